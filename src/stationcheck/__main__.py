@@ -1,0 +1,3 @@
+from stationcheck.cli import main
+
+main()

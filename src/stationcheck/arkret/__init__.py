@@ -1,0 +1,1 @@
+"""The Arkret suite: Account Data and Client Sync, judged at a Station."""

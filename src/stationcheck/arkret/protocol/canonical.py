@@ -1,0 +1,61 @@
+"""Canonical JSON: RFC 8785, narrowed by Arkret. A receiver refuses, and never repairs."""
+
+import re
+import unicodedata
+from typing import Any
+
+import rfc8785
+
+from stationcheck.jsondata import parse_json
+
+MAX_DEPTH = 64
+MAX_INTEGER = 2**53 - 1
+
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
+_FORBIDDEN_CHARACTER = re.compile("[\ud800-\udfff\ufeff]")
+
+
+class NotCanonical(ValueError):
+    """JSON that Arkret does not allow."""
+
+
+def jcs(value: Any) -> bytes:
+    """Plain RFC 8785."""
+    return rfc8785.dumps(value)
+
+
+def encode(value: Any) -> bytes:
+    _check(value, depth=1)
+    return jcs(value)
+
+
+def decode(data: bytes) -> Any:
+    """Parses JSON in any layout, provided that it has a canonical form."""
+    try:
+        value = parse_json(data)
+    except ValueError as error:
+        raise NotCanonical(f"not strict JSON: {error}") from None
+    _check(value, depth=1)
+    # The parser reads -0 as 0, so only the bytes can tell.
+    if b"-0" in data and b"-0" in _STRING.sub(b"", data):
+        raise NotCanonical("-0 is not allowed")
+    return value
+
+
+def _check(value: Any, depth: int) -> None:
+    if isinstance(value, str):
+        if value.isascii():
+            return
+        if _FORBIDDEN_CHARACTER.search(value):
+            raise NotCanonical("a string holds U+FEFF or a lone surrogate")
+        if not unicodedata.is_normalized("NFC", value):
+            raise NotCanonical("a string is not in NFC")
+    elif isinstance(value, dict | list):
+        if depth > MAX_DEPTH:
+            raise NotCanonical(f"nested more than {MAX_DEPTH} levels deep")
+        for child in (*value, *value.values()) if isinstance(value, dict) else value:
+            _check(child, depth + 1)
+    elif isinstance(value, float):
+        raise NotCanonical("a number has a fraction or an exponent")
+    elif isinstance(value, int) and abs(value) > MAX_INTEGER:
+        raise NotCanonical("an integer is beyond 2^53 - 1")

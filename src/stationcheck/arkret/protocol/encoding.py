@@ -1,0 +1,42 @@
+"""Base64url, digests and timestamps, in the one spelling that Arkret allows for each."""
+
+import base64
+import hashlib
+from datetime import UTC, datetime, timedelta
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+def b64u(data: bytes) -> str:
+    return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
+
+
+def from_b64u(text: str) -> bytes:
+    """Raises ValueError for padding, foreign characters or unused bits that are set."""
+    data = base64.urlsafe_b64decode(text + "=" * (-len(text) % 4))
+    if b64u(data) != text:
+        raise ValueError("not canonical base64url")
+    return data
+
+
+def sha256(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()
+
+
+def digest(data: bytes) -> str:
+    return f"sha256:{sha256(data).hex()}"
+
+
+def domain_separated(domain: str, data: bytes) -> bytes:
+    """What is hashed or signed for `data` under a named domain."""
+    return domain.encode() + b"\n" + data
+
+
+def timestamp(epoch_ms: int) -> str:
+    moment = _EPOCH + epoch_ms * _MILLISECOND
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def from_timestamp(text: str) -> int:
+    return (datetime.fromisoformat(text) - _EPOCH) // _MILLISECOND

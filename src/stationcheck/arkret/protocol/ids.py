@@ -1,0 +1,53 @@
+"""Identifiers: typed ids, DIDs and actors."""
+
+import uuid
+
+from stationcheck.arkret.protocol.encoding import b64u
+from stationcheck.jsondata import JsonObject
+
+_BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
+_SHA256_SUITE = b"\x01"
+_SHA256_MULTIHASH = b"\x12\x20"
+_ED25519_MULTICODEC = b"\xed\x01"
+
+
+def content_id(kind: str, sha256_digest: bytes) -> str:
+    """An id bound to content, such as `ak:event:...` or `ak:realm:...`."""
+    return f"ak:{kind}:{b64u(_SHA256_SUITE + sha256_digest)}"
+
+
+def uuid7_id(kind: str, epoch_ms: int, entropy: bytes) -> str:
+    """An allocated id, such as `ak:device:...`. Takes 10 bytes of entropy."""
+    raw = bytearray(epoch_ms.to_bytes(6) + entropy)
+    raw[6] = 0x70 | raw[6] & 0x0F
+    raw[8] = 0x80 | raw[8] & 0x3F
+    return f"ak:{kind}:{uuid.UUID(bytes=bytes(raw))}"
+
+
+def did_key(public_key: bytes) -> str:
+    return f"did:key:z{_base58(_ED25519_MULTICODEC + public_key)}"
+
+
+def webvh_did(sha256_digest: bytes, host: str) -> str:
+    return f"did:webvh:{_base58(_SHA256_MULTIHASH + sha256_digest)}:{host}"
+
+
+def core_id(did: str) -> str:
+    """The lasting identity behind a DID. A did:webvh keeps it when it moves to another host."""
+    _, method, identity = did.split(":", 2)
+    if method == "webvh":
+        identity = identity.partition(":")[0]
+    return f"ak:did_core:{method}:{identity}"
+
+
+def account_actor(account_id: JsonObject) -> JsonObject:
+    return {"kind": "account", "account_id": account_id}
+
+
+def _base58(prefixed: bytes) -> str:
+    """For data behind a multicodec prefix, which never starts with a zero byte."""
+    number, digits = int.from_bytes(prefixed), ""
+    while number:
+        number, digit = divmod(number, 58)
+        digits = _BASE58[digit] + digits
+    return digits

@@ -1,0 +1,140 @@
+"""Arkret's registries as typed rows. Both the runner and the reference Station read them."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from stationcheck.errors import FileError, UsageError
+from stationcheck.spec.bundle import Spec, rows_by
+from stationcheck.spec.documents import Document
+from stationcheck.spec.schemas import Schema
+
+PLACEHOLDER = re.compile(r"<(\w+)>")
+PATH_PARAMETER = re.compile(r"\{\w+\}")
+PROBLEM_TYPE_PREFIX = "https://arkret.org/problems/"
+OPERATION_HEADER = "Arkret-Operation"
+
+_ROUTE = re.compile(r"([A-Z]+) (/[A-Za-z0-9_./{}-]*)")
+_ACCOUNT_DATA_SCHEMAS = "schemas/account-data-operations.schema.json"
+
+
+class Op(StrEnum):
+    DESCRIBE = "ak.server.read.describe.v1"
+    LIST = "ak.self.account_data.read.list.v1"
+    GET = "ak.self.account_data.resource.get.v1"
+    REPLACE = "ak.self.account_data.resource.replace.v1"
+    DELETE = "ak.self.account_data.resource.delete.v1"
+    REQUEST_CONSENT = "ak.self.consent.command.request.v1"
+
+
+class Verb(StrEnum):
+    """The two writes, as `holder_self_operations` names them."""
+
+    PUT = "put"
+    DELETE = "delete"
+
+    @property
+    def op(self) -> Op:
+        return Op.REPLACE if self is Verb.PUT else Op.DELETE
+
+
+@dataclass(frozen=True)
+class Operation:
+    id: Op
+    method: str
+    path: str
+    request: Schema | None
+    response: Schema | None
+
+
+@dataclass(frozen=True)
+class KeyRow:
+    pattern: str
+    storage: str
+    writers: frozenset[str]
+    verbs: frozenset[Verb]
+    deletion_mode: str
+    source_gated: bool
+    """The first write must consume a pending intent."""
+
+    @property
+    def placeholders(self) -> list[str]:
+        return PLACEHOLDER.findall(self.pattern)
+
+    @property
+    def encrypted(self) -> bool:
+        return self.storage.startswith("encrypted_account_data")
+
+    @property
+    def station_only(self) -> bool:
+        return "holder_event" not in self.writers
+
+    @property
+    def deleted_by_value(self) -> bool:
+        return self.deletion_mode == "value_tombstone"
+
+
+class Registry:
+    def __init__(self, spec: Spec) -> None:
+        self.rows = _key_rows(spec.registry("account-data-key-registry", "keys"))
+        self.operations = _operations(spec)
+        codes = rows_by(spec.registry("error-code-registry", "error_codes"), "codes", "code")
+        self.statuses: dict[str, int] = {c: row["http_status"] for c, (_, row) in codes.items()}
+        self.problem = spec.schemas.get("schemas/http-problem-details.schema.json")
+        self.envelope = spec.schemas.get("schemas/account-data-encrypted-value.schema.json")
+        self.set_payload = spec.schemas.get(
+            "schemas/event-payload.schema.json#/$defs/account_data_set_payload"
+        )
+        self.conflict_details = spec.schemas.get(
+            f"{_ACCOUNT_DATA_SCHEMAS}#/$defs/account_data_cas_conflict_details"
+        )
+
+
+def _key_rows(document: Document) -> list[KeyRow]:
+    rows, member = [], "account_data_key_patterns"
+    for pattern, (index, source) in rows_by(document, member, "key_pattern").items():
+        row = KeyRow(
+            pattern,
+            source["storage"],
+            frozenset(source["writer_authorities"]),
+            frozenset(map(Verb, source["holder_self_operations"])),
+            source["deletion_mode"],
+            source_gated="source_intent" in source,
+        )
+        # No Station could satisfy such a row, so any verdict on it would be wrong.
+        at = (member, index, "holder_self_operations")
+        if row.deleted_by_value and Verb.DELETE in row.verbs:
+            raise document.error(at, f"{pattern} is value_tombstone, so it cannot list delete")
+        if row.station_only and row.verbs:
+            raise document.error(at, f"only the Station writes {pattern}, so this must be empty")
+        if source.get("status", "active") == "active":
+            rows.append(row)
+    return rows
+
+
+def _operations(spec: Spec) -> dict[Op, Operation]:
+    document = spec.registry("operation-registry", "operations")
+    rows = rows_by(document, "operations", "operation_id")
+
+    def schema(op: Op, member: str) -> Schema | None:
+        index, row = rows[op]
+        try:
+            return spec.schemas.get(row[member]) if member in row else None
+        except FileError:
+            raise
+        except UsageError as error:
+            raise document.error(("operations", index, member), str(error)) from None
+
+    operations = {}
+    for op in Op:
+        if op not in rows:
+            raise document.error(("operations",), f"the operation {op} is missing")
+        index, row = rows[op]
+        route = _ROUTE.fullmatch(row.get("http", ""))
+        keyed = op in (Op.GET, Op.REPLACE, Op.DELETE)
+        if not route or "{" in PATH_PARAMETER.sub("", route[2], 1) or keyed != ("{" in route[2]):
+            example = "GET /path/{key}" if keyed else "GET /path"
+            raise document.error(("operations", index, "http"), f'http must read like "{example}"')
+        request, response = schema(op, "request_schema_ref"), schema(op, "response_schema_ref")
+        operations[op] = Operation(op, route[1], route[2], request, response)
+    return operations

@@ -1,0 +1,28 @@
+"""JSON values as every layer reads and compares them."""
+
+import json
+from typing import Any
+
+import jiter
+
+JsonObject = dict[str, Any]
+JsonPath = tuple[str | int, ...]
+
+
+def parse_json(data: bytes) -> Any:
+    """Raises ValueError for bad JSON, duplicate keys, NaN and nesting past 200 levels."""
+    return jiter.from_json(data, allow_inf_nan=False, catch_duplicate_keys=True)
+
+
+def show_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+
+
+def same_json(left: object, right: object) -> bool:
+    """Equality in JSON's terms: Python's own would take true, 1 and 1.0 for one value."""
+    return left == right and show_json(left) == show_json(right)
+
+
+def pointer(path: JsonPath) -> str:
+    """The RFC 6901 pointer to a place in a value."""
+    return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in path)

@@ -1,0 +1,1 @@
+"""Loads the registry, schemas and vectors folders, with source positions."""

@@ -1,0 +1,45 @@
+"""One parsed data file that can point at its own lines."""
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from stationcheck.errors import FileError, UsageError
+from stationcheck.jsondata import JsonPath
+from stationcheck.spec import json_source, yaml_source
+
+# Each format's reader and its size limit in MiB. YAML is parsed in Python, far more slowly.
+FORMATS = {".json": (json_source, 32), ".yaml": (yaml_source, 1), ".yml": (yaml_source, 1)}
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    """Its place in a specification folder, such as `registry/operation-registry.json`."""
+    file: Path
+    bundled: bool
+    sha256: str
+    text: str = field(repr=False)
+    value: Any = field(repr=False)
+
+    def error(self, path: JsonPath, cause: str) -> FileError:
+        source, _ = FORMATS[self.file.suffix.lower()]
+        line, column = source.locate(self.text, path)
+        return FileError(self.file, line, column, cause)
+
+
+def read_document(name: str, file: Path, *, bundled: bool) -> Document:
+    source, limit_mib = FORMATS[file.suffix.lower()]
+    try:
+        if file.stat().st_size > limit_mib * 2**20:
+            raise FileError(file, 1, 1, f"larger than the limit of {limit_mib} MiB")
+        data = file.read_bytes()
+        text = data.decode("utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"{file}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FileError(file, line, 1, "not UTF-8 text; save the file as UTF-8") from None
+    digest = hashlib.sha256(data).hexdigest()
+    return Document(name, file, bundled, digest, text, source.parse(text, file))

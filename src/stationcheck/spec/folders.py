@@ -1,0 +1,95 @@
+"""The three data folders: the bundled ones, with the user's laid over them file by file."""
+
+from pathlib import Path, PurePosixPath
+
+from stationcheck.errors import UsageError
+from stationcheck.spec.documents import FORMATS, Document, read_document
+
+FOLDERS = ("registry", "schemas", "vectors")
+_ROOTS_IN_A_CHECKOUT = (".", "artifacts", "spec/v1/artifacts")
+
+
+def bundled_root() -> Path:
+    """Where our own folders are: inside an installed wheel, or at the top of a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    in_wheel = package / "data"
+    return in_wheel if in_wheel.is_dir() else package.parents[1]
+
+
+class Folders:
+    """Hands out documents by name, and remembers which were used.
+
+    Every supplied file is parsed at once, so that a broken one never goes unnoticed.
+    """
+
+    def __init__(self, overlay: Path | None = None) -> None:
+        self._bundled = _index(bundled_root())
+        self._supplied = {
+            slot: read_document(name, file, bundled=False)
+            for slot, (name, file) in (_index_overlay(overlay) if overlay else {}).items()
+        }
+        self._used: dict[str, Document] = {}
+
+    def find(self, name: str) -> Document | None:
+        slot = _slot(name)
+        if slot not in self._used:
+            if slot in self._supplied:
+                self._used[slot] = self._supplied[slot]
+            elif slot in self._bundled:
+                self._used[slot] = read_document(*self._bundled[slot], bundled=True)
+        return self._used.get(slot)
+
+    def get(self, name: str) -> Document:
+        document = self.find(name)
+        if document is None:
+            raise UsageError(f"{name} is missing from this installation of stationcheck.")
+        return document
+
+    def all_in(self, folder: str) -> list[Document]:
+        """Bundled documents first, so that a clash of names is charged to the user's file."""
+        slots = sorted({*self._bundled, *self._supplied}, key=lambda s: (s in self._supplied, s))
+        return [self.get(f"{slot}.json") for slot in slots if slot.startswith(f"{folder}/")]
+
+    @property
+    def supplied(self) -> list[Document]:
+        return list(self._supplied.values())
+
+    @property
+    def used(self) -> list[Document]:
+        return sorted(self._used.values(), key=lambda document: document.name)
+
+    @property
+    def unused(self) -> list[Document]:
+        return [document for slot, document in self._supplied.items() if slot not in self._used]
+
+
+def _slot(name: str) -> str:
+    """Files replace each other regardless of letter case and format."""
+    return name.lower().removesuffix(PurePosixPath(name).suffix.lower())
+
+
+def _index_overlay(overlay: Path) -> dict[str, tuple[str, Path]]:
+    try:
+        if not overlay.is_dir():
+            raise UsageError(f"--spec {overlay} is not a folder.")
+        for root in (overlay / inner for inner in _ROOTS_IN_A_CHECKOUT):
+            if root.is_dir() and (files := _index(root)):
+                return files
+    except OSError as error:
+        raise UsageError(f"{error.filename}: cannot be read: {error.strerror}") from None
+    raise UsageError(
+        f"--spec {overlay} has no JSON or YAML file under registry/, schemas/ or vectors/."
+    )
+
+
+def _index(root: Path) -> dict[str, tuple[str, Path]]:
+    files: dict[str, tuple[str, Path]] = {}
+    for folder in sorted(child for child in root.iterdir() if child.name.lower() in FOLDERS):
+        for file in sorted(folder.rglob("*")):
+            name = file.relative_to(root).as_posix()
+            if "/." in name or file.suffix.lower() not in FORMATS or file.is_dir():
+                continue
+            if twin := files.get(_slot(name)):
+                raise UsageError(f"{twin[1]} and {file} have the same name. Keep one of them.")
+            files[_slot(name)] = (name, file)
+    return files
