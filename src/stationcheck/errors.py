@@ -1,11 +1,13 @@
-"""Mistakes that the user can mend. Each ends the command with exit code 2."""
+"""Errors in words that a user can act on."""
 
 import difflib
+import traceback
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class UsageError(Exception):
-    """Bad arguments or configuration."""
+    """Bad arguments or configuration. It ends the command with exit code 2."""
 
 
 class FileError(UsageError):
@@ -19,3 +21,15 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing if no known name is close."""
     close = difflib.get_close_matches(word, list(known), n=1)
     return f" Did you mean {close[0]}?" if close else ""
+
+
+def describe_exception(error: BaseException) -> str:
+    """One line in place of a traceback."""
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"
+
+
+def printable(text: str) -> str:
+    """Spells out escapes and other controls, so that no server can drive the terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -62,6 +62,7 @@ def parse(text: str, file: Path) -> Any:
 def locate(text: str, path: JsonPath) -> tuple[int, int]:
     """Line and column of the member or item at `path`, or of its nearest ancestor that exists."""
     node = yaml.compose(text, _CoreLoader)
+    assert node is not None
     mark = node.start_mark
     for part in path:
         children = {}

@@ -1,0 +1,1 @@
+"""The devices and the wire through which scenarios act on a Station."""

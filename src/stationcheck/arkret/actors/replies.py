@@ -1,0 +1,237 @@
+"""A Station's answers, and what scenarios can expect of them."""
+
+from dataclasses import dataclass, replace
+from http import HTTPStatus
+from typing import Any
+
+from stationcheck.arkret.actors.values import State, ValueNames
+from stationcheck.arkret.registry import PROBLEM_TYPE_PREFIX, Op
+from stationcheck.engine.endings import Blocked, Inconclusive
+from stationcheck.engine.http import Response
+from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.records import Exchange
+from stationcheck.jsondata import JsonObject, same_json, show_json
+
+_PROBLEM_MEMBERS = {
+    "type",
+    "title",
+    "status",
+    "detail",
+    "instance",
+    "reason_code",
+    "retry_after_ms",
+}
+_DETAIL_MEMBERS = {"account_data_key", "current_revision", "current_entry"}
+_NO_SUCH_OPERATION = {"unrecognized_endpoint", "not_implemented", "unsupported_operation_version"}
+_OVER_A_LIMIT = {"payload_too_large", "quota_exceeded", "limit_exceeded"}
+
+
+def is_revision(value: object) -> bool:
+    return type(value) is int and value >= 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    op: Op
+    key: str | None
+    response: Response
+    values: ValueNames
+
+    @property
+    def exchange(self) -> Exchange:
+        return self.response.exchange
+
+    @property
+    def status(self) -> int:
+        return self.exchange.status
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def is_refusal(self) -> bool:
+        return 400 <= self.status < 500
+
+    @property
+    def body(self) -> JsonObject:
+        return self.response.json if isinstance(self.response.json, dict) else {}
+
+    @property
+    def code(self) -> str | None:
+        problem_type = self.body.get("type")
+        if isinstance(problem_type, str) and problem_type.startswith(PROBLEM_TYPE_PREFIX):
+            return problem_type.removeprefix(PROBLEM_TYPE_PREFIX)
+        return None
+
+    @property
+    def details(self) -> JsonObject:
+        """From the root of the Problem or from under `details`: the texts allow either."""
+        nested = self.body.get("details")
+        if isinstance(nested, dict) and nested.keys() & _DETAIL_MEMBERS:
+            return nested | {name: self.body[name] for name in self.body.keys() & _DETAIL_MEMBERS}
+        return {name: value for name, value in self.body.items() if name not in _PROBLEM_MEMBERS}
+
+    @property
+    def summary(self) -> str:
+        if self.code:
+            return f"{self.status} {self.code}"
+        if self.response.json_fault and self.exchange.response_body:
+            media_type = (self.exchange.header("Content-Type") or "no type").partition(";")[0]
+            return f"{self.status} with a body that is not JSON ({media_type})"
+        return str(self.status) if self.ok else f"{self.status} with no Arkret Problem type"
+
+    def expect(self, held: bool, expected: str, actual: str | None = None) -> Expectation:
+        return Expectation(held, expected, actual or self.summary, (self.exchange,))
+
+    def ensure_served(self) -> None:
+        """Ends the case unless the Station took the request for what it was meant to be."""
+        if self.status == HTTPStatus.UNAUTHORIZED:
+            reason = f"the Station refuses the adapter's session or signing key: {self.summary}"
+            raise Inconclusive(reason, self.exchange)
+        if self.code in _NO_SUCH_OPERATION or self.status == HTTPStatus.NOT_IMPLEMENTED:
+            raise Blocked(f"the Station lacks {self.op}: {self.summary}", self.exchange)
+        if self.code in _OVER_A_LIMIT or self.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            raise Blocked(f"the Station refuses for size or quota: {self.summary}", self.exchange)
+
+    def accepted(self) -> Expectation:
+        self.ensure_served()
+        return self.expect(self.ok, "the write to be accepted")
+
+    def refused(self, code: str | None = None) -> Expectation:
+        """Without a code any 4xx will do, so show too that the flawless request succeeds."""
+        if code is None:
+            return self.expect(self.is_refusal, "a refusal (any 4xx)")
+        self.ensure_served()
+        return self.expect(self.is_refusal and self.code == code, f"a refusal with {code}")
+
+    def accepted_or_refused(self) -> Expectation:
+        return self.expect(self.ok or self.is_refusal, "success or a refusal (any 4xx)")
+
+    def repeats_or_conflicts(self, first: State) -> Expectation:
+        """The two lawful answers to an exact retry of an accepted write."""
+        if self.ok:
+            answer = self.has_revision(first.revision)
+            answer = answer and self.echoes(first.content) if first.live else answer
+        else:
+            answer = self.refused("cas_conflict")
+        expected = f"cas_conflict, or the first outcome (revision {first.revision}) again"
+        return replace(answer, expected=expected)
+
+    def has_revision(self, revision: int) -> Expectation:
+        return self._shows(self.body, "revision", revision)
+
+    def echoes(self, content: Any) -> Expectation:
+        return self._holds(self.body, content)
+
+    def has_closed_details(self) -> Expectation:
+        expected = "details of account_data_key, current_revision and at most current_entry"
+        details = self.details
+        if foreign := sorted(details.keys() - _DETAIL_MEMBERS):
+            return self.expect(False, expected, f"details that also hold {', '.join(foreign)}")
+        if not isinstance(details.get("account_data_key"), str):
+            return self.expect(False, expected, "details with no account_data_key")
+        if not is_revision(details.get("current_revision")):
+            return self.expect(False, expected, _member(details, "current_revision"))
+        return self.expect(True, expected)
+
+    def reports(self, state: State) -> Expectation:
+        """The details are closed, and name the key and its true revision."""
+        return (
+            self.has_closed_details()
+            and self._shows(self.details, "account_data_key", state.key)
+            and self._shows(self.details, "current_revision", state.revision)
+        )
+
+    def carries_entry(self, state: State) -> Expectation:
+        entry = self.details.get("current_entry")
+        if not isinstance(entry, dict):
+            actual = _member(self.details, "current_entry")
+            return self.expect(False, "the live value as current_entry", actual)
+        return self._is_entry_of(entry, state)
+
+    def omits_entry(self) -> Expectation:
+        present = "current_entry" in self.details
+        return self.expect(not present, "no current_entry", _member(self.details, "current_entry"))
+
+    def _is_entry_of(self, entry: JsonObject, state: State) -> Expectation:
+        return (
+            self._shows(entry, "account_data_key", state.key)
+            and self._shows(entry, "revision", state.revision)
+            and self._holds(entry, state.content)
+        )
+
+    def _shows(self, holder: JsonObject, member: str, value: object) -> Expectation:
+        actual = _member(holder, member) if holder else f"{self.summary} and no {member}"
+        return self.expect(
+            same_json(holder.get(member), value), f"{member} {show_json(value)}", actual
+        )
+
+    def _holds(self, entry: JsonObject, content: Any) -> Expectation:
+        expected = self.values.describe(content)
+        if "content" not in entry:
+            return self.expect(False, expected, f"{self.summary} and no content")
+        actual = self.values.describe(entry["content"], unlike=content)
+        return self.expect(same_json(entry["content"], content), expected, actual)
+
+
+class Reading(Reply):
+    """The answer to a GET of one key."""
+
+    @property
+    def revision(self) -> int | None:
+        shown = self.body.get("revision") if self.ok else self.details.get("current_revision")
+        return shown if is_revision(shown) else None
+
+    def has_content(self, content: Any) -> Expectation:
+        """None stands for no live value."""
+        if content is not None:
+            entry = self.body if self.ok else {}
+            return self._holds(entry, content) and self._shows(entry, "account_data_key", self.key)
+        actual = self.summary
+        if self.ok and "content" in self.body:
+            actual += f" with {self.values.describe(self.body['content'])}"
+        return self.expect(self.is_refusal and self.code == "not_found", "not_found", actual)
+
+    def has_revision(self, revision: int) -> Expectation:
+        if self.ok:
+            return self._shows(self.body, "revision", revision)
+        return self._shows(self.details, "current_revision", revision)
+
+    def not_below(self, revision: int) -> Expectation:
+        fell = self.revision is not None and self.revision < revision
+        return self.expect(not fell, f"revision {revision} or above", f"revision {self.revision}")
+
+    def shows(self, state: State) -> Expectation:
+        return self.has_content(state.content) and self.has_revision(state.revision)
+
+
+class Listing(Reply):
+    """The answer to a list of the account's keys."""
+
+    @property
+    def entries(self) -> list[JsonObject] | None:
+        entries = self.body.get("account_data_entries")
+        usable = self.ok and isinstance(entries, list) and all(isinstance(e, dict) for e in entries)
+        return entries if usable else None
+
+    def agrees_with(self, state: State) -> Expectation:
+        if self.entries is None:
+            return self.expect(False, "account_data_entries", f"{self.summary} without that list")
+        found = [entry for entry in self.entries if entry.get("account_data_key") == state.key]
+        count = f"{len(found)}, among {len(self.entries)} entries in all"
+        if state.live:
+            once = self.expect(len(found) == 1, f"one entry for {state.key}", count)
+            return once and self._is_entry_of(found[0], state)
+        # A list may show a tombstone, but never with a value that was once live.
+        expected = f"no live entry for {state.key}"
+        for entry in found:
+            if self.values.knows(entry.get("content")):
+                return self.expect(False, expected, self.values.describe(entry["content"]))
+            if not (current := self._shows(entry, "revision", state.revision)):
+                return current
+        return self.expect(len(found) <= 1, expected, count)
+
+
+def _member(holder: JsonObject, name: str) -> str:
+    return f"{name} {show_json(holder[name])}" if name in holder else f"no {name}"

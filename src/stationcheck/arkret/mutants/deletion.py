@@ -1,0 +1,104 @@
+"""Faults that wait for a tombstone."""
+
+from dataclasses import replace
+
+from stationcheck.arkret.station.database import Database
+from stationcheck.arkret.station.messages import Refusal, now_ms
+from stationcheck.arkret.station.registers import (
+    TOMBSTONE_RETENTION_MS,
+    Register,
+    Registers,
+    Write,
+)
+from stationcheck.engine.faults import mutant
+
+
+@mutant(breaks="AD-5.1-3")
+class DeleteKeepsRevision(Registers):
+    """Marks the row as deleted without counting that as a write."""
+
+    def advance(self, write: Write, current: Register) -> Register:
+        written = super().advance(write, current)
+        return replace(written, revision=current.revision) if write.is_tombstone else written
+
+
+@mutant(breaks="AD-5.1-4")
+class RecreationStartsOver(Registers):
+    """Compares with the tombstone's revision, then inserts the new value at revision 1."""
+
+    def advance(self, write: Write, current: Register) -> Register:
+        written = super().advance(write, current)
+        return replace(written, revision=1) if written.live and not current.live else written
+
+
+@mutant(breaks="AD-5.3-4")
+class TombstoneIsFinal(Registers):
+    """Treats every deletion as the terminal kind."""
+
+    def compare(self, write: Write, current: Register) -> None:
+        super().compare(write, current)
+        if current.revision and not current.live and not write.is_tombstone:
+            raise Refusal("failed_precondition", "the key has been deleted")
+
+
+@mutant(breaks="AD-5.1-1")
+class DeleteForgetsAccount(Registers):
+    """Deletes by key and revision, in every account."""
+
+    def store(self, register: Register) -> None:
+        if not register.live:
+            self.database.execute(
+                "UPDATE registers SET content = NULL, revision = ? WHERE key = ? AND revision = ?",
+                (register.revision, register.key, register.revision - 1),
+            )
+        super().store(register)
+
+
+@mutant(breaks="AD-5.1-5")
+class CollectorDropsRevision(Registers):
+    """Collects a tombstone by deleting its row."""
+
+    def collect(self, as_of_ms: int, account: str | None = None) -> list[str]:
+        keys = super().collect(as_of_ms, account)
+        for key in keys:
+            query = "DELETE FROM registers WHERE account = ? AND key = ?"
+            self.database.execute(query, (account, key))
+        return keys
+
+
+@mutant(breaks="AD-5.3-2")
+class CollectsAfterThirtyDays(Registers):
+    """Keeps tombstones for a third of the retention that it declares."""
+
+    def collect(self, as_of_ms: int, account: str | None = None) -> list[str]:
+        return super().collect(as_of_ms + TOMBSTONE_RETENTION_MS * 2 // 3, account)
+
+
+@mutant(breaks="AD-5.3-6")
+class CollectorExpiresTransfers(Registers):
+    """Takes the old values of value_tombstone keys for tombstones."""
+
+    def collect(self, as_of_ms: int, account: str | None = None) -> list[str]:
+        if account and as_of_ms > now_ms() + TOMBSTONE_RETENTION_MS:
+            for register in self.live(account):
+                if register.key.startswith("ak.file_transfer."):
+                    self.store(replace(register, live=False, content=None))
+        return super().collect(as_of_ms, account)
+
+
+@mutant(breaks="AD-5.3-3")
+class StartupDropsTombstones(Registers):
+    """Loads only live values when it starts."""
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        database.execute("DELETE FROM registers WHERE content IS NULL")
+
+
+@mutant(breaks="AD-5.3-3")
+class HighWaterOnlyInMemory(Registers):
+    """Keeps tombstones across a restart, but not the revisions of collected ones."""
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        database.execute("DELETE FROM registers WHERE content IS NULL AND deleted_at_ms IS NULL")

@@ -1,0 +1,140 @@
+"""Lawful choices that the reference Station does not make. Each must pass every case."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from stationcheck.arkret.registry import KeyRow, Verb
+from stationcheck.arkret.station.account_data import AccountData
+from stationcheck.arkret.station.key_policy import KeyPolicy
+from stationcheck.arkret.station.messages import Answer, Device, Refusal, Request
+from stationcheck.arkret.station.problems import Problems
+from stationcheck.arkret.station.registers import Register, Registers, Write
+from stationcheck.arkret.station.sessions import Sessions
+from stationcheck.arkret.station.set_events import SetEvents
+from stationcheck.engine.faults import combined, variation
+from stationcheck.jsondata import JsonObject, show_json
+
+
+@variation
+class NestedDetails(Problems):
+    """Puts conflict details under `details` instead of at the root."""
+
+    def render(self, refusal: Refusal) -> Answer:
+        nested = {"details": refusal.details} if refusal.details else {}
+        return super().render(Refusal(refusal.code, str(refusal), nested))
+
+
+@variation
+class EveryRefusalIs400(Problems):
+    """Uses one status for every error code, and adds the optional Problem members."""
+
+    def render(self, refusal: Refusal) -> Answer:
+        optional = {"instance": "/requests/1", "reason_code": "refused", "status": 400}
+        return Answer(super().render(refusal).body | optional, 400)
+
+
+@variation
+class CreatedIs201(AccountData):
+    """Answers 201 when the key held no live value."""
+
+    async def replace(self, request: Request) -> Answer:
+        existed = self.registers.read(request.caller.account, request.key).live
+        return Answer((await super().replace(request)).body, 200 if existed else 201)
+
+
+@variation
+class RetryAlwaysReplays(Registers):
+    """Gives an accepted Event its first outcome again, even after later writes."""
+
+    outcomes: ClassVar[dict[str, Register]] = {}
+
+    def write(self, write: Write) -> Register:
+        if write.event is None:
+            return super().write(write)
+        event = show_json(write.event)
+        if event not in self.outcomes:
+            self.outcomes[event] = super().write(write)
+        return self.outcomes[event]
+
+
+@variation
+class RetryAlwaysConflicts(Registers):
+    """Compares an exact retry like any other write."""
+
+    def is_retry(self, write: Write, current: Register) -> bool:
+        return False
+
+
+@variation
+class RefusesToDeleteNothing(Registers):
+    """Refuses to delete a key that holds no value, once the revision is right."""
+
+    def compare(self, write: Write, current: Register) -> None:
+        super().compare(write, current)
+        if write.is_tombstone and not current.live:
+            raise Refusal("not_found", "there is nothing to delete", self.details(current))
+
+
+@variation
+class ListsTombstones(Registers):
+    """Lists deleted keys with null content, and all keys in reverse order."""
+
+    def live(self, account: str) -> list[Register]:
+        query = "SELECT key FROM registers WHERE account = ? AND updated_at IS NOT NULL"
+        keys = self.database.execute(f"{query} ORDER BY key DESC", (account,)).fetchall()
+        return [self.read(account, key) for (key,) in keys]
+
+
+@variation
+class NeverCollects(Registers):
+    """Keeps every tombstone for good."""
+
+    def collect(self, as_of_ms: int, account: str | None = None) -> list[str]:
+        return []
+
+
+@variation
+class StoresAnyValue(KeyPolicy):
+    """Treats a value as opaque, and validates no envelope."""
+
+    def check_value(self, row: KeyRow, write: Write) -> None:
+        pass
+
+
+@variation
+class StrictRequests(SetEvents):
+    """Refuses query parameters, and takes an envelope only as `encrypted_payload`."""
+
+    def admit(self, request: Request, verb: Verb) -> Write:
+        write = super().admit(request, verb)
+        if request.query or (write.event and "body" in write.event["payload"]):
+            raise Refusal("param_invalid", "unexpected parameter or member")
+        return write
+
+
+@variation
+class BearerSessions(Sessions):
+    """Hands out Bearer tokens, as a server in development does."""
+
+    def open(self, device: Device) -> JsonObject:
+        return {"scheme": "Bearer", "token": super().open(device)["grant"]}
+
+    def authenticate(self, method: str, url: str, headers: Mapping[str, str]) -> Device:
+        return self.find(headers.get("Authorization", "").removeprefix("Bearer "))[0]
+
+
+ALL_AT_ONCE = combined(
+    "all_at_once",
+    "Makes all those other choices that can be made together.",
+    (
+        NestedDetails,
+        EveryRefusalIs400,
+        CreatedIs201,
+        RetryAlwaysReplays,
+        RefusesToDeleteNothing,
+        ListsTombstones,
+        StoresAnyValue,
+        StrictRequests,
+        BearerSessions,
+    ),
+)

@@ -1,0 +1,25 @@
+"""The reference Station as `serve` runs it: with its control API, and any parts replaced."""
+
+from pathlib import Path
+
+from aiohttp import web
+
+from stationcheck.arkret.adapter import CALLS
+from stationcheck.arkret.mutants import MUTANTS, VARIATIONS
+from stationcheck.arkret.registry import Registry
+from stationcheck.arkret.station.app import station_app
+from stationcheck.arkret.station.control import Control
+from stationcheck.arkret.station.station import Station
+from stationcheck.engine.control_routes import control_routes
+from stationcheck.engine.faults import look_up
+from stationcheck.engine.serving import ServeOptions
+
+
+def build_app(options: ServeOptions, database: Path) -> web.Application:
+    parts = [look_up("mutant", name, MUTANTS).part for name in options.mutants]
+    if options.variation:
+        parts += look_up("variation", options.variation, VARIATIONS).parts
+    station = Station(Registry(options.spec), database, parts)
+    app = station_app(station, options.public_url)
+    app.add_routes(control_routes(CALLS, options.spec, Control(station), options.control_token))
+    return app

@@ -1,0 +1,1 @@
+"""What the runner does to a Station, and which clause each observation decides."""

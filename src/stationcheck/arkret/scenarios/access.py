@@ -1,0 +1,123 @@
+"""Account Data §1: only the holder's devices read or write the holder's data."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import replace
+
+from stationcheck.arkret.actors.case import StationCase
+from stationcheck.arkret.actors.devices import Device
+from stationcheck.arkret.actors.link import Request
+from stationcheck.arkret.actors.replies import Reply
+from stationcheck.arkret.actors.sessions import Credentials, FixedHeaders, Session
+from stationcheck.arkret.actors.values import State
+from stationcheck.arkret.protocol.signing import SigningKey
+from stationcheck.arkret.registry import KeyRow, Op, Verb
+from stationcheck.arkret.scenarios.common import refused_without_effect
+from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.scenario import scenario
+from stationcheck.jsondata import show_json
+
+
+def _keeps_secret(reply: Reply, state: State) -> Expectation:
+    body = reply.exchange.response_body + show_json(reply.response.json)
+    leaked = state.content["ciphertext"] in body
+    return reply.expect(not leaked, "nothing of the holder's value", "the holder's ciphertext")
+
+
+async def _intrude(case: StationCase, request: Request, credentials: Credentials) -> Reply:
+    return await case.wire.call(Reply, request, credentials, by_holder=False)
+
+
+@scenario(judges=["AD-1-2"])
+async def stranger_reads(case: StationCase, row: KeyRow) -> None:
+    """Another account gets nothing of a value by get, by list or from conflict details."""
+    phone, stranger = await case.device(), await case.device("a stranger")
+    await case.given_working(stranger, Verb.PUT)
+    state = await phone.given_value(case.fresh_key(row))
+    await phone.list_keys()  # so that a cache shared by mistake is warm
+
+    case.check("AD-1-2", _keeps_secret(await stranger.read(state.key), state))
+    case.check("AD-1-2", _keeps_secret(await stranger.list_keys(), state))
+    for signer in (stranger, phone):
+        for verb in Verb:
+            stale = signer.prepare(verb, state.key, expecting=7)
+            reply = await _intrude(case, stale.request, stranger.session)
+            case.check("AD-1-2", _keeps_secret(reply, state))
+
+
+_IMPOSTORS: dict[str, Callable[[Device, Device], Device]] = {
+    "holders_event": lambda holder, _: holder,
+    "own_key": lambda holder, stranger: replace(stranger, account=holder.account),
+    "holders_method": lambda holder, stranger: replace(holder, signing_key=stranger.signing_key),
+}
+
+
+@scenario(judges=["AD-1-2"], variants={n: {"impostor": f} for n, f in _IMPOSTORS.items()})
+async def stranger_writes(
+    case: StationCase, row: KeyRow, impostor: Callable[[Device, Device], Device]
+) -> None:
+    """Another account's session cannot write in the holder's name, even the holder's own Event."""
+    phone, stranger = await case.device(), await case.device("a stranger")
+    state = await phone.given_value(case.fresh_key(row))
+    # At the same revision in both accounts, so that no CAS refuses it by luck.
+    strangers = await stranger.given_value(state.key)
+
+    for verb in Verb:
+        write = impostor(phone, stranger).prepare(verb, state.key, state.revision)
+        reply = await _intrude(case, write.request, stranger.session)
+        case.require("AD-1-2", await refused_without_effect(reply, phone, state))
+    await stranger.given_accepted(Verb.DELETE, strangers)
+
+
+_OUTSIDERS: dict[str, Callable[[Session], Credentials]] = {
+    "no_credentials": lambda _: FixedHeaders(),
+    "invented_grant": lambda real: replace(real, token=secrets.token_urlsafe(32)),
+}
+
+
+@scenario(judges=["AD-1-2"], variants={n: {"outsider": f} for n, f in _OUTSIDERS.items()})
+async def no_session(
+    case: StationCase, row: KeyRow, outsider: Callable[[Session], Credentials]
+) -> None:
+    """Without a session nothing is read or written, however well the Event is signed."""
+    phone = await case.device()
+    state = await phone.given_value(case.fresh_key(row))
+    credentials = outsider(phone.session)
+
+    for request in (Request(Op.GET, state.key), Request(Op.LIST)):
+        case.check("AD-1-2", _keeps_secret(await _intrude(case, request, credentials), state))
+    for verb in Verb:
+        write = phone.prepare(verb, state.key, state.revision)
+        reply = await _intrude(case, write.request, credentials)
+        case.require("AD-1-2", await refused_without_effect(reply, phone, state))
+    await phone.given_accepted(Verb.DELETE, state)
+
+
+@scenario(judges=["AD-1-2"])
+async def stolen_grant(case: StationCase, row: KeyRow) -> None:
+    """Who has a device's grant but none of its keys cannot write, and should not read."""
+    phone = await case.device()
+    state = await phone.given_value(case.fresh_key(row))
+    thief = replace(phone, name="a thief", signing_key=SigningKey.generate())
+    grant, link = phone.session.token, case.wire.link
+    stolen = Session(grant, phone.session.proof_key and SigningKey.generate())
+
+    for verb in Verb:
+        reply = await _intrude(case, thief.prepare(verb, state.key, state.revision).request, stolen)
+        case.require("AD-1-2", await refused_without_effect(reply, phone, state))
+    await phone.given_written(Verb.PUT, state)
+
+    if phone.session.proof_key:
+        url, now = link.url_of(Op.GET, state.key), link.now_ms()
+        overheard = FixedHeaders(phone.session.headers("GET", url, now))
+        await _intrude(case, Request(Op.GET, state.key), overheard)
+        misuses: dict[str, Credentials] = {
+            "a proof by another key": stolen,
+            "a grant sent as Bearer": Session(grant, None),
+            "a proof used before": overheard,
+            "a proof for another URL": FixedHeaders(phone.session.headers("GET", f"{url}x", now)),
+            "a proof an hour old": FixedHeaders(phone.session.headers("GET", url, now - 3_600_000)),
+        }
+        for what, credentials in misuses.items():
+            reply = await _intrude(case, Request(Op.GET, state.key), credentials)
+            case.recorder.watch("WIRE-DPOP", reply.expect(not reply.ok, f"a refusal of {what}"))

@@ -1,0 +1,139 @@
+"""Rehearses a vector's steps on the model alone, to check them and learn what they judge."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import NoReturn
+
+from stationcheck.arkret.actors.keys import is_creatable
+from stationcheck.arkret.registry import KeyRow, Verb
+from stationcheck.arkret.scenarios.model import Answer, Prediction, ReadBack, Register
+from stationcheck.engine.scenario import BadParameters, Demands
+from stationcheck.jsondata import JsonObject
+
+MAX_DEVICES = 8
+_NEEDS = {"collect": "gc", "restart": "restart"}
+
+
+@dataclass(frozen=True)
+class Step:
+    do: str
+    device: str = "phone"
+    expecting: int | None = None
+    """Without it, the register's current revision."""
+    name: str | None = None
+    of: str | None = None
+    outcome: str | None = None
+    revision: int = 0
+    deleted: bool = False
+
+    def expected_revision(self, register: Register) -> int:
+        return register.revision if self.expecting is None else self.expecting
+
+
+def step_demands(row: KeyRow, steps: list[JsonObject]) -> Demands:
+    typed = [Step(**step) for step in steps]
+    if len({step.device for step in typed}) > MAX_DEVICES:
+        raise BadParameters(("steps",), f"a case has at most {MAX_DEVICES} devices")
+    # A Station may refuse to delete a key that is unwritten, or deleted already. Only what is
+    # judged on every one of those paths can be promised.
+    paths = [_Rehearsal(row, *choice).play(typed) for choice in product((True, False), repeat=2)]
+    needs = frozenset(_NEEDS[step.do] for step in typed if step.do in _NEEDS)
+    return Demands(tuple(sorted(set.intersection(*paths))), needs)
+
+
+class _Rehearsal:
+    def __init__(self, row: KeyRow, deletes_unwritten: bool, deletes_tombstones: bool) -> None:
+        self._register = Register(row)
+        self._deletes_unwritten = deletes_unwritten
+        self._deletes_tombstones = deletes_tombstones
+        self._sent: dict[str, tuple[Verb, int, bool]] = {}
+        self._clauses: set[str] = set()
+        self._index = 0
+
+    def play(self, steps: list[Step]) -> set[str]:
+        if steps[0].do != "arrange":
+            self._get()
+        for self._index, step in enumerate(steps):
+            self._take(step)
+        return self._clauses
+
+    def _take(self, step: Step) -> None:
+        match step.do:
+            case "arrange":
+                self._arrange(step)
+            case "put" | "delete":
+                self._write(step)
+            case "retry":
+                self._retry(step)
+            case "get":
+                self._get()
+            case "list":
+                self._clauses.add("AD-5.5-11")
+            case _:
+                self._register = replace(self._register, survived=step.do)
+                self._read_back(self._register.predict_read())
+
+    def _arrange(self, step: Step) -> None:
+        row = self._register.row
+        if self._index > 0:
+            self._refuse("do", "arrange can only be the first step")
+        self._need_creatable_row()
+        if step.deleted and (step.revision < 2 or Verb.DELETE not in row.verbs):
+            self._refuse("deleted", "a tombstone takes a row with delete, and revision 2 or more")
+        self._register = Register(row, step.revision, None if step.deleted else "arranged")
+
+    def _write(self, step: Step) -> None:
+        verb, expecting = Verb(step.do), step.expected_revision(self._register)
+        if verb in self._register.row.verbs:
+            self._need_creatable_row()
+        prediction = self._register.predict_write(verb, expecting)
+        if step.outcome and prediction.answer.value != (step.outcome,):
+            due = " or ".join(prediction.answer.value)
+            state = (
+                f"{self._register.row.pattern} can be at revision {self._register.revision} here"
+            )
+            self._refuse("outcome", f"{state}, so the outcome is {due}")
+        if step.name in self._sent:
+            self._refuse("name", f'an earlier step is named "{step.name}" too')
+        accepted = self._answer(verb, prediction)
+        if step.name:
+            self._sent[step.name] = (verb, expecting, accepted)
+
+    def _retry(self, step: Step) -> None:
+        if step.of is None or step.of not in self._sent:
+            self._refuse("of", f'no earlier put or delete is named "{step.of}"')
+        verb, expecting, was_accepted = self._sent[step.of]
+        prediction = self._register.predict_retry(verb, expecting, was_accepted=was_accepted)
+        self._sent[step.of] = (verb, expecting, self._answer(verb, prediction) or was_accepted)
+
+    def _answer(self, verb: Verb, prediction: Prediction) -> bool:
+        before = self._register
+        self._clauses.update(prediction.clauses)
+        self._read_back(prediction.read_back)
+        if prediction.answer is Answer.CONFLICT:
+            self._clauses.update(("AD-5.2-1", before.entry_clause))
+        accepted = prediction.answer is Answer.ACCEPTED
+        if prediction.answer is Answer.ACCEPTED_OR_REFUSED:
+            accepted = self._deletes_tombstones if before.deleted else self._deletes_unwritten
+        if accepted:
+            self._register = before.written("written" if verb is Verb.PUT else None)
+            if before.revision > 0:
+                self._clauses.add("AD-5.1-4")
+        return accepted
+
+    def _get(self) -> None:
+        self._read_back(self._register.predict_read())
+        if not self._register.live:
+            self._clauses.update(("AD-5.2-2", "AD-5.2-4"))
+
+    def _read_back(self, read_back: ReadBack) -> None:
+        self._clauses.update(read_back.content, read_back.revision)
+
+    def _need_creatable_row(self) -> None:
+        row = self._register.row
+        if not is_creatable(row):
+            hint = "Choose another row, or add `creatable: true` to each_row."
+            self._refuse("do", f"steps cannot create a key of {row.pattern}. {hint}")
+
+    def _refuse(self, member: str, cause: str) -> NoReturn:
+        raise BadParameters(("steps", self._index, member), cause)

@@ -1,0 +1,37 @@
+"""The four account-data operations."""
+
+from stationcheck.arkret.registry import Verb
+from stationcheck.arkret.station.key_policy import KeyPolicy
+from stationcheck.arkret.station.messages import Answer, Refusal, Request
+from stationcheck.arkret.station.registers import Register, Registers
+from stationcheck.arkret.station.set_events import SetEvents
+
+
+class AccountData:
+    def __init__(self, events: SetEvents, policy: KeyPolicy, registers: Registers) -> None:
+        self.events = events
+        self.policy = policy
+        self.registers = registers
+
+    async def list_entries(self, request: Request) -> Answer:
+        entries = [register.entry for register in self.registers.live(request.caller.account)]
+        return Answer({"account_data_entries": entries})
+
+    async def get(self, request: Request) -> Answer:
+        self.policy.row_of(request.key)
+        register = self.registers.read(request.caller.account, request.key)
+        if not register.live:
+            raise Refusal("not_found", "the key holds no value", self.registers.details(register))
+        return Answer(register.entry)
+
+    async def replace(self, request: Request) -> Answer:
+        return Answer((await self.write(request, Verb.PUT)).entry)
+
+    async def delete(self, request: Request) -> Answer:
+        tombstone = await self.write(request, Verb.DELETE)
+        return Answer({"account_data_key": tombstone.key, "revision": tombstone.revision})
+
+    async def write(self, request: Request, verb: Verb) -> Register:
+        write = self.events.admit(request, verb)
+        self.policy.permit(write, verb)
+        return self.registers.write(write)

@@ -1,0 +1,72 @@
+"""Session grants, and the DPoP proof that must come with each request."""
+
+import secrets
+from collections import OrderedDict
+from collections.abc import Mapping
+from urllib.parse import unquote
+
+from stationcheck.arkret.protocol import dpop
+from stationcheck.arkret.protocol.encoding import b64u
+from stationcheck.arkret.protocol.signing import SigningKey
+from stationcheck.arkret.station.accounts import Accounts
+from stationcheck.arkret.station.database import Database
+from stationcheck.arkret.station.messages import Device, Refusal, now_ms
+from stationcheck.jsondata import JsonObject
+
+_MAX_SKEW_SECONDS = 30
+
+
+class Sessions:
+    def __init__(self, database: Database, accounts: Accounts) -> None:
+        self.database = database
+        self.accounts = accounts
+        self._spent: OrderedDict[tuple[str, str], float] = OrderedDict()
+
+    def open(self, device: Device) -> JsonObject:
+        grant, key = secrets.token_urlsafe(32), SigningKey.generate()
+        self.database.execute(
+            "INSERT INTO sessions VALUES (?, ?, ?)",
+            (dpop.grant_hash(grant), device.verification_method, dpop.thumbprint(key.public)),
+        )
+        return {"scheme": "DPoP", "grant": grant, "proof_key": b64u(key.seed)}
+
+    def authenticate(self, method: str, url: str, headers: Mapping[str, str]) -> Device:
+        scheme, _, grant = headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "dpop":
+            raise _unauthenticated("send a session grant with the DPoP scheme")
+        device, bound_key = self.find(grant)
+        try:
+            key, claims = dpop.read_proof(headers.get("DPoP", ""))
+        except ValueError:
+            raise _unauthenticated("the DPoP proof is missing or is not validly signed") from None
+        if key != bound_key or claims.get("ath") != dpop.grant_hash(grant):
+            raise _unauthenticated("the DPoP proof does not belong to this grant")
+        if claims.get("htm") != method or unquote(str(claims.get("htu"))) != unquote(url):
+            raise _unauthenticated(f"the DPoP proof is not for {method} {url}")
+        self._spend(key, claims)
+        return device
+
+    def find(self, grant: str) -> tuple[Device, str]:
+        """The grant's device, and the thumbprint of the key that it is bound to."""
+        query = "SELECT verification_method, key_thumbprint FROM sessions WHERE grant_hash = ?"
+        found = (
+            grant.isascii() and self.database.execute(query, (dpop.grant_hash(grant),)).fetchone()
+        )
+        if not found or not (device := self.accounts.device(found[0])):
+            raise _unauthenticated("the session grant is unknown")
+        return device, found[1]
+
+    def _spend(self, key: str, claims: JsonObject) -> None:
+        now, issued, jti = now_ms() / 1000, claims.get("iat"), claims.get("jti")
+        earliest, latest = now - _MAX_SKEW_SECONDS, now + _MAX_SKEW_SECONDS
+        if not isinstance(issued, int | float) or not earliest <= issued <= latest:
+            raise _unauthenticated(f"the DPoP proof's iat is over {_MAX_SKEW_SECONDS} s off")
+        while self._spent and next(iter(self._spent.values())) < now:
+            self._spent.popitem(last=False)
+        if not isinstance(jti, str) or not jti or (key, jti) in self._spent:
+            raise _unauthenticated("the DPoP proof's jti is missing or was used before")
+        self._spent[key, jti] = latest + _MAX_SKEW_SECONDS
+
+
+def _unauthenticated(detail: str) -> Refusal:
+    return Refusal("unauthenticated", detail)

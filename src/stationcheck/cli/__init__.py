@@ -1,0 +1,53 @@
+"""The command line: it parses arguments and calls the library.
+
+Commands import what they need when they run, so that none pays for another's dependencies.
+"""
+
+import io
+import sys
+from typing import NoReturn
+
+import click
+
+from stationcheck import __version__
+from stationcheck.cli.catalogue import explain, list_
+from stationcheck.cli.run import run
+from stationcheck.cli.selftest import selftest
+from stationcheck.cli.serve import serve
+from stationcheck.errors import UsageError, describe_exception, printable
+
+EXIT_USAGE = 2
+EXIT_INCOMPLETE = 3
+
+
+@click.group(
+    commands=[run, serve, selftest, list_, explain],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="stationcheck")
+def stationcheck() -> None:
+    """Judge an Arkret Station against the specification, clause by clause.
+
+    Exit codes: 0 passed, 1 a fault was found, 2 bad usage or configuration, 3 incomplete.
+    """
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        sys.exit(stationcheck(prog_name="stationcheck", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(EXIT_USAGE)
+    except UsageError as error:
+        _leave(EXIT_USAGE, f"Error: {error}")
+    except (click.Abort, KeyboardInterrupt):
+        _leave(EXIT_INCOMPLETE, "Interrupted.")
+    except Exception as error:
+        _leave(EXIT_INCOMPLETE, f"stationcheck itself failed: {describe_exception(error)}")
+
+
+def _leave(code: int, message: str) -> NoReturn:
+    click.echo(printable(message), err=True)
+    sys.exit(code)

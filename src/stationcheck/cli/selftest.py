@@ -1,0 +1,43 @@
+"""stationcheck selftest"""
+
+from pathlib import Path
+
+import click
+
+from stationcheck.cli import options
+
+
+@click.command()
+@click.argument("names", metavar="[MUTANT|VARIATION]...", nargs=-1)
+@options.suite
+@click.option(
+    "--full",
+    is_flag=True,
+    help="Run every case on every mutant, and refuse one that breaks clauses it did not declare.",
+)
+@options.out
+@options.seed
+def selftest(*, names: tuple[str, ...], suite_name: str, full: bool, out: Path, seed: int) -> int:
+    """Check our own verdicts: each mutant must be caught, and each variation must pass."""
+    from stationcheck.engine.faults import Mutant, Variation, look_up
+    from stationcheck.engine.interrupts import run_interruptibly
+    from stationcheck.engine.selftest import Selftest
+    from stationcheck.report import files
+    from stationcheck.report.json_report import selftest_report
+    from stationcheck.report.selftest_summary import show_selftest
+    from stationcheck.report.terminal import Terminal
+
+    report = out / "selftest.json"
+    files.clear(report)
+    suite = options.load_suite(suite_name, None)
+    known: dict[str, Mutant | Variation] = {**suite.variations, **suite.mutants}
+    subjects = [look_up("mutant", name, known) for name in dict.fromkeys(names or known)]
+    trial = Selftest(suite, subjects, seed, full=full)
+
+    terminal = Terminal()
+    terminal.line(f"Testing stationcheck itself on its reference {suite.target_noun}, seed {seed}")
+    with terminal.progress(len(subjects), "servers") as advance:
+        run_interruptibly(lambda stop: trial.run(stop, lambda done: advance(done.subject.name)))
+    files.write_json(report, selftest_report(trial))
+    show_selftest(terminal, trial, report)
+    return trial.outcome.exit_code

@@ -1,0 +1,67 @@
+"""stationcheck serve"""
+
+from functools import partial
+from pathlib import Path
+
+import click
+
+from stationcheck.cli import options
+
+
+@click.command()
+@options.suite
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=8448,
+    help="0 picks a free port.  [default: 8448]",
+)
+@click.option(
+    "--public-url",
+    metavar="URL",
+    callback=options.as_url,
+    help="The URL that clients use, if a proxy changes the path or hides the host.",
+)
+@click.option(
+    "--db",
+    metavar="FILE",
+    callback=options.as_path,
+    help="Its SQLite database.  [default: a temporary one]",
+)
+@options.spec
+@options.mutants
+@options.variation
+@click.option("--until-eof", is_flag=True, hidden=True)
+def serve(
+    *,
+    suite_name: str,
+    host: str,
+    port: int,
+    public_url: str | None,
+    db: Path | None,
+    overlay: Path | None,
+    mutants: tuple[str, ...],
+    variation: str | None,
+    until_eof: bool,
+) -> int:
+    """Run the reference server with its control API. The first line printed is its URL."""
+    from stationcheck.engine import serving
+    from stationcheck.engine.interrupts import run_interruptibly
+    from stationcheck.spec.bundle import Spec
+
+    chosen = serving.ServeOptions(
+        spec=Spec(overlay),
+        host=host,
+        port=port,
+        public_url=public_url,
+        database=db,
+        mutants=mutants,
+        variation=variation,
+        until_eof=until_eof,
+        control_token=options.control_token(),
+    )
+    build = options.reference_builder(suite_name)
+    run_interruptibly(partial(serving.serve, build, chosen, click.echo))
+    return 0

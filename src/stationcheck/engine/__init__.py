@@ -1,0 +1,1 @@
+"""Plans, schedules, records and judges cases. It knows no protocol."""

@@ -1,0 +1,63 @@
+"""Mutants and variations: the reference implementation with a part replaced."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, TypeVar
+
+from stationcheck.engine.scenario import summary_of
+from stationcheck.errors import UsageError, did_you_mean
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Mutant:
+    """One realistic fault."""
+
+    name: str
+    summary: str
+    part: type
+    breaks: str
+    """The clause that it proves."""
+    also: frozenset[str]
+    """Other clauses that the same fault really breaks."""
+
+
+@dataclass(frozen=True)
+class Variation:
+    """Other lawful choices."""
+
+    name: str
+    summary: str
+    parts: tuple[type, ...]
+
+
+def mutant(*, breaks: str, also: Iterable[str] = ()) -> Callable[[type], Mutant]:
+    return lambda part: Mutant(_name(part), summary_of(part), part, breaks, frozenset(also))
+
+
+def variation(part: type) -> Variation:
+    return Variation(_name(part), summary_of(part), (part,))
+
+
+def combined(name: str, summary: str, variations: Iterable[Any]) -> Variation:
+    """Takes `Any`, since type checkers do not see what a decorator makes of a class."""
+    return Variation(name, summary, tuple(part for each in variations for part in each.parts))
+
+
+def declared_in(modules: Iterable[ModuleType], kind: type[T]) -> list[T]:
+    """Every scenario, mutant or variation at the top level of the modules, in source order."""
+    return [item for module in modules for item in vars(module).values() if isinstance(item, kind)]
+
+
+def look_up(kind: str, name: str, known: Mapping[str, T]) -> T:
+    if name.lower() not in known:
+        hint = did_you_mean(name, known) or f" See `stationcheck list {kind}s`."
+        raise UsageError(f'There is no {kind} "{name}".{hint}')
+    return known[name.lower()]
+
+
+def _name(part: type) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z0-9])(?=[A-Z][a-z])", "_", part.__name__).lower()

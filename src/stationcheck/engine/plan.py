@@ -1,0 +1,79 @@
+"""Turns selectors into the cases to run and the clauses to judge."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from stationcheck.engine.scenario import Case
+from stationcheck.engine.suite import Suite
+from stationcheck.errors import UsageError, did_you_mean
+from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
+
+
+@dataclass(frozen=True)
+class Plan:
+    cases: Sequence[Case]
+    left_out: Sequence[Case]
+    without: frozenset[str]
+    clauses: Sequence[Clause]
+    """Each gets a verdict, tested or not."""
+    watched: Mapping[str, Clause]
+    """Further clauses, which get a verdict only if something breaks them."""
+
+
+def make_plan(suite: Suite, selectors: Sequence[str] = (), without: Collection[str] = ()) -> Plan:
+    left_out_features = frozenset(feature.lower() for feature in without)
+    for feature in sorted(left_out_features - suite.features.keys()):
+        known = ", ".join(suite.features)
+        raise UsageError(f'--without: there is no feature "{feature}". Choose from {known}.')
+
+    named_cases: set[str] = set()
+    named_clauses = set() if selectors else {clause.id for clause in suite.own_clauses}
+    for selector in selectors:
+        cases = _cases_named(suite, selector)
+        clauses = {clause.id for clause in suite.own_clauses if _matches(clause.id, selector)}
+        if not cases and not clauses:
+            raise UsageError(_nothing_matches(suite, selector))
+        named_cases |= cases
+        named_clauses |= clauses
+
+    chosen = [c for c in suite.cases if c.id in named_cases or named_clauses & set(c.clauses)]
+    selected = named_clauses.union(*(c.clauses for c in chosen if c.id in named_cases))
+    # Who names only clauses asks about those alone. Otherwise any fault that is seen counts.
+    watches_all = bool(named_cases) or not selectors
+    return Plan(
+        cases=[case for case in chosen if not case.needs & left_out_features],
+        left_out=[case for case in chosen if case.needs & left_out_features],
+        without=left_out_features,
+        clauses=[clause for clause in suite.clauses.values() if clause.id in selected],
+        watched={
+            clause.id: clause
+            for clause in suite.clauses.values()
+            if clause.id not in selected and (watches_all or clause.subject == WIRE_SUBJECT)
+        },
+    )
+
+
+def _cases_named(suite: Suite, selector: str) -> set[str]:
+    return {
+        case.id
+        for vector in suite.vectors
+        for case in vector.cases
+        if any(_matches(name, selector) for name in (vector.name, vector.id, case.family, case.id))
+    }
+
+
+def _matches(name: str, selector: str) -> bool:
+    # Case ids hold brackets, so only * and ? are wildcards.
+    return fnmatchcase(name.lower(), selector.strip().lower().replace("[", "[[]"))
+
+
+def _nothing_matches(suite: Suite, selector: str) -> str:
+    for clause in suite.clauses.values():
+        if clause.subject == WIRE_SUBJECT and _matches(clause.id, selector):
+            return f"{clause.id} is watched in every case and cannot be selected."
+        if _matches(clause.id, selector):
+            return f"{clause.id} binds the {clause.subject}, so the {suite.name} suite lacks it."
+    names = [v.name for v in suite.vectors] + [c.family for c in suite.cases] + list(suite.clauses)
+    hint = did_you_mean(selector, names) or " See `stationcheck list`."
+    return f'"{selector}" matches no vector, case or clause.{hint}'

@@ -1,0 +1,80 @@
+"""What a case leaves behind: plain data, fit to cross a process boundary."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    """In order of precedence."""
+
+    FAIL = "fail"
+    ERROR = "error"
+    UNTESTED = "untested"
+    WARN = "warn"
+    PASS = "pass"
+    NOT_APPLICABLE = "not_applicable"
+
+
+def prevailing(verdicts: Iterable[Verdict]) -> Verdict:
+    return min(verdicts, key=list(Verdict).index)
+
+
+Headers = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Exchange:
+    method: str
+    url: str
+    request_headers: Headers
+    request_body: str
+    status: int
+    response_headers: Headers
+    response_body: str
+
+    def header(self, name: str) -> str | None:
+        """The first response header of that name."""
+        return next((v for n, v in self.response_headers if n.lower() == name.lower()), None)
+
+
+@dataclass(frozen=True)
+class Observation:
+    """Evidence that is not an HTTP exchange."""
+
+    name: str
+    value: str
+
+
+Evidence = Exchange | Observation
+
+
+@dataclass(frozen=True)
+class Result:
+    clause: str
+    verdict: Verdict
+    reason: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+    evidence: tuple[Evidence, ...] = ()
+    blocked_by: str | None = None
+    """The clause whose failure ended the case before this one was judged."""
+    incidental: bool = False
+    """Seen in passing, not provoked on purpose."""
+
+
+@dataclass(frozen=True)
+class CaseRecord:
+    id: str
+    vector: str
+    results: tuple[Result, ...]
+    seconds: float = 0.0
+    unanswered: bool = False
+    """The case ended because the target could not be reached or stayed silent."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return prevailing(result.verdict for result in self.results)
+
+    def fails(self, clause: str) -> bool:
+        return any(r.clause == clause and r.verdict is Verdict.FAIL for r in self.results)

@@ -1,0 +1,89 @@
+"""Scenarios, and the cases that vectors make of them."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from stationcheck.jsondata import JsonPath
+
+Play = Callable[..., Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Demands:
+    judges: tuple[str, ...]
+    needs: frozenset[str] = frozenset()
+    """Features that --without can leave out."""
+
+
+class BadParameters(Exception):
+    """A scenario cannot be played with what its vector gives it."""
+
+    def __init__(self, path: JsonPath, cause: str) -> None:
+        super().__init__(cause)
+        self.path = path
+
+
+@dataclass(frozen=True)
+class Scenario:
+    play: Play
+    demands: Callable[..., Demands]
+    """Takes the arguments of `play` after the first, so a case is known without running it."""
+    parameters: str
+    """The definition in the vector schema that its members in a vector must meet."""
+    variants: Mapping[str, Mapping[str, Any]]
+    """Further arguments by label. Each entry makes a case of its own."""
+
+    @property
+    def name(self) -> str:
+        return self.play.__name__
+
+    @property
+    def summary(self) -> str:
+        return summary_of(self.play)
+
+    def takes(self, argument: str) -> bool:
+        return argument in inspect.signature(self.play).parameters
+
+
+def scenario(
+    *,
+    judges: Iterable[str] | Callable[..., Demands],
+    needs: Iterable[str] = (),
+    parameters: str = "no_parameters",
+    variants: Mapping[str, Mapping[str, Any]] | None = None,
+) -> Callable[[Play], Scenario]:
+    """Declares a scenario. `judges` is a function where the clauses depend on the arguments."""
+    if callable(judges):
+        demands = judges
+    else:
+        fixed = Demands(tuple(judges), frozenset(needs))
+
+        def demands(**_: Any) -> Demands:
+            return fixed
+
+    return lambda play: Scenario(play, demands, parameters, variants or {"": {}})
+
+
+def summary_of(documented: object) -> str:
+    """The first paragraph of a docstring, on one line."""
+    return " ".join((inspect.getdoc(documented) or "").partition("\n\n")[0].split())
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    vector: str
+    description: str
+    scenario: Scenario
+    arguments: Mapping[str, Any] = field(repr=False)
+    clauses: tuple[str, ...]
+    needs: frozenset[str]
+    obstacle: str | None = None
+    """Why it cannot run against any target."""
+
+    @property
+    def family(self) -> str:
+        """The id as its vector writes it, without the row or variant in brackets."""
+        return self.id.partition("[")[0]

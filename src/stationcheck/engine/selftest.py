@@ -1,0 +1,138 @@
+"""Proves the verdicts both ways: mutants must be caught, and variations must pass."""
+
+import asyncio
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from stationcheck.engine.faults import Mutant, Variation
+from stationcheck.engine.interrupts import unless_stopped
+from stationcheck.engine.judge import Outcome
+from stationcheck.engine.plan import Plan, make_plan
+from stationcheck.engine.records import CaseRecord, Verdict
+from stationcheck.engine.run import Run, Runner
+from stationcheck.engine.settings import Settings
+from stationcheck.engine.suite import Suite
+from stationcheck.engine.waiting import together
+
+
+@dataclass(frozen=True)
+class Trial:
+    subject: Mutant | Variation
+    problem: str | None
+    """None if the mutant was caught, or the variation passed."""
+    case: str | None = None
+    """The case that caught the mutant."""
+
+
+class Selftest:
+    def __init__(
+        self, suite: Suite, subjects: Sequence[Mutant | Variation], seed: int, *, full: bool
+    ) -> None:
+        self.suite, self.subjects, self.seed, self.full = suite, subjects, seed, full
+        self.reference: Run | None = None
+        self.finished = False
+        self._trials: dict[str, Trial] = {}
+        self._everything = make_plan(suite)
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [self._trials[s.name] for s in self.subjects if s.name in self._trials]
+
+    @property
+    def reference_problem(self) -> str | None:
+        return _shortfall(self.reference) if self.reference else "interrupted"
+
+    @property
+    def proven(self) -> list[str]:
+        """Clauses that pass on the reference and that a mutant makes fail."""
+        caught = {
+            trial.subject.breaks
+            for trial in self.trials
+            if isinstance(trial.subject, Mutant) and not trial.problem
+        }
+        passing = _with_verdict(self.reference, Verdict.PASS) if self.reference else []
+        return [clause for clause in passing if clause in caught]
+
+    @property
+    def outcome(self) -> Outcome:
+        if any(trial.problem for trial in self.trials):
+            return Outcome.FAILED
+        if self.reference and self.reference.judgement.outcome is Outcome.FAILED:
+            return Outcome.FAILED
+        return (
+            Outcome.PASSED if self.finished and not self.reference_problem else Outcome.INCOMPLETE
+        )
+
+    async def run(self, stop: asyncio.Event, on_trial: Callable[[Trial], None]) -> None:
+        self.finished = await unless_stopped(self._try_all(on_trial), stop)
+
+    async def _try_all(self, on_trial: Callable[[Trial], None]) -> None:
+        self.reference = await self._run(self._everything, Settings(self.seed))
+        if self.reference_problem:
+            return
+        queue = iter(self.subjects)
+
+        async def work() -> None:
+            for subject in queue:
+                if isinstance(subject, Mutant):
+                    trial = await self._try_mutant(subject)
+                else:
+                    trial = await self._try_variation(subject)
+                self._trials[subject.name] = trial
+                on_trial(trial)
+
+        await together(work() for _ in range(min(os.cpu_count() or 1, 4) + 1))
+
+    async def _try_variation(self, variation: Variation) -> Trial:
+        run = await self._run(self._everything, Settings(self.seed, variation=variation.name))
+        return Trial(variation, _shortfall(run))
+
+    async def _try_mutant(self, mutant: Mutant) -> Trial:
+        smoke, records = self.suite.smoke_case, dict[str, CaseRecord]()
+        decided = asyncio.Event()
+
+        def keep(record: CaseRecord) -> None:
+            records[record.id] = record
+            caught = any(kept.fails(mutant.breaks) for kept in records.values())
+            if caught and smoke in records and not self.full:
+                decided.set()
+
+        plan = self._everything if self.full else self._plan_for(mutant)
+        settings = Settings(self.seed, mutants=(mutant.name,))
+        run = await Runner(self.suite, plan, settings).run(decided, keep)
+
+        catcher = next((r.id for r in records.values() if r.fails(mutant.breaks)), None)
+        undeclared = set(_with_verdict(run, Verdict.FAIL)) - {mutant.breaks, *mutant.also}
+        if smoke not in records or records[smoke].verdict is not Verdict.PASS:
+            return Trial(mutant, run.stopped or f"it is too broken to pass {smoke}")
+        if catcher is None:
+            return Trial(mutant, f"no case failed {mutant.breaks}")
+        if self.full and undeclared:
+            return Trial(mutant, f"it also fails {', '.join(sorted(undeclared))}", catcher)
+        return Trial(mutant, None, catcher)
+
+    def _plan_for(self, mutant: Mutant) -> Plan:
+        """The smoke case, then one case of each family before the rest, for an early catch."""
+        plan = make_plan(self.suite, [self.suite.smoke_case, mutant.breaks])
+        firsts = {case.family: case.id for case in reversed(plan.cases)}
+        cases = sorted(
+            plan.cases, key=lambda c: (c.id != self.suite.smoke_case, c.id != firsts[c.family])
+        )
+        return replace(plan, cases=cases)
+
+    async def _run(self, plan: Plan, settings: Settings) -> Run:
+        return await Runner(self.suite, plan, settings).run(asyncio.Event())
+
+
+def _with_verdict(run: Run, verdict: Verdict) -> list[str]:
+    return [judged.clause.id for judged in run.judgement.clauses if judged.verdict is verdict]
+
+
+def _shortfall(run: Run) -> str | None:
+    """What keeps a run of a lawful server from being clean. A warning does too."""
+    for judged in run.judgement.clauses:
+        if judged.unjudged or judged.verdict in (Verdict.FAIL, Verdict.WARN):
+            case_id, _ = judged.deciding[0]
+            return f"{judged.clause.id} is {judged.verdict} in {case_id}: {judged.reason}"
+    return None if run.judgement.outcome is Outcome.PASSED else run.stopped or "nothing passed"

@@ -1,0 +1,88 @@
+"""Puts a reference server on a socket until it is told to stop."""
+
+import asyncio
+import ipaddress
+import os
+import socket
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from aiohttp import web
+
+from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE
+from stationcheck.errors import UsageError
+from stationcheck.spec.bundle import Spec
+
+
+@dataclass(frozen=True)
+class ServeOptions:
+    spec: Spec
+    host: str
+    port: int
+    public_url: str | None
+    database: Path | None
+    """Without one, a temporary database lasts as long as the process."""
+    mutants: tuple[str, ...]
+    variation: str | None
+    until_eof: bool
+    control_token: str | None = field(repr=False)
+
+
+BuildApp = Callable[[ServeOptions, Path], web.Application]
+
+
+async def serve(
+    build: BuildApp, options: ServeOptions, announce: Callable[[str], None], stop: asyncio.Event
+) -> None:
+    _guard_control_api(options)
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(options.host, options.port))
+        database = options.database
+        if database is None:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="stationcheck-"))
+            database = Path(folder, "reference.db")
+        runner = web.AppRunner(
+            build(options, database), access_log=None, shutdown_timeout=1, auto_decompress=False
+        )
+        await runner.setup()
+        try:
+            await web.SockSite(runner, listener, backlog=1024).start()
+            if options.until_eof:
+                asyncio.get_running_loop().add_reader(sys.stdin, stop.set)
+            host = f"[{options.host}]" if ":" in options.host else options.host
+            announce(f"http://{host}:{listener.getsockname()[1]}")
+            await stop.wait()
+        finally:
+            await runner.cleanup()
+
+
+def _guard_control_api(options: ServeOptions) -> None:
+    """It hands out private keys to whoever asks."""
+    public_host = options.public_url and urlsplit(options.public_url).hostname
+    for host in (options.host, public_host):
+        if host is not None and not _is_loopback(host) and not options.control_token:
+            raise UsageError(
+                f'"{host}" is not a loopback address, so the control API needs a token. '
+                f"Set {CONTROL_TOKEN_VARIABLE}, here and for the runner."
+            )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise UsageError(f"Cannot listen on {host} port {port}: {cause.lower()}.") from None

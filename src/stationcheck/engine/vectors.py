@@ -1,0 +1,123 @@
+"""Reads the vectors folder into cases."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from stationcheck.engine.scenario import BadParameters, Case, Demands, Scenario
+from stationcheck.errors import did_you_mean
+from stationcheck.jsondata import JsonObject, JsonPath
+from stationcheck.spec.bundle import Spec
+from stationcheck.spec.clauses import Clause
+from stationcheck.spec.documents import Document
+
+_OWN_MEMBERS = ("id", "scenario", "description")
+
+
+@dataclass(frozen=True)
+class Vector:
+    id: str
+    name: str
+    description: str
+    cases: tuple[Case, ...]
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """One of the cases that a suite makes of an entry, such as one per registry row."""
+
+    label: str = ""
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    obstacle: str | None = None
+
+
+Expand = Callable[[Scenario, JsonObject], Iterable[Expansion]]
+"""Takes from an entry's members those that it understands. The rest are parameters."""
+
+
+@dataclass(frozen=True)
+class VectorReader:
+    spec: Spec
+    scenarios: Mapping[str, Scenario]
+    clauses: Mapping[str, Clause]
+    expand: Expand
+
+    def read_all(self) -> list[Vector]:
+        vectors = []
+        owners: dict[str, Document] = {}
+        for document in self.spec.folders.all_in("vectors"):
+            source = document.value
+            self.spec.own_schema("vector").require(document, source)
+            # Selectors do not say what kind of name they are, so all share one namespace.
+            names: list[tuple[JsonPath, str]] = [(("name",), source["name"])]
+            if source["id"] != source["name"]:
+                names.append((("id",), source["id"]))
+            names += [(("cases", i, "id"), case["id"]) for i, case in enumerate(source["cases"])]
+            for path, name in names:
+                if owner := owners.get(name.lower()):
+                    raise document.error(path, f'"{name}" is taken already, in {owner.name}')
+                owners[name.lower()] = document
+            cases = tuple(c for i in range(len(source["cases"])) for c in self._cases(document, i))
+            description = source.get("description", "").strip()
+            vectors.append(Vector(source["id"], source["name"], description, cases))
+        return vectors
+
+    def _cases(self, document: Document, index: int) -> list[Case]:
+        at, entry = ("cases", index), document.value["cases"][index]
+        try:
+            cases = list(self._expand(document.value["name"], entry))
+            if not cases and not document.bundled:
+                raise BadParameters((), f"no registry row fits {entry['id']}, so it would not run")
+        except BadParameters as error:
+            raise document.error((*at, *error.path), str(error)) from None
+        return cases
+
+    def _expand(self, vector: str, entry: JsonObject) -> Iterator[Case]:
+        scenario = self.scenarios.get(entry["scenario"].lower())
+        if scenario is None:
+            hint = did_you_mean(entry["scenario"], self.scenarios)
+            raise BadParameters(("scenario",), f'there is no scenario "{entry["scenario"]}".{hint}')
+        parameters = {n: _whole(value) for n, value in entry.items() if n not in _OWN_MEMBERS}
+        expansions = list(self.expand(scenario, parameters))
+        require_members(self.spec, scenario.parameters, parameters)
+        for expansion in expansions:
+            for variant, extra in scenario.variants.items():
+                arguments = {**parameters, **expansion.arguments, **extra}
+                label = ",".join(filter(None, (variant, expansion.label)))
+                demands = self._demands(scenario, arguments)
+                yield Case(
+                    f"{entry['id']}[{label}]" if label else entry["id"],
+                    vector,
+                    entry.get("description", scenario.summary).strip(),
+                    scenario,
+                    arguments,
+                    demands.judges,
+                    demands.needs,
+                    expansion.obstacle,
+                )
+
+    def _demands(self, scenario: Scenario, arguments: Mapping[str, Any]) -> Demands:
+        demands = scenario.demands(**arguments)
+        if not demands.judges:
+            raise BadParameters((), "this case judges no clause")
+        for clause in demands.judges:
+            if clause not in self.clauses:
+                raise BadParameters((), f"it judges {clause}, which the clause registry lacks")
+        return demands
+
+
+def require_members(spec: Spec, definition: str, members: JsonObject) -> None:
+    """Checks members of an entry against a definition in the vector schema."""
+    schema = spec.own_schema("vector", definition)
+    schema.fold_case(members)
+    if violation := schema.violation(members):
+        raise BadParameters(violation.path, str(violation))
+
+
+def _whole(value: Any) -> Any:
+    """JSON Schema takes 7.0 for an integer, so scenarios must get it as one."""
+    if isinstance(value, dict):
+        return {name: _whole(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return [_whole(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,0 +1,1 @@
+"""One record in, each format out."""

@@ -1,0 +1,125 @@
+"""What a suite holds, without running it: `list`, `explain` and the matrix."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from stationcheck.engine.scenario import Case
+from stationcheck.engine.suite import Suite
+from stationcheck.errors import UsageError, did_you_mean
+from stationcheck.report.terminal import Terminal, count
+from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
+
+Rows = Iterable[tuple[str, str]]
+
+
+def _vectors(suite: Suite) -> Rows:
+    return ((v.name, f"{count(len(v.cases), 'case')}. {v.description}") for v in suite.vectors)
+
+
+def _cases(suite: Suite) -> Rows:
+    return ((case.id, case.description) for case in suite.cases)
+
+
+def _clauses(suite: Suite) -> Rows:
+    for clause in suite.own_clauses:
+        cases = len(suite.cases_of(clause.id))
+        covered = count(cases, "case") if cases else "no case"
+        yield clause.id, f"{clause.level:<8}  {covered:<8}  {clause.requirement}"
+
+
+def _mutants(suite: Suite) -> Rows:
+    return ((m.name, f"{m.breaks:<9}  {m.summary}") for m in suite.mutants.values())
+
+
+def _variations(suite: Suite) -> Rows:
+    return ((variation.name, variation.summary) for variation in suite.variations.values())
+
+
+def _features(suite: Suite) -> Rows:
+    for name, feature in suite.features.items():
+        needing = sum(name in case.needs for case in suite.cases)
+        yield name, f"{feature.summary} ({count(needing, 'case')})"
+
+
+_LISTS: dict[str, Callable[[Suite], Rows]] = {
+    "vectors": _vectors,
+    "cases": _cases,
+    "clauses": _clauses,
+    "mutants": _mutants,
+    "variations": _variations,
+    "features": _features,
+}
+_WIDEST_NAME = 32
+
+
+def show_list(terminal: Terminal, suite: Suite, kind: str) -> None:
+    if kind == "matrix":
+        for line in matrix(suite):
+            terminal.line(line)
+        return
+    rows = list(_LISTS[kind](suite))
+    terminal.table(rows, name_width=min(max(len(name) for name, _ in rows), _WIDEST_NAME))
+
+
+def matrix(suite: Suite) -> list[str]:
+    """Clauses against cases and mutants, as Markdown."""
+    lines = [
+        f"# Clauses, cases and mutants of the {suite.name} suite",
+        "",
+        "Written by `stationcheck list matrix`. A number counts the rows or variants of a case.",
+        "",
+        "| Clause | Cases | Mutants |",
+        "|---|---|---|",
+    ]
+    for clause in suite.own_clauses:
+        cases = ", ".join(_families(suite.cases_of(clause.id))) or clause.no_case
+        mutants = ", ".join(m.name for m in suite.mutants.values() if m.breaks == clause.id)
+        lines.append(f"| {clause.id} | {cases} | {mutants} |")
+    return lines
+
+
+def show_clause(terminal: Terminal, suite: Suite, clause_id: str) -> None:
+    wanted = clause_id.strip().upper()
+    clause = suite.clauses.get(wanted)
+    if clause is None:
+        hint = did_you_mean(wanted, suite.clauses) or " See `stationcheck list clauses`."
+        raise UsageError(f'There is no clause "{clause_id}".{hint}')
+    terminal.line((clause.id, "bold"), f"  {clause.source}")
+    terminal.prose(clause.requirement, indent=2)
+    terminal.line()
+    terminal.line(f"Level {clause.level}, basis {clause.basis}, subject {clause.subject}.")
+
+    cases = suite.cases_of(clause.id)
+    if not cases:
+        terminal.prose(_why_no_case(suite, clause))
+        return
+    descriptions = {case.family: case.description for case in cases}
+    sections = {
+        "Judged by": list(zip(_families(cases), descriptions.values(), strict=True)),
+        "Proven by the mutants": [
+            (m.name, m.summary) for m in suite.mutants.values() if m.breaks == clause.id
+        ],
+    }
+    for title, rows in sections.items():
+        if rows:
+            terminal.line()
+            terminal.line((title, "bold"))
+            terminal.table(rows, name_width=max(len(name) for name, _ in rows), indent=2)
+    terminal.line()
+    terminal.line(f"stationcheck run {clause.id} --url URL")
+
+
+def _why_no_case(suite: Suite, clause: Clause) -> str:
+    if clause.subject == WIRE_SUBJECT:
+        return (
+            "This is our own rule, not a clause. It rests on a neighbouring revision of the "
+            "specification, so a breach warns, unless --spec supplies the schema behind it."
+        )
+    if clause.subject != suite.subject:
+        return f"It binds the {clause.subject}, so the {suite.name} suite does not judge it."
+    return clause.no_case or "No case judges it."
+
+
+def _families(cases: Iterable[Case]) -> list[str]:
+    sizes = Counter(case.family for case in cases)
+    return [family if size == 1 else f"{family} ({size})" for family, size in sizes.items()]

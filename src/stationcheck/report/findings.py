@@ -1,0 +1,141 @@
+"""What went wrong in a run, for a person: failures, warnings and what could not be judged."""
+
+from collections import defaultdict
+from urllib.parse import urlsplit
+
+from stationcheck.engine.judge import ClauseVerdict, Outcome
+from stationcheck.engine.records import Evidence, Observation, Result, Verdict
+from stationcheck.engine.run import Run
+from stationcheck.jsondata import parse_json, show_json
+from stationcheck.report.rerun import rerun_command
+from stationcheck.report.terminal import STYLES, Terminal, count
+
+_MOST_EXCHANGES = 4
+_MOST_CAUSES = 6
+_LONGEST_BODY = 480
+_LONGEST_STRING = 48
+
+
+def show_findings(terminal: Terminal, run: Run) -> None:
+    shown: dict[tuple[str, str | None], str] = {}
+    for verdict in (Verdict.WARN, Verdict.FAIL):
+        for judged in run.judgement.clauses:
+            if judged.verdict is verdict:
+                _show_breach(terminal, run, judged, shown)
+    _show_unjudged(terminal, run)
+    _show_unselected(terminal, run)
+
+
+def _show_breach(
+    terminal: Terminal, run: Run, judged: ClauseVerdict, shown: dict[tuple[str, str | None], str]
+) -> None:
+    clause, (case_id, result) = judged.clause, judged.deciding[0]
+    title = (f"{judged.verdict.upper()} {clause.id}", STYLES[judged.verdict])
+    terminal.line()
+    terminal.line(title, (f"  {clause.source}, {clause.level}, basis: {clause.basis}", "dim"))
+    terminal.prose(clause.requirement, indent=2)
+    others = len({other for other, _ in judged.deciding}) - 1
+    _field(terminal, "case", case_id + (f" (and {count(others, 'other')})" if others else ""))
+    _field(terminal, "expected", str(result.expected))
+    _field(terminal, "actual", str(result.actual))
+    # One wrong answer can break several clauses. Its exchange is printed once.
+    first = shown.setdefault((case_id, result.reason), clause.id)
+    if first == clause.id:
+        _show_evidence(terminal, result)
+    else:
+        _field(terminal, "exchange", f"as under {first}")
+    _field(terminal, "rerun", rerun_command(run, case_id))
+
+
+def _show_unjudged(terminal: Terminal, run: Run) -> None:
+    """By cause, since one missing hook or dead port stands in the way of many clauses."""
+    causes: defaultdict[tuple[Verdict, str], list[tuple[str, Result]]] = defaultdict(list)
+    for judged in run.judgement.clauses:
+        for case_id, result in judged.deciding if judged.unjudged else ():
+            # Blocked results follow from the failures above, and unrun ones from the stop below.
+            if not result.blocked_by and result.reason != f"not run: {run.stopped}":
+                causes[result.verdict, str(result.reason)].append((case_id, result))
+    ranked = sorted(causes.items(), key=lambda cause: (cause[0][0], -len(cause[1])))
+    room = 1 if run.stopped or run.judgement.outcome is Outcome.FAILED else _MOST_CAUSES
+    for (verdict, reason), results in ranked[:room]:
+        case_ids = list(dict.fromkeys(case_id for case_id, _ in results))
+        clauses = list(dict.fromkeys(result.clause for _, result in results))
+        terminal.line()
+        terminal.prose((verdict.upper(), STYLES[verdict]), f" {reason}")
+        _field(terminal, "clauses", _some(clauses, 5))
+        _field(terminal, "cases", _some(case_ids, 2))
+        _show_evidence(terminal, results[0][1])
+        _field(terminal, "rerun", rerun_command(run, case_ids[0]))
+    if len(ranked) > room:
+        terminal.line()
+        terminal.line(f"The report has {count(len(ranked) - room, 'more reason')} for no verdict.")
+
+
+def _show_unselected(terminal: Terminal, run: Run) -> None:
+    selected = {judged.clause.id for judged in run.judgement.clauses}
+    results = (result for record in run.judgement.cases for result in record.results)
+    failed = {result.clause for result in results if result.verdict is Verdict.FAIL} - selected
+    if failed:
+        terminal.line()
+        note = (
+            f"These cases also failed clauses that you did not select: {', '.join(sorted(failed))}"
+        )
+        terminal.prose((note, STYLES[Verdict.WARN]))
+
+
+def _show_evidence(terminal: Terminal, result: Result) -> None:
+    evidence = result.evidence
+    # The last is the one that was judged; those before it led up to it.
+    for item in (*evidence[:-1][: _MOST_EXCHANGES - 1], *evidence[-1:]):
+        for label, text in _lines(item):
+            _field(terminal, label, text)
+
+
+def _lines(evidence: Evidence) -> list[tuple[str, str]]:
+    if isinstance(evidence, Observation):
+        return [("observed", f"{evidence.name}: {evidence.value}")]
+    path = urlsplit(evidence.url)._replace(scheme="", netloc="").geturl()
+    lines = [
+        ("request", f"{evidence.method} {path}"),
+        ("", _abridged(evidence.request_body)),
+        ("response", f"{evidence.status} {_abridged(evidence.response_body)}".strip()),
+    ]
+    return [(label, text) for label, text in lines if text]
+
+
+def _abridged(body: str) -> str:
+    """Short enough to read. The report holds the rest."""
+    try:
+        text = show_json(_outline(parse_json(body.encode())))
+    except ValueError:
+        text = body
+    return text if len(text) <= _LONGEST_BODY else f"{text[:_LONGEST_BODY]}..."
+
+
+def _outline(value: object) -> object:
+    """Keeps numbers and short strings, which are what verdicts turn on, and folds the bulk."""
+    if isinstance(value, str) and len(value) > _LONGEST_STRING:
+        return f"{value[: _LONGEST_STRING - 3]}..."
+    if isinstance(value, list):
+        return [_outline(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    kept = {name: _outline(member) for name, member in value.items()}
+    # Objects of nothing but text are ids, proofs and envelopes.
+    return {
+        name: "..." if isinstance(member, dict) and _is_all_text(member) else member
+        for name, member in kept.items()
+    }
+
+
+def _is_all_text(members: dict[str, object]) -> bool:
+    return len(members) > 1 and all(isinstance(member, str) for member in members.values())
+
+
+def _field(terminal: Terminal, label: str, text: str) -> None:
+    terminal.line((f"{label:<10}", "dim"), text, indent=2)
+
+
+def _some(names: list[str], most: int) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,0 +1,41 @@
+"""A selftest's result, for a person."""
+
+from pathlib import Path
+
+from stationcheck.engine.faults import Mutant
+from stationcheck.engine.records import Verdict
+from stationcheck.engine.selftest import Selftest
+from stationcheck.report.terminal import STYLES, Terminal
+
+
+def show_selftest(terminal: Terminal, selftest: Selftest, report: Path) -> None:
+    bad = STYLES[Verdict.FAIL]
+    if selftest.reference and selftest.reference_problem:
+        terminal.prose(("REFERENCE", bad), f" {selftest.reference_problem}")
+    good = {"mutant": 0, "variation": 0}
+    for trial in selftest.trials:
+        kind = _kind(trial.subject)
+        if trial.problem:
+            terminal.prose((f"{kind.upper()} {trial.subject.name}", bad), f": {trial.problem}")
+            command = f"stationcheck run --{kind} {trial.subject.name} --seed {selftest.seed}"
+            terminal.line(("rerun  ", "dim"), command, indent=2)
+        else:
+            good[kind] += 1
+
+    kinds = [_kind(subject) for subject in selftest.subjects]
+    suite, outcome = selftest.suite, selftest.outcome
+    terminal.prose(
+        (outcome.upper(), STYLES[outcome]),
+        f": {good['mutant']} of {kinds.count('mutant')} mutants caught,",
+        f" {good['variation']} of {kinds.count('variation')} variations passed",
+    )
+    terminal.line(
+        f"Proven: {len(selftest.proven)} of {len(suite.own_clauses)} {suite.name} clauses"
+    )
+    if not selftest.finished:
+        terminal.line("Interrupted: the report is partial.")
+    terminal.line(f"Report: {report}")
+
+
+def _kind(subject: object) -> str:
+    return "mutant" if isinstance(subject, Mutant) else "variation"

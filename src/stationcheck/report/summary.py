@@ -1,0 +1,113 @@
+"""A run's first and last lines: what was judged, and the verdicts by section."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from stationcheck.engine.judge import ClauseVerdict, Outcome
+from stationcheck.engine.plan import Plan
+from stationcheck.engine.records import CaseRecord, Verdict
+from stationcheck.engine.run import OnRecord, Run
+from stationcheck.engine.settings import Settings
+from stationcheck.engine.suite import Suite
+from stationcheck.report.terminal import STYLES, Piece, Terminal, count
+
+_MOST_FILES_NAMED = 5
+_ORDER = (
+    Verdict.PASS,
+    Verdict.FAIL,
+    Verdict.ERROR,
+    Verdict.WARN,
+    Verdict.NOT_APPLICABLE,
+    Verdict.UNTESTED,
+)
+
+
+def show_opening(terminal: Terminal, suite: Suite, plan: Plan, settings: Settings) -> None:
+    if settings.url:
+        terminal.prose(f"Judging the {suite.target_noun} at ", (settings.url, "bold"))
+    else:
+        reference = f"Judging the embedded reference {suite.target_noun}, not your server."
+        terminal.prose((reference, "bold"), " For yours, give --url.")
+    changed = [*(f"mutant {name}" for name in settings.mutants)]
+    changed += [f"variation {settings.variation}"] if settings.variation else []
+    terminal.prose(", ".join([count(len(plan.cases), "case"), f"seed {settings.seed}", *changed]))
+    if plan.without:
+        left_out = count(len(plan.left_out), "case")
+        terminal.prose(f"--without {','.join(sorted(plan.without))} leaves out {left_out}.")
+    folders = suite.spec.folders
+    supplied = [document.name for document in folders.used if not document.bundled]
+    unused = [document.name for document in folders.unused]
+    for label, names in (("From --spec", supplied), ("Not used from --spec", unused)):
+        if names:
+            many = len(names) > _MOST_FILES_NAMED
+            listed = f"{len(names)} files, named in the report" if many else ", ".join(names)
+            terminal.prose(f"{label}: {listed}")
+
+
+@contextmanager
+def live_progress(terminal: Terminal, plan: Plan) -> Iterator[OnRecord]:
+    troubles: Counter[Verdict] = Counter()
+    with terminal.progress(len(plan.cases), "cases") as advance:
+
+        def on_record(record: CaseRecord) -> None:
+            if record.verdict not in (Verdict.PASS, Verdict.NOT_APPLICABLE):
+                troubles[record.verdict] += 1
+            tally = [f"{number} {verdict}" for verdict, number in troubles.items()]
+            advance(", ".join(tally) or record.vector)
+
+        yield on_record
+
+
+def show_summary(terminal: Terminal, run: Run, report: Path) -> None:
+    clauses = run.judgement.clauses
+    sections: defaultdict[str, list[ClauseVerdict]] = defaultdict(list)
+    for judged in clauses:
+        sections[judged.clause.heading].append(judged)
+    rows = {name: own for name, own in sections.items() if any(c.results for c in own)}
+    if idle := [name for name in sections if name not in rows]:
+        name = idle[0] if len(idle) == 1 else f"{len(idle)} sections with no case to run"
+        rows[name] = [judged for heading in idle for judged in sections[heading]]
+
+    terminal.line()
+    width = max(map(len, rows), default=0) + 2
+    for name, own in rows.items():
+        terminal.line(name.ljust(width), *_tally(own), indent=2)
+
+    outcome = run.judgement.outcome
+    terminal.line()
+    terminal.prose(
+        (outcome.upper(), STYLES[outcome]), f" in {run.seconds:.1f} s: ", *_tally(clauses)
+    )
+    for remark in _remarks(run):
+        terminal.prose(remark)
+    terminal.line(f"Report: {report}")
+
+
+def _remarks(run: Run) -> Iterable[str]:
+    clauses = run.judgement.clauses
+    untested = [judged for judged in clauses if judged.verdict is Verdict.UNTESTED]
+    if run.stopped:
+        yield (
+            "Interrupted: the report is partial." if run.interrupted else f"Stopped: {run.stopped}"
+        )
+    elif caseless := [judged for judged in untested if not judged.results]:
+        blocked = len(untested) - len(caseless)
+        could_not = f", and {blocked} could not be judged" if blocked else ""
+        yield (
+            f"Of the untested, {len(caseless)} had no case to run{could_not}. "
+            "`stationcheck explain CLAUSE` says why."
+        )
+    nothing_passed = all(judged.verdict is not Verdict.PASS for judged in clauses)
+    if run.judgement.outcome is Outcome.INCOMPLETE and nothing_passed and not run.stopped:
+        yield "No clause passed, so the run cannot pass."
+
+
+def _tally(clauses: Iterable[ClauseVerdict]) -> list[Piece]:
+    counts = Counter(judged.verdict for judged in clauses)
+    pieces: list[Piece] = []
+    for verdict in _ORDER:
+        if counts[verdict]:
+            pieces += [", ", (f"{counts[verdict]} {verdict.replace('_', ' ')}", STYLES[verdict])]
+    return pieces[1:]

@@ -1,0 +1,87 @@
+"""The terminal itself: colour where it is wanted, and foreign text kept as text."""
+
+import os
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from stationcheck.engine.judge import Outcome
+from stationcheck.engine.records import Verdict
+from stationcheck.errors import printable
+
+STYLES: dict[Verdict | Outcome, str] = {
+    Verdict.FAIL: "bold red",
+    Verdict.ERROR: "bold magenta",
+    Verdict.UNTESTED: "yellow",
+    Verdict.WARN: "yellow",
+    Verdict.PASS: "green",
+    Verdict.NOT_APPLICABLE: "dim",
+    Outcome.PASSED: "bold green",
+    Outcome.FAILED: "bold red",
+    Outcome.INCOMPLETE: "bold yellow",
+}
+
+Piece = str | tuple[str, str]
+"""Text, or text with its style."""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+class Terminal:
+    def __init__(self) -> None:
+        # rich keeps bold and dim under NO_COLOR, and users of it expect no styling at all.
+        plain = bool(os.environ.get("NO_COLOR"))
+        self._console = Console(color_system=None if plain else "auto")
+
+    def line(self, *pieces: Piece, indent: int = 0) -> None:
+        """Never wrapped by us, so that commands and ids can be copied."""
+        self._console.print(_text((" " * indent, *pieces)), soft_wrap=True)
+
+    def prose(self, *pieces: Piece, indent: int = 0) -> None:
+        """Wrapped between words in a terminal, and one line in a pipe, for grep's sake."""
+        if self._console.is_terminal:
+            self._console.print(Padding(_text(pieces), (0, 0, 0, indent), expand=False))
+        else:
+            self.line(*pieces, indent=indent)
+
+    def table(self, rows: Iterable[tuple[str, str]], name_width: int, indent: int = 0) -> None:
+        """Names, each whole and first on its line, with their descriptions beside them."""
+        margin = indent + name_width + 2
+        room = self._console.width - margin if self._console.is_terminal else sys.maxsize
+        for name, description in rows:
+            first, *rest = textwrap.wrap(description, max(room, 20)) or [""]
+            if self._console.is_terminal and len(name) > name_width:
+                first, rest = "", [first, *rest]
+            self.line((name.ljust(name_width), "cyan"), f"  {first}".rstrip(), indent=indent)
+            for more in rest:
+                self.line(more, indent=margin)
+
+    @contextmanager
+    def progress(self, total: int, noun: str) -> Iterator[Callable[[str], None]]:
+        """Yields a function to call, with a remark, for each unit done. Silent in a pipe."""
+        if not self._console.is_interactive:
+            yield lambda _: None
+            return
+        columns = (
+            BarColumn(bar_width=24),
+            MofNCompleteColumn(),
+            TextColumn(noun),
+            TimeElapsedColumn(),
+            TextColumn("{task.description}", markup=False),
+        )
+        with Progress(*columns, console=self._console, transient=True) as bar:
+            task = bar.add_task("", total=total)
+            yield lambda remark: bar.update(task, advance=1, description=printable(remark))
+
+
+def _text(pieces: tuple[Piece, ...]) -> Text:
+    styled = ((piece, "") if isinstance(piece, str) else piece for piece in pieces)
+    return Text.assemble(*((printable(text), style) for text, style in styled))

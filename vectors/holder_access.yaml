@@ -1,0 +1,10 @@
+format: 1
+id: stationcheck.vector.account_data.holder_access.v1
+name: holder_access
+description: Only the holder's devices read or write the holder's data.
+
+cases:
+  - {id: stranger_reads, scenario: stranger_reads}
+  - {id: stranger_writes, scenario: stranger_writes}
+  - {id: no_session, scenario: no_session}
+  - {id: stolen_grant, scenario: stolen_grant}

@@ -1,0 +1,16 @@
+format: 1
+id: stationcheck.vector.account_data.key_registry.v1
+name: key_registry
+description: A key allows only the self operations that its registry row lists.
+
+cases:
+  - id: forbidden_put
+    scenario: forbidden_put
+    each_row: {lacks_operation: put}
+
+  - id: forbidden_delete
+    scenario: forbidden_delete
+    each_row: {lacks_operation: delete}
+
+  - id: station_value_is_protected
+    scenario: station_value_is_protected
