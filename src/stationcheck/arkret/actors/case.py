@@ -58,12 +58,13 @@ class StationCase:
             raise Blocked(NO_ORDINARY_ROW)
         return self.fresh_key(row)
 
-    async def given_working(self, device: Device, verb: Verb) -> None:
-        """A refusal proves something only if the same kind of request can succeed."""
-        written = await device.given_accepted(Verb.PUT, State(self.ordinary_key()))
-        await device.given_shown(written)
-        if verb is Verb.DELETE:
-            await device.given_accepted(Verb.DELETE, written)
+    async def given_working(self, device: Device, *then: Verb) -> None:
+        """Creates a spare key, and writes on. What goes wrong even there is not the case's news,
+        and a refusal proves something only if the same kind of request can succeed.
+        """
+        state = State(self.ordinary_key())
+        for verb in (Verb.PUT, *then):
+            state = await device.given_written(verb, state)
 
     async def collect_tombstones(self, account: Account, *, after_ms: int) -> Collection:
         result = await self.connection.adapter.call(

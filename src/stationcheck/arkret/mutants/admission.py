@@ -108,7 +108,7 @@ class RevisionAliasAccepted(SetEvents):
         return _admit_mended(self, request, verb, rename)
 
 
-@mutant(breaks="AD-5.3-5")
+@mutant(breaks="AD-5.3-5", also=["AD-5.1-7"])
 class PutTakesTombstone(SetEvents):
     """Lets the payload, not the operation, decide that a write is a deletion."""
 

@@ -12,7 +12,7 @@ from stationcheck.engine.faults import mutant
 from stationcheck.jsondata import show_json
 
 
-@mutant(breaks="AD-5.1-14")
+@mutant(breaks="AD-5.1-14", also=["AD-5.1-5", "AD-5.1-13", "AD-5.1-18"])
 class DeleteIgnoresRevision(Registers):
     """Compares revisions on replace but forgets to on delete."""
 
@@ -30,7 +30,7 @@ class FutureRevisionAccepted(Registers):
             super().compare(write, current)
 
 
-@mutant(breaks="AD-5.1-14")
+@mutant(breaks="AD-5.1-14", also=["AD-5.1-5", "AD-5.1-18", "AD-5.3-3"])
 class ZeroRecreates(Registers):
     """Takes revision 0 to mean "if there is no value", so it passes on a tombstone."""
 
@@ -100,7 +100,7 @@ class DeleteRaces(AccountData):
         return await super().write(request, verb)
 
 
-@mutant(breaks="AD-5.1-15")
+@mutant(breaks="AD-5.1-15", also=["AD-5.1-13", "AD-5.1-18", "AD-5.2-3"])
 class StaleDeleteClearsValue(Registers):
     """Removes the value before the comparison, and outside its transaction."""
 
@@ -114,7 +114,7 @@ class StaleDeleteClearsValue(Registers):
             raise
 
 
-@mutant(breaks="AD-5.1-16")
+@mutant(breaks="AD-5.1-16", also=["AD-5.1-13", "AD-5.1-18", "AD-5.2-1"])
 class ConflictAdvancesTombstone(Registers):
     """Reserves the next revision of a deleted key, and keeps it when the write conflicts."""
 

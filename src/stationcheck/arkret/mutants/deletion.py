@@ -13,7 +13,7 @@ from stationcheck.arkret.station.registers import (
 from stationcheck.engine.faults import mutant
 
 
-@mutant(breaks="AD-5.1-3")
+@mutant(breaks="AD-5.1-3", also=["AD-5.3-1"])
 class DeleteKeepsRevision(Registers):
     """Marks the row as deleted without counting that as a write."""
 
@@ -22,7 +22,7 @@ class DeleteKeepsRevision(Registers):
         return replace(written, revision=current.revision) if write.is_tombstone else written
 
 
-@mutant(breaks="AD-5.1-4")
+@mutant(breaks="AD-5.1-4", also=["AD-5.1-3"])
 class RecreationStartsOver(Registers):
     """Compares with the tombstone's revision, then inserts the new value at revision 1."""
 

@@ -8,7 +8,7 @@ from stationcheck.arkret.station.registers import Register, Write
 from stationcheck.engine.faults import mutant
 
 
-@mutant(breaks="AD-5.1-7")
+@mutant(breaks="AD-5.1-7", also=["AD-5.3-5"])
 class VerbsGuessedFromStorage(KeyPolicy):
     """Allows both operations on every encrypted row, whatever the row lists."""
 
@@ -17,7 +17,7 @@ class VerbsGuessedFromStorage(KeyPolicy):
             super().check_verb(row, verb)
 
 
-@mutant(breaks="AD-5.1-11")
+@mutant(breaks="AD-5.1-11", also=["AD-5.1-7"])
 class HolderClearsStationValue(AccountData):
     """Lets the holder delete a Station's key while it holds a value."""
 
@@ -28,7 +28,7 @@ class HolderClearsStationValue(AccountData):
         return await super().write(request, verb)
 
 
-@mutant(breaks="AD-5.1-11")
+@mutant(breaks="AD-5.1-11", also=["AD-5.1-7"])
 class PlaintextPassesForStation(KeyPolicy):
     """Guards a Station's keys only by the form of the value, so plaintext gets through."""
 

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from stationcheck.arkret.registry import Verb
 from stationcheck.arkret.station.account_data import AccountData
 from stationcheck.arkret.station.messages import Answer, Refusal, Request
 from stationcheck.arkret.station.registers import Register, Registers, Write
@@ -95,12 +96,14 @@ class ListCacheMissesDeletes(Registers):
 
 
 @mutant(breaks="AD-1-2")
-class GetFallsBackToAnyAccount(AccountData):
-    """Looks a key up without its account when the caller's own lookup finds no row."""
+class ComparesBeforeAuthorising(AccountData):
+    """Checks the revision first, so that a stranger's stale write gets the holder's value."""
 
-    async def get(self, request: Request) -> Answer:
-        if self.registers.read(request.caller.account, request.key).revision == 0:
-            query = "SELECT account FROM registers WHERE key = ? AND content IS NOT NULL"
-            if found := self.registers.database.execute(query, (request.key,)).fetchone():
-                return Answer(self.registers.read(found[0], request.key).entry)
-        return await super().get(request)
+    async def write(self, request: Request, verb: Verb) -> Register:
+        try:
+            return await super().write(request, verb)
+        except Refusal as refusal:
+            if refusal.code == "policy_violation":
+                write = self.events.to_write(self.events.unwrap(request, verb), request)
+                self.registers.compare(write, self.registers.read(write.account, write.key))
+            raise

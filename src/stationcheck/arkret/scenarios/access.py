@@ -32,7 +32,7 @@ async def _intrude(case: StationCase, request: Request, credentials: Credentials
 async def stranger_reads(case: StationCase, row: KeyRow) -> None:
     """Another account gets nothing of a value by get, by list or from conflict details."""
     phone, stranger = await case.device(), await case.device("a stranger")
-    await case.given_working(stranger, Verb.PUT)
+    await case.given_working(stranger)
     state = await phone.given_value(case.fresh_key(row))
     await phone.list_keys()  # so that a cache shared by mistake is warm
 

@@ -37,6 +37,10 @@ class Prediction:
     clauses: Clauses
     """Broken by any other answer."""
     read_back: ReadBack
+    read_back_if_declined: ReadBack | None = None
+
+    def due(self, *, written: bool) -> ReadBack:
+        return self.read_back if written else self.read_back_if_declined or self.read_back
 
 
 @dataclass(frozen=True)
@@ -65,12 +69,13 @@ class Register:
         if expecting != self.revision:
             untouched = ReadBack(("AD-5.1-15",), ("AD-5.1-16",))
             return Prediction(Answer.CONFLICT, ("AD-5.1-14", *self._high_water), untouched)
-        if verb is Verb.DELETE and not self.live:
-            # The text does not say whether a key with no value can be deleted.
-            return Prediction(Answer.ACCEPTED_OR_REFUSED, ("AD-5.1-3",), ReadBack.under("AD-5.1-3"))
         if verb is Verb.DELETE:
             tombstone = ReadBack(("AD-5.3-1",), ("AD-5.1-3", "AD-5.3-1"))
-            return Prediction(Answer.ACCEPTED, ("AD-5.3-1",), tombstone)
+            if self.live:
+                return Prediction(Answer.ACCEPTED, ("AD-5.3-1",), tombstone)
+            # The text does not say whether a key with no value can be deleted.
+            unchanged = self.predict_read()
+            return Prediction(Answer.ACCEPTED_OR_REFUSED, ("AD-5.1-3",), tombstone, unchanged)
         if self.live:
             return Prediction(Answer.ACCEPTED, ("AD-5.1-3",), ReadBack(("AD-5-1",), ("AD-5.1-3",)))
         creating = "AD-5.3-4" if self.deleted else "AD-5.1-2"

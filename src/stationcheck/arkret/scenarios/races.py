@@ -58,7 +58,7 @@ async def race(
     """Two devices send four writes for one revision at once. One wins, and the others learn so."""
     devices = await case.devices("phone", "laptop")
     if DELETE in verbs:
-        await devices[0].given_tombstone(case.fresh_key(row))
+        await case.given_working(devices[0], DELETE)
     for start in await _keys_after(case, devices[0], row, history, rounds):
         racers = [
             (device, device.prepare(verb, start.key, start.revision))
@@ -104,7 +104,7 @@ async def race_on_other_keys(case: StationCase, row: KeyRow, rounds: int) -> Non
     """Writes to different keys of one account do not compete, however close they come."""
     devices = await case.devices("phone", "laptop")
     states = await _keys_after(case, devices[0], row, [], 4)
-    await devices[1].given_written(PUT, await devices[1].given_value(case.fresh_key(row)))
+    await case.given_working(devices[1], PUT)
     for _ in range(rounds):
         racers = [(d, d.prepare(PUT, s.key, s.revision)) for d, s in zip(cycle(devices), states)]
         states = [write.outcome for _, write in racers]
@@ -137,7 +137,7 @@ async def merge_until_converged(case: StationCase, row: KeyRow) -> None:
     """Three devices each add to one set, merging from conflict details alone. Nothing is lost."""
     devices = await case.devices("phone", "laptop", "tablet")
     key = case.fresh_key(row)
-    await devices[0].given_written(PUT, await devices[0].given_value(case.fresh_key(row)))
+    await case.given_working(devices[0], PUT)
     gate = StartingGate(len(devices))
 
     async def add_own_name(device: Device) -> State:

@@ -42,7 +42,7 @@ async def first_write(case: StationCase, row: KeyRow) -> None:
 async def unwritten_key(case: StationCase, row: KeyRow) -> None:
     """A key that nobody wrote is not_found at revision 0, also in an account that has others."""
     phone = await case.device()
-    await case.given_working(phone, Verb.PUT)
+    await case.given_working(phone)
     unwritten = State(case.fresh_key(row))
     reading = await phone.read(unwritten.key)
     case.require("AD-5.2-2", reading.has_content(None) and reading.reports(unwritten))
@@ -82,7 +82,7 @@ async def lookalike_keys(case: StationCase, row: KeyRow, tails: tuple[str, str])
 async def all_rows_apart(case: StationCase) -> None:
     """One account holds a key of every row, each with a revision of its own."""
     phone = await case.device()
-    await case.given_working(phone, Verb.PUT)
+    await case.given_working(phone)
     rows = [row for row in case.registry.rows if is_creatable(row) and not unfillable(row)]
     # One seed for all, so that rows with the same placeholder get the same tail.
     seed = case.random.random()
@@ -100,6 +100,7 @@ async def all_rows_apart(case: StationCase) -> None:
 async def accounts_apart(case: StationCase, row: KeyRow) -> None:
     """Two accounts use the same key, and neither's writes move the other's register."""
     ann, bob = await case.device("Ann"), await case.device("Bob")
+    await case.given_working(ann, Verb.PUT, Verb.DELETE)
     bobs = await bob.given_shown(State(case.fresh_key(row)))
     anns = await ann.given_value(bobs.key)
 
@@ -130,6 +131,7 @@ async def devices_share(case: StationCase, row: KeyRow) -> None:
 async def older_timestamp_wins(case: StationCase, row: KeyRow) -> None:
     """The revision alone orders writes: one signed earlier, and dated earlier, still replaces."""
     phone, laptop = await case.devices("phone", "laptop")
+    await case.given_working(phone, Verb.PUT, Verb.DELETE)
     state = await laptop.given_value(case.fresh_key(row))
     for verb in Verb:
         earlier = {"updated_at": timestamp(case.wire.link.now_ms() - 5000)}

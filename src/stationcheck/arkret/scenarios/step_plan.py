@@ -109,12 +109,12 @@ class _Rehearsal:
     def _answer(self, verb: Verb, prediction: Prediction) -> bool:
         before = self._register
         self._clauses.update(prediction.clauses)
-        self._read_back(prediction.read_back)
         if prediction.answer is Answer.CONFLICT:
             self._clauses.update(("AD-5.2-1", before.entry_clause))
         accepted = prediction.answer is Answer.ACCEPTED
         if prediction.answer is Answer.ACCEPTED_OR_REFUSED:
             accepted = self._deletes_tombstones if before.deleted else self._deletes_unwritten
+        self._read_back(prediction.due(written=accepted))
         if accepted:
             self._register = before.written("written" if verb is Verb.PUT else None)
             if before.revision > 0:

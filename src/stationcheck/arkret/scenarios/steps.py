@@ -72,7 +72,7 @@ class _Player:
         if Verb.DELETE in self._refused_verbs:
             await self._case.given_working(device, Verb.DELETE)
         elif self._register.revision == 0:
-            await self._case.given_working(device, Verb.PUT)
+            await self._case.given_working(device)
 
     @property
     def _state(self) -> State:
@@ -105,7 +105,7 @@ class _Player:
             self._refused_verbs.add(write.verb)
 
         self._cause = (reply.exchange,)
-        reading = await self._read_back(device, prediction.read_back)
+        reading = await self._read_back(device, prediction.due(written=written))
         if written and before.revision > 0:
             self._hold(["AD-5.1-4"], reading.not_below(before.revision).after(*self._cause))
         self._stop_if_diverged()
@@ -135,7 +135,9 @@ class _Player:
     async def _read_back(self, device: Device, due: ReadBack) -> Reading:
         reading, state = await device.read(self._key), self._state
         self._hold(due.content, reading.has_content(state.content).after(*self._cause))
-        # With the content wrong and no revision in sight, there is one fault, not two.
+        if state.revision == 0 and reading.code == "not_found":
+            self._hold(["AD-5.2-2"], reading.has_closed_details())
+        # With something else wrong and no revision in sight, there is one fault, not two.
         if reading.revision is not None or not self._diverged_on:
             self._hold(due.revision, reading.has_revision(state.revision).after(*self._cause))
         return reading

@@ -98,7 +98,8 @@ async def revision_alias(case: StationCase, row: KeyRow, flaw: Callable[[int], J
 async def revision_in_query(case: StationCase, row: KeyRow, parameter: str) -> None:
     """A revision in the query neither rescues a bad payload nor spoils a good one."""
     phone = await case.device()
-    state = await phone.given_written(Verb.PUT, await phone.given_value(case.fresh_key(row)))
+    await case.given_working(phone, Verb.PUT, Verb.DELETE)
+    state = await phone.given_value(case.fresh_key(row))
 
     for verb in Verb:
         stale = phone.prepare(verb, state.key, state.revision - 1)
