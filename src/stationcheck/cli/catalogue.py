@@ -1,7 +1,5 @@
 """stationcheck list, stationcheck explain"""
 
-from pathlib import Path
-
 import click
 
 from stationcheck.cli import options
@@ -13,7 +11,7 @@ _KINDS = ("vectors", "cases", "clauses", "mutants", "variations", "features", "m
 @click.argument("kind", type=click.Choice(_KINDS, case_sensitive=False), default="vectors")
 @options.suite
 @options.spec
-def list_(*, kind: str, suite_name: str, overlay: Path | None) -> int:
+def list_(*, kind: str, suite_name: str, overlay: str | None) -> int:
     """List what a suite holds: by default, its vectors."""
     from stationcheck.report.catalogue import show_list
     from stationcheck.report.terminal import Terminal
@@ -26,7 +24,7 @@ def list_(*, kind: str, suite_name: str, overlay: Path | None) -> int:
 @click.argument("clause")
 @options.suite
 @options.spec
-def explain(*, clause: str, suite_name: str, overlay: Path | None) -> int:
+def explain(*, clause: str, suite_name: str, overlay: str | None) -> int:
     """Say what a clause demands, and which cases judge it."""
     from stationcheck.report.catalogue import show_clause
     from stationcheck.report.terminal import Terminal

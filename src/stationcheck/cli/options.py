@@ -15,14 +15,19 @@ from stationcheck.errors import UsageError
 if TYPE_CHECKING:
     from stationcheck.engine.serving import BuildApp
     from stationcheck.engine.suite import Suite
+    from stationcheck.spec.bundle import Spec
 
 _PACKAGES = {"station": "stationcheck.arkret"}
 
 
-def load_suite(name: str, overlay: Path | None) -> "Suite":
+def load_spec(overlay: str | None) -> "Spec":
     from stationcheck.spec.bundle import Spec
 
-    spec = Spec(overlay)
+    return Spec(None if overlay is None else _path("--spec", overlay))
+
+
+def load_suite(name: str, overlay: str | None) -> "Suite":
+    spec = load_spec(overlay)
     loaded: Suite = resolve_name(f"{_PACKAGES[name]}.suite:load_suite")(spec)
     if overlay and all(document.bundled for document in spec.folders.used):
         names = ", ".join(document.name for document in spec.folders.unused[:3])
@@ -72,7 +77,6 @@ spec = click.option(
     "--spec",
     "overlay",
     metavar="DIR",
-    callback=as_path,
     help="Your own registry/, schemas/ and vectors/, laid over the bundled ones.",
 )
 out = click.option(

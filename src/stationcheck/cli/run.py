@@ -62,7 +62,7 @@ def run(
     control_url: str | None,
     adapter: str,
     without: tuple[str, ...],
-    overlay: Path | None,
+    overlay: str | None,
     out: Path,
     seed: int,
     jobs: int,

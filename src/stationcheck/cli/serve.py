@@ -41,7 +41,7 @@ def serve(
     port: int,
     public_url: str | None,
     db: Path | None,
-    overlay: Path | None,
+    overlay: str | None,
     mutants: tuple[str, ...],
     variation: str | None,
     until_eof: bool,
@@ -49,10 +49,9 @@ def serve(
     """Run the reference server with its control API. The first line printed is its URL."""
     from stationcheck.engine import serving
     from stationcheck.engine.interrupts import run_interruptibly
-    from stationcheck.spec.bundle import Spec
 
     chosen = serving.ServeOptions(
-        spec=Spec(overlay),
+        spec=options.load_spec(overlay),
         host=host,
         port=port,
         public_url=public_url,

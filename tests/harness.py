@@ -1,0 +1,145 @@
+"""Runs the real command, and servers for it to talk to. All on loopback."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import aiohttp
+from aiohttp import web
+
+from stationcheck.spec.bundle import Spec
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+COMMAND = [sys.executable, "-m", "stationcheck"]
+SPEC = Spec()
+
+
+def environment(**changes):
+    unwanted = ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES", "STATIONCHECK_CONTROL_TOKEN")
+    return {name: value for name, value in os.environ.items() if name not in unwanted} | changes
+
+
+@dataclass
+class Finished:
+    code: int
+    output: str
+    folder: Path
+
+    @property
+    def report(self):
+        report = json.loads((self.folder / "reports/report.json").read_text())
+        assert SPEC.own_schema("report").violation(report) is None
+        return report
+
+    @property
+    def verdicts(self):
+        return {clause["id"]: clause["verdict"] for clause in self.report["clauses"]}
+
+    def having(self, verdict):
+        return {clause for clause, own in self.verdicts.items() if own == verdict}
+
+    def reason(self, clause_id):
+        return next(c["reason"] for c in self.report["clauses"] if c["id"] == clause_id)
+
+
+def stationcheck(folder, *arguments, **variables):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        cwd=folder,
+        env=environment(**variables),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        timeout=600,
+    )
+    assert "Traceback" not in done.stdout
+    assert "itself failed" not in done.stdout
+    return Finished(done.returncode, done.stdout, folder)
+
+
+@contextmanager
+def serving(*arguments, **variables):
+    """Yields the URL of `stationcheck serve` in another process."""
+    command = [*COMMAND, "serve", "--port", "0", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=environment(**variables), **pipes) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
+            complaints = server.communicate()[1]
+    assert (server.returncode, complaints) == (0, "")
+
+
+@contextmanager
+def fake_server(handler):
+    """Yields the URL of a server that answers every request with `handler`."""
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+
+    async def start():
+        runner = web.ServerRunner(
+            web.Server(handler, handler_cancellation=True, access_log=None), shutdown_timeout=0.1
+        )
+        await runner.setup()
+        await web.TCPSite(runner, "127.0.0.1", 0, backlog=1024).start()
+        return runner
+
+    runner = asyncio.run_coroutine_threadsafe(start(), loop).result()
+    try:
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+    finally:
+        asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
+
+
+async def forward(request, url):
+    """The answer of the server at `url`, as a reverse proxy that hides the Host would give it."""
+    headers = {name: value for name, value in request.headers.items() if name.lower() != "host"}
+    async with aiohttp.request(
+        request.method,
+        url + request.raw_path,
+        headers=headers | {"X-Forwarded-Host": request.host},
+        data=await request.read(),
+    ) as answer:
+        kept = {
+            n: v for n, v in answer.headers.items() if n in ("Content-Type", "Arkret-Operation")
+        }
+        return web.Response(status=answer.status, body=await answer.read(), headers=kept)
+
+
+def rewriting(url, change):
+    """A proxy that calls `change(request, status, body)` to edit Arkret replies in place."""
+
+    async def handler(request):
+        response = await forward(request, url)
+        if request.path.startswith("/_arkret/self/"):
+            body = json.loads(response.body)
+            change(request, response.status, body)
+            response.body = json.dumps(body).encode()
+        return response
+
+    return fake_server(handler)
+
+
+def write(folder, name, content):
+    file = folder / name
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if not isinstance(content, str | bytes):
+        content = json.dumps(content, indent=2)
+    file.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return file
+
+
+def bundled(name):
+    return json.loads((CHECKOUT / name).read_text(encoding="utf-8"))

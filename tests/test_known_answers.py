@@ -1,0 +1,131 @@
+"""The protocol core against values that others computed."""
+
+import json
+
+import pytest
+
+from outside import outside, outside_json
+from stationcheck.arkret.protocol import canonical, data_keys, dpop, events, ids
+from stationcheck.arkret.protocol.encoding import digest, domain_separated, from_b64u
+from stationcheck.arkret.protocol.signing import SigningKey
+
+
+def key_of(given):
+    return SigningKey(bytes.fromhex(given["seed_hex"]))
+
+
+def canonical_json(given):
+    encoded = canonical.encode(given["value"])
+    return {"canonical": encoded.decode(), "digest": digest(encoded)}
+
+
+def strict_parse(given):
+    try:
+        canonical.decode(bytes.fromhex(given["hex"]))
+    except canonical.NotCanonical:
+        return {"accepted": False}
+    return {"accepted": True}
+
+
+def did_key(given):
+    return {"did": ids.did_key(bytes.fromhex(given["public_key_hex"]))}
+
+
+def event_id(given):
+    identifier, event_digest = events.identify(given["event"])
+    realm_id = ids.content_id("realm", bytes.fromhex(event_digest.removeprefix("sha256:")))
+    return {"event_id": identifier, "event_digest": event_digest, "realm_id": realm_id}
+
+
+def signed_event(given):
+    assert given["proof_created_at"] == given["event"]["created_at"]
+    signed = events.sign_event(given["event"], key_of(given), given["verification_method"])
+    assert events.proof_verifies(signed, key_of(given).public)
+    return event_id(given) | signed["producer_proof"] | {"event_id": signed["event_id"]}
+
+
+def proof_jws(given):
+    bound = events.binding(given["binding"]["actor_id"], given["binding"])
+    jws = events.detached_jws(key_of(given), bound)
+    return {"binding_digest": digest(canonical.encode(bound)), "jws": jws}
+
+
+def domain_digest(given):
+    return {"digest": digest(domain_separated(given["domain"], canonical.encode(given["value"])))}
+
+
+def dpop_proof(given):
+    proof = dpop.make_proof(key_of(given), given["token"], given["claims"])
+    thumbprint, claims = dpop.read_proof(proof)
+    return {"jkt": thumbprint, "ath": claims["ath"], "signature": proof.split(".")[2]}
+
+
+def draft_key_component(given):
+    component = data_keys.draft_component(given["domain"], given["literal"])
+    return {"component": component, "digest_hex": from_b64u(component).hex()}
+
+
+def draft_key(given):
+    key = data_keys.draft_key(given["agent_id"], given["draft_id"])
+    assert data_keys.is_draft_key(key)
+    return {"account_data_key": key, "length": len(key)}
+
+
+def draft_key_parse(given):
+    return {"valid": data_keys.is_draft_key(given["account_data_key"])}
+
+
+def namespace_key(given):
+    secret = bytes.fromhex(given["namespace_key_hex"])
+    segment = data_keys.namespace_segment(secret, canonical.encode(given["json_input"]))
+    return {"segment": segment, "account_data_key": f"{given['json_input'][0]}.{segment}"}
+
+
+KINDS = [
+    canonical_json,
+    strict_parse,
+    did_key,
+    event_id,
+    signed_event,
+    proof_jws,
+    domain_digest,
+    dpop_proof,
+    draft_key_component,
+    draft_key,
+    draft_key_parse,
+    namespace_key,
+]
+NOT_IMPLEMENTED = {"cursor", "object_signature", "hpke_seal", "hpke_open"}
+
+
+def known_answers():
+    files = ("foundations.json", "account-data.json")
+    return [case for file in files for case in outside_json(f"wire/known-answers/{file}")["cases"]]
+
+
+@pytest.mark.parametrize("compute", KINDS)
+def test_known_answers_hold(compute):
+    cases = [case for case in known_answers() if case["kind"] == compute.__name__]
+    assert cases
+    for case in cases:
+        computed = compute(case["input"])
+        assert {name: computed[name] for name in case["expected"]} == case["expected"], case["name"]
+
+
+def test_no_kind_of_known_answer_is_overlooked():
+    kinds = {case["kind"] for case in known_answers()}
+    assert kinds == {compute.__name__ for compute in KINDS} | NOT_IMPLEMENTED
+
+
+def test_the_published_example_of_a_set_event_is_reproduced():
+    notes = outside("wire/foundations.md").read_text(encoding="utf-8")
+    example = json.loads(notes.split("```json")[1].split("```")[0])
+    content = {n: v for n, v in example.items() if n not in ("event_id", "producer_proof")}
+    method = example["producer_proof"]["verification_method"]
+    assert events.sign_event(content, SigningKey(b"\x11" * 32), method) == example
+
+
+@pytest.mark.parametrize("name", ["arrays", "french", "structures", "unicode", "values", "weird"])
+def test_plain_rfc_8785(name):
+    expected = outside(f"jcs-testdata/output/{name}.json").read_bytes()
+    assert canonical.jcs(outside_json(f"jcs-testdata/input/{name}.json")) == expected

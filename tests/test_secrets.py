@@ -1,0 +1,59 @@
+"""Credentials reach no output, and a server's text stays text."""
+
+import json
+
+import pytest
+from aiohttp import web
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness import fake_server, forward, serving
+from stationcheck.engine.redaction import MARK, Secrets
+
+CONTROL_TOKEN = "control-token-that-must-not-show"
+
+
+@pytest.mark.parametrize("variation", [[], ["--variation", "bearer_sessions"]])
+def test_a_server_that_echoes_every_credential_leaks_none(cli, variation):
+    issued = [CONTROL_TOKEN]
+
+    async def handler(request):
+        if request.method != "PUT":
+            response = await forward(request, station)
+            if request.path.endswith("devices/create"):
+                device = json.loads(response.body)
+                session = {n: v for n, v in device["session"].items() if n != "scheme"}
+                issued.extend([device["signing_key"], *session.values()])
+            return response
+        issued.extend(request.headers.getall("DPoP", []))
+        echo = f"\x1b[31m[bold]{' '.join(issued)}"
+        problem = {"type": f"https://arkret.org/problems/{echo}", "detail": "x" * 30 + issued[1]}
+        return web.json_response(problem, status=400, headers={"X-Echo": " ".join(issued[:4])})
+
+    variables = {"STATIONCHECK_CONTROL_TOKEN": CONTROL_TOKEN}
+    with serving(*variation, **variables) as station, fake_server(handler) as url:
+        run = cli("run", "first_write", "stale_write", "--url", url, "--jobs", 1, **variables)
+    everything = run.output + json.dumps(run.report)
+    assert run.having("fail") == {"AD-5.1-2"}
+    assert MARK in run.output
+    # A proof starts like every other JWS, so only its signature tells.
+    ends = [end for secret in issued for end in (secret.split(".")[-1][:12], secret[-12:])]
+    assert [end for end in ends if end in everything] == []
+    assert "\x1b" not in run.output
+    assert "\\x1b[31m[bold]" in run.output
+
+
+@given(st.integers(0, 120), st.integers(1, 100))
+def test_no_cut_leaves_a_piece_of_a_secret(offset, limit):
+    secrets = Secrets()
+    secrets.add("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+    scrubbed = secrets.scrub("-" * offset + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" * 2 + "-" * 9, limit)
+    assert scrubbed == scrubbed.lower()
+    assert scrubbed.startswith("-" * min(offset, limit))
+
+
+@pytest.mark.parametrize("spelling", ['a/b+c"d', r"a/b+c\"d", r"a\/b+c\"d", "a%2Fb%2Bc%22d"])
+def test_a_secret_is_found_however_it_is_escaped(spelling):
+    secrets = Secrets()
+    secrets.add('a/b+c"d')
+    assert secrets.scrub(f"<{spelling}>") == f"<{MARK}>"
