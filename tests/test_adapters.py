@@ -73,8 +73,9 @@ def test_a_reused_account_is_the_adapters_error(cli, station, tmp_path):
 def test_requests_are_signed_with_the_time_that_the_adapter_gives(cli, station, tmp_path):
     methods = "def capabilities(self):\n    return {'hooks': [], 'now': '2020-01-01T00:00:00.000Z'}"
     run = cli("run", "first_write", "--url", station, "--adapter", adapter_with(tmp_path, methods))
+    (evidence,) = run.report["cases"][0]["results"][0]["evidence"]
     assert run.verdicts["AD-5.1-2"] == "error"
-    assert '"created_at":"2020-01-01T00:0' in run.output
+    assert '"created_at":"2020-01-01T00:0' in evidence["request_body"]
 
 
 @pytest.mark.parametrize(

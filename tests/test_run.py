@@ -44,7 +44,7 @@ def test_a_failure_shows_clause_values_exchange_and_a_rerun_command_that_works(c
     assert (fields["expected"], fields["actual"]) == ("a refusal with cas_conflict", "200")
     assert fields["request"].startswith("DELETE /_arkret/self/account_data/ak.reminders.v1:")
     assert fields["request"] in again.output
-    assert '"expected_server_revision":1' in run.output
+    assert '"expected_server_revision": 1' in run.output
     assert [case["id"] for case in again.report["cases"]] == ["lifecycle[ak.reminders.v1:<id>]"]
     assert again.having("fail") == {"AD-5.1-14"}
 

@@ -75,7 +75,9 @@ cases:
       - {do: collect}
       - {do: put, device: laptop, expecting: 7, outcome: cas_conflict}
       - {do: put, device: laptop, expecting: 0, outcome: cas_conflict}
+      - {do: put, device: laptop, expecting: 12, outcome: cas_conflict}
       - {do: delete, device: laptop, expecting: 0, outcome: cas_conflict}
+      - {do: delete, device: laptop, expecting: 12, outcome: cas_conflict}
       - {do: get}
       - {do: list}
       - {do: put, expecting: 11, outcome: accepted}
@@ -213,6 +215,14 @@ cases:
   - id: race
     scenario: race
     rounds: 16
+
+  - id: race_after_gc
+    scenario: race_after_gc
+    rounds: 16
+
+  - id: back_to_back
+    scenario: back_to_back
+    rounds: 8
 
   - id: race_with_itself
     scenario: race_with_itself

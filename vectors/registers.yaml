@@ -13,6 +13,9 @@ cases:
   - id: accounts_apart
     scenario: accounts_apart
 
+  - id: accounts_apart_after_gc
+    scenario: accounts_apart_after_gc
+
   - id: devices_share
     scenario: devices_share
 
@@ -49,6 +52,14 @@ cases:
       - {do: collect}
       - {do: list}
 
+  - id: bare_tombstone_outlives_gc
+    description: If a key that nobody wrote can be deleted, that revision is kept like any other.
+    scenario: steps
+    steps:
+      - {do: delete, expecting: 0}
+      - {do: collect}
+      - {do: put}
+
   - id: retry_after_gc
     description: The retry of a key's first write does not create it anew once its tombstone is gone.
     scenario: steps
@@ -79,11 +90,16 @@ cases:
     steps:
       - {do: arrange, revision: 3, deleted: true}
       - {do: restart}
+      - {do: list}
       - {do: put, expecting: 0, outcome: cas_conflict}
+      - {do: put, expecting: 4, outcome: cas_conflict}
       - {do: put, expecting: 3, outcome: accepted, name: recreate}
       - {do: put, device: laptop}
       - {do: restart}
+      - {do: list}
       - {do: retry, of: recreate}
+      - {do: delete, expecting: 4, outcome: cas_conflict}
+      - {do: delete, expecting: 5, outcome: accepted}
 
   - id: high_water_outlives_restart
     description: The revision of a collected tombstone is stored, not merely remembered.
@@ -92,5 +108,7 @@ cases:
       - {do: arrange, revision: 3, deleted: true}
       - {do: collect}
       - {do: restart}
+      - {do: list}
       - {do: put, expecting: 0, outcome: cas_conflict}
+      - {do: put, expecting: 4, outcome: cas_conflict}
       - {do: put, expecting: 3, outcome: accepted}

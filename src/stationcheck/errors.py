@@ -2,6 +2,7 @@
 
 import difflib
 import traceback
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -32,4 +33,6 @@ def describe_exception(error: BaseException) -> str:
 
 def printable(text: str) -> str:
     """Spells out escapes and other controls, so that no server can drive the terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(
+        c if c.isprintable() or unicodedata.category(c) == "Zs" else ascii(c)[1:-1] for c in text
+    )

@@ -6,14 +6,12 @@ from urllib.parse import urlsplit
 from stationcheck.engine.judge import ClauseVerdict, Outcome
 from stationcheck.engine.records import Evidence, Observation, Result, Verdict
 from stationcheck.engine.run import Run
-from stationcheck.jsondata import parse_json, show_json
+from stationcheck.report.bodies import request_outline, response_outline
 from stationcheck.report.rerun import rerun_command
 from stationcheck.report.terminal import STYLES, Terminal, count
 
-_MOST_EXCHANGES = 4
+_MOST_EXCHANGES = 3
 _MOST_CAUSES = 6
-_LONGEST_BODY = 480
-_LONGEST_STRING = 48
 
 
 def show_findings(terminal: Terminal, run: Run) -> None:
@@ -44,7 +42,7 @@ def _show_breach(
         _show_evidence(terminal, result)
     else:
         _field(terminal, "exchange", f"as under {first}")
-    _field(terminal, "rerun", rerun_command(run, case_id))
+    _show_rerun(terminal, run, case_id)
 
 
 def _show_unjudged(terminal: Terminal, run: Run) -> None:
@@ -65,7 +63,7 @@ def _show_unjudged(terminal: Terminal, run: Run) -> None:
         _field(terminal, "clauses", _some(clauses, 5))
         _field(terminal, "cases", _some(case_ids, 2))
         _show_evidence(terminal, results[0][1])
-        _field(terminal, "rerun", rerun_command(run, case_ids[0]))
+        _show_rerun(terminal, run, case_ids[0])
     if len(ranked) > room:
         terminal.line()
         terminal.line(f"The report has {count(len(ranked) - room, 'more reason')} for no verdict.")
@@ -97,43 +95,18 @@ def _lines(evidence: Evidence) -> list[tuple[str, str]]:
     path = urlsplit(evidence.url)._replace(scheme="", netloc="").geturl()
     lines = [
         ("request", f"{evidence.method} {path}"),
-        ("", _abridged(evidence.request_body)),
-        ("response", f"{evidence.status} {_abridged(evidence.response_body)}".strip()),
+        ("", request_outline(evidence.request_body)),
+        ("response", f"{evidence.status} {response_outline(evidence.response_body)}".strip()),
     ]
     return [(label, text) for label, text in lines if text]
 
 
-def _abridged(body: str) -> str:
-    """Short enough to read. The report holds the rest."""
-    try:
-        text = show_json(_outline(parse_json(body.encode())))
-    except ValueError:
-        text = body
-    return text if len(text) <= _LONGEST_BODY else f"{text[:_LONGEST_BODY]}..."
-
-
-def _outline(value: object) -> object:
-    """Keeps numbers and short strings, which are what verdicts turn on, and folds the bulk."""
-    if isinstance(value, str) and len(value) > _LONGEST_STRING:
-        return f"{value[: _LONGEST_STRING - 3]}..."
-    if isinstance(value, list):
-        return [_outline(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    kept = {name: _outline(member) for name, member in value.items()}
-    # Objects of nothing but text are ids, proofs and envelopes.
-    return {
-        name: "..." if isinstance(member, dict) and _is_all_text(member) else member
-        for name, member in kept.items()
-    }
-
-
-def _is_all_text(members: dict[str, object]) -> bool:
-    return len(members) > 1 and all(isinstance(member, str) for member in members.values())
-
-
 def _field(terminal: Terminal, label: str, text: str) -> None:
-    terminal.line((f"{label:<10}", "dim"), text, indent=2)
+    terminal.table([(label, text)], name_width=8, indent=2)
+
+
+def _show_rerun(terminal: Terminal, run: Run, case_id: str) -> None:
+    terminal.line(("rerun     ", "cyan"), rerun_command(run, case_id), indent=2)
 
 
 def _some(names: list[str], most: int) -> str:

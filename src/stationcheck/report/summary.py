@@ -92,13 +92,12 @@ def _remarks(run: Run) -> Iterable[str]:
         yield (
             "Interrupted: the report is partial." if run.interrupted else f"Stopped: {run.stopped}"
         )
-    elif caseless := [judged for judged in untested if not judged.results]:
-        blocked = len(untested) - len(caseless)
-        could_not = f", and {blocked} could not be judged" if blocked else ""
-        yield (
-            f"Of the untested, {len(caseless)} had no case to run{could_not}. "
-            "`stationcheck explain CLAUSE` says why."
-        )
+    else:
+        if blocked := sum(judged.unjudged for judged in untested):
+            yield f"{count(blocked, 'untested clause')} had a case that could not run to its end."
+        if caseless := len(untested) - blocked:
+            hint = "see `stationcheck explain CLAUSE`"
+            yield f"{count(caseless, 'untested clause')} had no case to run: {hint}."
     nothing_passed = all(judged.verdict is not Verdict.PASS for judged in clauses)
     if run.judgement.outcome is Outcome.INCOMPLETE and nothing_passed and not run.stopped:
         yield "No clause passed, so the run cannot pass."

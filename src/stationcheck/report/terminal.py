@@ -57,7 +57,9 @@ class Terminal:
         margin = indent + name_width + 2
         room = self._console.width - margin if self._console.is_terminal else sys.maxsize
         for name, description in rows:
-            first, *rest = textwrap.wrap(description, max(room, 20)) or [""]
+            first, *rest = textwrap.wrap(
+                printable(description), max(room, 20), break_on_hyphens=False
+            ) or [""]
             if self._console.is_terminal and len(name) > name_width:
                 first, rest = "", [first, *rest]
             self.line((name.ljust(name_width), "cyan"), f"  {first}".rstrip(), indent=indent)

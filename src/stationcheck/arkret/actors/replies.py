@@ -110,13 +110,13 @@ class Reply:
 
     def repeats_or_conflicts(self, first: State) -> Expectation:
         """The two lawful answers to an exact retry of an accepted write."""
-        if self.ok:
-            answer = self.has_revision(first.revision)
-            answer = answer and self.echoes(first.content) if first.live else answer
-        else:
-            answer = self.refused("cas_conflict")
+        answer = self.confirms(first) if self.ok else self.refused("cas_conflict")
         expected = f"cas_conflict, or the first outcome (revision {first.revision}) again"
         return replace(answer, expected=expected)
+
+    def confirms(self, written: State) -> Expectation:
+        revision = self.has_revision(written.revision)
+        return revision and self.echoes(written.content) if written.live else revision
 
     def has_revision(self, revision: int) -> Expectation:
         return self._shows(self.body, "revision", revision)

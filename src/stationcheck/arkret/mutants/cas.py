@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from stationcheck.arkret.registry import Verb
 from stationcheck.arkret.station.account_data import AccountData
-from stationcheck.arkret.station.messages import Refusal, Request
+from stationcheck.arkret.station.messages import Answer, Refusal, Request
 from stationcheck.arkret.station.registers import Register, Registers, Write
 from stationcheck.engine.faults import mutant
 from stationcheck.jsondata import show_json
@@ -86,6 +86,17 @@ class CreateRaces(AccountData):
 
     async def write(self, request: Request, verb: Verb) -> Register:
         if self.registers.read(request.caller.account, request.key).revision == 0:
+            return await _write_after_a_pause(self, request, verb)
+        return await super().write(request, verb)
+
+
+@mutant(breaks="AD-5.1-13")
+class CollectedKeyRaces(AccountData):
+    """Has no row to lock once a tombstone is collected and only its revision is left."""
+
+    async def write(self, request: Request, verb: Verb) -> Register:
+        current = self.registers.read(request.caller.account, request.key)
+        if current.revision and current.updated_at is None:
             return await _write_after_a_pause(self, request, verb)
         return await super().write(request, verb)
 
@@ -178,3 +189,14 @@ class KeysIgnoreCase(Registers):
         query = "SELECT key FROM registers WHERE account = ? AND key = ? COLLATE NOCASE"
         found = self.database.execute(query, (account, key)).fetchone()
         return super().read(account, found[0] if found else key)
+
+
+@mutant(breaks="AD-5.1-3")
+class AnswersFromLaterRead(AccountData):
+    """Builds its answer from a read after the commit, which the next write can overtake."""
+
+    async def replace(self, request: Request) -> Answer:
+        answer = await super().replace(request)
+        await asyncio.sleep(0.002)
+        latest = self.registers.read(request.caller.account, request.key)
+        return Answer(latest.entry) if latest.live else answer

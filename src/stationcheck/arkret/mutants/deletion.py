@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from stationcheck.arkret.protocol.encoding import from_timestamp
 from stationcheck.arkret.station.database import Database
 from stationcheck.arkret.station.messages import Refusal, now_ms
 from stationcheck.arkret.station.registers import (
@@ -102,3 +103,29 @@ class HighWaterOnlyInMemory(Registers):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         database.execute("DELETE FROM registers WHERE content IS NULL AND deleted_at_ms IS NULL")
+
+
+@mutant(breaks="AD-5.1-1")
+class HighWaterSharedByAccounts(Registers):
+    """Files the revision of a collected tombstone under its key alone."""
+
+    def read(self, account: str, key: str) -> Register:
+        register = super().read(account, key)
+        if register.revision:
+            return register
+        query = "SELECT revision FROM registers WHERE key = ? AND updated_at IS NULL"
+        (revision,) = self.database.execute(query, (key,)).fetchone() or (0,)
+        return replace(register, revision=revision)
+
+
+@mutant(breaks="AD-5.3-2")
+class RetentionFromClientsDate(Registers):
+    """Counts the retention from the date that the device put on its delete."""
+
+    def store(self, register: Register) -> None:
+        super().store(register)
+        if not register.live and register.updated_at:
+            self.database.execute(
+                "UPDATE registers SET deleted_at_ms = ? WHERE account = ? AND key = ?",
+                (from_timestamp(register.updated_at), register.account, register.key),
+            )

@@ -68,7 +68,8 @@ class Register:
             return Prediction(Answer.REFUSED, forbidding, ReadBack.under(*forbidding))
         if expecting != self.revision:
             untouched = ReadBack(("AD-5.1-15",), ("AD-5.1-16",))
-            return Prediction(Answer.CONFLICT, ("AD-5.1-14", *self._high_water), untouched)
+            high_water = self._high_water if expecting < self.revision else ()
+            return Prediction(Answer.CONFLICT, ("AD-5.1-14", *high_water), untouched)
         if verb is Verb.DELETE:
             tombstone = ReadBack(("AD-5.3-1",), ("AD-5.1-3", "AD-5.3-1"))
             if self.live:

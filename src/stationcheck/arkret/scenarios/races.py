@@ -9,7 +9,7 @@ from stationcheck.arkret.actors.replies import Reading, Reply
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.encrypted_value import BadEnvelope
 from stationcheck.arkret.registry import KeyRow, Verb
-from stationcheck.arkret.scenarios.common import still_shows
+from stationcheck.arkret.scenarios.common import past_retention, still_shows
 from stationcheck.engine.http import StartingGate
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.scenario import Demands, scenario
@@ -60,27 +60,67 @@ async def race(
     if DELETE in verbs:
         await case.given_working(devices[0], DELETE)
     for start in await _keys_after(case, devices[0], row, history, rounds):
+        await _one_wins(case, devices, start, verbs)
+
+
+@scenario(
+    judges=["AD-5.1-13", "AD-5.1-14", "AD-5.2-1", "AD-5.2-3"], needs=["gc"], parameters="rounds"
+)
+async def race_after_gc(case: StationCase, row: KeyRow, rounds: int) -> None:
+    """Two devices race to create a key again once its tombstone has been collected."""
+    devices = await case.devices("phone", "laptop")
+    alone, *starts = await _keys_after(case, devices[0], row, [PUT, DELETE], rounds + 1)
+    await case.collect_tombstones(devices[0].account, after_ms=past_retention(case))
+    await devices[0].given_written(PUT, await devices[0].given_shown(alone))
+    for start in starts:
+        await _one_wins(case, devices, start, [PUT] * 4)
+
+
+async def _one_wins(
+    case: StationCase, devices: Sequence[Device], start: State, verbs: Sequence[Verb]
+) -> None:
+    racers = [
+        (device, device.prepare(verb, start.key, start.revision))
+        for device, verb in zip(cycle(devices), case.random.sample(verbs, len(verbs)))
+    ]
+    replies = await _release(racers)
+    winners = [w for (_, w), reply in zip(racers, replies, strict=True) if reply.accepted()]
+    exchanges = tuple(reply.exchange for reply in sorted(replies, key=lambda r: not r.ok))
+    expected = f"exactly one of {len(racers)} concurrent writes accepted"
+    case.require(
+        "AD-5.1-13",
+        Expectation(len(winners) == 1, expected, f"{len(winners)} accepted", exchanges),
+    )
+    won = winners[0].outcome
+    for loser in (reply for reply in replies if not reply.ok):
+        case.require("AD-5.1-14", loser.refused("cas_conflict"))
+        case.check("AD-5.2-1", loser.reports(won))
+        if won.live:
+            case.recorder.judge("AD-5.2-3", loser.carries_entry(won))
+        else:
+            case.recorder.judge("AD-5.2-4", loser.omits_entry())
+    case.require("AD-5.1-13", (await devices[1].read(won.key)).shows(won).after(*exchanges))
+
+
+@scenario(judges=["AD-5.1-3"], parameters="rounds")
+async def back_to_back(case: StationCase, row: KeyRow, rounds: int) -> None:
+    """Writes for three successive revisions leave at once. Each accepted one hears its own."""
+    devices = await case.devices("phone", "laptop")
+    await case.given_working(devices[0], PUT, DELETE, PUT)
+    state = await devices[0].given_value(case.fresh_key(row))
+    for turn in range(rounds):
+        verbs = (PUT, DELETE if turn % 2 else PUT, PUT)
         racers = [
-            (device, device.prepare(verb, start.key, start.revision))
-            for device, verb in zip(cycle(devices), case.random.sample(verbs, len(verbs)))
+            (device, device.prepare(verb, state.key, state.revision + ahead))
+            for ahead, (device, verb) in enumerate(zip(cycle(devices), verbs))
         ]
         replies = await _release(racers)
-        winners = [w for (_, w), reply in zip(racers, replies, strict=True) if reply.accepted()]
-        exchanges = tuple(reply.exchange for reply in sorted(replies, key=lambda r: not r.ok))
-        expected = f"exactly one of {len(racers)} concurrent writes accepted"
-        case.require(
-            "AD-5.1-13",
-            Expectation(len(winners) == 1, expected, f"{len(winners)} accepted", exchanges),
-        )
-        won = winners[0].outcome
-        for loser in (reply for reply in replies if not reply.ok):
-            case.require("AD-5.1-14", loser.refused("cas_conflict"))
-            case.check("AD-5.2-1", loser.reports(won))
-            if won.live:
-                case.recorder.judge("AD-5.2-3", loser.carries_entry(won))
-            else:
-                case.recorder.judge("AD-5.2-4", loser.omits_entry())
-        case.require("AD-5.1-13", (await devices[1].read(won.key)).shows(won).after(*exchanges))
+        given(replies[0].accepted())
+        for (_, write), reply in zip(racers, replies, strict=True):
+            if reply.ok:
+                state = write.outcome
+                case.require("AD-5.1-3", reply.confirms(state))
+        await devices[1].given_shown(state)
 
 
 @scenario(judges=["AD-5.1-13"], parameters="rounds")

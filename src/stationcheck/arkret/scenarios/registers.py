@@ -24,6 +24,7 @@ from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns
 
 _MORE_THAN_A_PAGE = 105
+_HOUR_MS = 3_600_000
 
 
 @scenario(judges=["AD-5.1-2"])
@@ -115,6 +116,22 @@ async def accounts_apart(case: StationCase, row: KeyRow) -> None:
         case.require("AD-5.1-1", (await ann.read(anns.key)).shows(anns))
 
 
+@scenario(judges=["AD-5.1-1"], needs=["gc"])
+async def accounts_apart_after_gc(case: StationCase, row: KeyRow) -> None:
+    """The revision that outlives one account's tombstone is no other account's."""
+    ann, bob = await case.device("Ann"), await case.device("Bob")
+    anns = await ann.given_tombstone(case.fresh_key(row))
+    bobs = await bob.given_shown(State(anns.key))
+    await case.collect_tombstones(ann.account, after_ms=past_retention(case))
+    await ann.given_shown(anns)
+
+    case.require("AD-5.1-1", (await bob.read(bobs.key)).shows(bobs))
+    create = bob.prepare(Verb.PUT, bobs.key, expecting=0)
+    reply = await bob.send(create)
+    case.require("AD-5.1-1", reply.accepted() and reply.confirms(create.outcome))
+    case.check("AD-5.1-1", await still_shows(ann, anns, reply))
+
+
 @scenario(judges=["AD-5.1-1"])
 async def devices_share(case: StationCase, row: KeyRow) -> None:
     """Each device of an account sees the other's write at once, whatever it read before."""
@@ -176,14 +193,18 @@ async def tombstone_retention(case: StationCase, row: KeyRow) -> None:
     phone = await case.device()
     tombstone = await phone.given_tombstone(case.fresh_key(row))
     retention = case.connection.tombstone_retention_ms
+    # A device that was offline for a day dates its delete so. The retention starts on arrival.
+    value = await phone.given_value(case.fresh_key(row))
+    yesterday = {"updated_at": timestamp(case.wire.link.now_ms() - 24 * _HOUR_MS)}
+    reply = await phone.send(phone.prepare(Verb.DELETE, value.key, 1, changes=yesterday))
 
     # Real time passes too, so stay clear of the boundary by an hour or by half.
-    almost = max(retention - 3_600_000, retention // 2)
-    for after_ms in (0, almost):
+    for after_ms in (0, max(retention - _HOUR_MS, retention // 2)):
         early = await case.collect_tombstones(phone.account, after_ms=after_ms)
-        kept = tombstone.key not in early.keys
+        kept = not {tombstone.key, value.key} & set(early.keys)
         expected, actual = f"the tombstone kept for {retention} ms", f"it gone after {after_ms} ms"
-        case.require("AD-5.3-2", Expectation(kept, expected, actual, (early.evidence,)))
+        cause = (reply.exchange,) if value.key in early.keys else ()
+        case.require("AD-5.3-2", Expectation(kept, expected, actual, (*cause, early.evidence)))
 
     late = await case.collect_tombstones(phone.account, after_ms=past_retention(case))
     if tombstone.key not in late.keys:

@@ -140,6 +140,10 @@ class _Player:
         # With something else wrong and no revision in sight, there is one fault, not two.
         if reading.revision is not None or not self._diverged_on:
             self._hold(due.revision, reading.has_revision(state.revision).after(*self._cause))
+        if state.live and not (shown := reading.shows(state)):
+            listing = await device.list_keys()
+            if listing.agrees_with(state):
+                self._case.recorder.watch("AD-5.5-11", shown.after(listing.exchange))
         return reading
 
     def _judge_details(self, reply: Reply, clause: str) -> None:

@@ -102,11 +102,11 @@ async def revision_in_query(case: StationCase, row: KeyRow, parameter: str) -> N
     state = await phone.given_value(case.fresh_key(row))
 
     for verb in Verb:
-        stale = phone.prepare(verb, state.key, state.revision - 1)
-        silent = phone.prepare(verb, state.key, state.revision, changes={REVISION: ...})
-        for write in (stale, silent):
-            # It must be the query that gets the write through, so first try without.
-            given(await refused_without_effect(await phone.send(write), phone, state))
+        for flaw in ({REVISION: state.revision - 1}, {REVISION: ...}):
+            # It must be the query that gets the write through, so first try its like without.
+            like = phone.prepare(verb, state.key, state.revision, changes=flaw)
+            given(await refused_without_effect(await phone.send(like), phone, state))
+            write = phone.prepare(verb, state.key, state.revision, changes=flaw)
             reply = await phone.send(replace(write.request, query={parameter: state.revision}))
             case.require("AD-5.1-9", await refused_without_effect(reply, phone, state))
 
