@@ -30,7 +30,7 @@ def with_devices(url, story):
     async def main():
         address = Address(url, url, None, None)
         async with open_station(SPEC, Registry(SPEC), address, Secrets()) as target:
-            case = StationCase(target.connection, Recorder((), load_clauses(SPEC)), Random(1))
+            case = StationCase(target.connection, Recorder(load_clauses(SPEC), ()), Random(1))
             return await story(*await case.devices("phone", "laptop"))
 
     return asyncio.run(main())
@@ -44,7 +44,7 @@ def with_devices(url, story):
         ("PUT", KEY, {"Authorization": None}, b"{", 401, "unauthenticated"),
         ("PUT", KEY, {"DPoP": "a.b.c"}, b"{}", 401, "unauthenticated"),
         ("PUT", KEY, {"Content-Encoding": "gzip"}, b"{}", 415, "unsupported_content_encoding"),
-        ("PUT", KEY, {}, b" " * (2**20 + 1), 413, "payload_too_large"),
+        ("PUT", KEY, {}, b" " * (8 * 2**20 + 1), 413, "payload_too_large"),
         ("PUT", KEY, {}, b'{"a":1.0}', 400, "json_invalid"),
         ("PUT", KEY, {}, b"[" * 5000, 400, "json_invalid"),
         ("PUT", KEY, {}, b"[]", 422, "schema_violation"),

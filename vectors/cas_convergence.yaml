@@ -18,6 +18,9 @@ cases:
       - {do: put, device: phone, expecting: 7, outcome: cas_conflict, name: late}
       - {do: retry, of: late}
 
+  - id: conflict_is_silent
+    scenario: conflict_is_silent
+
   - id: merged_retry
     description: After a conflict, one write at the reported revision is enough.
     scenario: steps

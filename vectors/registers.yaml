@@ -59,6 +59,7 @@ cases:
       - {do: delete, expecting: 0}
       - {do: collect}
       - {do: put}
+      - {do: collect}
 
   - id: retry_after_gc
     description: The retry of a key's first write does not create it anew once its tombstone is gone.

@@ -8,6 +8,8 @@ import jiter
 JsonObject = dict[str, Any]
 JsonPath = tuple[str | int, ...]
 
+_COMPACT = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+
 
 def parse_json(data: bytes) -> Any:
     """Raises ValueError for bad JSON, duplicate keys, NaN and nesting past 200 levels."""
@@ -15,7 +17,7 @@ def parse_json(data: bytes) -> Any:
 
 
 def show_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 def same_json(left: object, right: object) -> bool:
@@ -26,3 +28,12 @@ def same_json(left: object, right: object) -> bool:
 def pointer(path: JsonPath) -> str:
     """The RFC 6901 pointer to a place in a value."""
     return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in path)
+
+
+def members(value: Any) -> JsonObject:
+    """For foreign JSON: whatever is no object has no members."""
+    return value if isinstance(value, dict) else {}
+
+
+def elements(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 
 from stationcheck.errors import FileError, UsageError
 from stationcheck.spec.bundle import Spec, rows_by
@@ -13,6 +14,8 @@ PLACEHOLDER = re.compile(r"<(\w+)>")
 PATH_PARAMETER = re.compile(r"\{\w+\}")
 PROBLEM_TYPE_PREFIX = "https://arkret.org/problems/"
 OPERATION_HEADER = "Arkret-Operation"
+CURSOR_REVOCATION_FEATURE = "ak.feature.cursor_revoke_high_assurance.v1"
+NDJSON = "application/x-ndjson"
 
 _ROUTE = re.compile(r"([A-Z]+) (/[A-Za-z0-9_./{}-]*)")
 _ACCOUNT_DATA_SCHEMAS = "schemas/account-data-operations.schema.json"
@@ -25,6 +28,22 @@ class Op(StrEnum):
     REPLACE = "ak.self.account_data.resource.replace.v1"
     DELETE = "ak.self.account_data.resource.delete.v1"
     REQUEST_CONSENT = "ak.self.consent.command.request.v1"
+    SUBSCRIBE = "ak.self.account.stream.subscribe.v1"
+    REVOKE_CURSOR = "ak.self.account.command.revoke_cursor.v1"
+    SUBMIT_PRIVATE_EVENT = "ak.self.actor_private_events.command.submit.v1"
+    SEND_MESSAGES = "ak.self.device_messages.command.send.v1"
+    LIST_DELIVERIES = "ak.self.device_messages.read.list.v1"
+    ACK = "ak.self.device_messages.command.ack.v1"
+
+
+class Channel(StrEnum):
+    """The baseline channels of the account stream."""
+
+    EVENTS = "account_data_events"
+    STATION_CAS = "station_cas"
+    DEVICE_LISTS = "device_lists"
+    NOTIFICATIONS = "notifications"
+    INTENTS = "agent_draft_pending_intents"
 
 
 class Verb(StrEnum):
@@ -78,6 +97,7 @@ class Registry:
     def __init__(self, spec: Spec) -> None:
         self.rows = _key_rows(spec.registry("account-data-key-registry", "keys"))
         self.operations = _operations(spec)
+        self.clause_shape = partial(spec.own_schema, "clause-shapes")
         codes = rows_by(spec.registry("error-code-registry", "error_codes"), "codes", "code")
         self.statuses: dict[str, int] = {c: row["http_status"] for c, (_, row) in codes.items()}
         self.problem = spec.schemas.get("schemas/http-problem-details.schema.json")
@@ -85,6 +105,10 @@ class Registry:
         self.set_payload = spec.schemas.get(
             "schemas/event-payload.schema.json#/$defs/account_data_set_payload"
         )
+        self.propose_payload = spec.schemas.get(
+            "schemas/event-payload.schema.json#/$defs/agent_draft_propose_payload"
+        )
+        self.filter = spec.schemas.get("schemas/account-subscribe-filter.schema.json")
         self.conflict_details = spec.schemas.get(
             f"{_ACCOUNT_DATA_SCHEMAS}#/$defs/account_data_cas_conflict_details"
         )

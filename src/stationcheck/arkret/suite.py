@@ -2,18 +2,11 @@
 
 from functools import partial
 
+from stationcheck.arkret import scenarios
 from stationcheck.arkret.actors.target import open_station
+from stationcheck.arkret.adapter import HOOKS
 from stationcheck.arkret.mutants import MUTANTS, VARIATIONS
 from stationcheck.arkret.registry import Registry
-from stationcheck.arkret.scenarios import (
-    access,
-    envelopes,
-    races,
-    registers,
-    row_rules,
-    steps,
-    write_requests,
-)
 from stationcheck.arkret.scenarios.rows import RowExpander
 from stationcheck.engine.faults import declared_in
 from stationcheck.engine.scenario import Scenario
@@ -22,18 +15,15 @@ from stationcheck.engine.vectors import VectorReader
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.clauses import load_clauses
 
-SCENARIOS = {
-    scenario.name: scenario
-    for scenario in declared_in(
-        (access, envelopes, races, registers, row_rules, steps, write_requests), Scenario
-    )
-}
+SCENARIOS = {scenario.name: scenario for scenario in declared_in(scenarios, Scenario)}
 FEATURES = {
-    "gc": Feature("the adapter's gc hook"),
-    "restart": Feature("the adapter's restart hook", exclusive=True),
-    "consent": Feature("consent requests, which make the Station write a key"),
     "stream": Feature("the account stream"),
-    "realms": Feature("Realm streams"),
+    "queue": Feature("sending, listing and acknowledging device messages"),
+    "consent": Feature("consent requests, which make the Station write a key"),
+    **{
+        hook: Feature(f"the adapter's {hook} hook", exclusive=hook in ("clock", "restart"))
+        for hook in sorted(HOOKS)
+    },
 }
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
+from pkgutil import iter_modules
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -42,14 +44,16 @@ def variation(part: type) -> Variation:
     return Variation(_name(part), summary_of(part), (part,))
 
 
-def combined(name: str, summary: str, variations: Iterable[Any]) -> Variation:
+def parts_of(*variations: Any) -> tuple[type, ...]:
     """Takes `Any`, since type checkers do not see what a decorator makes of a class."""
-    return Variation(name, summary, tuple(part for each in variations for part in each.parts))
+    return tuple(part for each in variations for part in each.parts)
 
 
-def declared_in(modules: Iterable[ModuleType], kind: type[T]) -> list[T]:
-    """Every scenario, mutant or variation at the top level of the modules, in source order."""
-    return [item for module in modules for item in vars(module).values() if isinstance(item, kind)]
+def declared_in(package: ModuleType, kind: type[T]) -> list[T]:
+    """Every scenario, mutant or variation in a package's modules, so that none is overlooked."""
+    names = (module.name for module in iter_modules(package.__path__, f"{package.__name__}."))
+    found = (item for name in names for item in vars(import_module(name)).values())
+    return [item for item in found if isinstance(item, kind)]
 
 
 def look_up(kind: str, name: str, known: Mapping[str, T]) -> T:

@@ -7,8 +7,8 @@ requests behind a pool limit. Each of those would falsify a verdict.
 import asyncio
 import os
 from collections.abc import AsyncIterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import aiohttp
@@ -22,7 +22,7 @@ from stationcheck.jsondata import parse_json
 
 MAX_REPLY_BYTES = 16 * 2**20
 
-_EVIDENCE_BYTES = 2**17  # more than a report shows, so that redaction sees past the cut
+_EVIDENCE_BYTES = 2**15  # more than a report shows, so that redaction sees past the cut
 _IDLE_SECONDS = 1  # below any common server's keep-alive, so that it never closes under us
 _SETTLE_SECONDS = 0.005
 _STRAGGLER_SECONDS = 2
@@ -34,6 +34,52 @@ class Response:
     json: Any
     """None if the body is not JSON."""
     json_fault: str | None
+
+
+class Oversized(Inconclusive):
+    """A body, or one line of a stream, ran past the limit."""
+
+
+@dataclass(frozen=True)
+class OpenResponse:
+    head: Exchange
+    _content: aiohttp.StreamReader
+
+    async def whole(self) -> Response:
+        content = bytearray()
+        async for chunk in self._content.iter_any():
+            content += chunk
+            self._bound(content, "the answer")
+        return self._parse(content)
+
+    async def lines(self) -> AsyncIterator[Response]:
+        """Each line of NDJSON as a response of its own. aiohttp's own reader caps a line low."""
+        line = bytearray()
+        async for chunk in self._content.iter_any():
+            *ends, rest = chunk.split(b"\n")
+            for end in ends:
+                line += end
+                if line and not line.isspace():
+                    yield self._parse(line)
+                line.clear()
+            line += rest
+            self._bound(line, "a line of the answer")
+            await asyncio.sleep(0)  # a flood must not starve the deadline
+        if line and not line.isspace():
+            yield self._parse(line)
+
+    def _bound(self, content: bytearray, what: str) -> None:
+        if len(content) > MAX_REPLY_BYTES:
+            request = f"{self.head.method} {self.head.url.partition('?')[0]}"
+            evidence = replace(self.head, response_body=_excerpt(content))
+            raise Oversized(f"{what} to {request} is over {MAX_REPLY_BYTES >> 20} MiB", evidence)
+
+    def _parse(self, content: bytearray) -> Response:
+        exchange = replace(self.head, response_body=_excerpt(content))
+        try:
+            return Response(exchange, parse_json(bytes(content)), None)
+        except ValueError as error:
+            return Response(exchange, None, str(error))
 
 
 class StartingGate:
@@ -82,9 +128,22 @@ class HttpClient:
         gate: StartingGate | None = None,
     ) -> Response:
         """`url` goes out as given, so it must be percent-encoded already."""
+        async with self.open(method, url, headers, body, gate) as answer:
+            return await answer.whole()
+
+    @asynccontextmanager
+    async def open(
+        self,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes = b"",
+        gate: StartingGate | None = None,
+    ) -> AsyncIterator[OpenResponse]:
+        """Like `send`, for a body that is read as it comes."""
         sized = {**headers, "Content-Length": str(len(body))} if body else headers
         try:
-            with waiting_for(f"the answer to {method} {url}"):
+            with waiting_for(f"the answer to {method} {url.partition('?')[0]}"):
                 async with self._session.request(
                     method,
                     URL(url, encoded=True),
@@ -92,22 +151,17 @@ class HttpClient:
                     data=gate.meter(body) if gate else body or None,
                     allow_redirects=False,
                 ) as response:
-                    content = await _read_bounded(response)
+                    sent, received = tuple(headers.items()), tuple(response.headers.items())
+                    head = Exchange(
+                        method, url, sent, _excerpt(body), response.status, received, ""
+                    )
+                    yield OpenResponse(head, response.content)
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
             raise _transport_failure(method, url, error) from None
-        exchange = Exchange(
-            method,
-            url,
-            tuple(headers.items()),
-            body[:_EVIDENCE_BYTES].decode(errors="replace"),
-            response.status,
-            tuple(response.headers.items()),
-            content[:_EVIDENCE_BYTES].decode(errors="replace"),
-        )
-        try:
-            return Response(exchange, parse_json(content), None)
-        except ValueError as error:
-            return Response(exchange, None, str(error))
+
+
+def _excerpt(content: bytes | bytearray) -> str:
+    return content[:_EVIDENCE_BYTES].decode(errors="replace")
 
 
 def _new_session() -> aiohttp.ClientSession:
@@ -130,18 +184,8 @@ async def _never_resend(
         raise _transport_failure(request.method, str(request.url), error) from None
 
 
-async def _read_bounded(response: aiohttp.ClientResponse) -> bytes:
-    content = bytearray()
-    async for chunk in response.content.iter_any():
-        content += chunk
-        if len(content) > MAX_REPLY_BYTES:
-            request = f"{response.method} {response.url}"
-            raise Inconclusive(f"the answer to {request} is over {MAX_REPLY_BYTES >> 20} MiB")
-    return bytes(content)
-
-
 def _transport_failure(method: str, url: str, error: Exception) -> Inconclusive:
-    origin = URL(url, encoded=True).origin()
+    origin, url = URL(url, encoded=True).origin(), url.partition("?")[0]
     if isinstance(error, aiohttp.ClientSSLError):
         return Unanswered(f"no TLS connection to {origin}: {error.__cause__}")
     if isinstance(error, aiohttp.ClientConnectorDNSError):

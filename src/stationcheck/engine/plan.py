@@ -37,7 +37,9 @@ def make_plan(suite: Suite, selectors: Sequence[str] = (), without: Collection[s
         named_cases |= cases
         named_clauses |= clauses
 
-    chosen = [c for c in suite.cases if c.id in named_cases or named_clauses & set(c.clauses)]
+    chosen = [
+        c for c in suite.cases if c.id in named_cases or named_clauses & {*c.clauses, *c.may_fail}
+    ]
     selected = named_clauses.union(*(c.clauses for c in chosen if c.id in named_cases))
     # Who names only clauses asks about those alone. Otherwise any fault that is seen counts.
     watches_all = bool(named_cases) or not selectors

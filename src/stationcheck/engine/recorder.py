@@ -31,8 +31,11 @@ class Ended(Exception):
 
 
 class Recorder:
-    def __init__(self, declared: Iterable[str], clauses: Mapping[str, Clause]) -> None:
-        self.declared = tuple(declared)
+    def __init__(
+        self, clauses: Mapping[str, Clause], declared: Iterable[str], may_fail: Iterable[str] = ()
+    ) -> None:
+        self._declared = tuple(declared)
+        self._tried = {*self._declared, *may_fail}
         self._clauses = clauses
         self._held: set[str] = set()
         self._broken: dict[str, Result] = {}
@@ -42,7 +45,7 @@ class Recorder:
 
     def check(self, clause: str, expectation: Expectation) -> bool:
         """Judges a clause that the scenario declares, and goes on."""
-        if clause not in self.declared:
+        if clause not in self._tried:
             raise LookupError(f"the scenario judges {clause} without declaring it")
         if expectation:
             self._held.add(clause)
@@ -61,21 +64,26 @@ class Recorder:
 
     def watch(self, clause: str, expectation: Expectation, *, binding: bool = False) -> None:
         """Notes a breach seen in passing. Never yields a pass. `binding` makes a SHOULD fail."""
-        if not expectation:
+        if expectation:
+            return
+        if clause in self._tried:
+            self.check(clause, expectation)
+        else:
             breach = replace(self._breach(clause, expectation, binding), incidental=True)
             self._incidental.setdefault((clause, expectation.expected), breach)
 
     def judge(self, clause: str, expectation: Expectation) -> None:
         """For a clause that the target's lawful choices may or may not lead to."""
-        (self.check if clause in self.declared else self.watch)(clause, expectation)
+        (self.check if clause in self._tried else self.watch)(clause, expectation)
 
     def not_applicable(self, clause: str, reason: str) -> None:
         """The target lawfully lacks what the clause is about. A failure still stands."""
         self._waived[clause] = reason
 
     def results(self, ending: Unjudged | None) -> list[Result]:
-        declared = [self._result(clause, ending) for clause in self.declared]
-        return declared + [r for r in self._incidental.values() if r.clause not in self._broken]
+        declared = [self._result(clause, ending) for clause in self._declared]
+        others = [result for result in self._broken.values() if result.clause not in self._declared]
+        return [*declared, *others, *self._incidental.values()]
 
     def _result(self, clause: str, ending: Unjudged | None) -> Result:
         broken = self._broken.get(clause)

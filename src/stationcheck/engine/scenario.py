@@ -15,6 +15,11 @@ class Demands:
     judges: tuple[str, ...]
     needs: frozenset[str] = frozenset()
     """Features that --without can leave out."""
+    may_fail: tuple[str, ...] = ()
+    """Clauses that it tries in a state which takes a hook, while other cases answer for them.
+
+    It can fail them but never pass them, so that a missing hook does not hold them back.
+    """
 
 
 class BadParameters(Exception):
@@ -51,6 +56,7 @@ def scenario(
     *,
     judges: Iterable[str] | Callable[..., Demands],
     needs: Iterable[str] = (),
+    may_fail: Iterable[str] = (),
     parameters: str = "no_parameters",
     variants: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Callable[[Play], Scenario]:
@@ -58,7 +64,7 @@ def scenario(
     if callable(judges):
         demands = judges
     else:
-        fixed = Demands(tuple(judges), frozenset(needs))
+        fixed = Demands(tuple(judges), frozenset(needs), tuple(may_fail))
 
         def demands(**_: Any) -> Demands:
             return fixed
@@ -80,6 +86,7 @@ class Case:
     arguments: Mapping[str, Any] = field(repr=False)
     clauses: tuple[str, ...]
     needs: frozenset[str]
+    may_fail: tuple[str, ...] = ()
     obstacle: str | None = None
     """Why it cannot run against any target."""
 

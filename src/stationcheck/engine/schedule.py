@@ -27,7 +27,10 @@ class Scheduler:
     timeout: float
 
     async def run_case(self, case: Case) -> CaseRecord:
-        recorder, started = Recorder(case.clauses, self.suite.clauses), time.monotonic()
+        recorder, started = (
+            Recorder(self.suite.clauses, case.clauses, case.may_fail),
+            time.monotonic(),
+        )
         ending: Unjudged | None = None
         try:
             if case.obstacle:

@@ -47,7 +47,11 @@ async def serve(
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="stationcheck-"))
             database = Path(folder, "reference.db")
         runner = web.AppRunner(
-            build(options, database), access_log=None, shutdown_timeout=1, auto_decompress=False
+            build(options, database),
+            access_log=None,
+            handler_cancellation=True,
+            shutdown_timeout=1,
+            auto_decompress=False,
         )
         await runner.setup()
         try:

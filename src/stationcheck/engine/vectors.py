@@ -93,6 +93,7 @@ class VectorReader:
                     arguments,
                     demands.judges,
                     demands.needs,
+                    demands.may_fail,
                     expansion.obstacle,
                 )
 
@@ -100,7 +101,7 @@ class VectorReader:
         demands = scenario.demands(**arguments)
         if not demands.judges:
             raise BadParameters((), "this case judges no clause")
-        for clause in demands.judges:
+        for clause in (*demands.judges, *demands.may_fail):
             if clause not in self.clauses:
                 raise BadParameters((), f"it judges {clause}, which the clause registry lacks")
         return demands

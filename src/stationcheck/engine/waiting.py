@@ -60,3 +60,17 @@ async def in_turns(work: Iterable[Coroutine[Any, Any, T]], at_once: int = 8) -> 
 
     await together(drain() for _ in range(at_once))
     return [results[index] for index in sorted(results)]
+
+
+@asynccontextmanager
+async def meanwhile(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    """Runs `work` beside the block, and cancels it at the block's end if it is still going."""
+    task = asyncio.ensure_future(work)
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait((task,))
+        error = None if task.cancelled() else task.exception()
+    if error:
+        raise error

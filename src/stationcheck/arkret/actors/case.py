@@ -1,15 +1,17 @@
 """What a scenario is handed: its devices, its keys, the hooks and the recorder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from stationcheck.arkret import adapter
 from stationcheck.arkret.actors import keys
 from stationcheck.arkret.actors.connection import Connection
-from stationcheck.arkret.actors.devices import Account, Device
+from stationcheck.arkret.actors.devices import Account, Device, HpkeKey
+from stationcheck.arkret.actors.mail import Letter
 from stationcheck.arkret.actors.sessions import Session
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.actors.wire import Wire
+from stationcheck.arkret.protocol import handoff
 from stationcheck.arkret.protocol.encoding import from_b64u
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import KeyRow, Verb
@@ -18,7 +20,7 @@ from stationcheck.engine.recorder import Recorder
 from stationcheck.engine.records import Observation
 from stationcheck.jsondata import JsonObject, show_json
 
-NO_ORDINARY_ROW = "the key registry has no encrypted row with put, delete and a placeholder we know"
+_CLOCK_SLACK_MS = 30_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class StationCase:
         self.wire = Wire(connection.link, recorder)
         self.random = random
         self.recorder = recorder
+        self.hook = connection.adapter.call
         self.check = recorder.check
         self.require = recorder.require
 
@@ -53,10 +56,7 @@ class StationCase:
         return keys.fresh_key(row, self.random)
 
     def ordinary_key(self) -> str:
-        row = keys.ordinary_row(self.registry.rows)
-        if row is None:
-            raise Blocked(NO_ORDINARY_ROW)
-        return self.fresh_key(row)
+        return keys.ordinary_key(self.registry.rows, self.random)
 
     async def given_working(self, device: Device, *then: Verb) -> None:
         """Creates a spare key, and writes on. What goes wrong even there is not the case's news,
@@ -66,33 +66,80 @@ class StationCase:
         for verb in (Verb.PUT, *then):
             state = await device.given_written(verb, state)
 
-    async def collect_tombstones(self, account: Account, *, after_ms: int) -> Collection:
-        result = await self.connection.adapter.call(
-            adapter.COLLECT_TOMBSTONES, account_id=account.id, after_ms=after_ms
-        )
+    async def agent(self, controller: Account, name: str = "the Agent") -> Device:
+        made = await self.hook(adapter.CREATE_AGENT, controller_account_id=controller.id)
+        return self._device(name, Account(made["account_id"], made["control_realm_id"]), made)
+
+    async def rekeyed(self, agent: Device) -> Device:
+        made = await self.hook(adapter.REPLACE_AGENT_KEY, account_id=agent.account.id)
+        return self._device(f"{agent.name} under its new key", agent.account, made)
+
+    async def peer_session(self) -> Session:
+        return _session((await self.hook(adapter.CREATE_PEER))["session"])
+
+    async def revoke(self, device: Device) -> None:
+        await self.hook(adapter.REVOKE_DEVICE, account_id=device.account.id, device_id=device.id)
+
+    async def create_realm(self, *members: Device) -> str:
+        ids = [member.account.id for member in members]
+        return str((await self.hook(adapter.CREATE_REALM, member_account_ids=ids))["realm_id"])
+
+    async def welcome(self, recipient: Device) -> Letter | None:
+        """None if the recipient's queue had no room."""
+        endpoint = {"verification_method": recipient.verification_method}
+        made = await self.hook(adapter.DELIVER_WELCOME, account_id=recipient.account.id, **endpoint)
+        return Letter(recipient, "mls_welcome", made["welcome"]) if made["welcome"] else None
+
+    async def given_welcome(self, recipient: Device) -> Letter:
+        welcome = await self.welcome(recipient)
+        if welcome is None:
+            raise Blocked("the Station refused a Welcome for a queue that has room")
+        return welcome
+
+    async def collect(self, account: Account, *, after_ms: int) -> Collection:
+        result = await self.hook(adapter.COLLECT, account_id=account.id, after_ms=after_ms)
         collected = result["collected_keys"]
         name = f"keys that the gc hook collected after {after_ms} ms"
         return Collection(collected, Observation(name, show_json(collected)))
 
-    def _device(self, name: str, account: Account, provisioned: JsonObject) -> Device:
-        session = provisioned["session"]
-        if session["scheme"] == "DPoP":
-            credentials = Session(session["grant"], _signing_key(session["proof_key"]))
-        else:
-            credentials = Session(session["token"], None)
+    async def after_clock_jump(self, ms: int, device: Device) -> Device:
+        """Moves the Station's clock, and gives the device back with a session of the new time."""
+        link, due = self.connection.link, self.connection.link.now_ms() + ms
+        link.set_time((await self.hook(adapter.ADVANCE_CLOCK, ms=ms))["now"])
+        if link.now_ms() < due - _CLOCK_SLACK_MS:
+            raise Inconclusive("adapter call advance_clock moved the time by less than was asked")
+        renewed = await self.hook(
+            adapter.RENEW_SESSION, account_id=device.account.id, device_id=device.id
+        )
+        return replace(device, session=_session(renewed["session"]))
+
+    def _device(self, name: str, account: Account, made: JsonObject) -> Device:
+        hpke_key = None
+        if "hpke_private_key" in made:
+            private = _key_bytes(made["hpke_private_key"])
+            usual_digest = handoff.key_digest(handoff.public_key(private))
+            hpke_key = HpkeKey(private, made.get("hpke_key_digest", usual_digest))
         return Device(
             name,
             account,
-            provisioned["verification_method"],
-            _signing_key(provisioned["signing_key"]),
-            credentials,
+            made["verification_method"],
+            SigningKey(_key_bytes(made["signing_key"])),
+            _session(made["session"]),
             self.wire,
             Random(self.random.random()),
+            made.get("device_id"),
+            hpke_key,
         )
 
 
-def _signing_key(seed: str) -> SigningKey:
+def _session(given: JsonObject) -> Session:
+    if given["scheme"] == "DPoP":
+        return Session(given["grant"], SigningKey(_key_bytes(given["proof_key"])))
+    return Session(given["token"], None)
+
+
+def _key_bytes(text: str) -> bytes:
     try:
-        return SigningKey(from_b64u(seed))
+        return from_b64u(text)
     except ValueError:
-        raise Inconclusive("adapter call create_device gave a key that is no seed") from None
+        raise Inconclusive("the adapter gave a key that is not canonical base64url") from None

@@ -1,6 +1,7 @@
 """What all the cases of a run share: the Station and its adapter."""
 
 import asyncio
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -9,14 +10,13 @@ from stationcheck.arkret.actors.link import Link, Request
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.sessions import FixedHeaders
 from stationcheck.arkret.actors.values import ValueNames
-from stationcheck.arkret.protocol.encoding import from_timestamp
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.adapter import CheckedAdapter
-from stationcheck.engine.endings import Inconclusive
+from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.waiting import waiting_for
 from stationcheck.jsondata import JsonObject, show_json
 
-_NINETY_DAYS_MS = 7_776_000_000
+_DEFAULT_LIMITS = {"max_value_bytes": 65536, "tombstone_retention_ms": 7_776_000_000}
 _POLL_SECONDS = 0.1
 
 
@@ -25,23 +25,24 @@ class Connection:
     link: Link
     adapter: CheckedAdapter
     hooks: frozenset[str]
-    max_value_bytes: int
-    tombstone_retention_ms: int
+    limits: Mapping[str, int]
+    features: Collection[object]
+    """As describe advertises them."""
     _accounts: set[str] = field(default_factory=set)
 
     @classmethod
     async def open(cls, link: Link, checked: CheckedAdapter) -> Self:
-        await _describe(link)
+        features = (await _describe(link)).get("supported_features")
         capabilities = await checked.call(adapter.CAPABILITIES)
-        link.clock_offset_ms += from_timestamp(capabilities["now"]) - link.now_ms()
-        limits = capabilities.get("limits", {})
-        return cls(
-            link,
-            checked,
-            frozenset(capabilities["hooks"]),
-            int(limits.get("max_value_bytes", 65536)),
-            int(limits.get("tombstone_retention_ms", _NINETY_DAYS_MS)),
-        )
+        link.set_time(capabilities["now"])
+        limits = _DEFAULT_LIMITS | capabilities.get("limits", {})
+        hooks = frozenset(capabilities["hooks"])
+        return cls(link, checked, hooks, limits, features if isinstance(features, list) else ())
+
+    def limit(self, name: str) -> int:
+        if name not in self.limits:
+            raise Blocked(f"the adapter's capabilities do not give limits.{name}")
+        return int(self.limits[name])
 
     async def create_device(self, account_id: JsonObject | None) -> JsonObject:
         """A wrong account would get the Station blamed for the adapter's mistake."""
@@ -62,12 +63,13 @@ class Connection:
         with waiting_for("the Station to answer after its restart"):
             while True:
                 try:
-                    return await _describe(self.link)
+                    await _describe(self.link)
+                    return
                 except Inconclusive:
                     await asyncio.sleep(_POLL_SECONDS)
 
 
-async def _describe(link: Link) -> None:
+async def _describe(link: Link) -> JsonObject:
     """Whatever is no Station gets no verdict, rather than a failure on every clause."""
     response = await link.send(Request(Op.DESCRIBE), FixedHeaders())
     reply = Reply(Op.DESCRIBE, None, response, ValueNames())
@@ -77,3 +79,4 @@ async def _describe(link: Link) -> None:
             f"no Arkret Station answers at {link.url}: "
             f"GET {link.url_of(Op.DESCRIBE)} gave {reply.summary}{lacking}"
         )
+    return reply.body

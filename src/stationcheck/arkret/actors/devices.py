@@ -39,6 +39,12 @@ class Account:
 
 
 @dataclass(frozen=True)
+class HpkeKey:
+    private: bytes = field(repr=False)
+    digest: str
+
+
+@dataclass(frozen=True)
 class Write:
     """A signed write, ready to be sent any number of times."""
 
@@ -78,6 +84,9 @@ class Device:
     session: Session
     wire: Wire
     random: Random
+    id: str | None = None
+    """An Agent's runtime has none."""
+    hpke_key: HpkeKey | None = None
 
     def seal(self, key: str, value: Any = None) -> JsonObject:
         plaintext = {"note": self.random.randbytes(12).hex()} if value is None else value

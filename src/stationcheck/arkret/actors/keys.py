@@ -11,10 +11,13 @@ from stationcheck.arkret.protocol.data_keys import (
 )
 from stationcheck.arkret.protocol.ids import content_id, uuid7_id
 from stationcheck.arkret.registry import PLACEHOLDER, KeyRow, Verb
+from stationcheck.engine.endings import Blocked
 
 Filler = Callable[[Random], str]
 
 FREE_TEXT = "id"
+NO_ORDINARY_ROW = "the key registry has no encrypted row with put, delete and a placeholder we know"
+
 _SOME_PAST_MS = 1_767_225_600_000
 
 
@@ -78,3 +81,10 @@ def ordinary_row(rows: list[KeyRow]) -> KeyRow | None:
         if set(row.placeholders) - {"kind"}
     ]
     return min(fitting, key=lambda row: row.placeholders != [FREE_TEXT], default=None)
+
+
+def ordinary_key(rows: list[KeyRow], random: Random) -> str:
+    row = ordinary_row(rows)
+    if row is None:
+        raise Blocked(NO_ORDINARY_ROW)
+    return fresh_key(row, random)

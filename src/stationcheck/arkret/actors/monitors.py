@@ -1,8 +1,11 @@
 """Rules that every exchange of every case must keep. They can fail a clause but never pass one."""
 
+from typing import Any
+
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.registry import OPERATION_HEADER, Op, Registry
 from stationcheck.engine.recorder import Recorder
+from stationcheck.jsondata import JsonObject, elements
 from stationcheck.spec.schemas import Schema
 
 _PROBLEM_JSON = "application/problem+json"
@@ -23,7 +26,13 @@ def watch(recorder: Recorder, registry: Registry, reply: Reply, *, by_holder: bo
 
 def _success(recorder: Recorder, registry: Registry, reply: Reply) -> None:
     if schema := registry.operations[reply.op].response:
-        _valid(recorder, "WIRE-REPLY-SCHEMA", reply, schema, reply.response.json)
+        watch_schema(recorder, "WIRE-REPLY-SCHEMA", reply, schema, reply.response.json)
+    watch_echo(recorder, reply)
+    if reply.op is Op.LIST_DELIVERIES:
+        watch_queue_page(recorder, registry, reply, reply.body)
+
+
+def watch_echo(recorder: Recorder, reply: Reply) -> None:
     echoed = reply.exchange.header(OPERATION_HEADER)
     expected = f"the request's {OPERATION_HEADER} header in the reply"
     recorder.watch(
@@ -32,10 +41,10 @@ def _success(recorder: Recorder, registry: Registry, reply: Reply) -> None:
 
 
 def _problem(recorder: Recorder, registry: Registry, reply: Reply) -> None:
-    media_type = (reply.exchange.header("Content-Type") or "none").partition(";")[0].strip().lower()
+    media_type = reply.media_type
     # Where the details stand is open, so no Problem schema gets to decide it.
     problem = {name: value for name, value in reply.body.items() if name != "details"}
-    _valid(recorder, "WIRE-PROBLEM", reply, registry.problem, problem)
+    watch_schema(recorder, "WIRE-PROBLEM", reply, registry.problem, problem)
     stated = problem.get("status", reply.status)
     for expectation in (
         reply.expect(media_type == _PROBLEM_JSON, f"Content-Type {_PROBLEM_JSON}", media_type),
@@ -48,12 +57,31 @@ def _details(recorder: Recorder, registry: Registry, reply: Reply, clause: str) 
     closed = reply.has_closed_details()
     recorder.watch(clause, closed)
     if closed:
-        _valid(recorder, "WIRE-REPLY-SCHEMA", reply, registry.conflict_details, reply.details)
+        watch_schema(recorder, "WIRE-REPLY-SCHEMA", reply, registry.conflict_details, reply.details)
 
 
-def _valid(recorder: Recorder, rule: str, reply: Reply, schema: Schema, value: object) -> None:
+def watch_schema(
+    recorder: Recorder, rule: str, reply: Reply, schema: Schema, value: object
+) -> None:
     if violation := schema.violation(value):
         fault = reply.response.json_fault
         actual = f"a body that is not JSON: {fault}" if fault else str(violation)
         expectation = reply.expect(False, f"JSON valid under {schema.reference}", actual)
         recorder.watch(rule, expectation, binding=schema.supplied)
+
+
+def watch_queue_page(
+    recorder: Recorder, registry: Registry, reply: Reply, page: JsonObject
+) -> None:
+    watch_shapes(recorder, registry, "CS-10-1", reply, "delivery", elements(page.get("deliveries")))
+    # Nothing that the runner does, on its new accounts, could make a real gap.
+    recorder.watch("CS-10.1-20", reply.expect(page.get("lost") is not True, "no loss", "lost true"))
+
+
+def watch_shapes(
+    recorder: Recorder, registry: Registry, clause: str, reply: Reply, shape: str, rows: list[Any]
+) -> None:
+    for row in rows:
+        if violation := registry.clause_shape(shape).violation(row):
+            expected = f"a well-formed {shape.replace('_', ' ')}"
+            recorder.watch(clause, reply.expect(False, expected, str(violation)))

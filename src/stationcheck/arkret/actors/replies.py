@@ -1,6 +1,7 @@
 """A Station's answers, and what scenarios can expect of them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from http import HTTPStatus
 from typing import Any
 
@@ -10,7 +11,7 @@ from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.http import Response
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.records import Exchange
-from stationcheck.jsondata import JsonObject, same_json, show_json
+from stationcheck.jsondata import JsonObject, members, same_json, show_json
 
 _PROBLEM_MEMBERS = {
     "type",
@@ -55,7 +56,16 @@ class Reply:
 
     @property
     def body(self) -> JsonObject:
-        return self.response.json if isinstance(self.response.json, dict) else {}
+        return members(self.response.json)
+
+    @cached_property
+    def size(self) -> int:
+        """As canonical JSON, without the newline."""
+        return len(show_json(self.response.json).encode())
+
+    @property
+    def media_type(self) -> str:
+        return (self.exchange.header("Content-Type") or "no type").partition(";")[0].strip().lower()
 
     @property
     def code(self) -> str | None:
@@ -77,8 +87,7 @@ class Reply:
         if self.code:
             return f"{self.status} {self.code}"
         if self.response.json_fault and self.exchange.response_body:
-            media_type = (self.exchange.header("Content-Type") or "no type").partition(";")[0]
-            return f"{self.status} with a body that is not JSON ({media_type})"
+            return f"{self.status} with a body that is not JSON ({self.media_type})"
         return str(self.status) if self.ok else f"{self.status} with no Arkret Problem type"
 
     def expect(self, held: bool, expected: str, actual: str | None = None) -> Expectation:
@@ -96,13 +105,14 @@ class Reply:
 
     def accepted(self) -> Expectation:
         self.ensure_served()
-        return self.expect(self.ok, "the write to be accepted")
+        return self.expect(self.ok, "it to be accepted")
 
     def refused(self, code: str | None = None) -> Expectation:
         """Without a code any 4xx will do, so show too that the flawless request succeeds."""
         if code is None:
             return self.expect(self.is_refusal, "a refusal (any 4xx)")
-        self.ensure_served()
+        if self.code != code:
+            self.ensure_served()
         return self.expect(self.is_refusal and self.code == code, f"a refusal with {code}")
 
     def accepted_or_refused(self) -> Expectation:

@@ -1,7 +1,8 @@
 """The reference Station with one realistic fault each, or with other lawful choices."""
 
-from stationcheck.arkret.mutants import admission, cas, deletion, policy, reads, variations
+import sys
+
 from stationcheck.engine.faults import Mutant, Variation, declared_in
 
-MUTANTS = {m.name: m for m in declared_in((cas, deletion, reads, admission, policy), Mutant)}
-VARIATIONS = {v.name: v for v in declared_in((variations,), Variation)}
+MUTANTS = {mutant.name: mutant for mutant in declared_in(sys.modules[__name__], Mutant)}
+VARIATIONS = {choice.name: choice for choice in declared_in(sys.modules[__name__], Variation)}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from stationcheck.arkret.protocol.events import identify, proof_verifies
 from stationcheck.arkret.registry import Verb
 from stationcheck.arkret.station.messages import Device, Refusal, Request
-from stationcheck.arkret.station.registers import Write
+from stationcheck.arkret.station.records import Write
 from stationcheck.arkret.station.set_events import SetEvents
 from stationcheck.engine.faults import mutant
 from stationcheck.jsondata import JsonObject
@@ -83,9 +83,7 @@ def _admit_mended(
     except (KeyError, TypeError):
         raise Refusal("schema_violation", "the body carries no Event") from None
     event = part.unwrap(replace(request, body=request.body | {"set_event": mended}), verb)
-    part.check_id(signed)
-    part.check_proof(signed)
-    part.check_author(signed, request.caller)
+    part.verify(signed, request.caller)
     return part.to_write(event, request)
 
 

@@ -7,7 +7,8 @@ from typing import ClassVar
 from stationcheck.arkret.registry import Verb
 from stationcheck.arkret.station.account_data import AccountData
 from stationcheck.arkret.station.messages import Answer, Refusal, Request
-from stationcheck.arkret.station.registers import Register, Registers, Write
+from stationcheck.arkret.station.records import Register, Write
+from stationcheck.arkret.station.registers import Registers
 from stationcheck.engine.faults import mutant
 from stationcheck.jsondata import show_json
 
@@ -65,9 +66,8 @@ async def _write_after_a_pause(part: AccountData, request: Request, verb: Verb) 
         return current
     part.registers.compare(write, current)
     await asyncio.sleep(0.001)
-    written = part.registers.advance(write, current)
-    part.registers.store(written)
-    return written
+    with part.registers.database.transaction():
+        return part.registers.apply(write, current)
 
 
 @mutant(breaks="AD-5.1-13")

@@ -1,16 +1,12 @@
 """Faults that wait for a tombstone."""
 
 from dataclasses import replace
+from typing import Any
 
 from stationcheck.arkret.protocol.encoding import from_timestamp
-from stationcheck.arkret.station.database import Database
-from stationcheck.arkret.station.messages import Refusal, now_ms
-from stationcheck.arkret.station.registers import (
-    TOMBSTONE_RETENTION_MS,
-    Register,
-    Registers,
-    Write,
-)
+from stationcheck.arkret.station.messages import Refusal
+from stationcheck.arkret.station.records import Register, Write
+from stationcheck.arkret.station.registers import TOMBSTONE_RETENTION_MS, Registers
 from stationcheck.engine.faults import mutant
 
 
@@ -59,8 +55,8 @@ class DeleteForgetsAccount(Registers):
 class CollectorDropsRevision(Registers):
     """Collects a tombstone by deleting its row."""
 
-    def collect(self, as_of_ms: int, account: str | None = None) -> list[str]:
-        keys = super().collect(as_of_ms, account)
+    def collect(self, account: str, as_of_ms: int) -> list[str]:
+        keys = super().collect(account, as_of_ms)
         for key in keys:
             query = "DELETE FROM registers WHERE account = ? AND key = ?"
             self.database.execute(query, (account, key))
@@ -71,38 +67,40 @@ class CollectorDropsRevision(Registers):
 class CollectsAfterThirtyDays(Registers):
     """Keeps tombstones for a third of the retention that it declares."""
 
-    def collect(self, as_of_ms: int, account: str | None = None) -> list[str]:
-        return super().collect(as_of_ms + TOMBSTONE_RETENTION_MS * 2 // 3, account)
+    def collect(self, account: str, as_of_ms: int) -> list[str]:
+        return super().collect(account, as_of_ms + TOMBSTONE_RETENTION_MS * 2 // 3)
 
 
 @mutant(breaks="AD-5.3-6")
 class CollectorExpiresTransfers(Registers):
     """Takes the old values of value_tombstone keys for tombstones."""
 
-    def collect(self, as_of_ms: int, account: str | None = None) -> list[str]:
-        if account and as_of_ms > now_ms() + TOMBSTONE_RETENTION_MS:
+    def collect(self, account: str, as_of_ms: int) -> list[str]:
+        if as_of_ms > self.clock.now_ms() + TOMBSTONE_RETENTION_MS:
             for register in self.live(account):
                 if register.key.startswith("ak.file_transfer."):
                     self.store(replace(register, live=False, content=None))
-        return super().collect(as_of_ms, account)
+        return super().collect(account, as_of_ms)
 
 
 @mutant(breaks="AD-5.3-3")
 class StartupDropsTombstones(Registers):
     """Loads only live values when it starts."""
 
-    def __init__(self, database: Database) -> None:
-        super().__init__(database)
-        database.execute("DELETE FROM registers WHERE content IS NULL")
+    def __init__(self, *parts: Any) -> None:
+        super().__init__(*parts)
+        self.database.execute("DELETE FROM registers WHERE content IS NULL")
 
 
 @mutant(breaks="AD-5.3-3")
 class HighWaterOnlyInMemory(Registers):
     """Keeps tombstones across a restart, but not the revisions of collected ones."""
 
-    def __init__(self, database: Database) -> None:
-        super().__init__(database)
-        database.execute("DELETE FROM registers WHERE content IS NULL AND deleted_at_ms IS NULL")
+    def __init__(self, *parts: Any) -> None:
+        super().__init__(*parts)
+        self.database.execute(
+            "DELETE FROM registers WHERE content IS NULL AND deleted_at_ms IS NULL"
+        )
 
 
 @mutant(breaks="AD-5.1-1")

@@ -4,7 +4,7 @@ from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.arkret.station.account_data import AccountData
 from stationcheck.arkret.station.key_policy import KeyPolicy
 from stationcheck.arkret.station.messages import Refusal, Request
-from stationcheck.arkret.station.registers import Register, Write
+from stationcheck.arkret.station.records import Register, Write
 from stationcheck.engine.faults import mutant
 
 

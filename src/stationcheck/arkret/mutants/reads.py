@@ -5,7 +5,8 @@ from typing import ClassVar
 from stationcheck.arkret.registry import Verb
 from stationcheck.arkret.station.account_data import AccountData
 from stationcheck.arkret.station.messages import Answer, Refusal, Request
-from stationcheck.arkret.station.registers import Register, Registers, Write
+from stationcheck.arkret.station.records import Register, Write
+from stationcheck.arkret.station.registers import Registers
 from stationcheck.engine.faults import mutant
 from stationcheck.jsondata import JsonObject
 

@@ -6,12 +6,14 @@ from typing import ClassVar
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.arkret.station.account_data import AccountData
 from stationcheck.arkret.station.key_policy import KeyPolicy
-from stationcheck.arkret.station.messages import Answer, Device, Refusal, Request
+from stationcheck.arkret.station.messages import Answer, Device, Kind, Refusal, Request
 from stationcheck.arkret.station.problems import Problems
-from stationcheck.arkret.station.registers import Register, Registers, Write
+from stationcheck.arkret.station.records import Register, Write
+from stationcheck.arkret.station.registers import Registers
 from stationcheck.arkret.station.sessions import Sessions
 from stationcheck.arkret.station.set_events import SetEvents
-from stationcheck.engine.faults import combined, variation
+from stationcheck.arkret.station.subscriptions import Subscription, Subscriptions
+from stationcheck.engine.faults import Variation, parts_of, variation
 from stationcheck.jsondata import JsonObject, show_json
 
 
@@ -89,7 +91,7 @@ class ListsTombstones(Registers):
 class NeverCollects(Registers):
     """Keeps every tombstone for good."""
 
-    def collect(self, as_of_ms: int, account: str | None = None) -> list[str]:
+    def collect(self, account: str, as_of_ms: int) -> list[str]:
         return []
 
 
@@ -123,10 +125,29 @@ class BearerSessions(Sessions):
         return self.find(headers.get("Authorization", "").removeprefix("Bearer "))[0]
 
 
-ALL_AT_ONCE = combined(
+@variation
+class RedeliversPastCursor(Subscriptions):
+    """Sends every unacknowledged delivery on each new poll, whatever the cursor says."""
+
+    def open(self, request: Request) -> Subscription:
+        subscription = super().open(request)
+        subscription.place.queue = 0
+        return subscription
+
+
+@variation
+class AgentsMaySubscribe(Subscriptions):
+    """Serves an Agent a stream of its own account instead of refusing it."""
+
+    def check_caller(self, caller: Device) -> None:
+        if caller.kind is not Kind.AGENT:
+            super().check_caller(caller)
+
+
+ALL_AT_ONCE = Variation(
     "all_at_once",
-    "Makes all those other choices that can be made together.",
-    (
+    "Makes together all the single choices that do not exclude each other.",
+    parts_of(
         NestedDetails,
         EveryRefusalIs400,
         CreatedIs201,
@@ -136,5 +157,7 @@ ALL_AT_ONCE = combined(
         StoresAnyValue,
         StrictRequests,
         BearerSessions,
+        RedeliversPastCursor,
+        AgentsMaySubscribe,
     ),
 )

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from itertools import filterfalse
 from typing import Any
 
 import rfc8785
 
-from stationcheck.jsondata import parse_json
+from stationcheck.jsondata import parse_json, show_json
 
 MAX_DEPTH = 64
 MAX_INTEGER = 2**53 - 1
@@ -25,8 +26,10 @@ def jcs(value: Any) -> bytes:
 
 
 def encode(value: Any) -> bytes:
-    _check(value, depth=1)
-    return jcs(value)
+    # With no fractions, RFC 8785 differs from sorted compact JSON only in how it orders keys
+    # beyond U+FFFF. The standard library is many times faster, and both ends sign all the time.
+    astral_keys = _check(value, depth=1)
+    return jcs(value) if astral_keys else show_json(value).encode()
 
 
 def decode(data: bytes) -> Any:
@@ -42,20 +45,26 @@ def decode(data: bytes) -> Any:
     return value
 
 
-def _check(value: Any, depth: int) -> None:
-    if isinstance(value, str):
-        if value.isascii():
-            return
+def _check(value: Any, depth: int) -> bool:
+    """Returns whether any key, at any depth, has a character beyond U+FFFF."""
+    astral_keys = False
+    if isinstance(value, dict | list):
+        if depth > MAX_DEPTH:
+            raise NotCanonical(f"nested more than {MAX_DEPTH} levels deep")
+        if isinstance(value, dict):
+            for key in filterfalse(str.isascii, value):
+                _check(key, depth)
+                astral_keys |= max(key) > "\uffff"
+        for child in value.values() if isinstance(value, dict) else value:
+            if not (isinstance(child, str) and child.isascii()):
+                astral_keys |= _check(child, depth + 1)
+    elif isinstance(value, str):
         if _FORBIDDEN_CHARACTER.search(value):
             raise NotCanonical("a string holds U+FEFF or a lone surrogate")
         if not unicodedata.is_normalized("NFC", value):
             raise NotCanonical("a string is not in NFC")
-    elif isinstance(value, dict | list):
-        if depth > MAX_DEPTH:
-            raise NotCanonical(f"nested more than {MAX_DEPTH} levels deep")
-        for child in (*value, *value.values()) if isinstance(value, dict) else value:
-            _check(child, depth + 1)
     elif isinstance(value, float):
         raise NotCanonical("a number has a fraction or an exponent")
     elif isinstance(value, int) and abs(value) > MAX_INTEGER:
         raise NotCanonical("an integer is beyond 2^53 - 1")
+    return astral_keys

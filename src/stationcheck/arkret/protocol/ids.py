@@ -9,6 +9,7 @@ _BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 _SHA256_SUITE = b"\x01"
 _SHA256_MULTIHASH = b"\x12\x20"
 _ED25519_MULTICODEC = b"\xed\x01"
+_X25519_MULTICODEC = b"\xec\x01"
 
 
 def content_id(kind: str, sha256_digest: bytes) -> str:
@@ -26,6 +27,11 @@ def uuid7_id(kind: str, epoch_ms: int, entropy: bytes) -> str:
 
 def did_key(public_key: bytes) -> str:
     return f"did:key:z{_base58(_ED25519_MULTICODEC + public_key)}"
+
+
+def hpke_key_text(public_key: bytes) -> str:
+    """An X25519 key as a device's `hpke_key` spells it."""
+    return f"z{_base58(_X25519_MULTICODEC + public_key)}"
 
 
 def webvh_did(sha256_digest: bytes, host: str) -> str:

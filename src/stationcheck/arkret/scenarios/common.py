@@ -1,19 +1,31 @@
 """Turns of the story that several scenarios share."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import TypeVar
 
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device, Write
+from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.values import State
+from stationcheck.arkret.protocol.encoding import from_timestamp
+from stationcheck.engine.endings import Blocked
+from stationcheck.engine.http import StartingGate
 from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.records import Evidence
+from stationcheck.engine.waiting import together
+from stationcheck.jsondata import show_json
 
+T = TypeVar("T")
+
+HOUR_MS = 3_600_000
 NEVER_COLLECTS = "the Station keeps its tombstones, as it may"
 
 
 def past_retention(case: StationCase) -> int:
     """Well past, since the retention is a minimum and a collector may be slower."""
-    return 2 * case.connection.tombstone_retention_ms
+    return 2 * case.connection.limit("tombstone_retention_ms")
 
 
 def require_all(case: StationCase, clauses: Sequence[str], expectation: Expectation) -> None:
@@ -36,3 +48,41 @@ async def stored_or_refused(
     """For a write that the Station is free to refuse: all of it takes effect, or nothing."""
     state = write.outcome if reply.ok else before
     return reply.accepted_or_refused() and await still_shows(device, state, reply)
+
+
+async def collect_tombstone(case: StationCase, device: Device, tombstone: State) -> None:
+    """Runs the collector, after which the key must still be at its revision (AD-5.1-5)."""
+    collection = await case.collect(device.account, after_ms=past_retention(case))
+    if tombstone.key not in collection.keys:
+        case.recorder.not_applicable("AD-5.1-5", NEVER_COLLECTS)
+    reading = await device.read(tombstone.key)
+    case.require("AD-5.1-5", reading.shows(tombstone).after(collection.evidence))
+
+
+def almost(retention_ms: int) -> int:
+    """Real time passes too, so stay clear of the boundary by an hour or by half."""
+    return max(retention_ms - HOUR_MS, retention_ms // 2)
+
+
+async def release(racers: Sequence[tuple[Device, Write | Request]]) -> list[Reply]:
+    gate = StartingGate(len(racers))
+    return await together(device.send(what, gate) for device, what in racers)
+
+
+def free_of(traces: Iterable[str], value: object, where: str, *evidence: Evidence) -> Expectation:
+    text = show_json(value)
+    found = next((trace for trace in traces if trace in text), None)
+    return Expectation(not found, f"no trace of it in {where}", f"{found} there", evidence)
+
+
+async def short_lived(attempt: Callable[[int], Awaitable[T | None]]) -> T:
+    """Tries ever longer lifetimes, until one outlasts the way to the Station."""
+    for lifetime_ms in (700, 2500, 7000):
+        if (made := await attempt(lifetime_ms)) is not None:
+            return made
+    raise Blocked("the Station refuses whatever expires within 7 s")
+
+
+async def until_past(case: StationCase, moment: str) -> None:
+    """A public way to let something expire, where a clock hook would be a private one."""
+    await asyncio.sleep((from_timestamp(moment) + 50 - case.wire.link.now_ms()) / 1000)

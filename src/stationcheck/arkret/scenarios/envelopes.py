@@ -17,7 +17,7 @@ _LARGEST_TRIED = 65536
 
 
 def _large(case: StationCase, device: Device, key: str) -> JsonObject:
-    room = min(case.connection.max_value_bytes, _LARGEST_TRIED) - _ENVELOPE_OVERHEAD
+    room = min(case.connection.limit("max_value_bytes"), _LARGEST_TRIED) - _ENVELOPE_OVERHEAD
     return device.seal(key, "x" * (room * 3 // 4))
 
 

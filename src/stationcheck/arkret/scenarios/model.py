@@ -98,8 +98,8 @@ class Register:
             return ReadBack(("AD-5.2-2",), ("AD-5.1-2",))
         if self.deleted:
             return ReadBack.under(*(self._high_water or ("AD-5.3-1",)))
-        if self.survived == "collect" and self.row.deleted_by_value:
-            return ReadBack.under("AD-5.3-6")
+        if self.survived == "collect":
+            return ReadBack.under("AD-5.3-6" if self.row.deleted_by_value else "AD-5.3-2")
         return ReadBack(("AD-1-3",), ("AD-5.1-4" if self.survived else "AD-5.1-3",))
 
     @property

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import cycle
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, Write, given
+from stationcheck.arkret.actors.devices import Device, given
 from stationcheck.arkret.actors.replies import Reading, Reply
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.encrypted_value import BadEnvelope
 from stationcheck.arkret.registry import KeyRow, Verb
-from stationcheck.arkret.scenarios.common import past_retention, still_shows
+from stationcheck.arkret.scenarios.common import collect_tombstone, release, still_shows
 from stationcheck.engine.http import StartingGate
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.scenario import Demands, scenario
@@ -23,11 +23,6 @@ _RACES = {
     "replace_or_delete": {"history": (PUT,), "verbs": (PUT, DELETE, DELETE, PUT)},
     "recreate": {"history": (PUT, DELETE), "verbs": (PUT, PUT, PUT, PUT)},
 }
-
-
-async def _release(racers: Sequence[tuple[Device, Write]]) -> list[Reply]:
-    gate = StartingGate(len(racers))
-    return await together(device.send(write, gate) for device, write in racers)
 
 
 async def _keys_after(
@@ -64,14 +59,17 @@ async def race(
 
 
 @scenario(
-    judges=["AD-5.1-13", "AD-5.1-14", "AD-5.2-1", "AD-5.2-3"], needs=["gc"], parameters="rounds"
+    judges=["AD-5.1-5"],
+    may_fail=["AD-5.1-13", "AD-5.1-14", "AD-5.2-1", "AD-5.2-3"],
+    needs=["gc"],
+    parameters="rounds",
 )
 async def race_after_gc(case: StationCase, row: KeyRow, rounds: int) -> None:
     """Two devices race to create a key again once its tombstone has been collected."""
     devices = await case.devices("phone", "laptop")
     alone, *starts = await _keys_after(case, devices[0], row, [PUT, DELETE], rounds + 1)
-    await case.collect_tombstones(devices[0].account, after_ms=past_retention(case))
-    await devices[0].given_written(PUT, await devices[0].given_shown(alone))
+    await collect_tombstone(case, devices[0], alone)
+    await devices[0].given_written(PUT, alone)
     for start in starts:
         await _one_wins(case, devices, start, [PUT] * 4)
 
@@ -83,7 +81,7 @@ async def _one_wins(
         (device, device.prepare(verb, start.key, start.revision))
         for device, verb in zip(cycle(devices), case.random.sample(verbs, len(verbs)))
     ]
-    replies = await _release(racers)
+    replies = await release(racers)
     winners = [w for (_, w), reply in zip(racers, replies, strict=True) if reply.accepted()]
     exchanges = tuple(reply.exchange for reply in sorted(replies, key=lambda r: not r.ok))
     expected = f"exactly one of {len(racers)} concurrent writes accepted"
@@ -114,7 +112,7 @@ async def back_to_back(case: StationCase, row: KeyRow, rounds: int) -> None:
             (device, device.prepare(verb, state.key, state.revision + ahead))
             for ahead, (device, verb) in enumerate(zip(cycle(devices), verbs))
         ]
-        replies = await _release(racers)
+        replies = await release(racers)
         given(replies[0].accepted())
         for (_, write), reply in zip(racers, replies, strict=True):
             if reply.ok:
@@ -129,7 +127,7 @@ async def race_with_itself(case: StationCase, row: KeyRow, rounds: int) -> None:
     phone = await case.device()
     for start in await _keys_after(case, phone, row, [PUT], rounds):
         write = phone.prepare(PUT, start.key, start.revision)
-        replies = await _release([(phone, write)] * 3)
+        replies = await release([(phone, write)] * 3)
         best = max(replies, key=lambda reply: reply.ok)
         case.require("AD-5.1-13", best.accepted())
         # A copy that meets itself in flight may be refused in any words.
@@ -148,7 +146,7 @@ async def race_on_other_keys(case: StationCase, row: KeyRow, rounds: int) -> Non
     for _ in range(rounds):
         racers = [(d, d.prepare(PUT, s.key, s.revision)) for d, s in zip(cycle(devices), states)]
         states = [write.outcome for _, write in racers]
-        for state, reply in zip(states, await _release(racers), strict=True):
+        for state, reply in zip(states, await release(racers), strict=True):
             case.require("AD-5.1-1", reply.accepted() and reply.has_revision(state.revision))
     for state in states:
         case.check("AD-5.1-1", (await devices[0].read(state.key)).shows(state))

@@ -12,7 +12,10 @@ from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.encoding import timestamp
 from stationcheck.arkret.registry import PLACEHOLDER, KeyRow, Op, Verb
 from stationcheck.arkret.scenarios.common import (
+    HOUR_MS,
     NEVER_COLLECTS,
+    almost,
+    collect_tombstone,
     past_retention,
     refused_without_effect,
     still_shows,
@@ -24,7 +27,6 @@ from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns
 
 _MORE_THAN_A_PAGE = 105
-_HOUR_MS = 3_600_000
 
 
 @scenario(judges=["AD-5.1-2"])
@@ -116,14 +118,13 @@ async def accounts_apart(case: StationCase, row: KeyRow) -> None:
         case.require("AD-5.1-1", (await ann.read(anns.key)).shows(anns))
 
 
-@scenario(judges=["AD-5.1-1"], needs=["gc"])
+@scenario(judges=["AD-5.1-5"], may_fail=["AD-5.1-1"], needs=["gc"])
 async def accounts_apart_after_gc(case: StationCase, row: KeyRow) -> None:
     """The revision that outlives one account's tombstone is no other account's."""
     ann, bob = await case.device("Ann"), await case.device("Bob")
     anns = await ann.given_tombstone(case.fresh_key(row))
     bobs = await bob.given_shown(State(anns.key))
-    await case.collect_tombstones(ann.account, after_ms=past_retention(case))
-    await ann.given_shown(anns)
+    await collect_tombstone(case, ann, anns)
 
     case.require("AD-5.1-1", (await bob.read(bobs.key)).shows(bobs))
     create = bob.prepare(Verb.PUT, bobs.key, expecting=0)
@@ -192,20 +193,19 @@ async def tombstone_retention(case: StationCase, row: KeyRow) -> None:
     """The collector leaves a tombstone alone until the retention has passed."""
     phone = await case.device()
     tombstone = await phone.given_tombstone(case.fresh_key(row))
-    retention = case.connection.tombstone_retention_ms
+    retention = case.connection.limit("tombstone_retention_ms")
     # A device that was offline for a day dates its delete so. The retention starts on arrival.
     value = await phone.given_value(case.fresh_key(row))
-    yesterday = {"updated_at": timestamp(case.wire.link.now_ms() - 24 * _HOUR_MS)}
+    yesterday = {"updated_at": timestamp(case.wire.link.now_ms() - 24 * HOUR_MS)}
     reply = await phone.send(phone.prepare(Verb.DELETE, value.key, 1, changes=yesterday))
 
-    # Real time passes too, so stay clear of the boundary by an hour or by half.
-    for after_ms in (0, max(retention - _HOUR_MS, retention // 2)):
-        early = await case.collect_tombstones(phone.account, after_ms=after_ms)
+    for after_ms in (0, almost(retention)):
+        early = await case.collect(phone.account, after_ms=after_ms)
         kept = not {tombstone.key, value.key} & set(early.keys)
         expected, actual = f"the tombstone kept for {retention} ms", f"it gone after {after_ms} ms"
         cause = (reply.exchange,) if value.key in early.keys else ()
         case.require("AD-5.3-2", Expectation(kept, expected, actual, (*cause, early.evidence)))
 
-    late = await case.collect_tombstones(phone.account, after_ms=past_retention(case))
+    late = await case.collect(phone.account, after_ms=past_retention(case))
     if tombstone.key not in late.keys:
         case.recorder.not_applicable("AD-5.3-2", NEVER_COLLECTS)

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from stationcheck.arkret.actors.case import NO_ORDINARY_ROW
-from stationcheck.arkret.actors.keys import is_creatable, ordinary_row, unfillable
+from stationcheck.arkret.actors.keys import NO_ORDINARY_ROW, is_creatable, ordinary_row, unfillable
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.engine.scenario import BadParameters, Scenario
 from stationcheck.engine.vectors import Expansion, require_members

@@ -12,6 +12,7 @@ from stationcheck.jsondata import JsonObject
 
 MAX_DEVICES = 8
 _NEEDS = {"collect": "gc", "restart": "restart"}
+_HOOK_CLAUSES = {"gc": {"AD-5.1-5", "AD-5.3-2", "AD-5.3-6"}, "restart": {"AD-5.3-3"}}
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,10 @@ def step_demands(row: KeyRow, steps: list[JsonObject]) -> Demands:
     # judged on every one of those paths can be promised.
     paths = [_Rehearsal(row, *choice).play(typed) for choice in product((True, False), repeat=2)]
     needs = frozenset(_NEEDS[step.do] for step in typed if step.do in _NEEDS)
-    return Demands(tuple(sorted(set.intersection(*paths))), needs)
+    clauses = set.intersection(*paths)
+    by_hook = (clauses & _HOOK_CLAUSES[need] for need in sorted(needs))
+    judges = next(filter(None, by_hook), clauses)
+    return Demands(tuple(sorted(judges)), needs, tuple(sorted(clauses - judges)))
 
 
 class _Rehearsal:

@@ -121,13 +121,15 @@ class _Player:
             await self._case.connection.restart()
             self._cause = (Observation("the restart hook", "restarted the Station"),)
         else:
-            collection = await self._case.collect_tombstones(
+            # A spare tombstone shows whether this Station collects anything at all.
+            spare = await device.given_tombstone(self._case.ordinary_key())
+            collection = await self._case.collect(
                 device.account, after_ms=past_retention(self._case)
             )
             self._cause = (collection.evidence,)
-            first_time = self._register.survived != "collect"
-            if self._register.deleted and first_time and self._key not in collection.keys:
-                self._case.recorder.not_applicable("AD-5.1-5", NEVER_COLLECTS)
+            if spare.key not in collection.keys:
+                for clause in ("AD-5.1-5", "AD-5.3-2", "AD-5.3-6"):
+                    self._case.recorder.not_applicable(clause, NEVER_COLLECTS)
         self._register = replace(self._register, survived=upheaval)
         await self._read_back(device, self._register.predict_read())
         self._stop_if_diverged()

@@ -1,1 +1,1 @@
-"""The reference Station: a real server for Account Data, made of small replaceable parts."""
+"""The reference Station: a real server made of small replaceable parts."""

@@ -1,17 +1,20 @@
 """The four account-data operations."""
 
+from dataclasses import dataclass
+
 from stationcheck.arkret.registry import Verb
 from stationcheck.arkret.station.key_policy import KeyPolicy
 from stationcheck.arkret.station.messages import Answer, Refusal, Request
-from stationcheck.arkret.station.registers import Register, Registers
+from stationcheck.arkret.station.records import Register
+from stationcheck.arkret.station.registers import Registers
 from stationcheck.arkret.station.set_events import SetEvents
 
 
+@dataclass
 class AccountData:
-    def __init__(self, events: SetEvents, policy: KeyPolicy, registers: Registers) -> None:
-        self.events = events
-        self.policy = policy
-        self.registers = registers
+    events: SetEvents
+    policy: KeyPolicy
+    registers: Registers
 
     async def list_entries(self, request: Request) -> Answer:
         entries = [register.entry for register in self.registers.live(request.caller.account)]

@@ -1,61 +1,92 @@
-"""Accounts and their devices. A real Station learns of these from an Account Authority."""
+"""Accounts, devices and Realm membership. A real Station learns of these from signed Events."""
 
 import secrets
 
-from stationcheck.arkret.protocol.ids import content_id, core_id, uuid7_id, webvh_did
+from stationcheck.arkret.protocol.ids import content_id, core_id, webvh_did
 from stationcheck.arkret.station.database import Database
-from stationcheck.arkret.station.messages import Device, now_ms
+from stationcheck.arkret.station.messages import Device, Kind
 from stationcheck.jsondata import JsonObject
 
 HOST = "stationcheck.internal"
+
+_SELECT = (
+    "SELECT account, kind, controller, control_realm_id, verification_method,"
+    " authorization_event_id, public_key, hpke_key_digest, active"
+    " FROM devices JOIN accounts USING (account)"
+)
 
 
 class Accounts:
     def __init__(self, database: Database) -> None:
         self.database = database
-        with database.transaction():
-            if not (known := database.execute("SELECT did FROM station").fetchone()):
-                known = (_new_did(),)
-                database.execute("INSERT INTO station VALUES (?)", known)
-        self.station_did: str = known[0]
+        database.execute(
+            "INSERT INTO station SELECT ?, ?, 0 WHERE NOT EXISTS (SELECT 1 FROM station)",
+            (_new_did(), secrets.token_bytes(32)),
+        )
+        self.station_did: str = database.value("SELECT did FROM station")
         self.station_id = core_id(self.station_did)
 
-    def create(self) -> str:
-        did, realm_id = _new_did(), content_id("realm", secrets.token_bytes(32))
-        self.database.execute(
-            "INSERT INTO accounts VALUES (?, ?, ?)", (core_id(did), did, realm_id)
-        )
+    def create(self, kind: Kind, controller: str | None = None) -> str:
+        did = _new_did()
+        row = (core_id(did), did, random_id("realm"), kind, controller)
+        self.database.execute("INSERT INTO accounts VALUES (?, ?, ?, ?, ?)", row)
         return core_id(did)
+
+    def account_id(self, account: str) -> JsonObject:
+        return {"principal_id": account, "station_id": self.station_id}
 
     def find(self, account_id: JsonObject) -> str | None:
         account: str = account_id["principal_id"]
         ours = account_id["station_id"] == self.station_id and self._did(account)
         return account if ours else None
 
-    def add_device(self, account: str, public_key: bytes) -> Device:
-        device_id = uuid7_id("device", now_ms(), secrets.token_bytes(10))
-        method = f"{self._did(account)}#{device_id}"
-        self.database.execute("INSERT INTO devices VALUES (?, ?, ?)", (method, account, public_key))
-        device = self.device(method)
-        assert device
-        return device
+    def add_device(
+        self, account: str, name: str, public_key: bytes, hpke_key_digest: str | None = None
+    ) -> Device:
+        method = f"{self._did(account)}#{name}"
+        row = (method, account, random_id("event"), public_key, hpke_key_digest)
+        self.database.execute("INSERT INTO devices VALUES (?, ?, ?, ?, ?, 1)", row)
+        return self._devices("verification_method = ?", method)[0]
+
+    def revoke(self, device: Device) -> None:
+        query = "UPDATE devices SET active = 0 WHERE verification_method = ?"
+        self.database.execute(query, (device.verification_method,))
 
     def device(self, verification_method: str) -> Device | None:
-        found = self.database.execute(
-            "SELECT account, control_realm_id, public_key FROM devices"
-            " JOIN accounts USING (account) WHERE verification_method = ?",
-            (verification_method,),
-        ).fetchone()
-        if found is None:
-            return None
-        account, realm_id, public_key = found
-        account_id = {"principal_id": account, "station_id": self.station_id}
-        return Device(account, account_id, realm_id, verification_method, public_key)
+        return next(iter(self._devices("verification_method = ?", verification_method)), None)
+
+    def active_devices(self, account: str) -> dict[str, Device]:
+        return {device.id: device for device in self._devices("account = ? AND active", account)}
+
+    def create_realm(self, members: list[str]) -> str:
+        realm_id = random_id("realm")
+        for member in set(members):
+            self.database.execute("INSERT INTO realm_members VALUES (?, ?)", (realm_id, member))
+        return realm_id
+
+    def acquaintances(self, account: str) -> set[str]:
+        """The account itself, and all that share a Realm with it."""
+        query = (
+            "SELECT theirs.account FROM realm_members AS ours"
+            " JOIN realm_members AS theirs USING (realm_id) WHERE ours.account = ?"
+        )
+        return {account, *(other for (other,) in self.database.execute(query, (account,)))}
+
+    def all_accounts(self) -> list[str]:
+        return [account for (account,) in self.database.execute("SELECT account FROM accounts")]
+
+    def _devices(self, condition: str, parameter: str) -> list[Device]:
+        rows = self.database.execute(f"{_SELECT} WHERE {condition}", (parameter,))
+        return [Device(row[0], self.account_id(row[0]), Kind(row[1]), *row[2:]) for row in rows]
 
     def _did(self, account: str) -> str | None:
-        query = "SELECT did FROM accounts WHERE account = ?"
-        found = self.database.execute(query, (account,)).fetchone()
-        return found[0] if found else None
+        did: str | None = self.database.value("SELECT did FROM accounts WHERE account = ?", account)
+        return did
+
+
+def random_id(kind: str) -> str:
+    """Stands for the id of an Event that a real Station would have received."""
+    return content_id(kind, secrets.token_bytes(32))
 
 
 def _new_did() -> str:

@@ -2,18 +2,19 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 from aiohttp import web
 
-from stationcheck.arkret.protocol.canonical import NotCanonical, decode, jcs
-from stationcheck.arkret.registry import OPERATION_HEADER, PATH_PARAMETER, Op
+from stationcheck.arkret.protocol.canonical import NotCanonical, decode, encode
+from stationcheck.arkret.registry import NDJSON, OPERATION_HEADER, PATH_PARAMETER, Op
 from stationcheck.arkret.station.describe import describe
-from stationcheck.arkret.station.messages import Answer, Refusal, Request, now_ms
+from stationcheck.arkret.station.messages import Answer, Refusal, Request
 from stationcheck.arkret.station.station import Station
 from stationcheck.jsondata import show_json
 
-MAX_BODY_BYTES = 2**20  # that of one Event, and no request here carries more
+MAX_BODY_BYTES = 8 * 2**20
 
 _COLLECT_EVERY_SECONDS = 3600
 
@@ -36,12 +37,14 @@ class _Gateway:
         self._public_url = public_url
 
     def handler(self, op: Op) -> Handler:
-        async def handle(http: web.Request) -> web.Response:
+        async def handle(http: web.Request) -> web.StreamResponse:
             selected = http.headers.getall(OPERATION_HEADER, [])
             if not selected:
                 raise Refusal("operation_selector_required", f"send the {OPERATION_HEADER} header")
             if selected != [op]:
                 raise Refusal("unsupported_operation_version", f"this route serves {op}")
+            if op is Op.SUBSCRIBE:
+                return await self._subscribe(http)
             response = _respond(await self._answer(op, http), "application/json")
             response.headers[OPERATION_HEADER] = op.value
             return response
@@ -67,31 +70,58 @@ class _Gateway:
     async def housekeeping(self, _: web.Application) -> AsyncIterator[None]:
         async def collect_regularly() -> None:
             while True:
-                self._station.registers.collect(now_ms())
                 await asyncio.sleep(_COLLECT_EVERY_SECONDS)
+                for account in self._station.accounts.all_accounts():
+                    self._station.collect(account, self._station.clock.now_ms())
+                    await asyncio.sleep(0)
 
         collector = asyncio.create_task(collect_regularly())
         yield
         collector.cancel()
-        self._station.database.close()
+        self._station.stop()
 
     async def _answer(self, op: Op, http: web.Request) -> Answer:
-        station, base_url = self._station, self._base_url(http)
+        station = self._station
         if op is Op.DESCRIBE:
-            return describe(station.accounts, base_url, http.query.get("service_kind", "station"))
-        url = base_url + http.rel_url.raw_path
-        caller = station.sessions.authenticate(http.method, url, http.headers)
-        body = None if http.method == "GET" else await _canonical_body(http)
+            return describe(
+                station, self._base_url(http), http.query.get("service_kind", "station")
+            )
+        request = await self._admit(http)
         operations = {
             Op.LIST: station.account_data.list_entries,
             Op.GET: station.account_data.get,
             Op.REPLACE: station.account_data.replace,
             Op.DELETE: station.account_data.delete,
             Op.REQUEST_CONSENT: station.consent.request,
+            Op.REVOKE_CURSOR: station.cursors.revoke,
+            Op.SUBMIT_PRIVATE_EVENT: station.proposals.submit,
+            Op.SEND_MESSAGES: station.outbox.send,
+            Op.LIST_DELIVERIES: station.inbox.list_deliveries,
+            Op.ACK: station.inbox.acknowledge,
         }
-        return await operations[op](
-            Request(caller, http.match_info.get("key", ""), http.query, body)
+        return await operations[op](request)
+
+    async def _subscribe(self, http: web.Request) -> web.StreamResponse:
+        subscriptions = self._station.subscriptions
+        subscription = subscriptions.open(await self._admit(http))
+        response = web.StreamResponse(
+            headers={"Content-Type": NDJSON, OPERATION_HEADER: Op.SUBSCRIBE.value}
         )
+        with suppress(ConnectionError):  # a client may leave a round at any frame
+            await response.prepare(http)
+            async for line in subscriptions.round(subscription):
+                await response.write(line)
+        return response
+
+    async def _admit(self, http: web.Request) -> Request:
+        url = self._base_url(http) + http.rel_url.raw_path
+        caller = self._station.sessions.authenticate(http.method, url, http.headers)
+        query = dict(http.query)
+        if len(query) < len(http.query):
+            raise Refusal("param_invalid", "a query parameter is repeated")
+        body = None if http.method == "GET" else await _canonical_body(http)
+        key = http.match_info.get("key", "")
+        return Request(caller, key, query, body, http.headers.get("Idempotency-Key"))
 
     def _base_url(self, http: web.Request) -> str:
         """The URL as the client knows it, which is what its DPoP proof names."""
@@ -115,7 +145,7 @@ async def _canonical_body(http: web.Request) -> Any:
         body = decode(data)
     except NotCanonical as error:
         raise Refusal("json_invalid", str(error)) from None
-    if jcs(body) != data:
+    if encode(body) != data:
         raise Refusal("schema_violation", "the body is not in canonical form (RFC 8785)")
     return body
 

@@ -1,23 +1,27 @@
 """Consent requests: the one public action that makes this Station write a key itself."""
 
+from dataclasses import dataclass
+
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import digest, timestamp
+from stationcheck.arkret.protocol.encoding import digest
 from stationcheck.arkret.registry import Op, Registry
 from stationcheck.arkret.station.accounts import Accounts
-from stationcheck.arkret.station.messages import Answer, Device, Request, now_ms
-from stationcheck.arkret.station.registers import Registers, Write
-from stationcheck.arkret.station.set_events import require_valid
+from stationcheck.arkret.station.clock import DAY_MS, Clock
+from stationcheck.arkret.station.messages import Answer, Device, Request, require_valid
+from stationcheck.arkret.station.records import Write
+from stationcheck.arkret.station.registers import Registers
 
 _KEY = "ak.account.holder_quarantine"
 _MAX_ENTRIES = 200
-_LIFETIME_MS = 30 * 24 * 3600 * 1000
+_LIFETIME_MS = 30 * DAY_MS
 
 
+@dataclass
 class Consent:
-    def __init__(self, registry: Registry, accounts: Accounts, registers: Registers) -> None:
-        self.registry = registry
-        self.accounts = accounts
-        self.registers = registers
+    registry: Registry
+    clock: Clock
+    accounts: Accounts
+    registers: Registers
 
     async def request(self, request: Request) -> Answer:
         """The answer is always the same, so that it tells nothing about the holder."""
@@ -27,20 +31,20 @@ class Consent:
         return Answer({"accepted_for_processing": True})
 
     def quarantine(self, holder: str, peer: Device, scope: str) -> None:
-        current, now = self.registers.read(holder, _KEY), timestamp(now_ms())
+        current, now = self.registers.read(holder, _KEY), self.clock.timestamp()
         entries = current.content["quarantine_entries"] if current.live else []
         entries = [entry for entry in entries if entry["expires_at"] > now]
         asked = {(entry["source_peer_principal_id"], entry["consent_scope"]) for entry in entries}
         if (peer.account, scope) in asked:
             return
         entry = {
-            "account_id": {"principal_id": holder, "station_id": self.accounts.station_id},
+            "account_id": self.accounts.account_id(holder),
             "source_peer_principal_id": peer.account,
             "source_id": self.accounts.station_id,
             "surface_kind": "consent_request",
             "consent_scope": scope,
             "received_at": now,
-            "expires_at": timestamp(now_ms() + _LIFETIME_MS),
+            "expires_at": self.clock.timestamp(later_by_ms=_LIFETIME_MS),
         }
         entries.append(entry | {"entry_digest": digest(encode(entry))})
         value = {
@@ -48,4 +52,4 @@ class Consent:
             "updated_at": now,
             "quarantine_entries": entries[-_MAX_ENTRIES:],
         }
-        self.registers.write(Write(holder, _KEY, current.revision, value, False, now, event=None))
+        self.registers.write(Write(holder, _KEY, current.revision, value, False, now))

@@ -4,46 +4,12 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from stationcheck.errors import UsageError
 
 FORMAT = 1
 _APPLICATION_ID = 0x53544348  # "STCH"
-
-_SCHEMA = f"""
-BEGIN;
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE station (did TEXT NOT NULL) STRICT;
-CREATE TABLE accounts (
-    account TEXT PRIMARY KEY,
-    did TEXT NOT NULL,
-    control_realm_id TEXT NOT NULL
-) STRICT;
-CREATE TABLE devices (
-    verification_method TEXT PRIMARY KEY,
-    account TEXT NOT NULL REFERENCES accounts,
-    public_key BLOB NOT NULL
-) STRICT;
-CREATE TABLE sessions (
-    grant_hash TEXT PRIMARY KEY,
-    verification_method TEXT NOT NULL REFERENCES devices,
-    key_thumbprint TEXT NOT NULL
-) STRICT;
--- A row is never deleted: its revision is the high-water mark.
-CREATE TABLE registers (
-    account TEXT NOT NULL,
-    key TEXT NOT NULL,
-    revision INTEGER NOT NULL,
-    content TEXT,           -- JSON; NULL unless the value is live
-    updated_at TEXT,
-    event TEXT,             -- the holder's Event that wrote this revision
-    deleted_at_ms INTEGER,  -- set from deletion until the tombstone is collected
-    PRIMARY KEY (account, key)
-) STRICT;
-CREATE INDEX tombstones ON registers (deleted_at_ms) WHERE deleted_at_ms IS NOT NULL;
-COMMIT;
-"""
 
 
 class Database:
@@ -64,6 +30,11 @@ class Database:
         with self._connection:
             yield
 
+    def value(self, query: str, *parameters: object) -> Any:
+        """The first column of the first row, or None."""
+        row = self.execute(query, parameters).fetchone()
+        return row[0] if row else None
+
     def close(self) -> None:
         self._connection.close()
 
@@ -72,7 +43,9 @@ class Database:
         (application_id,) = self.execute("PRAGMA application_id").fetchone()
         (version,) = self.execute("PRAGMA user_version").fetchone()
         if not application_id and not self.execute("SELECT 1 FROM sqlite_master").fetchone():
-            self._connection.executescript(_SCHEMA)
+            tables = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+            marks = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
+            self._connection.executescript(f"BEGIN; {marks} {tables} COMMIT;")
         elif application_id != _APPLICATION_ID:
             raise UsageError(f"{file} is another program's database.")
         elif version != FORMAT:

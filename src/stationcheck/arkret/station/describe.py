@@ -1,14 +1,16 @@
 """What the Station says of itself."""
 
 from stationcheck.arkret.protocol.encoding import digest
-from stationcheck.arkret.station.accounts import HOST, Accounts
+from stationcheck.arkret.station.accounts import HOST
 from stationcheck.arkret.station.key_policy import MAX_VALUE_BYTES
 from stationcheck.arkret.station.messages import Answer, Refusal
+from stationcheck.arkret.station.station import Station
 
 
-def describe(accounts: Accounts, base_url: str, service_kind: str) -> Answer:
+def describe(station: Station, base_url: str, service_kind: str) -> Answer:
     if service_kind != "station":
         raise Refusal("param_invalid", "this service is a station only")
+    accounts = station.accounts
     did = accounts.station_did
     return Answer(
         {
@@ -24,7 +26,7 @@ def describe(accounts: Accounts, base_url: str, service_kind: str) -> Answer:
             "development_mode": True,
             "supported_profiles": [],
             "verified_profiles": [],
-            "supported_features": [],
+            "supported_features": list(station.cursors.features),
             "interop_surfaces": [],
             # A bundle claims every operation in it, and only this one is complete here.
             "supported_operation_bundles": ["ak.operation_bundle.station.describe.v1"],

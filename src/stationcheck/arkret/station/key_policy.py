@@ -6,7 +6,7 @@ from stationcheck.arkret.protocol import encrypted_value
 from stationcheck.arkret.protocol.data_keys import DRAFT_KEY_PREFIX, is_draft_key
 from stationcheck.arkret.registry import PLACEHOLDER, KeyRow, Registry, Verb
 from stationcheck.arkret.station.messages import Refusal
-from stationcheck.arkret.station.registers import Write
+from stationcheck.arkret.station.records import Write
 from stationcheck.jsondata import show_json
 
 MAX_VALUE_BYTES = 65536
@@ -57,12 +57,11 @@ class KeyPolicy:
 
     def check_source(self, row: KeyRow, write: Write) -> None:
         """The first write of a gated key must consume a pending intent (§1)."""
-        has_source = write.event is not None and "source_pending_event_id" in write.event["payload"]
-        if has_source != (row.source_gated and write.expecting == 0):
+        if bool(write.source) != (row.source_gated and write.expecting == 0):
             detail = "source_pending_event_id belongs on the first write of a draft, and only there"
             raise Refusal("schema_violation", detail)
-        if has_source:
-            raise Refusal("failed_precondition", "this Station holds no pending intents")
+        if write.source and not (write.event and "encrypted_payload" in write.event["payload"]):
+            raise Refusal("schema_violation", "a draft's first write carries encrypted_payload")
 
     def check_value(self, row: KeyRow, write: Write) -> None:
         if len(show_json(write.content).encode()) > MAX_VALUE_BYTES:

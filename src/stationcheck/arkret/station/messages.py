@@ -1,15 +1,12 @@
 """What passes between the HTTP layer and the parts."""
 
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from stationcheck.jsondata import JsonObject
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
+from stationcheck.spec.schemas import Schema
 
 
 class Refusal(Exception):
@@ -21,14 +18,36 @@ class Refusal(Exception):
         self.details = details or {}
 
 
+def require_valid(schema: Schema | None, value: object) -> None:
+    if schema and (violation := schema.violation(value)):
+        raise Refusal("schema_violation", str(violation))
+
+
+class Kind(StrEnum):
+    HUMAN = "human"
+    AGENT = "agent"
+    PEER = "peer"
+
+
 @dataclass(frozen=True)
 class Device:
+    """A human's device, an Agent's runtime or a peer Station: whatever holds a key."""
+
     account: str
     """The principal id. All our accounts share one Station id."""
     account_id: JsonObject
+    kind: Kind
+    controller: str | None
     control_realm_id: str
     verification_method: str
+    authorization_event_id: str
     public_key: bytes
+    hpke_key_digest: str | None
+    active: bool
+
+    @property
+    def id(self) -> str:
+        return self.verification_method.partition("#")[2]
 
 
 @dataclass(frozen=True)
@@ -39,6 +58,7 @@ class Request:
     key: str
     query: Mapping[str, str]
     body: Any
+    idempotency_key: str | None
 
 
 @dataclass(frozen=True)

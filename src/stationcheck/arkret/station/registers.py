@@ -2,52 +2,26 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
 
+from stationcheck.arkret.station.clock import DAY_MS, Clock
 from stationcheck.arkret.station.database import Database
-from stationcheck.arkret.station.messages import Refusal, now_ms
+from stationcheck.arkret.station.fanout import Fanout
+from stationcheck.arkret.station.intents import Intents
+from stationcheck.arkret.station.messages import Refusal
+from stationcheck.arkret.station.records import Register, Write
 from stationcheck.jsondata import JsonObject, same_json, show_json
 
-TOMBSTONE_RETENTION_MS = 90 * 24 * 3600 * 1000
+TOMBSTONE_RETENTION_MS = 90 * DAY_MS
 
 _SELECT = "SELECT account, key, revision, content, updated_at, event FROM registers"
 
 
-@dataclass(frozen=True)
-class Write:
-    account: str
-    key: str
-    expecting: int
-    content: Any
-    is_tombstone: bool
-    updated_at: str
-    event: JsonObject | None
-    """None when the Station itself writes."""
-
-
-@dataclass(frozen=True)
-class Register:
-    account: str
-    key: str
-    revision: int = 0
-    live: bool = False
-    content: Any = None
-    updated_at: str | None = None
-    event: JsonObject | None = None
-
-    @property
-    def entry(self) -> JsonObject:
-        return {
-            "account_data_key": self.key,
-            "revision": self.revision,
-            "content": self.content,
-            "updated_at": self.updated_at,
-        }
-
-
+@dataclass
 class Registers:
-    def __init__(self, database: Database) -> None:
-        self.database = database
+    database: Database
+    clock: Clock
+    intents: Intents
+    fanout: Fanout
 
     def read(self, account: str, key: str) -> Register:
         query = f"{_SELECT} WHERE account = ? AND key = ?"
@@ -64,9 +38,16 @@ class Registers:
             if self.is_retry(write, current):
                 return current
             self.compare(write, current)
-            written = self.advance(write, current)
-            self.store(written)
-            return written
+            return self.apply(write, current)
+
+    def apply(self, write: Write, current: Register) -> Register:
+        """All of this commits together, or none of it."""
+        if write.source:
+            self.intents.consume(write)
+        written = self.advance(write, current)
+        self.store(written)
+        self.fanout.publish(written, write.sender)
+        return written
 
     def is_retry(self, write: Write, current: Register) -> bool:
         """An exact retry gets its first outcome until the key is written again (§5.1)."""
@@ -104,7 +85,7 @@ class Registers:
                 show_json(register.content) if register.live else None,
                 register.updated_at,
                 register.event and show_json(register.event),
-                None if register.live else now_ms(),
+                None if register.live else self.clock.now_ms(),
             ),
         )
 
@@ -113,11 +94,11 @@ class Registers:
         details = {"account_data_key": current.key, "current_revision": current.revision}
         return details | {"current_entry": current.entry} if current.live else details
 
-    def collect(self, as_of_ms: int, account: str | None = None) -> list[str]:
+    def collect(self, account: str, as_of_ms: int) -> list[str]:
         """Drops the metadata of old tombstones, and keeps their revisions for good (§5.3)."""
         collected = self.database.execute(
             "UPDATE registers SET updated_at = NULL, event = NULL, deleted_at_ms = NULL"
-            " WHERE deleted_at_ms <= ? AND account = coalesce(?, account) RETURNING key",
+            " WHERE deleted_at_ms <= ? AND account = ? RETURNING key",
             (as_of_ms - TOMBSTONE_RETENTION_MS, account),
         )
         return [key for (key,) in collected]

@@ -9,24 +9,32 @@ from stationcheck.arkret.protocol import dpop
 from stationcheck.arkret.protocol.encoding import b64u
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.station.accounts import Accounts
+from stationcheck.arkret.station.clock import HOUR_MS, Clock
 from stationcheck.arkret.station.database import Database
-from stationcheck.arkret.station.messages import Device, Refusal, now_ms
+from stationcheck.arkret.station.messages import Device, Refusal
 from stationcheck.jsondata import JsonObject
 
 _MAX_SKEW_SECONDS = 30
+_GRANT_LIFETIME_MS = 12 * HOUR_MS
 
 
 class Sessions:
-    def __init__(self, database: Database, accounts: Accounts) -> None:
+    def __init__(self, database: Database, clock: Clock, accounts: Accounts) -> None:
         self.database = database
+        self.clock = clock
         self.accounts = accounts
         self._spent: OrderedDict[tuple[str, str], float] = OrderedDict()
 
     def open(self, device: Device) -> JsonObject:
         grant, key = secrets.token_urlsafe(32), SigningKey.generate()
         self.database.execute(
-            "INSERT INTO sessions VALUES (?, ?, ?)",
-            (dpop.grant_hash(grant), device.verification_method, dpop.thumbprint(key.public)),
+            "INSERT INTO sessions VALUES (?, ?, ?, ?)",
+            (
+                dpop.grant_hash(grant),
+                device.verification_method,
+                dpop.thumbprint(key.public),
+                self.clock.now_ms() + _GRANT_LIFETIME_MS,
+            ),
         )
         return {"scheme": "DPoP", "grant": grant, "proof_key": b64u(key.seed)}
 
@@ -48,16 +56,26 @@ class Sessions:
 
     def find(self, grant: str) -> tuple[Device, str]:
         """The grant's device, and the thumbprint of the key that it is bound to."""
-        query = "SELECT verification_method, key_thumbprint FROM sessions WHERE grant_hash = ?"
+        query = (
+            "SELECT verification_method, key_thumbprint, expires_ms FROM sessions"
+            " WHERE grant_hash = ?"
+        )
         found = (
             grant.isascii() and self.database.execute(query, (dpop.grant_hash(grant),)).fetchone()
         )
         if not found or not (device := self.accounts.device(found[0])):
             raise _unauthenticated("the session grant is unknown")
+        if self.clock.now_ms() >= found[2]:
+            raise Refusal("auth_expired", "the session grant has expired")
+        self.check_standing(device)
         return device, found[1]
 
+    def check_standing(self, device: Device) -> None:
+        if not device.active:
+            raise Refusal("device_revoked", "this key's authorization has ended")
+
     def _spend(self, key: str, claims: JsonObject) -> None:
-        now, issued, jti = now_ms() / 1000, claims.get("iat"), claims.get("jti")
+        now, issued, jti = self.clock.now_ms() / 1000, claims.get("iat"), claims.get("jti")
         earliest, latest = now - _MAX_SKEW_SECONDS, now + _MAX_SKEW_SECONDS
         if not isinstance(issued, int | float) or not earliest <= issued <= latest:
             raise _unauthenticated(f"the DPoP proof's iat is over {_MAX_SKEW_SECONDS} s off")

@@ -4,10 +4,9 @@ from stationcheck.arkret.protocol.events import identify, proof_verifies
 from stationcheck.arkret.protocol.ids import account_actor
 from stationcheck.arkret.registry import Registry, Verb
 from stationcheck.arkret.station.accounts import Accounts
-from stationcheck.arkret.station.messages import Device, Refusal, Request
-from stationcheck.arkret.station.registers import Write
+from stationcheck.arkret.station.messages import Device, Refusal, Request, require_valid
+from stationcheck.arkret.station.records import Write
 from stationcheck.jsondata import JsonObject
-from stationcheck.spec.schemas import Schema
 
 
 class SetEvents:
@@ -17,10 +16,14 @@ class SetEvents:
 
     def admit(self, request: Request, verb: Verb) -> Write:
         event = self.unwrap(request, verb)
+        self.verify(event, request.caller)
+        return self.to_write(event, request)
+
+    def verify(self, event: JsonObject, caller: Device) -> None:
+        """What holds for every actor-private Event."""
         self.check_id(event)
         self.check_proof(event)
-        self.check_author(event, request.caller)
-        return self.to_write(event, request)
+        self.check_author(event, caller)
 
     def unwrap(self, request: Request, verb: Verb) -> JsonObject:
         require_valid(self.registry.operations[verb.op].request, request.body)
@@ -37,8 +40,10 @@ class SetEvents:
     def check_proof(self, event: JsonObject) -> None:
         """Any device of the Event's account may have signed it."""
         signer = self.accounts.device(event["producer_proof"]["verification_method"])
-        if signer is None or account_actor(signer.account_id) != event["actor_id"]:
-            raise Refusal("signature_invalid", "the signer is no device of the Event's actor")
+        if not signer or not signer.active or account_actor(signer.account_id) != event["actor_id"]:
+            raise Refusal(
+                "signature_invalid", "the signer is no active device of the Event's actor"
+            )
         if not proof_verifies(event, signer.public_key):
             raise Refusal("signature_invalid", "the producer proof does not verify")
 
@@ -61,9 +66,5 @@ class SetEvents:
             is_tombstone="tombstone" in payload,
             updated_at=payload.get("updated_at", event["created_at"]),
             event=event,
+            sender=request.caller,
         )
-
-
-def require_valid(schema: Schema | None, value: object) -> None:
-    if schema and (violation := schema.violation(value)):
-        raise Refusal("schema_violation", str(violation))

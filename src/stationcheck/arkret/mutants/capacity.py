@@ -1,0 +1,83 @@
+"""Faults at a full queue."""
+
+import asyncio
+from copy import copy
+from dataclasses import replace
+from typing import ClassVar
+
+from stationcheck.arkret.station.inbox import Inbox
+from stationcheck.arkret.station.messages import Answer, Device, Refusal, Request
+from stationcheck.arkret.station.outbox import Outbox
+from stationcheck.arkret.station.queue import Queue, QueuePage
+from stationcheck.engine.faults import mutant
+from stationcheck.jsondata import JsonObject
+
+
+@mutant(breaks="CS-10.1-13")
+class CapacityCheckedOutsideTransaction(Outbox):
+    """Counts the queue, and enqueues a millisecond later without counting again."""
+
+    async def send(self, request: Request) -> Answer:
+        for principal, by_device in request.body["messages"].items():
+            for device in self.accounts.active_devices(principal).values():
+                if device.id in by_device:
+                    self.queue.check_room(device)
+        await asyncio.sleep(0.001)
+        unbounded = copy(self.queue)
+        vars(unbounded)["capacity"] = 10**9
+        return await Outbox.send(replace(self, queue=unbounded), request)
+
+
+@mutant(breaks="CS-10.1-14", also=["CS-10.1-13"])
+class FullQueueEvictsOldest(Queue):
+    """Makes room by dropping the oldest delivery."""
+
+    def check_room(self, recipient: Device) -> None:
+        try:
+            super().check_room(recipient)
+        except Refusal:
+            self.remove(self.endpoint(recipient), self.page(recipient, 0, 1).position)
+
+
+@mutant(breaks="CS-10.1-15")
+class RefusalIsRemembered(Outbox):
+    """Stores a refusal for capacity as the Idempotency-Key's outcome."""
+
+    refusals: ClassVar[dict[str | None, Refusal]] = {}
+
+    async def send(self, request: Request) -> Answer:
+        try:
+            if request.idempotency_key not in self.refusals:
+                return await super().send(request)
+        except Refusal as refusal:
+            self.refusals[request.idempotency_key] = refusal
+        raise self.refusals[request.idempotency_key]
+
+
+@mutant(breaks="CS-10.1-16")
+class BatchCommitsEachMessage(Outbox):
+    """Commits recipient by recipient, so those before the full one keep their messages."""
+
+    def deliver(self, sender: Device, recipient: Device, message: JsonObject) -> None:
+        super().deliver(sender, recipient, message)
+        self.database.execute("COMMIT")
+        self.database.execute("BEGIN IMMEDIATE")
+
+
+@mutant(breaks="CS-10.1-19")
+class WelcomesTakeNoRoom(Queue):
+    """Counts only device messages against the capacity."""
+
+    def check_room(self, recipient: Device) -> None:
+        waiting = self.page(recipient, 0, limit=10**6).deliveries
+        if sum("device_message" in delivery for delivery in waiting) >= self.capacity:
+            super().check_room(recipient)
+
+
+@mutant(breaks="CS-10.1-20")
+class FullQueueReportsLoss(Inbox):
+    """Sets `lost` while the queue is full, to warn of what it has refused."""
+
+    def render(self, reader: Device, page: QueuePage) -> JsonObject:
+        full = len(page.deliveries) >= self.queue.capacity
+        return super().render(reader, page) | ({"lost": True} if full else {})

@@ -1,0 +1,155 @@
+"""Faults in what a write, a Station's row or an approval makes other devices hear."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+from stationcheck.arkret.registry import Channel
+from stationcheck.arkret.station.changes import RETENTION_MS, Change, Changes
+from stationcheck.arkret.station.clock import DAY_MS
+from stationcheck.arkret.station.fanout import Fanout
+from stationcheck.arkret.station.messages import Device, Refusal, Request
+from stationcheck.arkret.station.pager import Pager, Place
+from stationcheck.arkret.station.queue import Queue
+from stationcheck.arkret.station.records import Register, Write
+from stationcheck.arkret.station.registers import Registers
+from stationcheck.arkret.station.subscriptions import Subscription, Subscriptions
+from stationcheck.engine.faults import mutant
+from stationcheck.jsondata import JsonObject
+
+
+@mutant(breaks="AD-5.1-17")
+class HintsBeforeComparing(Registers):
+    """Sends the update hint of a delete even when the delete conflicts."""
+
+    def write(self, write: Write) -> Register:
+        try:
+            return super().write(write)
+        except Refusal as refusal:
+            if refusal.code == "cas_conflict" and write.is_tombstone:
+                unborn = self.advance(write, self.read(write.account, write.key))
+                self.fanout.hint(unborn, write.sender)
+            raise
+
+
+@mutant(breaks="AD-5.1-17")
+class LogsEventBeforeComparing(Registers):
+    """Appends a replace's Event to the stream's log outside the transaction that refuses it."""
+
+    def write(self, write: Write) -> Register:
+        try:
+            return super().write(write)
+        except Refusal as refusal:
+            if refusal.code == "cas_conflict" and write.event and not write.is_tombstone:
+                self.fanout.changes.record(write.account, Channel.EVENTS, write.key, write.event)
+            raise
+
+
+@mutant(breaks="AD-5.1-10")
+class StationWriteGetsEvent(Fanout):
+    """Makes up an ak.account_data.set Event for its own writes, to reuse the holder's path."""
+
+    def project(self, written: Register) -> None:
+        super().project(written)
+        if written.event is None:
+            payload = {"key": written.key, "expected_server_revision": written.revision - 1}
+            event = {"kind": "ak.account_data.set", "payload": payload | {"body": written.content}}
+            super().project(replace(written, event=event))
+
+
+@mutant(breaks="AD-5.5-1")
+class StationChangeServedOnce(Changes):
+    """Marks a Station's change as sent, so that no other cursor replays it."""
+
+    served: ClassVar[set[int]] = set()
+
+    def since(self, account: str, channel: Channel, after: int) -> Iterator[Change]:
+        for change in super().since(account, channel, after):
+            if channel is not Channel.STATION_CAS or change.position not in self.served:
+                self.served.add(change.position)
+                yield change
+
+
+@mutant(breaks="AD-5.5-2")
+class BaselineKeepsFirstStationValue(Changes):
+    """Fills the baseline with each Station row as it was first written."""
+
+    def snapshot(self, account: str, channel: Channel, cut: int, after: int) -> Iterator[Change]:
+        if channel is not Channel.STATION_CAS:
+            return super().snapshot(account, channel, cut, after)
+        first = "position <= ? AND item ->> 'revision' = 1"
+        return self.select(account, channel, after, first, cut)
+
+
+@mutant(breaks="AD-5.5-3")
+class RealmFilterCutsStationRows(Subscriptions):
+    """Applies realm_ids to the Station's rows, none of which has a Realm."""
+
+    def open(self, request: Request) -> Subscription:
+        subscription = super().open(request)
+        if "realm_ids" in subscription.scope.filter and "after" not in request.query:
+            subscription.place.paging[Channel.STATION_CAS] = [subscription.place.cut, 0]
+        return subscription
+
+
+@mutant(breaks="AD-5.5-4")
+class CatchUpSkipsRemovals(Changes):
+    """Catches up from the Station's live rows, among which no removal is."""
+
+    def since(self, account: str, channel: Channel, after: int) -> Iterator[Change]:
+        changes = super().since(account, channel, after)
+        return (c for c in changes if not (c.removes and channel is Channel.STATION_CAS))
+
+
+@mutant(breaks="AD-5.5-5")
+class RemovalLacksTime(Fanout):
+    """Gives a removal its key and revision only."""
+
+    def summary(self, written: Register) -> JsonObject:
+        return {
+            n: v for n, v in super().summary(written).items() if written.live or n != "updated_at"
+        }
+
+
+@mutant(breaks="AD-5.5-9")
+class DeltasKeptForCursorLifetime(Changes):
+    """Keeps changes for the shorter of the two retentions, not the longer."""
+
+    def prune(self, account: str, as_of_ms: int) -> None:
+        super().prune(account, as_of_ms + RETENTION_MS - 40 * DAY_MS)
+
+
+@mutant(breaks="AD-5.5-10")
+class ResumesAcrossGap(Pager):
+    """Serves whatever is left after a cursor, however much has been pruned."""
+
+    def has_gap(self, account: str, place: Place) -> bool:
+        return False
+
+
+@mutant(breaks="AD-5.5-12")
+class AckedHintClearsDelta(Queue):
+    """Takes an acknowledged hint as delivery of the change, and drops the change."""
+
+    def acknowledge(self, reader: Device, token: str) -> int:
+        query = "DELETE FROM changes WHERE account = ? AND channel = ?"
+        self.database.execute(query, (reader.account, Channel.STATION_CAS))
+        return super().acknowledge(reader, token)
+
+
+@mutant(breaks="CS-3.1-1")
+class NotificationShowsRevision(Fanout):
+    """Adds the channel's revision to the closed notification delta."""
+
+    def notify(self, account: str, item: JsonObject) -> None:
+        super().notify(account, item | {"revision": self.changes.head()})
+
+
+@mutant(breaks="CS-3.1.1-1")
+class OneApprovalPerAccount(Fanout):
+    """Reuses an account's approval notification for its next request."""
+
+    ids: ClassVar[dict[str, str]] = {}
+
+    def notify(self, account: str, item: JsonObject) -> None:
+        super().notify(account, item | {"id": self.ids.setdefault(account, item["id"])})

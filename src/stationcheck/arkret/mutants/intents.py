@@ -1,0 +1,230 @@
+"""Faults in what the pending-intent channel shows, and to whom."""
+
+from dataclasses import replace
+from itertools import islice
+
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.data_keys import draft_key
+from stationcheck.arkret.protocol.encoding import b64u, digest
+from stationcheck.arkret.registry import Channel
+from stationcheck.arkret.station.clock import DAY_MS
+from stationcheck.arkret.station.fanout import Fanout
+from stationcheck.arkret.station.intents import Intent, Intents
+from stationcheck.arkret.station.messages import Device, Kind, Request
+from stationcheck.arkret.station.pager import Page, Pager, Place
+from stationcheck.arkret.station.proposals import Proposals
+from stationcheck.arkret.station.records import Register
+from stationcheck.arkret.station.subscriptions import Subscription, Subscriptions
+from stationcheck.engine.faults import mutant
+from stationcheck.jsondata import JsonObject
+
+
+def _mentions(frame: JsonObject) -> list[JsonObject]:
+    """A short form of each intent in a frame, as a second channel would carry it."""
+    items = frame.get(Channel.INTENTS, {}).get("items", [])
+    names = ("agent_id", "draft_id", "created_at")
+    return [{n: i["value"][n] for n in names} for i in items[:1] if i["action"] == "upsert"]
+
+
+@mutant(breaks="CS-3.3-2")
+class IntentAsEvent(Pager):
+    """Lets the proposal through among the actor-private Events."""
+
+    def render(self, pages: list[Page], place: Place) -> JsonObject:
+        frame = super().render(pages, place)
+        for mention in _mentions(frame):
+            event = {"kind": "ak.agent.draft.propose", "payload": mention}
+            frame.setdefault("account_data", {"events": []})["events"].append(event)
+        return frame
+
+
+@mutant(breaks="CS-3.3-2")
+class IntentAsStationRow(Intents):
+    """Also projects each intent as a Station-written row."""
+
+    def show(self, controller: str, key: str, value: JsonObject) -> None:
+        super().show(controller, key, value)
+        content, now = {"draft_id": value["draft_id"]}, self.clock.timestamp()
+        row = {"account_data_key": key, "revision": 0, "content": content, "updated_at": now}
+        self.changes.record(controller, Channel.STATION_CAS, key, row)
+
+
+@mutant(breaks="CS-3.3-2")
+class IntentAsNotification(Pager):
+    """Announces each intent as a notification too."""
+
+    def render(self, pages: list[Page], place: Place) -> JsonObject:
+        frame = super().render(pages, place)
+        for mention in _mentions(frame):
+            name = f"ak:notification_projection:{b64u(encode(mention)[-33:])}"
+            item = {"id": name, "action": "upsert", "data": mention}
+            frame.setdefault("notifications", {"items": []})["items"].append(item)
+        return frame
+
+
+@mutant(breaks="CS-3.3-2")
+class IntentInHint(Fanout):
+    """Puts the consumed intent into the update hint of the draft that it became."""
+
+    def hint(self, written: Register, sender: Device | None) -> None:
+        source = self.changes.database.value("SELECT value FROM intents WHERE key = ?", written.key)
+        super().hint(replace(written, content=source) if source else written, sender)
+
+
+@mutant(breaks="CS-3.3-3")
+class IntentKeyLacksAgent(Intents):
+    """Keys intents by controller and draft id alone."""
+
+    def key_of(self, draft: JsonObject) -> str:
+        return draft_key("", draft["draft_id"])
+
+
+@mutant(breaks="CS-3.3-4")
+class IntentOffsetsOverLiveRows(Pager):
+    """Applies page_offset to the intents as they are now, not as they were at the cut."""
+
+    def baseline_page(self, reader: Device, channel: Channel, place: Place, room: int) -> Page:
+        if channel is not Channel.INTENTS:
+            return super().baseline_page(reader, channel, place, room)
+        _, offset = place.paging.pop(channel)
+        rows = self.changes.snapshot(reader.account, channel, self.changes.head(), 0)
+        taken, more = self.fit(islice(rows, offset, None), room)
+        if more:
+            place.paging[channel] = [0, offset + len(taken)]
+        return Page(channel, taken, offset, is_last=not more)
+
+
+@mutant(breaks="CS-3.3-5")
+class LastPageHasNextOffset(Pager):
+    """Computes next_page_offset on the last of several pages too."""
+
+    def intent_header(self, page: Page, place: Place) -> JsonObject:
+        return super().intent_header(replace(page, is_last=False) if page.offset else page, place)
+
+
+@mutant(breaks="CS-3.3-6")
+class PositionCountsFrameItems(Pager):
+    """Numbers intents within each delta, so the position starts over."""
+
+    def intent_header(self, page: Page, place: Place) -> JsonObject:
+        header = super().intent_header(page, place)
+        return (
+            header | {"projection_position": len(page.changes)} if page.offset is None else header
+        )
+
+
+@mutant(breaks="CS-3.3-7")
+class ConsumptionMakesNoDelta(Intents):
+    """Updates a consumed intent in place, so that only a new baseline shows it."""
+
+    def show(self, controller: str, key: str, value: JsonObject) -> None:
+        if value["state"] != "consumed":
+            super().show(controller, key, value)
+
+
+@mutant(breaks="CS-3.3-7")
+class RetriedProposalRevives(Proposals):
+    """Projects a proposal anew whenever it is retried, whatever has become of it."""
+
+    def accept(self, event: JsonObject, event_digest: str) -> None:
+        known = self.intents.find("event_id = ? AND state = 'consumed'", event["event_id"])
+        super().accept(event, event_digest)
+        for intent in known:
+            live = {name: value for name, value in intent.value.items() if name != "consumption"}
+            live |= {"state": "available", "content_handoff": event["payload"]["content_handoff"]}
+            self.intents.show(intent.controller, intent.key, live)
+
+
+@mutant(breaks="CS-3.3-9")
+class KeepsFirstRecipientOnly(Intents):
+    """Stores one recipient of a handoff."""
+
+    def add(self, value: JsonObject, handoff: JsonObject) -> None:
+        super().add(value, handoff | {"recipients": handoff["recipients"][:1]})
+
+
+@mutant(breaks="CS-3.3-10")
+class TerminalKeepsHandoff(Intents):
+    """Changes an intent's state, and leaves its ciphertext in place."""
+
+    def add(self, value: JsonObject, handoff: JsonObject) -> None:
+        super().add(value | {"content_handoff": handoff}, handoff)
+
+
+@mutant(breaks="CS-3.3-11")
+class ConsumptionRedactsDigest(Intents):
+    """Redacts the content's digest along with the content."""
+
+    def finish(self, intent: Intent, ending: JsonObject) -> None:
+        blank = {"content_digest": digest(b"")} if ending["state"] == "consumed" else {}
+        super().finish(intent, ending | blank)
+
+
+@mutant(breaks="CS-3.3-12")
+class ExpiredLacksTime(Intents):
+    """Supposes that expires_at says it all, and leaves expired_at out."""
+
+    def finish(self, intent: Intent, ending: JsonObject) -> None:
+        super().finish(intent, {name: v for name, v in ending.items() if name != "expired_at"})
+
+
+@mutant(breaks="CS-3.3-13")
+class IntentRemovedEarly(Intents):
+    """Removes a terminal intent ten days before its retention ends."""
+
+    def collect(self, controller: str, as_of_ms: int) -> None:
+        super().collect(controller, as_of_ms + 10 * DAY_MS)
+
+
+@mutant(breaks="CS-3.3-14")
+class RemovalLacksConsumption(Intents):
+    """Names a removed intent's last state, but not that state's metadata."""
+
+    def removal(self, intent: Intent) -> JsonObject:
+        return {n: value for n, value in super().removal(intent).items() if n != "consumption"}
+
+
+@mutant(breaks="CS-3.3-16")
+class OpenPollKeepsAuthority(Subscriptions):
+    """Checks the device when the request comes, and not again when the poll wakes."""
+
+    def obstacle(self, reader: Device, place: Place) -> str | None:
+        ending = super().obstacle(reader, place)
+        return None if ending == "unauthorized" else ending
+
+
+@mutant(breaks="CS-3.3-17")
+class MembersSeeTerminalIntents(Intents):
+    """Shows the target Realm's members an intent once it has no ciphertext left."""
+
+    def show(self, controller: str, key: str, value: JsonObject) -> None:
+        super().show(controller, key, value)
+        query = "SELECT account FROM realm_members WHERE realm_id = ? AND account != ?"
+        members = self.database.execute(query, (value["target"].get("realm_id"), controller))
+        for (member,) in members.fetchall() if value["state"] != "available" else ():
+            super().show(member, key, value)
+
+
+def _as_device_of(part: Subscriptions, account: str, request: Request) -> Request:
+    device = next(iter(part.accounts.active_devices(account).values()))
+    return replace(request, caller=device)
+
+
+@mutant(breaks="CS-10.0-4", also=["CS-3.3-17"])
+class AgentGetsControllersStream(Subscriptions):
+    """Resolves an Agent's session to its controller's account."""
+
+    def open(self, request: Request) -> Subscription:
+        controller = request.caller.controller
+        return super().open(_as_device_of(self, controller, request) if controller else request)
+
+
+@mutant(breaks="CS-3.3-18")
+class PeerMayRelayCursor(Subscriptions):
+    """Lets a trusted peer resume a cursor on behalf of its account."""
+
+    def open(self, request: Request) -> Subscription:
+        if request.caller.kind is Kind.PEER and "after" in request.query:
+            owner = self.cursors.verify(request.query["after"])["for"]["account"]
+            request = _as_device_of(self, owner, request)
+        return super().open(request)

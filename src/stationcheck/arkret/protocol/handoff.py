@@ -1,0 +1,65 @@
+"""The HPKE handoff (RFC 9180, base mode) by which an Agent passes a draft to a device."""
+
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
+from pyhpke import AEADId, CipherSuite, KDFId, KEMId, KEMKeyPair, PyHPKEError
+
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.encoding import digest
+from stationcheck.arkret.protocol.ids import hpke_key_text
+from stationcheck.jsondata import JsonObject
+
+SCHEME = "ak.hpke_x25519_aead_chacha20poly1305.v1"
+
+_SUITE = CipherSuite.new(
+    KEMId.DHKEM_X25519_HKDF_SHA256, KDFId.HKDF_SHA256, AEADId.CHACHA20_POLY1305
+)
+_BOUND_OF_PROPOSAL = (
+    "controller_account_id",
+    "agent_id",
+    "draft_id",
+    "proposed_action",
+    "target",
+    "content_digest",
+    "created_at",
+    "expires_at",
+)
+_BOUND_OF_RECIPIENT = ("recipient_device_id", "recipient_hpke_key_digest")
+
+
+def public_key(private_key: bytes) -> bytes:
+    return X25519PrivateKey.from_private_bytes(private_key).public_key().public_bytes_raw()
+
+
+def key_digest(public: bytes) -> str:
+    return digest(hpke_key_text(public).encode())
+
+
+def context(proposal: JsonObject, recipient: JsonObject) -> bytes:
+    """Both `info` and `aad`. An intent has the same members as its proposal's payload."""
+    bound = {name: proposal[name] for name in _BOUND_OF_PROPOSAL}
+    bound |= {name: recipient[name] for name in _BOUND_OF_RECIPIENT}
+    return encode(bound | {"schema": "ak.agent_draft_content_handoff.v1"})
+
+
+def seal(
+    recipient: bytes, ephemeral_private_key: bytes, info: bytes, aad: bytes, plaintext: bytes
+) -> tuple[bytes, bytes]:
+    """Returns `enc` and the ciphertext."""
+    kem = _SUITE.kem
+    ephemeral = KEMKeyPair(
+        kem.deserialize_private_key(ephemeral_private_key),
+        kem.deserialize_public_key(public_key(ephemeral_private_key)),
+    )
+    enc, sender = _SUITE.create_sender_context(
+        kem.deserialize_public_key(recipient), info, eks=ephemeral
+    )
+    return enc, sender.seal(plaintext, aad)
+
+
+def unseal(private_key: bytes, enc: bytes, info: bytes, aad: bytes, ciphertext: bytes) -> bytes:
+    """Raises ValueError if it does not open."""
+    try:
+        key = _SUITE.kem.deserialize_private_key(private_key)
+        return _SUITE.create_recipient_context(enc, key, info).open(ciphertext, aad)
+    except PyHPKEError:
+        raise ValueError("the handoff does not open") from None

@@ -1,0 +1,158 @@
+"""Client Sync §10.1: a full queue refuses at the door, atomically, and forgets that it did."""
+
+from stationcheck.arkret.actors.case import StationCase
+from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.feed import Feed
+from stationcheck.arkret.actors.mail import (
+    Letter,
+    acknowledge,
+    batch,
+    given_sent,
+    letter,
+    list_page,
+    mailbox,
+)
+from stationcheck.arkret.actors.replies import Reply
+from stationcheck.arkret.scenarios.common import release
+from stationcheck.arkret.scenarios.deliveries import BOTH
+from stationcheck.engine.endings import Blocked
+from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.scenario import scenario
+from stationcheck.engine.waiting import in_turns
+
+_LARGEST_CAPACITY = 2000
+
+
+async def _filled(
+    case: StationCase, sender: Device, device: Device, *, room: int = 0
+) -> list[Letter]:
+    capacity = case.connection.limit("queue_capacity")
+    if capacity > _LARGEST_CAPACITY:
+        raise Blocked(
+            f"set the Station's queue capacity to {_LARGEST_CAPACITY} or less for the test"
+        )
+    # Update hints share the queue, and would spoil the count.
+    if (leftovers := await mailbox(device)).deliveries:
+        given((await acknowledge(device, leftovers.token)).accepted())
+    sent = await in_turns(given_sent(sender, device) for _ in range(capacity - room))
+    letters = [each for (each,) in sent]
+    given((await mailbox(device)).holds(letters, in_order=False))
+    return letters
+
+
+async def _free_one_place(device: Device, letters: list[Letter]) -> None:
+    _, page = await list_page(device, limit=1)
+    while not page.deliveries:
+        _, page = await list_page(device, limit=1, after=page.cursor)
+    given((await acknowledge(device, page.token)).accepted())
+    letters[:] = [each for each in letters if each.id not in page.ids]
+    given((await mailbox(device)).holds(letters, in_order=False))
+
+
+def _has_room(reply: Reply) -> Expectation:
+    """Here a refusal for quota is the fault itself, not a limit on the test."""
+    if reply.code != "quota_exceeded":
+        given(reply.accepted())
+    return reply.expect(reply.ok, "room for it")
+
+
+@scenario(judges=["CS-10.1-13", "CS-10.1-14", "CS-10.1-15", "CS-10.1-19", "CS-10.1-20"], needs=BOTH)
+async def full_queue(case: StationCase) -> None:
+    """A send to a full queue is refused and evicts nothing. After an ACK the same request works."""
+    phone, laptop = await case.devices("phone", "laptop")
+    sender, other = await case.device("a sender"), await case.device("another sender")
+    letters = await _filled(case, sender, phone)
+
+    extra = letter(phone)
+    request = batch(extra)
+    reply = await sender.send(request)
+    listed = await mailbox(phone)
+    case.check(
+        "CS-10.1-14", listed.holds(letters + [extra] * (extra.id in listed.ids), in_order=False)
+    )
+    case.require(
+        "CS-10.1-13", reply.refused("quota_exceeded") and listed.holds(letters, in_order=False)
+    )
+    case.require("CS-10.1-19", (await other.send(batch(letter(phone)))).refused("quota_exceeded"))
+    case.require("CS-10.1-19", _has_room(await sender.send(batch(letter(laptop)))))
+    await Feed(phone).baseline()
+    case.check("CS-10.1-20", listed.holds(letters, in_order=False))  # the monitors read `lost`
+
+    await _free_one_place(phone, letters)
+    fresh = letter(phone)
+    case.require("CS-10.1-19", _has_room(await sender.send(batch(fresh))))
+    letters.append(fresh)
+    await _free_one_place(phone, letters)
+    retry = await sender.send(request)
+    case.require("CS-10.1-15", retry.expect(retry.ok, "the same request accepted now"))
+    queued = (await mailbox(phone)).holds([*letters, extra], in_order=False)
+    case.check("CS-10.1-15", queued.after(retry.exchange))
+
+
+@scenario(judges=["CS-10.1-13"], needs=["queue"], parameters="rounds")
+async def race_for_last_place(case: StationCase, rounds: int) -> None:
+    """Of four sends at once to a queue with one place left, one gets in."""
+    phone = await case.device()
+    senders = [await case.device(f"sender {number}") for number in range(2)]
+    letters = await _filled(case, senders[0], phone)
+    for _ in range(rounds):
+        await _free_one_place(phone, letters)
+        racing = [letter(phone) for _ in range(4)]
+        replies = await release(
+            [(s, batch(each)) for s, each in zip(senders * 2, racing, strict=True)]
+        )
+        won = [each for each, reply in zip(racing, replies, strict=True) if reply.ok]
+        exchanges = tuple(reply.exchange for reply in replies)
+        given(Expectation(bool(won), "room after an ACK", "none", exchanges))
+        case.require(
+            "CS-10.1-13", Expectation(len(won) == 1, "one accepted", str(len(won)), exchanges)
+        )
+        for loser in (reply for reply in replies if not reply.ok):
+            case.require("CS-10.1-13", loser.refused("quota_exceeded"))
+        letters += won
+    case.check("CS-10.1-13", (await mailbox(phone)).holds(letters, in_order=False))
+
+
+@scenario(judges=["CS-10.1-15", "CS-10.1-16"], needs=["queue"])
+async def batch_with_full_recipient(case: StationCase) -> None:
+    """One full recipient stops a whole batch, which later reaches them all."""
+    devices = sorted(await case.devices("phone", "laptop", "tablet"), key=lambda d: str(d.id))
+    sender = await case.device("a sender")
+    # The middle one, so that some recipient comes before it in either order of work.
+    full = devices[1]
+    queued = {device.id: list[Letter]() for device in devices}
+    queued[full.id] = await _filled(case, sender, full)
+    letters = [letter(device) for device in devices]
+    request = batch(*letters)
+    given((await sender.send(batch(letter(full)))).refused("quota_exceeded"))
+
+    reply = await sender.send(request)
+    case.check("CS-10.1-16", reply.refused("quota_exceeded"))
+    for device in devices:
+        untouched = (await mailbox(device)).holds(queued[device.id], in_order=False)
+        case.require("CS-10.1-16", untouched.after(reply.exchange))
+
+    await _free_one_place(full, queued[full.id])
+    retry = await sender.send(request)
+    case.require("CS-10.1-15", retry.expect(retry.ok, "the same request accepted now"))
+    for device, each in zip(devices, letters, strict=True):
+        arrived = (await mailbox(device)).holds([*queued[device.id], each], in_order=False)
+        case.check("CS-10.1-15", arrived.after(retry.exchange))
+
+
+@scenario(judges=["CS-10.1-19"], may_fail=["CS-10.1-14"], needs=["queue", "welcomes"])
+async def welcomes_count_too(case: StationCase) -> None:
+    """Messages and Welcomes fill one capacity between them."""
+    phone, sender = await case.device(), await case.device("a sender")
+    letters = await _filled(case, sender, phone)
+    given((await sender.send(batch(letter(phone)))).refused("quota_exceeded"))
+    surplus = await case.welcome(phone)
+    listed = await mailbox(phone)
+    case.require(
+        "CS-10.1-19", Expectation(not surplus, "a Welcome refused", "it queued", listed.evidence)
+    )
+    case.require("CS-10.1-14", listed.holds(letters, in_order=False))
+
+    await _free_one_place(phone, letters)
+    await case.given_welcome(phone)
+    case.check("CS-10.1-19", (await sender.send(batch(letter(phone)))).refused("quota_exceeded"))

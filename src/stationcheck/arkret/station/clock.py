@@ -1,0 +1,25 @@
+"""The Station's time: the machine's, plus whatever the clock hook has added."""
+
+import time
+
+from stationcheck.arkret.protocol.encoding import timestamp
+from stationcheck.arkret.station.database import Database
+
+HOUR_MS = 3_600_000
+DAY_MS = 24 * HOUR_MS
+
+
+class Clock:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._offset_ms: int = database.value("SELECT clock_offset_ms FROM station")
+
+    def now_ms(self) -> int:
+        return time.time_ns() // 1_000_000 + self._offset_ms
+
+    def timestamp(self, later_by_ms: int = 0) -> str:
+        return timestamp(self.now_ms() + later_by_ms)
+
+    def advance(self, ms: int) -> None:
+        self._offset_ms += ms
+        self._database.execute("UPDATE station SET clock_offset_ms = ?", (self._offset_ms,))

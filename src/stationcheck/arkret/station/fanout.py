@@ -1,0 +1,64 @@
+"""Tells an account's devices what has changed: on the stream, and by hint where there is room."""
+
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+
+from stationcheck.arkret.protocol.ids import account_actor, uuid7_id
+from stationcheck.arkret.registry import Channel
+from stationcheck.arkret.station.accounts import Accounts
+from stationcheck.arkret.station.changes import Changes
+from stationcheck.arkret.station.clock import HOUR_MS, Clock
+from stationcheck.arkret.station.messages import Device, Refusal
+from stationcheck.arkret.station.outbox import Outbox
+from stationcheck.arkret.station.records import Register
+from stationcheck.jsondata import JsonObject
+
+
+@dataclass
+class Fanout:
+    clock: Clock
+    accounts: Accounts
+    changes: Changes
+    outbox: Outbox
+
+    def publish(self, written: Register, sender: Device | None) -> None:
+        self.project(written)
+        self.hint(written, sender)
+
+    def project(self, written: Register) -> None:
+        if written.event:
+            channel, item = Channel.EVENTS, written.event
+        else:
+            channel, item = Channel.STATION_CAS, self.summary(written)
+        self.changes.record(written.account, channel, written.key, item, removes=not written.live)
+
+    def summary(self, written: Register) -> JsonObject:
+        """An entry, less the content if the value is gone."""
+        return {n: v for n, v in written.entry.items() if written.live or n != "content"}
+
+    def hint(self, written: Register, sender: Device | None) -> None:
+        content = self.summary(written) | {"operation": "put" if written.live else "delete"}
+        for device in self.accounts.active_devices(written.account).values():
+            if device == sender or not device.id.startswith("ak:device:"):
+                continue
+            message = {
+                "device_message_id": uuid7_id(
+                    "device_message", self.clock.now_ms(), secrets.token_bytes(10)
+                ),
+                "kind": "ak.account_data.update",
+                "expires_at": self.clock.timestamp(later_by_ms=HOUR_MS),
+                "content": content,
+            }
+            with suppress(Refusal):  # a hint only accelerates, so a full queue does without
+                envelope = self.outbox.envelope(sender, device, message)
+                self.outbox.queue.enqueue(device, "device_message", envelope)
+
+    def devices_changed(self, account: str) -> None:
+        actor = account_actor(self.accounts.account_id(account))
+        for reader in self.accounts.acquaintances(account):
+            self.changes.record(reader, Channel.DEVICE_LISTS, account, actor)
+
+    def notify(self, account: str, item: JsonObject) -> None:
+        removes = item["action"] == "remove"
+        self.changes.record(account, Channel.NOTIFICATIONS, item["id"], item, removes=removes)

@@ -1,0 +1,110 @@
+"""ak.self.account.stream.subscribe.v1: one bounded round of a long poll."""
+
+import time
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from stationcheck.arkret.protocol.canonical import NotCanonical, decode, encode
+from stationcheck.arkret.registry import Op, Registry
+from stationcheck.arkret.station.accounts import Accounts
+from stationcheck.arkret.station.cursors import Cursors, Scope
+from stationcheck.arkret.station.intents import Intents
+from stationcheck.arkret.station.messages import Device, Kind, Refusal, Request
+from stationcheck.arkret.station.pager import Pager, Place
+from stationcheck.arkret.station.wakeups import Wakeups
+from stationcheck.jsondata import JsonObject
+
+_PARAMETERS = {"after", "catchup", "filter"}
+
+
+@dataclass(frozen=True)
+class Subscription:
+    scope: Scope
+    place: Place
+    catchup: bool
+
+
+@dataclass
+class Subscriptions:
+    registry: Registry
+    accounts: Accounts
+    cursors: Cursors
+    pager: Pager
+    intents: Intents
+    wakeups: Wakeups
+
+    wait_seconds: ClassVar[float] = 30
+    # One frame of the 16 is catchup_complete, and one more frame may bring up to 8 MiB.
+    round_deltas: ClassVar[int] = 15
+    round_bytes: ClassVar[int] = 8 * 2**20 - 4096
+
+    def open(self, request: Request) -> Subscription:
+        """Refuses here, before any frame."""
+        self.check_caller(request.caller)
+        catchup = request.query.get("catchup", "false")
+        if request.query.keys() - _PARAMETERS or catchup not in ("true", "false"):
+            raise Refusal("param_invalid", "the parameters are after, catchup and filter")
+        scope = Scope(request.caller, Op.SUBSCRIBE, self.read_filter(request.query.get("filter")))
+        after = request.query.get("after")
+        place = self.pager.start() if after is None else Place(**self.cursors.open(after, scope))
+        return Subscription(scope, place, catchup == "true")
+
+    def check_caller(self, caller: Device) -> None:
+        if caller.kind is not Kind.HUMAN:
+            raise Refusal("capability_denied", "only a human's device has an account stream")
+
+    def read_filter(self, text: str | None) -> JsonObject:
+        """It selects Realm detail only, so no account channel ever looks at it."""
+        data = (text or "{}").encode(errors="replace")
+        try:
+            chosen: JsonObject = decode(data)
+        except NotCanonical as error:
+            raise Refusal("param_invalid", f"filter: {error}") from None
+        if text == "" or encode(chosen) != data or self.registry.filter.violation(chosen):
+            raise Refusal("param_invalid", "filter must be a valid filter in canonical JSON")
+        return chosen
+
+    async def round(self, subscription: Subscription) -> AsyncIterator[bytes]:
+        reader, place = subscription.scope.caller, subscription.place
+        deltas = size = 0
+        give_up = time.monotonic() + self.wait_seconds
+        while deltas < self.round_deltas and size <= self.round_bytes:
+            if self.wakeups.closed:
+                return
+            if ending := self.obstacle(reader, place):
+                yield line({"kind": ending})
+                return
+            self.intents.expire(reader.account)
+            if data := self.pager.next_frame(reader, place):
+                delta = self.frame("delta", subscription, data)
+                deltas, size = deltas + 1, size + len(delta)
+                yield delta
+            elif deltas:
+                break
+            elif time.monotonic() < give_up:
+                await self._wait(reader.account, give_up - time.monotonic())
+            else:
+                yield self.frame("checkpoint", subscription, {})
+                break
+        if subscription.catchup and not self.wakeups.closed:
+            yield self.frame("catchup_complete", subscription, {})
+
+    def obstacle(self, reader: Device, place: Place) -> str | None:
+        """Asked before every frame: authority can end, and the log be pruned, at any time."""
+        if reader.id not in self.accounts.active_devices(reader.account):
+            return "unauthorized"
+        return "resync_required" if self.pager.has_gap(reader.account, place) else None
+
+    def frame(self, kind: str, subscription: Subscription, data: JsonObject) -> bytes:
+        cursor = self.cursors.issue(subscription.scope, vars(subscription.place))
+        return line({"kind": kind, "cursor": cursor} | data)
+
+    async def _wait(self, account: str, seconds: float) -> None:
+        if (expiry_ms := self.intents.next_expiry_ms(account)) is not None:
+            seconds = min(seconds, (expiry_ms - self.intents.clock.now_ms()) / 1000)
+        await self.wakeups.wait(account, seconds)
+
+
+def line(frame: JsonObject) -> bytes:
+    return encode(frame) + b"\n"
