@@ -42,8 +42,9 @@ def test_methods_may_be_async(cli, station, tmp_path):
         ("raise KeyError('no user')", "it raised KeyError: 'no user'"),
         ("raise SystemExit(0)", "it raised SystemExit"),
         ("__import__('time').sleep(3600)", "waiting for the adapter call create_device"),
+        ("raise ValueError({'signing_key': 'private!'})", "it raised ValueError"),
         ("return 7", "unusable result"),
-        ("return object()", "it raised TypeError"),
+        ("return object()", "its result is not JSON"),
         ("return made | {'signing_key': 'private!'}", "unusable result: /signing_key"),
         ("return made | {'session': {'scheme': 'DPoP'}}", '"grant" is a required property'),
         ("return super().create_device()", "ignored the account_id"),
@@ -100,3 +101,16 @@ def test_the_control_token_is_demanded_and_sent(cli):
         assert cli("run", "first_write", "--url", url, **token).code == 0
         refused = cli("run", "first_write", "--url", url)
     assert (refused.code, "Set STATIONCHECK_CONTROL_TOKEN" in refused.output) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("signature", "awaited"),
+    [
+        ("def __init__(self, url)", "the adapter Mine(url)"),
+        ("async def capabilities(self)", "the adapter call capabilities"),
+    ],
+)
+def test_code_that_blocks_is_cut_off_by_the_deadline(cli, station, tmp_path, signature, awaited):
+    adapter = adapter_with(tmp_path, f"{signature}:\n    __import__('time').sleep(3600)")
+    run = cli("run", "first_write", "--url", station, "--adapter", adapter, "--timeout", 1)
+    assert run.report["stopped"] == f"timed out after 1 s, waiting for {awaited}"

@@ -20,6 +20,11 @@ def show_json(value: object) -> str:
     return _COMPACT.encode(value)
 
 
+def json_size(value: object) -> int:
+    """Its bytes as compact JSON, which the order of members does not change."""
+    return len(jiter.to_json(value))
+
+
 def same_json(left: object, right: object) -> bool:
     """Equality in JSON's terms: Python's own would take true, 1 and 1.0 for one value."""
     return left == right and show_json(left) == show_json(right)

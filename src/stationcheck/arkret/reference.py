@@ -19,7 +19,7 @@ def build_app(options: ServeOptions, database: Path) -> web.Application:
     parts = [look_up("mutant", name, MUTANTS).part for name in options.mutants]
     if options.variation:
         parts += look_up("variation", options.variation, VARIATIONS).parts
-    station = Station(Registry(options.spec), database, parts)
+    station = Station(Registry(options.spec).with_own_schemas(), database, parts)
     app = station_app(station, options.public_url)
     app.add_routes(control_routes(CALLS, options.spec, Control(station), options.control_token))
     return app

@@ -1,7 +1,7 @@
 """Arkret's registries as typed rows. Both the runner and the reference Station read them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 
@@ -113,6 +113,17 @@ class Registry:
             f"{_ACCOUNT_DATA_SCHEMAS}#/$defs/account_data_cas_conflict_details"
         )
 
+    def with_own_schemas(self) -> "Registry":
+        """These rows, routes and codes, but the bundled schemas.
+
+        The reference Station's checks rest on those, and looser ones would make it faulty.
+        """
+        own = Registry(Spec())
+        own.rows, own.statuses = self.rows, self.statuses
+        for op, theirs in self.operations.items():
+            own.operations[op] = replace(own.operations[op], method=theirs.method, path=theirs.path)
+        return own
+
 
 def _key_rows(document: Document) -> list[KeyRow]:
     rows, member = [], "account_data_key_patterns"
@@ -149,7 +160,7 @@ def _operations(spec: Spec) -> dict[Op, Operation]:
         except UsageError as error:
             raise document.error(("operations", index, member), str(error)) from None
 
-    operations = {}
+    operations: dict[Op, Operation] = {}
     for op in Op:
         if op not in rows:
             raise document.error(("operations",), f"the operation {op} is missing")
@@ -159,6 +170,11 @@ def _operations(spec: Spec) -> dict[Op, Operation]:
         if not route or "{" in PATH_PARAMETER.sub("", route[2], 1) or keyed != ("{" in route[2]):
             example = "GET /path/{key}" if keyed else "GET /path"
             raise document.error(("operations", index, "http"), f'http must read like "{example}"')
+        for other in operations.values():
+            if (other.method, other.path) == (route[1], route[2]):
+                raise document.error(
+                    ("operations", index, "http"), f"{other.id} has this route too"
+                )
         request, response = schema(op, "request_schema_ref"), schema(op, "response_schema_ref")
         operations[op] = Operation(op, route[1], route[2], request, response)
     return operations

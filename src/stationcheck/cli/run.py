@@ -1,12 +1,12 @@
 """stationcheck run"""
 
-import asyncio
 import math
 from pathlib import Path
 
 import click
 
 from stationcheck.cli import options
+from stationcheck.engine.early_signals import hold_first_signal
 from stationcheck.engine.settings import (
     BUILT_IN_ADAPTER,
     DEFAULT_JOBS,
@@ -15,6 +15,7 @@ from stationcheck.engine.settings import (
     base_url,
 )
 from stationcheck.errors import UsageError
+from stationcheck.report import files
 
 
 @click.command()
@@ -75,18 +76,21 @@ def run(
     A SELECTOR is a vector's name or id, a case id or a clause id, and may hold * and ?, as in
     "AD-5.*". Without one, everything runs.
     """
+    hold_first_signal()
+    report = out / "report.json"
+    files.clear(report)
+
+    import asyncio
+
     from stationcheck.engine.faults import look_up
     from stationcheck.engine.interrupts import run_interruptibly
     from stationcheck.engine.plan import make_plan
     from stationcheck.engine.run import Run, Runner
-    from stationcheck.report import files
     from stationcheck.report.findings import show_findings
     from stationcheck.report.json_report import run_report
     from stationcheck.report.summary import live_progress, show_opening, show_summary
     from stationcheck.report.terminal import Terminal
 
-    report = out / "report.json"
-    files.clear(report)
     if not 0 < timeout < math.inf:
         raise UsageError("--timeout must be a number of seconds above 0.")
     suite = options.load_suite(suite_name, overlay)

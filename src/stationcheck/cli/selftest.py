@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from stationcheck.cli import options
+from stationcheck.engine.early_signals import hold_first_signal
+from stationcheck.report import files
 
 
 @click.command()
@@ -19,16 +21,17 @@ from stationcheck.cli import options
 @options.seed
 def selftest(*, names: tuple[str, ...], suite_name: str, full: bool, out: Path, seed: int) -> int:
     """Check our own verdicts: each mutant must be caught, and each variation must pass."""
+    hold_first_signal()
+    report = out / "selftest.json"
+    files.clear(report)
+
     from stationcheck.engine.faults import Mutant, Variation, look_up
     from stationcheck.engine.interrupts import run_interruptibly
     from stationcheck.engine.selftest import Selftest
-    from stationcheck.report import files
     from stationcheck.report.json_report import selftest_report
     from stationcheck.report.selftest_summary import show_selftest
     from stationcheck.report.terminal import Terminal
 
-    report = out / "selftest.json"
-    files.clear(report)
     suite = options.load_suite(suite_name, None)
     known: dict[str, Mutant | Variation] = {**suite.variations, **suite.mutants}
     subjects = [look_up("mutant", name, known) for name in dict.fromkeys(names or known)]

@@ -1,13 +1,12 @@
 """Ctrl-C and its kin, as an orderly end rather than an exception from anywhere."""
 
 import asyncio
-import signal
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-T = TypeVar("T")
+from stationcheck.engine import early_signals
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+T = TypeVar("T")
 
 
 def run_interruptibly(main: Callable[[asyncio.Event], Awaitable[T]]) -> T:
@@ -15,11 +14,10 @@ def run_interruptibly(main: Callable[[asyncio.Event], Awaitable[T]]) -> T:
 
     async def listen() -> T:
         stop = asyncio.Event()
-        for number in _SIGNALS:
-            if not (
-                number is signal.SIGHUP and signal.getsignal(number) is signal.SIG_IGN
-            ):  # nohup
-                asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        for number in early_signals.heeded_signals():
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        if early_signals.held:
+            stop.set()
         return await main(stop)
 
     return asyncio.run(listen())

@@ -7,12 +7,12 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from stationcheck.engine.adapter import load_adapter_class
 from stationcheck.engine.endings import Unjudged
 from stationcheck.engine.interrupts import unless_stopped
 from stationcheck.engine.judge import Judgement, Outcome, judge, unrun
 from stationcheck.engine.plan import Plan
 from stationcheck.engine.processes import reference_server
+from stationcheck.engine.python_adapter import load_adapter_class
 from stationcheck.engine.records import CaseRecord, Verdict
 from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.schedule import Scheduler

@@ -35,11 +35,18 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """rich would exit with 1, which means a fault here. A reader may leave; the run goes on."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 class Terminal:
     def __init__(self) -> None:
         # rich keeps bold and dim under NO_COLOR, and users of it expect no styling at all.
         plain = bool(os.environ.get("NO_COLOR"))
-        self._console = Console(color_system=None if plain else "auto")
+        self._console = _Console(color_system=None if plain else "auto")
 
     def line(self, *pieces: Piece, indent: int = 0) -> None:
         """Never wrapped by us, so that commands and ids can be copied."""

@@ -88,6 +88,8 @@ class Schemas:
         if document is None:
             raise UsageError(f"there is no schema {name}")
         if not _has_fragment(document.value, fragment):
+            if document.bundled:
+                raise UsageError(f"{name} has no #{fragment}")
             raise document.error((), f"#{fragment} is needed, but this schema lacks it")
         self._follow_references(document)
         try:

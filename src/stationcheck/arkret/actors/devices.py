@@ -22,6 +22,7 @@ from stationcheck.engine.endings import Blocked
 from stationcheck.engine.http import StartingGate
 from stationcheck.engine.recorder import Expectation
 from stationcheck.jsondata import JsonObject
+from stationcheck.spec.schemas import Schema
 
 REVISION = "expected_server_revision"
 
@@ -68,6 +69,12 @@ def carrying(event: JsonObject) -> JsonObject:
     return {"set_event": {"event": event}}
 
 
+def ensure_lawful(schema: Schema | None, value: object) -> None:
+    """A Station could rightly refuse what the run's own schemas forbid, and we would blame it."""
+    if schema and (violation := schema.violation(value)):
+        raise Blocked(f"stationcheck cannot build what {schema.reference} demands: {violation}")
+
+
 def given(expectation: Expectation) -> None:
     """Set-up may block a case but never blames: other cases judge what it relies on."""
     if not expectation:
@@ -91,9 +98,10 @@ class Device:
     def seal(self, key: str, value: Any = None) -> JsonObject:
         plaintext = {"note": self.random.randbytes(12).hex()} if value is None else value
         nonce = self.random.randbytes(encrypted_value.NONCE_BYTES)
-        return encrypted_value.seal(
-            self.account.secret, self.account.actor_id, key, plaintext, nonce
-        )
+        account = self.account
+        envelope = encrypted_value.seal(account.secret, account.actor_id, key, plaintext, nonce)
+        ensure_lawful(self.wire.link.registry.envelope, envelope)
+        return envelope
 
     def unseal(self, key: str, envelope: Any) -> Any:
         return encrypted_value.unseal(self.account.secret, self.account.actor_id, key, envelope)
@@ -130,6 +138,10 @@ class Device:
             payload["tombstone"] = True
         payload.update(changes or {})
         event = self.sign({name: value for name, value in payload.items() if value is not ...})
+        if not changes:
+            registry = self.wire.link.registry
+            ensure_lawful(registry.set_payload, event["payload"])
+            ensure_lawful(registry.operations[verb.op].request, carrying(event))
         return Write(verb, key, expecting, content, event)
 
     async def send(self, what: Write | Request, gate: StartingGate | None = None) -> Reply:

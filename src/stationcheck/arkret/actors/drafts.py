@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from stationcheck.arkret.actors.devices import Device, HpkeKey, Write, given
+from stationcheck.arkret.actors.devices import Device, HpkeKey, Write, ensure_lawful, given
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.frames import INTENT_KEY, Item, intent_key
 from stationcheck.arkret.actors.link import Request
@@ -137,6 +137,7 @@ def propose(
         _seal(payload, plaintext, device, agent.random.randbytes(32)) for device in recipients
     ]
     handed = payload | {"content_handoff": {"scheme": handoff.SCHEME, "recipients": sealed}}
+    ensure_lawful(agent.wire.link.registry.propose_payload, handed)
     return Proposal(agent.sign(handed, kind=DRAFT_PROPOSE), content)
 
 

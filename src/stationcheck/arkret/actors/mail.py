@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device, ensure_lawful, given
 from stationcheck.arkret.actors.frames import delivery_id
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.replies import Reply
@@ -56,6 +56,8 @@ def batch(*letters: Letter) -> Request:
     for each in letters:
         principal = each.recipient.account.id["principal_id"]
         messages.setdefault(principal, {})[each.recipient.id] = each.value
+    schema = letters[0].recipient.wire.link.registry.operations[Op.SEND_MESSAGES].request
+    ensure_lawful(schema, {"messages": messages})
     body = encode({"messages": messages})
     return Request(Op.SEND_MESSAGES, body=body, idempotency_key=secrets.token_hex(16))
 

@@ -11,7 +11,7 @@ from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.http import Response
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.records import Exchange
-from stationcheck.jsondata import JsonObject, members, same_json, show_json
+from stationcheck.jsondata import JsonObject, json_size, members, same_json, show_json
 
 _PROBLEM_MEMBERS = {
     "type",
@@ -61,7 +61,7 @@ class Reply:
     @cached_property
     def size(self) -> int:
         """As canonical JSON, without the newline."""
-        return len(show_json(self.response.json).encode())
+        return json_size(self.response.json)
 
     @property
     def media_type(self) -> str:

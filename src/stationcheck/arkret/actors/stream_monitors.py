@@ -7,7 +7,7 @@ from stationcheck.arkret.actors.frames import TERMINAL_KINDS, TO_DEVICE, Frame, 
 from stationcheck.arkret.actors.monitors import watch_queue_page, watch_schema, watch_shapes
 from stationcheck.arkret.registry import Channel, Op, Registry
 from stationcheck.engine.recorder import Recorder
-from stationcheck.jsondata import members, show_json
+from stationcheck.jsondata import json_size, members, show_json
 
 MIB = 2**20
 MAX_FRAME_BYTES = 8 * MIB
@@ -61,7 +61,7 @@ class StreamMonitor:
         self._round_bytes += frame.size
         intents = frame.rows(Channel.INTENTS, "items")
         large = intents if frame.size > MAX_INTENT_BYTES else ()
-        largest = max((len(show_json(members(i).get("value")).encode()) for i in large), default=0)
+        largest = max((json_size(members(i).get("value")) for i in large), default=0)
         for clause, amount, limit, unit in (
             ("CS-2.3-6", frame.size, MAX_FRAME_BYTES, "bytes in a frame"),
             ("CS-2.3-7", self._round_bytes, MAX_ROUND_BYTES, "bytes in a round"),

@@ -1,7 +1,7 @@
 """A Station as the engine's target."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from random import Random
 
@@ -10,10 +10,11 @@ from stationcheck.arkret.actors.connection import Connection
 from stationcheck.arkret.actors.link import Link
 from stationcheck.arkret.adapter import CALLS, HOOKS
 from stationcheck.arkret.registry import Registry
-from stationcheck.engine.adapter import CheckedAdapter, python_backend
+from stationcheck.engine.adapter import CheckedAdapter
 from stationcheck.engine.control_api import control_backend
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.http import HttpClient
+from stationcheck.engine.python_adapter import python_backend
 from stationcheck.engine.recorder import Recorder
 from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.scenario import Case
@@ -35,9 +36,11 @@ class StationTarget:
 async def open_station(
     spec: Spec, registry: Registry, address: Address, secrets: Secrets
 ) -> AsyncIterator[StationTarget]:
-    async with HttpClient() as http:
+    async with HttpClient() as http, AsyncExitStack() as stack:
         if address.adapter_class:
-            backend = python_backend(address.adapter_class, address.url)
+            backend = await stack.enter_async_context(
+                python_backend(address.adapter_class, address.url)
+            )
         else:
             backend = control_backend(http, address.control_url, address.control_token)
         checked = CheckedAdapter(backend, CALLS, spec, secrets)

@@ -58,10 +58,10 @@ class _EveryMemberPresent(Pager):
         frame = super().next_frame(reader, place)
         if not frame:
             return frame
-        data = {"events": [], "station_cas": {"upserts": [], "removals": []}}
+        data: JsonObject = {"events": [], "station_cas": {"upserts": [], "removals": []}}
         data |= frame.get("account_data", {})
         newest = {event["payload"]["key"]: event for event in data["events"]}
-        empty = {
+        empty: JsonObject = {
             "device_lists": {"changed_ids": [], "left_ids": []},
             "notifications": {"items": []},
             "to_device": {"deliveries": []},

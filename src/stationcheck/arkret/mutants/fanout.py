@@ -77,7 +77,7 @@ class BaselineKeepsFirstStationValue(Changes):
     def snapshot(self, account: str, channel: Channel, cut: int, after: int) -> Iterator[Change]:
         if channel is not Channel.STATION_CAS:
             return super().snapshot(account, channel, cut, after)
-        first = "position <= ? AND item ->> 'revision' = 1"
+        first = "position <= ? AND json_extract(item, '$.revision') = 1"
         return self.select(account, channel, after, first, cut)
 
 

@@ -1,5 +1,6 @@
 """Faults in what the pending-intent channel shows, and to whom."""
 
+import asyncio
 from dataclasses import replace
 from itertools import islice
 
@@ -7,6 +8,7 @@ from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.data_keys import draft_key
 from stationcheck.arkret.protocol.encoding import b64u, digest
 from stationcheck.arkret.registry import Channel
+from stationcheck.arkret.station.accounts import Accounts
 from stationcheck.arkret.station.clock import DAY_MS
 from stationcheck.arkret.station.fanout import Fanout
 from stationcheck.arkret.station.intents import Intent, Intents
@@ -186,11 +188,25 @@ class RemovalLacksConsumption(Intents):
 
 @mutant(breaks="CS-3.3-16")
 class OpenPollKeepsAuthority(Subscriptions):
-    """Checks the device when the request comes, and not again when the poll wakes."""
+    """Keeps news of its revocation from a device's open poll, but not the news after that."""
 
     def obstacle(self, reader: Device, place: Place) -> str | None:
         ending = super().obstacle(reader, place)
-        return None if ending == "unauthorized" else ending
+        if ending != "unauthorized":
+            return ending
+        place.positions[Channel.DEVICE_LISTS] = self.pager.changes.head()
+        return None
+
+
+@mutant(breaks="CS-3.3-16")
+class RevocationWaitsForCache(Accounts):
+    """Lets a revoked device go on until its cached grant check runs out, two minutes later."""
+
+    def revoke(self, device: Device) -> None:
+        if device.kind is Kind.HUMAN:
+            asyncio.get_running_loop().call_later(120, super().revoke, device)
+        else:
+            super().revoke(device)
 
 
 @mutant(breaks="CS-3.3-17")

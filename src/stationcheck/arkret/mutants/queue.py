@@ -198,7 +198,9 @@ class WelcomesOnlyInMemory(Queue):
 
     def __init__(self, *parts: Any) -> None:
         super().__init__(*parts)
-        self.database.execute("DELETE FROM deliveries WHERE item ->> 'mls_welcome' IS NOT NULL")
+        self.database.execute(
+            "DELETE FROM deliveries WHERE json_type(item, '$.mls_welcome') = 'object'"
+        )
 
 
 @mutant(breaks="CS-10.1-12")
@@ -207,7 +209,8 @@ class ListPurgesExpired(Inbox):
 
     async def list_deliveries(self, request: Request) -> Answer:
         self.queue.database.execute(
-            "DELETE FROM deliveries WHERE endpoint = ? AND item ->> '$.device_message.expires_at' < ?",
+            "DELETE FROM deliveries WHERE endpoint = ?"
+            " AND json_extract(item, '$.device_message.expires_at') < ?",
             (self.queue.endpoint(request.caller), self.cursors.clock.timestamp()),
         )
         return await super().list_deliveries(request)

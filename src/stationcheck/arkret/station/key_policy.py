@@ -7,7 +7,7 @@ from stationcheck.arkret.protocol.data_keys import DRAFT_KEY_PREFIX, is_draft_ke
 from stationcheck.arkret.registry import PLACEHOLDER, KeyRow, Registry, Verb
 from stationcheck.arkret.station.messages import Refusal
 from stationcheck.arkret.station.records import Write
-from stationcheck.jsondata import show_json
+from stationcheck.jsondata import json_size
 
 MAX_VALUE_BYTES = 65536
 MAX_KEY_LENGTH = 256
@@ -64,7 +64,7 @@ class KeyPolicy:
             raise Refusal("schema_violation", "a draft's first write carries encrypted_payload")
 
     def check_value(self, row: KeyRow, write: Write) -> None:
-        if len(show_json(write.content).encode()) > MAX_VALUE_BYTES:
+        if json_size(write.content) > MAX_VALUE_BYTES:
             raise Refusal("payload_too_large", f"a value is at most {MAX_VALUE_BYTES} bytes")
         if row.encrypted and write.event:
             if violation := self.registry.envelope.violation(write.content):

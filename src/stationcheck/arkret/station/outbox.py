@@ -18,7 +18,7 @@ from stationcheck.arkret.station.messages import (
     require_valid,
 )
 from stationcheck.arkret.station.queue import Queue
-from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.jsondata import JsonObject, json_size, show_json
 
 _IDEMPOTENCY_KEY = re.compile(r"[A-Za-z0-9._~-]{1,128}")
 _MAX_MESSAGE_BYTES = 65536
@@ -72,7 +72,7 @@ class Outbox:
         now, latest = self.clock.timestamp(), self.clock.timestamp(later_by_ms=DAY_MS)
         if not now < message.get("expires_at", "") <= latest:
             raise Refusal("param_invalid", "expires_at must lie within the next 24 hours")
-        if len(show_json(message).encode()) > _MAX_MESSAGE_BYTES:
+        if json_size(message) > _MAX_MESSAGE_BYTES:
             raise Refusal("payload_too_large", f"a message is at most {_MAX_MESSAGE_BYTES} bytes")
 
     def envelope(self, sender: Device | None, recipient: Device, message: JsonObject) -> JsonObject:
