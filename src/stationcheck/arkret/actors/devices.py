@@ -99,9 +99,7 @@ class Device:
         plaintext = {"note": self.random.randbytes(12).hex()} if value is None else value
         nonce = self.random.randbytes(encrypted_value.NONCE_BYTES)
         account = self.account
-        envelope = encrypted_value.seal(account.secret, account.actor_id, key, plaintext, nonce)
-        ensure_lawful(self.wire.link.registry.envelope, envelope)
-        return envelope
+        return encrypted_value.seal(account.secret, account.actor_id, key, plaintext, nonce)
 
     def unseal(self, key: str, envelope: Any) -> Any:
         return encrypted_value.unseal(self.account.secret, self.account.actor_id, key, envelope)
@@ -129,9 +127,12 @@ class Device:
         changes: Mapping[str, Any] | None = None,
     ) -> Write:
         """`changes` sets members of the payload before it is signed; `...` removes one."""
+        registry = self.wire.link.registry
         payload: JsonObject = {"key": key, REVISION: expecting}
         if verb is Verb.PUT:
-            content = self.seal(key) if content is None else content
+            if content is None:
+                content = self.seal(key)
+                ensure_lawful(registry.envelope, content)
             self.wire.values.add(content, f"the value that {self.name} sent expecting {expecting}")
             payload["encrypted_payload"] = content
         else:
@@ -139,7 +140,6 @@ class Device:
         payload.update(changes or {})
         event = self.sign({name: value for name, value in payload.items() if value is not ...})
         if not changes:
-            registry = self.wire.link.registry
             ensure_lawful(registry.set_payload, event["payload"])
             ensure_lawful(registry.operations[verb.op].request, carrying(event))
         return Write(verb, key, expecting, content, event)

@@ -53,7 +53,7 @@ class _Desk:
 
     def malformed(self, key: str) -> list[Write]:
         """Also without a source, in case the Station takes it for some ungated key."""
-        return [*self.under(key), self.phone.prepare(Verb.PUT, key, 0)]
+        return [*self.under(key), consuming(self.phone, self.proposal, key, **{SOURCE: ...})]
 
     def changed(self, **changes: object) -> list[Write]:
         return [consuming(self.phone, self.proposal, None, **changes)]
