@@ -1,6 +1,7 @@
 """Runs the real command, and servers for it to talk to. All on loopback."""
 
 import asyncio
+import io
 import json
 import os
 import subprocess
@@ -9,11 +10,20 @@ import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
 import aiohttp
 from aiohttp import web
+from yarl import URL
 
+from stationcheck.arkret.actors.case import StationCase
+from stationcheck.arkret.actors.target import open_station
+from stationcheck.arkret.registry import Registry
+from stationcheck.engine.recorder import Recorder
+from stationcheck.engine.redaction import Secrets
+from stationcheck.engine.suite import Address
 from stationcheck.spec.bundle import Spec
+from stationcheck.spec.clauses import load_clauses
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 COMMAND = [sys.executable, "-m", "stationcheck"]
@@ -103,19 +113,28 @@ def fake_server(handler):
         loop.close()
 
 
-async def forward(request, url):
+async def forward(request, url, delay=None):
     """The answer of the server at `url`, as a reverse proxy that hides the Host would give it."""
     headers = {name: value for name, value in request.headers.items() if name.lower() != "host"}
+    body = await request.content.read()
+    if delay:
+        await asyncio.sleep(delay())
     async with aiohttp.request(
         request.method,
-        url + request.raw_path,
+        URL(url + request.raw_path, encoded=True),
         headers=headers | {"X-Forwarded-Host": request.host},
-        data=await request.read(),
+        data=io.BytesIO(body) if body else None,
     ) as answer:
         kept = {
             n: v for n, v in answer.headers.items() if n in ("Content-Type", "Arkret-Operation")
         }
         return web.Response(status=answer.status, body=await answer.read(), headers=kept)
+
+
+def jittery(url, seed):
+    """A proxy that holds each request back for 0 to 300 ms."""
+    random = Random(seed)
+    return fake_server(lambda request: forward(request, url, lambda: random.uniform(0, 0.3)))
 
 
 def rewriting(url, change):
@@ -130,6 +149,18 @@ def rewriting(url, change):
         return response
 
     return fake_server(handler)
+
+
+def with_case(url, story):
+    """Plays `story(case)` on a Station with the runner's own actors, judging nothing."""
+
+    async def main():
+        address = Address(url, url, None, None)
+        async with open_station(SPEC, Registry(SPEC), address, Secrets()) as target:
+            case = StationCase(target.connection, Recorder(load_clauses(SPEC), ()), Random(1))
+            return await asyncio.wait_for(story(case), 60)
+
+    return asyncio.run(main())
 
 
 def write(folder, name, content):

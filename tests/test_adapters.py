@@ -18,8 +18,8 @@ def adapter_with(folder, methods):
 @pytest.mark.parametrize("name", ["adapter.py:Adapter", "adapter:Adapter"])
 def test_the_manuals_adapter_passes_without_hooks(cli, station, tmp_path, name):
     write(tmp_path, "adapter.py", EXAMPLE)
-    run = cli("run", "--url", station, "--adapter", name, "--without", "gc,restart")
-    assert (run.code, len(run.having("pass"))) == (0, 27)
+    run = cli("run", "cas_convergence", "--url", station, "--adapter", name, "--without", "gc")
+    assert (run.code, run.having("untested")) == (0, {"AD-5.1-5"})
 
 
 def test_a_missing_hook_is_untested_and_named(cli, station, tmp_path):

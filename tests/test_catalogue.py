@@ -28,7 +28,7 @@ def test_list_starts_each_line_with_a_name(cli, kind, name):
     ("clause", "phrases"),
     [
         ("ad-5.1-14", ["§5.1", "cas_conflict", "stale_write", "delete_ignores_revision"]),
-        ("AD-5.1-17", ["fan-out shows only on the account stream"]),
+        ("CS-3.1.3-1", ["not on the wire"]),
         ("PR-2-1", ["binds the service"]),
         ("WIRE-PROBLEM", ["our own rule"]),
     ],

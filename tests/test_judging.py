@@ -96,7 +96,7 @@ def test_a_monitors_failure_counts_against_a_clause_that_no_selected_case_declar
     assert judgement.outcome is Outcome.FAILED
 
 
-def test_a_case_that_restarts_the_target_runs_alone(suite):
+def test_a_case_that_restarts_the_target_or_moves_its_clock_runs_alone(suite):
     running, companions = set(), {}
 
     class Watching:
@@ -108,5 +108,13 @@ def test_a_case_that_restarts_the_target_runs_alone(suite):
 
     scheduler = Scheduler(suite, Watching(), Secrets(), 1, 60)
     asyncio.run(scheduler.run_all(suite.cases, 8, lambda _: None))
-    assert {companions[case.id] for case in suite.cases if "restart" in case.needs} == {0}
+    assert {companions[case.id] for case in suite.cases if case.needs & {"restart", "clock"}} == {0}
     assert max(companions.values()) == 7
+
+
+@pytest.mark.parametrize(("seen", "verdicts"), [(HELD, ["pass"]), (BROKEN, ["pass", "fail"])])
+def test_a_clause_that_a_case_only_may_fail_gets_no_pass_from_it(suite, seen, verdicts):
+    case = replace(suite.cases[0], clauses=(A,), may_fail=(B,))
+    target = Scripted([("check", A, HELD), ("check", B, seen)])
+    record = asyncio.run(Scheduler(suite, target, Secrets(), 1, 60).run_case(case))
+    assert [result.verdict for result in record.results] == verdicts

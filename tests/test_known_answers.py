@@ -5,7 +5,7 @@ import json
 import pytest
 
 from outside import outside, outside_json
-from stationcheck.arkret.protocol import canonical, data_keys, dpop, events, ids
+from stationcheck.arkret.protocol import canonical, data_keys, dpop, events, handoff, ids
 from stationcheck.arkret.protocol.encoding import digest, domain_separated, from_b64u
 from stationcheck.arkret.protocol.signing import SigningKey
 
@@ -81,7 +81,31 @@ def namespace_key(given):
     return {"segment": segment, "account_data_key": f"{given['json_input'][0]}.{segment}"}
 
 
+def object_signature(given):
+    return events.object_signature(
+        key_of(given), given["unsigned_object"], given["signature_fields"]
+    )
+
+
+def from_hex(given, *names):
+    return [bytes.fromhex(given[f"{name}_hex"]) for name in names]
+
+
+def hpke_seal(given):
+    names = ("recipient_public_key", "ephemeral_private_key", "info", "aad", "plaintext")
+    enc, ciphertext = handoff.seal(*from_hex(given, *names))
+    return {"enc_hex": enc.hex(), "ciphertext_hex": ciphertext.hex()}
+
+
+def hpke_open(given):
+    names = ("recipient_private_key", "enc", "info", "aad", "ciphertext")
+    return {"plaintext_hex": handoff.unseal(*from_hex(given, *names)).hex()}
+
+
 KINDS = [
+    object_signature,
+    hpke_seal,
+    hpke_open,
     canonical_json,
     strict_parse,
     did_key,
@@ -95,7 +119,8 @@ KINDS = [
     draft_key_parse,
     namespace_key,
 ]
-NOT_IMPLEMENTED = {"cursor", "object_signature", "hpke_seal", "hpke_open"}
+NOT_IMPLEMENTED = {"cursor"}  # the inside of a cursor is each Station's own affair
+INSIDE_HPKE = {"shared_secret_hex", "key_hex", "base_nonce_hex"}  # the ciphertext rests on these
 
 
 def known_answers():
@@ -109,7 +134,8 @@ def test_known_answers_hold(compute):
     assert cases
     for case in cases:
         computed = compute(case["input"])
-        assert {name: computed[name] for name in case["expected"]} == case["expected"], case["name"]
+        expected = {name: v for name, v in case["expected"].items() if name not in INSIDE_HPKE}
+        assert {name: computed[name] for name in expected} == expected, case["name"]
 
 
 def test_no_kind_of_known_answer_is_overlooked():

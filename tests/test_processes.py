@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness import COMMAND, Finished, environment, fake_server, forward, write
+from harness import COMMAND, Finished, environment, fake_server, forward, stationcheck, write
 
 ENDLESS = "id: endless\nname: endless\ncases: [{id: forever, scenario: race, rounds: 1000}]"
 
@@ -106,3 +106,15 @@ def test_a_terminal_gets_progress_and_colour_unless_no_color_is_set(tmp_path):
     assert "0/1 cases" in plain
     assert "PASSED" in plain
     assert not style.search(plain)
+
+
+def test_a_reader_that_leaves_costs_neither_report_nor_exit_code(tmp_path):
+    with start(tmp_path, "run", "first_write") as runner:
+        runner.stdout.close()
+    assert (runner.returncode, Finished(0, "", tmp_path).report["outcome"]) == (0, "passed")
+
+
+def test_ctrl_c_while_the_run_still_loads_leaves_a_report_too(tmp_path):
+    write(tmp_path, "early.py", "import os\nos.kill(os.getpid(), 2)\nclass Adapter: pass")
+    run = stationcheck(tmp_path, "run", "--url", "http://127.0.0.1:1", "--adapter", "early:Adapter")
+    assert (run.code, run.report["interrupted"]) == (3, True)

@@ -8,7 +8,7 @@ import struct
 import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from harness import SPEC
@@ -61,6 +61,24 @@ def test_arkret_takes(data):
 def test_nothing_is_repaired_on_the_way_out(value):
     with pytest.raises(canonical.NotCanonical):
         canonical.encode(value)
+
+
+TEXTS = st.text(st.sampled_from('az"\\/\x00\x08\x1f\x7f\u00e9\u2028\uffff\U0001f600'), max_size=3)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-(2**53) + 1, 2**53 - 1) | TEXTS,
+    lambda inner: st.lists(inner) | st.dictionaries(TEXTS, inner),
+    max_leaves=10,
+)
+
+
+@given(VALUES)
+@example([{"a": {"\uffff": 1, "\U0001f600": 2}}])
+def test_the_quick_way_to_canonical_bytes_is_rfc_8785(value):
+    assert canonical.encode(value) == canonical.jcs(value)
+
+
+def test_an_x25519_key_is_spelt_as_devices_spell_it():
+    assert ids.hpke_key_text(bytes(range(32))).startswith("z6LS")
 
 
 @given(st.binary())

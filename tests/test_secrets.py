@@ -23,7 +23,9 @@ def test_a_server_that_echoes_every_credential_leaks_none(cli, variation):
             if request.path.endswith("devices/create"):
                 device = json.loads(response.body)
                 session = {n: v for n, v in device["session"].items() if n != "scheme"}
-                issued.extend([device["signing_key"], *session.values()])
+                issued.extend(
+                    [device["signing_key"], device["hpke_private_key"], *session.values()]
+                )
             return response
         issued.extend(request.headers.getall("DPoP", []))
         echo = f"\x1b[31m[bold]{' '.join(issued)}"

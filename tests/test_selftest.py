@@ -24,19 +24,20 @@ def test_every_judged_clause_is_proven_and_every_variation_passes(cli, suite, tm
     assert [m["name"] for m in report["mutants"] if m["caught"]] == list(suite.mutants)
     assert [v["name"] for v in report["variations"] if v["passed"]] == list(suite.variations)
     assert set(report["proven"]) == {clause for case in suite.cases for clause in case.clauses}
-    assert len(report["proven"]) == 31
+    assert len(report["proven"]) == 109
 
 
 def problems(suite, subjects, *, full):
-    selftest = Selftest(suite, subjects, 1, full=full)
+    one_vector = [vector for vector in suite.vectors if vector.name == "cas_convergence"]
+    selftest = Selftest(replace(suite, vectors=one_vector), subjects, 1, full=full)
     asyncio.run(selftest.run(asyncio.Event(), lambda _: None))
     assert (selftest.outcome, selftest.proven) == ("failed", [])
     return [trial.problem for trial in selftest.trials]
 
 
 def test_a_mutant_that_fails_another_clause_than_its_own_is_not_caught(suite):
-    mislabelled = replace(suite.mutants["list_stops_at_hundred"], breaks="AD-5.1-9")
-    assert problems(suite, [mislabelled], full=False) == ["no case failed AD-5.1-9"]
+    mislabelled = replace(suite.mutants["list_stops_at_hundred"], breaks="AD-5.1-6")
+    assert problems(suite, [mislabelled], full=False) == ["no case failed AD-5.1-6"]
 
 
 def test_full_refuses_undeclared_damage(suite):
@@ -77,8 +78,9 @@ def test_any_steps_that_load_pass_on_lawful_stations(suite):
         steps = [first | {"name": "first"}]
         steps += [step | {"of": "first"} if step["do"] == "retry" else step for step in rest]
         arguments = {"row": row, "steps": steps}
+        demands = template.scenario.demands(**arguments)
         case = replace(
-            template, arguments=arguments, clauses=template.scenario.demands(**arguments).judges
+            template, arguments=arguments, clauses=demands.judges, may_fail=demands.may_fail
         )
         plan = replace(make_plan(suite), cases=[case])
         for url in urls:

@@ -69,6 +69,20 @@ def test_a_registry_of_one_fixed_key_blames_nobody(cli, tmp_path):
     assert (run.code, run.having("fail"), run.having("error")) == (3, set(), set())
 
 
+def test_looser_schemas_do_not_loosen_the_reference_station(cli, tmp_path):
+    operations = bundled(OPERATIONS)["operations"]
+    bare = [{name: row[name] for name in ("operation_id", "http")} for row in operations]
+    write(tmp_path, f"mine/{OPERATIONS}", {"operations": bare})
+    assert cli("run", "write_requests", "key_registry", "--spec", "mine").code == 0
+
+
+def test_no_station_is_blamed_for_refusing_what_the_runs_schemas_forbid(cli, tmp_path):
+    write(tmp_path, f"mine/{KEYS}", with_row(key_pattern="org.example.x"))
+    run = cli("run", "lifecycle[org.example.x]", "--spec", "mine")
+    assert (run.code, set(run.verdicts.values())) == (3, {"untested"})
+    assert "cannot build what schemas/account-data-encrypted-value" in run.output
+
+
 def test_a_misnamed_file_is_never_ignored_in_silence(cli, tmp_path):
     write(tmp_path, "mine/registry/keys.json", bundled(KEYS))
     alone = cli("run", "first_write", "--spec", "mine")
@@ -98,6 +112,14 @@ MALFORMED = [
     ((KEYS, ""), "", "not valid JSON"),
     (edited(OPERATIONS, "read.list.v1", "read.all.v1"), '"operations"', "is missing"),
     (edited(OPERATIONS, "/{account_data_key}", "/{"), '/{"', "http must read like"),
+    (
+        edited(
+            OPERATIONS, "DELETE /", 'PUT /_arkret/self/account_data/{account_data_key}", "x": "'
+        ),
+        '"x"',
+        "this route too",
+    ),
+    (edited(OPERATIONS, "account_data_list", "lsit"), "lsit", "has no #/$defs/lsit"),
     (edited(OPERATIONS, "service-describe", "absent"), "absent", "there is no schema"),
     (edited(TIME, '"string"', '"strnig"'), "strnig", "Did you mean string?"),
     (edited(TIME, "^[0-9]{4}", "([0-9]{4}"), '"pattern"', "not a regular expression"),

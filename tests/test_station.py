@@ -1,25 +1,17 @@
 """The reference Station where no vector looks: its HTTP layer, its own choices, its database."""
 
-import asyncio
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
-from random import Random
 
 import pytest
 
-from harness import SPEC, serving
-from stationcheck.arkret.actors.case import StationCase
+from harness import SPEC, serving, with_case
 from stationcheck.arkret.actors.devices import carrying
-from stationcheck.arkret.actors.target import open_station
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.data_keys import draft_key
 from stationcheck.arkret.protocol.events import sign_event
 from stationcheck.arkret.registry import Op, Registry, Verb
-from stationcheck.engine.recorder import Recorder
-from stationcheck.engine.redaction import Secrets
-from stationcheck.engine.suite import Address
-from stationcheck.spec.clauses import load_clauses
 
 KEY = "ak.push_rules"
 DRAFT = draft_key("ak:did_core:web:agent.example", "one")
@@ -27,13 +19,10 @@ SOURCE = {"source_pending_event_id": "ak:event:A" + "Q" * 43}
 
 
 def with_devices(url, story):
-    async def main():
-        address = Address(url, url, None, None)
-        async with open_station(SPEC, Registry(SPEC), address, Secrets()) as target:
-            case = StationCase(target.connection, Recorder(load_clauses(SPEC), ()), Random(1))
-            return await story(*await case.devices("phone", "laptop"))
+    async def begin(case):
+        return await story(*await case.devices("phone", "laptop"))
 
-    return asyncio.run(main())
+    return with_case(url, begin)
 
 
 @pytest.mark.parametrize(

@@ -231,9 +231,7 @@ class Feed:
         if frame.kind != "heartbeat":
             self._spent += frame.size + _FRAME_OVERHEAD_BYTES
         if self._spent > self._budget:
-            reason = (
-                f"the account stream sent over {self._budget >> 20} MiB, far more than is there"
-            )
+            reason = "the account stream's baseline or deltas go far beyond what the account holds"
             raise Inconclusive(reason, frame.exchange)
 
     def _keep(self, item: Item) -> bool:
