@@ -128,7 +128,7 @@ sys.exit(code)
         (a_byte_a_second, set(), "timed out after 3 s"),
         (a_baseline_that_never_completes, set(), "baseline"),
         (no_frames_at_all, set(), "is no frame"),
-        (a_line_without_end, {"CS-2.3-6"}, "over 16 MiB"),
+        (a_line_without_end, {"CS-2.3-6", "CS-2.3-7"}, "over 16 MiB"),
         (endless_deltas, {"CS-2.3-7"}, "baseline"),
     ],
 )

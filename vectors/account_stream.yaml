@@ -11,6 +11,8 @@ cases:
 
   # Keys that the Station writes.
   - {id: station_row_on_stream, scenario: station_row_on_stream}
+  - {id: station_write_amid_baseline, scenario: station_write_amid_baseline}
+  - {id: station_write_amid_intents, scenario: station_write_amid_intents}
   - {id: station_writes_by_cas, scenario: station_writes_by_cas}
   - {id: filters_spare_station_rows, scenario: filters_spare_station_rows}
   - {id: hint_replaces_nothing, scenario: hint_replaces_nothing}

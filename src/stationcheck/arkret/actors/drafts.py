@@ -112,6 +112,7 @@ def propose(
     recipients: Sequence[Device],
     *,
     draft_id: str | None = None,
+    age_ms: int = 0,
     lifetime_ms: int = _HOUR_MS,
     text_bytes: int = 24,
     realm_id: str | None = None,
@@ -123,7 +124,7 @@ def propose(
         "draft_id": draft_id or f"draft-{agent.random.randbytes(8).hex()}",
         "agent_id": agent.account.id["principal_id"],
         "content_digest": digest(encode(content)),
-        "created_at": timestamp(now),
+        "created_at": timestamp(now - age_ms),
         "expires_at": timestamp(now + lifetime_ms),
     }
     payload = inner | {

@@ -12,7 +12,7 @@ from stationcheck.arkret.actors.keys import ordinary_key
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.mail import Mailbox, mailbox
 from stationcheck.arkret.actors.replies import Reply
-from stationcheck.arkret.actors.stream_monitors import MAX_FRAME_BYTES, MIB, StreamMonitor
+from stationcheck.arkret.actors.stream_monitors import MIB, StreamMonitor
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import NDJSON, Channel, Op, Verb
@@ -21,7 +21,7 @@ from stationcheck.engine.http import OpenResponse, Oversized
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.records import Exchange
 from stationcheck.engine.waiting import together, waiting_for
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, members
 
 Done = Callable[[], bool]
 
@@ -30,6 +30,7 @@ _PATIENCE_SECONDS = (0.2, 0.5, 1.5)
 _EMPTY_ROUND_PAUSE_SECONDS = 0.02
 _USUAL_BUDGET_BYTES = 4 * MIB
 _FRAME_OVERHEAD_BYTES = 1024
+_GAP = ("resync_required", "stream_resync_required", "stream_dropped")
 
 
 class Refused(Blocked):
@@ -64,6 +65,8 @@ class Feed:
         self.completed: set[Channel] = set()
         self.frames = 0
         """Those with a cursor, which show that the Station is serving us."""
+        self.first_mail: Mailbox | None = None
+        """The first frame's deliveries alone, with that frame's token."""
         self.dropped = False
         self.progressed = False
         """Whether the last round brought any item or baseline segment."""
@@ -133,6 +136,18 @@ class Feed:
                     patience.pop(0)
         return self.expect(done(), f"{what} on the stream", "only our later marker writes")
 
+    async def arrives_or_admits_gap(self, what: str, done: Done) -> Expectation:
+        """For a cursor from before something that may have been collected."""
+        try:
+            await self.arrives(what, lambda: self.dropped or done())
+        except Refused as refusal:
+            honest = refusal.cause in _GAP and not self.frames
+            expected = "dropped or resync_required, and nothing before it"
+            return refusal.reply.expect(honest, expected, refusal.summary)
+        return self.expect(
+            self.dropped or done(), f"{what}, or word of the gap", "deltas without it"
+        )
+
     async def drain(self) -> Self:
         """Reads all that is pending. Channels have no common order, so one marker is not enough."""
         quiet = 0
@@ -200,11 +215,12 @@ class Feed:
                 if frame.kind in ("catchup_complete", *TERMINAL_KINDS):
                     break
         except Oversized as endless:
-            expected = f"at most {MAX_FRAME_BYTES} bytes in a frame"
-            breach = Expectation(
-                False, expected, "a line of more than twice that", endless.evidence
-            )
-            wire.recorder.watch("CS-2.3-6", breach)
+            for clause, limit in (
+                ("CS-2.3-6", "8 MiB in a frame"),
+                ("CS-2.3-7", "16 MiB in a round"),
+            ):
+                breach = Expectation(False, f"at most {limit}", "a longer line", endless.evidence)
+                wire.recorder.watch(clause, breach)
             raise
         if frame:
             self._monitor.end_round(frame)
@@ -225,6 +241,9 @@ class Feed:
         self.progressed |= bool(news or frame.part("baseline"))
         if isinstance(cursor := frame.body.get("cursor"), str):
             self.cursor, self.frames = cursor, self.frames + (frame.kind != "dropped")
+        if self.first_mail is None and (shown := frame.rows(TO_DEVICE, "deliveries")):
+            token = frame.part(TO_DEVICE, "ack_token")
+            self.first_mail = Mailbox([members(each) for each in shown], token, None, self.last)
         self._ack_token = frame.part(TO_DEVICE, "ack_token") or self._ack_token
         completed = frame.rows("baseline", "completed_channels")
         self.completed.update(channel for channel in Channel if channel in completed)
@@ -239,7 +258,10 @@ class Feed:
         history = self._by_key.setdefault((item.channel, item.key), [])
         if item.in_baseline and any(earlier.in_baseline for earlier in history):
             self.repeated.append(item)
-        if any((e.value, e.removes) == (item.value, item.removes) for e in history):
+        # An old value at a newer position is no replay: it would undo what came between.
+        newest = self.latest(item.channel, item.key)
+        comparable = [newest] if newest and item.order > newest.order else history
+        if any((e.value, e.removes) == (item.value, item.removes) for e in comparable):
             return False
         history.append(item)
         about = item.key if item.channel == Channel.EVENTS else hinted_key(item.value)

@@ -38,14 +38,17 @@ class Letter:
         return delivery_id({self.kind: self.value})
 
 
-def letter(recipient: Device, lifetime_ms: int = _HOUR_MS) -> Letter:
+def letter(recipient: Device, lifetime_ms: int = _HOUR_MS, size: int = 24) -> Letter:
     now = recipient.wire.link.now_ms()
     message = {
         # Not from the seed: a Station may remember message ids beyond one account.
         "device_message_id": uuid7_id("device_message", now, secrets.token_bytes(10)),
         "kind": KIND,
         "expires_at": timestamp(now + lifetime_ms),
-        "content": {"ciphertext": b64u(recipient.random.randbytes(24)), "n": [1, None, {"é": ""}]},
+        "content": {
+            "ciphertext": b64u(recipient.random.randbytes(size)),
+            "n": [1, None, {"é": ""}],
+        },
     }
     return Letter(recipient, "device_message", message)
 

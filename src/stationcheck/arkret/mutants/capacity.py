@@ -5,10 +5,12 @@ from copy import copy
 from dataclasses import replace
 from typing import ClassVar
 
+from stationcheck.arkret.station.fanout import Fanout
 from stationcheck.arkret.station.inbox import Inbox
 from stationcheck.arkret.station.messages import Answer, Device, Refusal, Request
 from stationcheck.arkret.station.outbox import Outbox
 from stationcheck.arkret.station.queue import Queue, QueuePage
+from stationcheck.arkret.station.records import Register
 from stationcheck.engine.faults import mutant
 from stationcheck.jsondata import JsonObject
 
@@ -81,3 +83,16 @@ class FullQueueReportsLoss(Inbox):
     def render(self, reader: Device, page: QueuePage) -> JsonObject:
         full = len(page.deliveries) >= self.queue.capacity
         return super().render(reader, page) | ({"lost": True} if full else {})
+
+
+@mutant(breaks="CS-10.1-14")
+class HintMakesRoom(Fanout):
+    """Lets its own hints, which must not be refused, push the oldest delivery out."""
+
+    def hint(self, written: Register, sender: Device | None) -> None:
+        queue = self.outbox.queue
+        for device in self.accounts.active_devices(written.account).values():
+            waiting = queue.page(device, 0, queue.capacity).deliveries
+            if device != sender and len(waiting) == queue.capacity:
+                queue.remove(queue.endpoint(device), queue.page(device, 0, 1).position)
+        super().hint(written, sender)

@@ -153,3 +153,13 @@ class OneApprovalPerAccount(Fanout):
 
     def notify(self, account: str, item: JsonObject) -> None:
         super().notify(account, item | {"id": self.ids.setdefault(account, item["id"])})
+
+
+@mutant(breaks="AD-5.5-1")
+class DeltasStartWhenBaselineEnds(Pager):
+    """Starts the Station's deltas where the baseline ends, not where it was cut."""
+
+    def next_frame(self, reader: Device, place: Place) -> JsonObject:
+        if place.paging:
+            place.positions[Channel.STATION_CAS] = self.changes.head()
+        return super().next_frame(reader, place)

@@ -214,3 +214,18 @@ class ListPurgesExpired(Inbox):
             (self.queue.endpoint(request.caller), self.cursors.clock.timestamp()),
         )
         return await super().list_deliveries(request)
+
+
+@mutant(breaks="CS-10.1-4")
+class PositionsRestartWhenEmpty(Queue):
+    """Numbers an empty queue's next delivery from the start, so that old tokens cover it."""
+
+    emptied: ClassVar[set[str]] = set()
+
+    def remove(self, endpoint: str, up_to: int) -> int:
+        query = "SELECT min(position) FROM deliveries WHERE endpoint = ?"
+        oldest = self.database.value(query, endpoint) or 0
+        pruned = super().remove(endpoint, max(up_to, oldest) if endpoint in self.emptied else up_to)
+        if pruned and self.database.value(query, endpoint) is None:
+            self.emptied.add(endpoint)
+        return pruned

@@ -13,8 +13,9 @@ from stationcheck.arkret.actors.mail import (
     mailbox,
 )
 from stationcheck.arkret.actors.replies import Reply
+from stationcheck.arkret.actors.station_values import given_quarantined
 from stationcheck.arkret.scenarios.common import release
-from stationcheck.arkret.scenarios.deliveries import BOTH
+from stationcheck.arkret.scenarios.deliveries import BOTH, given_expired
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.scenario import scenario
@@ -156,3 +157,26 @@ async def welcomes_count_too(case: StationCase) -> None:
     await _free_one_place(phone, letters)
     await case.given_welcome(phone)
     case.check("CS-10.1-19", (await sender.send(batch(letter(phone)))).refused("quota_exceeded"))
+
+
+@scenario(judges=["CS-10.1-19"], needs=["queue"])
+async def expired_messages_take_room(case: StationCase) -> None:
+    """A message past its expires_at is still unacknowledged, and so still takes its place."""
+    phone, sender = await case.device(), await case.device("a sender")
+    letters = await _filled(case, sender, phone)
+    given((await sender.send(batch(letter(phone)))).refused("quota_exceeded"))
+    await _free_one_place(phone, letters)
+    letters.append(await given_expired(case, sender, phone))
+    given((await mailbox(phone)).holds(letters, in_order=False))
+    case.check("CS-10.1-19", (await sender.send(batch(letter(phone)))).refused("quota_exceeded"))
+
+
+@scenario(judges=["CS-10.1-14"], needs=["queue", "consent"])
+async def hints_evict_nothing(case: StationCase) -> None:
+    """The Station's own update hints push nothing out of a full queue."""
+    phone, laptop = await case.devices("phone", "laptop")
+    sender = await case.device("a sender")
+    letters = await _filled(case, sender, phone)
+    await laptop.given_value(case.ordinary_key())
+    await given_quarantined(sender, phone, "voice_call")
+    case.check("CS-10.1-14", (await mailbox(phone)).holds(letters, in_order=False))

@@ -50,6 +50,16 @@ async def emptied_by(device: Device, token: str, *, leaving: list[Letter]) -> Ex
     return reply.accepted() and (await mailbox(device)).holds(leaving).after(reply.exchange)
 
 
+async def given_expired(case: StationCase, sender: Device, recipient: Device) -> Letter:
+    async def send(lifetime_ms: int) -> Letter | None:
+        brief = letter(recipient, lifetime_ms)
+        return brief if (await sender.send(batch(brief))).ok else None
+
+    brief = await short_lived(send)
+    await until_past(case, brief.value["expires_at"])
+    return brief
+
+
 @scenario(judges=["CS-10-1", "CS-10.0-1"], needs=BOTH)
 async def one_queue(case: StationCase) -> None:
     """Stream and list show the same messages, unaltered, and a token from either clears both."""
@@ -139,7 +149,32 @@ async def cumulative_ack(case: StationCase) -> None:
     _, page = await list_page(phone, limit=1)
     if page.deliveries:
         rest = [each for each in unread if each.id not in page.ids]
-        case.check("CS-10.1-3", await emptied_by(phone, page.token, leaving=rest))
+        case.require("CS-10.1-3", await emptied_by(phone, page.token, leaving=rest))
+
+    # Positions do not start over in an empty queue, where old tokens would cover new mail.
+    case.require("CS-10.1-3", await emptied_by(phone, (await mailbox(phone)).token, leaving=[]))
+    newest = await given_sent(laptop, phone, 2)
+    case.check("CS-10.1-4", await emptied_by(phone, newer.token, leaving=newest))
+
+
+@scenario(judges=["CS-7-1", "CS-10.1-3"], needs=BOTH)
+async def large_messages(case: StationCase) -> None:
+    """Where bytes cut a page short, the rest can be had, and its token does not cover it."""
+    phone, laptop = await case.devices("phone", "laptop")
+    control = await streamed(await Feed(phone).baseline(), await given_sent(laptop, phone))
+    given(await emptied_by(phone, control.token, leaving=[]))
+    letters = []
+    for each in (letter(phone, size=45_000) for _ in range(12)):
+        if (await laptop.send(batch(each))).ok:
+            letters.append(each)
+    letters = letters or await given_sent(laptop, phone)  # no size of message is prescribed
+
+    case.require("CS-7-1", (await mailbox(phone)).holds(letters))
+    feed = await Feed(phone).baseline()
+    case.require("CS-7-1", (await streamed(feed, letters)).holds(letters))
+    assert feed.first_mail
+    rest = [each for each in letters if each.id not in feed.first_mail.ids]
+    case.check("CS-10.1-3", await emptied_by(phone, feed.first_mail.token, leaving=rest))
 
 
 @scenario(judges=["CS-10.1-6"], needs=BOTH)
@@ -180,19 +215,19 @@ async def borrowed_token(case: StationCase) -> None:
 async def expiry_deletes_nothing(case: StationCase) -> None:
     """A message stays queued past its expires_at, and nothing is reported lost."""
     phone, laptop = await case.devices("phone", "laptop")
-    lasting, _ = await given_queued(laptop, phone, 1)
+    lasting, before = await given_queued(laptop, phone, 1)
     given((await streamed(await Feed(phone).baseline(), lasting)).holds(lasting))
-
-    async def send(lifetime_ms: int) -> Letter | None:
-        brief = letter(phone, lifetime_ms)
-        return brief if (await laptop.send(batch(brief))).ok else None
-
-    brief = await short_lived(send)
-    await until_past(case, brief.value["expires_at"])
+    brief = await given_expired(case, laptop, phone)
     letters = [*lasting, brief, *await given_sent(laptop, phone)]
     for shown in (await mailbox(phone), await streamed(await Feed(phone).baseline(), letters)):
         case.require("CS-10.1-12", shown.holds(letters))
         case.check("CS-10.1-20", shown.holds(letters))  # the monitors read `lost`
+    await acknowledge(phone, before.token)
+    remaining = await mailbox(phone)
+    swept = brief.id not in remaining.ids and letters[-1].id in remaining.ids
+    case.check(
+        "CS-10.1-12", Expectation(not swept, "it kept", "it gone with an ACK", remaining.evidence)
+    )
 
 
 @scenario(judges=["CS-10.1-11"], may_fail=["CS-10.1-3"], needs=["queue", "restart"])

@@ -17,8 +17,10 @@ from stationcheck.arkret.actors.mail import mailbox
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.registry import Channel
 from stationcheck.arkret.scenarios.common import (
+    HOUR_MS,
     almost,
     free_of,
+    past_retention,
     refused_without_effect,
     short_lived,
     until_past,
@@ -206,9 +208,13 @@ async def intent_removal(case: StationCase) -> None:
     retention = case.connection.limit("intent_retention_ms")
     phone = await case.device()
     agent = await case.agent(phone.account)
-    proposal = await given_proposed(agent, [phone])
+    # Retention starts when an intent ends, however long ago it was written.
+    proposal = propose(agent, [phone], age_ms=24 * HOUR_MS)
+    if not (await agent.send(proposal.request)).ok:
+        proposal = await given_proposed(agent, [phone])
     write = await given_consumed(phone, proposal)
     feed = await Feed(phone).baseline()
+    asleep = feed.fork()
     given(proposal.is_in(feed, "consumed"))
 
     early = await case.collect(phone.account, after_ms=almost(retention))
@@ -230,6 +236,12 @@ async def intent_removal(case: StationCase) -> None:
     }
     case.require("CS-3.3-14", proposal.is_in(feed, "removed") and proposal.shows_in(feed, wanted))
     await _stays_removed(case, agent, feed, proposal)
+
+    await case.collect(phone.account, after_ms=past_retention(case) + retention)
+    honest = await asleep.arrives_or_admits_gap(
+        "the removal", lambda: proposal.state_in(asleep) == "removed"
+    )
+    case.check("CS-3.3-7", honest)
 
 
 def _changed_again(feed: Feed, proposal: Proposal) -> bool:

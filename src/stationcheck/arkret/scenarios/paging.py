@@ -19,7 +19,7 @@ from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns
 from stationcheck.jsondata import members
 
-_TWO_PAGES = MAX_ITEMS + 5
+TWO_PAGES = MAX_ITEMS + 5
 # As base64 this is 960,000 bytes: under an Event's 1 MiB, and 18 of them are over 16 MiB.
 _LARGE_TEXT_BYTES, _LARGE_COUNT = 720_000, 18
 
@@ -47,7 +47,7 @@ def _all_of(feed: Feed, what: str, present: Sequence[bool]) -> Expectation:
     return feed.expect(all(present), f"all {len(present)} {what}", f"{sum(present)} of them")
 
 
-async def _many_keys(case: StationCase, device: Device, row: KeyRow, count: int) -> list[State]:
+async def many_keys(case: StationCase, device: Device, row: KeyRow, count: int) -> list[State]:
     creations = (device.given_accepted(Verb.PUT, State(case.fresh_key(row))) for _ in range(count))
     return await in_turns(creations, at_once=32)
 
@@ -57,7 +57,7 @@ async def frozen_baseline(case: StationCase, row: KeyRow) -> None:
     """Writes between two pages of a baseline change neither its snapshot nor its completeness."""
     phone = await case.device()
     await case.given_working(phone, Verb.PUT, Verb.DELETE)
-    states = {state.key: state for state in await _many_keys(case, phone, row, _TWO_PAGES)}
+    states = {state.key: state for state in await many_keys(case, phone, row, TWO_PAGES)}
     feed = Feed(phone)
     await feed.first_page(Channel.EVENTS)
 
@@ -84,7 +84,7 @@ async def long_catch_up(case: StationCase, row: KeyRow) -> None:
     """More writes than sixteen full frames can hold all arrive, by delta and by baseline."""
     phone = await case.device()
     following = await Feed(phone, budget=24 * MIB).baseline()
-    states = await _many_keys(case, phone, row, MAX_ROUND_FRAMES * MAX_ITEMS + 1)
+    states = await many_keys(case, phone, row, MAX_ROUND_FRAMES * MAX_ITEMS + 1)
 
     await following.arrives("every write", lambda: len(following.of(Channel.EVENTS)) >= len(states))
     for feed in (following, await Feed(phone, budget=24 * MIB).baseline()):
@@ -101,27 +101,29 @@ async def _both_ways(following: Feed, proposals: Sequence[Proposal], budget: int
     return [following, await Feed(following.device, budget=budget).baseline()]
 
 
-@scenario(judges=["CS-2.3-8", "CS-2.3-10", "CS-3.3-5"], needs=DRAFTS)
+@scenario(judges=["CS-2.3-8", "CS-2.3-10", "CS-3.3-5", "CS-3.3-7"], needs=DRAFTS)
 async def many_intents(case: StationCase) -> None:
     """More than a hundred intents come in pages, and the channel completes on the last."""
     phone = await case.device()
     agent = await case.agent(phone.account)
     following = await Feed(phone).baseline()
-    proposals = await in_turns(given_proposed(agent, [phone]) for _ in range(_TWO_PAGES))
+    proposals = await in_turns(given_proposed(agent, [phone]) for _ in range(TWO_PAGES))
 
     for feed in await _both_ways(following, proposals, 4 * MIB):
         complete = _all_of(feed, "intents", [bool(p.seen_in(feed)) for p in proposals])
+        if feed is following:
+            case.check("CS-3.3-7", complete)
         case.require("CS-2.3-10", complete)
         case.check("CS-2.3-8", complete)
         case.check("CS-3.3-5", complete)
 
 
-@scenario(judges=["CS-2.3-4", "CS-3.3-4"], needs=DRAFTS)
+@scenario(judges=["CS-2.3-4", "CS-3.3-4"], may_fail=["CS-7-1"], needs=DRAFTS)
 async def frozen_intents(case: StationCase) -> None:
     """Proposals and consumptions between two pages neither skip an intent nor repeat one."""
     phone = await case.device()
     agent = await case.agent(phone.account)
-    proposals = await in_turns(given_proposed(agent, [phone]) for _ in range(_TWO_PAGES))
+    proposals = await in_turns(given_proposed(agent, [phone]) for _ in range(TWO_PAGES))
     quiet = await Feed(phone).baseline()
     given(_all_of(quiet, "intents", [bool(p.seen_in(quiet)) for p in proposals]))
     feed = Feed(phone)
@@ -130,8 +132,7 @@ async def frozen_intents(case: StationCase) -> None:
     # More leave the first page than enter it, whether a Station sorts by age, by id or by state.
     sent = [p for p in proposals if p.seen_in(feed)]
     consumed = sent[:3] + [p for p in proposals if p not in sent][:1]
-    for proposal in consumed:
-        await given_consumed(phone, proposal)
+    drafts = [(await given_consumed(phone, proposal)).outcome for proposal in consumed]
     added = [await given_proposed(agent, [phone], draft_id=name) for name in ("0", "zzz")]
 
     await feed.baseline(exactly=True)
@@ -148,7 +149,9 @@ async def frozen_intents(case: StationCase) -> None:
     converged = await feed.arrives(
         "every change", lambda: all(p.state_in(feed) == s for p, s in final)
     )
-    case.check("CS-3.3-4", converged)
+    case.require("CS-3.3-4", converged)
+    written = await feed.arrives("the drafts", lambda: all(_has_value(feed, s) for s in drafts))
+    case.check("CS-7-1", written)
     case.check("CS-2.3-4", feed.expect(feed.frames > 1, "several frames", "one"))
 
 

@@ -1,8 +1,11 @@
 """Account Data §5.5: keys that the Station writes, as the account stream shows them."""
 
+from contextlib import suppress
+
 from stationcheck.arkret import adapter
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.drafts import given_proposed
 from stationcheck.arkret.actors.feed import Feed, Refused
 from stationcheck.arkret.actors.mail import acknowledge, mailbox
 from stationcheck.arkret.actors.station_values import (
@@ -14,14 +17,15 @@ from stationcheck.arkret.actors.station_values import (
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.registry import Channel, KeyRow
 from stationcheck.arkret.scenarios.common import almost, past_retention, release
+from stationcheck.arkret.scenarios.paging import TWO_PAGES, many_keys
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.records import Observation
 from stationcheck.engine.scenario import scenario
+from stationcheck.engine.waiting import in_turns
 from stationcheck.jsondata import JsonObject, same_json, show_json
 
 _PUBLIC = ("stream", "consent")
 _BY_HOOK = ("stream", "station_write")
-_GAP = ("resync_required", "stream_resync_required", "stream_dropped")
 
 
 def _shows(feed: Feed, state: State) -> Expectation:
@@ -106,20 +110,48 @@ _FILTERS: dict[str, JsonObject] = {
 }
 
 
-@scenario(judges=["AD-5.5-3"], needs=_PUBLIC)
+@scenario(judges=["AD-5.5-3", "AD-5.5-4"], needs=_PUBLIC)
 async def filters_spare_station_rows(case: StationCase) -> None:
-    """Whatever the filter, the baseline holds the Station's rows."""
-    phone = await case.device()
-    state = await given_quarantined(await case.device("a caller"), phone, "voice_call")
+    """Whatever the filter, baseline and catch-up hold the Station's rows."""
+    phone, caller = await case.device(), await case.device("a caller")
+    state = await given_quarantined(caller, phone, "voice_call")
     given(_shows(await Feed(phone).baseline(), state))
 
-    for chosen in _FILTERS.values():
-        case.check("AD-5.5-3", _shows(await Feed(phone, chosen=chosen).baseline(), state))
-    try:
-        feed = await Feed(phone, chosen={"realm_ids": [phone.account.control_realm_id]}).baseline()
-    except Refused:
-        return  # a Station need not let a control Realm be selected
-    case.check("AD-5.5-3", _shows(feed, state))
+    feeds = [await Feed(phone, chosen=chosen).baseline() for chosen in _FILTERS.values()]
+    with suppress(Refused):  # a Station need not let a control Realm be selected
+        own_realm = {"realm_ids": [phone.account.control_realm_id]}
+        feeds.append(await Feed(phone, chosen=own_realm).baseline())
+    for feed in feeds:
+        case.check("AD-5.5-3", _shows(feed, state))
+    later = await given_quarantined(caller, phone, "presence")
+    for feed in feeds:
+        case.require("AD-5.5-4", await _reaches(feed, later))
+
+
+@scenario(judges=["AD-5.5-1"], needs=_PUBLIC)
+async def station_write_amid_baseline(case: StationCase, row: KeyRow) -> None:
+    """A Station's write between two pages of another channel's baseline is not lost."""
+    phone, caller = await case.device(), await case.device("a caller")
+    await many_keys(case, phone, row, TWO_PAGES)
+    feed = Feed(phone)
+    await feed.first_page(Channel.EVENTS)
+    state = await given_quarantined(caller, phone, "voice_call")
+    case.check("AD-5.5-1", await _reaches(await feed.baseline(), state))
+
+
+@scenario(judges=["CS-3.3-4"], may_fail=["AD-5.5-1"], needs=[*_PUBLIC, "agents"])
+async def station_write_amid_intents(case: StationCase) -> None:
+    """A Station's write between two pages of intents disturbs neither channel."""
+    phone, caller = await case.device(), await case.device("a caller")
+    agent = await case.agent(phone.account)
+    proposals = await in_turns(given_proposed(agent, [phone]) for _ in range(TWO_PAGES))
+    feed = Feed(phone)
+    await feed.first_page(Channel.INTENTS)
+    state = await given_quarantined(caller, phone, "voice_call")
+    await feed.baseline()
+    for proposal in proposals:
+        case.require("CS-3.3-4", proposal.is_in(feed, "available"))
+    case.check("AD-5.5-1", await _reaches(feed, state))
 
 
 @scenario(judges=["AD-5.5-12"], needs=[*_PUBLIC, "queue"])
@@ -167,6 +199,7 @@ async def station_row_removal(case: StationCase, row: KeyRow) -> None:
     """A removal names key, revision and time, leaves the baseline, and can be undone by CAS."""
     phone = await case.device()
     following = await Feed(phone).baseline()
+    from_start = following.fork()
     before = await phone.given_current(case.fresh_key(row))
     value = await _given_written(case, phone, before, live=True)
     case.require("AD-5.5-1", await _reaches(following, value))
@@ -187,6 +220,7 @@ async def station_row_removal(case: StationCase, row: KeyRow) -> None:
     )
     case.require("AD-5.5-4", arrival)
     case.require("AD-5.5-5", _shows(following, removed))
+    case.require("AD-5.5-4", await _reaches(from_start, removed))
     fresh = (await Feed(phone).baseline()).latest(Channel.STATION_CAS, value.key)
     if fresh:
         case.check("AD-5.5-2", fresh.expect(fresh.removes, "no removed row in a baseline", "one"))
@@ -226,15 +260,7 @@ async def gap_is_admitted(case: StationCase, row: KeyRow) -> None:
     """Once a change has been collected, a cursor from before it gets no partial delta."""
     feed, removed = await _missed_removal(case, row)
     collection = await case.collect(feed.device.account, after_ms=past_retention(case))
-    try:
-        await feed.arrives("the removal", lambda: feed.dropped or _shows(feed, removed).held)
-    except Refused as refusal:
-        honest = refusal.cause in _GAP and not feed.frames
-        expected = "dropped or resync_required, and nothing before it"
-        case.check("AD-5.5-10", refusal.reply.expect(honest, expected, refusal.summary))
-        return
+    honest = await feed.arrives_or_admits_gap("the removal", lambda: _shows(feed, removed).held)
+    case.check("AD-5.5-10", honest.after(collection.evidence))
     if _shows(feed, removed):
         case.recorder.not_applicable("AD-5.5-10", "the Station can resume even then, as it may")
-    else:
-        silent = feed.expect(feed.dropped, "the removal, or word of the gap", "deltas without it")
-        case.check("AD-5.5-10", silent.after(collection.evidence))
