@@ -15,6 +15,9 @@ from stationcheck.engine.settings import Settings
 from stationcheck.engine.suite import Suite
 from stationcheck.engine.waiting import together
 
+# Several servers share the machine here, and a lawful one must not fail for being slow.
+_LAWFUL_TIMEOUT = 180
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -122,7 +125,8 @@ class Selftest:
         return replace(plan, cases=cases)
 
     async def _run(self, plan: Plan, settings: Settings) -> Run:
-        return await Runner(self.suite, plan, settings).run(asyncio.Event())
+        patient = replace(settings, timeout=_LAWFUL_TIMEOUT)
+        return await Runner(self.suite, plan, patient).run(asyncio.Event())
 
 
 def _with_verdict(run: Run, verdict: Verdict) -> list[str]:

@@ -13,7 +13,7 @@ from stationcheck.engine.faults import mutant
 from stationcheck.jsondata import show_json
 
 
-@mutant(breaks="AD-5.1-14", also=["AD-5.1-5", "AD-5.1-13", "AD-5.1-18"])
+@mutant(breaks="AD-5.1-14", also=["AD-5.1-5", "AD-5.1-13", "AD-5.1-18", "AD-5.1-10"])
 class DeleteIgnoresRevision(Registers):
     """Compares revisions on replace but forgets to on delete."""
 
@@ -22,7 +22,7 @@ class DeleteIgnoresRevision(Registers):
             super().compare(write, current)
 
 
-@mutant(breaks="AD-5.1-14")
+@mutant(breaks="AD-5.1-14", also=["AD-1-10"])
 class FutureRevisionAccepted(Registers):
     """Refuses only revisions below the current one."""
 
@@ -125,7 +125,7 @@ class StaleDeleteClearsValue(Registers):
             raise
 
 
-@mutant(breaks="AD-5.1-16", also=["AD-5.1-13", "AD-5.1-18", "AD-5.2-1"])
+@mutant(breaks="AD-5.1-16", also=["AD-5.1-13", "AD-5.1-18", "AD-5.2-1", "AD-1-10"])
 class ConflictAdvancesTombstone(Registers):
     """Reserves the next revision of a deleted key, and keeps it when the write conflicts."""
 
@@ -146,7 +146,7 @@ class RetrySkipsComparison(Registers):
     accepted: ClassVar[set[str]] = set()
 
     def compare(self, write: Write, current: Register) -> None:
-        if show_json(write.event) not in self.accepted:
+        if not write.event or show_json(write.event) not in self.accepted:
             super().compare(write, current)
         self.accepted.add(show_json(write.event))
 

@@ -10,7 +10,7 @@ from stationcheck.arkret.station.registers import TOMBSTONE_RETENTION_MS, Regist
 from stationcheck.engine.faults import mutant
 
 
-@mutant(breaks="AD-5.1-3", also=["AD-5.3-1"])
+@mutant(breaks="AD-5.1-3", also=["AD-5.3-1", "AD-5.1-10"])
 class DeleteKeepsRevision(Registers):
     """Marks the row as deleted without counting that as a write."""
 
@@ -19,7 +19,7 @@ class DeleteKeepsRevision(Registers):
         return replace(written, revision=current.revision) if write.is_tombstone else written
 
 
-@mutant(breaks="AD-5.1-4", also=["AD-5.1-3"])
+@mutant(breaks="AD-5.1-4", also=["AD-5.1-3", "AD-5.1-10"])
 class RecreationStartsOver(Registers):
     """Compares with the tombstone's revision, then inserts the new value at revision 1."""
 
@@ -43,7 +43,7 @@ class DeleteForgetsAccount(Registers):
     """Deletes by key and revision, in every account."""
 
     def store(self, register: Register) -> None:
-        if not register.live:
+        if register.event and not register.live:
             self.database.execute(
                 "UPDATE registers SET content = NULL, revision = ? WHERE key = ? AND revision = ?",
                 (register.revision, register.key, register.revision - 1),

@@ -57,7 +57,7 @@ class StationWriteGetsEvent(Fanout):
             super().project(replace(written, event=event))
 
 
-@mutant(breaks="AD-5.5-1")
+@mutant(breaks="AD-5.5-1", also=["AD-5.5-4", "AD-5.5-9", "AD-5.5-10"])
 class StationChangeServedOnce(Changes):
     """Marks a Station's change as sent, so that no other cursor replays it."""
 

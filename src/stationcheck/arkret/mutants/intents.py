@@ -153,7 +153,7 @@ class TerminalKeepsHandoff(Intents):
         super().add(value | {"content_handoff": handoff}, handoff)
 
 
-@mutant(breaks="CS-3.3-11")
+@mutant(breaks="CS-3.3-11", also=["CS-3.3-14"])
 class ConsumptionRedactsDigest(Intents):
     """Redacts the content's digest along with the content."""
 

@@ -139,7 +139,7 @@ class OldTokenRefused(Queue):
         raise Refusal("param_invalid", "the token is stale")
 
 
-@mutant(breaks="CS-10.1-6")
+@mutant(breaks="CS-10.1-6", also=["CS-10.1-7", "CS-12.2.1-1"])
 class ResyncRenumbersQueue(Subscriptions):
     """Rebuilds a device's queue when it refuses its cursor, beyond the reach of earlier tokens."""
 

@@ -20,11 +20,11 @@ from stationcheck.arkret.protocol.encoding import b64u, from_b64u
 from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import CURSOR_REVOCATION_FEATURE, Channel, Op, Verb
 from stationcheck.arkret.scenarios.common import HOUR_MS, still_shows
+from stationcheck.arkret.scenarios.deliveries import BOTH, given_stream_tokens_work
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.jsondata import JsonObject, members
 
-_BOTH = ("stream", "queue")
 _PREFIX = "ak:cursor:"
 _SEVEN_DAYS_MS = 7 * 24 * HOUR_MS
 _MARGIN_MS = 60_000
@@ -75,7 +75,7 @@ def _tamperings(cursor: str) -> list[str]:
     return [_PREFIX + edit for edit in edits]
 
 
-@scenario(judges=["CS-12.1-4"], needs=_BOTH)
+@scenario(judges=["CS-12.1-4"], needs=BOTH)
 async def tampered_cursor(case: StationCase) -> None:
     """A cursor with one character changed, wherever that is, or cut short, is refused."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -88,7 +88,7 @@ async def tampered_cursor(case: StationCase) -> None:
 
 
 @scenario(
-    judges=lambda clause: Demands((clause,), frozenset(_BOTH)),
+    judges=lambda clause: Demands((clause,), frozenset(BOTH)),
     variants={"other_device": {"clause": "CS-12.1-2"}, "other_account": {"clause": "CS-12.1-5"}},
 )
 async def borrowed_cursor(case: StationCase, clause: str) -> None:
@@ -105,7 +105,7 @@ async def borrowed_cursor(case: StationCase, clause: str) -> None:
     case.check(clause, await _list_refused(borrower, queue_cursor))
 
 
-@scenario(judges=["CS-12.1-6"], needs=_BOTH)
+@scenario(judges=["CS-12.1-6"], needs=BOTH)
 async def cursor_of_other_operation(case: StationCase) -> None:
     """A queue cursor does not resume the stream, nor a stream cursor the queue."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -151,7 +151,7 @@ async def id_as_cursor(case: StationCase) -> None:
         case.check("CS-12-1", await subscription_refused(Feed(phone, identifier)))
 
 
-@scenario(judges=["CS-12.2-2"], needs=_BOTH)
+@scenario(judges=["CS-12.2-2"], needs=BOTH)
 async def refused_cursor_moves_nothing(case: StationCase) -> None:
     """After every kind of misuse, the valid cursor and the queue are as they were."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -175,13 +175,14 @@ async def refused_cursor_moves_nothing(case: StationCase) -> None:
     case.check("CS-12.2-2", (await list_page(phone, after=queue_cursor))[0].accepted())
 
 
-@scenario(judges=["CS-12.2.1-1"], needs=_BOTH)
+@scenario(judges=["CS-12.2.1-1"], needs=BOTH)
 async def revoked_cursor(case: StationCase) -> None:
     """A revoked cursor is refused, while ACK tokens and exact retries work as before."""
     phone, laptop = await case.devices("phone", "laptop")
     write = phone.prepare(Verb.PUT, case.ordinary_key(), 0)
     given((await phone.send(write)).accepted())
     replayed = await phone.send(write)
+    await given_stream_tokens_work(laptop, phone)
     letters, _ = await given_queued(laptop, phone, 1)
     feed = await Feed(phone).baseline()
     given(await feed.arrives("the delivery", lambda: feed.mailbox.holds(letters).held))
@@ -200,11 +201,12 @@ async def revoked_cursor(case: StationCase) -> None:
     case.check("CS-12.2.1-1", same and await still_shows(phone, write.outcome, retry))
 
 
-@scenario(judges=["CS-12.1-3", "CS-10.1-7"], needs=[*_BOTH, "clock"])
+@scenario(judges=["CS-12.1-3", "CS-10.1-7"], needs=[*BOTH, "clock"])
 async def expired_cursor(case: StationCase) -> None:
     """Past its lifetime a cursor is cursor_expired, and the ACK token beside it still works."""
     lifetime = case.connection.limit("cursor_ttl_ms")
     phone, laptop = await case.devices("phone", "laptop")
+    await given_stream_tokens_work(laptop, phone)
     queue_cursor, letters = await _queue_cursor(phone, laptop)
     feed = await Feed(phone).baseline()
     given(await feed.arrives("the deliveries", lambda: feed.mailbox.holds(letters).held))
@@ -218,7 +220,7 @@ async def expired_cursor(case: StationCase) -> None:
     case.check("CS-10.1-7", (await mailbox(phone)).holds([]))
 
 
-@scenario(judges=["CS-5.2-9"], may_fail=["CS-10.1-12"], needs=[*_BOTH, "clock"])
+@scenario(judges=["CS-5.2-9"], may_fail=["CS-10.1-12"], needs=[*BOTH, "clock"])
 async def week_old_cursor(case: StationCase) -> None:
     """No account cursor lives beyond seven days. An unacknowledged delivery does."""
     phone, laptop = await case.devices("phone", "laptop")

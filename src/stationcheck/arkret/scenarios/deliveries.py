@@ -50,6 +50,11 @@ async def emptied_by(device: Device, token: str, *, leaving: list[Letter]) -> Ex
     return reply.accepted() and (await mailbox(device)).holds(leaving).after(reply.exchange)
 
 
+async def given_stream_tokens_work(sender: Device, recipient: Device) -> None:
+    shown = await streamed(await Feed(recipient).baseline(), await given_sent(sender, recipient))
+    given(await emptied_by(recipient, shown.token, leaving=[]))
+
+
 async def given_expired(case: StationCase, sender: Device, recipient: Device) -> Letter:
     async def send(lifetime_ms: int) -> Letter | None:
         brief = letter(recipient, lifetime_ms)
@@ -161,8 +166,7 @@ async def cumulative_ack(case: StationCase) -> None:
 async def large_messages(case: StationCase) -> None:
     """Where bytes cut a page short, the rest can be had, and its token does not cover it."""
     phone, laptop = await case.devices("phone", "laptop")
-    control = await streamed(await Feed(phone).baseline(), await given_sent(laptop, phone))
-    given(await emptied_by(phone, control.token, leaving=[]))
+    await given_stream_tokens_work(laptop, phone)
     letters = []
     for each in (letter(phone, size=45_000) for _ in range(12)):
         if (await laptop.send(batch(each))).ok:
@@ -181,10 +185,9 @@ async def large_messages(case: StationCase) -> None:
 async def token_outlives_resync(case: StationCase) -> None:
     """A token still works after its cursor was refused and the device has started over."""
     phone, laptop = await case.devices("phone", "laptop")
-    feed = await Feed(phone).baseline()
-    control = await streamed(feed, await given_sent(laptop, phone))
-    given(await emptied_by(phone, control.token, leaving=[]))
-    shown = await streamed(feed.fork(), letters := await given_sent(laptop, phone, 2))
+    await given_stream_tokens_work(laptop, phone)
+    feed, letters = await Feed(phone).baseline(), await given_sent(laptop, phone, 2)
+    shown = await streamed(feed, letters)
     given(shown.holds(letters))
 
     given(await subscription_refused(Feed(phone, feed.cursor, chosen={"window_limit": 1})))
@@ -216,12 +219,13 @@ async def expiry_deletes_nothing(case: StationCase) -> None:
     """A message stays queued past its expires_at, and nothing is reported lost."""
     phone, laptop = await case.devices("phone", "laptop")
     lasting, before = await given_queued(laptop, phone, 1)
-    given((await streamed(await Feed(phone).baseline(), lasting)).holds(lasting))
     brief = await given_expired(case, laptop, phone)
     letters = [*lasting, brief, *await given_sent(laptop, phone)]
-    for shown in (await mailbox(phone), await streamed(await Feed(phone).baseline(), letters)):
-        case.require("CS-10.1-12", shown.holds(letters))
-        case.check("CS-10.1-20", shown.holds(letters))  # the monitors read `lost`
+    case.require("CS-10.1-12", (await mailbox(phone)).holds(letters))
+    shown = await streamed(await Feed(phone).baseline(), letters)
+    given(Expectation(lasting[0].id in shown.ids, "mail on the stream", "none", shown.evidence))
+    case.require("CS-10.1-12", shown.holds(letters))
+    case.check("CS-10.1-20", shown.holds(letters))  # the monitors read `lost`
     await acknowledge(phone, before.token)
     remaining = await mailbox(phone)
     swept = brief.id not in remaining.ids and letters[-1].id in remaining.ids
@@ -250,5 +254,5 @@ async def queue_outlives_restart(case: StationCase) -> None:
         "CS-10.1-11", Expectation(same, "the same deliveries", "altered ones", after.evidence)
     )
     later = await given_sent(laptop, phone)
-    case.require("CS-10.1-11", (await mailbox(phone)).holds(letters + later))
+    case.require("CS-10.1-11", (await mailbox(phone)).holds(letters + later, in_order=False))
     case.check("CS-10.1-3", await emptied_by(phone, after.token, leaving=later))

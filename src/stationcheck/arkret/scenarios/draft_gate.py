@@ -118,6 +118,7 @@ async def source_gate(case: StationCase, clause: str, flaw: Flaw) -> None:
     control, *proposals = [await given_proposed(agent, [phone]) for _ in range(3)]
     await given_consumed(phone, control)
     desk = _Desk(phone, agent, *proposals)
+    await phone.given_shown(State(case.ordinary_key()))
     given(desk.proposal.is_in(await Feed(phone).baseline(), "available"))
 
     for write in flaw(desk):
@@ -145,13 +146,18 @@ async def foreign_source(case: StationCase) -> None:
     )
     given(proposal.is_in(await Feed(phone).baseline(), "available"))
 
+    await stranger.given_shown(State(proposal.key))
     reply = await stranger.send(consuming(stranger, proposal))
     case.require("AD-1-7", await refused_without_effect(reply, stranger, State(proposal.key)))
     case.require("AD-1-10", proposal.is_in(await Feed(phone).baseline(), "available"))
     case.check("AD-1-10", (await phone.send(consuming(phone, proposal))).accepted())
 
 
-@scenario(judges=["AD-1-6", "AD-1-7", "AD-1-9"], may_fail=["AD-5.1-3", "AD-5.1-14"], needs=DRAFTS)
+@scenario(
+    judges=["AD-1-6", "AD-1-7", "AD-1-9", "AD-1-10"],
+    may_fail=["AD-5.1-3", "AD-5.1-14"],
+    needs=DRAFTS,
+)
 async def draft_lifecycle(case: StationCase) -> None:
     """Revision 1 and the consumption show together. From then on the key is plain CAS."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -174,7 +180,8 @@ async def draft_lifecycle(case: StationCase) -> None:
     state = first.outcome
     for verb in (Verb.PUT, Verb.DELETE, Verb.PUT):
         reuse = await laptop.send(consuming(laptop, proposal))
-        case.require("AD-1-7", await refused_without_effect(reuse, laptop, state))
+        case.require("AD-1-7", reuse.refused())
+        case.require("AD-1-10", await still_shows(laptop, state, reuse))
         stale = await laptop.send(laptop.prepare(verb, state.key, state.revision + 1))
         case.require("AD-5.1-14", stale.refused("cas_conflict"))
         write = laptop.prepare(verb, state.key, state.revision)

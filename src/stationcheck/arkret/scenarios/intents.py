@@ -66,6 +66,7 @@ async def forbidden_carriers(case: StationCase) -> None:
     consumed, proposal = [await given_proposed(agent, [phone, laptop]) for _ in range(2)]
     traces = [*consumed.traces, *proposal.traces]
 
+    await phone.given_shown(State(case.ordinary_key()))
     case.require("AD-1-11", (await phone.read(proposal.key)).shows(State(proposal.key)))
     listing = await phone.list_keys()
     case.require("AD-1-11", free_of(traces, listing.body, "the list of keys", listing.exchange))
@@ -153,6 +154,7 @@ async def expired_intent(case: StationCase) -> None:
         return used, left
 
     used, left = await short_lived(two_proposals)
+    await phone.given_shown(State(left.key))
     await until_past(case, left.payload["expires_at"])
     late = await phone.send(consuming(phone, left))
     case.require("AD-1-8", await refused_without_effect(late, phone, State(left.key)))

@@ -187,6 +187,10 @@ async def _given_written(case: StationCase, device: Device, before: State, *, li
     given(await _write(case, device, before, live=live))
     state = await device.given_current(before.key)
     given(Expectation(state.live == live, f"{before.key} written by the hook", "no such change"))
+    due = before.revision + 1
+    by_one = Expectation(state.revision == due, f"revision {due}", f"revision {state.revision}")
+    case.recorder.watch("AD-5.1-10", by_one)
+    given(by_one)
     return state
 
 
@@ -211,8 +215,6 @@ async def station_row_removal(case: StationCase, row: KeyRow) -> None:
         "AD-5.1-10", Expectation(not stale, "a stale write refused", "it accepted", stale.evidence)
     )
     removed = await _given_written(case, phone, value, live=False)
-    by_one = removed.revision == value.revision + 1 == before.revision + 2
-    case.require("AD-5.1-10", Expectation(by_one, "one revision a write", str(removed.revision)))
 
     known = len(following.of(Channel.STATION_CAS))
     arrival = await following.arrives(

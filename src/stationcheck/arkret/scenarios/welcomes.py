@@ -27,14 +27,12 @@ async def both_kinds_in_order(case: StationCase) -> None:
     letters = [await case.given_welcome(phone), *await given_sent(laptop, phone)]
     early = await mailbox(phone)
     letters += [await case.given_welcome(phone), *await given_sent(laptop, phone)]
-    for shown in (
-        await mailbox(phone),
-        await mailbox(phone, limit=1),
-        await streamed(feed, letters),
-    ):
+    for shown in (await mailbox(phone), await streamed(feed, letters)):
         case.require("CS-10.0-2", shown.holds(letters))
         case.check("CS-10-1", unaltered(shown, letters, laptop))
-    case.check("CS-10.0-2", await emptied_by(phone, early.token, leaving=letters[2:]))
+    case.require("CS-10.0-2", await emptied_by(phone, early.token, leaving=letters[2:]))
+    letters += [await case.given_welcome(phone), *await given_sent(laptop, phone)]
+    case.check("CS-10.0-2", (await mailbox(phone, limit=1)).holds(letters[2:]))
 
 
 @scenario(judges=["CS-10-4", "CS-10.0-3"], needs=_AGENT_QUEUE)

@@ -83,7 +83,8 @@ class Cursors:
         require_valid(self.registry.operations[Op.REVOKE_CURSOR].request, request.body)
         cursor, caller, now = request.body["cursor"], request.caller, self.clock.now_ms()
         issued = self.verify(cursor)["for"]
-        self.check_binding(issued, issued | {"account": caller.account, "device": caller.id})
+        mine = self.binding(Scope(caller, Op.REVOKE_CURSOR, {}))
+        self.check_binding(issued, issued | {name: mine[name] for name in ("account", "device")})
         # Our cursors outlive sessions, so a session's cursors are all those of its device.
         only_this = request.body.get("revoke_scope", "this_cursor") == "this_cursor"
         subject = digest(cursor.encode()) if only_this else caller.verification_method
