@@ -146,3 +146,9 @@ def test_the_control_api_is_not_exposed_without_a_token(cli, exposure):
 def test_a_taken_port_is_exit_2(cli, station):
     run = cli("serve", "--port", station.rpartition(":")[2])
     assert (run.code, "already in use" in run.output) == (2, True)
+
+
+def test_two_stations_cannot_share_a_database(cli, tmp_path):
+    with serving("--db", tmp_path / "one.db"):
+        second = cli("serve", "--port", 0, "--db", "one.db")
+    assert (second.code, "database is locked" in second.output) == (2, True)

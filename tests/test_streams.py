@@ -179,5 +179,5 @@ def test_a_station_that_refuses_large_set_up_is_untested_not_failed(cli, station
 
     with fake_server(handler) as url:
         run = cli("run", "large_intents", "--url", url)
-    assert (run.code, set(run.verdicts.values())) == (3, {"untested"})
+    assert (run.code, run.having("untested")) == (3, {"CS-2.3-6", "CS-2.3-7", "CS-2.3-10"})
     assert "refuses for size or quota" in run.output

@@ -27,7 +27,13 @@ def json_size(value: object) -> int:
 
 def same_json(left: object, right: object) -> bool:
     """Equality in JSON's terms: Python's own would take true, 1 and 1.0 for one value."""
-    return left == right and show_json(left) == show_json(right)
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same_json(v, right[n]) for n, v in left.items())
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(same_json, left, right))
+    if isinstance(left, str):
+        return left == right
+    return type(left) is type(right) and left == right
 
 
 def pointer(path: JsonPath) -> str:

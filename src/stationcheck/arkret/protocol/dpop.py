@@ -1,9 +1,11 @@
 """DPoP proofs (RFC 9449) with Arkret's algorithm name."""
 
+from functools import lru_cache
+
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encoding import b64u, from_b64u, sha256
 from stationcheck.arkret.protocol.signing import ALGORITHM, SigningKey, jws_segment, verifies
-from stationcheck.jsondata import JsonObject, parse_json
+from stationcheck.jsondata import JsonObject, members, parse_json
 
 
 def thumbprint(public_key: bytes) -> str:
@@ -16,22 +18,35 @@ def grant_hash(grant: str) -> str:
 
 
 def make_proof(key: SigningKey, grant: str, claims: JsonObject) -> str:
-    header = {"typ": "dpop+jwt", "alg": ALGORITHM, "jwk": _jwk(key.public)}
-    signed = f"{jws_segment(header)}.{jws_segment({**claims, 'ath': grant_hash(grant)})}"
+    signed = f"{_header(key.public)}.{jws_segment({**claims, 'ath': grant_hash(grant)})}"
     return f"{signed}.{key.sign(signed.encode())}"
 
 
 def read_proof(proof: str) -> tuple[str, JsonObject]:
     """The thumbprint of the key that signed, and the claims. Raises ValueError if none did."""
     header, claims, signature = proof.split(".")
-    match parse_json(from_b64u(header)), parse_json(from_b64u(claims)):
+    (public_key, key_thumbprint), claimed = _signer(header), parse_json(from_b64u(claims))
+    if not verifies(public_key, f"{header}.{claims}".encode(), signature):
+        raise ValueError("the signature does not verify")
+    return key_thumbprint, members(claimed)
+
+
+# A session repeats one header in all its proofs.
+@lru_cache(maxsize=1024)
+def _header(public_key: bytes) -> str:
+    return jws_segment({"typ": "dpop+jwt", "alg": ALGORITHM, "jwk": _jwk(public_key)})
+
+
+@lru_cache(maxsize=1024)
+def _signer(header: str) -> tuple[bytes, str]:
+    match parse_json(from_b64u(header)):
         case {
             "typ": "dpop+jwt",
             "alg": "Ed25519",
             "jwk": {"kty": "OKP", "crv": "Ed25519", "x": str(x)},
-        }, dict(claimed) if verifies(from_b64u(x), f"{header}.{claims}".encode(), signature):
-            return thumbprint(from_b64u(x)), claimed
-    raise ValueError("not a signed DPoP proof")
+        }:
+            return from_b64u(x), thumbprint(from_b64u(x))
+    raise ValueError("not the header of a DPoP proof")
 
 
 def _jwk(public_key: bytes) -> JsonObject:

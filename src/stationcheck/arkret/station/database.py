@@ -15,9 +15,11 @@ _APPLICATION_ID = 0x53544348  # "STCH"
 class Database:
     def __init__(self, file: Path) -> None:
         try:
-            self._connection = sqlite3.connect(file, isolation_level=None)
+            self._connection = sqlite3.connect(file, isolation_level=None, timeout=1)
             self.execute = self._connection.execute
             self._adopt(file)
+            # A second Station on the file would miss our wake-ups and our clock.
+            self.execute("PRAGMA locking_mode = EXCLUSIVE")
             self.execute("PRAGMA journal_mode = WAL")
             self.execute("PRAGMA synchronous = FULL")
         except sqlite3.Error as error:
