@@ -126,3 +126,14 @@ def test_a_station_with_no_delete_does_not_pass_for_refusing_one(cli, station):
         run = cli("run", "forbidden_delete", "value_tombstone", "forged_write", "--url", url)
     assert_no_pass(run)
     assert "lacks ak.self.account_data.resource.delete.v1" in run.output
+
+
+def test_one_operation_that_hangs_does_not_cost_the_other_verdicts(cli, station):
+    async def handler(request):
+        hangs = request.path.endswith("subscribe")
+        return await (asyncio.Future() if hangs else forward(request, station))
+
+    selection = ("cursor_of_other_filter", "missing_revision", "revision_alias")
+    with fake_server(handler) as url:
+        run = cli("run", *selection, "--url", url, "--timeout", 2, "--jobs", 3)
+    assert run.verdicts == {"AD-5.1-6": "pass", "AD-5.1-12": "pass", "CS-11.1-1": "error"}

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from stationcheck.engine.endings import Blocked, Inconclusive, Unanswered, Unjudged
@@ -16,6 +16,7 @@ from stationcheck.engine.waiting import deadline, together
 from stationcheck.errors import describe_exception
 
 _FEWEST_SILENCES_TO_GIVE_UP = 3
+_PROBE_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -64,15 +65,23 @@ class Scheduler:
                 on_record(record)
                 silences = silences + 1 if record.unanswered else 0
                 if silences >= max(jobs, _FEWEST_SILENCES_TO_GIVE_UP):
-                    cause = record.results[0].reason
-                    raise Unanswered(
-                        f"gave up after {silences} cases in a row got no answer: {cause}"
-                    )
+                    in_a_row, silences = silences, 0
+                    if await self._is_gone():
+                        cause = record.results[0].reason
+                        raise Unanswered(f"gave up after {in_a_row} cases got no answer: {cause}")
                 await asyncio.sleep(0)  # a case may end without ever yielding to an interrupt
 
         shared = iter([case for case in cases if not self._is_exclusive(case)])
         await together(work(shared) for _ in range(jobs))
         await work(filter(self._is_exclusive, cases))
+
+    async def _is_gone(self) -> bool:
+        """Perhaps only one operation hangs, and the cases that avoid it can still be judged."""
+        impatient = replace(self, timeout=min(self.timeout, _PROBE_SECONDS))
+        for case in self.suite.cases:
+            if case.id == self.suite.smoke_case:
+                return (await impatient.run_case(case)).unanswered
+        return True
 
     def _is_exclusive(self, case: Case) -> bool:
         return any(self.suite.features[need].exclusive for need in case.needs)
