@@ -8,6 +8,7 @@ from urllib.parse import quote
 from stationcheck.engine.records import Evidence, Headers, Observation, Result
 
 MARK = "[redacted]"
+CUT = "... (cut)"
 BODY_LIMIT = 4000
 PHRASE_LIMIT = 600
 
@@ -45,7 +46,7 @@ class Secrets:
             position = max(position, end)
         pieces.append(window[position:limit])
         if len(text) > max(limit, position):
-            pieces.append("... (cut)")
+            pieces.append(CUT)
         return "".join(pieces).encode(errors="backslashreplace").decode()
 
     def scrub_result(self, result: Result) -> Result:

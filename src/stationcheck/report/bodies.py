@@ -1,11 +1,21 @@
-"""HTTP bodies, short enough to read in a terminal. The report holds the rest."""
+"""Requests and responses, short enough to read in a terminal. The report holds the rest."""
 
 import json
+import re
+from urllib.parse import urlsplit
 
-from stationcheck.jsondata import parse_json
+import jiter
+
+from stationcheck.engine.redaction import CUT
 
 _LONGEST_BODY = 400
 _LONGEST_STRING = 56
+
+
+def path_outline(url: str) -> str:
+    """Without the origin, and with only the start of a long query value such as a cursor."""
+    path = urlsplit(url)._replace(scheme="", netloc="").geturl()
+    return re.sub(r"([?&]\w+=[^&]{20})[^&]{40,}", r"\1...", path)
 
 
 def request_outline(body: str) -> str:
@@ -19,7 +29,11 @@ def response_outline(body: str) -> str:
 
 def _outline(body: str, focused: bool) -> str:
     try:
-        text = _render(parse_json(body.encode()), focused, depth=0)
+        text = _render(
+            jiter.from_json(body.removesuffix(CUT).encode(), partial_mode=body.endswith(CUT)),
+            focused,
+            depth=0,
+        )
     except ValueError:
         text = body
     return text if len(text) <= _LONGEST_BODY else f"{text[:_LONGEST_BODY]}..."

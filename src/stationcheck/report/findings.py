@@ -1,12 +1,11 @@
 """What went wrong in a run, for a person: failures, warnings and what could not be judged."""
 
 from collections import defaultdict
-from urllib.parse import urlsplit
 
 from stationcheck.engine.judge import ClauseVerdict, Outcome
 from stationcheck.engine.records import Evidence, Observation, Result, Verdict
 from stationcheck.engine.run import Run
-from stationcheck.report.bodies import request_outline, response_outline
+from stationcheck.report.bodies import path_outline, request_outline, response_outline
 from stationcheck.report.rerun import rerun_command
 from stationcheck.report.terminal import STYLES, Terminal, count
 
@@ -91,10 +90,9 @@ def _show_evidence(terminal: Terminal, result: Result) -> None:
 
 def _lines(evidence: Evidence) -> list[tuple[str, str]]:
     if isinstance(evidence, Observation):
-        return [("observed", f"{evidence.name}: {evidence.value}")]
-    path = urlsplit(evidence.url)._replace(scheme="", netloc="").geturl()
+        return [("observed", f"{evidence.name}: {response_outline(evidence.value)}")]
     lines = [
-        ("request", f"{evidence.method} {path}"),
+        ("request", f"{evidence.method} {path_outline(evidence.url)}"),
         ("", request_outline(evidence.request_body)),
         ("response", f"{evidence.status} {response_outline(evidence.response_body)}".strip()),
     ]

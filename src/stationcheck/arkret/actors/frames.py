@@ -7,7 +7,7 @@ from typing import Any
 from stationcheck.arkret.actors.replies import Reply, is_revision
 from stationcheck.arkret.registry import Channel
 from stationcheck.engine.recorder import Expectation
-from stationcheck.engine.records import Exchange
+from stationcheck.engine.records import Exchange, Observation
 from stationcheck.jsondata import JsonObject, elements, members, show_json
 
 TO_DEVICE = "to_device"
@@ -38,7 +38,9 @@ class Item:
     exchange: Exchange
 
     def expect(self, held: bool, expected: str, actual: str) -> Expectation:
-        return Expectation(held, expected, actual, (self.exchange,))
+        # A report cuts a long frame short, perhaps before the item.
+        itself = () if held else (Observation(f"in {self.channel}", show_json(self.value)),)
+        return Expectation(held, expected, actual, (self.exchange, *itself))
 
 
 class Frame(Reply):

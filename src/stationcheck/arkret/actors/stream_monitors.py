@@ -127,7 +127,8 @@ class StreamMonitor:
         if item.removes or item.value.get("state") in ("consumed", "expired"):
             text = show_json(item.value)
             leaked = [m for m in ("content_handoff", "ciphertext") if f'"{m}":' in text]
-            self._watch("CS-3.3-10", frame, not leaked, "no ciphertext once terminal", str(leaked))
+            redacted = item.expect(not leaked, "no ciphertext once terminal", " and ".join(leaked))
+            self._recorder.watch("CS-3.3-10", redacted)
         if not item.in_baseline:
             onward = item.order > self._intent_position
             actual = f"{item.order} after {self._intent_position}"

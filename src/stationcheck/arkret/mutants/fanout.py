@@ -119,7 +119,7 @@ class DeltasKeptForCursorLifetime(Changes):
         super().prune(account, as_of_ms + RETENTION_MS - 40 * DAY_MS)
 
 
-@mutant(breaks="AD-5.5-10")
+@mutant(breaks="AD-5.5-10", also=["CS-3.3-7"])
 class ResumesAcrossGap(Pager):
     """Serves whatever is left after a cursor, however much has been pruned."""
 

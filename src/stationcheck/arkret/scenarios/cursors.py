@@ -226,6 +226,7 @@ async def week_old_cursor(case: StationCase) -> None:
     phone, laptop = await case.devices("phone", "laptop")
     letters, _ = await given_queued(laptop, phone, 2)
     cursor, _ = await _working_cursor(case, phone)
+    given((await mailbox(phone)).holds(letters))
 
     phone = await case.after_clock_jump(_SEVEN_DAYS_MS + _MARGIN_MS, phone)
     await Feed(phone).baseline()

@@ -174,6 +174,7 @@ async def large_messages(case: StationCase) -> None:
     letters = letters or await given_sent(laptop, phone)  # no size of message is prescribed
 
     case.require("CS-7-1", (await mailbox(phone)).holds(letters))
+    given((await mailbox(phone)).holds(letters))  # other cases judge whether paging deletes
     feed = await Feed(phone).baseline()
     case.require("CS-7-1", (await streamed(feed, letters)).holds(letters))
     assert feed.first_mail
