@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, base_url
+from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, base_url, not_empty
 from stationcheck.errors import UsageError
 
 if TYPE_CHECKING:
@@ -58,9 +58,7 @@ def _unless_absent(convert: Callable[[str, str], Any]) -> Callable[..., Any]:
 
 
 def _path(option: str, text: str) -> Path:
-    if not text:
-        raise UsageError(f"{option} is empty. Is the variable that you passed unset?")
-    return Path(text)
+    return Path(not_empty(option, text))
 
 
 as_url = _unless_absent(base_url)

@@ -28,10 +28,8 @@ class Scheduler:
     timeout: float
 
     async def run_case(self, case: Case) -> CaseRecord:
-        recorder, started = (
-            Recorder(self.suite.clauses, case.clauses, case.may_fail),
-            time.monotonic(),
-        )
+        recorder = Recorder(self.suite.clauses, case.clauses, case.may_fail)
+        started = time.monotonic()
         ending: Unjudged | None = None
         try:
             if case.obstacle:

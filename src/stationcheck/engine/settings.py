@@ -37,11 +37,15 @@ class Settings:
         return [*(f"--mutant={name}" for name in self.mutants), *variation]
 
 
-def base_url(option: str, text: str) -> str:
-    """A server's URL without its final slash. Errors never repeat it: it may hold a password."""
-    text = text.strip()
+def not_empty(option: str, text: str) -> str:
     if not text:
         raise UsageError(f"{option} is empty. Is the variable that you passed unset?")
+    return text
+
+
+def base_url(option: str, text: str) -> str:
+    """A server's URL without its final slash. Errors never repeat it: it may hold a password."""
+    text = not_empty(option, text.strip())
     try:
         parts = urlsplit(text)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

@@ -14,7 +14,7 @@ from stationcheck.arkret.registry import Op
 from stationcheck.engine.adapter import CheckedAdapter
 from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.waiting import waiting_for
-from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.jsondata import JsonObject, elements, show_json
 
 _DEFAULT_LIMITS = {"max_value_bytes": 65536, "tombstone_retention_ms": 7_776_000_000}
 _POLL_SECONDS = 0.1
@@ -37,7 +37,7 @@ class Connection:
         link.set_time(capabilities["now"])
         limits = _DEFAULT_LIMITS | capabilities.get("limits", {})
         hooks = frozenset(capabilities["hooks"])
-        return cls(link, checked, hooks, limits, features if isinstance(features, list) else ())
+        return cls(link, checked, hooks, limits, elements(features))
 
     def limit(self, name: str) -> int:
         if name not in self.limits:

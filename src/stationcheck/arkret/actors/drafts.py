@@ -11,7 +11,7 @@ from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.protocol import handoff
 from stationcheck.arkret.protocol.canonical import decode, encode
 from stationcheck.arkret.protocol.data_keys import draft_key
-from stationcheck.arkret.protocol.encoding import b64u, digest, from_b64u, timestamp
+from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u, digest, from_b64u, timestamp
 from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.arkret.registry import Channel, Op, Verb
 from stationcheck.engine.endings import Blocked
@@ -20,7 +20,6 @@ from stationcheck.jsondata import JsonObject, members, same_json, show_json
 
 SOURCE = "source_pending_event_id"
 
-_HOUR_MS = 3_600_000
 _ABSENT = "(absent)"
 
 
@@ -113,7 +112,7 @@ def propose(
     *,
     draft_id: str | None = None,
     age_ms: int = 0,
-    lifetime_ms: int = _HOUR_MS,
+    lifetime_ms: int = HOUR_MS,
     text_bytes: int = 24,
     realm_id: str | None = None,
 ) -> Proposal:

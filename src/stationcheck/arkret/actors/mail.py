@@ -9,7 +9,7 @@ from stationcheck.arkret.actors.frames import delivery_id
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import b64u, timestamp
+from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u, timestamp
 from stationcheck.arkret.protocol.ids import uuid7_id
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.endings import Inconclusive
@@ -19,7 +19,6 @@ from stationcheck.jsondata import JsonObject, elements, members
 
 KIND = "ak.mls.application"
 
-_HOUR_MS = 3_600_000
 _MOST_QUEUE_BYTES = 16 * 2**20
 
 
@@ -38,7 +37,7 @@ class Letter:
         return delivery_id({self.kind: self.value})
 
 
-def letter(recipient: Device, lifetime_ms: int = _HOUR_MS, size: int = 24) -> Letter:
+def letter(recipient: Device, lifetime_ms: int = HOUR_MS, size: int = 24) -> Letter:
     now = recipient.wire.link.now_ms()
     message = {
         # Not from the seed: a Station may remember message ids beyond one account.

@@ -9,8 +9,7 @@ from typing import Any, ClassVar
 
 from stationcheck.arkret.mutants import variations
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import b64u
-from stationcheck.arkret.station.clock import DAY_MS, HOUR_MS
+from stationcheck.arkret.protocol.encoding import DAY_MS, HOUR_MS, b64u
 from stationcheck.arkret.station.cursors import PREFIX, Cursors, Scope
 from stationcheck.arkret.station.inbox import Inbox
 from stationcheck.arkret.station.messages import Answer, Device, Refusal, Request

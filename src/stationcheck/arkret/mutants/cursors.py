@@ -4,9 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from stationcheck.arkret.protocol.encoding import digest
+from stationcheck.arkret.protocol.encoding import DAY_MS, digest
 from stationcheck.arkret.registry import Op
-from stationcheck.arkret.station.clock import DAY_MS
 from stationcheck.arkret.station.cursors import PREFIX, Cursors, Scope
 from stationcheck.arkret.station.inbox import Inbox
 from stationcheck.arkret.station.messages import Answer, Device, Refusal, Request

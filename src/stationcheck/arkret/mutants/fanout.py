@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
 
+from stationcheck.arkret.protocol.encoding import DAY_MS
 from stationcheck.arkret.registry import Channel
 from stationcheck.arkret.station.changes import RETENTION_MS, Change, Changes
-from stationcheck.arkret.station.clock import DAY_MS
 from stationcheck.arkret.station.fanout import Fanout
 from stationcheck.arkret.station.messages import Device, Refusal, Request
 from stationcheck.arkret.station.pager import Pager, Place

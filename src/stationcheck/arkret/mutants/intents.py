@@ -6,10 +6,9 @@ from itertools import islice
 
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.data_keys import draft_key
-from stationcheck.arkret.protocol.encoding import b64u, digest
+from stationcheck.arkret.protocol.encoding import DAY_MS, b64u, digest
 from stationcheck.arkret.registry import Channel
 from stationcheck.arkret.station.accounts import Accounts
-from stationcheck.arkret.station.clock import DAY_MS
 from stationcheck.arkret.station.fanout import Fanout
 from stationcheck.arkret.station.intents import Intent, Intents
 from stationcheck.arkret.station.messages import Device, Kind, Request

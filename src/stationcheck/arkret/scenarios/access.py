@@ -10,6 +10,7 @@ from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.sessions import Credentials, FixedHeaders, Session
 from stationcheck.arkret.actors.values import State
+from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import KeyRow, Op, Verb
 from stationcheck.arkret.scenarios.common import refused_without_effect
@@ -116,7 +117,7 @@ async def stolen_grant(case: StationCase, row: KeyRow) -> None:
             "a grant sent as Bearer": Session(grant, None),
             "a proof used before": overheard,
             "a proof for another URL": FixedHeaders(phone.session.headers("GET", f"{url}x", now)),
-            "a proof an hour old": FixedHeaders(phone.session.headers("GET", url, now - 3_600_000)),
+            "a proof an hour old": FixedHeaders(phone.session.headers("GET", url, now - HOUR_MS)),
         }
         for what, credentials in misuses.items():
             reply = await _intrude(case, Request(Op.GET, state.key), credentials)

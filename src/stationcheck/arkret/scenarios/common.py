@@ -9,7 +9,7 @@ from stationcheck.arkret.actors.devices import Device, Write
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.values import State
-from stationcheck.arkret.protocol.encoding import from_timestamp
+from stationcheck.arkret.protocol.encoding import HOUR_MS, from_timestamp
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.http import StartingGate
 from stationcheck.engine.recorder import Expectation
@@ -19,7 +19,6 @@ from stationcheck.jsondata import show_json
 
 T = TypeVar("T")
 
-HOUR_MS = 3_600_000
 NEVER_COLLECTS = "the Station keeps its tombstones, as it may"
 
 

@@ -16,10 +16,10 @@ from stationcheck.arkret.actors.mail import (
 )
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.canonical import decode, encode
-from stationcheck.arkret.protocol.encoding import b64u, from_b64u
+from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u, from_b64u
 from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import CURSOR_REVOCATION_FEATURE, Channel, Op, Verb
-from stationcheck.arkret.scenarios.common import HOUR_MS, still_shows
+from stationcheck.arkret.scenarios.common import still_shows
 from stationcheck.arkret.scenarios.deliveries import BOTH, given_stream_tokens_work
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.scenario import Demands, scenario

@@ -15,9 +15,9 @@ from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.frames import INTENT_KEY, intent_key
 from stationcheck.arkret.actors.mail import mailbox
 from stationcheck.arkret.actors.values import State
+from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.registry import Channel
 from stationcheck.arkret.scenarios.common import (
-    HOUR_MS,
     almost,
     free_of,
     past_retention,

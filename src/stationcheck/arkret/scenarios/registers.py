@@ -9,10 +9,9 @@ from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.sessions import FixedHeaders
 from stationcheck.arkret.actors.values import State
-from stationcheck.arkret.protocol.encoding import timestamp
+from stationcheck.arkret.protocol.encoding import HOUR_MS, timestamp
 from stationcheck.arkret.registry import PLACEHOLDER, KeyRow, Op, Verb
 from stationcheck.arkret.scenarios.common import (
-    HOUR_MS,
     NEVER_COLLECTS,
     almost,
     collect_tombstone,

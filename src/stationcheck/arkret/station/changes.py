@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from stationcheck.arkret.protocol.encoding import DAY_MS
 from stationcheck.arkret.registry import Channel
-from stationcheck.arkret.station.clock import DAY_MS, Clock
+from stationcheck.arkret.station.clock import Clock
 from stationcheck.arkret.station.database import Database
 from stationcheck.arkret.station.wakeups import Wakeups
 from stationcheck.jsondata import JsonObject, show_json

@@ -5,9 +5,6 @@ import time
 from stationcheck.arkret.protocol.encoding import timestamp
 from stationcheck.arkret.station.database import Database
 
-HOUR_MS = 3_600_000
-DAY_MS = 24 * HOUR_MS
-
 
 class Clock:
     def __init__(self, database: Database) -> None:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import digest
+from stationcheck.arkret.protocol.encoding import DAY_MS, digest
 from stationcheck.arkret.registry import Op, Registry
 from stationcheck.arkret.station.accounts import Accounts
-from stationcheck.arkret.station.clock import DAY_MS, Clock
+from stationcheck.arkret.station.clock import Clock
 from stationcheck.arkret.station.messages import Answer, Device, Request, require_valid
 from stationcheck.arkret.station.records import Write
 from stationcheck.arkret.station.registers import Registers

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 from stationcheck.arkret import adapter
 from stationcheck.arkret.protocol import handoff
-from stationcheck.arkret.protocol.encoding import b64u
+from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u
 from stationcheck.arkret.protocol.events import object_signature
 from stationcheck.arkret.protocol.ids import account_actor, uuid7_id
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.station import intents
 from stationcheck.arkret.station.accounts import random_id
-from stationcheck.arkret.station.clock import HOUR_MS
 from stationcheck.arkret.station.key_policy import MAX_VALUE_BYTES
 from stationcheck.arkret.station.messages import Device, Kind, Refusal
 from stationcheck.arkret.station.records import Write

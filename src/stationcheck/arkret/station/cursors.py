@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from stationcheck.arkret.protocol.encoding import digest, timestamp
+from stationcheck.arkret.protocol.encoding import DAY_MS, digest, timestamp
 from stationcheck.arkret.registry import CURSOR_REVOCATION_FEATURE, Op, Registry
-from stationcheck.arkret.station.clock import DAY_MS, Clock
+from stationcheck.arkret.station.clock import Clock
 from stationcheck.arkret.station.database import Database
 from stationcheck.arkret.station.messages import Answer, Device, Refusal, Request, require_valid
 from stationcheck.arkret.station.tokens import Tokens

@@ -4,12 +4,13 @@ import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 
+from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.protocol.ids import account_actor, uuid7_id
 from stationcheck.arkret.registry import Channel
 from stationcheck.arkret.station.accounts import Accounts
 from stationcheck.arkret.station.changes import Changes
-from stationcheck.arkret.station.clock import HOUR_MS, Clock
-from stationcheck.arkret.station.messages import Device, Refusal
+from stationcheck.arkret.station.clock import Clock
+from stationcheck.arkret.station.messages import Device, Kind, Refusal
 from stationcheck.arkret.station.outbox import Outbox
 from stationcheck.arkret.station.records import Register
 from stationcheck.jsondata import JsonObject
@@ -40,7 +41,7 @@ class Fanout:
     def hint(self, written: Register, sender: Device | None) -> None:
         content = self.summary(written) | {"operation": "put" if written.live else "delete"}
         for device in self.accounts.active_devices(written.account).values():
-            if device == sender or not device.id.startswith("ak:device:"):
+            if device == sender or device.kind is not Kind.HUMAN:
                 continue
             message = {
                 "device_message_id": uuid7_id(

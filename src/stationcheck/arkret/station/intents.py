@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 
 from stationcheck.arkret.protocol.data_keys import draft_key
-from stationcheck.arkret.protocol.encoding import from_timestamp
+from stationcheck.arkret.protocol.encoding import DAY_MS, from_timestamp
 from stationcheck.arkret.registry import Channel
 from stationcheck.arkret.station.changes import Changes
-from stationcheck.arkret.station.clock import DAY_MS, Clock
+from stationcheck.arkret.station.clock import Clock
 from stationcheck.arkret.station.database import Database
 from stationcheck.arkret.station.messages import Refusal
 from stationcheck.arkret.station.records import Write

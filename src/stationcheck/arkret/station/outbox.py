@@ -4,10 +4,10 @@ import json
 import re
 from dataclasses import dataclass
 
-from stationcheck.arkret.protocol.encoding import digest
+from stationcheck.arkret.protocol.encoding import DAY_MS, digest
 from stationcheck.arkret.registry import Op, Registry
 from stationcheck.arkret.station.accounts import Accounts
-from stationcheck.arkret.station.clock import DAY_MS, Clock
+from stationcheck.arkret.station.clock import Clock
 from stationcheck.arkret.station.database import Database
 from stationcheck.arkret.station.messages import (
     Answer,

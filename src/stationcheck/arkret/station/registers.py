@@ -3,7 +3,8 @@
 import json
 from dataclasses import dataclass
 
-from stationcheck.arkret.station.clock import DAY_MS, Clock
+from stationcheck.arkret.protocol.encoding import DAY_MS
+from stationcheck.arkret.station.clock import Clock
 from stationcheck.arkret.station.database import Database
 from stationcheck.arkret.station.fanout import Fanout
 from stationcheck.arkret.station.intents import Intents

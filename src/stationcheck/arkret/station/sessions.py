@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from urllib.parse import unquote
 
 from stationcheck.arkret.protocol import dpop
-from stationcheck.arkret.protocol.encoding import b64u
+from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.station.accounts import Accounts
-from stationcheck.arkret.station.clock import HOUR_MS, Clock
+from stationcheck.arkret.station.clock import Clock
 from stationcheck.arkret.station.database import Database
 from stationcheck.arkret.station.messages import Device, Refusal
 from stationcheck.jsondata import JsonObject
