@@ -16,14 +16,11 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
-from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.target import open_station
-from stationcheck.arkret.registry import Registry
+from stationcheck.arkret.suite import load_suite
+from stationcheck.engine.contact import Contact
 from stationcheck.engine.recorder import Recorder
-from stationcheck.engine.redaction import Secrets
-from stationcheck.engine.suite import Address
+from stationcheck.engine.settings import Settings
 from stationcheck.spec.bundle import Spec
-from stationcheck.spec.clauses import load_clauses
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 COMMAND = [sys.executable, "-m", "stationcheck"]
@@ -31,8 +28,8 @@ SPEC = Spec()
 
 
 def environment(**changes):
-    unwanted = ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES", "STATIONCHECK_CONTROL_TOKEN")
-    return {name: value for name, value in os.environ.items() if name not in unwanted} | changes
+    unwanted = ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES", "STATIONCHECK_")
+    return {n: value for n, value in os.environ.items() if not n.startswith(unwanted)} | changes
 
 
 @dataclass
@@ -155,9 +152,11 @@ def with_case(url, story):
     """Plays `story(case)` on a Station with the runner's own actors, judging nothing."""
 
     async def main():
-        address = Address(url, url, None, None)
-        async with open_station(SPEC, Registry(SPEC), address, Secrets()) as target:
-            case = StationCase(target.connection, Recorder(load_clauses(SPEC), ()), Random(1))
+        suite = load_suite(SPEC)
+        async with Contact(suite, Settings(seed=1, url=url)).open() as access:
+            case = (await suite.open_target(access)).new_case(
+                Recorder(suite.clauses, ()), Random(1)
+            )
             return await asyncio.wait_for(story(case), 60)
 
     return asyncio.run(main())

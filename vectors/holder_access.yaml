@@ -6,5 +6,6 @@ description: Only the holder's devices read or write the holder's data.
 cases:
   - {id: stranger_reads, scenario: stranger_reads}
   - {id: stranger_writes, scenario: stranger_writes}
+  - {id: anonymous_caller, scenario: anonymous_caller}
   - {id: no_session, scenario: no_session}
   - {id: stolen_grant, scenario: stolen_grant}

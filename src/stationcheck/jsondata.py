@@ -8,12 +8,18 @@ import jiter
 JsonObject = dict[str, Any]
 JsonPath = tuple[str | int, ...]
 
+MAX_DEPTH = 200  # jiter's own limit
+
 _COMPACT = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 
 
 def parse_json(data: bytes) -> Any:
-    """Raises ValueError for bad JSON, duplicate keys, NaN and nesting past 200 levels."""
+    """Raises ValueError for bad JSON, duplicate keys, NaN and nesting past MAX_DEPTH."""
     return jiter.from_json(data, allow_inf_nan=False, catch_duplicate_keys=True)
+
+
+def is_too_deep(error: ValueError) -> bool:
+    return str(error).startswith("recursion limit exceeded")
 
 
 def show_json(value: object) -> str:

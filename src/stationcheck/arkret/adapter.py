@@ -1,7 +1,7 @@
 """What a Station adapter does: only what the protocol leaves to each vendor.
 
-A Python adapter is a class with these methods, plain or async, built as `Class(url)`. The control
-API is the same calls over HTTP. Arguments and results are JSON, as the control schema defines it.
+A Python adapter is a class with these methods, plain or async, and the control API is the same
+calls over HTTP. Arguments and results are JSON, as the control schema defines it.
 """
 
 from typing import Protocol
@@ -93,6 +93,11 @@ class Restart(Protocol):
         """
 
 
+class Kill(Protocol):
+    async def kill(self) -> JsonObject:
+        """Hook `kill`. As `restart`, but end the Station as SIGKILL does, with no time to save."""
+
+
 CAPABILITIES = Call("capabilities/get", Capabilities.capabilities, "nothing", "capabilities")
 CREATE_DEVICE = Call("devices/create", Devices.create_device, "create_device", "device")
 REVOKE_DEVICE = Call("revocation/revoke", Revocation.revoke_device, "device_of_account", "done")
@@ -114,6 +119,7 @@ RENEW_SESSION = Call(
     "clock/renew_session", Clock.renew_session, "device_of_account", "with_session"
 )
 RESTART = Call("restart/restart", Restart.restart, "nothing", "done")
+KILL = Call("kill/kill", Kill.kill, "nothing", "done")
 
 CALLS = CallTable(
     title="stationcheck control API for Arkret Stations",

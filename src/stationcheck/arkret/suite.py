@@ -3,6 +3,9 @@
 from functools import partial
 
 from stationcheck.arkret import scenarios
+from stationcheck.arkret.actors.connection import RESTARTS
+from stationcheck.arkret.actors.examination import examine
+from stationcheck.arkret.actors.link import OWN_HEADERS, describe_probe
 from stationcheck.arkret.actors.target import open_station
 from stationcheck.arkret.adapter import HOOKS
 from stationcheck.arkret.mutants import MUTANTS, VARIATIONS
@@ -21,7 +24,7 @@ FEATURES = {
     "queue": Feature("sending, listing and acknowledging device messages"),
     "consent": Feature("consent requests, which make the Station write a key"),
     **{
-        hook: Feature(f"the adapter's {hook} hook", exclusive=hook in ("clock", "restart"))
+        hook: Feature(f"the adapter's {hook} hook", exclusive=hook in ("clock", *RESTARTS))
         for hook in sorted(HOOKS)
     },
 }
@@ -38,6 +41,9 @@ def load_suite(spec: Spec) -> Suite:
         clauses=clauses,
         vectors=reader.read_all(),
         features=FEATURES,
+        probe=partial(describe_probe, registry),
+        own_headers=OWN_HEADERS,
+        examine=partial(examine, spec, registry),
         open_target=partial(open_station, spec, registry),
         mutants=MUTANTS,
         variations=VARIATIONS,

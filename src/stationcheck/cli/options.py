@@ -9,26 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, base_url, not_empty
+from stationcheck.cli.setting_table import MAX_SEED, SETTINGS, SUITES, Given, path, token, url
+from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE
 from stationcheck.errors import UsageError
 
 if TYPE_CHECKING:
     from stationcheck.engine.serving import BuildApp
     from stationcheck.engine.suite import Suite
+
+
+def load_suite(name: str, overlay: Path | None) -> "Suite":
     from stationcheck.spec.bundle import Spec
 
-_PACKAGES = {"station": "stationcheck.arkret"}
-
-
-def load_spec(overlay: str | None) -> "Spec":
-    from stationcheck.spec.bundle import Spec
-
-    return Spec(None if overlay is None else _path("--spec", overlay))
-
-
-def load_suite(name: str, overlay: str | None) -> "Suite":
-    spec = load_spec(overlay)
-    loaded: Suite = resolve_name(f"{_PACKAGES[name]}.suite:load_suite")(spec)
+    spec = Spec(overlay)
+    loaded: Suite = resolve_name(f"{SUITES[name]}.suite:load_suite")(spec)
     if overlay and all(document.bundled for document in spec.folders.used):
         names = ", ".join(document.name for document in spec.folders.unused[:3])
         raise UsageError(
@@ -39,35 +33,28 @@ def load_suite(name: str, overlay: str | None) -> "Suite":
 
 
 def reference_builder(name: str) -> "BuildApp":
-    builder: BuildApp = resolve_name(f"{_PACKAGES[name]}.reference:build_app")
+    builder: BuildApp = resolve_name(f"{SUITES[name]}.reference:build_app")
     return builder
 
 
 def control_token() -> str | None:
-    token = os.environ.get(CONTROL_TOKEN_VARIABLE, "").strip()
-    if not (token.isascii() and token.isprintable()):
-        raise UsageError(f"{CONTROL_TOKEN_VARIABLE} must be printable ASCII.")
-    return token or None
+    return token(Given(os.environ.get(CONTROL_TOKEN_VARIABLE, ""), CONTROL_TOKEN_VARIABLE))
 
 
-def _unless_absent(convert: Callable[[str, str], Any]) -> Callable[..., Any]:
+def _unless_absent(read: Callable[[Given], Any]) -> Callable[..., Any]:
     def callback(_: click.Context, option: click.Parameter, text: str | None) -> Any:
-        return None if text is None else convert(option.opts[0], text)
+        return None if text is None else read(Given(text, option.opts[0]))
 
     return callback
 
 
-def _path(option: str, text: str) -> Path:
-    return Path(not_empty(option, text))
-
-
-as_url = _unless_absent(base_url)
-as_path = _unless_absent(_path)
+as_url = _unless_absent(url)
+as_path = _unless_absent(path)
 
 suite = click.option(
     "--suite",
     "suite_name",
-    type=click.Choice(list(_PACKAGES), case_sensitive=False),
+    type=click.Choice(list(SUITES), case_sensitive=False),
     default="station",
     help="The suite to use.",
 )
@@ -75,7 +62,8 @@ spec = click.option(
     "--spec",
     "overlay",
     metavar="DIR",
-    help="Your own registry/, schemas/ and vectors/, laid over the bundled ones.",
+    callback=as_path,
+    help=SETTINGS["spec"].help,
 )
 out = click.option(
     "--out",
@@ -87,10 +75,10 @@ out = click.option(
 )
 seed = click.option(
     "--seed",
-    type=click.IntRange(0, 2**53 - 1),
+    type=click.IntRange(0, MAX_SEED),
     metavar="N",
     default=lambda: secrets.randbelow(1_000_000),
-    help="Repeat the keys and values of an earlier run.  [default: random]",
+    help=SETTINGS["seed"].help,
 )
 mutants = click.option(
     "--mutant",

@@ -1,83 +1,43 @@
 """stationcheck run"""
 
-import math
-from pathlib import Path
+from typing import Any
 
 import click
 
 from stationcheck.cli import options
+from stationcheck.cli.configuration import ABOUT_THE_TARGET, Configuration, setting_flags
 from stationcheck.engine.early_signals import hold_first_signal
-from stationcheck.engine.settings import (
-    BUILT_IN_ADAPTER,
-    DEFAULT_JOBS,
-    DEFAULT_TIMEOUT,
-    Settings,
-    base_url,
-)
-from stationcheck.errors import UsageError
 from stationcheck.report import files
 
 
 @click.command()
-@click.argument("selectors", metavar="[SELECTOR]...", nargs=-1)
-@options.suite
-@click.option("--url", metavar="URL", help="Your server.  [default: start the reference server]")
-@click.option("--control-url", metavar="URL", help="Its control API.  [default: URL]")
-@click.option(
-    "--adapter",
-    metavar="NAME",
-    default=BUILT_IN_ADAPTER,
-    show_default=True,
-    help="module:Class or file.py:Class, in place of the control API.",
-)
-@click.option(
-    "--without",
-    metavar="FEATURE,...",
-    multiple=True,
-    help="Leave out the cases that need these. See `stationcheck list features`.",
-)
-@options.spec
-@options.out
-@options.seed
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 256),
-    metavar="N",
-    default=DEFAULT_JOBS,
-    help=f"Cases to run at once.  [default: {DEFAULT_JOBS}]",
-)
-@click.option(
-    "--timeout",
-    type=float,
-    metavar="SECONDS",
-    default=DEFAULT_TIMEOUT,
-    help=f"The deadline of each case.  [default: {DEFAULT_TIMEOUT:g}]",
+@click.argument("select", metavar="[SELECTOR]...", nargs=-1)
+@setting_flags(
+    *ABOUT_THE_TARGET,
+    "adapter_timeout",
+    "timeout",
+    "suite",
+    "spec",
+    "without",
+    "out",
+    "seed",
+    "jobs",
 )
 @options.mutants
 @options.variation
-def run(
-    *,
-    selectors: tuple[str, ...],
-    suite_name: str,
-    url: str | None,
-    control_url: str | None,
-    adapter: str,
-    without: tuple[str, ...],
-    overlay: str | None,
-    out: Path,
-    seed: int,
-    jobs: int,
-    timeout: float,
-    mutants: tuple[str, ...],
-    variation: str | None,
-) -> int:
+def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int:
     """Run cases against a server and give each clause a verdict.
 
     A SELECTOR is a vector's name or id, a case id or a clause id, and may hold * and ?, as in
     "AD-5.*". Without one, everything runs.
+
+    A flag such as --ca-file can also be given as STATIONCHECK_CA_FILE, or as ca_file in
+    stationcheck.toml. Secrets belong there: STATIONCHECK_CONTROL_TOKEN, STATIONCHECK_HEADER_<NAME>,
+    STATIONCHECK_ADAPTER_OPTION_<NAME> and STATIONCHECK_CLIENT_KEY_PASSWORD.
     """
     hold_first_signal()
-    report = out / "report.json"
+    configuration = Configuration(flags)
+    report, log = configuration.out / files.REPORT, configuration.out / files.SERVER_LOG
     files.clear(report)
 
     import asyncio
@@ -91,24 +51,15 @@ def run(
     from stationcheck.report.summary import live_progress, show_opening, show_summary
     from stationcheck.report.terminal import Terminal
 
-    if not 0 < timeout < math.inf:
-        raise UsageError("--timeout must be a number of seconds above 0.")
-    suite = options.load_suite(suite_name, overlay)
-    settings = Settings(
-        seed=seed,
-        selectors=selectors,
-        url=None if url is None else base_url("--url", url),
-        control_url=None if control_url is None else base_url("--control-url", control_url),
-        control_token=options.control_token(),
-        adapter=adapter,
-        mutants=tuple(look_up("mutant", name, suite.mutants).name for name in mutants),
-        variation=variation and look_up("variation", variation, suite.variations).name,
-        jobs=jobs,
-        timeout=timeout,
+    suite = configuration.load_suite()
+    settings = configuration.settings(
+        [look_up("mutant", name, suite.mutants).name for name in mutants],
+        variation and look_up("variation", variation, suite.variations).name,
     )
-    features = " ".join(without).replace(",", " ").split()
-    plan = make_plan(suite, selectors, features)
+    plan = make_plan(suite, settings.selectors, configuration.get("without", ()))
     runner = Runner(suite, plan, settings)
+    if settings.start:
+        files.clear(log)
 
     terminal = Terminal()
 
@@ -117,10 +68,12 @@ def run(
         with live_progress(terminal, plan) as on_record:
             result = await runner.run(stop, on_record)
         # Still under our signal handlers, so that a second Ctrl-C cannot cost the report.
+        if result.server_log is not None:
+            files.write_text(log, result.server_log)
         files.write_json(report, run_report(result))
         return result
 
     result = run_interruptibly(play)
     show_findings(terminal, result)
-    show_summary(terminal, result, report)
+    show_summary(terminal, result, configuration.out)
     return result.judgement.outcome.exit_code

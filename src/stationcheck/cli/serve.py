@@ -33,7 +33,6 @@ from stationcheck.cli import options
 @options.spec
 @options.mutants
 @options.variation
-@click.option("--until-eof", is_flag=True, hidden=True)
 def serve(
     *,
     suite_name: str,
@@ -41,24 +40,23 @@ def serve(
     port: int,
     public_url: str | None,
     db: Path | None,
-    overlay: str | None,
+    overlay: Path | None,
     mutants: tuple[str, ...],
     variation: str | None,
-    until_eof: bool,
 ) -> int:
     """Run the reference server with its control API. The first line printed is its URL."""
     from stationcheck.engine import serving
     from stationcheck.engine.interrupts import run_interruptibly
+    from stationcheck.spec.bundle import Spec
 
     chosen = serving.ServeOptions(
-        spec=options.load_spec(overlay),
+        spec=Spec(overlay),
         host=host,
         port=port,
         public_url=public_url,
         database=db,
         mutants=mutants,
         variation=variation,
-        until_eof=until_eof,
         control_token=options.control_token(),
     )
     build = options.reference_builder(suite_name)

@@ -1,13 +1,14 @@
 """Adapters arrange state on a target, by the calls in a suite's table. They never judge."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from stationcheck.engine.endings import Inconclusive, Unjudged
+from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.redaction import Secrets
-from stationcheck.engine.waiting import waiting_for
+from stationcheck.engine.waiting import deadline
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
 
@@ -40,6 +41,30 @@ class CallTable:
 Backend = Callable[[Call, JsonObject], Awaitable[Any]]
 
 
+class NoAdapter(Blocked):
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"no adapter makes test accounts, so only what needs none was judged. {cause}"
+        )
+
+
+@asynccontextmanager
+async def adapter_call(name: str, timeout: float) -> AsyncIterator[None]:
+    """Gives the call a deadline of its own, and its name to whatever goes wrong."""
+    returned = False
+    try:
+        async with deadline(timeout):
+            try:
+                yield
+            except Inconclusive:
+                returned = True
+                raise
+    except Inconclusive as ending:
+        advice = "" if returned else ". If it only needs longer, raise --adapter-timeout"
+        # No evidence: the bodies of control calls hold keys.
+        raise type(ending)(f"adapter call {name}: {ending.reason}{advice}") from None
+
+
 @dataclass(frozen=True)
 class CheckedAdapter:
     """Either kind of adapter, with its results checked and its credentials registered."""
@@ -48,17 +73,18 @@ class CheckedAdapter:
     table: CallTable
     spec: Spec
     secrets: Secrets
+    timeout: float
 
     async def call(self, call: Call, **arguments: Any) -> JsonObject:
         try:
-            with waiting_for(f"the adapter call {call.name}"):
+            async with adapter_call(call.name, self.timeout):
                 result = await self.backend(call, arguments)
-        except Unjudged as ending:
+        except Inconclusive as ending:
             # An exception may quote a result that never reached us.
             names = "|".join(self.table.secret_members)
             for secret in re.findall(rf"""(?:{names})['"]?\s*[:=]\s*['"]([^'"]+)""", ending.reason):
                 self.secrets.add(secret)
-            raise type(ending)(f"adapter call {call.name}: {ending.reason}") from None
+            raise
         self._register_secrets(result)
         if violation := self.spec.own_schema(self.table.schema, call.result).violation(result):
             raise Inconclusive(f"adapter call {call.name} gave an unusable result: {violation}")

@@ -3,9 +3,10 @@
 from http import HTTPStatus
 from typing import Any
 
-from stationcheck.engine.adapter import Backend, Call
+from stationcheck.engine.adapter import Backend, Call, NoAdapter
 from stationcheck.engine.endings import Inconclusive
-from stationcheck.engine.http import HttpClient, Response
+from stationcheck.engine.http import HttpClient, Outgoing
+from stationcheck.engine.patience import Redirected, send_patiently
 from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE
 from stationcheck.jsondata import JsonObject, show_json
 
@@ -18,28 +19,37 @@ _HINTS: dict[int, str] = {
     HTTPStatus.FORBIDDEN: _TOKEN_REFUSED,
     HTTPStatus.NOT_FOUND: _NOT_SERVED,
     HTTPStatus.METHOD_NOT_ALLOWED: _NOT_SERVED,
+    HTTPStatus.NOT_IMPLEMENTED: _NOT_SERVED,
 }
 
 
-def control_backend(http: HttpClient, control_url: str, token: str | None) -> Backend:
+def control_backend(
+    http: HttpClient, control_url: str, token: str | None, *, named: bool
+) -> Backend:
+    """Unless the user has `named` it, a control API that is not there is no error."""
     headers = {"Content-Type": "application/json"}
     if token:
         headers["Authorization"] = f"Bearer {token}"
+    known_to_exist = named
 
     async def backend(call: Call, arguments: JsonObject) -> Any:
+        nonlocal known_to_exist
         url = control_url + PREFIX + call.route
-        response = await http.send("POST", url, headers, show_json(arguments).encode())
-        status = response.exchange.status
-        if not 200 <= status < 300 or (response.json_fault and response.exchange.response_body):
-            raise Inconclusive(f"POST {url} answered {_what_went_wrong(response)}")
-        return {} if response.json_fault else response.json
+        outgoing = Outgoing("POST", url, lambda: headers, show_json(arguments).encode())
+        try:
+            response = await send_patiently(http, outgoing)
+        except Redirected as ending:
+            raise ending if known_to_exist else NoAdapter(f"{ending.reason}.") from None
+        status, is_json = response.exchange.status, not response.json_fault
+        if 200 <= status < 300 and (is_json or not response.exchange.response_body):
+            known_to_exist = True
+            return response.json if is_json else {}
+        # Never the body: it may hold credentials that we have not been told of.
+        if status < 300:
+            cause = f"POST {url} answered {status}, but not with JSON. {_NOT_SERVED}"
+        else:
+            cause = f"POST {url} answered {status}. {_HINTS.get(status, 'Its log may say why.')}"
+        absent = not known_to_exist and (status < 500 or status in _HINTS)
+        raise NoAdapter(cause) if absent else Inconclusive(cause)
 
     return backend
-
-
-def _what_went_wrong(response: Response) -> str:
-    """Never the body: it may hold credentials that we have not been told of."""
-    status = response.exchange.status
-    if 200 <= status < 300:
-        return f"{status}, but not with JSON. {_NOT_SERVED}"
-    return f"{status}. {_HINTS.get(status, 'Its log may say why.')}"

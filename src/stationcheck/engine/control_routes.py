@@ -45,7 +45,8 @@ def control_routes(
     async def document(_: web.Request) -> web.Response:
         return web.json_response(openapi_document(table, spec))
 
-    routes = [web.post(PREFIX + call.route, handler(call)) for call in table.calls]
+    offered = [call for call in table.calls if hasattr(adapter, call.name)]
+    routes = [web.post(PREFIX + call.route, handler(call)) for call in offered]
     return [*routes, web.get(f"{PREFIX}openapi.json", document)]
 
 

@@ -5,6 +5,7 @@ from stationcheck.engine.records import Evidence, Verdict
 
 class Unjudged(Exception):
     verdict: Verdict
+    without: str | None = None
 
     def __init__(self, reason: str, *evidence: Evidence) -> None:
         super().__init__(reason)
@@ -16,6 +17,14 @@ class Blocked(Unjudged):
     """A hook or an operation is missing, or set-up was refused."""
 
     verdict = Verdict.UNTESTED
+
+
+class Lacking(Blocked):
+    """The target or its adapter lacks a feature, which --without can leave out."""
+
+    def __init__(self, what: str, feature: str, *evidence: Evidence) -> None:
+        super().__init__(f"{what}; add it, or run --without {feature}", *evidence)
+        self.without = feature
 
 
 class Inconclusive(Unjudged):

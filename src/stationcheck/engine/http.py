@@ -5,195 +5,122 @@ requests behind a pool limit. Each of those would falsify a verdict.
 """
 
 import asyncio
-import os
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Self
 
 import aiohttp
+from aiohttp.connector import Connection
 from yarl import URL
 
 from stationcheck import __version__
-from stationcheck.engine.endings import Inconclusive, Unanswered
+from stationcheck.engine.racing import StartingGate
 from stationcheck.engine.records import Exchange
+from stationcheck.engine.redaction import MARK
+from stationcheck.engine.responses import SMALL_ANSWER_BYTES, OpenResponse, excerpt
+from stationcheck.engine.transport import Origin, Transport, origin_of
+from stationcheck.engine.transport_failures import request_failure
 from stationcheck.engine.waiting import waiting_for
-from stationcheck.jsondata import parse_json
 
-MAX_REPLY_BYTES = 16 * 2**20
-
-_EVIDENCE_BYTES = 2**15  # more than a report shows, so that redaction sees past the cut
 _IDLE_SECONDS = 1  # below any common server's keep-alive, so that it never closes under us
-_SETTLE_SECONDS = 0.005
-_STRAGGLER_SECONDS = 2
+_HANG_UP_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Response:
-    exchange: Exchange
-    json: Any
-    """None if the body is not JSON."""
-    json_fault: str | None
+class Outgoing:
+    method: str
+    url: str
+    """It goes out as given, so it must be percent-encoded already."""
+    headers: Callable[[], Mapping[str, str]]
+    """Called for each attempt, since a proof of possession is good for one."""
+    body: bytes = b""
+    most_answer_bytes: int = SMALL_ANSWER_BYTES
 
 
-class Oversized(Inconclusive):
-    """A body, or one line of a stream, ran past the limit."""
+class _Response(aiohttp.ClientResponse):
+    transport: asyncio.Transport | None = None
 
-
-@dataclass(frozen=True)
-class OpenResponse:
-    head: Exchange
-    _content: aiohttp.StreamReader
-
-    async def whole(self) -> Response:
-        content = bytearray()
-        async for chunk in self._content.iter_any():
-            content += chunk
-            self._bound(content, "the answer")
-        return self._parse(content)
-
-    async def lines(self) -> AsyncIterator[Response]:
-        """Each line of NDJSON as a response of its own. aiohttp's own reader caps a line low."""
-        line = bytearray()
-        async for chunk in self._content.iter_any():
-            *ends, rest = chunk.split(b"\n")
-            for end in ends:
-                line += end
-                if line and not line.isspace():
-                    yield self._parse(line)
-                line.clear()
-            line += rest
-            self._bound(line, "a line of the answer")
-            await asyncio.sleep(0)  # a flood must not starve the deadline
-        if line and not line.isspace():
-            yield self._parse(line)
-
-    def _bound(self, content: bytearray, what: str) -> None:
-        if len(content) > MAX_REPLY_BYTES:
-            request = f"{self.head.method} {self.head.url.partition('?')[0]}"
-            evidence = replace(self.head, response_body=_excerpt(content))
-            raise Oversized(f"{what} to {request} is over {MAX_REPLY_BYTES >> 20} MiB", evidence)
-
-    def _parse(self, content: bytearray) -> Response:
-        exchange = replace(self.head, response_body=_excerpt(content))
-        try:
-            return Response(exchange, parse_json(bytes(content)), None)
-        except ValueError as error:
-            return Response(exchange, None, str(error))
-
-
-class StartingGate:
-    """Holds back the last byte of several requests, then lets all go at once.
-
-    By then each is connected and the server has read its headers, so neither handshakes nor
-    authentication spread the racers out.
-    """
-
-    def __init__(self, racers: int) -> None:
-        self._missing = racers
-        self._open = asyncio.Event()
-
-    async def meter(self, body: bytes) -> AsyncIterator[bytes]:
-        yield body[:-1]
-        self._missing -= 1
-        if not self._missing:
-            asyncio.get_running_loop().call_later(_SETTLE_SECONDS, self._open.set)
-        # A server that takes one connection at a time never lets the others arrive.
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_STRAGGLER_SECONDS):
-                await self._open.wait()
-        self._open.set()
-        yield body[-1:]
+    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
+        self.transport = connection.transport
+        return await super().start(connection)
 
 
 class HttpClient:
+    def __init__(self, transport: Transport, *, pooling: bool = True) -> None:
+        self.transport = transport
+        self._pooling = pooling
+        self._keeps_alive: dict[Origin, bool] = {}
+
     async def __aenter__(self) -> Self:
-        self._session = _new_session()
+        self._pooled, self._unpooled = self._session(pooled=True), self._session(pooled=False)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._session.close()
+        await self._pooled.close()
+        await self._unpooled.close()
 
     async def reconnect(self) -> None:
-        """Drops every pooled connection, as is due after the server has restarted."""
-        stale, self._session = self._session, _new_session()
+        """Drops every pooled connection, as is due when the server restarts."""
+        stale, self._pooled = self._pooled, self._session(pooled=True)
         await stale.close()
-
-    async def send(
-        self,
-        method: str,
-        url: str,
-        headers: Mapping[str, str],
-        body: bytes = b"",
-        gate: StartingGate | None = None,
-    ) -> Response:
-        """`url` goes out as given, so it must be percent-encoded already."""
-        async with self.open(method, url, headers, body, gate) as answer:
-            return await answer.whole()
 
     @asynccontextmanager
     async def open(
-        self,
-        method: str,
-        url: str,
-        headers: Mapping[str, str],
-        body: bytes = b"",
-        gate: StartingGate | None = None,
+        self, outgoing: Outgoing, gate: StartingGate | None = None
     ) -> AsyncIterator[OpenResponse]:
-        """Like `send`, for a body that is read as it comes."""
-        sized = {**headers, "Content-Length": str(len(body))} if body else headers
+        method, body, url = outgoing.method, outgoing.body, URL(outgoing.url, encoded=True)
+        origin, own = origin_of(url), outgoing.headers()
+        extra = self.transport.headers_for(origin)
+        size = {"Content-Length": str(len(body))} if body else {}
+        session = self._pooled if self._keeps_alive.get(origin, self._pooling) else self._unpooled
         try:
-            with waiting_for(f"the answer to {method} {url.partition('?')[0]}"):
-                async with self._session.request(
+            with waiting_for(f"the answer to {method} {outgoing.url.partition('?')[0]}"):
+                async with session.request(
                     method,
-                    URL(url, encoded=True),
-                    headers=sized,
+                    url,
+                    headers={**extra, **own, **size},
                     data=gate.meter(body) if gate else body or None,
                     allow_redirects=False,
                 ) as response:
-                    sent, received = tuple(headers.items()), tuple(response.headers.items())
+                    sent = (*own.items(), *((name, MARK) for name in extra))
+                    received = tuple(response.headers.items())
                     head = Exchange(
-                        method, url, sent, _excerpt(body), response.status, received, ""
+                        method, outgoing.url, sent, excerpt(body), response.status, received, ""
                     )
-                    yield OpenResponse(head, response.content)
+                    yield OpenResponse(head, response.content, outgoing.most_answer_bytes)
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
-            raise _transport_failure(method, url, error) from None
+            raise request_failure(method, url, error, self.transport) from None
+        if self._pooling and origin not in self._keeps_alive and response.ok:
+            await self._learn_keep_alive(origin, response)
 
+    async def _learn_keep_alive(self, origin: Origin, first: aiohttp.ClientResponse) -> None:
+        """Some servers hang up after each answer without saying so. A request that we sent into
+        such a connection would be lost, and we may not send it again.
+        """
+        assert isinstance(first, _Response)
+        await asyncio.sleep(_HANG_UP_SECONDS)
+        stayed_open = first.transport is not None and not first.transport.is_closing()
+        self._keeps_alive.setdefault(origin, stayed_open)
 
-def _excerpt(content: bytes | bytearray) -> str:
-    return content[:_EVIDENCE_BYTES].decode(errors="replace")
+    def _session(self, *, pooled: bool) -> aiohttp.ClientSession:
+        tls = self.transport.tls or True
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=tls, keepalive_timeout=_IDLE_SECONDS)
+            if pooled
+            else aiohttp.TCPConnector(limit=0, ssl=tls, force_close=True),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),  # none: the case's deadline governs
+            headers={"User-Agent": f"stationcheck/{__version__}"},
+            middlewares=(self._never_resend,),
+            response_class=_Response,
+        )
 
-
-def _new_session() -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
-        cookie_jar=aiohttp.DummyCookieJar(),
-        timeout=aiohttp.ClientTimeout(),  # none: the case's deadline governs
-        headers={"User-Agent": f"stationcheck/{__version__}"},
-        middlewares=(_never_resend,),
-    )
-
-
-async def _never_resend(
-    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
-) -> aiohttp.ClientResponse:
-    """aiohttp resends on its own exception types only, so they must not reach its loop."""
-    try:
-        return await send(request)
-    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
-        raise _transport_failure(request.method, str(request.url), error) from None
-
-
-def _transport_failure(method: str, url: str, error: Exception) -> Inconclusive:
-    origin, url = URL(url, encoded=True).origin(), url.partition("?")[0]
-    if isinstance(error, aiohttp.ClientSSLError):
-        return Unanswered(f"no TLS connection to {origin}: {error.__cause__}")
-    if isinstance(error, aiohttp.ClientConnectorDNSError):
-        return Unanswered(f"cannot connect to {origin}: the host name does not resolve")
-    if isinstance(error, aiohttp.ClientConnectorError):
-        cause = os.strerror(error.errno) if error.errno else str(error.os_error)
-        return Unanswered(f"cannot connect to {origin}: {cause.lower()}")
-    # The library's own words can quote headers, ours or the server's, cut anywhere.
-    if isinstance(error, aiohttp.ClientConnectionError):
-        return Inconclusive(f"the connection dropped before the answer to {method} {url}")
-    return Inconclusive(f"the answer to {method} {url} is cut short or is not well-formed HTTP")
+    async def _never_resend(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        """aiohttp resends on its own exception types only, so they must not reach its loop."""
+        try:
+            return await send(request)
+        except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+            raise request_failure(request.method, request.url, error, self.transport) from None

@@ -1,56 +1,123 @@
-"""An adapter that is the user's own class. Whatever it does, it cannot stall the runner."""
+"""Calls an adapter that is the user's own class. Whatever it does, it cannot stall the runner."""
 
 import asyncio
-import importlib
-import importlib.util
 import inspect
-import sys
 import threading
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Future
-from contextlib import asynccontextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
-from stationcheck.engine.adapter import Backend, Call
-from stationcheck.engine.endings import Inconclusive
-from stationcheck.engine.settings import BUILT_IN_ADAPTER
-from stationcheck.engine.waiting import waiting_for
-from stationcheck.errors import UsageError, describe_exception
+from stationcheck.engine.adapter import Call, adapter_call
+from stationcheck.engine.endings import Inconclusive, Unjudged
+from stationcheck.errors import describe_exception
 from stationcheck.jsondata import JsonObject, parse_json, show_json
 
+P = ParamSpec("P")
+T = TypeVar("T")
 
-@asynccontextmanager
-async def python_backend(adapter_class: type, url: str) -> AsyncIterator[Backend]:
+
+class _DaemonThreads(ThreadPoolExecutor):
+    """The usual executor's threads are joined at exit, so a call that hangs would hang us."""
+
+    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        future: Future[T] = Future()
+        future.set_running_or_notify_cancel()
+
+        def run() -> None:
+            try:
+                future.set_result(fn(*args, **kwargs))
+            except BaseException as error:
+                future.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        return future
+
+
+@dataclass
+class PythonAdapter:
     """The constructor and async methods share a loop of their own. Plain methods get threads."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=_run_and_close, args=(loop,), daemon=True).start()
 
-    async def in_its_loop(function: Callable[[], Any]) -> Any:
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_guarded(function), loop))
+    _loop: asyncio.AbstractEventLoop
+    _instance: object = None
+    environment: dict[str, str] = field(default_factory=dict, repr=False)
+    """What its start step wants a started server to have."""
 
-    async def backend(call: Call, arguments: JsonObject) -> Any:
-        method = getattr(adapter, call.name, None)
+    async def __call__(self, call: Call, arguments: JsonObject) -> Any:
+        method = getattr(self._instance, call.name, None)
         if method is None:
-            raise Inconclusive(f"{adapter_class.__name__} has no such method")
-        run = in_its_loop if inspect.iscoroutinefunction(method) else _in_daemon_thread
-        result = await run(partial(method, **arguments))
+            raise Inconclusive(f"{type(self._instance).__name__} has no such method")
+        result = await self._run(partial(method, **arguments))
         try:
             # The same values as would come over HTTP, and none that the adapter still holds.
             return parse_json(show_json({} if result is None else result).encode())
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, RecursionError) as error:
             raise Inconclusive(f"its result is not JSON: {error}") from None
 
+    async def construct(self, build: Callable[[], object]) -> None:
+        self._instance = await self._in_its_loop(build)
+
+    async def start(self) -> None:
+        variables = await self._step("start") or {}
+        if not isinstance(variables, dict) or not all(map(_is_variable, variables.items())):
+            raise Inconclusive("it must return None, or environment variables as a dict of str")
+        self.environment = dict(variables)
+
+    async def stop(self) -> None:
+        await self._step("stop")
+
+    async def _step(self, name: str) -> Any:
+        method = getattr(self._instance, name, None)
+        return await self._run(method) if method else None
+
+    async def _run(self, function: Callable[[], Any]) -> Any:
+        if inspect.iscoroutinefunction(function):
+            return await self._in_its_loop(function)
+        result = await asyncio.wrap_future(_DaemonThreads().submit(_guarded, function))
+        # An async method behind a plain decorator.
+        return await self._in_its_loop(lambda: result) if inspect.iscoroutine(result) else result
+
+    async def _in_its_loop(self, function: Callable[[], Any]) -> Any:
+        async def run() -> Any:
+            result = _guarded(function)
+            try:
+                return await result if inspect.iscoroutine(result) else result
+            except BaseException as error:
+                raise _raised(error) from None
+
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(run(), self._loop))
+
+
+@asynccontextmanager
+async def python_adapter(
+    build: Callable[[], object], timeout: float
+) -> AsyncIterator[PythonAdapter]:
+    """Builds and starts the adapter, and stops it however the block ends."""
+    loop = asyncio.new_event_loop()
+    loop.set_default_executor(_DaemonThreads())
+    # What a call that we gave up on raises later is of no interest, and may hold credentials.
+    loop.set_exception_handler(lambda _loop, _context: None)
+    threading.Thread(target=_run_and_close, args=(loop,), daemon=True).start()
+    adapter = PythonAdapter(loop)
+
+    async def stop() -> None:
+        async with adapter_call("stop", timeout):
+            await adapter.stop()
+
     try:
-        name = f"the adapter {adapter_class.__name__}(url)"
+        async with adapter_call("__init__", timeout):
+            await adapter.construct(build)
         try:
-            with waiting_for(name):
-                adapter = await in_its_loop(partial(adapter_class, url))
-        except Inconclusive as ending:
-            raise Inconclusive(f"{name}: {ending.reason}") from None
-        yield backend
+            async with adapter_call("start", timeout):
+                await adapter.start()
+            yield adapter
+        except BaseException:
+            with suppress(Unjudged):  # the first trouble is the one to report
+                await stop()
+            raise
+        await stop()
     finally:
         loop.call_soon_threadsafe(loop.stop)
 
@@ -60,62 +127,19 @@ def _run_and_close(loop: asyncio.AbstractEventLoop) -> None:
     loop.close()
 
 
-async def _guarded(function: Callable[[], Any]) -> Any:
+def _guarded(function: Callable[[], Any]) -> Any:
+    """Even its SystemExit or CancelledError must not pass for one of ours."""
     try:
-        result = function()
-        return await result if inspect.iscoroutine(result) else result
-    except (Exception, SystemExit) as error:
+        return function()
+    except BaseException as error:
         raise _raised(error) from None
-
-
-async def _in_daemon_thread(function: Callable[[], Any]) -> Any:
-    """An executor's threads are joined at exit, so a call that hangs would outlive its deadline."""
-    future: Future[Any] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(function())
-        except (Exception, SystemExit) as error:
-            future.set_exception(_raised(error))
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(future)
 
 
 def _raised(error: BaseException) -> Inconclusive:
     return Inconclusive(f"it raised {describe_exception(error)}")
 
 
-def load_adapter_class(name: str) -> type | None:
-    """None stands for the built-in adapter."""
-    if name == BUILT_IN_ADAPTER:
-        return None
-    source, _, class_name = name.rpartition(":")
-    if not source or not class_name:
-        raise UsageError(f"--adapter takes {BUILT_IN_ADAPTER}, module:Class or file.py:Class.")
-    try:
-        module = _import_file(Path(source)) if source.endswith(".py") else _import_module(source)
-    except UsageError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise UsageError(f"--adapter: cannot load {source}: {describe_exception(error)}") from None
-    adapter_class = getattr(module, class_name, None)
-    if not isinstance(adapter_class, type):
-        raise UsageError(f"--adapter: {source} has no class {class_name}.")
-    return adapter_class
-
-
-def _import_module(name: str) -> ModuleType:
-    sys.path.append(str(Path.cwd()))
-    return importlib.import_module(name)
-
-
-def _import_file(file: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(f"stationcheck_adapter_{file.stem}", file)
-    if not file.is_file() or spec is None or spec.loader is None:
-        raise UsageError(f"--adapter: there is no file {file}.")
-    sys.path.append(str(file.resolve().parent))  # for the modules beside it
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+def _is_variable(pair: tuple[object, object]) -> bool:
+    name, value = pair
+    texts = isinstance(name, str) and isinstance(value, str)
+    return texts and "=" not in str(name) and "\0" not in f"{name}{value}"

@@ -42,6 +42,12 @@ class Recorder:
         self._waived: dict[str, str] = {}
         self._incidental: dict[tuple[str, str], Result] = {}
         self._ended_by: str | None = None
+        self._doubt: Inconclusive | None = None
+
+    @staticmethod
+    def deaf() -> "Recorder":
+        """For requests outside any case, on which the monitors' findings are charged to nothing."""
+        return _Deaf({}, ())
 
     def check(self, clause: str, expectation: Expectation) -> bool:
         """Judges a clause that the scenario declares, and goes on."""
@@ -76,6 +82,10 @@ class Recorder:
         """For a clause that the target's lawful choices may or may not lead to."""
         (self.check if clause in self._tried else self.watch)(clause, expectation)
 
+    def doubt(self, why: Inconclusive) -> None:
+        """The target's state may not be what the case thinks, so no later breach is evidence."""
+        self._doubt = why
+
     def not_applicable(self, clause: str, reason: str) -> None:
         """The target lawfully lacks what the clause is about. A failure still stands."""
         self._waived[clause] = reason
@@ -94,7 +104,8 @@ class Recorder:
             reason = f"blocked by the failure of {self._ended_by}"
             return Result(clause, Verdict.UNTESTED, reason, blocked_by=self._ended_by)
         if ending:
-            return Result(clause, ending.verdict, ending.reason, evidence=ending.evidence)
+            reason, evidence = ending.reason, ending.evidence
+            return Result(clause, ending.verdict, reason, evidence=evidence, without=ending.without)
         if broken:
             return broken
         if clause in self._waived:
@@ -104,6 +115,8 @@ class Recorder:
         return self._result(clause, Inconclusive("the scenario returned without judging it"))
 
     def _breach(self, clause: str, expectation: Expectation, binding: bool) -> Result:
+        if self._doubt:
+            raise self._doubt
         only_warns = self._clauses[clause].only_warns and not binding
         return Result(
             clause,
@@ -113,3 +126,8 @@ class Recorder:
             expectation.actual,
             expectation.evidence,
         )
+
+
+class _Deaf(Recorder):
+    def watch(self, clause: str, expectation: Expectation, *, binding: bool = False) -> None:
+        pass

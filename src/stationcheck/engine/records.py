@@ -33,6 +33,11 @@ class Exchange:
     response_headers: Headers
     response_body: str
 
+    @property
+    def request(self) -> str:
+        """Without the query, which may hold a cursor."""
+        return f"{self.method} {self.url.partition('?')[0]}"
+
     def header(self, name: str) -> str | None:
         """The first response header of that name."""
         return next((v for n, v in self.response_headers if n.lower() == name.lower()), None)
@@ -59,6 +64,8 @@ class Result:
     evidence: tuple[Evidence, ...] = ()
     blocked_by: str | None = None
     """The clause whose failure ended the case before this one was judged."""
+    without: str | None = None
+    """The feature that the target lacks, and that --without would leave out."""
     incidental: bool = False
     """Seen in passing, not provoked on purpose."""
 

@@ -4,7 +4,6 @@ import asyncio
 import ipaddress
 import os
 import socket
-import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -29,7 +28,6 @@ class ServeOptions:
     """Without one, a temporary database lasts as long as the process."""
     mutants: tuple[str, ...]
     variation: str | None
-    until_eof: bool
     control_token: str | None = field(repr=False)
 
 
@@ -56,8 +54,6 @@ async def serve(
         await runner.setup()
         try:
             await web.SockSite(runner, listener, backlog=1024).start()
-            if options.until_eof:
-                asyncio.get_running_loop().add_reader(sys.stdin, stop.set)
             host = f"[{options.host}]" if ":" in options.host else options.host
             announce(f"http://{host}:{listener.getsockname()[1]}")
             await stop.wait()

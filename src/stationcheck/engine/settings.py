@@ -1,14 +1,37 @@
 """What the user chose for a run."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from stationcheck.errors import UsageError
 
-BUILT_IN_ADAPTER = "control"
-CONTROL_TOKEN_VARIABLE = "STATIONCHECK_CONTROL_TOKEN"
+CONTROL_ADAPTER = "control"
+NO_ADAPTER = "none"
+VARIABLE_PREFIX = "STATIONCHECK_"
 DEFAULT_JOBS = 16
 DEFAULT_TIMEOUT = 30.0
+DEFAULT_START_TIMEOUT = 60.0
+
+
+def variable_of(setting: str) -> str:
+    return VARIABLE_PREFIX + setting.upper()
+
+
+CONTROL_TOKEN_VARIABLE = variable_of("control_token")
+
+
+@dataclass(frozen=True)
+class Start:
+    """How to start the user's server."""
+
+    command: str = field(repr=False)
+    folder: Path
+    timeout: float = DEFAULT_START_TIMEOUT
+    port: int | None = None
+    """The one that we chose for it, if the user gave no URL."""
 
 
 @dataclass(frozen=True)
@@ -16,20 +39,34 @@ class Settings:
     seed: int
     selectors: tuple[str, ...] = ()
     url: str | None = None
-    """Without one, the reference server is started and judged."""
+    """With any base path. Without a URL, the reference server is started and judged."""
+    start: Start | None = None
+    ca_file: Path | None = None
+    client_cert: Path | None = None
+    client_key: Path | None = None
+    client_key_password: str | None = field(default=None, repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     control_url: str | None = None
     control_token: str | None = field(default=None, repr=False)
-    adapter: str = BUILT_IN_ADAPTER
+    adapter: str | None = None
+    """Without one, the control API is used if it is there."""
+    adapter_folder: Path = Path()
+    adapter_options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    adapter_timeout: float | None = None
     mutants: tuple[str, ...] = ()
     variation: str | None = None
     jobs: int = DEFAULT_JOBS
     timeout: float = DEFAULT_TIMEOUT
+    sources: tuple[str, ...] = ()
+    """Remarks on where settings came from, other than flags."""
+    flags: tuple[str, ...] = field(default=(), repr=False)
+    """What a command must repeat to reach the same target."""
 
     def __post_init__(self) -> None:
-        if self.url is None and (self.control_url or self.adapter != BUILT_IN_ADAPTER):
-            raise UsageError("--control-url and --adapter belong to your own server: give --url.")
         if self.url is not None and self.reference_arguments:
-            raise UsageError("--mutant and --variation change the embedded server: drop --url.")
+            raise UsageError(
+                "--mutant and --variation change the embedded server: drop --url and --start."
+            )
 
     @property
     def reference_arguments(self) -> list[str]:

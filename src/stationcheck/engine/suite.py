@@ -1,29 +1,34 @@
 """All that the engine knows of a protocol."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Protocol
 
+from stationcheck.engine.adapter import Backend
+from stationcheck.engine.examination import Examination
 from stationcheck.engine.faults import Mutant, Variation
+from stationcheck.engine.http import HttpClient, Outgoing
 from stationcheck.engine.recorder import Recorder
 from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.scenario import Case
+from stationcheck.engine.started_server import StartedServer
 from stationcheck.engine.vectors import Vector
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.clauses import Clause
 
 
 @dataclass(frozen=True)
-class Address:
-    """Where a target and its adapter are."""
+class Access:
+    """The way to a running target and to its adapter."""
 
     url: str
-    control_url: str
-    control_token: str | None
-    adapter_class: type | None
-    """A Python adapter. Without one, the control API is used."""
+    http: HttpClient
+    backend: Backend
+    adapter_timeout: float
+    secrets: Secrets
+    server: StartedServer | None
+    """If --start started it."""
 
 
 class Target(Protocol):
@@ -48,7 +53,13 @@ class Suite:
     clauses: Mapping[str, Clause]
     vectors: Sequence[Vector]
     features: Mapping[str, Feature]
-    open_target: Callable[[Address, Secrets], AbstractAsyncContextManager[Target]]
+    probe: Callable[[str], Outgoing]
+    """For a base URL, a request without effect that a running target answers."""
+    own_headers: frozenset[str]
+    """In lower case. Cases depend on them, so the user cannot set them."""
+    open_target: Callable[[Access], Awaitable[Target]]
+    examine: Callable[[Access, Examination], Awaitable[None]]
+    """The suite's own steps of `doctor`."""
     mutants: Mapping[str, Mutant]
     variations: Mapping[str, Variation]
     smoke_case: str

@@ -1,36 +1,82 @@
 """Deadlines that can say what they were waiting for, and concurrency inside a case."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Coroutine, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from stationcheck.engine.endings import Unanswered
 
 T = TypeVar("T")
 
-_awaited: ContextVar[list[str]] = ContextVar("awaited")
+
+@dataclass
+class _Deadline:
+    timeout: asyncio.Timeout
+    awaited: list[str] = field(default_factory=list)
+    remark: str = ""
+    _pauses: int = 0
+    _left_at_pause: float = 0
+
+    @property
+    def seconds_left(self) -> float:
+        when = self.timeout.when()
+        return self._left_at_pause if when is None else when - asyncio.get_running_loop().time()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        if self.timeout.expired():  # its cancellation is on the way
+            yield
+            return
+        self._left_at_pause = self.seconds_left
+        self._pauses += 1
+        self.timeout.reschedule(None)
+        try:
+            yield
+        finally:
+            self._pauses -= 1
+            if not self._pauses:
+                self.timeout.reschedule(asyncio.get_running_loop().time() + self._left_at_pause)
+
+
+_current: ContextVar[_Deadline | None] = ContextVar("deadline", default=None)
 
 
 @asynccontextmanager
 async def deadline(seconds: float) -> AsyncIterator[None]:
-    awaited: list[str] = []
-    token = _awaited.set(awaited)
+    """Inside another, it stops that one's clock: the time is somebody else's to answer for."""
+    outer, own = _current.get(), _Deadline(asyncio.timeout(seconds))
+    token = _current.set(own)
     try:
-        async with asyncio.timeout(seconds):
-            yield
+        with outer.paused() if outer else nullcontext():
+            async with own.timeout:
+                yield
     except TimeoutError:
-        what = f", waiting for {awaited[0]}" if awaited else ""
-        raise Unanswered(f"timed out after {seconds:g} s{what}") from None
+        what = f", waiting for {own.awaited[0]}" if own.awaited else ""
+        raise Unanswered(f"timed out after {seconds:g} s{what}{own.remark}") from None
     finally:
-        _awaited.reset(token)
+        _current.reset(token)
+
+
+def seconds_left() -> float:
+    current = _current.get()
+    return current.seconds_left if current else math.inf
+
+
+def explain_delay(remark: str) -> None:
+    """Adds a sentence to the message, should the deadline pass."""
+    if current := _current.get():
+        current.remark = f". {remark}"
 
 
 @contextmanager
 def waiting_for(what: str) -> Iterator[None]:
     """Names the wait, should the surrounding deadline cut it short."""
-    awaited = _awaited.get([])
+    current = _current.get()
+    awaited = current.awaited if current else []
     awaited.append(what)
     try:
         yield

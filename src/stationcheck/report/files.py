@@ -7,6 +7,9 @@ from pathlib import Path
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import JsonObject
 
+REPORT = "report.json"
+SERVER_LOG = "server.log"
+
 
 def clear(file: Path) -> None:
     """Called first, so that even a run that never starts leaves no old report to be mistaken."""
@@ -18,9 +21,13 @@ def clear(file: Path) -> None:
 
 
 def write_json(file: Path, value: JsonObject) -> None:
+    write_text(file, json.dumps(value, indent=1) + "\n")
+
+
+def write_text(file: Path, text: str) -> None:
     unfinished = file.with_name(f".{file.name}.{os.getpid()}")
     try:
-        unfinished.write_text(json.dumps(value, indent=1) + "\n", encoding="ascii")
+        unfinished.write_text(text, encoding="utf-8")
         unfinished.replace(file)
     except OSError as error:
         raise _unwritable(file, error) from None

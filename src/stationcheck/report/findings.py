@@ -11,6 +11,8 @@ from stationcheck.report.terminal import STYLES, Terminal, count
 
 _MOST_EXCHANGES = 3
 _MOST_CAUSES = 6
+_MOST_LOG_LINES = 12
+_LONGEST_LOG_LINE = 300
 
 
 def show_findings(terminal: Terminal, run: Run) -> None:
@@ -20,7 +22,18 @@ def show_findings(terminal: Terminal, run: Run) -> None:
             if judged.verdict is verdict:
                 _show_breach(terminal, run, judged, shown)
     _show_unjudged(terminal, run)
+    _show_lacking(terminal, run)
     _show_unselected(terminal, run)
+    if run.stopped and not run.interrupted:
+        show_log_tail(terminal, run.server_log)
+
+
+def show_log_tail(terminal: Terminal, log: str | None) -> None:
+    if log and log.strip():
+        terminal.line()
+        terminal.line("The server's output ends:")
+        for line in log.rstrip().rsplit("\n", _MOST_LOG_LINES)[-_MOST_LOG_LINES:]:
+            terminal.line((line.rstrip().expandtabs()[:_LONGEST_LOG_LINE], "dim"), indent=2)
 
 
 def _show_breach(
@@ -50,7 +63,8 @@ def _show_unjudged(terminal: Terminal, run: Run) -> None:
     for judged in run.judgement.clauses:
         for case_id, result in judged.deciding if judged.unjudged else ():
             # Blocked results follow from the failures above, and unrun ones from the stop below.
-            if not result.blocked_by and result.reason != f"not run: {run.stopped}":
+            shown_elsewhere = result.blocked_by or result.without
+            if not shown_elsewhere and result.reason != f"not run: {run.stopped}":
                 causes[result.verdict, str(result.reason)].append((case_id, result))
     ranked = sorted(causes.items(), key=lambda cause: (cause[0][0], -len(cause[1])))
     room = 1 if run.stopped or run.judgement.outcome is Outcome.FAILED else _MOST_CAUSES
@@ -66,6 +80,24 @@ def _show_unjudged(terminal: Terminal, run: Run) -> None:
     if len(ranked) > room:
         terminal.line()
         terminal.line(f"The report has {count(len(ranked) - room, 'more reason')} for no verdict.")
+
+
+def _show_lacking(terminal: Terminal, run: Run) -> None:
+    """Each missing hook or operation once, however many cases it held back."""
+    held_back: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for judged in run.judgement.clauses:
+        for case_id, result in judged.results:
+            if result.without:
+                held_back[result.without, str(result.reason)].add(case_id)
+    if not held_back:
+        return
+    terminal.line()
+    for (_, reason), case_ids in sorted(held_back.items()):
+        untested = (Verdict.UNTESTED.upper(), STYLES[Verdict.UNTESTED])
+        terminal.prose(untested, f" {count(len(case_ids), 'case')}: {reason}")
+    features = run.plan.without | {feature for feature, _ in held_back}
+    if len(features) > 1:
+        terminal.line(f"To leave them all out: --without {','.join(sorted(features))}")
 
 
 def _show_unselected(terminal: Terminal, run: Run) -> None:
@@ -84,11 +116,11 @@ def _show_evidence(terminal: Terminal, result: Result) -> None:
     evidence = result.evidence
     # The last is the one that was judged; those before it led up to it.
     for item in (*evidence[:-1][: _MOST_EXCHANGES - 1], *evidence[-1:]):
-        for label, text in _lines(item):
+        for label, text in evidence_lines(item):
             _field(terminal, label, text)
 
 
-def _lines(evidence: Evidence) -> list[tuple[str, str]]:
+def evidence_lines(evidence: Evidence) -> list[tuple[str, str]]:
     if isinstance(evidence, Observation):
         return [("observed", f"{evidence.name}: {response_outline(evidence.value)}")]
     lines = [

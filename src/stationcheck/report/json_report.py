@@ -10,6 +10,7 @@ from stationcheck.engine.records import CaseRecord
 from stationcheck.engine.run import Run
 from stationcheck.engine.selftest import Selftest
 from stationcheck.jsondata import JsonObject
+from stationcheck.report.files import SERVER_LOG
 from stationcheck.spec.documents import Document
 
 FORMAT = 1
@@ -30,6 +31,7 @@ def run_report(run: Run) -> JsonObject:
         target=_present(
             embedded=settings.url is None,
             url=settings.url,
+            log=None if run.server_log is None else SERVER_LOG,
             mutants=list(settings.mutants) or None,
             variation=settings.variation,
         ),

@@ -1,22 +1,19 @@
-"""The command that runs one case again, as it was run."""
+"""Commands that reach the same target again."""
 
 import shlex
 
 from stationcheck.engine.run import Run
-from stationcheck.engine.settings import BUILT_IN_ADAPTER, DEFAULT_TIMEOUT
+from stationcheck.engine.setting_secrets import secrets_in
+from stationcheck.engine.settings import Settings
+
+
+def run_command(settings: Settings, *arguments: str, then: tuple[str, ...] = ()) -> str:
+    secrets = secrets_in(settings)
+    flags = [secrets.scrub(word, limit=len(word)) for word in settings.flags]
+    return shlex.join(["stationcheck", "run", *arguments, *flags, *then])
 
 
 def rerun_command(run: Run, case_id: str) -> str:
     settings = run.settings
-    options = [
-        ("--url", settings.url),
-        ("--control-url", settings.control_url),
-        ("--adapter", settings.adapter if settings.adapter != BUILT_IN_ADAPTER else None),
-        ("--spec", run.suite.spec.overlay),
-        *(("--mutant", name) for name in settings.mutants),
-        ("--variation", settings.variation),
-        ("--timeout", f"{settings.timeout:g}" if settings.timeout != DEFAULT_TIMEOUT else None),
-        ("--seed", settings.seed),
-    ]
-    words = [str(word) for option in options if option[1] is not None for word in option]
-    return shlex.join(["stationcheck", "run", case_id, *words])
+    changes = [word for each in settings.reference_arguments for word in each.split("=")]
+    return run_command(settings, case_id, then=(*changes, "--seed", str(settings.seed)))

@@ -11,6 +11,7 @@ from stationcheck.engine.records import CaseRecord, Verdict
 from stationcheck.engine.run import OnRecord, Run
 from stationcheck.engine.settings import Settings
 from stationcheck.engine.suite import Suite
+from stationcheck.report import files
 from stationcheck.report.terminal import STYLES, Piece, Terminal, count
 
 _MOST_FILES_NAMED = 5
@@ -24,12 +25,19 @@ _ORDER = (
 )
 
 
-def show_opening(terminal: Terminal, suite: Suite, plan: Plan, settings: Settings) -> None:
+def show_target(terminal: Terminal, doing: str, suite: Suite, settings: Settings) -> None:
     if settings.url:
-        terminal.prose(f"Judging the {suite.target_noun} at ", (settings.url, "bold"))
+        started = " that --start starts" if settings.start else ""
+        terminal.prose(f"{doing} the {suite.target_noun}{started} at ", (settings.url, "bold"))
     else:
-        reference = f"Judging the embedded reference {suite.target_noun}, not your server."
+        reference = f"{doing} the embedded reference {suite.target_noun}, not your server."
         terminal.prose((reference, "bold"), " For yours, give --url.")
+    for remark in settings.sources:
+        terminal.prose(remark)
+
+
+def show_opening(terminal: Terminal, suite: Suite, plan: Plan, settings: Settings) -> None:
+    show_target(terminal, "Judging", suite, settings)
     changed = [*(f"mutant {name}" for name in settings.mutants)]
     changed += [f"variation {settings.variation}"] if settings.variation else []
     terminal.prose(", ".join([count(len(plan.cases), "case"), f"seed {settings.seed}", *changed]))
@@ -60,7 +68,7 @@ def live_progress(terminal: Terminal, plan: Plan) -> Iterator[OnRecord]:
         yield on_record
 
 
-def show_summary(terminal: Terminal, run: Run, report: Path) -> None:
+def show_summary(terminal: Terminal, run: Run, out: Path) -> None:
     clauses = run.judgement.clauses
     sections: defaultdict[str, list[ClauseVerdict]] = defaultdict(list)
     for judged in clauses:
@@ -82,7 +90,9 @@ def show_summary(terminal: Terminal, run: Run, report: Path) -> None:
     )
     for remark in _remarks(run):
         terminal.prose(remark)
-    terminal.line(f"Report: {report}")
+    terminal.line(f"Report: {out / files.REPORT}")
+    if run.server_log is not None:
+        terminal.line(f"Server log: {out / files.SERVER_LOG}")
 
 
 def _remarks(run: Run) -> Iterable[str]:
@@ -101,6 +111,8 @@ def _remarks(run: Run) -> Iterable[str]:
     nothing_passed = all(judged.verdict is not Verdict.PASS for judged in clauses)
     if run.judgement.outcome is Outcome.INCOMPLETE and nothing_passed and not run.stopped:
         yield "No clause passed, so the run cannot pass."
+    if nothing_passed and run.settings.url and run.plan.cases and not run.interrupted:
+        yield "`stationcheck doctor`, with the same settings, checks the set-up step by step."
 
 
 def _tally(clauses: Iterable[ClauseVerdict]) -> list[Piece]:

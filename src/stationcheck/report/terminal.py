@@ -59,9 +59,17 @@ class Terminal:
         else:
             self.line(*pieces, indent=indent)
 
-    def table(self, rows: Iterable[tuple[str, str]], name_width: int, indent: int = 0) -> None:
+    def table(
+        self,
+        rows: Iterable[tuple[str, str]],
+        name_width: int,
+        indent: int = 0,
+        *,
+        lead: tuple[str, str] = ("", ""),
+        style: str = "cyan",
+    ) -> None:
         """Names, each whole and first on its line, with their descriptions beside them."""
-        margin = indent + name_width + 2
+        margin = indent + len(lead[0]) + name_width + 2
         room = self._console.width - margin if self._console.is_terminal else sys.maxsize
         for name, description in rows:
             first, *rest = textwrap.wrap(
@@ -69,7 +77,7 @@ class Terminal:
             ) or [""]
             if self._console.is_terminal and len(name) > name_width:
                 first, rest = "", [first, *rest]
-            self.line((name.ljust(name_width), "cyan"), f"  {first}".rstrip(), indent=indent)
+            self.line(lead, (name.ljust(name_width), style), f"  {first}".rstrip(), indent=indent)
             for more in rest:
                 self.line(more, indent=margin)
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from stationcheck.errors import FileError, UsageError
+from stationcheck.errors import FileError
 from stationcheck.jsondata import JsonPath
 from stationcheck.spec import json_source, yaml_source
+from stationcheck.textfile import as_text, read_bytes
 
 # Each format's reader and its size limit in MiB. YAML is parsed in Python, far more slowly.
 FORMATS = {".json": (json_source, 32), ".yaml": (yaml_source, 1), ".yml": (yaml_source, 1)}
@@ -31,15 +32,7 @@ class Document:
 
 def read_document(name: str, file: Path, *, bundled: bool) -> Document:
     source, limit_mib = FORMATS[file.suffix.lower()]
-    try:
-        if file.stat().st_size > limit_mib * 2**20:
-            raise FileError(file, 1, 1, f"larger than the limit of {limit_mib} MiB")
-        data = file.read_bytes()
-        text = data.decode("utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"{file}: cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise FileError(file, line, 1, "not UTF-8 text; save the file as UTF-8") from None
+    data = read_bytes(file, limit_mib)
+    text = as_text(data, file)
     digest = hashlib.sha256(data).hexdigest()
     return Document(name, file, bundled, digest, text, source.parse(text, file))

@@ -1,5 +1,6 @@
 """What a scenario is handed: its devices, its keys, the hooks and the recorder."""
 
+import secrets
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -10,9 +11,9 @@ from stationcheck.arkret.actors.devices import Account, Device, HpkeKey
 from stationcheck.arkret.actors.mail import Letter
 from stationcheck.arkret.actors.sessions import Session
 from stationcheck.arkret.actors.values import State
-from stationcheck.arkret.actors.wire import Wire
-from stationcheck.arkret.protocol import handoff
-from stationcheck.arkret.protocol.encoding import from_b64u
+from stationcheck.arkret.actors.wire import EnsureOffered, Wire
+from stationcheck.arkret.protocol import handoff, ids
+from stationcheck.arkret.protocol.encoding import b64u, from_b64u
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.engine.endings import Blocked, Inconclusive
@@ -30,10 +31,16 @@ class Collection:
 
 
 class StationCase:
-    def __init__(self, connection: Connection, recorder: Recorder, random: Random) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        recorder: Recorder,
+        random: Random,
+        ensure_offered: EnsureOffered,
+    ) -> None:
         self.connection = connection
         self.registry = connection.link.registry
-        self.wire = Wire(connection.link, recorder)
+        self.wire = Wire(connection.link, recorder, ensure_offered)
         self.random = random
         self.recorder = recorder
         self.hook = connection.adapter.call
@@ -51,6 +58,19 @@ class StationCase:
 
     async def device(self, name: str = "phone") -> Device:
         return (await self.devices(name))[0]
+
+    def invented_device(self) -> Device:
+        """Of an account that nobody made. It takes no adapter, and has no session that works."""
+        did = ids.webvh_did(secrets.token_bytes(32), "nobody.example.net")
+        account_id = {"principal_id": ids.core_id(did), "station_id": self.connection.station_id}
+        account = Account(account_id, ids.content_id("realm", secrets.token_bytes(32)))
+        device_id = ids.uuid7_id("device", self.wire.link.now_ms(), secrets.token_bytes(10))
+        made = {
+            "verification_method": f"{did}#{device_id}",
+            "signing_key": b64u(secrets.token_bytes(32)),
+            "session": {"scheme": "Bearer", "token": secrets.token_urlsafe(32)},
+        }
+        return self._device("a nobody", account, made)
 
     def fresh_key(self, row: KeyRow) -> str:
         return keys.fresh_key(row, self.random)

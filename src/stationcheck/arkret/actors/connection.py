@@ -1,9 +1,6 @@
 """What all the cases of a run share: the Station and its adapter."""
 
 import asyncio
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from typing import Self
 
 from stationcheck.arkret import adapter
 from stationcheck.arkret.actors.link import Link, Request
@@ -12,40 +9,64 @@ from stationcheck.arkret.actors.sessions import FixedHeaders
 from stationcheck.arkret.actors.values import ValueNames
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.adapter import CheckedAdapter
-from stationcheck.engine.endings import Blocked, Inconclusive
-from stationcheck.engine.waiting import waiting_for
+from stationcheck.engine.endings import Blocked, Inconclusive, Lacking, Unjudged
+from stationcheck.engine.suite import Access
+from stationcheck.engine.waiting import deadline, waiting_for
 from stationcheck.jsondata import JsonObject, elements, show_json
+from stationcheck.spec.bundle import Spec
 
 _DEFAULT_LIMITS = {"max_value_bytes": 65536, "tombstone_retention_ms": 7_776_000_000}
+RESTARTS = {"restart": adapter.RESTART, "kill": adapter.KILL}
 _POLL_SECONDS = 0.1
 
 
-@dataclass(frozen=True)
 class Connection:
-    link: Link
-    adapter: CheckedAdapter
-    hooks: frozenset[str]
-    limits: Mapping[str, int]
-    features: Collection[object]
-    """As describe advertises them."""
-    _accounts: set[str] = field(default_factory=set)
+    def __init__(self, spec: Spec, access: Access, link: Link, description: Reply) -> None:
+        self.link = link
+        self.adapter = CheckedAdapter(
+            access.backend, adapter.CALLS, spec, access.secrets, access.adapter_timeout
+        )
+        self.station_id = description.body["service_id"]
+        self.features = elements(description.body.get("supported_features"))
+        self.limits: dict[str, int] = {}
+        self.adapter_hooks = frozenset[str]()
+        self._server = access.server
+        self._adapter_trouble: Unjudged | None = None
+        self._accounts: set[str] = set()
 
-    @classmethod
-    async def open(cls, link: Link, checked: CheckedAdapter) -> Self:
-        features = (await _describe(link)).get("supported_features")
-        capabilities = await checked.call(adapter.CAPABILITIES)
-        link.set_time(capabilities["now"])
-        limits = _DEFAULT_LIMITS | capabilities.get("limits", {})
-        hooks = frozenset(capabilities["hooks"])
-        return cls(link, checked, hooks, limits, elements(features))
+    @property
+    def hooks(self) -> frozenset[str]:
+        return self.adapter_hooks.union(RESTARTS if self._server else ())
+
+    async def ask_capabilities(self) -> None:
+        """Trouble with the adapter is kept for the cases that need one."""
+        try:
+            capabilities = await self.adapter.call(adapter.CAPABILITIES)
+        except Unjudged as trouble:
+            self._adapter_trouble = trouble
+            return
+        self.link.set_time(capabilities["now"])
+        self.limits = _DEFAULT_LIMITS | capabilities.get("limits", {})
+        self.adapter_hooks = frozenset(capabilities["hooks"])
+
+    def demand_adapter(self) -> None:
+        if trouble := self._adapter_trouble:
+            raise (Blocked if isinstance(trouble, Blocked) else Inconclusive)(trouble.reason)
+
+    def demand_hook(self, hook: str) -> None:
+        self.demand_adapter()
+        if hook not in self.hooks:
+            raise Lacking(f"the adapter has no {hook} hook", hook)
 
     def limit(self, name: str) -> int:
+        self.demand_adapter()
         if name not in self.limits:
             raise Blocked(f"the adapter's capabilities do not give limits.{name}")
         return int(self.limits[name])
 
     async def create_device(self, account_id: JsonObject | None) -> JsonObject:
         """A wrong account would get the Station blamed for the adapter's mistake."""
+        self.demand_adapter()
         if account_id is not None:
             device = await self.adapter.call(adapter.CREATE_DEVICE, account_id=account_id)
             if device["account_id"] != account_id:
@@ -57,19 +78,29 @@ class Connection:
         self._accounts.add(show_json(device["account_id"]))
         return device
 
-    async def restart(self) -> None:
-        await self.adapter.call(adapter.RESTART)
+    async def restart(self, hook: str = "restart") -> None:
+        """An adapter that offers the hook knows its Station better than --start does."""
+        if self._server and hook not in self.adapter_hooks:
+            await self._server.restart(kill=hook == "kill")
+        else:
+            await self.adapter.call(RESTARTS[hook])
         await self.link.http.reconnect()
-        with waiting_for("the Station to answer after its restart"):
-            while True:
-                try:
-                    await _describe(self.link)
-                    return
-                except Inconclusive:
+        async with deadline(self.adapter.timeout):
+            with waiting_for("the Station to answer after its restart"):
+                while not await self._is_up():
                     await asyncio.sleep(_POLL_SECONDS)
+        # A clock that the clock hook had moved may not have survived.
+        self.link.set_time((await self.adapter.call(adapter.CAPABILITIES))["now"])
+
+    async def _is_up(self) -> bool:
+        try:
+            await describe(self.link)
+        except Inconclusive:
+            return False
+        return True
 
 
-async def _describe(link: Link) -> JsonObject:
+async def describe(link: Link) -> Reply:
     """Whatever is no Station gets no verdict, rather than a failure on every clause."""
     response = await link.send(Request(Op.DESCRIBE), FixedHeaders())
     reply = Reply(Op.DESCRIBE, None, response, ValueNames())
@@ -77,6 +108,7 @@ async def _describe(link: Link) -> JsonObject:
         lacking = " but no service_id" if reply.ok and not response.json_fault else ""
         raise Inconclusive(
             f"no Arkret Station answers at {link.url}: "
-            f"GET {link.url_of(Op.DESCRIBE)} gave {reply.summary}{lacking}"
+            f"GET {link.url_of(Op.DESCRIBE)} gave {reply.summary}{lacking}",
+            reply.exchange,
         )
-    return reply.body
+    return reply

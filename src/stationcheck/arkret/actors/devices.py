@@ -18,8 +18,8 @@ from stationcheck.arkret.protocol.events import ACCOUNT_DATA_SET, sign_event
 from stationcheck.arkret.protocol.ids import account_actor
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import Op, Verb
-from stationcheck.engine.endings import Blocked
-from stationcheck.engine.http import StartingGate
+from stationcheck.engine.endings import Blocked, Inconclusive
+from stationcheck.engine.racing import StartingGate
 from stationcheck.engine.recorder import Expectation
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.schemas import Schema
@@ -80,6 +80,16 @@ def given(expectation: Expectation) -> None:
     if not expectation:
         reason = f"set-up expected {expectation.expected}; got {expectation.actual}"
         raise Blocked(reason, *expectation.evidence)
+
+
+def _may_have_met_itself(write: Write, reply: Reply) -> bool:
+    """cas_conflict is a lawful answer to the exact retry of an accepted write."""
+    if not reply.response.maybe_repeated or reply.code != "cas_conflict":
+        return False
+    state = write.outcome
+    return bool(
+        reply.reports(state) and (reply.carries_entry(state) if state.live else reply.omits_entry())
+    )
 
 
 @dataclass(frozen=True)
@@ -146,7 +156,13 @@ class Device:
 
     async def send(self, what: Write | Request, gate: StartingGate | None = None) -> Reply:
         request = what.request if isinstance(what, Write) else what
-        return await self.wire.call(Reply, request, self.session, by_holder=True, gate=gate)
+        reply = await self.wire.call(Reply, request, self.session, by_holder=True, gate=gate)
+        if isinstance(what, Write) and _may_have_met_itself(what, reply):
+            reason = (
+                "a write that got 503 may have taken effect: sent again, it met its own outcome"
+            )
+            self.wire.recorder.doubt(Inconclusive(reason, reply.exchange))
+        return reply
 
     async def read(self, key: str) -> Reading:
         reading = await self.wire.call(Reading, Request(Op.GET, key), self.session, by_holder=True)

@@ -17,9 +17,9 @@ from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import NDJSON, Channel, Op, Verb
 from stationcheck.engine.endings import Blocked, Inconclusive
-from stationcheck.engine.http import OpenResponse, Oversized
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.records import Exchange
+from stationcheck.engine.responses import OpenResponse, Oversized
 from stationcheck.engine.waiting import together, waiting_for
 from stationcheck.jsondata import JsonObject, members
 
@@ -187,7 +187,7 @@ class Feed:
         ) as answer:
             if not 200 <= answer.head.status < 300:
                 refusal = Reply(Op.SUBSCRIBE, None, await answer.whole(), wire.values)
-                monitors.watch(wire.recorder, wire.link.registry, refusal, by_holder=False)
+                await wire.take(refusal, by_holder=False)
                 raise Refused(refusal)
             last, more_mail = await self._read_round(answer, leave)
         if isinstance(more_mail, str):

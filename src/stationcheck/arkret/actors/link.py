@@ -1,26 +1,31 @@
 """The way to one Station: its URL, its operations and its time."""
 
 import time
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from http import HTTPStatus
 from urllib.parse import quote, urlencode
 
+from stationcheck.arkret.actors.replies import problem_code
 from stationcheck.arkret.actors.sessions import Credentials
 from stationcheck.arkret.protocol.encoding import from_timestamp
 from stationcheck.arkret.registry import OPERATION_HEADER, PATH_PARAMETER, Op, Registry
-from stationcheck.engine.endings import Inconclusive
-from stationcheck.engine.http import HttpClient, OpenResponse, Response, StartingGate
-
-# These come from load or from a proxy, and say nothing of how the Station treats the request.
-_UNAVAILABLE = (
-    HTTPStatus.REQUEST_TIMEOUT,
-    HTTPStatus.TOO_MANY_REQUESTS,
-    HTTPStatus.BAD_GATEWAY,
-    HTTPStatus.SERVICE_UNAVAILABLE,
-    HTTPStatus.GATEWAY_TIMEOUT,
+from stationcheck.engine.http import HttpClient, Outgoing
+from stationcheck.engine.patience import open_patiently
+from stationcheck.engine.racing import StartingGate
+from stationcheck.engine.responses import (
+    LARGE_ANSWER_BYTES,
+    SMALL_ANSWER_BYTES,
+    OpenResponse,
+    Response,
 )
+
+OWN_HEADERS = frozenset(
+    {OPERATION_HEADER.lower(), "authorization", "dpop", "content-type", "idempotency-key"}
+)
+
+# Any other answer holds at most one value, which came in an Event of at most 1 MiB.
+_LARGE_ANSWERS = (Op.LIST, Op.SUBSCRIBE, Op.LIST_DELIVERIES)
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,8 @@ class Request:
     body: bytes = b""
     query: Mapping[str, object] | None = None
     idempotency_key: str | None = None
+    expected_refusal: str | None = None
+    """A 429 with this code is the answer that the case is after, and is not waited out."""
 
 
 @dataclass
@@ -57,26 +64,32 @@ class Link:
         async with self.open(request, credentials, gate) as answer:
             return await answer.whole()
 
-    @asynccontextmanager
-    async def open(
+    def open(
         self, request: Request, credentials: Credentials, gate: StartingGate | None = None
-    ) -> AsyncIterator[OpenResponse]:
+    ) -> AbstractAsyncContextManager[OpenResponse]:
         method = self.registry.operations[request.op].method
         url = self.url_of(request.op, request.key)
-        headers = {OPERATION_HEADER: request.op.value}
-        headers |= credentials.headers(method, url, self.now_ms())
+        fixed = {OPERATION_HEADER: request.op.value}
         if method != "GET":
-            headers["Content-Type"] = "application/json"
+            fixed["Content-Type"] = "application/json"
         if request.idempotency_key:
-            headers["Idempotency-Key"] = request.idempotency_key
+            fixed["Idempotency-Key"] = request.idempotency_key
         query = f"?{urlencode(request.query, quote_via=quote)}" if request.query else ""
-        async with self.http.open(method, url + query, headers, request.body, gate) as answer:
-            status = answer.head.status
-            if status in _UNAVAILABLE:
-                reason = f"{method} {url} answered {status} {HTTPStatus(status).phrase}"
-            elif 300 <= status < 400:
-                reason = f"{method} {url} answered {status}, and redirects are not followed"
-            else:
-                yield answer
-                return
-            raise Inconclusive(reason, (await answer.whole()).exchange)
+        outgoing = Outgoing(
+            method,
+            url + query,
+            lambda: fixed | credentials.headers(method, url, self.now_ms()),
+            request.body,
+            LARGE_ANSWER_BYTES if request.op in _LARGE_ANSWERS else SMALL_ANSWER_BYTES,
+        )
+
+        def is_expected(response: Response) -> bool:
+            code = problem_code(response.json)
+            return code is not None and code == request.expected_refusal
+
+        return open_patiently(self.http, outgoing, gate, is_expected)
+
+
+def describe_probe(registry: Registry, url: str) -> Outgoing:
+    describe = registry.operations[Op.DESCRIBE]
+    return Outgoing(describe.method, url + describe.path, lambda: {OPERATION_HEADER: describe.id})

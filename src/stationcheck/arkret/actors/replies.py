@@ -8,9 +8,9 @@ from typing import Any
 from stationcheck.arkret.actors.values import State, ValueNames
 from stationcheck.arkret.registry import PROBLEM_TYPE_PREFIX, Op
 from stationcheck.engine.endings import Blocked, Inconclusive
-from stationcheck.engine.http import Response
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.records import Exchange
+from stationcheck.engine.responses import Response
 from stationcheck.jsondata import JsonObject, json_size, members, same_json, show_json
 
 _PROBLEM_MEMBERS = {
@@ -24,11 +24,23 @@ _PROBLEM_MEMBERS = {
 }
 _DETAIL_MEMBERS = {"account_data_key", "current_revision", "current_entry"}
 _NO_SUCH_OPERATION = {"unrecognized_endpoint", "not_implemented", "unsupported_operation_version"}
+_NO_SUCH_ROUTE = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.NOT_IMPLEMENTED)
 _OVER_A_LIMIT = {"payload_too_large", "quota_exceeded", "limit_exceeded"}
+
+
+class SessionRefused(Inconclusive):
+    """The adapter, or its clock, may be at fault as well as the Station."""
 
 
 def is_revision(value: object) -> bool:
     return type(value) is int and value >= 0
+
+
+def problem_code(body: object) -> str | None:
+    problem_type = members(body).get("type")
+    if isinstance(problem_type, str) and problem_type.startswith(PROBLEM_TYPE_PREFIX):
+        return problem_type.removeprefix(PROBLEM_TYPE_PREFIX)
+    return None
 
 
 @dataclass(frozen=True)
@@ -69,10 +81,14 @@ class Reply:
 
     @property
     def code(self) -> str | None:
-        problem_type = self.body.get("type")
-        if isinstance(problem_type, str) and problem_type.startswith(PROBLEM_TYPE_PREFIX):
-            return problem_type.removeprefix(PROBLEM_TYPE_PREFIX)
-        return None
+        return problem_code(self.response.json)
+
+    @property
+    def looks_unrouted(self) -> bool:
+        """Whether a Station without the operation would answer so."""
+        if self.op is Op.GET and self.code == "not_found":
+            return False
+        return self.code in _NO_SUCH_OPERATION or self.status in _NO_SUCH_ROUTE
 
     @property
     def details(self) -> JsonObject:
@@ -97,9 +113,10 @@ class Reply:
         """Ends the case unless the Station took the request for what it was meant to be."""
         if self.status == HTTPStatus.UNAUTHORIZED:
             reason = f"the Station refuses the adapter's session or signing key: {self.summary}"
-            raise Inconclusive(reason, self.exchange)
+            raise SessionRefused(reason, self.exchange)
         if self.code in _NO_SUCH_OPERATION or self.status == HTTPStatus.NOT_IMPLEMENTED:
-            raise Blocked(f"the Station lacks {self.op}: {self.summary}", self.exchange)
+            reason = f"the Station does not serve this use of {self.op}: {self.summary}"
+            raise Blocked(reason, self.exchange)
         if self.code in _OVER_A_LIMIT or self.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
             raise Blocked(f"the Station refuses for size or quota: {self.summary}", self.exchange)
 

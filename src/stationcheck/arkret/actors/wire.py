@@ -1,5 +1,6 @@
 """One case's requests, each seen by the monitors."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -8,17 +9,21 @@ from stationcheck.arkret.actors.link import Link, Request
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.sessions import Credentials
 from stationcheck.arkret.actors.values import ValueNames
-from stationcheck.engine.http import StartingGate
+from stationcheck.engine.racing import StartingGate
 from stationcheck.engine.recorder import Recorder
 
 R = TypeVar("R", bound=Reply)
+EnsureOffered = Callable[[Reply], Awaitable[None]]
+"""Given an answer that looks like a missing operation, ends the case if it is one."""
 
 
 @dataclass(frozen=True)
 class Wire:
     link: Link
     recorder: Recorder
+    ensure_offered: EnsureOffered
     values: ValueNames = field(default_factory=ValueNames)
+    races: list[StartingGate] = field(default_factory=list)
 
     async def call(
         self,
@@ -31,5 +36,10 @@ class Wire:
     ) -> R:
         response = await self.link.send(request, credentials, gate)
         reply = kind(request.op, request.key, response, self.values)
-        monitors.watch(self.recorder, self.link.registry, reply, by_holder=by_holder)
+        await self.take(reply, by_holder=by_holder)
         return reply
+
+    async def take(self, reply: Reply, *, by_holder: bool) -> None:
+        if reply.looks_unrouted:
+            await self.ensure_offered(reply)
+        monitors.watch(self.recorder, self.link.registry, reply, by_holder=by_holder)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.link import Request
-from stationcheck.arkret.actors.replies import Reply
+from stationcheck.arkret.actors.replies import Listing, Reply
 from stationcheck.arkret.actors.sessions import Credentials, FixedHeaders, Session
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.encoding import HOUR_MS
@@ -68,6 +68,24 @@ async def stranger_writes(
         reply = await _intrude(case, write.request, stranger.session)
         case.require("AD-1-2", await refused_without_effect(reply, phone, state))
     await stranger.given_accepted(Verb.DELETE, strangers)
+
+
+@scenario(judges=["AD-1-2"])
+async def anonymous_caller(case: StationCase) -> None:
+    """A caller with no account is shown no entry, and cannot write for an account of its own make.
+
+    It can fail without an adapter. To pass, it takes one to show that the Station serves anybody.
+    """
+    await _intrude(case, Request(Op.DESCRIBE), FixedHeaders())
+    nobody = case.invented_device()
+    for credentials in (FixedHeaders(), nobody.session):
+        listing = await case.wire.call(Listing, Request(Op.LIST), credentials, by_holder=False)
+        shown = len(listing.entries or ())
+        case.check("AD-1-2", listing.expect(not shown, "no entries without a session", str(shown)))
+        write = nobody.prepare(Verb.PUT, case.ordinary_key(), expecting=0)
+        reply = await _intrude(case, write.request, credentials)
+        case.check("AD-1-2", reply.expect(not reply.ok, "no write without a session"))
+    await case.given_working(await case.device())
 
 
 _OUTSIDERS: dict[str, Callable[[Session], Credentials]] = {

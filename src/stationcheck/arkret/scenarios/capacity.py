@@ -1,8 +1,11 @@
 """Client Sync §10.1: a full queue refuses at the door, atomically, and forgets that it did."""
 
+from dataclasses import replace
+
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device, given
 from stationcheck.arkret.actors.feed import Feed
+from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.mail import (
     Letter,
     acknowledge,
@@ -50,6 +53,10 @@ async def _free_one_place(device: Device, letters: list[Letter]) -> None:
     given((await mailbox(device)).holds(letters, in_order=False))
 
 
+def _maybe_too_many(*letters: Letter) -> Request:
+    return replace(batch(*letters), expected_refusal="quota_exceeded")
+
+
 def _has_room(reply: Reply) -> Expectation:
     """Here a refusal for quota is the fault itself, not a limit on the test."""
     if reply.code != "quota_exceeded":
@@ -65,7 +72,7 @@ async def full_queue(case: StationCase) -> None:
     letters = await _filled(case, sender, phone)
 
     extra = letter(phone)
-    request = batch(extra)
+    request = _maybe_too_many(extra)
     reply = await sender.send(request)
     listed = await mailbox(phone)
     case.check(
@@ -74,14 +81,16 @@ async def full_queue(case: StationCase) -> None:
     case.require(
         "CS-10.1-13", reply.refused("quota_exceeded") and listed.holds(letters, in_order=False)
     )
-    case.require("CS-10.1-19", (await other.send(batch(letter(phone)))).refused("quota_exceeded"))
-    case.require("CS-10.1-19", _has_room(await sender.send(batch(letter(laptop)))))
+    case.require(
+        "CS-10.1-19", (await other.send(_maybe_too_many(letter(phone)))).refused("quota_exceeded")
+    )
+    case.require("CS-10.1-19", _has_room(await sender.send(_maybe_too_many(letter(laptop)))))
     await Feed(phone).baseline()
     case.check("CS-10.1-20", listed.holds(letters, in_order=False))  # the monitors read `lost`
 
     await _free_one_place(phone, letters)
     fresh = letter(phone)
-    case.require("CS-10.1-19", _has_room(await sender.send(batch(fresh))))
+    case.require("CS-10.1-19", _has_room(await sender.send(_maybe_too_many(fresh))))
     letters.append(fresh)
     await _free_one_place(phone, letters)
     retry = await sender.send(request)
@@ -100,7 +109,7 @@ async def race_for_last_place(case: StationCase, rounds: int) -> None:
         await _free_one_place(phone, letters)
         racing = [letter(phone) for _ in range(4)]
         replies = await release(
-            [(s, batch(each)) for s, each in zip(senders * 2, racing, strict=True)]
+            [(s, _maybe_too_many(each)) for s, each in zip(senders * 2, racing, strict=True)]
         )
         won = [each for each, reply in zip(racing, replies, strict=True) if reply.ok]
         exchanges = tuple(reply.exchange for reply in replies)
@@ -124,8 +133,8 @@ async def batch_with_full_recipient(case: StationCase) -> None:
     queued = {device.id: list[Letter]() for device in devices}
     queued[full.id] = await _filled(case, sender, full)
     letters = [letter(device) for device in devices]
-    request = batch(*letters)
-    given((await sender.send(batch(letter(full)))).refused("quota_exceeded"))
+    request = _maybe_too_many(*letters)
+    given((await sender.send(_maybe_too_many(letter(full)))).refused("quota_exceeded"))
 
     reply = await sender.send(request)
     case.check("CS-10.1-16", reply.refused("quota_exceeded"))
@@ -146,7 +155,7 @@ async def welcomes_count_too(case: StationCase) -> None:
     """Messages and Welcomes fill one capacity between them."""
     phone, sender = await case.device(), await case.device("a sender")
     letters = await _filled(case, sender, phone)
-    given((await sender.send(batch(letter(phone)))).refused("quota_exceeded"))
+    given((await sender.send(_maybe_too_many(letter(phone)))).refused("quota_exceeded"))
     surplus = await case.welcome(phone)
     listed = await mailbox(phone)
     case.require(
@@ -156,7 +165,9 @@ async def welcomes_count_too(case: StationCase) -> None:
 
     await _free_one_place(phone, letters)
     await case.given_welcome(phone)
-    case.check("CS-10.1-19", (await sender.send(batch(letter(phone)))).refused("quota_exceeded"))
+    case.check(
+        "CS-10.1-19", (await sender.send(_maybe_too_many(letter(phone)))).refused("quota_exceeded")
+    )
 
 
 @scenario(judges=["CS-10.1-19"], needs=["queue"])
@@ -164,11 +175,13 @@ async def expired_messages_take_room(case: StationCase) -> None:
     """A message past its expires_at is still unacknowledged, and so still takes its place."""
     phone, sender = await case.device(), await case.device("a sender")
     letters = await _filled(case, sender, phone)
-    given((await sender.send(batch(letter(phone)))).refused("quota_exceeded"))
+    given((await sender.send(_maybe_too_many(letter(phone)))).refused("quota_exceeded"))
     await _free_one_place(phone, letters)
     letters.append(await given_expired(case, sender, phone))
     given((await mailbox(phone)).holds(letters, in_order=False))
-    case.check("CS-10.1-19", (await sender.send(batch(letter(phone)))).refused("quota_exceeded"))
+    case.check(
+        "CS-10.1-19", (await sender.send(_maybe_too_many(letter(phone)))).refused("quota_exceeded")
+    )
 
 
 @scenario(judges=["CS-10.1-14"], needs=["queue", "consent"])

@@ -11,7 +11,7 @@ from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.encoding import HOUR_MS, from_timestamp
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.http import StartingGate
+from stationcheck.engine.racing import StartingGate
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.records import Evidence
 from stationcheck.engine.waiting import together
@@ -65,6 +65,7 @@ def almost(retention_ms: int) -> int:
 
 async def release(racers: Sequence[tuple[Device, Write | Request]]) -> list[Reply]:
     gate = StartingGate(len(racers))
+    racers[0][0].wire.races.append(gate)
     return await together(device.send(what, gate) for device, what in racers)
 
 

@@ -49,7 +49,7 @@ class Register:
     revision: int = 0
     content: Any = None
     survived: str | None = None
-    """The latest `collect` or `restart` since the last write."""
+    """The latest `collect`, `restart` or `kill` since the last write."""
 
     @property
     def live(self) -> bool:

@@ -10,7 +10,7 @@ from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.encrypted_value import BadEnvelope
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.arkret.scenarios.common import collect_tombstone, release, still_shows
-from stationcheck.engine.http import StartingGate
+from stationcheck.engine.racing import StartingGate
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.engine.waiting import in_turns, together

@@ -11,8 +11,12 @@ from stationcheck.engine.scenario import BadParameters, Demands
 from stationcheck.jsondata import JsonObject
 
 MAX_DEVICES = 8
-_NEEDS = {"collect": "gc", "restart": "restart"}
-_HOOK_CLAUSES = {"gc": {"AD-5.1-5", "AD-5.3-2", "AD-5.3-6"}, "restart": {"AD-5.3-3"}}
+_NEEDS = {"collect": "gc", "restart": "restart", "kill": "kill"}
+_HOOK_CLAUSES = {
+    "gc": {"AD-5.1-5", "AD-5.3-2", "AD-5.3-6"},
+    "restart": {"AD-5.3-3"},
+    "kill": {"AD-5.3-3"},
+}
 
 
 @dataclass(frozen=True)

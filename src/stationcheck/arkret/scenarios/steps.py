@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stationcheck.arkret.actors.case import StationCase
+from stationcheck.arkret.actors.connection import RESTARTS
 from stationcheck.arkret.actors.devices import Device, Write
 from stationcheck.arkret.actors.replies import Reading, Reply
 from stationcheck.arkret.actors.values import State
@@ -117,9 +118,9 @@ class _Player:
         self._stop_if_diverged()
 
     async def _survive(self, device: Device, upheaval: str) -> None:
-        if upheaval == "restart":
-            await self._case.connection.restart()
-            self._cause = (Observation("the restart hook", "restarted the Station"),)
+        if upheaval in RESTARTS:
+            await self._case.connection.restart(upheaval)
+            self._cause = (Observation(f"the {upheaval} hook", "restarted the Station"),)
         else:
             # A spare tombstone shows whether this Station collects anything at all.
             spare = await device.given_tombstone(self._case.ordinary_key())

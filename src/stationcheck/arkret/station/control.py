@@ -46,7 +46,8 @@ class Control(
             "cursor_ttl_ms": station.cursors.ttl_ms,
             "queue_capacity": station.queue.capacity,
         }
-        return {"hooks": sorted(adapter.HOOKS), "now": station.clock.timestamp(), "limits": limits}
+        hooks = sorted(adapter.HOOKS - {"kill"})  # a process cannot outlive its own SIGKILL
+        return {"hooks": hooks, "now": station.clock.timestamp(), "limits": limits}
 
     async def create_device(self, account_id: JsonObject | None = None) -> JsonObject:
         station, hpke_key = self.station, secrets.token_bytes(32)

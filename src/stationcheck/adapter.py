@@ -1,0 +1,151 @@
+"""The public API for Python adapters. Nothing else in the package is for them to import.
+
+An adapter is a class with the methods of `Capabilities` and `Devices`, and of any of the other
+Protocols here. It need not inherit from them, and each method may be plain or async.
+"""
+
+import asyncio
+import secrets
+import ssl
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from stationcheck.arkret.adapter import (
+    Agents,
+    Approvals,
+    Capabilities,
+    Clock,
+    Devices,
+    Federation,
+    Gc,
+    Kill,
+    Realms,
+    Restart,
+    Revocation,
+    StationWrite,
+    Welcomes,
+)
+from stationcheck.arkret.protocol import canonical, dpop, events, ids
+from stationcheck.arkret.protocol.encoding import b64u, from_b64u, timestamp
+from stationcheck.arkret.protocol.signing import SigningKey
+from stationcheck.engine.http import HttpClient, Outgoing
+from stationcheck.engine.patience import send_patiently
+from stationcheck.engine.responses import Response
+from stationcheck.engine.transport import Transport
+from stationcheck.jsondata import JsonObject
+
+__all__ = [
+    "Agents",
+    "Approvals",
+    "Capabilities",
+    "Clock",
+    "Devices",
+    "Federation",
+    "Gc",
+    "Key",
+    "Kill",
+    "Lifecycle",
+    "Realms",
+    "Refused",
+    "Restart",
+    "Revocation",
+    "StationWrite",
+    "Welcomes",
+    "canonical_json",
+    "new_device_id",
+    "now",
+    "post_json",
+]
+
+
+class Lifecycle(Protocol):
+    """Both steps are optional."""
+
+    async def start(self) -> Mapping[str, str] | None:
+        """Runs once, before --start starts the Station. May return variables for that command."""
+
+    async def stop(self) -> None:
+        """Runs once at the end, also after a failure or Ctrl-C."""
+
+
+@dataclass(frozen=True)
+class Key:
+    """An Ed25519 key. `Key()` makes a new one."""
+
+    seed: str = field(default_factory=lambda: b64u(secrets.token_bytes(32)), repr=False)
+    """The private key as the runner takes it, for `signing_key` or `proof_key`."""
+
+    @property
+    def public(self) -> str:
+        """In unpadded base64url, as the `x` of a JWK."""
+        return b64u(self._key.public)
+
+    @property
+    def did_key(self) -> str:
+        return ids.did_key(self._key.public)
+
+    @property
+    def thumbprint(self) -> str:
+        """RFC 7638: what a grant's `cnf.jkt` must be."""
+        return dpop.thumbprint(self._key.public)
+
+    def sign(self, message: bytes) -> str:
+        """The signature, in unpadded base64url."""
+        return self._key.sign(message)
+
+    def sign_event(self, event: JsonObject, verification_method: str) -> JsonObject:
+        """Adds `event_id` and `producer_proof` to an Event that has all its other members."""
+        return events.sign_event(event, self._key, verification_method)
+
+    @property
+    def _key(self) -> SigningKey:
+        return SigningKey(from_b64u(self.seed))
+
+
+def now() -> str:
+    """This machine's time, in the one form of timestamp that Arkret allows."""
+    return timestamp(time.time_ns() // 1_000_000)
+
+
+def new_device_id() -> str:
+    return ids.uuid7_id("device", time.time_ns() // 1_000_000, secrets.token_bytes(10))
+
+
+def canonical_json(value: object) -> bytes:
+    return canonical.encode(value)
+
+
+class Refused(Exception):
+    """An answer to `post_json` that is no 2xx with JSON. Its text leaves out the body."""
+
+    def __init__(self, url: str, status: int, body: str) -> None:
+        super().__init__(f"POST {url} answered {status}{', but not with JSON' * (status < 300)}")
+        self.status, self.body = status, body
+
+
+def post_json(
+    url: str,
+    body: object,
+    *,
+    headers: Mapping[str, str] | None = None,
+    ssl_context: ssl.SSLContext | None = None,
+) -> Any:
+    """Sends canonical JSON and returns the answer's, or None. For plain methods: it blocks.
+
+    Like the runner it waits out Retry-After, and follows no redirect.
+    """
+    sent = {"Content-Type": "application/json", **(headers or {})}
+
+    async def post() -> Response:
+        async with HttpClient(Transport(ssl_context), pooling=False) as http:
+            return await send_patiently(
+                http, Outgoing("POST", url, lambda: sent, canonical_json(body))
+            )
+
+    response = asyncio.run(post())
+    status, text = response.exchange.status, response.exchange.response_body
+    if not 200 <= status < 300 or (response.json_fault and text):
+        raise Refused(url, status, text)
+    return response.json

@@ -1,0 +1,147 @@
+"""The steps of `doctor` that are Arkret's: from describe to one signed write."""
+
+from datetime import UTC, datetime
+from http import HTTPStatus
+from random import Random
+
+from stationcheck.arkret.actors.connection import Connection, describe
+from stationcheck.arkret.actors.devices import Device
+from stationcheck.arkret.actors.link import Link, Request
+from stationcheck.arkret.actors.replies import Reply
+from stationcheck.arkret.actors.survey import FEATURE_OF, Survey
+from stationcheck.arkret.actors.target import StationTarget
+from stationcheck.arkret.adapter import HOOKS
+from stationcheck.arkret.registry import Op, Registry, Verb
+from stationcheck.engine.endings import Lacking
+from stationcheck.engine.examination import Examination, Fault, Step
+from stationcheck.engine.patience import http_date
+from stationcheck.engine.recorder import Expectation, Recorder
+from stationcheck.engine.suite import Access
+from stationcheck.errors import did_you_mean
+from stationcheck.spec.bundle import Spec
+
+_PROOF_WINDOW_SECONDS = 30
+_LIMITS_OF = {"queue": "queue_capacity", "clock": "cursor_ttl_ms", "gc": "intent_retention_ms"}
+_DESCRIBE_ADVICE = (
+    "Check --url and --base-path. Describe needs no session, and must answer 200 with a "
+    "service_id. For a gateway that wants a header of its own, there is --header."
+)
+_ADAPTER_ADVICE = (
+    "An adapter takes two calls: see docs/adapters.md. `stationcheck init` writes a Python one "
+    "to start from."
+)
+
+
+async def examine(spec: Spec, registry: Registry, access: Access, exam: Examination) -> None:
+    link = Link(access.http, access.url, registry)
+    async with exam.step("describe", _DESCRIBE_ADVICE) as step:
+        description = await describe(link)
+        _judge_description(step, registry, description)
+    date = http_date(description.exchange.header("Date"))
+    server_skew = (date - datetime.now(UTC)).total_seconds() if date else None
+    async with exam.step("clock") as step:
+        _judge_skew(step, server_skew)
+
+    connection = Connection(spec, access, link, description)
+    target = StationTarget(Survey(connection))
+    case = target.new_case(Recorder.deaf(), Random())
+    async with exam.step("adapter", _ADAPTER_ADVICE) as step:
+        await connection.ask_capabilities()
+        connection.demand_adapter()
+        _judge_capabilities(step, connection, server_skew)
+    async with exam.step("devices", _ADAPTER_ADVICE) as step:
+        phone, laptop = await case.devices("phone", "laptop")
+        scheme = "DPoP" if phone.session.proof_key else "Bearer"
+        step.found(f"two devices of one new account, with {scheme} sessions")
+    async with exam.step("write") as step:
+        await _write_and_read(step, phone, laptop, case.ordinary_key())
+
+    exam.lacking.update((hook, "no such hook") for hook in HOOKS - connection.hooks)
+    async with exam.step("operations") as step:
+        await _survey(step, target.survey, exam)
+    for feature, limit in _LIMITS_OF.items():
+        if feature not in exam.lacking and limit not in connection.limits:
+            async with exam.step("limits") as step:
+                step.note(f"no limits.{limit}", f"Some {feature} cases need it in capabilities.")
+
+
+def _judge_description(step: Step, registry: Registry, description: Reply) -> None:
+    step.found(f"service_id {description.body['service_id']}")
+    schema = registry.operations[Op.DESCRIBE].response
+    if schema and (violation := schema.violation(description.body)):
+        step.note(f"its schema is not met: {violation}", f"A run warns. See {schema.reference}.")
+
+
+def _judge_skew(step: Step, skew: float | None) -> None:
+    if skew is None:
+        step.note("the answer has no Date header to compare with ours")
+    elif abs(skew) < _PROOF_WINDOW_SECONDS:
+        step.found(f"the server's Date is within {abs(skew) + 1:.0f} s of this machine's time")
+    else:
+        step.note(
+            f"the server's Date is {_apart(skew)} this machine's time",
+            "Requests are signed with the `now` that the adapter's capabilities give, so that "
+            "must be the Station's time and not this machine's.",
+        )
+
+
+def _judge_capabilities(step: Step, connection: Connection, server_skew: float | None) -> None:
+    step.found(f"hooks: {', '.join(sorted(connection.hooks & HOOKS)) or 'none'}")
+    for unknown in sorted(connection.adapter_hooks - HOOKS)[:5]:
+        step.note(f'there is no hook "{unknown}".{did_you_mean(unknown, HOOKS)}')
+    apart = connection.link.clock_offset_ms / 1000 - (server_skew or 0)
+    if server_skew is not None and abs(apart) >= _PROOF_WINDOW_SECONDS:
+        step.note(
+            f"its `now` is {_apart(apart)} the server's Date",
+            "Unless a clock hook has moved the Station's time, DPoP proofs will be refused.",
+        )
+
+
+def _apart(seconds: float) -> str:
+    return f"{abs(seconds):,.0f} s {'ahead of' if seconds > 0 else 'behind'}"
+
+
+async def _write_and_read(step: Step, phone: Device, laptop: Device, key: str) -> None:
+    write = phone.prepare(Verb.PUT, key, expecting=0)
+    reply = await phone.send(write)
+    if not reply.ok:
+        step.advice = await _advice_on(reply, phone)
+        raise Fault(f"a signed PUT got {reply.summary}", reply.exchange)
+    _demand("the PUT", reply.confirms(write.outcome))
+    _demand("the other device's GET", (await laptop.read(key)).shows(write.outcome))
+    step.found("a signed PUT gave revision 1, and the other device read it back")
+
+
+def _demand(what: str, expectation: Expectation) -> None:
+    if not expectation:
+        cause = f"of {what} we expected {expectation.expected}; got {expectation.actual}"
+        raise Fault(cause, *expectation.evidence)
+
+
+async def _advice_on(refusal: Reply, phone: Device) -> str:
+    if refusal.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        return "The server's log may say why."
+    if (await phone.send(Request(Op.LIST))).status != HTTPStatus.UNAUTHORIZED:
+        return (
+            "The session is accepted for a read, so look at the Event: its id, its proof, and the "
+            "signing_key, verification_method and control_realm_id that the adapter gave. "
+            "docs/wire.md has a worked example."
+        )
+    if not phone.session.proof_key:
+        return "The Station refuses the adapter's Bearer token for reads, too."
+    return (
+        "The session is refused for reads, too. Check that the grant is bound to proof_key, that "
+        f"the Station takes itself to be at {phone.wire.link.url} (the proof's htu), and that the "
+        f"adapter's `now` is within {_PROOF_WINDOW_SECONDS} s of its time. See docs/wire.md."
+    )
+
+
+async def _survey(step: Step, survey: Survey, exam: Examination) -> None:
+    for op in (Op.LIST, Op.DELETE, *FEATURE_OF):
+        try:
+            if FEATURE_OF.get(op) not in exam.lacking:
+                await survey.demand(op)
+        except Lacking:
+            exam.lacking[FEATURE_OF[op]] = f"{survey.route_of(op)} is not served"
+    served = dict.fromkeys(name for name in FEATURE_OF.values() if name not in exam.lacking)
+    step.found(f"routes for {', '.join(['account data', *served])}")

@@ -1,0 +1,126 @@
+"""Tells an operation that the Station lacks from one that refuses a request with 404 or 405.
+
+Only a flawless request can tell, so one is sent, on an account of its own, when the doubt arises.
+"""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from random import Random
+
+from stationcheck.arkret.actors.case import StationCase
+from stationcheck.arkret.actors.connection import Connection
+from stationcheck.arkret.actors.devices import Device
+from stationcheck.arkret.actors.drafts import propose
+from stationcheck.arkret.actors.feed import Feed, Refused
+from stationcheck.arkret.actors.link import Request
+from stationcheck.arkret.actors.mail import acknowledge, batch, given_sent, letter, mailbox
+from stationcheck.arkret.actors.replies import Reply
+from stationcheck.arkret.actors.station_values import ask_consent
+from stationcheck.arkret.actors.values import State
+from stationcheck.arkret.registry import Op, Verb
+from stationcheck.engine.endings import Blocked, Lacking
+from stationcheck.engine.recorder import Recorder
+
+FEATURE_OF = {
+    Op.SUBSCRIBE: "stream",
+    Op.SEND_MESSAGES: "queue",
+    Op.LIST_DELIVERIES: "queue",
+    Op.ACK: "queue",
+    Op.REQUEST_CONSENT: "consent",
+    Op.SUBMIT_PRIVATE_EVENT: "agents",
+}
+
+
+async def _put(case: StationCase, phone: Device) -> None:
+    await phone.send(phone.prepare(Verb.PUT, case.ordinary_key(), 0))
+
+
+async def _get(case: StationCase, phone: Device) -> None:
+    state = await phone.given_accepted(Verb.PUT, State(case.ordinary_key()))
+    await phone.send(Request(Op.GET, state.key))
+
+
+async def _delete(case: StationCase, phone: Device) -> None:
+    state = await phone.given_accepted(Verb.PUT, State(case.ordinary_key()))
+    await phone.send(phone.prepare(Verb.DELETE, state.key, state.revision))
+
+
+async def _subscribe(_: StationCase, phone: Device) -> None:
+    with suppress(Refused):
+        await Feed(phone).poll(leave=lambda: True)
+
+
+async def _send(case: StationCase, phone: Device) -> None:
+    await (await case.device()).send(batch(letter(phone)))
+
+
+async def _acknowledge(case: StationCase, phone: Device) -> None:
+    await given_sent(await case.device(), phone)
+    await acknowledge(phone, (await mailbox(phone)).token)
+
+
+async def _ask_consent(case: StationCase, phone: Device) -> None:
+    await (await case.device()).send(ask_consent(phone, "presence"))
+
+
+async def _propose(case: StationCase, phone: Device) -> None:
+    agent = await case.agent(phone.account)
+    await agent.send(propose(agent, [phone]).request)
+
+
+_FLAWLESS: dict[Op, Callable[[StationCase, Device], Awaitable[object]]] = {
+    Op.REPLACE: _put,
+    Op.GET: _get,
+    Op.DELETE: _delete,
+    Op.LIST: lambda _, phone: phone.send(Request(Op.LIST)),
+    Op.SUBSCRIBE: _subscribe,
+    Op.SEND_MESSAGES: _send,
+    Op.LIST_DELIVERIES: lambda _, phone: phone.send(Request(Op.LIST_DELIVERIES)),
+    Op.ACK: _acknowledge,
+    Op.REQUEST_CONSENT: _ask_consent,
+    Op.SUBMIT_PRIVATE_EVENT: _propose,
+}
+
+
+class _Unrouted(Exception):
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply
+
+
+async def _raise_unrouted(reply: Reply) -> None:
+    raise _Unrouted(reply)
+
+
+@dataclass(frozen=True)
+class Survey:
+    connection: Connection
+    _unrouted: dict[Op, Reply | None] = field(default_factory=dict)
+
+    async def ensure_offered(self, doubtful: Reply) -> None:
+        if doubtful.op in _FLAWLESS:
+            await self.demand(doubtful.op)
+
+    async def demand(self, op: Op) -> None:
+        """Raises Blocked, in the same words for every case, if the Station lacks the operation."""
+        if op not in self._unrouted:
+            self._unrouted.setdefault(op, await self._try(op))
+        if (reply := self._unrouted[op]) is None:
+            return
+        # It may be another operation, which the flawless request could not do without.
+        what = f"the Station lacks {reply.op} ({self.route_of(reply.op)} gives {reply.summary})"
+        if reply.op in FEATURE_OF:
+            raise Lacking(what, FEATURE_OF[reply.op], reply.exchange)
+        raise Blocked(f"{what}, which no --without can leave out", reply.exchange)
+
+    def route_of(self, op: Op) -> str:
+        operation = self.connection.link.registry.operations[op]
+        return f"{operation.method} {operation.path}"
+
+    async def _try(self, op: Op) -> Reply | None:
+        case = StationCase(self.connection, Recorder.deaf(), Random(), _raise_unrouted)
+        try:
+            await _FLAWLESS[op](case, await case.device())
+        except _Unrouted as unrouted:
+            return unrouted.reply
+        return None

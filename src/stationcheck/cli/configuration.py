@@ -1,0 +1,178 @@
+"""Merges the sources of settings: flags win over the environment, and that over the file."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from stationcheck.cli import options
+from stationcheck.cli.setting_sources import (
+    FILE_NAME,
+    FILE_VARIABLE,
+    Source,
+    from_environment,
+    from_file,
+    from_flags,
+)
+from stationcheck.cli.setting_table import SETTINGS, TABLES, Given, path
+from stationcheck.engine.settings import (
+    DEFAULT_JOBS,
+    DEFAULT_START_TIMEOUT,
+    DEFAULT_TIMEOUT,
+    Settings,
+    Start,
+)
+from stationcheck.errors import UsageError
+
+if TYPE_CHECKING:
+    from stationcheck.engine.suite import Suite
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+ABOUT_THE_TARGET = (
+    *(name for name, setting in SETTINGS.items() if setting.of_target),
+    *TABLES,
+)
+_NOT_FOR_A_RERUN = ("without", "out", "seed", "jobs")
+
+
+def setting_flags(*names: str) -> Callable[[Command], Command]:
+    """Gives a command the flags of these settings, and those that choose the file."""
+    flags = [
+        *filter(None, map(_flag, names)),
+        click.option(
+            "--config", metavar="FILE", help=f"Read settings here.  [default: {FILE_NAME}]"
+        ),
+        click.option("--no-config", is_flag=True, help="Read no settings file."),
+    ]
+
+    def decorate(command: Command) -> Command:
+        for flag in reversed(flags):
+            command = flag(command)
+        return command
+
+    return decorate
+
+
+def _flag(name: str) -> Callable[[Any], Any] | None:
+    if table := TABLES.get(name):
+        metavar, words = f"NAME{table.separator}VALUE", f"{table.help} May be repeated."
+        return click.option(table.flag, name, metavar=metavar, multiple=True, help=words)
+    setting = SETTINGS[name]
+    if setting.metavar is None:
+        return None
+    return click.option(
+        setting.flag, name, metavar=setting.metavar, multiple=name == "without", help=setting.help
+    )
+
+
+class Configuration:
+    def __init__(self, flags: Mapping[str, Any]) -> None:
+        self._flags = flags
+        self._sources = [from_flags(flags), from_environment(os.environ), _settings_file(flags)]
+
+    @property
+    def out(self) -> Path:
+        """Known even where other settings are at fault."""
+        return Path(self.get("out", "reports"))
+
+    def get(self, name: str, default: Any = None) -> Any:
+        given = self._given(name)
+        return default if given is None else SETTINGS[name].read(given)
+
+    def load_suite(self) -> "Suite":
+        for source in self._sources:
+            for fault in source.faults:
+                raise fault
+        return options.load_suite(self.get("suite", "station"), self.get("spec"))
+
+    def settings(self, mutants: Iterable[str] = (), variation: str | None = None) -> Settings:
+        mutants = tuple(mutants)
+        if mutants or variation:  # these flags ask for the embedded server, and flags win
+            for source in self._sources[1:]:
+                source.values = {
+                    n: v for n, v in source.values.items() if n not in ABOUT_THE_TARGET
+                }
+                source.entries = {name: [] for name in TABLES}
+        url, start = self._target()
+        if self._given("client_key") and not self._given("client_cert"):
+            raise UsageError("A client key needs its certificate: give --client-cert.")
+        adapter = self._given("adapter")
+        return Settings(
+            seed=self.get("seed", secrets.randbelow(1_000_000)),
+            selectors=self.get("select", ()),
+            url=url,
+            start=start,
+            ca_file=self.get("ca_file"),
+            client_cert=self.get("client_cert"),
+            client_key=self.get("client_key"),
+            client_key_password=self.get("client_key_password"),
+            headers=self._table("headers"),
+            control_url=self.get("control_url"),
+            control_token=self.get("control_token"),
+            adapter=self.get("adapter"),
+            adapter_folder=adapter.folder if adapter else Path(),
+            adapter_options=self._table("adapter_options"),
+            adapter_timeout=self.get("adapter_timeout"),
+            mutants=mutants,
+            variation=variation,
+            jobs=self.get("jobs", DEFAULT_JOBS),
+            timeout=self.get("timeout", DEFAULT_TIMEOUT),
+            sources=tuple(remark for source in self._sources[::-1] for remark in source.remarks),
+            flags=tuple(self._flags_to_repeat()),
+        )
+
+    def _target(self) -> tuple[str | None, Start | None]:
+        url, port, start = self.get("url"), None, None
+        timeout = self.get("start_timeout", DEFAULT_START_TIMEOUT)
+        if command := self._given("start"):
+            if url is None:
+                from stationcheck.engine.started_server import free_port
+
+                port = free_port()
+                url = f"http://127.0.0.1:{port}"
+            start = Start(self.get("start"), command.folder, timeout, port)
+        if url is not None:
+            return url + self.get("base_path", ""), start
+        # A gate that has lost its URL must not pass on the embedded server.
+        entries = (given for s in self._sources for name in TABLES for _, given in s.entries[name])
+        for given in filter(None, (*map(self._given, ABOUT_THE_TARGET), *entries)):
+            raise given.error("is about your own server: give --url or --start too.")
+        return None, None
+
+    def _given(self, name: str) -> Given | None:
+        return next((s.values[name] for s in self._sources if name in s.values), None)
+
+    def _table(self, name: str) -> dict[str, Any]:
+        entries = (entry for source in self._sources[::-1] for entry in source.entries[name])
+        return dict(TABLES[name].read(key, given) for key, given in entries)
+
+    def _flags_to_repeat(self) -> Iterable[str]:
+        for name, given in self._sources[0].values.items():
+            if SETTINGS[name].metavar and name not in _NOT_FOR_A_RERUN:
+                yield from (given.where, given.value)
+        for name, table in TABLES.items():
+            for key, given in self._sources[0].entries[name]:
+                yield from (table.flag, f"{key}{table.separator}{given.value}")
+        if self._flags.get("no_config"):
+            yield "--no-config"
+        elif self._flags.get("config"):
+            yield from ("--config", self._flags["config"])
+
+
+def _settings_file(flags: Mapping[str, Any]) -> Source:
+    if flags.get("no_config"):
+        return Source()
+    for where, name in (
+        ("--config", flags.get("config")),
+        (FILE_VARIABLE, os.getenv(FILE_VARIABLE)),
+    ):
+        if name is not None:
+            try:
+                return from_file(path(Given(name, where)))
+            except UsageError as fault:
+                return Source(faults=[fault])
+    return from_file(Path(FILE_NAME)) if os.path.lexists(FILE_NAME) else Source()

@@ -1,0 +1,35 @@
+"""stationcheck doctor"""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from stationcheck.cli.configuration import ABOUT_THE_TARGET, Configuration, setting_flags
+from stationcheck.errors import UsageError
+
+
+@click.command()
+@setting_flags(*ABOUT_THE_TARGET, "adapter_timeout", "timeout", "suite", "spec")
+def doctor(**flags: Any) -> int:
+    """Check the way to your server step by step, and say what to mend.
+
+    It takes the settings of `run`, makes a few throw-away accounts, and writes no report.
+    """
+    from stationcheck.engine.doctor import Doctor
+    from stationcheck.engine.interrupts import run_interruptibly
+    from stationcheck.report.diagnosis import show_diagnosis, show_finding
+    from stationcheck.report.summary import show_target
+    from stationcheck.report.terminal import Terminal
+
+    configuration = Configuration(flags)
+    suite, settings = configuration.load_suite(), configuration.settings()
+    if settings.url is None:
+        raise UsageError("doctor checks your own server: give --url or --start.")
+    examiner, terminal = Doctor(suite, settings), Terminal()
+    show_target(terminal, "Checking", suite, settings)
+    terminal.line()
+    on_finding = partial(show_finding, terminal)
+    diagnosis = run_interruptibly(lambda stop: examiner.examine(stop, on_finding))
+    show_diagnosis(terminal, diagnosis, settings)
+    return diagnosis.outcome.exit_code

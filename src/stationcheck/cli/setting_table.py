@@ -1,0 +1,254 @@
+"""Every setting once. Its flag, its variable and its key in the file follow from its name."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from stationcheck.engine.settings import (
+    DEFAULT_JOBS,
+    DEFAULT_START_TIMEOUT,
+    DEFAULT_TIMEOUT,
+    base_url,
+    not_empty,
+)
+from stationcheck.errors import UsageError, did_you_mean
+
+SUITES = {"station": "stationcheck.arkret"}
+MAX_SEED = 2**53 - 1
+
+_HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_BASE_PATH = re.compile(r"[\w.~%!$&'()*+,;=@/-]*", re.ASCII)
+_FRAMING_HEADERS = {"host", "content-length", "content-encoding", "transfer-encoding", "upgrade"}
+
+
+@dataclass(frozen=True)
+class Given:
+    """A value as its source has it. No message repeats one, since it may be a secret."""
+
+    value: Any = field(repr=False)
+    where: str
+    """A flag, a variable, or a file's line and key."""
+    folder: Path = Path()
+    """What a relative path starts from."""
+
+    def error(self, cause: str) -> UsageError:
+        return UsageError(f"{self.where} {cause}")
+
+
+def text(given: Given) -> str:
+    if not isinstance(given.value, str) or "\0" in given.value:
+        raise given.error("must be text, in quotes.")
+    return not_empty(given.where, given.value.strip())
+
+
+def url(given: Given) -> str:
+    return base_url(given.where, text(given))
+
+
+def path(given: Given) -> Path:
+    return given.folder / os.path.expanduser(text(given))  # noqa: PTH111 - Path's own may raise
+
+
+def _readable_file(given: Given) -> Path:
+    file = path(given)
+    if not os.access(file, os.R_OK) or file.is_dir():
+        # A key's own text in place of its file name must not be repeated.
+        name = "its value" if "-----" in str(file) else file
+        raise given.error(f"must name a file that can be read, and {name} does not.")
+    return file
+
+
+def _base_path(given: Given) -> str:
+    value = "" if given.value == "" else text(given).strip("/")
+    if not _BASE_PATH.fullmatch(value):
+        raise given.error("must be a path such as /station, with no host or query.")
+    return f"/{value}" if value else ""
+
+
+def token(given: Given) -> str | None:
+    value = "" if isinstance(given.value, str) and not given.value.strip() else text(given)
+    if not (value.isascii() and value.isprintable()):
+        raise given.error("must be printable ASCII.")
+    return value or None
+
+
+def _password(given: Given) -> str:
+    text(given)
+    return str(given.value)
+
+
+def _number(given: Given, kind: type[int] | type[float]) -> float:
+    try:
+        return kind(str(given.value))
+    except ValueError:
+        return math.nan
+
+
+def _seconds(given: Given) -> float:
+    seconds = _number(given, float)
+    if not 0 < seconds < math.inf:
+        raise given.error("must be a number of seconds above 0.")
+    return seconds
+
+
+def _whole(lowest: int, highest: int) -> Callable[[Given], int]:
+    def read(given: Given) -> int:
+        number = _number(given, int)
+        if not lowest <= number <= highest:
+            raise given.error(f"must be a whole number from {lowest} to {highest}.")
+        return int(number)
+
+    return read
+
+
+def _names(separators: str) -> Callable[[Given], tuple[str, ...]]:
+    def read(given: Given) -> tuple[str, ...]:
+        items = given.value if isinstance(given.value, list | tuple) else [given.value]
+        if not all(isinstance(item, str) for item in items):
+            raise given.error("must be a list of names, each in quotes.")
+        return tuple(name for item in items for name in re.split(separators, item) if name)
+
+    return read
+
+
+def _selectors(given: Given) -> tuple[str, ...]:
+    """An empty one must match nothing, and not everything."""
+    if isinstance(given.value, tuple):
+        return given.value
+    return _names(r"\s")(given) or tuple(text(replace(given, value="")))
+
+
+def _suite(given: Given) -> str:
+    name = text(given).lower()
+    if name not in SUITES:
+        raise given.error(f"must be one of {', '.join(SUITES)}.{did_you_mean(name, SUITES)}")
+    return name
+
+
+def _header(name: str, given: Given) -> tuple[str, str]:
+    if not _HEADER_NAME.fullmatch(name):
+        raise given.error("must be a header's name with its value, as in 'X-Tenant: test'.")
+    if name.lower() in _FRAMING_HEADERS:
+        raise given.error(f"cannot be set: {name} follows from the URL and the body.")
+    value = token(replace(given, value=str(given.value)) if type(given.value) is int else given)
+    return name.title(), not_empty(given.where, value or "")
+
+
+def _adapter_option(name: str, given: Given) -> tuple[str, Any]:
+    if not (name := fold(name)).isidentifier():
+        raise given.error("must be an option's name with its value, as in tenant=test.")
+    return name, given.value
+
+
+def fold(name: str) -> str:
+    return name.lower().replace("-", "_")
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    read: Callable[[Given], Any]
+    metavar: str | None
+    """None where there is no flag: a secret does not belong on a command line."""
+    help: str = ""
+    of_target: bool = False
+    """It is about the user's own server, and means nothing to the embedded one."""
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named values, which each source adds to."""
+
+    name: str
+    entry: str
+    """The singular, for the flag and the variables."""
+    read: Callable[[str, Given], tuple[str, Any]]
+    separator: str
+    help: str
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.entry.replace("_", "-")
+
+
+def _of_target(*settings: Setting) -> Iterable[Setting]:
+    return (replace(setting, of_target=True) for setting in settings)
+
+
+SETTINGS = {
+    setting.name: setting
+    for setting in (
+        *_of_target(
+            Setting("url", url, "URL", "Your server.  [default: the embedded reference server]"),
+            Setting("base_path", _base_path, "PATH", "Added to the URL."),
+            Setting(
+                "start",
+                text,
+                "COMMAND",
+                "A shell command that runs your server, at --url or else on $PORT.",
+            ),
+            Setting(
+                "start_timeout",
+                _seconds,
+                "SECONDS",
+                f"How long it may take to answer.  [default: {DEFAULT_START_TIMEOUT:g}]",
+            ),
+            Setting("ca_file", _readable_file, "FILE", "A private CA to trust, as PEM."),
+            Setting("client_cert", _readable_file, "FILE", "A client certificate, as PEM."),
+            Setting("client_key", _readable_file, "FILE", "Its key, if that is a file apart."),
+            Setting("client_key_password", _password, None),
+            Setting("control_url", url, "URL", "Your control API.  [default: the server's URL]"),
+            Setting(
+                "adapter",
+                text,
+                "NAME",
+                "file.py:Class, module:Class, an entry point, or none.  [default: control]",
+            ),
+        ),
+        Setting("control_token", token, None),
+        Setting(
+            "adapter_timeout",
+            _seconds,
+            "SECONDS",
+            "The deadline of each adapter call.  [default: --timeout]",
+        ),
+        Setting(
+            "timeout",
+            _seconds,
+            "SECONDS",
+            f"The deadline of each case, less its adapter calls.  [default: {DEFAULT_TIMEOUT:g}]",
+        ),
+        Setting("suite", _suite, "NAME", "The suite to use.  [default: station]"),
+        Setting("spec", path, "DIR", "Your own registry/, schemas/ and vectors/, laid over ours."),
+        Setting("select", _selectors, None),
+        Setting(
+            "without",
+            _names(r"[\s,]"),
+            "FEATURE,...",
+            "Leave out the cases that need these. See `stationcheck list features`.",
+        ),
+        Setting("out", path, "DIR", "Where to write the report.  [default: reports]"),
+        Setting(
+            "seed",
+            _whole(0, MAX_SEED),
+            "N",
+            "Repeat the keys and values of an earlier run.  [default: random]",
+        ),
+        Setting("jobs", _whole(1, 256), "N", f"Cases to run at once.  [default: {DEFAULT_JOBS}]"),
+    )
+}
+TABLES = {
+    table.name: table
+    for table in (
+        Table("headers", "header", _header, ":", "Send this header to your server."),
+        Table("adapter_options", "adapter_option", _adapter_option, "=", "For a Python adapter."),
+    )
+}

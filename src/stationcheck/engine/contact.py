@@ -1,0 +1,97 @@
+"""From the settings to a server and an adapter that a suite can talk to."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+from stationcheck.engine.adapter import Backend, Call, NoAdapter
+from stationcheck.engine.adapter_loading import load_adapter
+from stationcheck.engine.control_api import PREFIX, control_backend
+from stationcheck.engine.http import HttpClient, Outgoing
+from stationcheck.engine.processes import reference_server
+from stationcheck.engine.python_adapter import python_adapter
+from stationcheck.engine.server_log import ServerLog
+from stationcheck.engine.setting_secrets import named_secrets, secrets_in
+from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, NO_ADAPTER, Settings
+from stationcheck.engine.started_server import demand_vacancy, started_server
+from stationcheck.engine.suite import Access, Suite
+from stationcheck.engine.transport import Transport
+from stationcheck.engine.waiting import deadline
+from stationcheck.errors import UsageError
+from stationcheck.jsondata import JsonObject
+
+_EMBEDDED_START_SECONDS = 60  # --timeout is about the target's answers
+
+
+class Contact:
+    def __init__(self, suite: Suite, settings: Settings) -> None:
+        """Raises UsageError for whatever can be found wrong before anything is started."""
+        for name in settings.headers:
+            if name.lower() in suite.own_headers:
+                raise UsageError(f"The header {name} is the runner's to send, and cannot be set.")
+        self.suite, self.settings = suite, settings
+        self.secrets = secrets_in(settings)
+        self.transport = Transport.of(settings)
+        self.server_log: str | None = None
+        """What a started server printed, once it has ended."""
+        try:
+            self._build_adapter = load_adapter(settings, self.transport)
+        except UsageError as error:
+            raise UsageError(self.secrets.scrub(str(error))) from None
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Access]:
+        settings, start = self.settings, self.settings.start
+        adapter_timeout = settings.adapter_timeout or settings.timeout
+        async with AsyncExitStack() as stack:
+            http = await stack.enter_async_context(HttpClient(self.transport))
+            async with deadline(_EMBEDDED_START_SECONDS):
+                url = settings.url or await stack.enter_async_context(
+                    reference_server(self._serve_arguments())
+                )
+            if start:
+                await demand_vacancy(http, self.suite.probe(url), url)
+                log = ServerLog()
+                stack.callback(self._keep_log, log)
+
+            token = settings.control_token
+            variables = {CONTROL_TOKEN_VARIABLE: token} if token else {}
+            backend: Backend
+            # The adapter comes first: the server may call a service of the adapter's as it starts.
+            if self._build_adapter:
+                backend = adapter = await stack.enter_async_context(
+                    python_adapter(self._build_adapter, adapter_timeout)
+                )
+                variables |= adapter.environment
+                named_secrets(self.secrets, adapter.environment)
+            elif settings.adapter == NO_ADAPTER:
+                backend = _no_adapter
+            else:
+                named = bool(settings.adapter or settings.control_url or token)
+                backend = control_backend(http, settings.control_url or url, token, named=named)
+
+            server = None
+            if start:
+                server = await stack.enter_async_context(
+                    started_server(start, http, self._probes(url), variables, log)
+                )
+            yield Access(url, http, backend, adapter_timeout, self.secrets, server)
+
+    def _probes(self, url: str) -> list[Outgoing]:
+        """The command may start a sidecar with the control API, too."""
+        sidecar = self.settings.control_url
+        return [
+            self.suite.probe(url),
+            *([Outgoing("GET", sidecar + PREFIX, dict)] if sidecar else []),
+        ]
+
+    def _keep_log(self, log: ServerLog) -> None:
+        self.server_log = log.close(self.secrets)
+
+    def _serve_arguments(self) -> list[str]:
+        overlay = [f"--spec={self.suite.spec.overlay}"] if self.suite.spec.overlay else []
+        return [f"--suite={self.suite.name}", *overlay, *self.settings.reference_arguments]
+
+
+async def _no_adapter(_call: Call, _arguments: JsonObject) -> Any:
+    raise NoAdapter(f"The adapter is set to {NO_ADAPTER}.")

@@ -1,0 +1,58 @@
+"""Tells which of the user's settings are credentials. In doubt, a value is one."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import unquote
+
+from stationcheck.engine.redaction import Secrets
+from stationcheck.engine.settings import Settings
+
+_SECRET_WORD = r"(?:key|token|secret|pass|pwd|auth(?!or(?:ity|$))|bearer|cookie|credential)"
+_SECRET_NAME = re.compile(_SECRET_WORD, re.IGNORECASE)
+_IN_COMMAND = re.compile(
+    rf"""(?:{_SECRET_WORD}[\w-]*=|--[\w-]*(?:token|secret|password) +)("[^"]*"|'[^']*'|\S+)""",
+    re.IGNORECASE,
+)
+_URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
+_PLAIN_URL = re.compile(r"https?://[^\s@?#]*")
+# Redacting shorter values of harmless names, such as "1" or "test", would garble every report.
+_SHORTEST_SUSPECT = 8
+
+
+def secrets_in(settings: Settings) -> Secrets:
+    secrets = Secrets()
+    for secret in filter(None, (settings.control_token, settings.client_key_password)):
+        secrets.add(secret)
+    named_secrets(secrets, settings.headers)
+    named_secrets(secrets, settings.adapter_options)
+    if settings.start:
+        command = settings.start.command
+        _url_passwords(secrets, command)
+        for value in (found.strip("\"'") for found in _IN_COMMAND.findall(command)):
+            if not value.startswith("$") and len(value) > 1:
+                secrets.add(value)
+    return secrets
+
+
+def named_secrets(secrets: Secrets, values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            named_secrets(secrets, {f"{name}.{inner}": each for inner, each in value.items()})
+        elif isinstance(value, list):
+            for each in value:
+                named_secrets(secrets, {name: each})
+        elif isinstance(value, str) and not _PLAIN_URL.fullmatch(value):
+            _url_passwords(secrets, value)
+            if _SECRET_NAME.search(name):
+                secrets.add(value)
+            # "Bearer abc" and "a=b; c=d" may come back in parts.
+            for part in (value, *re.split(r"[\s;,=]+", value)):
+                if len(part) >= _SHORTEST_SUSPECT:
+                    secrets.add(part)
+
+
+def _url_passwords(secrets: Secrets, text: str) -> None:
+    for password in _URL_PASSWORD.findall(text):
+        secrets.add(password)
+        secrets.add(unquote(password))

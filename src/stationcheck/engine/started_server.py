@@ -1,0 +1,161 @@
+"""The user's own server under --start: started, watched, restarted and ended."""
+
+import asyncio
+import os
+import signal
+import socket
+import tempfile
+from collections.abc import AsyncIterator, Coroutine, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from typing import Any
+
+from stationcheck.engine.endings import Inconclusive, Unanswered
+from stationcheck.engine.http import HttpClient, Outgoing
+from stationcheck.engine.processes import ProcessGroup
+from stationcheck.engine.server_log import ServerLog
+from stationcheck.engine.settings import Start, variable_of
+from stationcheck.engine.transport_failures import TlsFailure, Unreachable
+from stationcheck.engine.waiting import deadline
+from stationcheck.errors import UsageError
+
+STATE_VARIABLE = variable_of("state_dir")
+
+_POLL_SECONDS = 0.05
+_VACANCY_SECONDS = 2
+_NOTHING_BEHIND_PROXY = (HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+async def is_vacant(http: HttpClient, probe: Outgoing) -> bool:
+    """Whether no server is there, or only a proxy with none behind it."""
+    try:
+        async with deadline(_VACANCY_SECONDS), http.open(probe) as answer:
+            return answer.head.status in _NOTHING_BEHIND_PROXY
+    except Inconclusive as failure:
+        return isinstance(failure, Unreachable)
+
+
+async def demand_vacancy(http: HttpClient, probe: Outgoing, url: str) -> None:
+    if not await is_vacant(http, probe):
+        raise UsageError(
+            f"Something answers at {url} already, and would be judged in place of the server that "
+            "--start starts. Stop it, choose another port, or run without --start."
+        )
+
+
+@dataclass
+class StartedServer:
+    _start: Start
+    _http: HttpClient
+    _probes: list[Outgoing]
+    """It is up once each has an answer. The first goes to the server itself."""
+    _environment: Mapping[str, str] = field(repr=False)
+    _log: ServerLog
+    _group: ProcessGroup | None = None
+    _is_up: bool = False
+
+    async def launch(self) -> None:
+        self._group = ProcessGroup(
+            ["/bin/sh", "-c", self._start.command],
+            stdout=self._log.file,
+            stderr=self._log.file,
+            folder=self._start.folder,
+            environment=self._environment,
+        )
+        for probe in self._probes:
+            await self._await_answer(probe)
+        self._is_up = True
+
+    async def restart(self, *, kill: bool = False) -> None:
+        await self._http.reconnect()  # idle connections would hold up an orderly stop
+        async with deadline(2 * self._start.timeout + 60):  # each step has a limit of its own
+            await self.end(signal.SIGKILL if kill else signal.SIGTERM)
+            self._log.note("killed, starting again" if kill else "stopped, starting again")
+            if not await is_vacant(self._http, self._probes[0]):
+                raise Inconclusive(
+                    "the server still answers after its process group has ended, so --start "
+                    "cannot restart it. Keep it in the foreground, or run --without restart"
+                )
+            await self.launch()
+
+    async def end(self, number: signal.Signals = signal.SIGTERM) -> None:
+        self._is_up = False
+        if self._group:
+            await self._group.end(number)
+
+    async def watch_over(self, work: Coroutine[Any, Any, None]) -> None:
+        """Should the server go by itself, that ends the work and is the cause to report."""
+        task = asyncio.ensure_future(work)
+        try:
+            while not task.done():
+                await asyncio.wait((task,), timeout=_POLL_SECONDS)
+                if self._is_up:
+                    self._ensure_alive("during the run")
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+        task.result()
+
+    async def _await_answer(self, probe: Outgoing) -> None:
+        last_seen = "no answer"
+        try:
+            async with deadline(self._start.timeout):
+                while trouble := await self._trouble_with(probe):
+                    last_seen = trouble
+                    self._ensure_alive("before it answered")
+                    await asyncio.sleep(_POLL_SECONDS)
+        except Unanswered:
+            port = self._start.port
+            advice = f"Have it listen on $PORT ({port}) or give --url" if port else "Check --url"
+            raise Inconclusive(
+                f"the started server did not answer within {self._start.timeout:g} s ({last_seen})."
+                f" {advice}, or raise --start-timeout"
+            ) from None
+        self._ensure_alive("though something answers at its address")
+
+    async def _trouble_with(self, probe: Outgoing) -> str | None:
+        try:
+            async with self._http.open(probe) as answer:
+                await answer.whole()
+        except TlsFailure:
+            return None  # it is up, and first contact will say what is wrong
+        except Inconclusive as failure:
+            return failure.reason
+        starting = answer.head.status in (*_NOTHING_BEHIND_PROXY, HTTPStatus.SERVICE_UNAVAILABLE)
+        return f"{answer.head.request} answered {answer.head.status}" if starting else None
+
+    def _ensure_alive(self, when: str) -> None:
+        assert self._group
+        code = self._group.leader.poll()
+        # A command may end well and leave its server running in the group.
+        if code is None or (code == 0 and self._group.lives):
+            return
+        how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+        advice = ". The command must stay in the foreground" if code == 0 else ""
+        raise Inconclusive(f"the started server {how} {when}{advice}")
+
+
+@asynccontextmanager
+async def started_server(
+    start: Start,
+    http: HttpClient,
+    probes: list[Outgoing],
+    variables: Mapping[str, str],
+    log: ServerLog,
+) -> AsyncIterator[StartedServer]:
+    with tempfile.TemporaryDirectory(prefix="stationcheck-", ignore_cleanup_errors=True) as state:
+        port = {"PORT": str(start.port)} if start.port else {}
+        environment = {**os.environ, **port, STATE_VARIABLE: state, **variables}
+        server = StartedServer(start, http, probes, environment, log)
+        try:
+            await server.launch()
+            yield server
+        finally:
+            await http.reconnect()
+            await server.end()

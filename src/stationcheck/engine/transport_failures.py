@@ -1,0 +1,77 @@
+"""Says why a connection failed, and which setting would mend it."""
+
+import os
+import socket
+import ssl
+
+import aiohttp
+from yarl import URL
+
+from stationcheck.engine.endings import Inconclusive, Unanswered
+from stationcheck.engine.transport import Transport
+
+# OpenSSL's X509_V_ERR codes for a chain that ends in no trusted authority.
+_UNTRUSTED = {2, 7, 18, 19, 20, 21}
+_NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "PACKET_LENGTH_TOO_LONG")
+_OUR_CERTIFICATE_REFUSED = ("CERTIFICATE", "UNKNOWN_CA", "HANDSHAKE_FAILURE", "DECRYPT_ERROR")
+
+
+class Unreachable(Unanswered):
+    """Nothing takes connections at the address."""
+
+
+class TlsFailure(Unanswered):
+    """Something does, but we do not trust it, or it us."""
+
+
+def request_failure(method: str, url: URL, error: Exception, transport: Transport) -> Inconclusive:
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return connection_failure(url, error.certificate_error, transport)
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return connection_failure(url, error.os_error, transport)
+    # TLS 1.3 refuses a client's certificate only after the handshake.
+    if isinstance(error.__cause__, ssl.SSLError) and "ALERT" in str(error.__cause__.reason):
+        return connection_failure(url, error.__cause__, transport)
+    # The library's own words can quote headers, ours or the server's, cut anywhere.
+    request = f"{method} {str(url).partition('?')[0]}"
+    if isinstance(error, aiohttp.ClientConnectionError):
+        return Dropped(f"the connection dropped before the answer to {request}")
+    return Inconclusive(f"the answer to {request} is cut short or is not well-formed HTTP")
+
+
+class Dropped(Inconclusive):
+    """The request may or may not have taken effect."""
+
+
+def connection_failure(url: URL, error: Exception, transport: Transport) -> Unanswered:
+    origin = url.origin()
+    if isinstance(error, ssl.SSLError):
+        return TlsFailure(f"no TLS connection to {origin}: {_tls_cause(error, transport)}")
+    if isinstance(error, socket.gaierror):
+        return Unreachable(f"cannot connect to {origin}: the host name does not resolve")
+    number = getattr(error, "errno", None)
+    cause = os.strerror(number) if number and number > 0 else str(error) or "it hung up"
+    return Unreachable(f"cannot connect to {origin}: {cause.lower()}")
+
+
+def certificate_advice(transport: Transport) -> str:
+    if transport.has_certificate:
+        return "Does it trust the issuer of --client-cert?"
+    return "If it demands a client certificate, give --client-cert and --client-key."
+
+
+def _tls_cause(error: ssl.SSLError, transport: Transport) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        cause = f"its certificate is refused ({error.verify_message.rstrip('.')})."
+        if error.verify_code not in _UNTRUSTED:
+            return cause
+        if transport.has_ca:
+            return f"{cause} --ca-file lacks its authority, or it sends only part of its chain."
+        return f"{cause} For a private CA, give its PEM file as --ca-file."
+    reason = getattr(error, "reason", None) or "the handshake failed"
+    if reason in _NOT_TLS:
+        return "it does not speak TLS. Should the URL start with http://?"
+    words = reason.lower().replace("_", " ")
+    if any(name in reason for name in _OUR_CERTIFICATE_REFUSED):
+        return f"it refuses us ({words}). {certificate_advice(transport)}"
+    return words

@@ -1,0 +1,48 @@
+"""What `doctor` found, for a person."""
+
+from stationcheck.engine.doctor import Diagnosis, Gap
+from stationcheck.engine.examination import Finding, Health
+from stationcheck.engine.judge import Outcome
+from stationcheck.engine.settings import Settings
+from stationcheck.report.findings import evidence_lines, show_log_tail
+from stationcheck.report.rerun import run_command
+from stationcheck.report.terminal import STYLES, Terminal, count
+
+_STYLES = {Health.OK: "green", Health.NOTE: "yellow", Health.PROBLEM: "bold red"}
+_HEALTH_WIDTH, _STEP_WIDTH = 9, 10
+
+
+def show_finding(terminal: Terminal, finding: Finding) -> None:
+    health = (finding.health.ljust(_HEALTH_WIDTH), _STYLES[finding.health])
+    terminal.table([(finding.step, finding.text)], _STEP_WIDTH, lead=health)
+    details = [line for evidence in finding.evidence[-1:] for line in evidence_lines(evidence)]
+    details += [("to mend", finding.advice)] if finding.advice else []
+    terminal.table(details, _STEP_WIDTH, indent=_HEALTH_WIDTH, style="dim")
+
+
+def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, settings: Settings) -> None:
+    if diagnosis.outcome is not Outcome.PASSED:
+        show_log_tail(terminal, diagnosis.server_log)
+        terminal.line()
+        why = "Interrupted." if diagnosis.interrupted else "Mend that, and run doctor again."
+        terminal.prose(("NOT READY", STYLES[diagnosis.outcome]), f" {why}")
+        return
+    gaps = diagnosis.gaps
+    if gaps:
+        terminal.line()
+        terminal.line("Missing, and what each would unlock:")
+        rows = [(gap.feature, _worth(gap)) for gap in gaps]
+        terminal.table(rows, max(len(name) for name, _ in rows), indent=2)
+    terminal.line()
+    terminal.prose(
+        ("READY", STYLES[diagnosis.outcome]),
+        f" Every case can run for {diagnosis.judgeable} of the {diagnosis.with_cases} clauses that"
+        " have cases. Next:",
+    )
+    without = ("--without", ",".join(sorted(gap.feature for gap in gaps))) if gaps else ()
+    terminal.line(run_command(settings, then=without), indent=2)
+
+
+def _worth(gap: Gap) -> str:
+    shared = f", and {gap.shares} more with others here" if gap.shares else ""
+    return f"{count(gap.unlocks, 'clause')}{shared} ({gap.cause})"
