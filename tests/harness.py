@@ -4,15 +4,18 @@ import asyncio
 import io
 import json
 import os
+import shlex
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
 import aiohttp
+import pytest
 from aiohttp import web
 from yarl import URL
 
@@ -24,6 +27,7 @@ from stationcheck.spec.bundle import Spec
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 COMMAND = [sys.executable, "-m", "stationcheck"]
+SERVE = f"{shlex.join(COMMAND)} serve --port $PORT --db $STATIONCHECK_STATE_DIR/db"
 SPEC = Spec()
 
 
@@ -55,9 +59,9 @@ class Finished:
         return next(c["reason"] for c in self.report["clauses"] if c["id"] == clause_id)
 
 
-def stationcheck(folder, *arguments, **variables):
+def stationcheck(folder, *arguments, under=(), **variables):
     done = subprocess.run(
-        [*COMMAND, *map(str, arguments)],
+        [*under, *COMMAND, *map(str, arguments)],
         cwd=folder,
         env=environment(**variables),
         stdin=subprocess.DEVNULL,
@@ -86,7 +90,7 @@ def serving(*arguments, **variables):
 
 
 @contextmanager
-def fake_server(handler):
+def fake_server(handler, tls=None, clean_up=None, port=0):
     """Yields the URL of a server that answers every request with `handler`."""
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever)
@@ -97,23 +101,25 @@ def fake_server(handler):
             web.Server(handler, handler_cancellation=True, access_log=None), shutdown_timeout=0.1
         )
         await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", 0, backlog=1024).start()
+        await web.TCPSite(runner, "127.0.0.1", port, backlog=1024, ssl_context=tls).start()
         return runner
 
     runner = asyncio.run_coroutine_threadsafe(start(), loop).result()
     try:
-        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+        yield f"{'https' if tls else 'http'}://127.0.0.1:{runner.addresses[0][1]}"
     finally:
         asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
+        if clean_up:
+            asyncio.run_coroutine_threadsafe(clean_up(), loop).result()
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
         loop.close()
 
 
-async def forward(request, url, delay=None):
+async def forward(request, url, delay=None, body=None):
     """The answer of the server at `url`, as a reverse proxy that hides the Host would give it."""
     headers = {name: value for name, value in request.headers.items() if name.lower() != "host"}
-    body = await request.content.read()
+    body = body or await request.content.read()
     if delay:
         await asyncio.sleep(delay())
     async with aiohttp.request(
@@ -160,6 +166,34 @@ def with_case(url, story):
             return await asyncio.wait_for(story(case), 60)
 
     return asyncio.run(main())
+
+
+def problem(status, code, headers=None, **members):
+    body = {"type": f"https://arkret.org/problems/{code}", "title": "No", "status": status}
+    text = json.dumps(body | {"detail": "no"} | members)
+    return web.Response(
+        status=status, text=text, content_type="application/problem+json", headers=headers
+    )
+
+
+def wait_until(condition):
+    for _ in range(1200):
+        if found := condition():
+            return found
+        time.sleep(0.05)
+    pytest.fail("it never happened")
+
+
+def in_background(folder, *arguments):
+    return subprocess.Popen(
+        [*COMMAND, *map(str, arguments)],
+        cwd=folder,
+        env=environment(TMPDIR=str(folder)),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
 
 
 def write(folder, name, content):

@@ -4,10 +4,21 @@ import textwrap
 
 import pytest
 
-from harness import CHECKOUT, serving, write
+from harness import SERVE, serving, write
 
-MANUAL = (CHECKOUT / "docs/adapters.md").read_text(encoding="utf-8")
-EXAMPLE = MANUAL.split("```python")[1].split("```")[0]
+EXAMPLE = """
+from stationcheck.adapter import post_json
+
+class Adapter:
+    def __init__(self, url):
+        self.control = url + "/_conformance/v1/"
+
+    def capabilities(self):
+        return post_json(self.control + "capabilities/get", {}) | {"hooks": []}
+
+    def create_device(self, **given):
+        return post_json(self.control + "devices/create", given)
+"""
 
 
 def adapter_with(folder, methods):
@@ -15,10 +26,15 @@ def adapter_with(folder, methods):
     return f"{write(folder, 'mine.py', source)}:Mine"
 
 
-@pytest.mark.parametrize("name", ["adapter.py:Adapter", "adapter:Adapter"])
-def test_the_manuals_adapter_passes_without_hooks(cli, station, tmp_path, name):
+@pytest.mark.parametrize("name", ["adapter.py:Adapter", "adapter:Adapter", "ours"])
+def test_an_adapter_by_file_module_or_entry_point(cli, station, tmp_path, name):
     write(tmp_path, "adapter.py", EXAMPLE)
-    run = cli("run", "cas_convergence", "--url", station, "--adapter", name, "--without", "gc")
+    write(tmp_path, "site/installed.py", EXAMPLE)
+    write(tmp_path, "site/installed-1.dist-info/METADATA", "Name: installed\nVersion: 1\n")
+    entry_point = "[stationcheck.adapters]\nours = installed:Adapter\n"
+    write(tmp_path, "site/installed-1.dist-info/entry_points.txt", entry_point)
+    arguments = ("cas_convergence", "--url", station, "--adapter", name, "--without", "gc")
+    run = cli("run", *arguments, PYTHONPATH=str(tmp_path / "site"))
     assert (run.code, run.having("untested")) == (0, {"AD-5.1-5"})
 
 
@@ -31,7 +47,10 @@ def test_a_missing_hook_is_untested_and_named(cli, station, tmp_path):
 
 
 def test_methods_may_be_async(cli, station, tmp_path):
-    methods = "async def create_device(self, **given):\n    return super().create_device(**given)"
+    methods = """
+async def create_device(self, **given):
+    return await __import__("asyncio").to_thread(super().create_device, **given)
+"""
     run = cli("run", "stale_write", "--url", station, "--adapter", adapter_with(tmp_path, methods))
     assert run.code == 0
 
@@ -41,8 +60,13 @@ def test_methods_may_be_async(cli, station, tmp_path):
     [
         ("raise KeyError('no user')", "it raised KeyError: 'no user'"),
         ("raise SystemExit(0)", "it raised SystemExit"),
-        ("__import__('time').sleep(3600)", "waiting for the adapter call create_device"),
+        ("__import__('time').sleep(3600)", "raise --adapter-timeout"),
         ("raise ValueError({'signing_key': 'private!'})", "it raised ValueError"),
+        ("raise KeyboardInterrupt", "it raised KeyboardInterrupt"),
+        ("raise __import__('asyncio').CancelledError", "it raised CancelledError"),
+        ("raise StopIteration", "it raised StopIteration"),
+        ("return None", "unusable result"),
+        ("made['loop'] = made; return made", "its result is not JSON"),
         ("return 7", "unusable result"),
         ("return object()", "its result is not JSON"),
         ("return made | {'signing_key': 'private!'}", "unusable result: /signing_key"),
@@ -54,7 +78,7 @@ def test_methods_may_be_async(cli, station, tmp_path):
 def test_an_adapters_mistake_is_an_error_that_names_the_call(cli, station, tmp_path, body, message):
     methods = "def create_device(self, **given):\n    made = super().create_device(**given)\n"
     adapter = adapter_with(tmp_path, f"{methods}    {body}")
-    run = cli("run", "stale_write", "--url", station, "--adapter", adapter, "--timeout", 3)
+    run = cli("run", "stale_write", "--url", station, "--adapter", adapter, "--adapter-timeout", 2)
     assert (run.code, set(run.verdicts.values())) == (3, {"error"})
     assert "create_device" in run.output
     assert message in run.output
@@ -83,6 +107,7 @@ def test_requests_are_signed_with_the_time_that_the_adapter_gives(cli, station, 
     ("name", "message"),
     [
         ("other", "module:Class or file.py:Class"),
+        ("contrl", "Did you mean control?"),
         ("absent.py:A", "no file absent.py"),
         ("absent:A", "ModuleNotFoundError"),
         ("broken.py:A", "SyntaxError"),
@@ -104,13 +129,96 @@ def test_the_control_token_is_demanded_and_sent(cli):
 
 
 @pytest.mark.parametrize(
-    ("signature", "awaited"),
+    ("signature", "body"),
     [
-        ("def __init__(self, url)", "the adapter Mine(url)"),
-        ("async def capabilities(self)", "the adapter call capabilities"),
+        ("def __init__(self, url)", "time.sleep(3600)"),
+        ("def start(self)", "time.sleep(3600)"),
+        ("async def start(self)", "await asyncio.to_thread(time.sleep, 3600)"),
+        ("async def capabilities(self)", "time.sleep(3600)"),
     ],
 )
-def test_code_that_blocks_is_cut_off_by_the_deadline(cli, station, tmp_path, signature, awaited):
-    adapter = adapter_with(tmp_path, f"{signature}:\n    __import__('time').sleep(3600)")
+def test_code_that_blocks_is_cut_off_by_the_deadline(cli, station, tmp_path, signature, body):
+    adapter = adapter_with(tmp_path, f"{signature}:\n    import asyncio, time\n    {body}")
     run = cli("run", "first_write", "--url", station, "--adapter", adapter, "--timeout", 1)
-    assert run.report["stopped"] == f"timed out after 1 s, waiting for {awaited}"
+    name = signature.split("(")[0].split()[-1]
+    assert (run.code, run.verdicts) == (3, {"AD-5.1-2": "error"})
+    assert f"adapter call {name}: timed out after 1 s" in run.reason("AD-5.1-2")
+
+
+@pytest.mark.parametrize("trouble", ["raise OSError('down')", "time.sleep(3600)", "return []"])
+@pytest.mark.parametrize("kind", ["def", "async def"])
+def test_one_bad_call_costs_only_its_own_cases(cli, station, tmp_path, kind, trouble):
+    if kind == "async def":
+        trouble = trouble.replace("time.sleep", "await asyncio.sleep")
+    methods = f"""
+def capabilities(self):
+    return super().capabilities() | {{"hooks": ["gc"]}}
+
+{kind} collect(self, **given):
+    import asyncio, time
+    {trouble}
+"""
+    arguments = ("--adapter", adapter_with(tmp_path, methods), "--adapter-timeout", 3)
+    run = cli("run", "cas_convergence", "--url", station, *arguments)
+    errors = [case for case in run.report["cases"] if case["verdict"] != "pass"]
+    assert (run.code, run.having("error")) == (3, {"AD-5.1-5"})
+    assert [case["id"] for case in errors] == ["collected_tombstone", "race_after_gc"]
+    assert all("adapter call collect" in case["results"][0]["reason"] for case in errors)
+
+
+def test_provisioning_does_not_count_towards_the_cases_deadline(cli, station, tmp_path):
+    methods = """
+def create_device(self, **given):
+    __import__("time").sleep(2.5)
+    return super().create_device(**given)
+"""
+    run = ("run", "stale_write", "--url", station, "--adapter", adapter_with(tmp_path, methods))
+    assert cli(*run, "--timeout", 2, "--adapter-timeout", 30).code == 0
+    assert cli(*run, "--timeout", 30, "--adapter-timeout", 2).code == 3
+
+
+STEPS = """
+def start(self):
+    print("start", file=open("steps", "a"), flush=True)
+    return {"FROM_ADAPTER": "server"}
+
+async def stop(self):
+    print("stop", file=open("steps", "a"), flush=True)
+"""
+
+
+@pytest.mark.parametrize(("server", "code"), [(SERVE, 0), ("false", 3)])
+def test_start_and_stop_enclose_the_started_server(cli, tmp_path, server, code):
+    command = f"echo $FROM_ADAPTER >> steps; {server}"
+    run = cli("run", "first_write", "--start", command, "--adapter", adapter_with(tmp_path, STEPS))
+    assert (run.code, (tmp_path / "steps").read_text()) == (code, "start\nserver\nstop\n")
+
+
+@pytest.mark.parametrize(
+    ("method", "message"),
+    [
+        ("def stop(self): raise OSError('stuck')", "adapter call stop: it raised OSError: stuck"),
+        ("def start(self): return {'PORT': 1}", "adapter call start: it must return None"),
+    ],
+)
+def test_a_step_that_fails_keeps_the_run_from_passing(cli, station, tmp_path, method, message):
+    run = cli("run", "first_write", "--url", station, "--adapter", adapter_with(tmp_path, method))
+    assert (run.code, message in run.report["stopped"]) == (3, True)
+
+
+def test_options_come_as_keywords_and_stay_secret(cli, station, tmp_path):
+    methods = """
+def __init__(self, url, *, headers, tenant, admin_token="", retries=0):
+    raise ValueError([headers, tenant, admin_token, retries])
+"""
+    write(tmp_path, "stationcheck.toml", "[adapter_options]\nretries = 3\ntenant = 'file'")
+    run = ("run", "first_write", "--url", station, "--adapter", adapter_with(tmp_path, methods))
+    given = cli(
+        *(*run, "--adapter-option", "Tenant=a=b", "--header", "X-A: 1"),
+        STATIONCHECK_ADAPTER_OPTION_ADMIN_TOKEN="pw1",
+    )
+    assert "[{'X-A': '1'}, 'a=b', '[redacted]', 3]" in given.report["stopped"]
+    misspelt = cli(*run, "--adapter-option", "admin_tokn=x")
+    assert (misspelt.code, "Did you mean admin_token?" in misspelt.output) == (2, True)
+    lacking = cli(*run, "--no-config")
+    assert (lacking.code, "STATIONCHECK_ADAPTER_OPTION_TENANT" in lacking.output) == (2, True)

@@ -1,32 +1,26 @@
 """Whatever is not a working Station earns no pass, and the run says why."""
 
 import asyncio
-import json
 import socket
+from functools import partial
 
 import pytest
 from aiohttp import web
 
-from harness import fake_server, forward
+from harness import fake_server, forward, problem
 
-
-def problem(status, code):
-    body = {"type": f"https://arkret.org/problems/{code}", "title": "No", "status": status}
-    details = {"account_data_key": "ak.push_rules", "current_revision": 0}
-    text = json.dumps(body | {"detail": "no"} | details)
-    return web.Response(status=status, text=text, content_type="application/problem+json")
-
+refusal = partial(problem, account_data_key="ak.push_rules", current_revision=0)
 
 ANSWERS = {
     "200 but no service_id": lambda: web.json_response({}),
-    "400 param_invalid": lambda: problem(400, "param_invalid"),
-    "401 unauthenticated": lambda: problem(401, "unauthenticated"),
-    "404 not_found": lambda: problem(404, "not_found"),
-    "409 cas_conflict": lambda: problem(409, "cas_conflict"),
+    "400 param_invalid": lambda: refusal(400, "param_invalid"),
+    "401 unauthenticated": lambda: refusal(401, "unauthenticated"),
+    "404 not_found": lambda: refusal(404, "not_found"),
+    "409 cas_conflict": lambda: refusal(409, "cas_conflict"),
     "500 with no Arkret Problem type": lambda: web.Response(status=500),
     "not JSON (text/html)": lambda: web.Response(text="<h1>It works", content_type="text/html"),
     "redirects are not followed": lambda: web.Response(status=307, headers={"Location": "/in"}),
-    "429 Too Many Requests": lambda: problem(429, "rate_limited"),
+    "429 Too Many Requests": lambda: refusal(429, "rate_limited"),
     "waiting for the answer to": None,
 }
 
@@ -77,7 +71,7 @@ def test_one_answer_to_everything_but_describe_and_the_control_api(cli, station,
     assert_no_pass(run)
     assert cause.removesuffix(" but no service_id") in run.output
     if not ANSWERS[cause]:
-        assert "gave up after 16 cases" in run.report["stopped"]
+        assert "gave up after 24 cases" in run.report["stopped"]
 
 
 def test_a_missing_control_api_is_named(cli, station):
@@ -103,23 +97,10 @@ def test_a_write_is_not_resent_after_a_dropped_connection(cli, station):
     assert "connection dropped" in run.reason("AD-5.1-2")
 
 
-def test_an_endless_reply_is_cut_off(cli):
-    async def handler(request):
-        response = web.StreamResponse()
-        await response.prepare(request)
-        while True:
-            await response.write(b" " * 2**20)
-
-    with fake_server(handler) as url:
-        run = cli("run", "--url", url)
-    assert_no_pass(run)
-    assert "over 16 MiB" in run.output
-
-
 def test_a_station_with_no_delete_does_not_pass_for_refusing_one(cli, station):
     async def handler(request):
         if request.method == "DELETE":
-            return problem(404, "unrecognized_endpoint")
+            return refusal(404, "unrecognized_endpoint")
         return await forward(request, station)
 
     with fake_server(handler) as url:

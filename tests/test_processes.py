@@ -7,22 +7,23 @@ import re
 import signal
 import subprocess
 import threading
-import time
 from contextlib import suppress
 
 import pytest
 
-from harness import COMMAND, Finished, environment, fake_server, forward, stationcheck, write
+from harness import (
+    COMMAND,
+    Finished,
+    environment,
+    fake_server,
+    forward,
+    in_background,
+    stationcheck,
+    wait_until,
+    write,
+)
 
 ENDLESS = "id: endless\nname: endless\ncases: [{id: forever, scenario: race, rounds: 1000}]"
-
-
-def wait_until(condition):
-    for _ in range(1200):
-        if found := condition():
-            return found
-        time.sleep(0.05)
-    pytest.fail("it never happened")
 
 
 def is_running(marker):
@@ -30,22 +31,10 @@ def is_running(marker):
     return any("serve" in line and str(marker) in line for line in listing.splitlines())
 
 
-def start(folder, *arguments):
-    return subprocess.Popen(
-        [*COMMAND, *map(str, arguments)],
-        cwd=folder,
-        env=environment(TMPDIR=str(folder)),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        start_new_session=True,
-    )
-
-
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_signal_leaves_the_embedded_station_or_its_database_behind(tmp_path, number):
     write(tmp_path, "spec/vectors/endless.yaml", ENDLESS)
-    with start(tmp_path, "run", "endless", "--spec", tmp_path / "spec") as runner:
+    with in_background(tmp_path, "run", "endless", "--spec", tmp_path / "spec") as runner:
         wait_until(lambda: list(tmp_path.glob("stationcheck-*/reference.db-wal")))
         assert is_running(tmp_path)
         os.killpg(runner.pid, number)
@@ -74,7 +63,10 @@ def test_ctrl_c_keeps_what_was_judged_so_far(tmp_path, station):
         return await forward(request, station)
 
     selection = ("first_write", "recreate", "--jobs", 1)
-    with fake_server(handler) as url, start(tmp_path, "run", *selection, "--url", url) as runner:
+    with (
+        fake_server(handler) as url,
+        in_background(tmp_path, "run", *selection, "--url", url) as runner,
+    ):
         wait_until(stuck.is_set)
         runner.send_signal(signal.SIGINT)
         output = runner.communicate()[0]
@@ -109,7 +101,7 @@ def test_a_terminal_gets_progress_and_colour_unless_no_color_is_set(tmp_path):
 
 
 def test_a_reader_that_leaves_costs_neither_report_nor_exit_code(tmp_path):
-    with start(tmp_path, "run", "first_write") as runner:
+    with in_background(tmp_path, "run", "first_write") as runner:
         runner.stdout.close()
     assert (runner.returncode, Finished(0, "", tmp_path).report["outcome"]) == (0, "passed")
 

@@ -14,3 +14,7 @@ cases:
 
   - id: station_value_is_protected
     scenario: station_value_is_protected
+
+  - id: draft_without_agent
+    scenario: draft_without_agent
+    each_row: {source_gated: true}

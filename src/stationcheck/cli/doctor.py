@@ -10,14 +10,15 @@ from stationcheck.errors import UsageError
 
 
 @click.command()
-@setting_flags(*ABOUT_THE_TARGET, "adapter_timeout", "timeout", "suite", "spec")
+@setting_flags(*ABOUT_THE_TARGET, "adapter_timeout", "timeout", "suite", "spec", "without")
 def doctor(**flags: Any) -> int:
     """Check the way to your server step by step, and say what to mend.
 
-    It takes the settings of `run`, makes a few throw-away accounts, and writes no report.
+    It shares its settings with `run`, makes a few throw-away accounts, and writes no report.
     """
     from stationcheck.engine.doctor import Doctor
     from stationcheck.engine.interrupts import run_interruptibly
+    from stationcheck.engine.plan import make_plan
     from stationcheck.report.diagnosis import show_diagnosis, show_finding
     from stationcheck.report.summary import show_target
     from stationcheck.report.terminal import Terminal
@@ -26,7 +27,8 @@ def doctor(**flags: Any) -> int:
     suite, settings = configuration.load_suite(), configuration.settings()
     if settings.url is None:
         raise UsageError("doctor checks your own server: give --url or --start.")
-    examiner, terminal = Doctor(suite, settings), Terminal()
+    without = make_plan(suite, without=configuration.get("without", ())).without
+    examiner, terminal = Doctor(suite, settings, without), Terminal()
     show_target(terminal, "Checking", suite, settings)
     terminal.line()
     on_finding = partial(show_finding, terminal)

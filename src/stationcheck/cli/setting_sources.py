@@ -77,8 +77,13 @@ def _nearest_variable(name: str) -> str | None:
             )
     known = [*SETTINGS, "config"]
     close = difflib.get_close_matches(name, known, n=1, cutoff=_ALIKE)
-    close = close or [each for each in known if sorted(each) == sorted(name)]
+    close += [each for each in known if sorted(each) == sorted(name)] + _sharing_a_word(name, known)
     return variable_of(close[0]) if close else None
+
+
+def _sharing_a_word(name: str, known: list[str]) -> list[str]:
+    """Such as control_token for token, and url for base_url."""
+    return [each for each in known if name in each.split("_") or each in name.split("_")]
 
 
 def from_file(file: Path) -> Source:
@@ -119,8 +124,8 @@ def _hint(name: str, value: object) -> str:
     known = [*SETTINGS, *TABLES]
     if isinstance(value, dict) and any(fold(key) in known for key in value):
         return " Settings stand at the top of the file, under no [section]."
-    ending_so = [each for each in known if name in each.split("_") or each in name.split("_")]
-    hint = did_you_mean(name, known) or (f" Did you mean {ending_so[0]}?" if ending_so else "")
+    akin = _sharing_a_word(name, known)
+    hint = did_you_mean(name, known) or (f" Did you mean {akin[0]}?" if akin else "")
     return hint or f" There are {', '.join(known)}."
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.waiting import deadline
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, JsonPath, members, show_json
 from stationcheck.spec.bundle import Spec
 
 
@@ -42,10 +42,7 @@ Backend = Callable[[Call, JsonObject], Awaitable[Any]]
 
 
 class NoAdapter(Blocked):
-    def __init__(self, cause: str) -> None:
-        super().__init__(
-            f"no adapter makes test accounts, so only what needs none was judged. {cause}"
-        )
+    """The user has named none, and no control API answers."""
 
 
 @asynccontextmanager
@@ -87,8 +84,18 @@ class CheckedAdapter:
             raise
         self._register_secrets(result)
         if violation := self.spec.own_schema(self.table.schema, call.result).violation(result):
-            raise Inconclusive(f"adapter call {call.name} gave an unusable result: {violation}")
+            found = self._quote(result, violation.path)
+            raise Inconclusive(
+                f"adapter call {call.name} gave an unusable result: {violation}{found}"
+            )
         return dict(result)
+
+    def _quote(self, value: Any, path: JsonPath) -> str:
+        """Only an id: anything else may be a credential under a wrong name."""
+        for part in path:
+            value = members(value).get(str(part))
+        is_id = isinstance(value, str) and path and str(path[-1]).endswith(("_id", "_method"))
+        return f". It is {show_json(value[:200])}" if is_id else ""
 
     def _register_secrets(self, value: Any) -> None:
         for name, member in value.items() if isinstance(value, dict) else ():

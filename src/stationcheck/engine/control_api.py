@@ -30,10 +30,11 @@ def control_backend(
     headers = {"Content-Type": "application/json"}
     if token:
         headers["Authorization"] = f"Bearer {token}"
-    known_to_exist = named
+    has_answered = False
 
     async def backend(call: Call, arguments: JsonObject) -> Any:
-        nonlocal known_to_exist
+        nonlocal has_answered
+        known_to_exist = named or has_answered
         url = control_url + PREFIX + call.route
         outgoing = Outgoing("POST", url, lambda: headers, show_json(arguments).encode())
         try:
@@ -42,10 +43,12 @@ def control_backend(
             raise ending if known_to_exist else NoAdapter(f"{ending.reason}.") from None
         status, is_json = response.exchange.status, not response.json_fault
         if 200 <= status < 300 and (is_json or not response.exchange.response_body):
-            known_to_exist = True
+            has_answered = True
             return response.json if is_json else {}
         # Never the body: it may hold credentials that we have not been told of.
-        if status < 300:
+        if has_answered and _HINTS.get(status) == _NOT_SERVED:
+            cause = f"POST {url} answered {status}, though other control calls are served."
+        elif status < 300:
             cause = f"POST {url} answered {status}, but not with JSON. {_NOT_SERVED}"
         else:
             cause = f"POST {url} answered {status}. {_HINTS.get(status, 'Its log may say why.')}"

@@ -38,22 +38,25 @@ class Diagnosis:
     gaps: list[Gap]
     judgeable: int
     """Clauses whose cases can all run."""
+    partly_judgeable: int
     with_cases: int
     server_log: str | None
 
 
 class Doctor:
-    def __init__(self, suite: Suite, settings: Settings) -> None:
-        self._suite, self._settings = suite, settings
+    def __init__(self, suite: Suite, settings: Settings, without: frozenset[str]) -> None:
+        self._suite, self._settings, self._without = suite, settings, without
         self._contact = Contact(suite, settings)
 
     async def examine(
         self, stop: asyncio.Event, on_finding: Callable[[Finding], None]
     ) -> Diagnosis:
-        exam = Examination(self._settings.timeout, self._contact.secrets, on_finding)
+        exam = Examination(self._settings.timeout, self._without, self._contact.secrets, on_finding)
         finished = await unless_stopped(self._take_steps(exam), stop)
         outcome = Outcome.PASSED if finished and not exam.problem else Outcome.INCOMPLETE
-        waits = _missing_by_clause(self._suite, exam.lacking)
+        lacking = dict.fromkeys(self._without, "left out by your settings") | exam.lacking
+        by_case = _missing_by_case(self._suite, lacking)
+        waits = [set[str]().union(*cases) for cases in by_case]
         gaps = [
             Gap(
                 feature,
@@ -61,7 +64,7 @@ class Doctor:
                 sum(missing == {feature} for missing in waits),
                 sum(missing > {feature} for missing in waits),
             )
-            for feature, cause in exam.lacking.items()
+            for feature, cause in lacking.items()
             if any(feature in missing for missing in waits)
         ]
         return Diagnosis(
@@ -69,6 +72,7 @@ class Doctor:
             not finished,
             sorted(gaps, key=lambda gap: (-gap.unlocks, -gap.shares, gap.feature)),
             sum(not missing for missing in waits),
+            sum(any(cases) and not all(cases) for cases in by_case),
             len(waits),
             self._contact.server_log,
         )
@@ -85,9 +89,10 @@ class Doctor:
             exam.record_problem(phase, problem)
 
 
-def _missing_by_clause(suite: Suite, lacking: Collection[str]) -> list[set[str]]:
+def _missing_by_case(suite: Suite, lacking: Collection[str]) -> list[list[frozenset[str]]]:
+    """For each clause that has cases, what each of them needs and does not get."""
     return [
-        {need for case in cases for need in case.needs if need in lacking}
+        [case.needs.intersection(lacking) for case in cases]
         for clause in suite.own_clauses
         if (cases := suite.cases_of(clause.id))
     ]

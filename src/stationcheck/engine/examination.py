@@ -53,6 +53,8 @@ class Step:
 @dataclass
 class Examination:
     timeout: float
+    without: frozenset[str]
+    """What the user has left out already."""
     _secrets: Secrets
     _on_finding: Callable[[Finding], None]
     problem: Unjudged | None = None

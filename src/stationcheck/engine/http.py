@@ -15,6 +15,7 @@ from aiohttp.connector import Connection
 from yarl import URL
 
 from stationcheck import __version__
+from stationcheck.engine.endings import Inconclusive
 from stationcheck.engine.racing import StartingGate
 from stationcheck.engine.records import Exchange
 from stationcheck.engine.redaction import MARK
@@ -50,6 +51,7 @@ class HttpClient:
     def __init__(self, transport: Transport, *, pooling: bool = True) -> None:
         self.transport = transport
         self._pooling = pooling
+        self._answered: set[Origin] = set()
         self._keeps_alive: dict[Origin, bool] = {}
 
     async def __aenter__(self) -> Self:
@@ -83,6 +85,7 @@ class HttpClient:
                     data=gate.meter(body) if gate else body or None,
                     allow_redirects=False,
                 ) as response:
+                    self._answered.add(origin)
                     sent = (*own.items(), *((name, MARK) for name in extra))
                     received = tuple(response.headers.items())
                     head = Exchange(
@@ -90,7 +93,7 @@ class HttpClient:
                     )
                     yield OpenResponse(head, response.content, outgoing.most_answer_bytes)
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
-            raise request_failure(method, url, error, self.transport) from None
+            raise self._failure(method, url, error) from None
         if self._pooling and origin not in self._keeps_alive and response.ok:
             await self._learn_keep_alive(origin, response)
 
@@ -123,4 +126,8 @@ class HttpClient:
         try:
             return await send(request)
         except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
-            raise request_failure(request.method, request.url, error, self.transport) from None
+            raise self._failure(request.method, request.url, error) from None
+
+    def _failure(self, method: str, url: URL, error: Exception) -> Inconclusive:
+        answered = origin_of(url) in self._answered
+        return request_failure(method, url, error, self.transport, ever_answered=answered)

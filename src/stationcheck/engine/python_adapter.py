@@ -84,6 +84,8 @@ class PythonAdapter:
             result = _guarded(function)
             try:
                 return await result if inspect.iscoroutine(result) else result
+            except GeneratorExit:  # a call that hung, collected at the end
+                raise
             except BaseException as error:
                 raise _raised(error) from None
 

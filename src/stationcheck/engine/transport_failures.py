@@ -24,7 +24,9 @@ class TlsFailure(Unanswered):
     """Something does, but we do not trust it, or it us."""
 
 
-def request_failure(method: str, url: URL, error: Exception, transport: Transport) -> Inconclusive:
+def request_failure(
+    method: str, url: URL, error: Exception, transport: Transport, *, ever_answered: bool
+) -> Inconclusive:
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         return connection_failure(url, error.certificate_error, transport)
     if isinstance(error, aiohttp.ClientConnectorError):
@@ -35,12 +37,15 @@ def request_failure(method: str, url: URL, error: Exception, transport: Transpor
     # The library's own words can quote headers, ours or the server's, cut anywhere.
     request = f"{method} {str(url).partition('?')[0]}"
     if isinstance(error, aiohttp.ClientConnectionError):
-        return Dropped(f"the connection dropped before the answer to {request}")
-    return Inconclusive(f"the answer to {request} is cut short or is not well-formed HTTP")
-
-
-class Dropped(Inconclusive):
-    """The request may or may not have taken effect."""
+        cause = f"the connection dropped before the answer to {request}"
+    else:
+        cause = f"the answer to {request} is cut short or is not well-formed HTTP"
+    if ever_answered:
+        return Inconclusive(cause)
+    # Many TLS servers just hang up on a client that they do not like.
+    is_tls = url.scheme == "https"
+    advice = _certificate_advice(transport) if is_tls else "Should the URL start with https://?"
+    return Inconclusive(f"{cause}. {advice}")
 
 
 def connection_failure(url: URL, error: Exception, transport: Transport) -> Unanswered:
@@ -54,7 +59,7 @@ def connection_failure(url: URL, error: Exception, transport: Transport) -> Unan
     return Unreachable(f"cannot connect to {origin}: {cause.lower()}")
 
 
-def certificate_advice(transport: Transport) -> str:
+def _certificate_advice(transport: Transport) -> str:
     if transport.has_certificate:
         return "Does it trust the issuer of --client-cert?"
     return "If it demands a client certificate, give --client-cert and --client-key."
@@ -73,5 +78,5 @@ def _tls_cause(error: ssl.SSLError, transport: Transport) -> str:
         return "it does not speak TLS. Should the URL start with http://?"
     words = reason.lower().replace("_", " ")
     if any(name in reason for name in _OUR_CERTIFICATE_REFUSED):
-        return f"it refuses us ({words}). {certificate_advice(transport)}"
+        return f"it refuses us ({words}). {_certificate_advice(transport)}"
     return words

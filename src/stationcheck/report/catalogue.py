@@ -113,7 +113,7 @@ def _why_no_case(suite: Suite, clause: Clause) -> str:
     if clause.subject == WIRE_SUBJECT:
         return (
             "This is our own rule, not a clause. It rests on a neighbouring revision of the "
-            "specification, so a breach warns, unless --spec supplies the schema behind it."
+            "specification, so a breach warns. A rule about a schema fails if --spec supplies that."
         )
     if clause.subject != suite.subject:
         return f"It binds the {clause.subject}, so the {suite.name} suite does not judge it."

@@ -30,19 +30,20 @@ def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, settings: Settings)
     gaps = diagnosis.gaps
     if gaps:
         terminal.line()
-        terminal.line("Missing, and what each would unlock:")
+        terminal.prose("Missing, with what each would unlock alone (+ together with others):")
         rows = [(gap.feature, _worth(gap)) for gap in gaps]
         terminal.table(rows, max(len(name) for name, _ in rows), indent=2)
     terminal.line()
+    partly = f", and {diagnosis.partly_judgeable} in part" if diagnosis.partly_judgeable else ""
     terminal.prose(
         ("READY", STYLES[diagnosis.outcome]),
-        f" Every case can run for {diagnosis.judgeable} of the {diagnosis.with_cases} clauses that"
-        " have cases. Next:",
+        f" {diagnosis.judgeable} of the {diagnosis.with_cases} clauses that have cases can be"
+        f" judged in full{partly}. Next:",
     )
     without = ("--without", ",".join(sorted(gap.feature for gap in gaps))) if gaps else ()
     terminal.line(run_command(settings, then=without), indent=2)
 
 
 def _worth(gap: Gap) -> str:
-    shared = f", and {gap.shares} more with others here" if gap.shares else ""
-    return f"{count(gap.unlocks, 'clause')}{shared} ({gap.cause})"
+    shared = f" (+{gap.shares})" if gap.shares else ""
+    return f"{count(gap.unlocks, 'clause') + shared:<17} {gap.cause}"

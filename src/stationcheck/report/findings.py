@@ -118,6 +118,8 @@ def _show_evidence(terminal: Terminal, result: Result) -> None:
     for item in (*evidence[:-1][: _MOST_EXCHANGES - 1], *evidence[-1:]):
         for label, text in evidence_lines(item):
             _field(terminal, label, text)
+    if len(evidence) > _MOST_EXCHANGES:
+        _field(terminal, "", f"(the report has {len(evidence) - _MOST_EXCHANGES} more)")
 
 
 def evidence_lines(evidence: Evidence) -> list[tuple[str, str]]:

@@ -14,7 +14,7 @@ from stationcheck.engine.suite import Suite
 from stationcheck.report import files
 from stationcheck.report.terminal import STYLES, Piece, Terminal, count
 
-_MOST_FILES_NAMED = 5
+_MOST_NAMED = 5
 _ORDER = (
     Verdict.PASS,
     Verdict.FAIL,
@@ -49,7 +49,7 @@ def show_opening(terminal: Terminal, suite: Suite, plan: Plan, settings: Setting
     unused = [document.name for document in folders.unused]
     for label, names in (("From --spec", supplied), ("Not used from --spec", unused)):
         if names:
-            many = len(names) > _MOST_FILES_NAMED
+            many = len(names) > _MOST_NAMED
             listed = f"{len(names)} files, named in the report" if many else ", ".join(names)
             terminal.prose(f"{label}: {listed}")
 
@@ -105,7 +105,12 @@ def _remarks(run: Run) -> Iterable[str]:
     else:
         if blocked := sum(judged.unjudged for judged in untested):
             yield f"{count(blocked, 'untested clause')} had a case that could not run to its end."
-        if caseless := len(untested) - blocked:
+        with_cases = {clause for case in run.plan.left_out for clause in case.clauses}
+        left_out = [j.clause.id for j in untested if not j.results and j.clause.id in with_cases]
+        if left_out:
+            named = f": {', '.join(left_out)}" if len(left_out) <= _MOST_NAMED else ""
+            yield f"--without left out every case of {count(len(left_out), 'clause')}{named}."
+        if caseless := len(untested) - blocked - len(left_out):
             hint = "see `stationcheck explain CLAUSE`"
             yield f"{count(caseless, 'untested clause')} had no case to run: {hint}."
     nothing_passed = all(judged.verdict is not Verdict.PASS for judged in clauses)

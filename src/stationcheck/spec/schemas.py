@@ -47,6 +47,9 @@ class Schema:
             return None
         return _explain(next(self._validator.iter_errors(value)))
 
+    def count_violations(self, value: Any) -> int:
+        return sum(1 for _ in self._validator.iter_errors(value))
+
     def require(self, document: Document, value: Any, at: JsonPath = ()) -> None:
         """Raises an error at the offending line unless `value`, found `at`, is valid."""
         if violation := self.violation(value):

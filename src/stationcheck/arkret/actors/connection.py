@@ -8,7 +8,7 @@ from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.sessions import FixedHeaders
 from stationcheck.arkret.actors.values import ValueNames
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.adapter import CheckedAdapter
+from stationcheck.engine.adapter import CheckedAdapter, NoAdapter
 from stationcheck.engine.endings import Blocked, Inconclusive, Lacking, Unjudged
 from stationcheck.engine.suite import Access
 from stationcheck.engine.waiting import deadline, waiting_for
@@ -36,7 +36,12 @@ class Connection:
 
     @property
     def hooks(self) -> frozenset[str]:
-        return self.adapter_hooks.union(RESTARTS if self._server else ())
+        return self.adapter_hooks | self.start_hooks
+
+    @property
+    def start_hooks(self) -> frozenset[str]:
+        """An adapter that offers one of them knows its Station better than --start does."""
+        return frozenset(RESTARTS if self._server else ()) - self.adapter_hooks
 
     async def ask_capabilities(self) -> None:
         """Trouble with the adapter is kept for the cases that need one."""
@@ -51,7 +56,9 @@ class Connection:
 
     def demand_adapter(self) -> None:
         if trouble := self._adapter_trouble:
-            raise (Blocked if isinstance(trouble, Blocked) else Inconclusive)(trouble.reason)
+            if isinstance(trouble, NoAdapter):
+                raise NoAdapter(f"no adapter makes test accounts. {trouble.reason}")
+            raise Inconclusive(trouble.reason)
 
     def demand_hook(self, hook: str) -> None:
         self.demand_adapter()
@@ -79,8 +86,7 @@ class Connection:
         return device
 
     async def restart(self, hook: str = "restart") -> None:
-        """An adapter that offers the hook knows its Station better than --start does."""
-        if self._server and hook not in self.adapter_hooks:
+        if self._server and hook in self.start_hooks:
             await self._server.restart(kill=hook == "kill")
         else:
             await self.adapter.call(RESTARTS[hook])

@@ -11,7 +11,7 @@ from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.survey import FEATURE_OF, Survey
 from stationcheck.arkret.actors.target import StationTarget
 from stationcheck.arkret.adapter import HOOKS
-from stationcheck.arkret.registry import Op, Registry, Verb
+from stationcheck.arkret.registry import OPERATION_HEADER, Op, Registry, Verb
 from stationcheck.engine.endings import Lacking
 from stationcheck.engine.examination import Examination, Fault, Step
 from stationcheck.engine.patience import http_date
@@ -30,6 +30,8 @@ _ADAPTER_ADVICE = (
     "An adapter takes two calls: see docs/adapters.md. `stationcheck init` writes a Python one "
     "to start from."
 )
+_DEVICE_ADVICE = "docs/adapters.md has a whole answer to devices/create, and each member's form."
+_WRITE_ADVICE = "docs/wire.md has the routes, the signed Event and the answers."
 
 
 async def examine(spec: Spec, registry: Registry, access: Access, exam: Examination) -> None:
@@ -49,16 +51,19 @@ async def examine(spec: Spec, registry: Registry, access: Access, exam: Examinat
         await connection.ask_capabilities()
         connection.demand_adapter()
         _judge_capabilities(step, connection, server_skew)
-    async with exam.step("devices", _ADAPTER_ADVICE) as step:
+    async with exam.step("devices", _DEVICE_ADVICE) as step:
         phone, laptop = await case.devices("phone", "laptop")
         scheme = "DPoP" if phone.session.proof_key else "Bearer"
         step.found(f"two devices of one new account, with {scheme} sessions")
-    async with exam.step("write") as step:
+    async with exam.step("write", _WRITE_ADVICE) as step:
         await _write_and_read(step, phone, laptop, case.ordinary_key())
 
     exam.lacking.update((hook, "no such hook") for hook in HOOKS - connection.hooks)
-    async with exam.step("operations") as step:
+    async with exam.step("operations", _WRITE_ADVICE) as step:
         await _survey(step, target.survey, exam)
+    if "restart" in connection.start_hooks - exam.without:
+        async with exam.step("restart") as step:
+            await _restart(step, connection, phone, exam)
     for feature, limit in _LIMITS_OF.items():
         if feature not in exam.lacking and limit not in connection.limits:
             async with exam.step("limits") as step:
@@ -69,7 +74,11 @@ def _judge_description(step: Step, registry: Registry, description: Reply) -> No
     step.found(f"service_id {description.body['service_id']}")
     schema = registry.operations[Op.DESCRIBE].response
     if schema and (violation := schema.violation(description.body)):
-        step.note(f"its schema is not met: {violation}", f"A run warns. See {schema.reference}.")
+        more = schema.count_violations(description.body) - 1
+        others = f", and {more} more" if more else ""
+        step.note(f"{violation}{others}", "A run warns of it. docs/wire.md has a whole answer.")
+    if description.exchange.header(OPERATION_HEADER) != Op.DESCRIBE:
+        step.note(f"the answer does not repeat {OPERATION_HEADER}", "A run warns of it.")
 
 
 def _judge_skew(step: Step, skew: float | None) -> None:
@@ -86,7 +95,9 @@ def _judge_skew(step: Step, skew: float | None) -> None:
 
 
 def _judge_capabilities(step: Step, connection: Connection, server_skew: float | None) -> None:
-    step.found(f"hooks: {', '.join(sorted(connection.hooks & HOOKS)) or 'none'}")
+    own = ", ".join(sorted(connection.adapter_hooks & HOOKS)) or "none"
+    added = " and ".join(sorted(connection.start_hooks))
+    step.found(f"hooks: {own}" + (f"; --start adds {added}" if added else ""))
     for unknown in sorted(connection.adapter_hooks - HOOKS)[:5]:
         step.note(f'there is no hook "{unknown}".{did_you_mean(unknown, HOOKS)}')
     apart = connection.link.clock_offset_ms / 1000 - (server_skew or 0)
@@ -134,6 +145,15 @@ async def _advice_on(refusal: Reply, phone: Device) -> str:
         f"the Station takes itself to be at {phone.wire.link.url} (the proof's htu), and that the "
         f"adapter's `now` is within {_PROOF_WINDOW_SECONDS} s of its time. See docs/wire.md."
     )
+
+
+async def _restart(step: Step, connection: Connection, phone: Device, exam: Examination) -> None:
+    await connection.restart()
+    if (await phone.send(Request(Op.LIST))).ok:
+        step.found("the server came back, and knows the session still")
+    else:
+        step.note("the server came back, but no longer knows the session")
+        exam.lacking["restart"] = "accounts or sessions do not outlive one"
 
 
 async def _survey(step: Step, survey: Survey, exam: Examination) -> None:

@@ -10,7 +10,8 @@ from stationcheck.arkret.actors.replies import SessionRefused
 from stationcheck.arkret.actors.survey import Survey
 from stationcheck.arkret.adapter import HOOKS
 from stationcheck.arkret.registry import Registry
-from stationcheck.engine.endings import Inconclusive
+from stationcheck.engine.adapter import NoAdapter
+from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.recorder import Recorder
 from stationcheck.engine.scenario import Case
 from stationcheck.engine.suite import Access
@@ -25,11 +26,14 @@ class StationTarget:
         return StationCase(self.survey.connection, recorder, random, self.survey.ensure_offered)
 
     async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
-        for hook in sorted(case.needs & HOOKS):
-            self.survey.connection.demand_hook(hook)
         playing = self.new_case(recorder, random)
         try:
+            for hook in sorted(case.needs & HOOKS):
+                self.survey.connection.demand_hook(hook)
             await case.scenario.play(playing, **case.arguments)
+        except NoAdapter as absent:
+            judged = "Only describe, and requests without a session, were judged."
+            raise Blocked(f"{absent.reason} {judged}") from None
         except SessionRefused as refusal:
             for hook in sorted(case.needs & RESTARTS.keys()):
                 advice = f"Accounts and sessions must outlive a {hook}, or run --without {hook}"

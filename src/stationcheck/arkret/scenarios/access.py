@@ -10,7 +10,7 @@ from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.replies import Listing, Reply
 from stationcheck.arkret.actors.sessions import Credentials, FixedHeaders, Session
 from stationcheck.arkret.actors.values import State
-from stationcheck.arkret.protocol.encoding import HOUR_MS
+from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import KeyRow, Op, Verb
 from stationcheck.arkret.scenarios.common import refused_without_effect
@@ -82,9 +82,10 @@ async def anonymous_caller(case: StationCase) -> None:
         listing = await case.wire.call(Listing, Request(Op.LIST), credentials, by_holder=False)
         shown = len(listing.entries or ())
         case.check("AD-1-2", listing.expect(not shown, "no entries without a session", str(shown)))
-        write = nobody.prepare(Verb.PUT, case.ordinary_key(), expecting=0)
-        reply = await _intrude(case, write.request, credentials)
-        case.check("AD-1-2", reply.expect(not reply.ok, "no write without a session"))
+        for verb in Verb:
+            write = nobody.prepare(verb, case.ordinary_key(), expecting=0)
+            reply = await _intrude(case, write.request, credentials)
+            case.check("AD-1-2", reply.expect(not reply.ok, "no write without a session"))
     await case.given_working(await case.device())
 
 
@@ -103,7 +104,9 @@ async def no_session(
     state = await phone.given_value(case.fresh_key(row))
     credentials = outsider(phone.session)
 
-    for request in (Request(Op.GET, state.key), Request(Op.LIST)):
+    # A conflict shows the value, so the session must be checked before the revision.
+    stale = [phone.prepare(verb, state.key, expecting=7).request for verb in Verb]
+    for request in (Request(Op.GET, state.key), Request(Op.LIST), *stale):
         case.check("AD-1-2", _keeps_secret(await _intrude(case, request, credentials), state))
     for verb in Verb:
         write = phone.prepare(verb, state.key, state.revision)
@@ -130,9 +133,17 @@ async def stolen_grant(case: StationCase, row: KeyRow) -> None:
         url, now = link.url_of(Op.GET, state.key), link.now_ms()
         overheard = FixedHeaders(phone.session.headers("GET", url, now))
         await _intrude(case, Request(Op.GET, state.key), overheard)
+        fresh = phone.session.headers("GET", url, now)
+        unsigned = fresh | {"DPoP": f"{fresh['DPoP'].rpartition('.')[0]}.{b64u(bytes(64))}"}
+        for_other_grant = replace(phone.session, token=secrets.token_urlsafe(32))
         misuses: dict[str, Credentials] = {
             "a proof by another key": stolen,
             "a grant sent as Bearer": Session(grant, None),
+            "a proof with a bad signature": FixedHeaders(unsigned),
+            "a proof for another grant": FixedHeaders(
+                fresh | {"DPoP": for_other_grant.headers("GET", url, now)["DPoP"]}
+            ),
+            "a proof for another method": FixedHeaders(phone.session.headers("PUT", url, now)),
             "a proof used before": overheard,
             "a proof for another URL": FixedHeaders(phone.session.headers("GET", f"{url}x", now)),
             "a proof an hour old": FixedHeaders(phone.session.headers("GET", url, now - HOUR_MS)),

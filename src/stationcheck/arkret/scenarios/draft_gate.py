@@ -25,7 +25,7 @@ from stationcheck.arkret.protocol.data_keys import (
 )
 from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.protocol.signing import SigningKey
-from stationcheck.arkret.registry import Verb
+from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.arkret.scenarios.common import refused_without_effect, release, still_shows
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.scenario import Demands, scenario
@@ -129,6 +129,27 @@ async def source_gate(case: StationCase, clause: str, flaw: Flaw) -> None:
             case.require("AD-1-10", proposal.is_in(feed, "available").after(reply.exchange))
         case.require("AD-1-10", await still_shows(phone, State(desk.proposal.key), reply))
     case.check("AD-1-10", (await phone.send(consuming(phone, desk.proposal))).accepted())
+
+
+@scenario(judges=["AD-5.2-2"], may_fail=["AD-1-5", "AD-1-6", "AD-1-7"])
+async def draft_without_agent(case: StationCase, row: KeyRow) -> None:
+    """An account that has no Agent can create no draft, so its draft keys stay unwritten.
+
+    It takes no hook. Without a draft that succeeds it can fail the gate, but not pass it.
+    """
+    phone = await case.device()
+    await case.given_working(phone)
+    unwritten = await phone.given_shown(State(case.fresh_key(row)))
+    invented = {SOURCE: content_id("event", case.random.randbytes(32))}
+    for clause, key, changes in (
+        ("AD-1-6", unwritten.key, {SOURCE: ...}),
+        ("AD-1-7", unwritten.key, invented),
+        ("AD-1-5", unwritten.key[:-1], {SOURCE: ...}),
+    ):
+        reply = await phone.send(phone.prepare(Verb.PUT, key, 0, changes=changes))
+        refused = reply.expect(not reply.ok, "no draft without a pending intent", "it accepted")
+        case.require(clause, refused and await _no_key_written(phone, key, reply))
+    case.check("AD-5.2-2", await still_shows(phone, unwritten, reply))
 
 
 async def _no_key_written(device: Device, key: str, reply: Reply) -> Expectation:

@@ -53,6 +53,7 @@ async def opaque_value(
     case.require("AD-1-3", await still_shows(phone, state, reply))
     case.check("AD-1-3", (await phone.list_keys()).agrees_with(state))
     conflict = await phone.send(phone.prepare(Verb.PUT, state.key, 0))
+    given(conflict.refused())
     if conflict.code == "cas_conflict":
         case.recorder.watch("AD-5.2-3", conflict.carries_entry(state))
 

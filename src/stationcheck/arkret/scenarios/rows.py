@@ -55,6 +55,7 @@ def _fits(row: KeyRow, wanted: JsonObject) -> bool:
         "lacks_operation": set(Verb) - row.verbs,
         "deletion_mode": {row.deletion_mode},
         "creatable": {is_creatable(row)},
+        "source_gated": {row.source_gated},
     }
     return all(value in has[name] for name, value in wanted.items())
 
