@@ -21,7 +21,7 @@ ANSWERS = {
     "not JSON (text/html)": lambda: web.Response(text="<h1>It works", content_type="text/html"),
     "redirects are not followed": lambda: web.Response(status=307, headers={"Location": "/in"}),
     "429 Too Many Requests": lambda: refusal(429, "rate_limited"),
-    "waiting for the answer to": None,
+    "timed out after": None,
 }
 
 

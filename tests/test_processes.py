@@ -107,6 +107,10 @@ def test_a_reader_that_leaves_costs_neither_report_nor_exit_code(tmp_path):
 
 
 def test_ctrl_c_while_the_run_still_loads_leaves_a_report_too(tmp_path):
-    write(tmp_path, "early.py", "import os\nos.kill(os.getpid(), 2)\nclass Adapter: pass")
-    run = stationcheck(tmp_path, "run", "--url", "http://127.0.0.1:1", "--adapter", "early:Adapter")
+    write(
+        tmp_path,
+        "early.py",
+        "import os\nos.kill(os.getpid(), 2)\nclass A:\n def __init__(s, url): pass",
+    )
+    run = stationcheck(tmp_path, "run", "--url", "http://127.0.0.1:1", "--adapter", "early:A")
     assert (run.code, run.report["interrupted"]) == (3, True)

@@ -12,6 +12,8 @@ from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.data_keys import draft_key
 from stationcheck.arkret.protocol.events import sign_event
 from stationcheck.arkret.registry import Op, Registry, Verb
+from stationcheck.engine.http import Outgoing
+from stationcheck.engine.patience import send_patiently
 
 KEY = "ak.push_rules"
 DRAFT = draft_key("ak:did_core:web:agent.example", "one")
@@ -54,7 +56,7 @@ def test_refusals_are_problems(station, method, path, headers, body, status, cod
         usual = phone.session.headers(method, url, link.now_ms())
         usual["Arkret-Operation"] = Op.GET if method == "GET" else Op.REPLACE
         sent = {name: str(value) for name, value in (usual | headers).items() if value}
-        return await link.http.send(method, url, sent, body)
+        return await send_patiently(link.http, Outgoing(method, url, lambda: sent, body))
 
     response = with_devices(station, story)
     assert response.exchange.status == status

@@ -64,6 +64,7 @@ COMPARES_FIRST = """
 GUEST_DELETES = """
   if (request.method === 'DELETE' && !request.headers.authorization) {
     nextRevision({ registers: new Map() }, parseOrNull(body).set_event.event.payload);
+    response.setHeader('Arkret-Operation', operation);
     return { account_data_key: key, revision: 1 };
   }
 """
