@@ -58,14 +58,16 @@ async def create_device(self, **given):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("raise KeyError('no user')", "it raised KeyError: 'no user'"),
+        ("raise KeyError('no user')", "it raised KeyError: 'no user' (mine.py:"),
+        ("post_json(self.control + 'absent', {})", "absent answered 404 (mine.py:"),
+        ("return made | {'device_id': 'ak:device:7'}", 'It is "ak:device:7"'),
         ("raise SystemExit(0)", "it raised SystemExit"),
         ("__import__('time').sleep(3600)", "raise --adapter-timeout"),
         ("raise ValueError({'signing_key': 'private!'})", "it raised ValueError"),
         ("raise KeyboardInterrupt", "it raised KeyboardInterrupt"),
         ("raise __import__('asyncio').CancelledError", "it raised CancelledError"),
         ("raise StopIteration", "it raised StopIteration"),
-        ("return None", "unusable result"),
+        ("return None", "it returned None"),
         ("made['loop'] = made; return made", "its result is not JSON"),
         ("return 7", "unusable result"),
         ("return object()", "its result is not JSON"),
@@ -222,3 +224,13 @@ def __init__(self, url, *, headers, tenant, admin_token="", retries=0):
     assert (misspelt.code, "Did you mean admin_token?" in misspelt.output) == (2, True)
     lacking = cli(*run, "--no-config")
     assert (lacking.code, "STATIONCHECK_ADAPTER_OPTION_TENANT" in lacking.output) == (2, True)
+
+
+def test_threads_that_an_adapter_leaves_do_not_keep_the_command_alive(cli, station, tmp_path):
+    methods = """
+import concurrent.futures, threading, time
+threading.Thread(target=time.sleep, args=(3600,)).start()
+concurrent.futures.ThreadPoolExecutor().submit(time.sleep, 3600)
+"""
+    run = cli("run", "first_write", "--url", station, "--adapter", adapter_with(tmp_path, methods))
+    assert (run.code, run.output.endswith("report.json\n")) == (0, True)

@@ -45,6 +45,15 @@ def test_a_closed_port_and_a_failed_start(cli):
     ("part", "answer", "step", "code", "advice"),
     [
         ("describe", lambda: web.Response(status=404), "describe", 3, "--base-path"),
+        ("describe", lambda: web.Response(status=502), "describe", 3, "behind this proxy"),
+        (
+            "describe",
+            lambda: web.Response(status=400, text="No SSL certificate"),
+            "describe",
+            3,
+            "--client-cert",
+        ),
+        ("/self/", lambda: web.Response(status=403), "write", 1, "gateway"),
         ("_conformance", lambda: web.Response(status=404), "adapter", 3, "stationcheck init"),
         ("devices/create", lambda: web.json_response({}), "devices", 3, "create_device"),
         ("/self/", lambda: problem(401, "unauthenticated"), "write", 1, "htu"),
@@ -60,6 +69,19 @@ def test_it_stops_at_the_first_problem_and_says_what_to_mend(
     assert (doctor.code, steps(doctor)[-1]) == (code, ("problem", step))
     assert advice in doctor.output
     assert "NOT READY" in doctor.output
+
+
+def test_an_operation_that_always_fails_does_not_count_as_served(cli, station):
+    def failing(is_target):
+        return Proxy(intercept=lambda r: is_target(r) and web.Response(status=500)).before(station)
+
+    with failing(lambda request: request.method == "DELETE") as url:
+        doctor = cli("doctor", "--url", url)
+    assert (doctor.code, steps(doctor)[-1]) == (1, ("problem", "operations"))
+    with failing(lambda request: "subscribe" in request.path) as url:
+        doctor = cli("doctor", "--url", url, "--without", "gc")
+    assert ("note", "operations") in steps(doctor)
+    assert doctor.output.endswith("--without gc,stream\n")
 
 
 def test_clock_skew_and_a_misspelt_hook_are_noted(cli, station):

@@ -1,5 +1,6 @@
 """Retry-After is waited out, and can neither cause a verdict nor hide one."""
 
+import asyncio
 import time
 from itertools import count
 
@@ -104,3 +105,15 @@ def test_a_race_that_a_limit_keeps_apart_is_no_pass(cli):
     with serving("--mutant", "create_races") as station, fake_server(handler) as url:
         run = cli("run", "race[create]", "--url", url)
     assert (run.verdicts["AD-5.1-13"], "nothing was raced" in run.output) == ("error", True)
+
+
+def test_a_race_is_caught_behind_a_limiter_that_queues(cli):
+    turn = asyncio.Lock()
+
+    async def handler(request):
+        async with turn:  # as nginx does without `nodelay`: before it reads the body
+            await asyncio.sleep(0.025)
+        return await forward(request, station)
+
+    with serving("--mutant", "create_races") as station, fake_server(handler) as url:
+        assert cli("run", "race[create]", "--url", url).having("fail") == {"AD-5.1-13"}

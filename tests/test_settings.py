@@ -61,6 +61,8 @@ def test_a_file_as_people_save_it_means_the_same(configured, saved):
         ("\n[header]\nA = 'b'", "toml:2: header is no setting. Did you mean headers?"),
         ("base_url = 'x'", "Did you mean"),
         ("token = 'hush'", "Did you mean control_token?"),
+        ("[tool.stationcheck]\nurl = 'x'", "at the top of the file"),
+        ("control_token = '${hush}'", "toml:1: control_token holds ${...}, which is not expanded"),
         ("zzz = 1", "There are url, base_path"),
         ("[stationcheck]\nurl = 'x'", "at the top of the file"),
         ("[headers]\nA = 'b'\nurl = 'hush'", "toml:3: url is a setting, so it must stand above"),
@@ -96,6 +98,7 @@ def test_a_fault_in_the_file_is_named_with_its_line_and_without_its_value(
     ("name", "nearest"),
     [
         ("ULR", "URL"),
+        ("URI", "URL"),
         ("CAFILE", "CA_FILE"),
         ("CONTROL_TOKN", "CONTROL_TOKEN"),
         ("TOKEN", "CONTROL_TOKEN"),

@@ -46,6 +46,8 @@ def survivors(folder):
         (WITH_CHILD, 0),
         (f"{WITH_CHILD} --mutant zero_recreates", 1),
         (f"{WITH_CHILD} &", 0),
+        (f"timeout 600 sh -c {shlex.quote(WITH_CHILD)}; true", 0),
+        (f"setsid sleep 600 & echo $! >> pids; {SERVE}", 0),
         (f"(trap '' TERM; exec sleep 600) & echo $! >> pids; {SERVE}", 0),
         ("sleep 600 & echo $! >> pids; exit 4", 3),
         ("sleep 600 & echo $! $$ >> pids; wait", 3),
@@ -61,7 +63,7 @@ def test_nothing_of_the_group_outlives_the_run(cli, tmp_path, command, code):
 @pytest.mark.parametrize("server", [SERVE, "wait"])
 def test_nor_a_signal_to_the_runner(tmp_path, number, server):
     write(tmp_path, "spec/vectors/endless.yaml", ENDLESS)
-    command = f"sleep 600 & echo $! $$ > .pids; mv .pids pids; {server}"
+    command = f"timeout 600 sleep 600 & echo $! $$ > .pids; mv .pids pids; {server}"
     with in_background(tmp_path, "run", "endless", "--spec", "spec", "--start", command) as runner:
         wait_until(lambda: list(tmp_path.glob("pids" if server == "wait" else "station*/db-wal")))
         os.killpg(runner.pid, number)

@@ -1,6 +1,7 @@
 """Errors in words that a user can act on."""
 
 import difflib
+import importlib
 import traceback
 import unicodedata
 from collections.abc import Iterable
@@ -29,6 +30,15 @@ def describe_exception(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     place = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{place}"
+
+
+def describe_foreign_exception(error: BaseException) -> str:
+    """For the user's code that we called: the place is the last one in the file that we entered."""
+    files = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
+    ours = (str(Path(__file__).parent), str(Path(importlib.__file__).parent), "<")
+    theirs = [(file, line) for file, line in files if not file.startswith(ours)]
+    places = [f" ({Path(file).name}:{line})" for file, line in theirs if file == theirs[0][0]]
+    return f"{type(error).__name__}: {error}{places[-1] if places else ''}"
 
 
 def printable(text: str) -> str:

@@ -4,7 +4,11 @@ Commands import what they need when they run, so that none pays for another's de
 """
 
 import io
+import os
 import sys
+import threading
+import time
+from contextlib import suppress
 from typing import NoReturn
 
 import click
@@ -38,7 +42,7 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        sys.exit(stationcheck(prog_name="stationcheck", standalone_mode=False))
+        _exit(stationcheck(prog_name="stationcheck", standalone_mode=False))
     except click.ClickException as error:
         error.show()
         sys.exit(EXIT_USAGE)
@@ -52,4 +56,16 @@ def main() -> NoReturn:
 
 def _leave(code: int, message: str) -> NoReturn:
     click.echo(printable(message), err=True)
-    sys.exit(code)
+    _exit(code)
+
+
+def _exit(code: int) -> NoReturn:
+    """Python would wait for ever for a thread that an adapter has left behind."""
+    with suppress(KeyboardInterrupt):
+        for _ in range(20):
+            if threading.active_count() == 1:
+                sys.exit(code)
+            time.sleep(0.01)
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(code)

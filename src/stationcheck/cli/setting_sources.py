@@ -19,6 +19,8 @@ FILE_VARIABLE = variable_of("config")
 _MOST_MIB = 1
 _TOML_MESSAGE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
 _ALIKE = 0.7
+_MEANT_AS_URL = ("uri", "host", "endpoint", "server", "target", "address")
+_PLACEHOLDER = re.compile(r"\$\{\w+\}")
 
 
 @dataclass
@@ -75,6 +77,8 @@ def _nearest_variable(name: str) -> str | None:
             return variable_of(
                 table.entry + (name.removeprefix(table.name).removeprefix(table.entry) or "_NAME")
             )
+    if name in _MEANT_AS_URL:
+        return variable_of("url")
     known = [*SETTINGS, "config"]
     close = difflib.get_close_matches(name, known, n=1, cutoff=_ALIKE)
     close += [each for each in known if sorted(each) == sorted(name)] + _sharing_a_word(name, known)
@@ -96,7 +100,13 @@ def from_file(file: Path) -> Source:
         return source
 
     def given(key: str, value: Any, after: int = 0) -> Given:
-        return Given(value, f"{file}:{_line_of(key, text, after)}: {key}", file.parent)
+        own = Given(value, f"{file}:{_line_of(key, text, after)}: {key}", file.parent)
+        if isinstance(value, str) and fold(key) != "start" and _PLACEHOLDER.search(value):
+            cause = (
+                f"holds ${{...}}, which is not expanded. Set it by a {VARIABLE_PREFIX} variable."
+            )
+            source.faults.append(own.error(cause))
+        return own
 
     seen: set[str] = set()
     for key, value in document.items():
@@ -122,7 +132,7 @@ def from_file(file: Path) -> Source:
 
 def _hint(name: str, value: object) -> str:
     known = [*SETTINGS, *TABLES]
-    if isinstance(value, dict) and any(fold(key) in known for key in value):
+    if isinstance(value, dict) and (name == "tool" or any(fold(key) in known for key in value)):
         return " Settings stand at the top of the file, under no [section]."
     akin = _sharing_a_word(name, known)
     hint = did_you_mean(name, known) or (f" Did you mean {akin[0]}?" if akin else "")

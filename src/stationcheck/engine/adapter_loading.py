@@ -13,7 +13,7 @@ from typing import Any
 
 from stationcheck.engine.settings import CONTROL_ADAPTER, NO_ADAPTER, Settings, variable_of
 from stationcheck.engine.transport import Transport
-from stationcheck.errors import UsageError, describe_exception, did_you_mean
+from stationcheck.errors import UsageError, describe_foreign_exception, did_you_mean
 
 ENTRY_POINT_GROUP = "stationcheck.adapters"
 
@@ -72,7 +72,9 @@ def _load_class(name: str, folder: Path) -> type:
     except UsageError:
         raise
     except (Exception, SystemExit) as error:
-        raise UsageError(f"--adapter: cannot load {name}: {describe_exception(error)}") from None
+        raise UsageError(
+            f"--adapter: cannot load {name}: {describe_foreign_exception(error)}"
+        ) from None
     if not isinstance(found, type):
         cause = f"{source} has no class {class_name}" if source else f"{name} is no class"
         raise UsageError(f"--adapter: {cause}.")

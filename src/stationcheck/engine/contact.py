@@ -7,8 +7,8 @@ from typing import Any
 from stationcheck.engine.adapter import Backend, Call, NoAdapter
 from stationcheck.engine.adapter_loading import load_adapter
 from stationcheck.engine.control_api import PREFIX, control_backend
+from stationcheck.engine.embedded_server import reference_server
 from stationcheck.engine.http import HttpClient, Outgoing
-from stationcheck.engine.processes import reference_server
 from stationcheck.engine.python_adapter import python_adapter
 from stationcheck.engine.server_log import ServerLog
 from stationcheck.engine.setting_secrets import named_secrets, secrets_in

@@ -10,6 +10,8 @@ from stationcheck.engine.records import Evidence, Verdict
 from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.waiting import deadline
 
+Advice = str | Callable[[Unjudged], str]
+
 
 class Health(StrEnum):
     OK = "ok"
@@ -39,7 +41,7 @@ class Halted(Exception):
 @dataclass
 class Step:
     name: str
-    advice: str
+    advice: Advice
     """What to mend, should the step end in a problem."""
     _show: Callable[[Finding], None]
 
@@ -62,13 +64,14 @@ class Examination:
     """The features that the target or its adapter lacks, each with how that showed."""
 
     @asynccontextmanager
-    async def step(self, name: str, advice: str = "") -> AsyncIterator[Step]:
+    async def step(self, name: str, advice: Advice = "") -> AsyncIterator[Step]:
         step = Step(name, advice, self._show)
         try:
             async with deadline(self.timeout):
                 yield step
         except Unjudged as problem:
-            self.record_problem(name, problem, step.advice)
+            remedy = step.advice(problem) if callable(step.advice) else step.advice
+            self.record_problem(name, problem, remedy)
             raise Halted from None
 
     def record_problem(self, step: str, problem: Unjudged, advice: str = "") -> None:

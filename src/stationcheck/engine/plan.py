@@ -24,8 +24,8 @@ class Plan:
 def make_plan(suite: Suite, selectors: Sequence[str] = (), without: Collection[str] = ()) -> Plan:
     left_out_features = frozenset(feature.lower() for feature in without)
     for feature in sorted(left_out_features - suite.features.keys()):
-        known = ", ".join(suite.features)
-        raise UsageError(f'--without: there is no feature "{feature}". Choose from {known}.')
+        hint = did_you_mean(feature, suite.features) or f" Choose from {', '.join(suite.features)}."
+        raise UsageError(f'There is no feature "{feature}" to run without.{hint}')
 
     named_cases: set[str] = set()
     named_clauses = set() if selectors else {clause.id for clause in suite.own_clauses}

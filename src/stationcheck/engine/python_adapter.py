@@ -12,7 +12,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from stationcheck.engine.adapter import Call, adapter_call
 from stationcheck.engine.endings import Inconclusive, Unjudged
-from stationcheck.errors import describe_exception
+from stationcheck.errors import describe_foreign_exception
 from stationcheck.jsondata import JsonObject, parse_json, show_json
 
 P = ParamSpec("P")
@@ -50,6 +50,8 @@ class PythonAdapter:
         if method is None:
             raise Inconclusive(f"{type(self._instance).__name__} has no such method")
         result = await self._run(partial(method, **arguments))
+        if result is None and call.result != "done":
+            raise Inconclusive("it returned None")
         try:
             # The same values as would come over HTTP, and none that the adapter still holds.
             return parse_json(show_json({} if result is None else result).encode())
@@ -138,7 +140,7 @@ def _guarded(function: Callable[[], Any]) -> Any:
 
 
 def _raised(error: BaseException) -> Inconclusive:
-    return Inconclusive(f"it raised {describe_exception(error)}")
+    return Inconclusive(f"it raised {describe_foreign_exception(error)}")
 
 
 def _is_variable(pair: tuple[object, object]) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 
 from stationcheck.engine.endings import Inconclusive, Unanswered
 from stationcheck.engine.http import HttpClient, Outgoing
-from stationcheck.engine.processes import ProcessGroup
+from stationcheck.engine.process_tree import ProcessTree
 from stationcheck.engine.server_log import ServerLog
 from stationcheck.engine.settings import Start, variable_of
 from stationcheck.engine.transport_failures import TlsFailure, Unreachable
@@ -57,11 +57,11 @@ class StartedServer:
     """It is up once each has an answer. The first goes to the server itself."""
     _environment: Mapping[str, str] = field(repr=False)
     _log: ServerLog
-    _group: ProcessGroup | None = None
+    _tree: ProcessTree | None = None
     _is_up: bool = False
 
     async def launch(self) -> None:
-        self._group = ProcessGroup(
+        self._tree = ProcessTree(
             ["/bin/sh", "-c", self._start.command],
             stdout=self._log.file,
             stderr=self._log.file,
@@ -79,15 +79,15 @@ class StartedServer:
             self._log.note("killed, starting again" if kill else "stopped, starting again")
             if not await is_vacant(self._http, self._probes[0]):
                 raise Inconclusive(
-                    "the server still answers after its process group has ended, so --start "
+                    "the server still answers after all its processes have ended, so --start "
                     "cannot restart it. Keep it in the foreground, or run --without restart"
                 )
             await self.launch()
 
     async def end(self, number: signal.Signals = signal.SIGTERM) -> None:
         self._is_up = False
-        if self._group:
-            await self._group.end(number)
+        if self._tree:
+            await self._tree.end(number)
 
     async def watch_over(self, work: Coroutine[Any, Any, None]) -> None:
         """Should the server go by itself, that ends the work and is the cause to report."""
@@ -131,10 +131,10 @@ class StartedServer:
         return f"{answer.head.request} answered {answer.head.status}" if starting else None
 
     def _ensure_alive(self, when: str) -> None:
-        assert self._group
-        code = self._group.leader.poll()
+        assert self._tree
+        code = self._tree.leader.poll()
         # A command may end well and leave its server running in the group.
-        if code is None or (code == 0 and self._group.lives):
+        if code is None or (code == 0 and self._tree.lives):
             return
         how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
         advice = ". The command must stay in the foreground" if code == 0 else ""

@@ -64,9 +64,9 @@ def _tls_context(settings: Settings) -> ssl.SSLContext:
         except (OSError, ValueError) as error:
             if getattr(error, "reason", None) == "KEY_VALUES_MISMATCH":
                 raise UsageError(f"{key} is not the key of {settings.client_cert}.") from None
+            doubt = f" Is {password_variable} right?" if settings.client_key_password else ""
             raise UsageError(
-                f"--client-cert takes a PEM certificate, with its key in the same file or in "
-                f"--client-key, and any password in {password_variable}. "
-                f"{settings.client_cert} and its key cannot be read so."
+                f"{settings.client_cert} and its key cannot be read. --client-cert takes a PEM "
+                f"certificate, with its key in the same file or in --client-key.{doubt}"
             ) from None
     return context

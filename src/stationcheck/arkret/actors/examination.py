@@ -12,31 +12,28 @@ from stationcheck.arkret.actors.survey import FEATURE_OF, Survey
 from stationcheck.arkret.actors.target import StationTarget
 from stationcheck.arkret.adapter import HOOKS
 from stationcheck.arkret.registry import OPERATION_HEADER, Op, Registry, Verb
-from stationcheck.engine.endings import Lacking
+from stationcheck.engine.endings import Unjudged
 from stationcheck.engine.examination import Examination, Fault, Step
 from stationcheck.engine.patience import http_date
 from stationcheck.engine.recorder import Expectation, Recorder
+from stationcheck.engine.records import Exchange
 from stationcheck.engine.suite import Access
 from stationcheck.errors import did_you_mean
 from stationcheck.spec.bundle import Spec
 
 _PROOF_WINDOW_SECONDS = 30
 _LIMITS_OF = {"queue": "queue_capacity", "clock": "cursor_ttl_ms", "gc": "intent_retention_ms"}
-_DESCRIBE_ADVICE = (
-    "Check --url and --base-path. Describe needs no session, and must answer 200 with a "
-    "service_id. For a gateway that wants a header of its own, there is --header."
-)
 _ADAPTER_ADVICE = (
     "An adapter takes two calls: see docs/adapters.md. `stationcheck init` writes a Python one "
     "to start from."
 )
-_DEVICE_ADVICE = "docs/adapters.md has a whole answer to devices/create, and each member's form."
+_DEVICE_ADVICE = "docs/adapters.md says what devices/create must do, and shows a whole answer."
 _WRITE_ADVICE = "docs/wire.md has the routes, the signed Event and the answers."
 
 
 async def examine(spec: Spec, registry: Registry, access: Access, exam: Examination) -> None:
     link = Link(access.http, access.url, registry)
-    async with exam.step("describe", _DESCRIBE_ADVICE) as step:
+    async with exam.step("describe", _advice_on_describe) as step:
         description = await describe(link)
         _judge_description(step, registry, description)
     date = http_date(description.exchange.header("Date"))
@@ -68,6 +65,25 @@ async def examine(spec: Spec, registry: Registry, access: Access, exam: Examinat
         if feature not in exam.lacking and limit not in connection.limits:
             async with exam.step("limits") as step:
                 step.note(f"no limits.{limit}", f"Some {feature} cases need it in capabilities.")
+
+
+def _advice_on_describe(problem: Unjudged) -> str:
+    answer = next((each for each in problem.evidence if isinstance(each, Exchange)), None)
+    if answer is None:
+        return ""
+    if answer.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        return "The server, or the one behind this proxy, is down or failing. Its log may say why."
+    # As nginx answers when TLS is not as it expects.
+    if answer.status == HTTPStatus.BAD_REQUEST and "certificate" in answer.response_body.lower():
+        return "Give a client certificate that it trusts, with --client-cert and --client-key."
+    if answer.status == HTTPStatus.BAD_REQUEST and "HTTPS" in answer.response_body:
+        return "Start the URL with https://."
+    if answer.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        return (
+            "Describe takes no session. A gateway may want --header or --client-cert, but it "
+            "cannot have Authorization, which carries Arkret's sessions."
+        )
+    return "Check --url and --base-path. It must answer 200, as docs/wire.md shows."
 
 
 def _judge_description(step: Step, registry: Registry, description: Reply) -> None:
@@ -132,7 +148,11 @@ def _demand(what: str, expectation: Expectation) -> None:
 async def _advice_on(refusal: Reply, phone: Device) -> str:
     if refusal.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         return "The server's log may say why."
-    if (await phone.send(Request(Op.LIST))).status != HTTPStatus.UNAUTHORIZED:
+    listing = await phone.send(Request(Op.LIST))
+    if not listing.ok and listing.status != HTTPStatus.UNAUTHORIZED:
+        gateway = "" if listing.code else " Is a gateway in the way?"
+        return f"A read is refused too ({listing.summary}), so the Event is not the cause.{gateway}"
+    if listing.ok:
         return (
             "The session is accepted for a read, so look at the Event: its id, its proof, and the "
             "signing_key, verification_method and control_realm_id that the adapter gave. "
@@ -158,10 +178,15 @@ async def _restart(step: Step, connection: Connection, phone: Device, exam: Exam
 
 async def _survey(step: Step, survey: Survey, exam: Examination) -> None:
     for op in (Op.LIST, Op.DELETE, *FEATURE_OF):
-        try:
-            if FEATURE_OF.get(op) not in exam.lacking:
-                await survey.demand(op)
-        except Lacking:
-            exam.lacking[FEATURE_OF[op]] = f"{survey.route_of(op)} is not served"
-    served = dict.fromkeys(name for name in FEATURE_OF.values() if name not in exam.lacking)
-    step.found(f"routes for {', '.join(['account data', *served])}")
+        feature = FEATURE_OF.get(op)
+        if feature in (*exam.lacking, *exam.without) or not (reply := await survey.refusal_of(op)):
+            continue
+        cause = f"a flawless {survey.route_of(reply.op)} gets {reply.summary}"
+        if feature is None:
+            raise Fault(cause, reply.exchange)
+        if not reply.looks_unrouted:
+            step.note(cause)
+        exam.lacking[feature] = "not served" if reply.looks_unrouted else "refused, as noted above"
+    untried = (*exam.lacking, *exam.without)
+    served = dict.fromkeys(name for name in FEATURE_OF.values() if name not in untried)
+    step.found(f"served: {', '.join(['account data', *served])}")

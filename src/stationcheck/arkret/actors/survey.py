@@ -4,7 +4,6 @@ Only a flawless request can tell, so one is sent, on an account of its own, when
 """
 
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
 
@@ -32,44 +31,47 @@ FEATURE_OF = {
 }
 
 
-async def _put(case: StationCase, phone: Device) -> None:
-    await phone.send(phone.prepare(Verb.PUT, case.ordinary_key(), 0))
+async def _put(case: StationCase, phone: Device) -> Reply:
+    return await phone.send(phone.prepare(Verb.PUT, case.ordinary_key(), 0))
 
 
-async def _get(case: StationCase, phone: Device) -> None:
+async def _get(case: StationCase, phone: Device) -> Reply:
     state = await phone.given_accepted(Verb.PUT, State(case.ordinary_key()))
-    await phone.send(Request(Op.GET, state.key))
+    return await phone.send(Request(Op.GET, state.key))
 
 
-async def _delete(case: StationCase, phone: Device) -> None:
+async def _delete(case: StationCase, phone: Device) -> Reply:
     state = await phone.given_accepted(Verb.PUT, State(case.ordinary_key()))
-    await phone.send(phone.prepare(Verb.DELETE, state.key, state.revision))
+    return await phone.send(phone.prepare(Verb.DELETE, state.key, state.revision))
 
 
-async def _subscribe(_: StationCase, phone: Device) -> None:
-    with suppress(Refused):
+async def _subscribe(_: StationCase, phone: Device) -> Reply | None:
+    try:
         await Feed(phone).poll(leave=lambda: True)
+    except Refused as refusal:
+        return refusal.reply
+    return None
 
 
-async def _send(case: StationCase, phone: Device) -> None:
-    await (await case.device()).send(batch(letter(phone)))
+async def _send(case: StationCase, phone: Device) -> Reply:
+    return await (await case.device()).send(batch(letter(phone)))
 
 
-async def _acknowledge(case: StationCase, phone: Device) -> None:
+async def _acknowledge(case: StationCase, phone: Device) -> Reply:
     await given_sent(await case.device(), phone)
-    await acknowledge(phone, (await mailbox(phone)).token)
+    return await acknowledge(phone, (await mailbox(phone)).token)
 
 
-async def _ask_consent(case: StationCase, phone: Device) -> None:
-    await (await case.device()).send(ask_consent(phone, "presence"))
+async def _ask_consent(case: StationCase, phone: Device) -> Reply:
+    return await (await case.device()).send(ask_consent(phone, "presence"))
 
 
-async def _propose(case: StationCase, phone: Device) -> None:
+async def _propose(case: StationCase, phone: Device) -> Reply:
     agent = await case.agent(phone.account)
-    await agent.send(propose(agent, [phone]).request)
+    return await agent.send(propose(agent, [phone]).request)
 
 
-_FLAWLESS: dict[Op, Callable[[StationCase, Device], Awaitable[object]]] = {
+_FLAWLESS: dict[Op, Callable[[StationCase, Device], Awaitable[Reply | None]]] = {
     Op.REPLACE: _put,
     Op.GET: _get,
     Op.DELETE: _delete,
@@ -95,32 +97,29 @@ async def _raise_unrouted(reply: Reply) -> None:
 @dataclass(frozen=True)
 class Survey:
     connection: Connection
-    _unrouted: dict[Op, Reply | None] = field(default_factory=dict)
+    _refusals: dict[Op, Reply | None] = field(default_factory=dict)
 
     async def ensure_offered(self, doubtful: Reply) -> None:
-        if doubtful.op in _FLAWLESS:
-            await self.demand(doubtful.op)
-
-    async def demand(self, op: Op) -> None:
         """Raises Blocked, in the same words for every case, if the Station lacks the operation."""
-        if op not in self._unrouted:
-            self._unrouted.setdefault(op, await self._try(op))
-        if (reply := self._unrouted[op]) is None:
+        reply = await self.refusal_of(doubtful.op) if doubtful.op in _FLAWLESS else None
+        if reply is None or not reply.looks_unrouted:
             return
-        # It may be another operation, which the flawless request could not do without.
         what = f"the Station lacks {reply.op} ({self.route_of(reply.op)} gives {reply.summary})"
         if reply.op in FEATURE_OF:
             raise Lacking(what, FEATURE_OF[reply.op], reply.exchange)
         raise Blocked(f"{what}, which no --without can leave out", reply.exchange)
 
+    async def refusal_of(self, op: Op) -> Reply | None:
+        """None if a flawless request succeeds. It may be for an operation that had to go first."""
+        if op not in self._refusals:
+            case = StationCase(self.connection, Recorder.deaf(), Random(), _raise_unrouted)
+            try:
+                reply = await _FLAWLESS[op](case, await case.device())
+            except _Unrouted as unrouted:
+                reply = unrouted.reply
+            self._refusals.setdefault(op, None if reply is None or reply.ok else reply)
+        return self._refusals[op]
+
     def route_of(self, op: Op) -> str:
         operation = self.connection.link.registry.operations[op]
         return f"{operation.method} {operation.path}"
-
-    async def _try(self, op: Op) -> Reply | None:
-        case = StationCase(self.connection, Recorder.deaf(), Random(), _raise_unrouted)
-        try:
-            await _FLAWLESS[op](case, await case.device())
-        except _Unrouted as unrouted:
-            return unrouted.reply
-        return None

@@ -64,8 +64,8 @@ def almost(retention_ms: int) -> int:
 
 
 async def release(racers: Sequence[tuple[Device, Write | Request]]) -> list[Reply]:
-    gate = StartingGate(len(racers))
-    racers[0][0].wire.races.append(gate)
+    races = racers[0][0].wire.races
+    races.append(gate := StartingGate.after(races, len(racers)))
     return await together(device.send(what, gate) for device, what in racers)
 
 
