@@ -233,4 +233,4 @@ threading.Thread(target=time.sleep, args=(3600,)).start()
 concurrent.futures.ThreadPoolExecutor().submit(time.sleep, 3600)
 """
     run = cli("run", "first_write", "--url", station, "--adapter", adapter_with(tmp_path, methods))
-    assert (run.code, run.output.endswith("report.json\n")) == (0, True)
+    assert (run.code, "Report: " in run.output) == (0, True)

@@ -13,7 +13,9 @@ from stationcheck.engine.plan import make_plan
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.records import CaseRecord, Result, Verdict
 from stationcheck.engine.redaction import Secrets
+from stationcheck.engine.run import Runner
 from stationcheck.engine.schedule import Scheduler
+from stationcheck.engine.settings import Settings
 
 HELD, BROKEN = Expectation(True, "this", "this"), Expectation(False, "this", "that")
 A, B, SHOULD = "AD-5.1-14", "AD-5.1-15", "AD-1-1"
@@ -68,7 +70,7 @@ def records_of(plan, verdicts):
 @given(verdicts=st.lists(st.sampled_from(Verdict), min_size=4, max_size=4))
 def test_the_first_verdict_that_applies_wins(suite, verdicts):
     plan = make_plan(suite, ["revision_alias"])
-    judgement = judge(plan, reversed(records_of(plan, verdicts)))
+    judgement = judge(plan.scope(), records_of(plan, verdicts))
     outcomes = {
         "fail": "failed",
         "error": "incomplete",
@@ -84,7 +86,9 @@ def test_the_first_verdict_that_applies_wins(suite, verdicts):
 
 def test_a_case_with_no_record_is_an_error(suite):
     plan = make_plan(suite, ["revision_alias"])
-    judgement = judge(plan, records_of(plan, [Verdict.PASS] * 3))
+    runner = Runner(suite, plan, Settings(seed=1))
+    runner.records = {record.id: record for record in records_of(plan, [Verdict.PASS] * 3)}
+    judgement = runner.conclude().judgement
     assert (judgement.clauses[0].verdict, judgement.outcome) == ("error", Outcome.INCOMPLETE)
 
 
@@ -92,7 +96,7 @@ def test_a_monitors_failure_counts_against_a_clause_that_no_selected_case_declar
     plan = make_plan(suite, ["first_write"])
     (record,) = records_of(plan, [Verdict.PASS])
     seen = Result("AD-5.2-1", Verdict.FAIL, "why", incidental=True)
-    judgement = judge(plan, [replace(record, results=(*record.results, seen))])
+    judgement = judge(plan.scope(), [replace(record, results=(*record.results, seen))])
     assert judgement.outcome is Outcome.FAILED
 
 

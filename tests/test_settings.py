@@ -7,8 +7,8 @@ import tomllib
 import pytest
 
 from harness import CHECKOUT, fake_server, forward, problem, write
-from stationcheck.cli.configuration import Configuration
-from stationcheck.cli.setting_table import SETTINGS, TABLES
+from stationcheck.configuration.merged import Configuration
+from stationcheck.configuration.table import SETTINGS, TABLES
 from stationcheck.errors import UsageError
 
 MANUAL = (CHECKOUT / "docs/settings.md").read_text(encoding="utf-8")

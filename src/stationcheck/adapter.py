@@ -141,7 +141,7 @@ def post_json(
     async def post() -> Response:
         async with HttpClient(Transport(ssl_context), pooling=False) as http:
             return await send_patiently(
-                http, Outgoing("POST", url, lambda: sent, canonical_json(body))
+                http, Outgoing("POST", url, lambda: sent, canonical_json(body), confidential=True)
             )
 
     response = asyncio.run(post())

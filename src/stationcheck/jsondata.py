@@ -1,6 +1,7 @@
 """JSON values as every layer reads and compares them."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import jiter
@@ -45,6 +46,23 @@ def same_json(left: object, right: object) -> bool:
 def pointer(path: JsonPath) -> str:
     """The RFC 6901 pointer to a place in a value."""
     return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in path)
+
+
+def path_to(value: Any, part: object) -> JsonPath | None:
+    """Where that very object or list stands within `value`."""
+    if value is part:
+        return ()
+    inner: Iterable[tuple[str | int, Any]] = (
+        value.items() if isinstance(value, dict) else enumerate(elements(value))
+    )
+    for name, member in inner:
+        if isinstance(member, dict | list) and (rest := path_to(member, part)) is not None:
+            return (name, *rest)
+    return None
+
+
+def present(**optional: Any) -> JsonObject:
+    return {name: value for name, value in optional.items() if value is not None}
 
 
 def members(value: Any) -> JsonObject:

@@ -7,7 +7,7 @@ from stationcheck.arkret.actors.connection import RESTARTS
 from stationcheck.arkret.actors.examination import examine
 from stationcheck.arkret.actors.link import OWN_HEADERS, describe_probe
 from stationcheck.arkret.actors.target import open_station
-from stationcheck.arkret.adapter import HOOKS
+from stationcheck.arkret.adapter import CALLS, HOOKS
 from stationcheck.arkret.mutants import MUTANTS, VARIATIONS
 from stationcheck.arkret.registry import Registry
 from stationcheck.arkret.scenarios.rows import RowExpander
@@ -41,6 +41,7 @@ def load_suite(spec: Spec) -> Suite:
         clauses=clauses,
         vectors=reader.read_all(),
         features=FEATURES,
+        calls=CALLS,
         probe=partial(describe_probe, registry),
         own_headers=OWN_HEADERS,
         examine=partial(examine, spec, registry),

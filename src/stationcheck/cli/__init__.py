@@ -17,6 +17,7 @@ from stationcheck import __version__
 from stationcheck.cli.catalogue import explain, list_
 from stationcheck.cli.doctor import doctor
 from stationcheck.cli.init import init
+from stationcheck.cli.report import report
 from stationcheck.cli.run import run
 from stationcheck.cli.selftest import selftest
 from stationcheck.cli.serve import serve
@@ -27,7 +28,7 @@ EXIT_INCOMPLETE = 3
 
 
 @click.group(
-    commands=[run, doctor, init, serve, selftest, list_, explain],
+    commands=[run, report, doctor, init, serve, selftest, list_, explain],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="stationcheck")

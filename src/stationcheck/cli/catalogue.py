@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from stationcheck.cli.configuration import Configuration, setting_flags
+from stationcheck.cli.options import setting_flags
+from stationcheck.configuration.merged import Configuration
 
 _KINDS = ("vectors", "cases", "clauses", "mutants", "variations", "features", "matrix")
 

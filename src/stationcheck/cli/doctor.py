@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from stationcheck.cli.configuration import ABOUT_THE_TARGET, Configuration, setting_flags
+from stationcheck.cli.options import setting_flags
+from stationcheck.configuration.merged import ABOUT_THE_TARGET, Configuration
 from stationcheck.errors import UsageError
 
 
@@ -33,5 +34,5 @@ def doctor(**flags: Any) -> int:
     terminal.line()
     on_finding = partial(show_finding, terminal)
     diagnosis = run_interruptibly(lambda stop: examiner.examine(stop, on_finding))
-    show_diagnosis(terminal, diagnosis, settings)
+    show_diagnosis(terminal, diagnosis)
     return diagnosis.outcome.exit_code

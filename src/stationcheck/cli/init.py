@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from stationcheck.cli import options
-from stationcheck.cli.setting_sources import FILE_NAME
+from stationcheck.configuration.sources import FILE_NAME
 from stationcheck.errors import UsageError, printable
 
 _REFERENCE_URL = "http://127.0.0.1:8448"

@@ -1,40 +1,50 @@
-"""Options that several commands share, and the suites that --suite names."""
+"""Options that several commands share."""
 
 import os
 import secrets
 from collections.abc import Callable
-from pathlib import Path
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import click
 
-from stationcheck.cli.setting_table import MAX_SEED, SETTINGS, SUITES, Given, path, token, url
+from stationcheck.configuration.sources import FILE_NAME
+from stationcheck.configuration.suites import SUITES
+from stationcheck.configuration.table import MAX_SEED, SETTINGS, TABLES, Given, path, token, url
 from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE
-from stationcheck.errors import UsageError
 
-if TYPE_CHECKING:
-    from stationcheck.engine.serving import BuildApp
-    from stationcheck.engine.suite import Suite
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def load_suite(name: str, overlay: Path | None) -> "Suite":
-    from stationcheck.spec.bundle import Spec
+def setting_flags(*names: str) -> Callable[[Command], Command]:
+    """Gives a command the flags of these settings, and those that choose the file."""
+    flags = [
+        *filter(None, map(_flag, names)),
+        click.option(
+            "--config", metavar="FILE", help=f"Read settings here.  [default: {FILE_NAME}]"
+        ),
+        click.option("--no-config", is_flag=True, help="Read no settings file."),
+    ]
 
-    spec = Spec(overlay)
-    loaded: Suite = resolve_name(f"{SUITES[name]}.suite:load_suite")(spec)
-    if overlay and all(document.bundled for document in spec.folders.used):
-        names = ", ".join(document.name for document in spec.folders.unused[:3])
-        raise UsageError(
-            f"Nothing in --spec {overlay} would be used. A registry or schema must have the name "
-            f"of the bundled file that it replaces, unlike {names}."
-        )
-    return loaded
+    def decorate(command: Command) -> Command:
+        for flag in reversed(flags):
+            command = flag(command)
+        return command
+
+    return decorate
 
 
-def reference_builder(name: str) -> "BuildApp":
-    builder: BuildApp = resolve_name(f"{SUITES[name]}.reference:build_app")
-    return builder
+def _flag(name: str) -> Callable[[Any], Any] | None:
+    if table := TABLES.get(name):
+        metavar, words = f"NAME{table.separator}VALUE", f"{table.help} May be repeated."
+        return click.option(table.flag, name, metavar=metavar, multiple=True, help=words)
+    setting = SETTINGS[name]
+    if setting.metavar is None:
+        return None
+    if not setting.metavar:
+        return click.option(setting.flag, name, is_flag=True, default=None, help=setting.help)
+    return click.option(
+        setting.flag, name, metavar=setting.metavar, multiple=name == "without", help=setting.help
+    )
 
 
 def control_token() -> str | None:
@@ -78,7 +88,7 @@ seed = click.option(
     type=click.IntRange(0, MAX_SEED),
     metavar="N",
     default=lambda: secrets.randbelow(1_000_000),
-    help=SETTINGS["seed"].help,
+    help="Repeat the keys and values of an earlier run.  [default: random]",
 )
 mutants = click.option(
     "--mutant",

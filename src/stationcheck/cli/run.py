@@ -1,28 +1,36 @@
 """stationcheck run"""
 
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from stationcheck.cli import options
-from stationcheck.cli.configuration import ABOUT_THE_TARGET, Configuration, setting_flags
+from stationcheck.configuration.merged import Configuration
+from stationcheck.configuration.table import SETTINGS, TABLES
 from stationcheck.engine.early_signals import hold_first_signal
+from stationcheck.errors import UsageError
 from stationcheck.report import files
 
 
-@click.command()
+class _Run(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A mistyped flag, too, must not leave an old report for CI to publish."""
+        try:
+            return super().parse_args(ctx, list(args))
+        except click.UsageError:
+            lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
+            super().parse_args(lenient, args)
+            with suppress(UsageError):
+                out = Configuration(lenient.params).out
+                if out.is_dir():
+                    files.clear(out, files.OF_A_RUN)
+            raise
+
+
+@click.command(cls=_Run)
 @click.argument("select", metavar="[SELECTOR]...", nargs=-1)
-@setting_flags(
-    *ABOUT_THE_TARGET,
-    "adapter_timeout",
-    "timeout",
-    "suite",
-    "spec",
-    "without",
-    "out",
-    "seed",
-    "jobs",
-)
+@options.setting_flags(*SETTINGS, *TABLES)
 @options.mutants
 @options.variation
 def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int:
@@ -37,43 +45,30 @@ def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int
     """
     hold_first_signal()
     configuration = Configuration(flags)
-    report, log = configuration.out / files.REPORT, configuration.out / files.SERVER_LOG
-    files.clear(report)
+    out = configuration.out
+    files.clear(out, configuration.files_of_a_run)
 
     import asyncio
 
-    from stationcheck.engine.faults import look_up
+    from stationcheck.configuration.preparing import prepare
     from stationcheck.engine.interrupts import run_interruptibly
-    from stationcheck.engine.plan import make_plan
-    from stationcheck.engine.run import Run, Runner
     from stationcheck.report.findings import show_findings
-    from stationcheck.report.json_report import run_report
+    from stationcheck.report.publishing import publish, transcripts_of
     from stationcheck.report.summary import live_progress, show_opening, show_summary
     from stationcheck.report.terminal import Terminal
 
-    suite = configuration.load_suite()
-    settings = configuration.settings(
-        [look_up("mutant", name, suite.mutants).name for name in mutants],
-        variation and look_up("variation", variation, suite.variations).name,
-    )
-    plan = make_plan(suite, settings.selectors, configuration.get("without", ()))
-    runner = Runner(suite, plan, settings)
-    if settings.start:
-        files.clear(log)
+    runner, terminal = prepare(configuration, mutants, variation), Terminal()
 
-    terminal = Terminal()
-
-    async def play(stop: asyncio.Event) -> Run:
-        show_opening(terminal, suite, plan, settings)
-        with live_progress(terminal, plan) as on_record:
+    async def play(stop: asyncio.Event) -> int:
+        show_opening(terminal, runner.suite, runner.plan, runner.settings)
+        with live_progress(terminal, runner.plan) as on_record:
             result = await runner.run(stop, on_record)
         # Still under our signal handlers, so that a second Ctrl-C cannot cost the report.
-        if result.server_log is not None:
-            files.write_text(log, result.server_log)
-        files.write_json(report, run_report(result))
-        return result
+        try:
+            publish(result, out, transcripts_of(result, runner.settings.transcripts))
+        finally:
+            show_findings(terminal, result)
+        show_summary(terminal, result, out)
+        return result.judgement.outcome.exit_code
 
-    result = run_interruptibly(play)
-    show_findings(terminal, result)
-    show_summary(terminal, result, configuration.out)
-    return result.judgement.outcome.exit_code
+    return run_interruptibly(play)

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from stationcheck.cli import options
+from stationcheck.configuration.suites import load_suite
 from stationcheck.engine.early_signals import hold_first_signal
 from stationcheck.report import files
 
@@ -23,16 +24,16 @@ def selftest(*, names: tuple[str, ...], suite_name: str, full: bool, out: Path, 
     """Check our own verdicts: each mutant must be caught, and each variation must pass."""
     hold_first_signal()
     report = out / "selftest.json"
-    files.clear(report)
+    files.clear(out, [report.name])
 
     from stationcheck.engine.faults import Mutant, Variation, look_up
     from stationcheck.engine.interrupts import run_interruptibly
     from stationcheck.engine.selftest import Selftest
-    from stationcheck.report.json_report import selftest_report
+    from stationcheck.report.selftest_json import selftest_report
     from stationcheck.report.selftest_summary import show_selftest
     from stationcheck.report.terminal import Terminal
 
-    suite = options.load_suite(suite_name, None)
+    suite = load_suite(suite_name, None)
     known: dict[str, Mutant | Variation] = {**suite.variations, **suite.mutants}
     subjects = [look_up("mutant", name, known) for name in dict.fromkeys(names or known)]
     trial = Selftest(suite, subjects, seed, full=full)
@@ -41,6 +42,6 @@ def selftest(*, names: tuple[str, ...], suite_name: str, full: bool, out: Path, 
     terminal.line(f"Testing stationcheck itself on its reference {suite.target_noun}, seed {seed}")
     with terminal.progress(len(subjects), "servers") as advance:
         run_interruptibly(lambda stop: trial.run(stop, lambda done: advance(done.subject.name)))
-    files.write_json(report, selftest_report(trial))
+    files.write_all(out, {report.name: files.json_text(selftest_report(trial))})
     show_selftest(terminal, trial, report)
     return trial.outcome.exit_code

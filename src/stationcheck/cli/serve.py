@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from stationcheck.cli import options
+from stationcheck.configuration.suites import reference_builder
 
 
 @click.command()
@@ -59,6 +60,6 @@ def serve(
         variation=variation,
         control_token=options.control_token(),
     )
-    build = options.reference_builder(suite_name)
+    build = reference_builder(suite_name)
     run_interruptibly(partial(serving.serve, build, chosen, click.echo))
     return 0

@@ -37,6 +37,12 @@ class CallTable:
     calls: tuple[Call, ...]
     secret_members: frozenset[str]
 
+    def register_secrets(self, secrets: Secrets, result: Any) -> None:
+        for name, member in members(result).items():
+            if name in self.secret_members and isinstance(member, str):
+                secrets.add(member)
+            self.register_secrets(secrets, member)
+
 
 Backend = Callable[[Call, JsonObject], Awaitable[Any]]
 
@@ -82,7 +88,7 @@ class CheckedAdapter:
             for secret in re.findall(rf"""(?:{names})['"]?\s*[:=]\s*['"]([^'"]+)""", ending.reason):
                 self.secrets.add(secret)
             raise
-        self._register_secrets(result)
+        self.table.register_secrets(self.secrets, result)
         if violation := self.spec.own_schema(self.table.schema, call.result).violation(result):
             found = self._quote(result, violation.path)
             raise Inconclusive(
@@ -96,9 +102,3 @@ class CheckedAdapter:
             value = members(value).get(str(part))
         is_id = isinstance(value, str) and path and str(path[-1]).endswith(("_id", "_method"))
         return f". It is {show_json(value[:200])}" if is_id else ""
-
-    def _register_secrets(self, value: Any) -> None:
-        for name, member in value.items() if isinstance(value, dict) else ():
-            if name in self.table.secret_members and isinstance(member, str):
-                self.secrets.add(member)
-            self._register_secrets(member)

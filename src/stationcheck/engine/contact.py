@@ -24,13 +24,15 @@ _EMBEDDED_START_SECONDS = 60  # --timeout is about the target's answers
 
 
 class Contact:
-    def __init__(self, suite: Suite, settings: Settings) -> None:
+    def __init__(self, suite: Suite, settings: Settings, backend: Backend | None = None) -> None:
         """Raises UsageError for whatever can be found wrong before anything is started."""
         for name in settings.headers:
             if name.lower() in suite.own_headers:
                 raise UsageError(f"The header {name} is the runner's to send, and cannot be set.")
         self.suite, self.settings = suite, settings
+        self._backend = backend
         self.secrets = secrets_in(settings)
+        self.flags = tuple(self.secrets.scrub(word, len(word)) for word in settings.flags)
         self.transport = Transport.of(settings)
         self.server_log: str | None = None
         """What a started server printed, once it has ended."""
@@ -58,7 +60,9 @@ class Contact:
             variables = {CONTROL_TOKEN_VARIABLE: token} if token else {}
             backend: Backend
             # The adapter comes first: the server may call a service of the adapter's as it starts.
-            if self._build_adapter:
+            if self._backend:
+                backend = self._backend
+            elif self._build_adapter:
                 backend = adapter = await stack.enter_async_context(
                     python_adapter(self._build_adapter, adapter_timeout)
                 )

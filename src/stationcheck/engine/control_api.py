@@ -36,7 +36,9 @@ def control_backend(
         nonlocal has_answered
         known_to_exist = named or has_answered
         url = control_url + PREFIX + call.route
-        outgoing = Outgoing("POST", url, lambda: headers, show_json(arguments).encode())
+        outgoing = Outgoing(
+            "POST", url, lambda: headers, show_json(arguments).encode(), confidential=True
+        )
         try:
             response = await send_patiently(http, outgoing)
         except Redirected as ending:

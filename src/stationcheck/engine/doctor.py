@@ -40,6 +40,7 @@ class Diagnosis:
     """Clauses whose cases can all run."""
     partly_judgeable: int
     with_cases: int
+    flags: tuple[str, ...]
     server_log: str | None
 
 
@@ -74,6 +75,7 @@ class Doctor:
             sum(not missing for missing in waits),
             sum(any(cases) and not all(cases) for cases in by_case),
             len(waits),
+            self._contact.flags,
             self._contact.server_log,
         )
 

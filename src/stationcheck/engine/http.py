@@ -5,9 +5,10 @@ requests behind a pool limit. Each of those would falsify a verdict.
 """
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import aiohttp
@@ -17,9 +18,10 @@ from yarl import URL
 from stationcheck import __version__
 from stationcheck.engine.endings import Inconclusive
 from stationcheck.engine.racing import StartingGate
-from stationcheck.engine.records import Exchange
+from stationcheck.engine.records import Exchange, Timed
 from stationcheck.engine.redaction import MARK
 from stationcheck.engine.responses import SMALL_ANSWER_BYTES, OpenResponse, excerpt
+from stationcheck.engine.transcript import transcribe
 from stationcheck.engine.transport import Origin, Transport, origin_of
 from stationcheck.engine.transport_failures import request_failure
 from stationcheck.engine.waiting import waiting_for
@@ -37,6 +39,8 @@ class Outgoing:
     """Called for each attempt, since a proof of possession is good for one."""
     body: bytes = b""
     most_answer_bytes: int = SMALL_ANSWER_BYTES
+    confidential: bool = False
+    """Its answer may hold keys, so it stays out of every transcript."""
 
 
 class _Response(aiohttp.ClientResponse):
@@ -76,8 +80,11 @@ class HttpClient:
         extra = self.transport.headers_for(origin)
         size = {"Content-Length": str(len(body))} if body else {}
         session = self._pooled if self._keeps_alive.get(origin, self._pooling) else self._unpooled
+        sent = (*own.items(), *((name, MARK) for name in extra))
+        unanswered = Exchange(method, outgoing.url, sent, excerpt(body), 0, (), "")
+        started, answer = time.time(), None
         try:
-            with waiting_for(f"the answer to {method} {outgoing.url.partition('?')[0]}"):
+            with waiting_for(f"the answer to {unanswered.request}"):
                 async with session.request(
                     method,
                     url,
@@ -86,14 +93,16 @@ class HttpClient:
                     allow_redirects=False,
                 ) as response:
                     self._answered.add(origin)
-                    sent = (*own.items(), *((name, MARK) for name in extra))
                     received = tuple(response.headers.items())
-                    head = Exchange(
-                        method, outgoing.url, sent, excerpt(body), response.status, received, ""
-                    )
-                    yield OpenResponse(head, response.content, outgoing.most_answer_bytes)
+                    head = replace(unanswered, status=response.status, response_headers=received)
+                    answer = OpenResponse(head, response.content, outgoing.most_answer_bytes)
+                    yield answer
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
             raise self._failure(method, url, error) from None
+        finally:
+            if not outgoing.confidential:
+                exchange = answer.so_far if answer else unanswered
+                transcribe(Timed(exchange, started, time.time() - started))
         if self._pooling and origin not in self._keeps_alive and response.ok:
             await self._learn_keep_alive(origin, response)
 

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from stationcheck.engine.plan import Plan
+from stationcheck.engine.known_failures import KnownFailures, Stale
 from stationcheck.engine.records import CaseRecord, Result, Verdict, prevailing
-from stationcheck.engine.scenario import Case
+from stationcheck.engine.scope import Asked, Scope
 from stationcheck.spec.clauses import Clause
 
 
@@ -21,23 +21,36 @@ class Outcome(StrEnum):
         return {Outcome.PASSED: 0, Outcome.FAILED: 1, Outcome.INCOMPLETE: 3}[self]
 
 
+Results = Sequence[tuple[str, Result]]
+"""Each with the id of its case."""
+
+
 @dataclass(frozen=True)
 class ClauseVerdict:
     clause: Clause
     verdict: Verdict
     reason: str | None
-    results: Sequence[tuple[str, Result]]
-    """By case id. Empty if no case of the clause was selected to run."""
+    results: Results
+    """Empty if no case of the clause was selected to run."""
 
     @property
     def case_ids(self) -> list[str]:
         return list(dict.fromkeys(case_id for case_id, _ in self.results))
 
     @property
-    def deciding(self) -> list[tuple[str, Result]]:
-        """The results behind the verdict, those provoked on purpose first."""
+    def deciding(self) -> Results:
+        """The results behind the verdict: news first, and of that what was provoked on purpose."""
         same = [pair for pair in self.results if pair[1].verdict is self.verdict]
-        return sorted(same, key=lambda pair: pair[1].incidental)
+        return sorted(same, key=lambda pair: (bool(pair[1].known), pair[1].incidental))
+
+    @property
+    def gating(self) -> Results:
+        return [pair for pair in self.results if pair[1].gates]
+
+    @property
+    def known(self) -> bool:
+        """All that is behind the verdict is in the known-failures file."""
+        return bool(self.results) and bool(self.deciding[0][1].known)
 
     @property
     def unjudged(self) -> bool:
@@ -50,62 +63,82 @@ class Judgement:
     outcome: Outcome
     clauses: Sequence[ClauseVerdict]
     cases: Sequence[CaseRecord]
+    stale: Sequence[Stale] = ()
 
 
-def judge(plan: Plan, records: Iterable[CaseRecord]) -> Judgement:
-    by_id = {record.id: record for record in records}
-    cases = _once_each(
-        by_id.get(case.id) or unrun(case, Verdict.ERROR, "the case left no record")
-        for case in plan.cases
-    )
-    results: defaultdict[str, list[tuple[str, Result]]] = defaultdict(list)
-    for record in cases:
-        for result in record.results:
-            results[result.clause].append((record.id, result))
-
-    clauses = [_verdict(plan, clause, results[clause.id]) for clause in plan.clauses]
-    for clause in plan.watched.values():
-        if results[clause.id]:
-            clauses.append(_verdict(plan, clause, results[clause.id]))
-
-    verdicts = {clause.verdict for clause in clauses}
-    if Verdict.FAIL in verdicts:
+def judge(
+    scope: Scope,
+    records: Iterable[CaseRecord],
+    known: KnownFailures | None = None,
+    *,
+    stopped: bool = False,
+) -> Judgement:
+    """`records` has one for each planned case, in the plan's order."""
+    excused = [known.excuse(record) if known else record for record in records]
+    cases = list(map(OnceEach().trim, excused))
+    results = results_by_clause(cases)
+    clauses = [
+        _verdict(asked, results[clause_id])
+        for clause_id, asked in scope.clauses.items()
+        if results[clause_id] or clause_id not in scope.watched
+    ]
+    stale = known.stale(scope, excused) if known else []
+    gating = {result.verdict for judged in clauses for _, result in judged.gating}
+    if Verdict.FAIL in gating or stale:
         outcome = Outcome.FAILED
-    elif Verdict.PASS not in verdicts or any(clause.unjudged for clause in clauses):
+    elif gating or stopped or not anything_passed(clauses):
         outcome = Outcome.INCOMPLETE
     else:
         outcome = Outcome.PASSED
-    return Judgement(outcome, clauses, cases)
+    return Judgement(outcome, clauses, cases, stale)
 
 
-def unrun(case: Case, verdict: Verdict, reason: str) -> CaseRecord:
-    results = tuple(Result(clause, verdict, reason) for clause in case.clauses)
-    return CaseRecord(case.id, case.vector, results)
+def anything_passed(clauses: Iterable[ClauseVerdict]) -> bool:
+    """A known failure does not take away what the clause's other cases have shown."""
+    return any(
+        result.verdict is Verdict.PASS
+        for judged in clauses
+        if judged.verdict is Verdict.PASS or judged.known
+        for _, result in judged.results
+    )
 
 
-def _once_each(records: Iterable[CaseRecord]) -> list[CaseRecord]:
+def results_by_clause(cases: Iterable[CaseRecord]) -> defaultdict[str, list[tuple[str, Result]]]:
+    results = defaultdict[str, list[tuple[str, Result]]](list)
+    for record in cases:
+        for result in record.results:
+            results[result.clause].append((record.id, result))
+    return results
+
+
+@dataclass
+class OnceEach:
     """A habit that the monitors see in every case stays in the first case only."""
-    seen = set()
-    trimmed = []
-    for record in records:
+
+    _seen: set[tuple[object, ...]] = field(default_factory=set)
+
+    def trim(self, record: CaseRecord) -> CaseRecord:
         kept = []
         for result in record.results:
-            finding = (result.clause, result.verdict, result.expected)
-            if not (result.incidental and finding in seen):
+            finding = (result.clause, result.verdict, result.expected, result.known)
+            if not (result.incidental and finding in self._seen):
                 kept.append(result)
             if result.incidental:
-                seen.add(finding)
-        trimmed.append(replace(record, results=tuple(kept)))
-    return trimmed
+                self._seen.add(finding)
+        return replace(record, results=tuple(kept))
 
 
-def _verdict(plan: Plan, clause: Clause, results: list[tuple[str, Result]]) -> ClauseVerdict:
-    left_out = [case for case in plan.left_out if clause.id in case.clauses]
-    features = ",".join(sorted({need for case in left_out for need in case.needs & plan.without}))
+def _verdict(asked: Asked, results: Results) -> ClauseVerdict:
+    clause, omitted = asked.clause, []
+    if asked.left_out:
+        number = f"{asked.left_out} " if results or asked.elsewhere else ""
+        omitted.append(f"{number}left out by --without {','.join(asked.without)}")
+    if asked.elsewhere:
+        omitted.append(f"{asked.elsewhere} of its cases are not in this part of the run")
     if not results:
-        reason = f"left out by --without {features}" if left_out else clause.no_case
-        return ClauseVerdict(clause, Verdict.UNTESTED, reason or "No case judges it.", ())
+        reason = "; ".join(omitted) or clause.no_case or "No case judges it."
+        return ClauseVerdict(clause, Verdict.UNTESTED, reason, ())
     judged = ClauseVerdict(clause, prevailing(r.verdict for _, r in results), None, results)
-    if judged.verdict is Verdict.PASS and left_out:
-        return replace(judged, reason=f"{len(left_out)} left out by --without {features}")
+    if judged.verdict is Verdict.PASS:
+        return replace(judged, reason="; ".join(omitted) or None)
     return replace(judged, reason=judged.deciding[0][1].reason)

@@ -1,10 +1,12 @@
 """Turns selectors into the cases to run and the clauses to judge."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from dataclasses import dataclass, replace
+from typing import Self
 
 from stationcheck.engine.scenario import Case
+from stationcheck.engine.scope import Asked, Scope, matches
+from stationcheck.engine.settings import Shard
 from stationcheck.engine.suite import Suite
 from stationcheck.errors import UsageError, did_you_mean
 from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
@@ -19,6 +21,28 @@ class Plan:
     """Each gets a verdict, tested or not."""
     watched: Mapping[str, Clause]
     """Further clauses, which get a verdict only if something breaks them."""
+    elsewhere: Sequence[Case] = ()
+    """Selected, but for another shard to run, or deselected afterwards."""
+
+    def only(self, case_ids: Collection[str]) -> Self:
+        kept = [case for case in self.cases if case.id in case_ids]
+        others = [case for case in self.cases if case.id not in case_ids]
+        return replace(self, cases=kept, elsewhere=[*self.elsewhere, *others])
+
+    def share_of(self, shard: Shard) -> Self:
+        """In turns, so that each shard gets as many of the slow vectors' cases."""
+        return self.only({case.id for case in self.cases[shard.index - 1 :: shard.count]})
+
+    def scope(self) -> Scope:
+        asked = {clause.id: self._asked(clause) for clause in self.clauses}
+        asked |= {clause.id: Asked(clause) for clause in self.watched.values()}
+        return Scope(asked, frozenset(self.watched), tuple(case.id for case in self.left_out))
+
+    def _asked(self, clause: Clause) -> Asked:
+        left_out = [case for case in self.left_out if clause.id in case.clauses]
+        without = sorted({need for case in left_out for need in case.needs & self.without})
+        elsewhere = sum(clause.id in case.clauses for case in self.elsewhere)
+        return Asked(clause, len(left_out), tuple(without), elsewhere)
 
 
 def make_plan(suite: Suite, selectors: Sequence[str] = (), without: Collection[str] = ()) -> Plan:
@@ -31,7 +55,7 @@ def make_plan(suite: Suite, selectors: Sequence[str] = (), without: Collection[s
     named_clauses = set() if selectors else {clause.id for clause in suite.own_clauses}
     for selector in selectors:
         cases = _cases_named(suite, selector)
-        clauses = {clause.id for clause in suite.own_clauses if _matches(clause.id, selector)}
+        clauses = {clause.id for clause in suite.own_clauses if matches(clause.id, selector)}
         if not cases and not clauses:
             raise UsageError(_nothing_matches(suite, selector))
         named_cases |= cases
@@ -61,20 +85,15 @@ def _cases_named(suite: Suite, selector: str) -> set[str]:
         case.id
         for vector in suite.vectors
         for case in vector.cases
-        if any(_matches(name, selector) for name in (vector.name, vector.id, case.family, case.id))
+        if any(matches(name, selector) for name in (vector.name, vector.id, case.family, case.id))
     }
-
-
-def _matches(name: str, selector: str) -> bool:
-    # Case ids hold brackets, so only * and ? are wildcards.
-    return fnmatchcase(name.lower(), selector.strip().lower().replace("[", "[[]"))
 
 
 def _nothing_matches(suite: Suite, selector: str) -> str:
     for clause in suite.clauses.values():
-        if clause.subject == WIRE_SUBJECT and _matches(clause.id, selector):
+        if clause.subject == WIRE_SUBJECT and matches(clause.id, selector):
             return f"{clause.id} is watched in every case and cannot be selected."
-        if _matches(clause.id, selector):
+        if matches(clause.id, selector):
             return f"{clause.id} binds the {clause.subject}, so the {suite.name} suite lacks it."
     names = [v.name for v in suite.vectors] + [c.family for c in suite.cases] + list(suite.clauses)
     hint = did_you_mean(selector, names) or " See `stationcheck list`."

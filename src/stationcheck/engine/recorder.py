@@ -17,6 +17,7 @@ class Expectation:
     expected: str
     actual: str
     evidence: tuple[Evidence, ...] = ()
+    offending: str | None = None
 
     def __bool__(self) -> bool:
         return self.held
@@ -125,6 +126,7 @@ class Recorder:
             expectation.expected,
             expectation.actual,
             expectation.evidence,
+            offending=expectation.offending,
         )
 
 

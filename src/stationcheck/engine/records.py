@@ -44,6 +44,16 @@ class Exchange:
 
 
 @dataclass(frozen=True)
+class Timed:
+    """An exchange in a transcript. Its status is 0 if no answer came."""
+
+    exchange: Exchange
+    started: float
+    """In seconds since 1970."""
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Observation:
     """Evidence that is not an HTTP exchange."""
 
@@ -52,6 +62,8 @@ class Observation:
 
 
 Evidence = Exchange | Observation
+
+STATUS = "status"
 
 
 @dataclass(frozen=True)
@@ -68,6 +80,15 @@ class Result:
     """The feature that the target lacks, and that --without would leave out."""
     incidental: bool = False
     """Seen in passing, not provoked on purpose."""
+    offending: str | None = None
+    """Where the last evidence is wrong: STATUS, or a JSON pointer into its body or value."""
+    known: str | None = None
+    """The reason that the known-failures file gives for it, or for the failure that blocked it."""
+
+    @property
+    def gates(self) -> bool:
+        """Whether it keeps the run from passing, if its clause is selected."""
+        return self.verdict in (Verdict.FAIL, Verdict.ERROR, Verdict.UNTESTED) and not self.known
 
 
 @dataclass(frozen=True)
@@ -75,13 +96,30 @@ class CaseRecord:
     id: str
     vector: str
     results: tuple[Result, ...]
+    description: str = ""
     seconds: float = 0.0
+    ran: bool = True
+    transcript: tuple[Timed, ...] = ()
     unanswered: bool = False
     """The case ended because the target could not be reached or stayed silent."""
 
     @property
     def verdict(self) -> Verdict:
         return prevailing(result.verdict for result in self.results)
+
+    @property
+    def is_complete(self) -> bool:
+        """As far as its results show, it was played to its end."""
+        return all(r.verdict not in (Verdict.ERROR, Verdict.UNTESTED) for r in self.results)
+
+    @property
+    def went_wrong(self) -> bool:
+        """In a way that its exchanges may explain. A missing hook is no such way."""
+        return any(
+            r.verdict in (Verdict.FAIL, Verdict.ERROR)
+            or (r.verdict is Verdict.UNTESTED and r.evidence and not r.without)
+            for r in self.results
+        )
 
     def fails(self, clause: str) -> bool:
         return any(r.clause == clause and r.verdict is Verdict.FAIL for r in self.results)

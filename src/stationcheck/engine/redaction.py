@@ -1,17 +1,20 @@
 """Keeps credentials out of everything that leaves a case."""
 
+import html
 import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 from urllib.parse import quote
 
-from stationcheck.engine.records import Evidence, Headers, Observation, Result
+from stationcheck.engine.records import CaseRecord, Evidence, Exchange, Headers, Observation, Result
 
 MARK = "[redacted]"
 CUT = "... (cut)"
 BODY_LIMIT = 4000
+TRANSCRIPT_BODY_LIMIT = 8000
 PHRASE_LIMIT = 600
 
 _CREDENTIAL_HEADERS = {"authorization", "proxy-authorization", "dpop", "cookie", "set-cookie"}
@@ -35,6 +38,7 @@ class Secrets:
     def add(self, secret: str) -> None:
         in_json = json.dumps(secret)[1:-1]
         spellings = {secret, in_json, in_json.replace("/", r"\/"), quote(secret, safe="")}
+        spellings |= {html.escape(secret), html.escape(secret, quote=False)}
         # A server that logs or echoes a credential often keeps just one end of it.
         spellings |= {secret[:_PIECE], secret[-_PIECE:]}
         for spelling in spellings - self._spellings - {""}:
@@ -59,9 +63,25 @@ class Secrets:
             pieces.append(CUT)
         return "".join(pieces).encode(errors="backslashreplace").decode()
 
-    def scrub_result(self, result: Result) -> Result:
+    def scrub_json(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self.scrub(name): self.scrub_json(member) for name, member in value.items()}
+        if isinstance(value, list):
+            return [self.scrub_json(item) for item in value]
+        return self.scrub(value) if isinstance(value, str) else value
+
+    def scrub_record(self, record: CaseRecord) -> CaseRecord:
+        transcript = (
+            replace(timed, exchange=self._scrub_exchange(timed.exchange, TRANSCRIPT_BODY_LIMIT))
+            for timed in record.transcript
+        )
+        results = tuple(map(self._scrub_result, record.results))
+        return replace(record, results=results, transcript=tuple(transcript))
+
+    def _scrub_result(self, result: Result) -> Result:
         return replace(
             result,
+            offending=result.offending and self.scrub(result.offending),
             reason=result.reason and self.scrub(result.reason),
             expected=result.expected and self.scrub(result.expected),
             actual=result.actual and self.scrub(result.actual),
@@ -80,13 +100,16 @@ class Secrets:
     def scrub_evidence(self, evidence: Evidence) -> Evidence:
         if isinstance(evidence, Observation):
             return replace(evidence, value=self.scrub(evidence.value, BODY_LIMIT))
+        return self._scrub_exchange(evidence, BODY_LIMIT)
+
+    def _scrub_exchange(self, exchange: Exchange, body_limit: int) -> Exchange:
         return replace(
-            evidence,
-            url=self.scrub(evidence.url),
-            request_headers=self._scrub_headers(evidence.request_headers),
-            request_body=self.scrub(evidence.request_body, BODY_LIMIT),
-            response_headers=self._scrub_headers(evidence.response_headers),
-            response_body=self.scrub(evidence.response_body, BODY_LIMIT),
+            exchange,
+            url=self.scrub(exchange.url, BODY_LIMIT),
+            request_headers=self._scrub_headers(exchange.request_headers),
+            request_body=self.scrub(exchange.request_body, body_limit),
+            response_headers=self._scrub_headers(exchange.response_headers),
+            response_body=self.scrub(exchange.response_body, body_limit),
         )
 
     def _scrub_headers(self, headers: Headers) -> Headers:

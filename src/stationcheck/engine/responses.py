@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import aiohttp
@@ -40,11 +40,21 @@ class OpenResponse:
     _most_bytes: int
     maybe_repeated: bool = False
     _whole: Response | None = None
+    _start: bytearray = field(default_factory=bytearray)
+
+    @property
+    def so_far(self) -> Exchange:
+        return replace(self.head, response_body=excerpt(self._start))
+
+    async def _chunks(self) -> AsyncIterator[bytes]:
+        async for chunk in self._content.iter_any():
+            self._start += chunk[: _EVIDENCE_BYTES - len(self._start)]
+            yield chunk
 
     async def whole(self) -> Response:
         if self._whole is None:
             content = bytearray()
-            async for chunk in self._content.iter_any():
+            async for chunk in self._chunks():
                 content += chunk
                 self._bound(content, "the answer")
             self._whole = self._parse(content)
@@ -53,7 +63,7 @@ class OpenResponse:
     async def lines(self) -> AsyncIterator[Response]:
         """Each line of NDJSON as a response of its own. aiohttp's own reader caps a line low."""
         line = bytearray()
-        async for chunk in self._content.iter_any():
+        async for chunk in self._chunks():
             *ends, rest = chunk.split(b"\n")
             for end in ends:
                 line += end

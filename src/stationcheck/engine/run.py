@@ -1,94 +1,143 @@
 """One run from start to end: open the target, play the plan, judge."""
 
 import asyncio
+import platform
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from datetime import UTC, datetime
+from importlib.metadata import version
 
+from stationcheck import __version__
+from stationcheck.engine.adapter import Backend
 from stationcheck.engine.contact import Contact
 from stationcheck.engine.endings import Unjudged
 from stationcheck.engine.interrupts import unless_stopped
-from stationcheck.engine.judge import Judgement, Outcome, judge, unrun
+from stationcheck.engine.judge import judge
+from stationcheck.engine.known_failures import KnownFailures
 from stationcheck.engine.plan import Plan
-from stationcheck.engine.records import CaseRecord, Verdict
-from stationcheck.engine.schedule import Scheduler
-from stationcheck.engine.settings import Settings
+from stationcheck.engine.records import CaseRecord, Result, Verdict
+from stationcheck.engine.run_record import Judged, Run, SpecFile
+from stationcheck.engine.scenario import Case
+from stationcheck.engine.schedule import OnRecord, Scheduler
+from stationcheck.engine.settings import SERVER_LOG, Settings
 from stationcheck.engine.suite import Access, Suite
 from stationcheck.engine.waiting import deadline
+from stationcheck.jsondata import JsonObject, json_size
+
+_LIBRARIES = ("aiohttp", "jsonschema-rs")
+_LARGEST_DESCRIBE_BYTES = 2**16
+
+Drive = Callable[[Scheduler, Access], Awaitable[None]]
 
 
-@dataclass(frozen=True)
-class Run:
-    """The one record from which every report is written."""
-
-    suite: Suite
-    settings: Settings
-    plan: Plan
-    judgement: Judgement
-    started_at: datetime
-    seconds: float
-    interrupted: bool
-    stopped: str | None
-    """Why it ended before its last case."""
-    server_log: str | None
-    """What the server printed, if --start started it."""
-
-
-OnRecord = Callable[[CaseRecord], None]
+def unrun(case: Case, verdict: Verdict, reason: str) -> CaseRecord:
+    results = tuple(Result(clause, verdict, reason) for clause in case.clauses)
+    return CaseRecord(case.id, case.vector, results, case.description, ran=False)
 
 
 class Runner:
-    def __init__(self, suite: Suite, plan: Plan, settings: Settings) -> None:
-        self.suite, self.plan, self.settings = suite, plan, settings
-        self._contact = Contact(suite, settings)
+    def __init__(
+        self,
+        suite: Suite,
+        plan: Plan,
+        settings: Settings,
+        known: KnownFailures | None = None,
+        backend: Backend | None = None,
+    ) -> None:
+        """`backend` stands in for the adapter that the settings name."""
+        self.suite, self.plan, self.settings, self.known = suite, plan, settings, known
+        self.records: dict[str, CaseRecord] = {}
+        self._contact = Contact(suite, settings, backend)
+        self.secrets, self.flags = self._contact.secrets, self._contact.flags
+        self.judged = Judged(
+            settings.url is None, settings.url, settings.mutants, settings.variation
+        )
+        self._describe: JsonObject | None = None
+        self._started_at, self._started = datetime.now(UTC), time.monotonic()
+        self._interrupted = False
+        self.stopped: str | None = None
 
     async def run(self, stop: asyncio.Event, on_record: OnRecord = lambda _: None) -> Run:
-        finished: dict[str, CaseRecord] = {}
-
         def keep(record: CaseRecord) -> None:
-            finished[record.id] = record
+            self.records[record.id] = record
             on_record(record)
 
-        started_at, started = datetime.now(UTC), time.monotonic()
-        interrupted, stopped = False, None
+        def play_all(scheduler: Scheduler, _: Access) -> Awaitable[None]:
+            return scheduler.run_all(self.plan.cases, self.settings.jobs, keep)
+
+        await self.play(stop, play_all)
+        return self.conclude()
+
+    async def play(self, stop: asyncio.Event, drive: Drive) -> None:
+        """Holds the target open while `drive` runs cases on it and puts them into `records`."""
         try:
-            if not await unless_stopped(self._play(keep), stop):
-                interrupted, stopped = True, "interrupted"
+            if not await unless_stopped(self._with_target(drive), stop):
+                self.note_interruption()
         except Unjudged as ending:
-            stopped = self._contact.secrets.scrub(ending.reason)
-        verdict = Verdict.UNTESTED if interrupted else Verdict.ERROR
-        records = [
-            finished.get(case.id) or unrun(case, verdict, f"not run: {stopped}")
-            for case in self.plan.cases
-        ]
-        judgement = judge(self.plan, records)
-        if stopped and judgement.outcome is Outcome.PASSED:
-            judgement = replace(judgement, outcome=Outcome.INCOMPLETE)
-        seconds = round(time.monotonic() - started, 3)
+            self.stopped = self.secrets.scrub(ending.reason)
+
+    def note_interruption(self) -> None:
+        self._interrupted, self.stopped = True, "interrupted"
+
+    def record_of(self, case: Case) -> CaseRecord:
+        if case.id in self.records:
+            return self.records[case.id]
+        verdict = Verdict.UNTESTED if self._interrupted else Verdict.ERROR
+        reason = f"not run: {self.stopped}" if self.stopped else "the case left no record"
+        return unrun(case, verdict, reason)
+
+    def conclude(self) -> Run:
+        settings, plan, log = self.settings, self.plan, self._contact.server_log
+        scope, records = plan.scope(), map(self.record_of, plan.cases)
         return Run(
-            self.suite,
-            self.settings,
-            self.plan,
-            judgement,
-            started_at,
-            seconds,
-            interrupted,
-            stopped,
-            self._contact.server_log,
+            suite=self.suite.name,
+            version=__version__,
+            versions={"python": platform.python_version(), **{n: version(n) for n in _LIBRARIES}},
+            target=replace(self.judged, log=None if log is None else SERVER_LOG),
+            describe=self._describe and self.secrets.scrub_json(self._describe),
+            seed=settings.seed,
+            selectors=settings.selectors,
+            without=tuple(sorted(plan.without)),
+            selected_cases=len(plan.cases) + len(plan.elsewhere),
+            flags=self.flags,
+            files=[
+                SpecFile(d.name, "bundled", d.sha256)
+                if d.bundled
+                else SpecFile(d.name, "spec", d.sha256, str(d.file))
+                for d in self.suite.spec.folders.used
+            ],
+            unused_files=[str(document.file) for document in self.suite.spec.folders.unused],
+            digest=self.suite.spec.folders.digest,
+            scope=scope,
+            known=self.known,
+            judgement=judge(scope, records, self.known, stopped=bool(self.stopped)),
+            started_at=self._started_at,
+            seconds=round(time.monotonic() - self._started, 3),
+            interrupted=self._interrupted,
+            stopped=self.stopped,
+            shard=settings.shard,
+            server_log=log,
         )
 
-    async def _play(self, on_record: OnRecord) -> None:
+    async def _with_target(self, drive: Drive) -> None:
         settings = self.settings
 
-        async def play_all(access: Access) -> None:
+        async def open_and_drive(access: Access) -> None:
             async with deadline(settings.timeout):
                 target = await self.suite.open_target(access)
+            if json_size(target.description) <= _LARGEST_DESCRIBE_BYTES:
+                self._describe = target.description
             scheduler = Scheduler(
-                self.suite, target, access.secrets, settings.seed, settings.timeout
+                self.suite,
+                target,
+                self.secrets,
+                settings.seed,
+                settings.timeout,
+                settings.transcripts,
             )
-            await scheduler.run_all(self.plan.cases, settings.jobs, on_record)
+            await drive(scheduler, access)
 
         async with self._contact.open() as access:
-            work = play_all(access)
+            work = open_and_drive(access)
             await (access.server.watch_over(work) if access.server else work)

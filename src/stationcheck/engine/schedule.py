@@ -11,67 +11,76 @@ from stationcheck.engine.recorder import Ended, Recorder
 from stationcheck.engine.records import CaseRecord
 from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.scenario import Case
+from stationcheck.engine.settings import Transcripts
 from stationcheck.engine.suite import Suite, Target
+from stationcheck.engine.transcript import transcribing
 from stationcheck.engine.waiting import deadline, together
 from stationcheck.errors import describe_exception
 
 _FEWEST_SILENCES_TO_GIVE_UP = 3
 _PROBE_SECONDS = 5
 
+OnRecord = Callable[[CaseRecord], None]
 
-@dataclass(frozen=True)
+
+@dataclass
 class Scheduler:
     suite: Suite
     target: Target
     secrets: Secrets
     seed: int
     timeout: float
+    transcripts: Transcripts = Transcripts.NONE
+    _silences: int = 0
 
     async def run_case(self, case: Case) -> CaseRecord:
         recorder = Recorder(self.suite.clauses, case.clauses, case.may_fail)
         started = time.monotonic()
         ending: Unjudged | None = None
-        try:
-            if case.obstacle:
-                raise Blocked(case.obstacle)
-            async with deadline(self.timeout):
-                await self.target.play(case, recorder, Random(f"{self.seed}/{case.id}"))
-        except Ended:
-            pass
-        except Unjudged as unjudged:
-            ending = unjudged
-        except Exception as error:
-            ending = Inconclusive(f"stationcheck itself failed: {describe_exception(error)}")
-        return CaseRecord(
+        with transcribing(at_all=self.transcripts is not Transcripts.NONE) as transcript:
+            try:
+                if case.obstacle:
+                    raise Blocked(case.obstacle)
+                async with deadline(self.timeout):
+                    await self.target.play(case, recorder, Random(f"{self.seed}/{case.id}"))
+            except Ended:
+                pass
+            except Unjudged as unjudged:
+                ending = unjudged
+            except Exception as error:
+                ending = Inconclusive(f"stationcheck itself failed: {describe_exception(error)}")
+        record = CaseRecord(
             case.id,
             case.vector,
-            tuple(map(self.secrets.scrub_result, recorder.results(ending))),
+            tuple(recorder.results(ending)),
+            case.description,
             seconds=round(time.monotonic() - started, 3),
             unanswered=isinstance(ending, Unanswered),
         )
+        if self.transcripts is Transcripts.ALL or record.went_wrong:
+            record = replace(record, transcript=tuple(transcript))
+        return self.secrets.scrub_record(record)
 
-    async def run_all(
-        self, cases: Sequence[Case], jobs: int, on_record: Callable[[CaseRecord], None]
-    ) -> None:
+    async def run_next(self, case: Case, jobs: int, on_record: OnRecord) -> None:
         """Raises Unanswered if the target is gone, rather than wait out every case's deadline."""
-        silences = 0
+        record = await self.run_case(case)
+        on_record(record)
+        self._silences = self._silences + 1 if record.unanswered else 0
+        if self._silences >= max(jobs, _FEWEST_SILENCES_TO_GIVE_UP):
+            in_a_row, self._silences = self._silences, 0
+            if await self._is_gone():
+                cause = record.results[0].reason
+                raise Unanswered(f"gave up after {in_a_row} cases got no answer: {cause}")
 
+    async def run_all(self, cases: Sequence[Case], jobs: int, on_record: OnRecord) -> None:
         async def work(queue: Iterator[Case]) -> None:
-            nonlocal silences
             for case in queue:
-                record = await self.run_case(case)
-                on_record(record)
-                silences = silences + 1 if record.unanswered else 0
-                if silences >= max(jobs, _FEWEST_SILENCES_TO_GIVE_UP):
-                    in_a_row, silences = silences, 0
-                    if await self._is_gone():
-                        cause = record.results[0].reason
-                        raise Unanswered(f"gave up after {in_a_row} cases got no answer: {cause}")
+                await self.run_next(case, jobs, on_record)
                 await asyncio.sleep(0)  # a case may end without ever yielding to an interrupt
 
-        shared = iter([case for case in cases if not self._is_exclusive(case)])
+        shared = iter([case for case in cases if not self.suite.is_exclusive(case)])
         await together(work(shared) for _ in range(jobs))
-        await work(filter(self._is_exclusive, cases))
+        await work(filter(self.suite.is_exclusive, cases))
 
     async def _is_gone(self) -> bool:
         """Perhaps only one operation hangs, and the cases that avoid it can still be judged."""
@@ -80,6 +89,3 @@ class Scheduler:
             if case.id == self.suite.smoke_case:
                 return (await impatient.run_case(case)).unanswered
         return True
-
-    def _is_exclusive(self, case: Case) -> bool:
-        return any(self.suite.features[need].exclusive for need in case.needs)

@@ -10,7 +10,8 @@ from stationcheck.engine.interrupts import unless_stopped
 from stationcheck.engine.judge import Outcome
 from stationcheck.engine.plan import Plan, make_plan
 from stationcheck.engine.records import CaseRecord, Verdict
-from stationcheck.engine.run import Run, Runner
+from stationcheck.engine.run import Runner
+from stationcheck.engine.run_record import Run
 from stationcheck.engine.settings import Settings
 from stationcheck.engine.suite import Suite
 from stationcheck.engine.waiting import together

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,6 +11,7 @@ from stationcheck.errors import UsageError
 
 CONTROL_ADAPTER = "control"
 NO_ADAPTER = "none"
+SERVER_LOG = "server.log"
 VARIABLE_PREFIX = "STATIONCHECK_"
 DEFAULT_JOBS = 24
 DEFAULT_TIMEOUT = 30.0
@@ -21,6 +23,24 @@ def variable_of(setting: str) -> str:
 
 
 CONTROL_TOKEN_VARIABLE = variable_of("control_token")
+
+
+@dataclass(frozen=True)
+class Shard:
+    index: int
+    """From 1."""
+    count: int
+
+    def __str__(self) -> str:
+        return f"{self.index}/{self.count}"
+
+
+class Transcripts(StrEnum):
+    """Of which cases every exchange is kept."""
+
+    FAILED = "failed"
+    ALL = "all"
+    NONE = "none"
 
 
 @dataclass(frozen=True)
@@ -57,6 +77,8 @@ class Settings:
     variation: str | None = None
     jobs: int = DEFAULT_JOBS
     timeout: float = DEFAULT_TIMEOUT
+    shard: Shard | None = None
+    transcripts: Transcripts = Transcripts.NONE
     sources: tuple[str, ...] = ()
     """Remarks on where settings came from, other than flags."""
     flags: tuple[str, ...] = field(default=(), repr=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Protocol
 
-from stationcheck.engine.adapter import Backend
+from stationcheck.engine.adapter import Backend, CallTable
 from stationcheck.engine.examination import Examination
 from stationcheck.engine.faults import Mutant, Variation
 from stationcheck.engine.http import HttpClient, Outgoing
@@ -14,6 +14,7 @@ from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.scenario import Case
 from stationcheck.engine.started_server import StartedServer
 from stationcheck.engine.vectors import Vector
+from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.clauses import Clause
 
@@ -32,6 +33,10 @@ class Access:
 
 
 class Target(Protocol):
+    @property
+    def description(self) -> JsonObject:
+        """What it says of itself, for the report."""
+
     async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
         """Plays the case's scenario, with the suite's monitors watching."""
 
@@ -53,6 +58,7 @@ class Suite:
     clauses: Mapping[str, Clause]
     vectors: Sequence[Vector]
     features: Mapping[str, Feature]
+    calls: CallTable
     probe: Callable[[str], Outgoing]
     """For a base URL, a request without effect that a running target answers."""
     own_headers: frozenset[str]
@@ -72,6 +78,9 @@ class Suite:
     @property
     def own_clauses(self) -> list[Clause]:
         return [clause for clause in self.clauses.values() if clause.subject == self.subject]
+
+    def is_exclusive(self, case: Case) -> bool:
+        return any(self.features[need].exclusive for need in case.needs)
 
     def cases_of(self, clause: str) -> list[Case]:
         return [case for case in self.cases if clause in case.clauses]

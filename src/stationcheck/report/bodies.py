@@ -6,34 +6,49 @@ from urllib.parse import urlsplit
 
 import jiter
 
+from stationcheck.engine.records import Evidence, Observation
 from stationcheck.engine.redaction import CUT
 
 _LONGEST_BODY = 400
 _LONGEST_STRING = 56
 
 
-def path_outline(url: str) -> str:
+def evidence_lines(evidence: Evidence) -> list[tuple[str, str]]:
+    """Each with its label."""
+    if isinstance(evidence, Observation):
+        return [("observed", f"{evidence.name}: {_response_outline(evidence.value)}")]
+    lines = [
+        ("request", f"{evidence.method} {_path_outline(evidence.url)}"),
+        ("", _request_outline(evidence.request_body)),
+        ("response", f"{evidence.status} {_response_outline(evidence.response_body)}".strip()),
+    ]
+    return [(label, text) for label, text in lines if text]
+
+
+def parse_body(body: str) -> object:
+    """As much as there is of one that was cut. Raises ValueError if it is not JSON."""
+    data = body.removesuffix(CUT).encode()
+    return jiter.from_json(data, partial_mode=body.endswith(CUT), catch_duplicate_keys=True)
+
+
+def _path_outline(url: str) -> str:
     """Without the origin, and with only the start of a long query value such as a cursor."""
     path = urlsplit(url)._replace(scheme="", netloc="").geturl()
     return re.sub(r"([?&]\w+=[^&]{20})[^&]{40,}", r"\1...", path)
 
 
-def request_outline(body: str) -> str:
+def _request_outline(body: str) -> str:
     """We wrote it, so its wrappers and proofs are no news: show the way to its numbers."""
     return _outline(body, focused=True)
 
 
-def response_outline(body: str) -> str:
+def _response_outline(body: str) -> str:
     return _outline(body, focused=False)
 
 
 def _outline(body: str, focused: bool) -> str:
     try:
-        text = _render(
-            jiter.from_json(body.removesuffix(CUT).encode(), partial_mode=body.endswith(CUT)),
-            focused,
-            depth=0,
-        )
+        text = _render(parse_body(body), focused, depth=0)
     except ValueError:
         text = body
     return text if len(text) <= _LONGEST_BODY else f"{text[:_LONGEST_BODY]}..."

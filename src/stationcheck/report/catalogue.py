@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from stationcheck.engine.scenario import Case
 from stationcheck.engine.suite import Suite
 from stationcheck.errors import UsageError, did_you_mean
-from stationcheck.report.terminal import Terminal, count
+from stationcheck.report.analysis import count
+from stationcheck.report.terminal import Terminal
 from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
 
 Rows = Iterable[tuple[str, str]]

@@ -3,10 +3,11 @@
 from stationcheck.engine.doctor import Diagnosis, Gap
 from stationcheck.engine.examination import Finding, Health
 from stationcheck.engine.judge import Outcome
-from stationcheck.engine.settings import Settings
-from stationcheck.report.findings import evidence_lines, show_log_tail
+from stationcheck.report.analysis import count
+from stationcheck.report.bodies import evidence_lines
+from stationcheck.report.findings import show_log_tail
 from stationcheck.report.rerun import run_command
-from stationcheck.report.terminal import STYLES, Terminal, count
+from stationcheck.report.terminal import STYLES, Terminal
 
 _STYLES = {Health.OK: "green", Health.NOTE: "yellow", Health.PROBLEM: "bold red"}
 _HEALTH_WIDTH, _STEP_WIDTH = 9, 10
@@ -20,7 +21,7 @@ def show_finding(terminal: Terminal, finding: Finding) -> None:
     terminal.table(details, _STEP_WIDTH, indent=_HEALTH_WIDTH, style="dim")
 
 
-def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, settings: Settings) -> None:
+def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis) -> None:
     if diagnosis.outcome is not Outcome.PASSED:
         show_log_tail(terminal, diagnosis.server_log)
         terminal.line()
@@ -41,7 +42,7 @@ def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis, settings: Settings)
         f" judged in full{partly}. Next:",
     )
     without = ("--without", ",".join(sorted(gap.feature for gap in gaps))) if gaps else ()
-    terminal.line(run_command(settings, then=without), indent=2)
+    terminal.line(run_command(*diagnosis.flags, *without), indent=2)
 
 
 def _worth(gap: Gap) -> str:

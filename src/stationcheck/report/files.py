@@ -2,38 +2,60 @@
 
 import json
 import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import JsonObject
 
 REPORT = "report.json"
-SERVER_LOG = "server.log"
+JUNIT = "report.xml"
+MARKDOWN = "report.md"
+HTML = "report.html"
+HAR = "report.har"
+OF_A_RUN = (REPORT, JUNIT, MARKDOWN, HTML, HAR)
 
 
-def clear(file: Path) -> None:
+def clear(folder: Path, names: Iterable[str]) -> None:
     """Called first, so that even a run that never starts leaves no old report to be mistaken."""
+    faults = []
+    for file in (folder / name for name in names):
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            file.unlink(missing_ok=True)
+        except OSError as error:
+            is_left = os.path.isfile(file)  # noqa: PTH113 - Path's own may raise
+            faults.append(_unwritable(file, error, " It is an earlier run's." if is_left else ""))
+    for fault in faults:
+        raise fault
+
+
+def write_all(folder: Path, texts: Mapping[str, str]) -> None:
+    """All of them or none. They appear in the order given, once each is whole on the disk."""
+    drafts = {folder / name: folder / f".{name}.{os.getpid()}" for name in texts}
+    placed: list[Path] = []
+    file = folder
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.unlink(missing_ok=True)
-    except OSError as error:
-        raise _unwritable(file, error) from None
-
-
-def write_json(file: Path, value: JsonObject) -> None:
-    write_text(file, json.dumps(value, indent=1) + "\n")
-
-
-def write_text(file: Path, text: str) -> None:
-    unfinished = file.with_name(f".{file.name}.{os.getpid()}")
-    try:
-        unfinished.write_text(text, encoding="utf-8")
-        unfinished.replace(file)
+        for (file, draft), text in zip(drafts.items(), texts.values(), strict=True):  # noqa: B007
+            with draft.open("x", encoding="utf-8", errors="backslashreplace") as opened:
+                opened.write(text)
+                opened.flush()
+                os.fsync(opened.fileno())
+        for file, draft in drafts.items():
+            placed.append(draft.replace(file))
+        placed.clear()
     except OSError as error:
         raise _unwritable(file, error) from None
     finally:
-        unfinished.unlink(missing_ok=True)
+        for leftover in (*placed, *drafts.values()):
+            with suppress(OSError):
+                leftover.unlink()
 
 
-def _unwritable(file: Path, error: OSError) -> UsageError:
-    return UsageError(f"Cannot write {file}: {error.strerror}. Choose another --out.")
+def json_text(value: JsonObject) -> str:
+    return json.dumps(value, indent=1) + "\n"
+
+
+def _unwritable(file: Path, error: OSError, remark: str = "") -> UsageError:
+    return UsageError(f"Cannot write {file}: {error.strerror}.{remark}")

@@ -1,19 +1,29 @@
 """Commands that reach the same target again."""
 
 import shlex
+from collections.abc import Sequence
 
-from stationcheck.engine.run import Run
-from stationcheck.engine.setting_secrets import secrets_in
-from stationcheck.engine.settings import Settings
+from stationcheck.engine.redaction import MARK
+from stationcheck.engine.run_record import Judged, Run
+
+_FREE_TEXT_FLAGS = ("--start", "--header", "--adapter-option")
 
 
-def run_command(settings: Settings, *arguments: str, then: tuple[str, ...] = ()) -> str:
-    secrets = secrets_in(settings)
-    flags = [secrets.scrub(word, limit=len(word)) for word in settings.flags]
-    return shlex.join(["stationcheck", "run", *arguments, *flags, *then])
+def run_command(*arguments: str) -> str:
+    return shlex.join(["stationcheck", "run", *arguments])
 
 
 def rerun_command(run: Run, case_id: str) -> str:
-    settings = run.settings
-    changes = [word for each in settings.reference_arguments for word in each.split("=")]
-    return run_command(settings, case_id, then=(*changes, "--seed", str(settings.seed)))
+    return run_command(case_id, *rerun_flags(run.flags, run.target, run.seed))
+
+
+def rerun_flags(flags: Sequence[str], target: Judged, seed: int) -> tuple[str, ...]:
+    changes = [word for name in target.mutants for word in ("--mutant", name)]
+    changes += ["--variation", target.variation] if target.variation else []
+    return (*flags, *changes, "--seed", str(seed))
+
+
+def storable_flags(flags: Sequence[str]) -> tuple[str, ...]:
+    """CI masks its secrets in a log but not in files, and these values may hold some."""
+    before = ("", *flags)
+    return tuple(MARK if before[i] in _FREE_TEXT_FLAGS else word for i, word in enumerate(flags))

@@ -31,10 +31,6 @@ Piece = str | tuple[str, str]
 """Text, or text with its style."""
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
-
-
 class _Console(Console):
     def on_broken_pipe(self) -> None:
         """rich would exit with 1, which means a fault here. A reader may leave; the run goes on."""

@@ -29,6 +29,12 @@ class Document:
         line, column = source.locate(self.text, path)
         return FileError(self.file, line, column, cause)
 
+    def lines_of_items(self, path: JsonPath) -> list[int]:
+        """Of each item of the list at `path`, in one pass."""
+        source, _ = FORMATS[self.file.suffix.lower()]
+        lines: list[int] = source.lines_of_items(self.text, path)
+        return lines
+
 
 def read_document(name: str, file: Path, *, bundled: bool) -> Document:
     source, limit_mib = FORMATS[file.suffix.lower()]

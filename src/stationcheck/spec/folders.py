@@ -1,5 +1,6 @@
 """The three data folders: the bundled ones, with the user's laid over them file by file."""
 
+import hashlib
 from pathlib import Path, PurePosixPath
 
 from stationcheck.errors import UsageError
@@ -49,6 +50,12 @@ class Folders:
         """Bundled documents first, so that a clash of names is charged to the user's file."""
         slots = sorted({*self._bundled, *self._supplied}, key=lambda s: (s in self._supplied, s))
         return [self.get(f"{slot}.json") for slot in slots if slot.startswith(f"{folder}/")]
+
+    @property
+    def digest(self) -> str:
+        """Of every document that has been used: the SHA-256 of what sha256sum would list."""
+        listing = "".join(f"{document.sha256}  {document.name}\n" for document in self.used)
+        return f"sha256:{hashlib.sha256(listing.encode(errors='replace')).hexdigest()}"
 
     @property
     def supplied(self) -> list[Document]:

@@ -24,13 +24,28 @@ def parse(text: str, file: Path) -> Any:
 
 def locate(text: str, path: JsonPath) -> tuple[int, int]:
     """Line and column of the value at `path`, or of its nearest ancestor that exists."""
+    offset = _descend(text, path)
+    return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+
+
+def lines_of_items(text: str, path: JsonPath) -> list[int]:
+    container = _descend(text, path)
+    lines, line, counted, offset = [], 1, 0, _next_token(text, container + 1)
+    while text[container] == "[" and text[offset] != "]":
+        line, counted = line + text.count("\n", counted, offset), offset
+        lines.append(line)
+        offset = _next_token(text, _read_value(text, offset)[1])
+    return lines
+
+
+def _descend(text: str, path: JsonPath) -> int:
     offset = _next_token(text, 0)
     for part in path:
         child = _child_offset(text, offset, part)
         if child is None:
             break
         offset = child
-    return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+    return offset
 
 
 def _child_offset(text: str, container: int, wanted: str | int) -> int | None:

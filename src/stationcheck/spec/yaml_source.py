@@ -61,6 +61,17 @@ def parse(text: str, file: Path) -> Any:
 
 def locate(text: str, path: JsonPath) -> tuple[int, int]:
     """Line and column of the member or item at `path`, or of its nearest ancestor that exists."""
+    mark, _ = _descend(text, path)
+    return mark.line + 1, mark.column + 1
+
+
+def lines_of_items(text: str, path: JsonPath) -> list[int]:
+    _, node = _descend(text, path)
+    items = node.value if isinstance(node, yaml.SequenceNode) else []
+    return [item.start_mark.line + 1 for item in items]
+
+
+def _descend(text: str, path: JsonPath) -> tuple[Any, yaml.Node]:
     node = yaml.compose(text, _CoreLoader)
     assert node is not None
     mark = node.start_mark
@@ -73,7 +84,7 @@ def locate(text: str, path: JsonPath) -> tuple[int, int]:
         if str(part) not in children:
             break
         mark, node = children[str(part)]
-    return mark.line + 1, mark.column + 1
+    return mark, node
 
 
 class _Builder:

@@ -62,7 +62,8 @@ class StationCase:
     def invented_device(self) -> Device:
         """Of an account that nobody made. It takes no adapter, and has no session that works."""
         did = ids.webvh_did(secrets.token_bytes(32), "nobody.example.net")
-        account_id = {"principal_id": ids.core_id(did), "station_id": self.connection.station_id}
+        station_id = self.connection.description["service_id"]
+        account_id = {"principal_id": ids.core_id(did), "station_id": station_id}
         account = Account(account_id, ids.content_id("realm", secrets.token_bytes(32)))
         device_id = ids.uuid7_id("device", self.wire.link.now_ms(), secrets.token_bytes(10))
         made = {

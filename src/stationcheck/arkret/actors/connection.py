@@ -26,7 +26,7 @@ class Connection:
         self.adapter = CheckedAdapter(
             access.backend, adapter.CALLS, spec, access.secrets, access.adapter_timeout
         )
-        self.station_id = description.body["service_id"]
+        self.description = description.body
         self.features = elements(description.body.get("supported_features"))
         self.limits: dict[str, int] = {}
         self.adapter_hooks = frozenset[str]()

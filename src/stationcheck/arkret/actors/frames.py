@@ -40,7 +40,7 @@ class Item:
     def expect(self, held: bool, expected: str, actual: str) -> Expectation:
         # A report cuts a long frame short, perhaps before the item.
         itself = () if held else (Observation(f"in {self.channel}", show_json(self.value)),)
-        return Expectation(held, expected, actual, (self.exchange, *itself))
+        return Expectation(held, expected, actual, (self.exchange, *itself), offending="")
 
 
 class Frame(Reply):

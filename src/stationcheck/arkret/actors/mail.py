@@ -115,7 +115,8 @@ class Mailbox:
             extra
         )
         actual = f"{len(found)}: {', '.join(faults) or 'repeated or out of order'}"
-        return Expectation(held, f"{len(wanted)} of our deliveries queued", actual, self.evidence)
+        expected = f"{len(wanted)} of our deliveries queued"
+        return Expectation(held, expected, actual, self.evidence, offending="/deliveries")
 
     def _text(self, name: str, value: object) -> str:
         given(Expectation(isinstance(value, str), name, "none", self.evidence))

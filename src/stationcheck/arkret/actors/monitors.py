@@ -43,7 +43,9 @@ def watch_echo(recorder: Recorder, reply: Reply) -> None:
 def _problem(recorder: Recorder, registry: Registry, reply: Reply) -> None:
     media_type = reply.media_type
     # Where the details stand is open, so no Problem schema gets to decide it.
-    problem = {name: value for name, value in reply.body.items() if name != "details"}
+    problem = reply.body
+    if "details" in problem:
+        problem = {name: value for name, value in problem.items() if name != "details"}
     watch_schema(recorder, "WIRE-PROBLEM", reply, registry.problem, problem)
     stated = problem.get("status", reply.status)
     for expectation in (
@@ -66,7 +68,8 @@ def watch_schema(
     if violation := schema.violation(value):
         fault = reply.response.json_fault
         actual = f"a body that is not JSON: {fault}" if fault else str(violation)
-        expectation = reply.expect(False, f"JSON valid under {schema.reference}", actual)
+        at = (value, violation.path)
+        expectation = reply.expect(False, f"JSON valid under {schema.reference}", actual, at)
         recorder.watch(rule, expectation, binding=schema.supplied)
 
 
@@ -84,4 +87,6 @@ def watch_shapes(
     for row in rows:
         if violation := registry.clause_shape(shape).violation(row):
             expected = f"a well-formed {shape.replace('_', ' ')}"
-            recorder.watch(clause, reply.expect(False, expected, str(violation)))
+            recorder.watch(
+                clause, reply.expect(False, expected, str(violation), (row, violation.path))
+            )

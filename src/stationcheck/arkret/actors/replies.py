@@ -9,9 +9,18 @@ from stationcheck.arkret.actors.values import State, ValueNames
 from stationcheck.arkret.registry import PROBLEM_TYPE_PREFIX, Op
 from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.recorder import Expectation
-from stationcheck.engine.records import Exchange
+from stationcheck.engine.records import STATUS, Exchange
 from stationcheck.engine.responses import Response
-from stationcheck.jsondata import JsonObject, json_size, members, same_json, show_json
+from stationcheck.jsondata import (
+    JsonObject,
+    JsonPath,
+    json_size,
+    members,
+    path_to,
+    pointer,
+    same_json,
+    show_json,
+)
 
 _PROBLEM_MEMBERS = {
     "type",
@@ -30,6 +39,10 @@ _OVER_A_LIMIT = {"payload_too_large", "quota_exceeded", "limit_exceeded"}
 
 class SessionRefused(Inconclusive):
     """The adapter, or its clock, may be at fault as well as the Station."""
+
+
+Place = tuple[object, JsonPath]
+"""An object or list within an answer's body, and the way from there to a value."""
 
 
 def is_revision(value: object) -> bool:
@@ -106,8 +119,20 @@ class Reply:
             return f"{self.status} with a body that is not JSON ({self.media_type})"
         return str(self.status) if self.ok else f"{self.status} with no Arkret Problem type"
 
-    def expect(self, held: bool, expected: str, actual: str | None = None) -> Expectation:
-        return Expectation(held, expected, actual or self.summary, (self.exchange,))
+    def expect(
+        self, held: bool, expected: str, actual: str | None = None, at: Place | None = None
+    ) -> Expectation:
+        """Without `actual`, the status and the code are what counts."""
+        offending = STATUS if actual is None else None
+        if at and not held and (path := path_to(self.response.json, at[0])) is not None:
+            offending = pointer((*path, *at[1]))
+        return Expectation(held, expected, actual or self.summary, (self.exchange,), offending)
+
+    def _at(self, holder: JsonObject, member: str) -> Place:
+        """Details are gathered from the root and from `details`, into an object of their own."""
+        if path_to(self.response.json, holder) is None:
+            holder = self.body if member in self.body else self.body.get("details", self.body)
+        return holder, (member,)
 
     def ensure_served(self) -> None:
         """Ends the case unless the Station took the request for what it was meant to be."""
@@ -155,11 +180,13 @@ class Reply:
         expected = "details of account_data_key, current_revision and at most current_entry"
         details = self.details
         if foreign := sorted(details.keys() - _DETAIL_MEMBERS):
-            return self.expect(False, expected, f"details that also hold {', '.join(foreign)}")
+            actual = f"details that also hold {', '.join(foreign)}"
+            return self.expect(False, expected, actual, self._at(details, foreign[0]))
         if not isinstance(details.get("account_data_key"), str):
             return self.expect(False, expected, "details with no account_data_key")
         if not is_revision(details.get("current_revision")):
-            return self.expect(False, expected, _member(details, "current_revision"))
+            at = self._at(details, "current_revision")
+            return self.expect(False, expected, _member(details, "current_revision"), at)
         return self.expect(True, expected)
 
     def reports(self, state: State) -> Expectation:
@@ -174,12 +201,15 @@ class Reply:
         entry = self.details.get("current_entry")
         if not isinstance(entry, dict):
             actual = _member(self.details, "current_entry")
-            return self.expect(False, "the live value as current_entry", actual)
+            at = self._at(self.details, "current_entry")
+            return self.expect(False, "the live value as current_entry", actual, at)
         return self._is_entry_of(entry, state)
 
     def omits_entry(self) -> Expectation:
-        present = "current_entry" in self.details
-        return self.expect(not present, "no current_entry", _member(self.details, "current_entry"))
+        details, name = self.details, "current_entry"
+        if name not in details:
+            return self.expect(True, f"no {name}")
+        return self.expect(False, f"no {name}", _member(details, name), self._at(details, name))
 
     def _is_entry_of(self, entry: JsonObject, state: State) -> Expectation:
         return (
@@ -190,16 +220,20 @@ class Reply:
 
     def _shows(self, holder: JsonObject, member: str, value: object) -> Expectation:
         actual = _member(holder, member) if holder else f"{self.summary} and no {member}"
-        return self.expect(
-            same_json(holder.get(member), value), f"{member} {show_json(value)}", actual
-        )
+        held = same_json(holder.get(member), value)
+        at = None if held else self._at(holder, member)
+        return self.expect(held, f"{member} {show_json(value)}", actual, at)
 
     def _holds(self, entry: JsonObject, content: Any) -> Expectation:
         expected = self.values.describe(content)
         if "content" not in entry:
-            return self.expect(False, expected, f"{self.summary} and no content")
+            return self.expect(
+                False, expected, f"{self.summary} and no content", (entry, ("content",))
+            )
         actual = self.values.describe(entry["content"], unlike=content)
-        return self.expect(same_json(entry["content"], content), expected, actual)
+        return self.expect(
+            same_json(entry["content"], content), expected, actual, (entry, ("content",))
+        )
 
 
 class Reading(Reply):
@@ -218,7 +252,8 @@ class Reading(Reply):
         actual = self.summary
         if self.ok and "content" in self.body:
             actual += f" with {self.values.describe(self.body['content'])}"
-        return self.expect(self.is_refusal and self.code == "not_found", "not_found", actual)
+        absent = self.is_refusal and self.code == "not_found"
+        return replace(self.expect(absent, "not_found", actual), offending=STATUS)
 
     def has_revision(self, revision: int) -> Expectation:
         if self.ok:
@@ -227,7 +262,10 @@ class Reading(Reply):
 
     def not_below(self, revision: int) -> Expectation:
         fell = self.revision is not None and self.revision < revision
-        return self.expect(not fell, f"revision {revision} or above", f"revision {self.revision}")
+        at = (self.body, ("revision",)) if self.ok else self._at(self.details, "current_revision")
+        return self.expect(
+            not fell, f"revision {revision} or above", f"revision {self.revision}", at
+        )
 
     def shows(self, state: State) -> Expectation:
         return self.has_content(state.content) and self.has_revision(state.revision)
@@ -248,13 +286,15 @@ class Listing(Reply):
         found = [entry for entry in self.entries if entry.get("account_data_key") == state.key]
         count = f"{len(found)}, among {len(self.entries)} entries in all"
         if state.live:
-            once = self.expect(len(found) == 1, f"one entry for {state.key}", count)
+            at = (self.body, ("account_data_entries",))
+            once = self.expect(len(found) == 1, f"one entry for {state.key}", count, at)
             return once and self._is_entry_of(found[0], state)
         # A list may show a tombstone, but never with a value that was once live.
         expected = f"no live entry for {state.key}"
         for entry in found:
             if self.values.knows(entry.get("content")):
-                return self.expect(False, expected, self.values.describe(entry["content"]))
+                actual = self.values.describe(entry["content"])
+                return self.expect(False, expected, actual, (entry, ("content",)))
             if not (current := self._shows(entry, "revision", state.revision)):
                 return current
         return self.expect(len(found) <= 1, expected, count)

@@ -15,12 +15,17 @@ from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.recorder import Recorder
 from stationcheck.engine.scenario import Case
 from stationcheck.engine.suite import Access
+from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
 
 
 @dataclass(frozen=True)
 class StationTarget:
     survey: Survey
+
+    @property
+    def description(self) -> JsonObject:
+        return self.survey.connection.description
 
     def new_case(self, recorder: Recorder, random: Random) -> StationCase:
         return StationCase(self.survey.connection, recorder, random, self.survey.ensure_offered)

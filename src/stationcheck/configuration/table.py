@@ -3,23 +3,26 @@
 import math
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from stationcheck.configuration.suites import SUITES
 from stationcheck.engine.settings import (
     DEFAULT_JOBS,
     DEFAULT_START_TIMEOUT,
     DEFAULT_TIMEOUT,
+    Shard,
+    Transcripts,
     base_url,
     not_empty,
 )
 from stationcheck.errors import UsageError, did_you_mean
 
-SUITES = {"station": "stationcheck.arkret"}
 MAX_SEED = 2**53 - 1
 
+_MOST_SHARDS = 1000
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _BASE_PATH = re.compile(r"[\w.~%!$&'()*+,;=@/-]*", re.ASCII)
 _FRAMING_HEADERS = {"host", "content-length", "content-encoding", "transfer-encoding", "upgrade"}
@@ -122,11 +125,28 @@ def _selectors(given: Given) -> tuple[str, ...]:
     return _names(r"\s")(given) or tuple(text(replace(given, value="")))
 
 
-def _suite(given: Given) -> str:
-    name = text(given).lower()
-    if name not in SUITES:
-        raise given.error(f"must be one of {', '.join(SUITES)}.{did_you_mean(name, SUITES)}")
-    return name
+def _one_of(names: Collection[str]) -> Callable[[Given], str]:
+    def read(given: Given) -> str:
+        name = text(given).lower()
+        if name not in names:
+            raise given.error(f"must be one of {', '.join(names)}.{did_you_mean(name, names)}")
+        return name
+
+    return read
+
+
+def _switch(given: Given) -> bool:
+    word = str(given.value).strip().lower()
+    if word not in ("true", "false", "1", "0"):
+        raise given.error("must be true or false.")
+    return word in ("true", "1")
+
+
+def _shard(given: Given) -> Shard:
+    found = re.fullmatch(r"([0-9]{1,4}) ?/ ?([0-9]{1,4})", text(given))
+    if not found or not 1 <= int(found[1]) <= int(found[2]) <= _MOST_SHARDS:
+        raise given.error(f"must be I/N, such as 1/3: I from 1 to N, and N at most {_MOST_SHARDS}.")
+    return Shard(int(found[1]), int(found[2]))
 
 
 def _header(name: str, given: Given) -> tuple[str, str]:
@@ -153,7 +173,7 @@ class Setting:
     name: str
     read: Callable[[Given], Any]
     metavar: str | None
-    """None where there is no flag: a secret does not belong on a command line."""
+    """None where there is no flag: no secret belongs on a command line. Empty for a switch."""
     help: str = ""
     of_target: bool = False
     """It is about the user's own server, and means nothing to the embedded one."""
@@ -226,7 +246,7 @@ SETTINGS = {
             "SECONDS",
             f"The deadline of each case, less its adapter calls.  [default: {DEFAULT_TIMEOUT:g}]",
         ),
-        Setting("suite", _suite, "NAME", "The suite to use.  [default: station]"),
+        Setting("suite", _one_of(SUITES), "NAME", "The suite to use.  [default: station]"),
         Setting("spec", path, "DIR", "Your own registry/, schemas/ and vectors/, laid over ours."),
         Setting("select", _selectors, None),
         Setting(
@@ -235,12 +255,26 @@ SETTINGS = {
             "FEATURE,...",
             "Leave out the cases that need these. See `stationcheck list features`.",
         ),
+        Setting(
+            "known_failures",
+            path,
+            "FILE",
+            "Failures that do not gate. `stationcheck report accept` writes it.",
+        ),
+        Setting("require_target", _switch, "", "Refuse to fall back on the embedded server."),
+        Setting("shard", _shard, "I/N", "Run this part of the cases, for `report merge`."),
+        Setting(
+            "transcripts",
+            _one_of(list(Transcripts)),
+            "WHICH",
+            "Keep the exchanges of failed cases, all or none.  [default: failed]",
+        ),
         Setting("out", path, "DIR", "Where to write the report.  [default: reports]"),
         Setting(
             "seed",
             _whole(0, MAX_SEED),
             "N",
-            "Repeat the keys and values of an earlier run.  [default: random]",
+            "Repeat the keys and values of an earlier run.  [default: random; for a shard, 0]",
         ),
         Setting("jobs", _whole(1, 256), "N", f"Cases to run at once.  [default: {DEFAULT_JOBS}]"),
     )

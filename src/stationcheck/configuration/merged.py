@@ -2,14 +2,11 @@
 
 import os
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-import click
-
-from stationcheck.cli import options
-from stationcheck.cli.setting_sources import (
+from stationcheck.configuration.sources import (
     FILE_NAME,
     FILE_VARIABLE,
     Source,
@@ -17,56 +14,29 @@ from stationcheck.cli.setting_sources import (
     from_file,
     from_flags,
 )
-from stationcheck.cli.setting_table import SETTINGS, TABLES, Given, path
+from stationcheck.configuration.suites import load_suite
+from stationcheck.configuration.table import SETTINGS, TABLES, Given, path
 from stationcheck.engine.settings import (
     DEFAULT_JOBS,
     DEFAULT_START_TIMEOUT,
     DEFAULT_TIMEOUT,
+    SERVER_LOG,
     Settings,
     Start,
+    Transcripts,
 )
 from stationcheck.errors import UsageError
+from stationcheck.report import files
 
 if TYPE_CHECKING:
     from stationcheck.engine.suite import Suite
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 ABOUT_THE_TARGET = (
     *(name for name, setting in SETTINGS.items() if setting.of_target),
     *TABLES,
 )
-_NOT_FOR_A_RERUN = ("without", "out", "seed", "jobs")
-
-
-def setting_flags(*names: str) -> Callable[[Command], Command]:
-    """Gives a command the flags of these settings, and those that choose the file."""
-    flags = [
-        *filter(None, map(_flag, names)),
-        click.option(
-            "--config", metavar="FILE", help=f"Read settings here.  [default: {FILE_NAME}]"
-        ),
-        click.option("--no-config", is_flag=True, help="Read no settings file."),
-    ]
-
-    def decorate(command: Command) -> Command:
-        for flag in reversed(flags):
-            command = flag(command)
-        return command
-
-    return decorate
-
-
-def _flag(name: str) -> Callable[[Any], Any] | None:
-    if table := TABLES.get(name):
-        metavar, words = f"NAME{table.separator}VALUE", f"{table.help} May be repeated."
-        return click.option(table.flag, name, metavar=metavar, multiple=True, help=words)
-    setting = SETTINGS[name]
-    if setting.metavar is None:
-        return None
-    return click.option(
-        setting.flag, name, metavar=setting.metavar, multiple=name == "without", help=setting.help
-    )
+_NO_TARGET = "is about your own server: give --url or --start too."
+_NOT_FOR_A_RERUN = ("without", "out", "seed", "jobs", "shard", "known_failures", "transcripts")
 
 
 class Configuration:
@@ -79,6 +49,11 @@ class Configuration:
         """Known even where other settings are at fault."""
         return Path(self.get("out", "reports"))
 
+    @property
+    def files_of_a_run(self) -> list[str]:
+        """In `out`. Without --start, a server.log there is the user's own."""
+        return [*files.OF_A_RUN, *([SERVER_LOG] if self._given("start") else [])]
+
     def get(self, name: str, default: Any = None) -> Any:
         given = self._given(name)
         return default if given is None else SETTINGS[name].read(given)
@@ -87,22 +62,29 @@ class Configuration:
         for source in self._sources:
             for fault in source.faults:
                 raise fault
-        return options.load_suite(self.get("suite", "station"), self.get("spec"))
+        return load_suite(self.get("suite", "station"), self.get("spec"))
 
     def settings(self, mutants: Iterable[str] = (), variation: str | None = None) -> Settings:
         mutants = tuple(mutants)
         if mutants or variation:  # these flags ask for the embedded server, and flags win
             for source in self._sources[1:]:
-                source.values = {
-                    n: v for n, v in source.values.items() if n not in ABOUT_THE_TARGET
-                }
+                for name in (*ABOUT_THE_TARGET, "known_failures", "require_target"):
+                    source.values.pop(name, None)
                 source.entries = {name: [] for name in TABLES}
         url, start = self._target()
+        if url is None and self.get("require_target"):
+            raise UsageError(
+                "A server of yours is required, and none is named: give --url or --start."
+            )
+        if url is None and not (mutants or variation) and (file := self._given("known_failures")):
+            raise file.error(_NO_TARGET)
+        shard = self.get("shard")
         if self._given("client_key") and not self._given("client_cert"):
             raise UsageError("A client key needs its certificate: give --client-cert.")
         adapter = self._given("adapter")
         return Settings(
-            seed=self.get("seed", secrets.randbelow(1_000_000)),
+            # Shards must agree on it, and have no way to.
+            seed=self.get("seed", 0 if shard else secrets.randbelow(1_000_000)),
             selectors=self.get("select", ()),
             url=url,
             start=start,
@@ -121,6 +103,8 @@ class Configuration:
             variation=variation,
             jobs=self.get("jobs", DEFAULT_JOBS),
             timeout=self.get("timeout", DEFAULT_TIMEOUT),
+            shard=shard,
+            transcripts=Transcripts(self.get("transcripts", Transcripts.FAILED)),
             sources=tuple(remark for source in self._sources[::-1] for remark in source.remarks),
             flags=tuple(self._flags_to_repeat()),
         )
@@ -140,7 +124,7 @@ class Configuration:
         # A gate that has lost its URL must not pass on the embedded server.
         entries = (given for s in self._sources for name in TABLES for _, given in s.entries[name])
         for given in filter(None, (*map(self._given, ABOUT_THE_TARGET), *entries)):
-            raise given.error("is about your own server: give --url or --start too.")
+            raise given.error(_NO_TARGET)
         return None, None
 
     def _given(self, name: str) -> Given | None:

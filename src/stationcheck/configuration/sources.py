@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from stationcheck.cli.setting_table import SETTINGS, TABLES, Given, fold
+from stationcheck.configuration.table import SETTINGS, TABLES, Given, fold
 from stationcheck.engine.settings import VARIABLE_PREFIX, variable_of
 from stationcheck.errors import FileError, UsageError, did_you_mean
 from stationcheck.textfile import as_text, read_bytes

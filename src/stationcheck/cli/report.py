@@ -1,0 +1,135 @@
+"""stationcheck report diff, merge, render and accept"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from stationcheck.cli import options
+from stationcheck.configuration.merged import Configuration
+from stationcheck.errors import UsageError
+from stationcheck.report import files
+
+_FORMATS = {"junit": files.JUNIT, "markdown": files.MARKDOWN, "html": files.HTML}
+
+
+def _report_file(text: str) -> Path:
+    """A report is named by its report.json, or by the folder that holds it."""
+    if not text:
+        raise UsageError("The name of a report is empty. Is the variable that you passed unset?")
+    return Path(text, files.REPORT) if Path(text).is_dir() else Path(text)
+
+
+@click.group()
+def report() -> None:
+    """Compare, merge and render stored reports, or accept their failures.
+
+    A REPORT is a report.json, or the folder that holds one.
+    """
+
+
+@report.command()
+@click.argument("old")
+@click.argument("new")
+def diff(*, old: str, new: str) -> int:
+    """List regressions, fixes and lost coverage. Exit 1 on the first or the last."""
+    from stationcheck.report.diff_summary import show_diff
+    from stationcheck.report.diffing import changes_between, gates
+    from stationcheck.report.stored import read_run
+    from stationcheck.report.terminal import Terminal
+
+    runs = read_run(_report_file(old)), read_run(_report_file(new))
+    changes = changes_between(*runs)
+    show_diff(Terminal(), *runs, changes)
+    return int(gates(changes))
+
+
+@report.command()
+@click.argument("reports", metavar="REPORT...", nargs=-1)
+@options.setting_flags("out")
+def merge(*, reports: tuple[str, ...], **flags: Any) -> int:
+    """Judge the reports of all shards as one run, and exit as that run would."""
+    out, named = Configuration(flags).out, [Path(name) for name in reports if name]
+    if (out / files.REPORT).resolve() in {_report_file(str(name)).resolve() for name in named}:
+        raise UsageError(
+            f"The merged report would replace a shard's, in {out}. Give another --out."
+        )
+    files.clear(out, files.OF_A_RUN)
+    if not reports:
+        raise UsageError("Name the report of each shard.")
+
+    from stationcheck.report import merging
+    from stationcheck.report.findings import show_findings
+    from stationcheck.report.publishing import publish
+    from stationcheck.report.stored import read_run
+    from stationcheck.report.summary import show_judged, show_summary
+    from stationcheck.report.terminal import Terminal
+
+    sources = [_report_file(name) for name in reports]
+    merged = merging.merge([(source, read_run(source)) for source in sources])
+    publish(merged, out, merging.transcripts_beside(sources))
+    terminal = Terminal()
+    show_judged(terminal, merged)
+    show_findings(terminal, merged)
+    show_summary(terminal, merged, out)
+    return merged.judgement.outcome.exit_code
+
+
+@report.command()
+@click.argument("source", metavar="REPORT")
+@click.option(
+    "--format",
+    "only",
+    type=click.Choice(["text", *_FORMATS], case_sensitive=False),
+    help="Print this format, and write no file.",
+)
+@click.option("--out", metavar="DIR", callback=options.as_path, help="[default: beside the report]")
+def render(*, source: str, only: str | None, out: Path | None) -> int:
+    """Write a stored report's JUnit XML, Markdown and HTML again. Exit 0 whatever its outcome."""
+    from stationcheck.report.findings import show_findings
+    from stationcheck.report.publishing import RENDERERS
+    from stationcheck.report.stored import read_run
+    from stationcheck.report.summary import show_judged, show_summary
+    from stationcheck.report.terminal import Terminal
+
+    if only and out:
+        raise UsageError("--format prints, and --out writes files: give one of them.")
+    file, terminal = _report_file(source), Terminal()
+    folder = out or file.parent
+    if not only and (folder / files.REPORT).exists() and not (folder / files.REPORT).samefile(file):
+        raise UsageError(f"{folder} holds the report of another run. Give another --out.")
+    run = read_run(file)
+    if only == "text":
+        show_judged(terminal, run)
+        show_findings(terminal, run)
+        show_summary(terminal, run, None)
+    elif only:
+        click.echo(RENDERERS[_FORMATS[only]](run).encode(), nl=False)
+    else:
+        files.clear(folder, RENDERERS)
+        files.write_all(folder, {name: renderer(run) for name, renderer in RENDERERS.items()})
+        terminal.line(f"Wrote {', '.join(str(folder / name) for name in RENDERERS)}")
+    return 0
+
+
+@report.command()
+@click.argument("source", metavar="[REPORT]", required=False)
+@click.option("--reason", metavar="TEXT", help="For new entries.  [default: what the run saw]")
+@options.setting_flags("known_failures", "spec")
+def accept(*, source: str | None, reason: str | None, **flags: Any) -> int:
+    """Write or update the known-failures file, so that this report's run would pass.
+
+    It adds what failed or was untested, removes what is stale, and keeps reasons and comments.
+    The report is by default the last run's, and the file known-failures.yaml.
+    """
+    from stationcheck.report import accepting
+    from stationcheck.report.stored import read_run
+    from stationcheck.report.terminal import Terminal
+
+    configuration = Configuration(flags)
+    run = read_run(_report_file(str(configuration.out) if source is None else source))
+    suite = Configuration(flags | {"suite": run.suite}).load_suite()
+    file = configuration.get("known_failures", Path("known-failures.yaml"))
+    update = accepting.accept(run, suite, file, reason and reason.strip())
+    accepting.show_update(Terminal(), update, file, is_in_use=run.known is not None)
+    return 0

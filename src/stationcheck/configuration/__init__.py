@@ -1,0 +1,1 @@
+"""Settings from flags, the environment and stationcheck.toml, for the command line and pytest."""

@@ -1,0 +1,39 @@
+"""What a run is asked to judge, as plain data: a stored report holds all of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from stationcheck.spec.clauses import Clause
+
+
+@dataclass(frozen=True)
+class Asked:
+    clause: Clause
+    left_out: int = 0
+    """How many of its cases --without left out."""
+    without: tuple[str, ...] = ()
+    elsewhere: int = 0
+    """How many of its cases belong to other shards, or were deselected."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    clauses: Mapping[str, Asked]
+    watched: frozenset[str]
+    """Clauses that were not selected, and get a verdict only if something breaks them."""
+    left_out: tuple[str, ...]
+    """The ids of the cases that --without left out."""
+
+    def asks(self, clause: str) -> bool:
+        return clause in self.clauses or clause in self.watched
+
+
+def matches(name: str, selector: str) -> bool:
+    # Case ids hold brackets, so only * and ? are wildcards.
+    return fnmatchcase(name.lower(), selector.strip().lower().replace("[", "[[]"))
+
+
+def matches_case(case_id: str, selector: str) -> bool:
+    """By its whole id, or by the id without the row or variant in brackets."""
+    return matches(case_id, selector) or matches(case_id.partition("[")[0], selector)

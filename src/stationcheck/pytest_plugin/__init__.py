@@ -1,0 +1,54 @@
+"""Runs each case as a pytest item, if a --stationcheck flag asks for that."""
+
+from typing import Any
+
+import pytest
+
+from stationcheck.configuration.table import SETTINGS, TABLES
+
+_PREFIX = "stationcheck_"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup(
+        "stationcheck", "conformance cases, with the settings of stationcheck run"
+    )
+    group.addoption(
+        "--stationcheck",
+        action="store_true",
+        help="Add the cases to the tests. Any of the flags below does so too.",
+    )
+
+    def add(flag: str, name: str, metavar: str, words: str, *, repeated: bool = False) -> None:
+        kind = {"metavar": metavar, "action": "append" if repeated else "store"}
+        how: dict[str, Any] = kind if metavar else {"action": "store_const", "const": True}
+        group.addoption(f"--stationcheck{flag[1:]}", dest=_PREFIX + name, help=words, **how)
+
+    add("--select", "select", "SELECTOR", "A vector, case or clause.", repeated=True)
+    for name, setting in SETTINGS.items():
+        if setting.metavar is not None:
+            add(setting.flag, name, setting.metavar, setting.help, repeated=name == "without")
+    for name, table in TABLES.items():
+        add(table.flag, name, f"NAME{table.separator}VALUE", table.help, repeated=True)
+    add("--config", "config", "FILE", "Read settings here.  [default: stationcheck.toml]")
+    add("--no-config", "no_config", "", "Read no settings file.")
+    add("--mutant", "mutants", "NAME", "Plant a fault in the reference server.", repeated=True)
+    add("--variation", "variation", "NAME", "Have the reference server make other lawful choices.")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    flags = {
+        name.removeprefix(_PREFIX): tuple(value) if isinstance(value, list) else value
+        for name, value in vars(config.option).items()
+        if name.startswith(_PREFIX) and value is not None
+    }
+    if not (flags or config.option.stationcheck) or config.option.help:
+        return
+    if hasattr(config, "workerinput"):
+        from stationcheck.pytest_plugin.worker import Worker
+
+        config.pluginmanager.register(Worker(config.workerinput), "stationcheck-worker")
+    else:
+        from stationcheck.pytest_plugin.controller import Controller
+
+        config.pluginmanager.register(Controller(config, flags), "stationcheck-controller")

@@ -1,0 +1,48 @@
+"""A pytest-xdist worker: it plays cases on the controller's target, and sends back the records."""
+
+import pickle
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from stationcheck.configuration.suites import load_suite
+from stationcheck.engine.plan import make_plan
+from stationcheck.engine.records import CaseRecord, Verdict
+from stationcheck.engine.run import Runner, unrun
+from stationcheck.engine.scenario import Case
+from stationcheck.pytest_plugin.background import BackgroundRun
+from stationcheck.pytest_plugin.channel import ASSIGNMENT, CHANNEL, Assignment, ToController
+from stationcheck.pytest_plugin.items import Cases, case_ids
+
+
+class Worker(Cases):
+    def __init__(self, workerinput: dict[str, Any]) -> None:
+        given: Assignment = pickle.loads(workerinput[ASSIGNMENT])
+        self._controller = ToController(workerinput[CHANNEL])
+        suite = load_suite(given.suite, given.overlay)
+        self._obstacle = given.stopped
+        if suite.spec.folders.digest != given.digest:
+            self._obstacle = "this worker has other registries, schemas or vectors"
+        plan = make_plan(suite, given.settings.selectors, given.without).only(given.case_ids)
+        runner = Runner(suite, plan, given.settings, given.known, self._controller.adapter_backend)
+        super().__init__(runner, given.rerun_flags)
+        self._run = BackgroundRun(runner)
+
+    def play(self, case: Case) -> CaseRecord:
+        if self._obstacle:
+            record = unrun(case, Verdict.ERROR, f"not run: {self._obstacle}")
+        else:
+            record = self._run.play(case)
+        self._controller.record(record)
+        return record
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
+        """After -k and its kin have chosen. The exclusive cases are the controller's to run."""
+        yield
+        self._controller.selected(case_ids(items))
+        items[:] = [item for item in items if not self.is_exclusive(item)]
+
+    def pytest_sessionfinish(self) -> None:
+        self._run.close(interrupted=True)

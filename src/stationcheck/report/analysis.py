@@ -1,0 +1,191 @@
+"""What every format says of a run, before any of them says it in its own way."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from stationcheck.engine.judge import ClauseVerdict, Outcome, Results, anything_passed
+from stationcheck.engine.known_failures import EVERY_CASE
+from stationcheck.engine.records import Result, Verdict
+from stationcheck.engine.run_record import Judged, Run
+
+KNOWN_FAIL = "known fail"
+STANDINGS = ("pass", "fail", KNOWN_FAIL, "error", "warn", "not applicable", "untested")
+
+_MOST_NAMED = 5
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def some(names: Iterable[str], most: int) -> str:
+    distinct = list(dict.fromkeys(names))
+    rest = f" and {len(distinct) - most} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + rest
+
+
+def standing(judged: ClauseVerdict | Result) -> str:
+    """The verdict in words, with listed failures set apart."""
+    if judged.verdict is Verdict.FAIL and judged.known:
+        return KNOWN_FAIL
+    return judged.verdict.replace("_", " ")
+
+
+def tally(clauses: Iterable[ClauseVerdict]) -> dict[str, int]:
+    counts = Counter(map(standing, clauses))
+    return {name: counts[name] for name in STANDINGS if counts[name]}
+
+
+def tally_text(clauses: Iterable[ClauseVerdict]) -> str:
+    return ", ".join(f"{number} {name}" for name, number in tally(clauses).items())
+
+
+def sections(run: Run) -> dict[str, list[ClauseVerdict]]:
+    by_heading = defaultdict[str, list[ClauseVerdict]](list)
+    for judged in run.judgement.clauses:
+        by_heading[judged.clause.heading].append(judged)
+    return by_heading
+
+
+def busy_sections(run: Run) -> dict[str, list[ClauseVerdict]]:
+    """With all those in which nothing ran as one."""
+    every = sections(run)
+    rows = {name: own for name, own in every.items() if any(judged.results for judged in own)}
+    if idle := [name for name in every if name not in rows]:
+        name = idle[0] if len(idle) == 1 else f"{len(idle)} sections with no case to run"
+        rows[name] = [judged for heading in idle for judged in every[heading]]
+    return rows
+
+
+def having(run: Run, wanted: str) -> list[ClauseVerdict]:
+    return [judged for judged in run.judgement.clauses if standing(judged) == wanted]
+
+
+def case_ids(results: Results) -> list[str]:
+    return list(dict.fromkeys(case_id for case_id, _ in results))
+
+
+def news_of(judged: ClauseVerdict) -> Results:
+    """The results behind the verdict that the known-failures file does not list."""
+    return [pair for pair in judged.deciding if not pair[1].known]
+
+
+@dataclass(frozen=True)
+class Cause:
+    """One missing hook or dead port stands in the way of many clauses."""
+
+    verdict: Verdict
+    reason: str
+    without: str | None
+    results: Results
+
+
+def causes(run: Run) -> list[Cause]:
+    """Why gating results have no verdict, except where a failure or the stop says why."""
+    ran = {record.id for record in run.judgement.cases if record.ran}
+    failed = {judged.clause.id for judged in having(run, "fail")}
+    grouped = defaultdict[tuple[Verdict, str, str | None], list[tuple[str, Result]]](list)
+    for judged in run.judgement.clauses:
+        for case_id, result in judged.gating:
+            is_explained = result.blocked_by in failed or (run.stopped and case_id not in ran)
+            if result.verdict is not Verdict.FAIL and not is_explained:
+                grouped[result.verdict, str(result.reason), result.without].append(
+                    (case_id, result)
+                )
+    found = [Cause(*key, results) for key, results in grouped.items()]
+    return sorted(found, key=lambda cause: (cause.verdict, -len(cause.results)))
+
+
+def stale_entries(run: Run) -> list[str]:
+    cases = defaultdict[tuple[int, str | None, str], list[str]](list)
+    for stale in run.judgement.stale:
+        cases[stale.listing.line, stale.listing.clause, stale.cause].append(stale.listing.case)
+    return [
+        f"{run.known and run.known.file}:{line}: {clause or 'this entry'} {cause}"
+        + ("" if named == [EVERY_CASE] else f": {some(named, 3)}")
+        for (line, clause, cause), named in cases.items()
+    ]
+
+
+def unselected_failures(run: Run) -> list[str]:
+    selected = {judged.clause.id for judged in run.judgement.clauses}
+    results = (result for record in run.judgement.cases for result in record.results)
+    return sorted({r.clause for r in results if r.verdict is Verdict.FAIL and r.gates} - selected)
+
+
+def target_text(target: Judged) -> str:
+    if not target.embedded:
+        return str(target.url)
+    changes = [f"mutant {name}" for name in target.mutants]
+    changes += [f"variation {target.variation}"] if target.variation else []
+    changed = f", with {', '.join(changes)}" if changes else ""
+    return f"the embedded reference server, not yours{changed}"
+
+
+def facts(run: Run) -> dict[str, str]:
+    """What it takes to know which run this was, and to repeat it."""
+    versions = {"stationcheck": run.version, **run.versions}
+    targets = dict.fromkeys(map(target_text, run.shard_targets or [run.target]))
+    service = (run.describe or {}).get("service_id")
+    every = {
+        "Target": "; ".join(targets),
+        "Service": service if isinstance(service, str) else "",
+        "Suite": f"{run.suite}, {count(len(run.judgement.cases), 'case')}",
+        "Selected": some(run.selectors, 20),
+        "Without": ", ".join(run.without),
+        "Shard": str(run.shard or (run.shard_targets and f"{len(run.shard_targets)} merged") or ""),
+        "Known failures": run.known.file if run.known else "",
+        "Seed": str(run.seed),
+        "Started": f"{run.started_at.isoformat(' ', 'seconds')}, for {run.seconds:.1f} s",
+        "Versions": ", ".join(f"{name} {number}" for name, number in versions.items()),
+        "Specification": run.digest,
+    }
+    return {name: value for name, value in every.items() if value}
+
+
+def whole_run_trouble(run: Run) -> str | None:
+    """What keeps a run from passing that no one case or stale entry shows."""
+    if run.stopped:
+        return (
+            "Interrupted: the report is partial." if run.interrupted else f"Stopped: {run.stopped}"
+        )
+    judgement = run.judgement
+    if judgement.outcome is Outcome.INCOMPLETE and not anything_passed(judgement.clauses):
+        return "No clause passed, so the run cannot pass."
+    return None
+
+
+def remarks(run: Run) -> Iterator[str]:
+    if not run.stopped:
+        yield from _on_untested(run)
+    if run.known and (listed := sum(judged.known for judged in run.judgement.clauses)):
+        yield f"{run.known.file} accounts for {count(listed, 'clause')}."
+    if run.judgement.stale:
+        yield "The known-failures file is stale. `stationcheck report accept` updates it."
+    if trouble := whole_run_trouble(run):
+        yield trouble
+
+
+def _on_untested(run: Run) -> Iterator[str]:
+    blocked, elsewhere, left_out, caseless = 0, 0, [], 0
+    for judged in having(run, "untested"):
+        asked = run.scope.clauses[judged.clause.id]
+        if judged.results:
+            blocked += not judged.known
+        elif asked.elsewhere:
+            elsewhere += 1
+        elif asked.left_out:
+            left_out.append(judged.clause.id)
+        else:
+            caseless += 1
+    if blocked:
+        yield f"{count(blocked, 'untested clause')} had a case that could not run to its end."
+    if elsewhere:
+        yield f"{count(elsewhere, 'untested clause')} had cases only in other parts of the run."
+    if left_out:
+        named = f": {', '.join(left_out)}" if len(left_out) <= _MOST_NAMED else ""
+        yield f"--without left out every case of {count(len(left_out), 'clause')}{named}."
+    if caseless:
+        hint = "see `stationcheck explain CLAUSE`"
+        yield f"{count(caseless, 'untested clause')} had no case to run: {hint}."

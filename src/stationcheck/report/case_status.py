@@ -1,0 +1,62 @@
+"""One case as a test runner sees it: red, excused or green. JUnit and pytest share this."""
+
+from dataclasses import dataclass
+
+from stationcheck.engine.records import CaseRecord, Result, Verdict, prevailing
+from stationcheck.engine.scope import Scope
+from stationcheck.errors import printable
+from stationcheck.report.bodies import evidence_lines
+
+
+@dataclass(frozen=True)
+class CaseStatus:
+    verdict: Verdict
+    """Of the results that gate, if there are any."""
+    is_red: bool
+    known: str | None
+    """Why it is excused, if that is all that keeps it from being red."""
+    headline: str
+    details: str
+
+
+def case_status(record: CaseRecord, scope: Scope, rerun: str) -> CaseStatus:
+    asked = [result for result in record.results if scope.asks(result.clause)]
+    gating = [result for result in asked if result.gates]
+    verdict = prevailing([result.verdict for result in gating or asked] or [Verdict.PASS])
+    deciding = [result for result in gating or asked if result.verdict is verdict]
+    notable = [result for result in asked if result.verdict is not Verdict.PASS]
+    lines = [line for group in _alike(notable) for line in _describe(group, scope)]
+    headline = ""
+    if verdict is not Verdict.PASS:
+        (first, *_) = _alike(deciding)
+        headline = f"{verdict} {', '.join(r.clause for r in first)}: {first[0].reason}"
+        lines += [f"rerun: {rerun}"]
+    known = None if gating or not deciding else deciding[0].known
+    details = "\n".join(map(printable, lines))
+    return CaseStatus(
+        verdict, bool(gating), known and printable(known), printable(headline), details
+    )
+
+
+def _alike(results: list[Result]) -> list[list[Result]]:
+    """Results that one answer caused, failures first."""
+    groups: dict[tuple[object, ...], list[Result]] = {}
+    for result in sorted(results, key=lambda result: list(Verdict).index(result.verdict)):
+        groups.setdefault((result.verdict, result.reason, result.known), []).append(result)
+    return list(groups.values())
+
+
+def _describe(group: list[Result], scope: Scope) -> list[str]:
+    first = group[0]
+    if first.expected is None:
+        lines = [f"{first.verdict.upper()} {', '.join(result.clause for result in group)}"]
+        fields = [("reason", str(first.reason))]
+    else:
+        lines = [
+            f"{first.verdict.upper()} {r.clause}  {scope.clauses[r.clause].clause.requirement}"
+            for r in group
+        ]
+        fields = [("expected", first.expected), ("actual", str(first.actual))]
+    fields += [("known", first.known)] if first.known else []
+    fields += [line for evidence in first.evidence for line in evidence_lines(evidence)]
+    return [*lines, *(f"  {label:<9} {text}" for label, text in fields)]

@@ -1,0 +1,101 @@
+"""What changed between two runs, clause by clause and case by case."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from stationcheck.engine.judge import ClauseVerdict
+from stationcheck.engine.records import Result, Verdict, prevailing
+from stationcheck.engine.run_record import Run
+from stationcheck.errors import UsageError
+from stationcheck.report.analysis import standing
+
+_IN_PASSING = "(in passing)"
+_JUDGED = (Verdict.PASS, Verdict.WARN, Verdict.FAIL)
+_HELD = (Verdict.PASS, Verdict.WARN, Verdict.NOT_APPLICABLE)
+
+
+class Kind(Enum):
+    REGRESSION = auto()
+    LOST = auto()
+    WARNING = auto()
+    FIX = auto()
+    GAINED = auto()
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Kind
+    clause: str
+    before: str
+    after: str
+    cases: list[str]
+    reason: str | None
+
+
+def gates(changes: Collection[Change]) -> bool:
+    return any(change.kind in (Kind.REGRESSION, Kind.LOST) for change in changes)
+
+
+def changes_between(old: Run, new: Run) -> list[Change]:
+    if old.suite != new.suite:
+        raise UsageError(f"The reports are of two suites, {old.suite} and {new.suite}.")
+    olds = {judged.clause.id: judged for judged in old.judgement.clauses}
+    news = {judged.clause.id: judged for judged in new.judgement.clauses}
+    completed = {record.id for record in new.judgement.cases if record.is_complete}
+    changes = []
+    for clause in olds | news:
+        was, now = olds.get(clause), news.get(clause)
+        before, after = _by_case(was), _by_case(now)
+        # A monitor, or a case that can only fail the clause, records nothing when it holds.
+        for case_id, result in was.results if was and new.scope.asks(clause) else ():
+            if case_id in completed and result.verdict in (Verdict.FAIL, Verdict.WARN):
+                after.setdefault(_key(case_id, result), Verdict.PASS)
+        # With other vectors, a case that is gone may only have been renamed.
+        is_whole = clause in new.scope.clauses and not new.scope.clauses[clause].elsewhere
+        if old.digest != new.digest and after and is_whole and old.selectors == new.selectors:
+            before = {c: v for c, v in before.items() if c in after or c in new.scope.left_out}
+        kinds = {key: _kind(before.get(key), after.get(key)) for key in before | after}
+        for kind in Kind:
+            if cases := [key for key, own in kinds.items() if own is kind]:
+                reason = None if kind in (Kind.FIX, Kind.GAINED) else _reason(now, cases)
+                changes.append(Change(kind, clause, _name(was), _name(now), cases, reason))
+    return changes
+
+
+def _key(case_id: str, result: Result) -> str:
+    """A monitor's finding shows in whichever case comes first, so it belongs to none."""
+    return _IN_PASSING if result.incidental else case_id
+
+
+def _by_case(judged: ClauseVerdict | None) -> dict[str, Verdict]:
+    verdicts: dict[str, Verdict] = {}
+    for case_id, result in judged.results if judged else ():
+        key = _key(case_id, result)
+        verdicts[key] = prevailing([result.verdict, verdicts.get(key, result.verdict)])
+    return verdicts
+
+
+def _kind(before: Verdict | None, after: Verdict | None) -> Kind | None:
+    if before is after:
+        return None
+    if after is Verdict.FAIL:
+        return Kind.REGRESSION
+    if before in (Verdict.FAIL, Verdict.WARN) and after in _HELD:
+        return Kind.FIX
+    if after is Verdict.WARN:
+        return Kind.WARNING
+    if before in _JUDGED or (before is Verdict.NOT_APPLICABLE and after not in _HELD):
+        return Kind.LOST
+    return Kind.GAINED if after is Verdict.PASS else None
+
+
+def _name(judged: ClauseVerdict | None) -> str:
+    return standing(judged) if judged else "absent"
+
+
+def _reason(now: ClauseVerdict | None, keys: list[str]) -> str | None:
+    if now is None:
+        return "not selected"
+    named = (result for case_id, result in now.results if _key(case_id, result) in keys)
+    return next((result.reason for result in named), now.reason or "not selected")

@@ -1,0 +1,87 @@
+"""One HTML file that needs no network, and shows everything without its script, too."""
+
+import base64
+import hashlib
+import json
+from importlib.resources import files
+from itertools import count
+
+import jinja2
+from markupsafe import Markup
+
+from stationcheck.engine.judge import ClauseVerdict
+from stationcheck.engine.records import STATUS, Exchange, Result, Verdict
+from stationcheck.engine.run_record import Run
+from stationcheck.errors import printable
+from stationcheck.report import analysis
+from stationcheck.report.marking import laid_out
+from stationcheck.report.rerun import rerun_command
+
+_GLYPHS = dict(zip(analysis.STANDINGS, "✓✕≈!△–?", strict=True))  # noqa: RUF001
+
+
+def html_report(run: Run) -> str:
+    style, script = _asset("report.css"), _asset("report.js")
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Markup is escaped by Jinja. Controls, which it would let through, are spelt out here.
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
+    )
+    environment.filters |= {"standing": analysis.standing, "slug": lambda s: s.replace(" ", "-")}
+    environment.tests["exchange"] = lambda evidence: isinstance(evidence, Exchange)
+    policy = (
+        f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
+    )
+    return environment.from_string(_asset("report.html.jinja")).render(
+        run=run,
+        analysis=analysis,
+        clauses=sorted(run.judgement.clauses, key=_urgency),
+        cases={record.id: record for record in run.judgement.cases},
+        levels=sorted({judged.clause.level for judged in run.judgement.clauses}),
+        describe=json.dumps(run.describe, ensure_ascii=False) if run.describe else "",
+        first_showing=_FirstShowing(),
+        body=_body,
+        rerun=lambda case_id: rerun_command(run, case_id),
+        glyphs=_GLYPHS,
+        STATUS=STATUS,
+        policy=policy,
+        style=Markup(style),
+        script=Markup(script),
+    )
+
+
+class _FirstShowing:
+    """One answer can stand behind many results. The page holds its exchanges once."""
+
+    def __init__(self) -> None:
+        self._anchors: dict[tuple[object, ...], str] = {}
+        self._numbers = count(1)
+
+    def __call__(self, result: Result) -> tuple[str, bool]:
+        key = (result.evidence, result.offending)
+        is_first = key not in self._anchors
+        if is_first:
+            self._anchors[key] = f"evidence-{next(self._numbers)}"
+        return self._anchors[key], is_first
+
+
+def _urgency(judged: ClauseVerdict) -> int:
+    if gating := {result.verdict for _, result in judged.gating}:
+        return 0 if Verdict.FAIL in gating else 1
+    return 2 if judged.known or judged.verdict is Verdict.WARN else 3
+
+
+def _body(text: str, offending: str | None = None) -> Markup:
+    pieces = laid_out(text, offending)
+    return Markup().join(Markup("<mark>{}</mark>").format(t) if bad else t for t, bad in pieces)
+
+
+def _asset(name: str) -> str:
+    return files("stationcheck.report").joinpath("page", name).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

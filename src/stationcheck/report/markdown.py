@@ -1,0 +1,99 @@
+"""A summary in Markdown, for a CI job's page."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from stationcheck.engine.judge import ClauseVerdict
+from stationcheck.engine.records import Result
+from stationcheck.engine.run_record import Run
+from stationcheck.errors import printable
+from stationcheck.report import analysis
+from stationcheck.report.analysis import count, some
+from stationcheck.report.bodies import evidence_lines
+from stationcheck.report.rerun import rerun_command
+
+_MOST_ITEMS = 20  # of each kind, which keeps the page far below GitHub's 1 MiB
+_MARKUP = re.compile(r"[\\`*\[\]~|$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def markdown_summary(run: Run) -> str:
+    return "\n\n".join(_blocks(run)) + "\n"
+
+
+def _text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", html.escape(printable(text), quote=False))
+
+
+def _code(text: str) -> str:
+    """For a server's words. In <code>, GitHub makes no mention or issue link of them."""
+    # A bare address would still become a link, so its colon, dot or at sign is escaped too.
+    inert = re.sub(r":(?=//)|(?<=www)\.|@", lambda found: f"&#{ord(found[0])};", _text(text))
+    return f"<code>{inert}</code>"
+
+
+def _blocks(run: Run) -> Iterator[str]:
+    judgement, facts = run.judgement, analysis.facts(run)
+    yield f"## stationcheck: {judgement.outcome.upper()}"
+    yield f"**{analysis.tally_text(judgement.clauses)}** against {_code(facts['Target'])}"
+    if remarks := [f"- {_remark(run, remark)}" for remark in analysis.remarks(run)]:
+        yield "\n".join(remarks)
+    yield from _part("Failures", [_breach(run, judged) for judged in analysis.having(run, "fail")])
+    stale = [f"- {_code(each)}" for each in analysis.stale_entries(run)]
+    yield from _part("Stale known failures", stale)
+    yield from _part("No verdict", [_cause(run, cause) for cause in analysis.causes(run)])
+    yield from _part("Warnings", [_breach(run, judged) for judged in analysis.having(run, "warn")])
+    known = [
+        f"- **{_text(judged.clause.id)}**: {_code(str(judged.deciding[0][1].known))}"
+        for judged in analysis.having(run, analysis.KNOWN_FAIL)
+    ]
+    yield from _part("Known failures", known)
+    sections = analysis.busy_sections(run).items()
+    rows = ((_text(name), analysis.tally_text(own)) for name, own in sections)
+    yield _table(("Section", "Clauses"), rows)
+    yield "<details><summary>This run</summary>"
+    yield _table(("", ""), ((name, _code(value)) for name, value in facts.items()))
+    yield "</details>"
+
+
+def _remark(run: Run, remark: str) -> str:
+    if run.stopped and remark == analysis.whole_run_trouble(run):
+        return _code(remark)
+    return re.sub(r"\\`(.*?)\\`", r"<code>\1</code>", _text(remark))
+
+
+def _part(title: str, items: Sequence[str]) -> Iterator[str]:
+    if items:
+        yield f"### {title}"
+        yield "\n".join(items[:_MOST_ITEMS])
+    if len(items) > _MOST_ITEMS:
+        yield f"report.html has {len(items) - _MOST_ITEMS} more."
+
+
+def _breach(run: Run, judged: ClauseVerdict) -> str:
+    clause, news = judged.clause, analysis.news_of(judged)
+    case_id, result = news[0]
+    fields = [
+        ("cases", some(analysis.case_ids(news), 3)),
+        ("expected", str(result.expected)),
+        ("actual", str(result.actual)),
+    ]
+    title = f"**{_text(clause.id)}** ({_text(clause.level)}) {_text(clause.requirement)}"
+    return _item(title, fields, run, case_id, result)
+
+
+def _cause(run: Run, cause: analysis.Cause) -> str:
+    cases, clauses = analysis.case_ids(cause.results), (r.clause for _, r in cause.results)
+    title = f"**{cause.verdict}** in {count(len(cases), 'case')}: {_code(cause.reason)}"
+    return _item(title, [("clauses", some(clauses, 5))], run, *cause.results[0])
+
+
+def _item(title: str, fields: list[tuple[str, str]], run: Run, case_id: str, result: Result) -> str:
+    fields += [line for evidence in result.evidence[-2:] for line in evidence_lines(evidence)]
+    fields += [("rerun", rerun_command(run, case_id))]
+    lines = (f"  - {label or 'body'}: {_code(text)}" for label, text in fields)
+    return "\n".join((f"- {title}", *lines))
+
+
+def _table(head: tuple[str, str], rows: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(f"| {left} | {right} |" for left, right in (head, ("---", "---"), *rows))

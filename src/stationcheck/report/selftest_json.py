@@ -1,0 +1,30 @@
+"""selftest.json."""
+
+from stationcheck.engine.faults import Mutant
+from stationcheck.engine.selftest import Selftest
+from stationcheck.jsondata import JsonObject, present
+
+FORMAT = 1
+
+
+def selftest_report(selftest: Selftest) -> JsonObject:
+    mutants, variations = [], []
+    for trial in selftest.trials:
+        good, common = not trial.problem, {"name": trial.subject.name, "problem": trial.problem}
+        if isinstance(trial.subject, Mutant):
+            clause = trial.subject.breaks
+            mutants.append(present(**common, clause=clause, caught=good, case=trial.case))
+        else:
+            variations.append(present(**common, passed=good))
+    return present(
+        format=FORMAT,
+        outcome=selftest.outcome,
+        suite=selftest.suite.name,
+        seed=selftest.seed,
+        full=selftest.full,
+        reference_passed=not selftest.reference_problem,
+        problem=selftest.reference_problem,
+        proven=selftest.proven,
+        mutants=mutants,
+        variations=variations,
+    )

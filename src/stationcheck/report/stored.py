@@ -1,0 +1,193 @@
+"""report.json: a run as JSON, and the same run back from it."""
+
+from dataclasses import asdict, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from stationcheck.engine.judge import ClauseVerdict, Judgement, Outcome, results_by_clause
+from stationcheck.engine.known_failures import KnownFailures, Listing, Stale
+from stationcheck.engine.records import (
+    CaseRecord,
+    Evidence,
+    Exchange,
+    Observation,
+    Result,
+    Verdict,
+)
+from stationcheck.engine.run_record import Judged, Run, SpecFile
+from stationcheck.engine.scope import Asked, Scope
+from stationcheck.engine.settings import Shard
+from stationcheck.errors import FileError
+from stationcheck.jsondata import JsonObject, members, present
+from stationcheck.report.rerun import storable_flags
+from stationcheck.spec import json_source
+from stationcheck.spec.bundle import Spec
+from stationcheck.spec.clauses import Clause
+from stationcheck.textfile import as_text, read_bytes
+
+FORMAT = 1
+MOST_MIB = 256
+
+
+def run_to_json(run: Run) -> JsonObject:
+    judgement = run.judgement
+    return present(
+        format=FORMAT,
+        outcome=judgement.outcome,
+        stopped=run.stopped,
+        interrupted=run.interrupted,
+        seed=run.seed,
+        suite=run.suite,
+        version=run.version,
+        versions=run.versions,
+        digest=run.digest,
+        started_at=run.started_at.isoformat(timespec="seconds"),
+        seconds=run.seconds,
+        target=_target(run.target),
+        describe=run.describe,
+        shard=run.shard and asdict(run.shard),
+        shard_targets=[_target(target) for target in run.shard_targets] or None,
+        flags=storable_flags(run.flags),
+        selectors=run.selectors,
+        without=run.without,
+        selected_cases=run.selected_cases,
+        left_out=run.scope.left_out,
+        watched=sorted(run.scope.watched),
+        files=[present(**asdict(file)) for file in run.files],
+        unused_files=run.unused_files,
+        known_failures=run.known and _known(run.known, judgement),
+        clauses=[_clause(judged, run.scope) for judged in judgement.clauses],
+        cases=[case_to_json(record) for record in judgement.cases],
+    )
+
+
+def _target(target: Judged) -> JsonObject:
+    return _said(target) | {"embedded": target.embedded}
+
+
+def _known(known: KnownFailures, judgement: Judgement) -> JsonObject:
+    stale = {each.listing: each.cause for each in judgement.stale}
+    listings = [_said(each) | present(stale=stale.get(each)) for each in known.listings]
+    return {"file": known.file, "listings": listings}
+
+
+def _clause(judged: ClauseVerdict, scope: Scope) -> JsonObject:
+    asked = _said(scope.clauses[judged.clause.id])
+    return {
+        "id": judged.clause.id,
+        **present(verdict=judged.verdict, reason=judged.reason, known=judged.known or None),
+        **asked.pop("clause"),
+        **asked,
+        "cases": judged.case_ids,
+    }
+
+
+def case_to_json(record: CaseRecord) -> JsonObject:
+    return present(
+        id=record.id,
+        vector=record.vector,
+        verdict=record.verdict,
+        description=record.description,
+        seconds=record.seconds,
+        ran=None if record.ran else False,
+        results=[_said(result) | present(offending=result.offending) for result in record.results],
+    )
+
+
+def _said(record: Any) -> JsonObject:
+    """Its fields, less those that are empty."""
+    fields = {name: value for name, value in asdict(record).items() if value}
+    return {
+        n: present(**value) if isinstance(value, dict) else value for n, value in fields.items()
+    }
+
+
+def read_run(file: Path) -> Run:
+    text = as_text(read_bytes(file, MOST_MIB), file)
+    report = json_source.parse(text, file)
+    version = members(report).get("format")
+    if isinstance(version, int) and version > FORMAT:
+        raise FileError(file, 1, 1, f"format {version} takes a newer stationcheck")
+    if violation := Spec().own_schema("report").violation(report):
+        line, column = json_source.locate(text, violation.path)
+        raise FileError(file, line, column, f"not a report.json of stationcheck's: {violation}")
+    return run_from_json(report)
+
+
+def run_from_json(report: JsonObject) -> Run:
+    """The verdicts are the stored ones: nothing is judged again."""
+    cases = [case_from_json(case) for case in report["cases"]]
+    results = results_by_clause(cases)
+    asked = {row["id"]: _asked(row) for row in report["clauses"]}
+    clauses = [
+        ClauseVerdict(
+            asked[row["id"]].clause, Verdict(row["verdict"]), row.get("reason"), results[row["id"]]
+        )
+        for row in report["clauses"]
+    ]
+    stored = report.get("known_failures")
+    listings = [(_listing(row), row.get("stale")) for row in stored["listings"]] if stored else []
+    stale = [Stale(listing, cause) for listing, cause in listings if cause]
+    return Run(
+        suite=report["suite"],
+        version=report["version"],
+        versions=report["versions"],
+        target=_judged(report["target"]),
+        describe=report.get("describe"),
+        seed=report["seed"],
+        selectors=tuple(report["selectors"]),
+        without=tuple(report["without"]),
+        selected_cases=report["selected_cases"],
+        flags=tuple(report["flags"]),
+        files=[SpecFile(**file) for file in report["files"]],
+        unused_files=report["unused_files"],
+        digest=report["digest"],
+        scope=Scope(asked, frozenset(report["watched"]), tuple(report["left_out"])),
+        known=stored and KnownFailures(stored["file"], [listing for listing, _ in listings]),
+        judgement=Judgement(Outcome(report["outcome"]), clauses, cases, stale),
+        started_at=datetime.fromisoformat(report["started_at"]),
+        seconds=report["seconds"],
+        interrupted=report["interrupted"],
+        stopped=report.get("stopped"),
+        shard=Shard(**report["shard"]) if "shard" in report else None,
+        shard_targets=[_judged(target) for target in report.get("shard_targets", ())],
+    )
+
+
+def _judged(row: JsonObject) -> Judged:
+    return replace(Judged(**row), mutants=tuple(row.get("mutants", ())))
+
+
+def _asked(row: JsonObject) -> Asked:
+    facts = ("id", "requirement", "level", "basis", "subject", "source", "heading")
+    clause = Clause(**{name: row[name] for name in facts}, no_case=row.get("no_case"))
+    without = tuple(row.get("without", ()))
+    return Asked(clause, row.get("left_out", 0), without, row.get("elsewhere", 0))
+
+
+def _listing(row: JsonObject) -> Listing:
+    fields: JsonObject = {"clause": None, **row, "verdict": Verdict(row["verdict"])}
+    fields.pop("stale", None)
+    fields["witnesses"] = tuple(row.get("witnesses", ()))
+    return Listing(**fields)
+
+
+def case_from_json(row: JsonObject) -> CaseRecord:
+    results = tuple(map(_result, row["results"]))
+    description, seconds, ran = row["description"], row["seconds"], row.get("ran", True)
+    return CaseRecord(row["id"], row["vector"], results, description, seconds, ran)
+
+
+def _result(row: JsonObject) -> Result:
+    evidence = tuple(map(evidence_from_json, row.get("evidence", ())))
+    return replace(Result(**row), verdict=Verdict(row["verdict"]), evidence=evidence)
+
+
+def evidence_from_json(row: JsonObject) -> Evidence:
+    if "name" in row:
+        return Observation(**row)
+    headers: JsonObject = {
+        name: tuple(map(tuple, row[name])) for name in row if name.endswith("_headers")
+    }
+    return replace(Exchange(**row), **headers)
