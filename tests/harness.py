@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+from xml.etree import ElementTree
 
 import aiohttp
 import pytest
@@ -52,6 +53,20 @@ class Finished:
     def verdicts(self):
         return {clause["id"]: clause["verdict"] for clause in self.report["clauses"]}
 
+    def text(self, name):
+        return (self.folder / "reports" / name).read_text(encoding="utf-8")
+
+    @property
+    def case_verdicts(self):
+        return {case["id"]: case["verdict"] for case in self.report["cases"]}
+
+    @property
+    def junit_is_red(self):
+        root = ElementTree.fromstring(self.text("report.xml"))
+        red = root.findall(".//failure") + root.findall(".//error")
+        assert len(red) == int(root.get("failures")) + int(root.get("errors"))
+        return bool(red)
+
     def having(self, verdict):
         return {clause for clause, own in self.verdicts.items() if own == verdict}
 
@@ -72,7 +87,10 @@ def stationcheck(folder, *arguments, under=(), **variables):
     )
     assert "Traceback" not in done.stdout
     assert "itself failed" not in done.stdout
-    return Finished(done.returncode, done.stdout, folder)
+    finished = Finished(done.returncode, done.stdout, folder)
+    if arguments[0] == "run" and "Report: reports/" in done.stdout:
+        assert finished.junit_is_red == (done.returncode != 0)
+    return finished
 
 
 @contextmanager

@@ -19,10 +19,6 @@ HABITS = {
 }
 
 
-def case_verdicts(run):
-    return {case["id"]: case["verdict"] for case in run.report["cases"]}
-
-
 @pytest.fixture(scope="module")
 def direct(station, tmp_path_factory):
     run = stationcheck(tmp_path_factory.mktemp("direct"), "run", *SOME, "--url", station)
@@ -35,7 +31,7 @@ def test_one_habit(cli, station, direct, habit):
     proxy = HABITS[habit]()
     with proxy.before(station) as url:
         run = cli("run", *SOME, "--url", url)
-    assert (run.verdicts, case_verdicts(run)) == (direct.verdicts, case_verdicts(direct))
+    assert (run.verdicts, run.case_verdicts) == (direct.verdicts, direct.case_verdicts)
     assert bool(proxy.seen["intercepted"]) == bool(proxy.intercept)
 
 

@@ -1,14 +1,10 @@
 """Writes or updates a known-failures file from a report. Reasons and comments stay."""
 
-import io
 import json
 import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-from ruamel.yaml import YAML
 
 from stationcheck.engine.judge import Judgement, judge
 from stationcheck.engine.known_failures import KnownFailures, Listing
@@ -24,10 +20,12 @@ from stationcheck.engine.records import Result, Verdict
 from stationcheck.engine.run_record import Run
 from stationcheck.engine.suite import Suite
 from stationcheck.errors import UsageError, printable
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, elements, members, show_json
 from stationcheck.report import files
 from stationcheck.report.analysis import count, some
+from stationcheck.report.entry_editing import edited
 from stationcheck.report.terminal import Terminal
+from stationcheck.spec import yaml_source
 
 _NEW_YAML = f"""\
 # What this server is known not to pass yet. Anything else fails the run, and so does an entry
@@ -58,9 +56,16 @@ def accept(run: Run, suite: Suite, file: Path, reason: str | None) -> Update:
     # With other vectors than the run's, a case that we cannot find may still exist.
     same_vectors = suite.spec.folders.digest == run.digest
     removed = [s.listing for s in judgement.stale if s.listing.witnesses or same_vectors]
-    added = [entry | {"reason": reason or entry["reason"]} for entry in _new_entries(judgement)]
+    added = [
+        entry | {"reason": printable(reason or entry["reason"])}
+        for entry in _new_entries(judgement)
+    ]
     if written := bool(added or removed or not document):
-        _rewrite(file, document.text if document else None, removed, added)
+        kept = [
+            _without(entry, {listing.case for listing in removed if listing.line == index})
+            for index, entry in enumerate(entries)
+        ]
+        _rewrite(file, document.text if document else None, kept, added)
     errors = sum(any(r.verdict is Verdict.ERROR for r in c.results) for c in judgement.cases)
     return Update(added, removed, written, errors)
 
@@ -89,42 +94,38 @@ def _entry(results: dict[str, Result]) -> JsonObject:
     failed = first.verdict is Verdict.FAIL
     about = {"clause": first.clause} if failed else {"verdict": first.verdict.value}
     in_passing = {"in_passing": True} if first.incidental else {}
-    return about | {"reason": printable(str(first.reason))} | in_passing | {"cases": list(results)}
+    return about | {"reason": str(first.reason)} | in_passing | {"cases": list(results)}
 
 
-def _rewrite(file: Path, text: str | None, removed: list[Listing], added: list[JsonObject]) -> None:
-    is_json, yaml = file.suffix.lower() == ".json", YAML()
-    yaml.preserve_quotes, yaml.width = True, 2**16
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    root: Any
-    if is_json:
-        root = json.loads(text) if text else {"format": FORMAT, "entries": []}
+def _without(entry: JsonObject, gone: set[str]) -> JsonObject | None:
+    left = [pattern for pattern in patterns_of(entry) if pattern not in gone]
+    return None if not left else entry | {"cases": left} if gone else entry
+
+
+def _rewrite(
+    file: Path, text: str | None, kept: list[JsonObject | None], added: list[JsonObject]
+) -> None:
+    entries = [*filter(None, kept), *added]
+    if file.suffix.lower() == ".json":
+        new = (
+            json.dumps({"format": FORMAT, "entries": entries}, indent=2, ensure_ascii=False) + "\n"
+        )
     else:
-        root = yaml.load((text or _NEW_YAML).replace("\r\n", "\n"))
-    if root["entries"] is None or root["entries"] == []:
-        root["entries"] = []
-    _remove(root["entries"], removed)
-    root["entries"].extend(added)
-    written = io.StringIO()
-    if is_json:
-        written.write(json.dumps(root, indent=2, ensure_ascii=False) + "\n")
-    else:
-        yaml.dump(root, written)
-    line_end = "\r\n" if text and "\r\n" in text else "\n"
+        new = edited(text or _NEW_YAML, kept, added)
+        if not _says(new, entries, file):
+            raise UsageError(f"{file} is written in a way that we cannot update, as with anchors.")
     target = file.resolve()  # so that a link stays one
-    files.write_all(target.parent, {target.name: written.getvalue().replace("\n", line_end)})
+    files.write_all(target.parent, {target.name: new})
 
 
-def _remove(entries: list[Any], removed: list[Listing]) -> None:
-    for index in sorted({listing.line for listing in removed}, reverse=True):
-        gone = {listing.case for listing in removed if listing.line == index}
-        patterns = patterns_of(entries[index])
-        if gone.issuperset(patterns):
-            del entries[index]
-            continue
-        for position in reversed(range(len(patterns))):
-            if patterns[position] in gone:
-                del entries[index]["cases"][position]
+def _says(text: str, entries: list[JsonObject], file: Path) -> bool:
+    try:
+        found = elements(members(yaml_source.parse(text, file)).get("entries"))
+    except UsageError:
+        return False
+    return (
+        show_json(found).lower() == show_json(entries).lower()
+    )  # reading folds the verdict's case
 
 
 def show_update(terminal: Terminal, update: Update, file: Path, *, is_in_use: bool) -> None:

@@ -19,7 +19,7 @@ def evidence_lines(evidence: Evidence) -> list[tuple[str, str]]:
         return [("observed", f"{evidence.name}: {_response_outline(evidence.value)}")]
     lines = [
         ("request", f"{evidence.method} {_path_outline(evidence.url)}"),
-        ("", _request_outline(evidence.request_body)),
+        ("", request_outline(evidence.request_body)),
         ("response", f"{evidence.status} {_response_outline(evidence.response_body)}".strip()),
     ]
     return [(label, text) for label, text in lines if text]
@@ -37,7 +37,7 @@ def _path_outline(url: str) -> str:
     return re.sub(r"([?&]\w+=[^&]{20})[^&]{40,}", r"\1...", path)
 
 
-def _request_outline(body: str) -> str:
+def request_outline(body: str) -> str:
     """We wrote it, so its wrappers and proofs are no news: show the way to its numbers."""
     return _outline(body, focused=True)
 

@@ -14,6 +14,7 @@ from stationcheck.engine.records import STATUS, Exchange, Result, Verdict
 from stationcheck.engine.run_record import Run
 from stationcheck.errors import printable
 from stationcheck.report import analysis
+from stationcheck.report.bodies import request_outline
 from stationcheck.report.marking import laid_out
 from stationcheck.report.rerun import rerun_command
 
@@ -44,6 +45,7 @@ def html_report(run: Run) -> str:
         describe=json.dumps(run.describe, ensure_ascii=False) if run.describe else "",
         first_showing=_FirstShowing(),
         body=_body,
+        outline=request_outline,
         rerun=lambda case_id: rerun_command(run, case_id),
         glyphs=_GLYPHS,
         STATUS=STATUS,

@@ -25,7 +25,7 @@ def _text(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", html.escape(printable(text), quote=False))
 
 
-def _code(text: str) -> str:
+def foreign_text(text: str) -> str:
     """For a server's words. In <code>, GitHub makes no mention or issue link of them."""
     # A bare address would still become a link, so its colon, dot or at sign is escaped too.
     inert = re.sub(r":(?=//)|(?<=www)\.|@", lambda found: f"&#{ord(found[0])};", _text(text))
@@ -35,16 +35,16 @@ def _code(text: str) -> str:
 def _blocks(run: Run) -> Iterator[str]:
     judgement, facts = run.judgement, analysis.facts(run)
     yield f"## stationcheck: {judgement.outcome.upper()}"
-    yield f"**{analysis.tally_text(judgement.clauses)}** against {_code(facts['Target'])}"
+    yield f"**{analysis.tally_text(judgement.clauses)}** against {foreign_text(facts['Target'])}"
     if remarks := [f"- {_remark(run, remark)}" for remark in analysis.remarks(run)]:
         yield "\n".join(remarks)
     yield from _part("Failures", [_breach(run, judged) for judged in analysis.having(run, "fail")])
-    stale = [f"- {_code(each)}" for each in analysis.stale_entries(run)]
+    stale = [f"- {foreign_text(each)}" for each in analysis.stale_entries(run)]
     yield from _part("Stale known failures", stale)
     yield from _part("No verdict", [_cause(run, cause) for cause in analysis.causes(run)])
     yield from _part("Warnings", [_breach(run, judged) for judged in analysis.having(run, "warn")])
     known = [
-        f"- **{_text(judged.clause.id)}**: {_code(str(judged.deciding[0][1].known))}"
+        f"- **{_text(judged.clause.id)}**: {foreign_text(str(judged.deciding[0][1].known))}"
         for judged in analysis.having(run, analysis.KNOWN_FAIL)
     ]
     yield from _part("Known failures", known)
@@ -52,13 +52,13 @@ def _blocks(run: Run) -> Iterator[str]:
     rows = ((_text(name), analysis.tally_text(own)) for name, own in sections)
     yield _table(("Section", "Clauses"), rows)
     yield "<details><summary>This run</summary>"
-    yield _table(("", ""), ((name, _code(value)) for name, value in facts.items()))
+    yield _table(("", ""), ((name, foreign_text(value)) for name, value in facts.items()))
     yield "</details>"
 
 
 def _remark(run: Run, remark: str) -> str:
     if run.stopped and remark == analysis.whole_run_trouble(run):
-        return _code(remark)
+        return foreign_text(remark)
     return re.sub(r"\\`(.*?)\\`", r"<code>\1</code>", _text(remark))
 
 
@@ -84,14 +84,14 @@ def _breach(run: Run, judged: ClauseVerdict) -> str:
 
 def _cause(run: Run, cause: analysis.Cause) -> str:
     cases, clauses = analysis.case_ids(cause.results), (r.clause for _, r in cause.results)
-    title = f"**{cause.verdict}** in {count(len(cases), 'case')}: {_code(cause.reason)}"
+    title = f"**{cause.verdict}** in {count(len(cases), 'case')}: {foreign_text(cause.reason)}"
     return _item(title, [("clauses", some(clauses, 5))], run, *cause.results[0])
 
 
 def _item(title: str, fields: list[tuple[str, str]], run: Run, case_id: str, result: Result) -> str:
     fields += [line for evidence in result.evidence[-2:] for line in evidence_lines(evidence)]
     fields += [("rerun", rerun_command(run, case_id))]
-    lines = (f"  - {label or 'body'}: {_code(text)}" for label, text in fields)
+    lines = (f"  - {label or 'body'}: {foreign_text(text)}" for label, text in fields)
     return "\n".join((f"- {title}", *lines))
 
 

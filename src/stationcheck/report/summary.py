@@ -34,7 +34,7 @@ def show_judged(terminal: Terminal, run: Run) -> None:
     """The opening of a run that is over."""
     facts = analysis.facts(run)
     shards = f", shards: {facts['Shard']}" if "Shard" in facts else ""
-    terminal.prose("Judged ", (facts["Target"], "bold"), f", with seed {run.seed}{shards}")
+    terminal.prose("Judged ", (facts["Target"], "bold"), f", seed {run.seed}{shards}")
 
 
 def show_opening(terminal: Terminal, suite: Suite, plan: Plan, settings: Settings) -> None:

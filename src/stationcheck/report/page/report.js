@@ -6,7 +6,7 @@ const targetOf = (hash) => document.getElementById(decodeURIComponent(hash.slice
 
 // Exchanges are left out: every one of them holds the same few words.
 const searchable = new Map(clauses.map((clause) => {
-  const parts = clause.querySelectorAll(':scope > p, summary:not(.headers *), .case > ul, dd:not(:last-child, .headers *)');
+  const parts = clause.querySelectorAll(':scope > p, summary:not(.extra *), .case > ul, dd:not(:last-child, .extra *)');
   return [clause, [...parts].map((part) => part.textContent).join(' ').toLowerCase()];
 }));
 

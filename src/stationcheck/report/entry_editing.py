@@ -1,0 +1,80 @@
+"""Edits the entries of a YAML known-failures file in place, and leaves every other line alone.
+
+A round-trip library would do for adding, but drops the comment that follows whatever it removes.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+import yaml
+
+from stationcheck.jsondata import JsonObject
+
+Edit = tuple[int, int, str]
+"""A span of the text, and what replaces it."""
+
+
+def edited(text: str, kept: Sequence[JsonObject | None], added: Sequence[JsonObject]) -> str:
+    """`kept` has, for each entry, what is left of it: the same but for fewer cases, or None."""
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    text += "" if text.endswith("\n") else line_end
+    root = yaml.compose(text, yaml.BaseLoader)
+    assert isinstance(root, yaml.MappingNode)
+    key, entries = next(pair for pair in root.value if pair[0].value == "entries")
+    if isinstance(entries, yaml.SequenceNode) and not entries.flow_style:
+        edits = [e for each in zip(entries.value, kept, strict=True) for e in _cuts(text, *each)]
+        end = _line_end(text, entries)
+        edits.append((end, end, _block(added, entries.start_mark.column)))
+    else:
+        remaining = [*filter(None, kept), *added]
+        block = f":\n{_block(remaining, key.start_mark.column + 2)}".rstrip("\n")
+        value = f": {json.dumps(remaining, ensure_ascii=False)}" if root.flow_style else block
+        edits = [(key.end_mark.index, entries.end_mark.index, value)]
+    for start, end, new in sorted(edits, reverse=True):
+        text = text[:start] + new.replace("\n", line_end) + text[end:]
+    return text
+
+
+def _cuts(text: str, entry: yaml.Node, left: JsonObject | None) -> Iterator[Edit]:
+    if left is None:
+        yield _item_lines(text, entry)
+        return
+    cases = next((value for key, value in entry.value if key.value == "cases"), None)
+    if not isinstance(cases, yaml.SequenceNode) or len(cases.value) == len(left["cases"]):
+        return
+    if cases.flow_style:
+        yield cases.start_mark.index, cases.end_mark.index, json.dumps(left["cases"])
+    else:
+        yield from (_item_lines(text, c) for c in cases.value if c.value not in left["cases"])
+
+
+def _item_lines(text: str, item: yaml.Node) -> Edit:
+    dash = text.rfind("-", 0, item.start_mark.index)
+    return text.rfind("\n", 0, dash) + 1, _line_end(text, item), ""
+
+
+def _line_end(text: str, node: yaml.Node) -> int:
+    """Of its last line. A block's own end mark lies past the comments that follow it."""
+    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+    return text.index("\n", node.end_mark.index - 1) + 1
+
+
+def _block(entries: Sequence[JsonObject], column: int) -> str:
+    lines = []
+    for entry in entries:
+        for index, (name, value) in enumerate(entry.items()):
+            start = f"{'  ' if index else '- '}{name}:"
+            if isinstance(value, list):
+                lines += [start, *(f"    - {_scalar(item)}" for item in value)]
+            else:
+                lines.append(f"{start} {_scalar(value)}")
+    return "".join(f"{' ' * column}{line}\n" for line in lines)
+
+
+def _scalar(value: object) -> str:
+    is_name = isinstance(value, str) and re.fullmatch(
+        r"(?i)(?!true$|false$|null$)[a-z][!-~]*[^\s:]", value
+    )
+    return str(value) if is_name else json.dumps(value, ensure_ascii=False)

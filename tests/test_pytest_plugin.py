@@ -1,0 +1,202 @@
+"""The pytest plugin, alone and under xdist, against a plain run and merged shards."""
+
+import json
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from harness import SERVE, Finished, environment, write
+
+FAULTS = ("delete_keeps_revision", "conflict_echoes_request", "startup_drops_tombstones")
+SOME = ("stale_write", "future_revision", "race_after_gc", "tombstone_outlives_restart")
+PROCESSES = pytest.mark.parametrize("processes", ["-n0", "-n2"])
+
+
+def under_pytest(folder, *arguments, select=(), **variables):
+    selectors = [f"--stationcheck-select={name}" for name in select]
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "--junitxml=items.xml", *arguments, *selectors],
+        cwd=folder,
+        env=environment(**variables),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        timeout=600,
+    )
+    assert "Traceback" not in done.stdout
+    assert "INTERNALERROR" not in done.stdout
+    return Finished(done.returncode, done.stdout, folder)
+
+
+def items(folder):
+    """By name: failure, skipped (which an xfail is, too) or passed."""
+    tests = ElementTree.parse(folder / "items.xml").iter("testcase")
+    return {test.get("name"): test[0].tag if len(test) else "passed" for test in tests}
+
+
+@pytest.mark.parametrize(("faults", "code"), [((), 0), (FAULTS, 1)])
+def test_shards_xdist_and_a_plain_run_agree(cli, tmp_path, faults, code):
+    mutants = [f"--mutant={name}" for name in faults]
+    plain = cli("run", *mutants, "--seed", 0)
+    expected, transcripts = plain.report, code and json.loads(plain.text("report.har"))["log"]
+    verdicts = (code, plain.verdicts, list(plain.case_verdicts.items()))
+
+    for index in (1, 2, 3):
+        cli("run", *mutants, "--shard", f"{index}/3", "--out", index)
+    merged = cli("report", "merge", 3, 1, 2)
+    assert (merged.code, merged.verdicts, list(merged.case_verdicts.items())) == verdicts
+    assert [c["cases"] for c in merged.report["clauses"]] == [
+        c["cases"] for c in expected["clauses"]
+    ]
+
+    flags = [f"--stationcheck{each[1:]}" for each in mutants]
+    spread = under_pytest(tmp_path, "-n2", "--stationcheck-seed=0", *flags)
+    assert (spread.code, spread.verdicts, list(spread.case_verdicts.items())) == verdicts
+    red = {name for name, state in items(tmp_path).items() if state == "failure"}
+    assert red >= {case for case, verdict in spread.case_verdicts.items() if verdict != "pass"}
+    assert items(tmp_path).keys() == spread.case_verdicts.keys()
+    if transcripts:
+        pages = json.loads(spread.text("report.har"))["log"]["pages"]
+        assert [page["id"] for page in pages] == [page["id"] for page in transcripts["pages"]]
+
+
+def test_it_is_inert_until_asked_for(tmp_path):
+    own = "import sys\ndef test_mine(): assert not {'aiohttp', 'click'} & sys.modules.keys()"
+    write(tmp_path, "test_own.py", own)
+    write(tmp_path, "stationcheck.toml", "not even TOML")
+    run = under_pytest(tmp_path, STATIONCHECK_URL="")
+    assert (run.code, items(tmp_path)) == (0, {"test_mine": "passed"})
+    assert not (tmp_path / "reports").exists()
+    refused = under_pytest(tmp_path, "--stationcheck")
+    assert (refused.code, "stationcheck.toml:1" in refused.output) == (4, True)
+
+
+def test_collecting_starts_nothing_and_keeps_the_last_report(tmp_path):
+    old = write(tmp_path, "reports/report.json", "{}")
+    run = under_pytest(tmp_path, "--co", "-q", "--stationcheck-start=touch started")
+    assert "stationcheck::cas_convergence::first_write" in run.output
+    assert (old.exists(), (tmp_path / "started").exists()) == (True, False)
+
+
+ONE_PROCESS_ONLY = """
+import os
+from stationcheck.adapter import post_json
+
+class Adapter:
+    def __init__(self, url):
+        self.control = url + "/_conformance/v1/"
+
+    def note(self, what):
+        with open("calls", "a") as calls:
+            print(os.getpid(), what, file=calls)
+
+    def start(self): self.note("start")
+    def stop(self): self.note("stop")
+
+    def capabilities(self):
+        return post_json(self.control + "capabilities/get", {}) | {"hooks": []}
+
+    def create_device(self, **given):
+        self.note("create")
+        return post_json(self.control + "devices/create", given)
+"""
+
+
+@PROCESSES
+def test_one_process_owns_the_server_and_the_adapter(tmp_path, processes):
+    write(tmp_path, "mine.py", ONE_PROCESS_ONLY)
+    settings = {"start": f"echo $PPID server >> calls; {SERVE}", "adapter": "mine.py:Adapter"}
+    write(
+        tmp_path,
+        "stationcheck.toml",
+        "".join(f"{n} = {json.dumps(v)}\n" for n, v in settings.items()),
+    )
+    run = under_pytest(tmp_path, processes, "--stationcheck", select=SOME)
+    assert (run.code, run.report["outcome"]) == (1, "incomplete")
+    assert items(tmp_path) == dict.fromkeys(SOME, "passed") | {"race_after_gc": "failure"}
+    assert "run --without gc" in run.output
+    pids, calls = zip(*map(str.split, (tmp_path / "calls").read_text().splitlines()), strict=True)
+    assert len(set(pids)) == 1
+    assert [call for call in calls if call != "create"] == [
+        "start",
+        "server",
+        "server",
+        "server",
+        "stop",
+    ]
+    assert calls[-3:] == ("server", "server", "stop")
+
+
+@PROCESSES
+def test_known_failures_are_xfails_and_stale_ones_are_red(tmp_path, processes):
+    write(tmp_path, "k.yaml", "entries: [{clause: AD-5.1-14, cases: future_revision, reason: r}]")
+    flags = (processes, "--stationcheck-known-failures=k.yaml")
+    known = under_pytest(
+        tmp_path, *flags, "--stationcheck-mutant=future_revision_accepted", select=SOME[:3]
+    )
+    assert (known.code, "2 passed, 1 xfailed" in known.output) == (0, True)
+    stale = under_pytest(tmp_path, *flags, f"--stationcheck-start={SERVE}", select=SOME)
+    assert (stale.code, items(tmp_path)["outcome"]) == (1, "failure")
+    assert "stale: k.yaml:1: AD-5.1-14 no longer fails" in stale.output
+
+
+SKIPS = """
+import pytest
+def pytest_collection_modifyitems(items):
+    items[0].add_marker(pytest.mark.{})
+"""
+CRASHES = (
+    "import os\ndef pytest_runtest_call(item):\n    item.name == 'stale_write' and os._exit(1)"
+)
+
+
+@PROCESSES
+@pytest.mark.parametrize(
+    ("conftest", "flags"),
+    [
+        ("", ["--stationcheck-url=http://127.0.0.1:1"]),
+        ("", ["--stationcheck-start=false"]),
+        ("", [f"--stationcheck-start={SERVE}", "--stationcheck-adapter=none"]),
+        ("", ["-k", "no_such_case"]),
+        (SKIPS.format("skip"), []),
+        (SKIPS.format("xfail"), ["--stationcheck-url=http://127.0.0.1:1", "-k", "stale_write"]),
+    ],
+    ids=["unreachable", "no start", "no adapter", "nothing selected", "skipped", "xfailed"],
+)
+def test_what_would_exit_3_is_red(tmp_path, processes, conftest, flags):
+    write(tmp_path, "conftest.py", conftest)
+    run = under_pytest(tmp_path, processes, *flags, select=SOME)
+    assert (run.code, run.report["outcome"], run.junit_is_red) == (1, "incomplete", True)
+    assert "failure" in items(tmp_path).values()
+
+
+def test_a_worker_that_dies_loses_no_case_unnoticed(tmp_path):
+    write(tmp_path, "conftest.py", CRASHES)
+    run = under_pytest(tmp_path, "-n2", select=SOME)
+    assert (run.code, run.case_verdicts) == (
+        1,
+        dict.fromkeys(SOME, "pass") | {"stale_write": "error"},
+    )
+
+
+@PROCESSES
+def test_k_chooses_among_the_exclusive_cases_too(tmp_path, processes):
+    run = under_pytest(tmp_path, processes, "-k", "tombstone", select=SOME)
+    assert (run.code, run.case_verdicts) == (0, {"tombstone_outlives_restart": "pass"})
+    assert "not in this part of the run" in run.reason("AD-5.1-14")
+
+
+def test_stopping_at_the_first_failure_leaves_a_partial_report(tmp_path):
+    run = under_pytest(
+        tmp_path, "-x", "--stationcheck-mutant=future_revision_accepted", select=SOME
+    )
+    assert (run.code, run.report["interrupted"], run.having("fail")) == (1, True, {"AD-5.1-14"})
+
+
+@PROCESSES
+def test_an_address_that_answers_already_is_a_usage_error(tmp_path, station, processes):
+    flags = (f"--stationcheck-url={station}", "--stationcheck-start=true")
+    run = under_pytest(tmp_path, processes, *flags, select=SOME)
+    assert (run.code, "answers at" in run.output) == (4, True)
