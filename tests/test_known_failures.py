@@ -111,7 +111,21 @@ def test_a_file_that_an_update_would_break_is_left_alone(cli, tmp_path):
     text += "- {clause: CS-10.1-1, reason: *r}\n"
     file = write(tmp_path, "known-failures.yaml", text)
     cli("run", "first_write")
-    assert (cli("report", "accept").code, file.read_text()) == (2, text)
+    for arguments, cause in ((FILE, "anchors"), ((), "judged the embedded server")):
+        refused = cli("report", "accept", *arguments)
+        assert (refused.code, cause in refused.output, file.read_text()) == (2, True, text)
+
+
+def test_a_mistyped_case_keeps_its_reason_and_the_file_its_mode(cli, tmp_path):
+    text = "entries:\n- {clause: AD-5.1-14, cases: recreat, reason: Mine.}\n"
+    file = write(tmp_path, "known-failures.yaml", text)
+    file.chmod(0o640)
+    assert cli("run", "recreate", "--mutant", SECOND, *FILE).code == 1
+    assert cli("report", "accept").code == 0
+    assert (file.read_text().split()[4:], file.stat().st_mode & 0o777) == (
+        ["reason:", "Mine.", "cases:", "-", "recreate"],
+        0o640,
+    )
 
 
 def test_a_json_file_and_a_failure_that_only_blocks_the_selected_clause(cli, tmp_path):
@@ -134,6 +148,7 @@ def test_it_needs_a_target_and_a_finished_run(cli, tmp_path):
 A, B = "AD-5.1-14", "AD-5.1-15"
 FAILS = {A: Result(A, Verdict.FAIL, "no"), B: Result(B, Verdict.UNTESTED, "no", blocked_by=A)}
 HELD_BACK = {A: Result(A, Verdict.UNTESTED, "no hook")}
+NO_GC = {A: Result(A, Verdict.UNTESTED, "no hook", without="gc")}
 ERRS = {A: Result(A, Verdict.ERROR, "dropped")}
 IN_PASSING = {"AD-5.2-1": Result("AD-5.2-1", Verdict.FAIL, "no", incidental=True)}
 ONE = {"clause": A, "cases": "stale_write"}
@@ -172,6 +187,8 @@ def judgement(suite, folder, entries, results, plan=None):
         ([{"clause": A}], {}, "stale"),
         ([ONE | {"cases": "RACE"}], {"race[create]": FAILS}, "passed"),
         ([ONE | {"verdict": "untested"}], {"stale_write": HELD_BACK}, "passed"),
+        ([ONE | {"verdict": "untested", "lacks": "gc"}], {"stale_write": NO_GC}, "passed"),
+        ([ONE | {"verdict": "untested", "lacks": "gc"}], {"stale_write": HELD_BACK}, "incomplete"),
         ([ONE | {"verdict": "untested"}], {"stale_write": ERRS}, "incomplete"),
         ([ONE | {"verdict": "untested"}], {"stale_write": FAILS}, "failed"),
         ([{"verdict": "untested", "cases": "*"}], {"stale_write": FAILS}, "failed"),

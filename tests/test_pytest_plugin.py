@@ -161,15 +161,30 @@ CRASHES = (
         ("", [f"--stationcheck-start={SERVE}", "--stationcheck-adapter=none"]),
         ("", ["-k", "no_such_case"]),
         (SKIPS.format("skip"), []),
+        ("def pytest_collection_modifyitems(items):\n    del items[0]", []),
         (SKIPS.format("xfail"), ["--stationcheck-url=http://127.0.0.1:1", "-k", "stale_write"]),
     ],
-    ids=["unreachable", "no start", "no adapter", "nothing selected", "skipped", "xfailed"],
+    ids=[
+        "unreachable",
+        "no start",
+        "no adapter",
+        "nothing selected",
+        "skipped",
+        "dropped",
+        "xfailed",
+    ],
 )
 def test_what_would_exit_3_is_red(tmp_path, processes, conftest, flags):
     write(tmp_path, "conftest.py", conftest)
     run = under_pytest(tmp_path, processes, *flags, select=SOME)
     assert (run.code, run.report["outcome"], run.junit_is_red) == (1, "incomplete", True)
     assert "failure" in items(tmp_path).values()
+
+
+def test_a_test_that_ends_the_session_with_0_cannot_make_it_green(tmp_path):
+    write(tmp_path, "test_own.py", "import pytest\ndef test_a(): pytest.exit('done', 0)")
+    run = under_pytest(tmp_path, select=SOME)
+    assert (run.code, run.report["interrupted"]) == (1, True)
 
 
 def test_a_worker_that_dies_loses_no_case_unnoticed(tmp_path):

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from harness import write
+from harness import SERVE, write
 from hostile import SHOWN, hostile_station
 from stationcheck.errors import UsageError, printable
 from stationcheck.report import files
@@ -149,6 +149,33 @@ def test_a_disk_that_fills_up_leaves_no_report_at_all(cli, station, tmp_path):
     run = cli("run", "first_write", "--url", station, under=small_files)
     assert (run.code, "Cannot write reports/report.html" in run.output) == (2, True)
     assert left_in(tmp_path / "reports") == {}
+
+
+def test_a_full_stdout_does_not_cost_the_reports(cli):
+    run = cli("run", "first_write", under=("/bin/sh", "-c", 'exec "$@" > /dev/full', "sh"))
+    assert (run.code, run.report["outcome"]) == (0, "passed")
+
+
+def test_a_log_that_the_started_command_writes_itself_is_kept(cli):
+    run = cli("run", "first_write", "--start", f"{SERVE} > reports/server.log")
+    assert (run.text("server.log")[:4], "log" in run.report["target"]) == ("http", False)
+
+
+@pytest.mark.parametrize(
+    ("mutant", "clause", "observed"),
+    [
+        ("long_ciphertext_cut", "AD-1-3", "found at /ciphertext"),
+        ("content_loses_nulls", "CS-10-1", "found at /content/n/1"),
+        ("keeps_first_recipient_only", "CS-3.3-9", "found at /content_handoff/recipients/1"),
+        ("last_page_has_next_offset", "CS-3.3-5", "/next_page_offset"),
+    ],
+)
+def test_a_fault_deep_in_a_large_answer_is_shown_on_its_own(cli, mutant, clause, observed):
+    results = (
+        r for c in cli("run", clause, "--mutant", mutant).report["cases"] for r in c["results"]
+    )
+    failure = next(r for r in results if (r["clause"], r["verdict"]) == (clause, "fail"))
+    assert (observed in failure["evidence"][-1]["name"], failure["offending"]) == (True, "")
 
 
 def test_a_name_that_cannot_be_cleared_stops_the_run_but_not_the_clearing(cli, tmp_path):

@@ -1,6 +1,8 @@
 """Credentials reach no output, and a server's text stays text."""
 
+import base64
 import json
+from urllib.parse import quote
 
 import pytest
 from aiohttp import web
@@ -59,3 +61,27 @@ def test_a_secret_is_found_however_it_is_escaped(spelling):
     secrets = Secrets()
     secrets.add('a/b+c"d')
     assert secrets.scrub(f"<{spelling}>") == f"<{MARK}>"
+
+
+KEY = "Zk3+Qm9x/Lw8Tn2Vb5Yc7Rd1HsA="
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        quote(KEY),
+        quote(KEY, safe="").replace("%2B", "%2b").replace("%2F", "%2f"),
+        quote(quote(KEY, safe=""), safe=""),
+        KEY.upper(),
+        KEY[:-3],
+        KEY[2:-2],
+        KEY.encode().hex(),
+        KEY.encode("utf-16-le").decode(),
+        KEY.replace("+", r"\u002b").replace("/", "&#x2F;"),
+        base64.b64encode(f"a:{KEY}".encode()).decode(),
+    ],
+)
+def test_of_a_setting_no_six_characters_survive_in_any_spelling(spelling):
+    secrets = Secrets()
+    secrets.add_lasting(KEY)
+    assert max(map(len, secrets.scrub(spelling).split(MARK))) < 6

@@ -70,13 +70,14 @@ def test_files_of_format_1_still_open(cli, suite):
         ("good", "good", 0, "no change"),
         ("one", "one", 0, "no change"),
         ("good", "one", 1, "Regressions: 1 clause\n  AD-5.1-14  pass -> fail, in future_revision"),
-        ("one", "two", 1, "AD-5.1-14  still fail, in replace_then_delete"),
+        ("one", "two", 1, "AD-5.1-14  pass -> fail, in replace_then_delete"),
         ("one", "good", 0, "Fixes: 1 clause\n  AD-5.1-14  fail -> pass"),
-        ("good", "without", 1, "pass -> untested, in race_after_gc: left out by --without gc"),
+        ("good", "without", 1, "pass -> not run, in race_after_gc: left out by --without gc"),
         ("without", "good", 0, "New coverage: 1 clause"),
-        ("good", "fewer", 1, "still pass, in stale_write: not selected"),
+        ("good", "fewer", 1, "pass -> not run, in stale_write: not selected"),
         ("good", "sparse", 1, "pass -> not applicable"),
-        ("one", "down", 1, "fail -> error"),
+        ("one", "down", 1, "-> error"),
+        ("down", "down", 3, "the new run stopped early"),
     ],
 )
 def test_diff(cli, reports, old, new, code, shown):
@@ -110,7 +111,8 @@ def test_merge_refuses_and_leaves_no_old_report(cli, reports, tmp_path, shards, 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda report: report["cases"].pop(), "do not hold each of the 4 cases once"),
+        (lambda report: report["cases"].append(report["cases"][0]), "each of the 4 cases once"),
+        (lambda report: report["cases"].clear(), "Was it edited?"),
         (lambda report: report.update(digest="sha256:" + "0" * 64), "registries, schemas"),
         (lambda report: report.update(version="9"), "the version"),
         (lambda report: report.update(format=2), "takes a newer stationcheck"),

@@ -34,14 +34,14 @@ def report() -> None:
 def diff(*, old: str, new: str) -> int:
     """List regressions, fixes and lost coverage. Exit 1 on the first or the last."""
     from stationcheck.report.diff_summary import show_diff
-    from stationcheck.report.diffing import changes_between, gates
+    from stationcheck.report.diffing import changes_between, outcome_of
     from stationcheck.report.stored import read_run
     from stationcheck.report.terminal import Terminal
 
     runs = read_run(_report_file(old)), read_run(_report_file(new))
     changes = changes_between(*runs)
     show_diff(Terminal(), *runs, changes)
-    return int(gates(changes))
+    return outcome_of(runs[1], changes).exit_code
 
 
 @report.command()
@@ -95,10 +95,9 @@ def render(*, source: str, only: str | None, out: Path | None) -> int:
     if only and out:
         raise UsageError("--format prints, and --out writes files: give one of them.")
     file, terminal = _report_file(source), Terminal()
-    folder = out or file.parent
+    run, folder = read_run(file), out or file.parent
     if not only and (folder / files.REPORT).exists() and not (folder / files.REPORT).samefile(file):
         raise UsageError(f"{folder} holds the report of another run. Give another --out.")
-    run = read_run(file)
     if only == "text":
         show_judged(terminal, run)
         show_findings(terminal, run)
@@ -130,6 +129,11 @@ def accept(*, source: str | None, reason: str | None, **flags: Any) -> int:
     run = read_run(_report_file(str(configuration.out) if source is None else source))
     suite = Configuration(flags | {"suite": run.suite}).load_suite()
     file = configuration.get("known_failures", Path("known-failures.yaml"))
+    was_its_own = flags["known_failures"] or (run.known and Path(run.known.file) == file)
+    if run.target.embedded and file.exists() and not was_its_own:
+        raise UsageError(
+            f"That run judged the embedded server, and {file} is about yours. Run against yours."
+        )
     update = accepting.accept(run, suite, file, reason and reason.strip())
     accepting.show_update(Terminal(), update, file, is_in_use=run.known is not None)
     return 0

@@ -27,8 +27,13 @@ class Listing:
     in_passing: bool = False
     """A monitor's finding. It shows in whichever case comes first, so `case` is only a witness."""
 
+    lacks: str | None = None
+    """For `untested`: only for want of this feature, and not for any other cause."""
+
     def covers(self, case_id: str, result: Result) -> bool:
         if result.verdict is not self.verdict or self.clause not in (None, result.clause):
+            return False
+        if self.lacks not in (None, result.without):
             return False
         return result.incidental if self.in_passing else matches_case(case_id, self.case)
 

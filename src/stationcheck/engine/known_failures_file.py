@@ -15,7 +15,7 @@ from stationcheck.spec.documents import FORMATS, Document, read_document
 FORMAT = 1
 
 _SCHEMA = "known-failures"
-_MEMBERS = ("clause", "cases", "verdict", "reason", "intermittent", "in_passing")
+_MEMBERS = ("clause", "cases", "verdict", "reason", "intermittent", "in_passing", "lacks")
 
 
 def read_known_failures(file: Path, suite: Suite) -> KnownFailures:
@@ -93,4 +93,5 @@ def listings_of(entry: JsonObject, line: int, suite: Suite) -> Iterator[Listing]
             tuple(case.id for case in witnesses),
             entry.get("intermittent", False),
             in_passing,
+            entry["lacks"].strip().lower() if "lacks" in entry else None,
         )

@@ -1,5 +1,6 @@
 """Keeps credentials out of everything that leaves a case."""
 
+import base64
 import html
 import json
 import re
@@ -23,6 +24,15 @@ _JWT = re.compile(r"eyJ[\w-]{1,2000}+\.[\w-]++\.[\w-]++", re.ASCII)
 _LONGEST_SECRET = 24_000  # an 8 KiB header value, percent-encoded
 _PIECE = 16
 _STRIDE = 8
+_WINDOW = 12
+_SHORTEST_LASTING, _LONGEST_LASTING = 8, 200
+
+
+def _however_escaped(character: str) -> str:
+    if character.isalnum():
+        return character
+    code = ord(character)
+    return rf"(?:\\?{re.escape(character)}|%(?:25)*{code:02x}|\\u{code:04x}|&#x?\w{{2,3}};)"
 
 
 class Secrets:
@@ -31,13 +41,16 @@ class Secrets:
     def __init__(self) -> None:
         self._spellings: set[str] = set()
         self._short: set[str] = set()
+        self._windows: list[re.Pattern[str]] = []
         # A run has thousands, and a log megabytes. Wherever a long one stands, one of its last
         # eight pieces of eight characters starts at a multiple of eight: we look only there.
         self._by_piece: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
 
     def add(self, secret: str) -> None:
         in_json = json.dumps(secret)[1:-1]
-        spellings = {secret, in_json, in_json.replace("/", r"\/"), quote(secret, safe="")}
+        spellings = {secret, in_json, in_json.replace("/", r"\/")}
+        for quoted in (quote(secret), quote(secret, safe="")):
+            spellings |= {quoted, re.sub("%..", lambda escape: escape[0].lower(), quoted)}
         spellings |= {html.escape(secret), html.escape(secret, quote=False)}
         # A server that logs or echoes a credential often keeps just one end of it.
         spellings |= {secret[:_PIECE], secret[-_PIECE:]}
@@ -49,6 +62,21 @@ class Secrets:
                 continue
             for offset in range(last, last - _STRIDE, -1):
                 self._by_piece[spelling[offset : offset + _STRIDE]].append((spelling, offset))
+
+    def add_lasting(self, secret: str) -> None:
+        """For the few that outlive the run, and so are worth a slower and wider search."""
+        self.add(secret)
+        data = secret.encode(errors="replace")
+        if not _SHORTEST_LASTING <= len(data) <= _LONGEST_LASTING:
+            return
+        self.add(data.hex())
+        for skipped in range(3):  # wherever it stands in a longer text that was encoded
+            whole_groups = data[skipped : len(data) - (len(data) - skipped) % 3]
+            self.add(base64.b64encode(whole_groups).decode())
+            self.add(base64.urlsafe_b64encode(whole_groups).decode())
+        starts = {*range(0, len(secret) - _WINDOW, _WINDOW // 2), max(len(secret) - _WINDOW, 0)}
+        windows = ("\0?".join(map(_however_escaped, secret[s : s + _WINDOW])) for s in starts)
+        self._windows += [re.compile(window, re.IGNORECASE) for window in windows]
 
     def scrub(self, text: str, limit: int = PHRASE_LIMIT) -> str:
         """Redacts and shortens in one pass, so that the cut never leaves half a secret."""
@@ -90,6 +118,8 @@ class Secrets:
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         yield from (match.span() for match in _JWT.finditer(text))
+        for window in self._windows:
+            yield from (match.span() for match in window.finditer(text))
         for spelling in self._short:
             yield from (match.span() for match in re.finditer(re.escape(spelling), text))
         for position in range(0, len(text), _STRIDE):

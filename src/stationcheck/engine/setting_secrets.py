@@ -23,7 +23,7 @@ _SHORTEST_SUSPECT = 8
 def secrets_in(settings: Settings) -> Secrets:
     secrets = Secrets()
     for secret in filter(None, (settings.control_token, settings.client_key_password)):
-        secrets.add(secret)
+        secrets.add_lasting(secret)
     named_secrets(secrets, settings.headers)
     named_secrets(secrets, settings.adapter_options)
     if settings.start:
@@ -31,7 +31,7 @@ def secrets_in(settings: Settings) -> Secrets:
         _url_passwords(secrets, command)
         for value in (found.strip("\"'") for found in _IN_COMMAND.findall(command)):
             if not value.startswith("$") and len(value) > 1:
-                secrets.add(value)
+                secrets.add_lasting(value)
     return secrets
 
 
@@ -45,7 +45,7 @@ def named_secrets(secrets: Secrets, values: Mapping[str, Any]) -> None:
         elif isinstance(value, str) and not _PLAIN_URL.fullmatch(value):
             _url_passwords(secrets, value)
             if _SECRET_NAME.search(name):
-                secrets.add(value)
+                secrets.add_lasting(value)
             # "Bearer abc" and "a=b; c=d" may come back in parts.
             for part in (value, *re.split(r"[\s;,=]+", value)):
                 if len(part) >= _SHORTEST_SUSPECT:
@@ -55,4 +55,4 @@ def named_secrets(secrets: Secrets, values: Mapping[str, Any]) -> None:
 def _url_passwords(secrets: Secrets, text: str) -> None:
     for password in _URL_PASSWORD.findall(text):
         secrets.add(password)
-        secrets.add(unquote(password))
+        secrets.add_lasting(unquote(password))

@@ -6,10 +6,10 @@ calls there. Whatever a worker sends is JSON.
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any, Protocol
@@ -49,14 +49,22 @@ class Assignment:
     """Why the controller could not open the target."""
 
 
+@dataclass
+class Choice:
+    """The ids of the cases that -k and its kin have kept, and of those that they have not."""
+
+    selected: set[str] = field(default_factory=set)
+    deselected: set[str] = field(default_factory=set)
+
+
 class ToController:
     def __init__(self, channel: Channel) -> None:
         self._channel, self._numbers = channel, count()
         self._pending: dict[int, Future[JsonObject]] = {}
         channel.setcallback(self._receive)
 
-    def selected(self, case_ids: list[str]) -> None:
-        self._channel.send(json.dumps({"selected": case_ids}))
+    def chosen(self, selected: Iterable[str] = (), deselected: Iterable[str] = ()) -> None:
+        self._channel.send(json.dumps({"selected": [*selected], "deselected": [*deselected]}))
 
     def record(self, record: CaseRecord) -> None:
         transcript = [asdict(timed) for timed in record.transcript]
@@ -80,14 +88,15 @@ class ToController:
 class ToWorker:
     """Its callback runs in xdist's receiving thread, and must not block."""
 
-    def __init__(self, channel: Channel, run: BackgroundRun, selected: set[str]) -> None:
-        self._channel, self._run, self._selected = channel, run, selected
+    def __init__(self, channel: Channel, run: BackgroundRun, choice: Choice) -> None:
+        self._channel, self._run, self._choice = channel, run, choice
         channel.setcallback(self._receive)
 
     def _receive(self, text: str) -> None:
         match json.loads(text):
-            case {"selected": case_ids}:
-                self._selected.update(case_ids)
+            case {"selected": selected, "deselected": deselected}:
+                self._choice.selected.update(selected)
+                self._choice.deselected.update(deselected)
             case {"record": case, "transcript": transcript}:
                 timings = tuple(map(_timed, transcript))
                 record = replace(case_from_json(case), transcript=timings)

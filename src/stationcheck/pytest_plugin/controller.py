@@ -1,7 +1,7 @@
 """The pytest process that owns the target and judges: the only one, or xdist's controller."""
 
 import pickle
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from stationcheck.engine.scenario import Case
 from stationcheck.engine.suite import Access
 from stationcheck.errors import UsageError, printable
 from stationcheck.pytest_plugin.background import BackgroundRun
-from stationcheck.pytest_plugin.channel import ASSIGNMENT, CHANNEL, Assignment, ToWorker
+from stationcheck.pytest_plugin.channel import ASSIGNMENT, CHANNEL, Assignment, Choice, ToWorker
 from stationcheck.pytest_plugin.items import Cases, Check, case_ids
 from stationcheck.report import analysis, files
 from stationcheck.report.publishing import publish, transcripts_of
@@ -40,7 +40,7 @@ class Controller(Cases):
         self._flags = rerun_flags(storable_flags(runner.flags), runner.judged, runner.settings.seed)
         super().__init__(runner, self._flags)
         self._runner, self._run = runner, BackgroundRun(runner)
-        self._selected: set[str] = set()
+        self._choice = Choice()
         self._is_concluded = self._only_looks
         self._result: Run | None = None
         self._unwritten: str | None = None
@@ -54,8 +54,8 @@ class Controller(Cases):
         judging = f"judging {analysis.target_text(runner.judged)}, seed {runner.settings.seed}"
         return [printable(f"stationcheck: {line}") for line in (judging, *runner.settings.sources)]
 
-    def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self._selected.update(case_ids(session.items))
+    def pytest_deselected(self, items: Sequence[pytest.Item]) -> None:
+        self._choice.deselected.update(case_ids(items))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -84,7 +84,7 @@ class Controller(Cases):
         )
         node.workerinput[ASSIGNMENT] = pickle.dumps(assignment)
         node.workerinput[CHANNEL] = channel = node.gateway.newchannel()
-        ToWorker(channel, self._run, self._selected)
+        ToWorker(channel, self._run, self._choice)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -94,7 +94,9 @@ class Controller(Cases):
         root, items = self.make_items(session)
         if session.config.pluginmanager.has_plugin("dsession"):
             for item in filter(self.is_exclusive, items):
-                if item.name in self._selected and not (session.shouldfail or session.shouldstop):
+                if item.name in self._choice.selected and not (
+                    session.shouldfail or session.shouldstop
+                ):
                     _run_now(session, item)
         self._conclude(interrupted=bool(session.shouldfail or session.shouldstop))
         if troubles := self._troubles(is_red_already=bool(session.testsfailed)):
@@ -103,9 +105,10 @@ class Controller(Cases):
         return result
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_sessionfinish(self) -> None:
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if not self._is_concluded:
             self._conclude(interrupted=True)
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._result:
@@ -125,8 +128,9 @@ class Controller(Cases):
     def _conclude(self, *, interrupted: bool) -> None:
         runner, self._is_concluded = self._runner, True
         self._run.close(interrupted=interrupted)
-        if self._selected or not interrupted:  # else it ended before anything was collected
-            runner.plan = runner.plan.only(self._selected)
+        # An item that vanished in any other way stays in the plan, and is an error.
+        planned = {case.id for case in runner.plan.cases}
+        runner.plan = runner.plan.only(planned - self._choice.deselected)
         self._result = run = runner.conclude()
         try:
             publish(run, self._out, transcripts_of(run, runner.settings.transcripts))

@@ -1,7 +1,7 @@
 """A pytest-xdist worker: it plays cases on the controller's target, and sends back the records."""
 
 import pickle
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from typing import Any
 
 import pytest
@@ -41,8 +41,11 @@ class Worker(Cases):
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
         """After -k and its kin have chosen. The exclusive cases are the controller's to run."""
         yield
-        self._controller.selected(case_ids(items))
+        self._controller.chosen(selected=case_ids(items))
         items[:] = [item for item in items if not self.is_exclusive(item)]
+
+    def pytest_deselected(self, items: Sequence[pytest.Item]) -> None:
+        self._controller.chosen(deselected=case_ids(items))
 
     def pytest_sessionfinish(self) -> None:
         self._run.close(interrupted=True)

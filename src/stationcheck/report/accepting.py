@@ -20,7 +20,7 @@ from stationcheck.engine.records import Result, Verdict
 from stationcheck.engine.run_record import Run
 from stationcheck.engine.suite import Suite
 from stationcheck.errors import UsageError, printable
-from stationcheck.jsondata import JsonObject, elements, members, show_json
+from stationcheck.jsondata import JsonObject, elements, members, present, show_json
 from stationcheck.report import files
 from stationcheck.report.analysis import count, some
 from stationcheck.report.entry_editing import edited
@@ -56,8 +56,11 @@ def accept(run: Run, suite: Suite, file: Path, reason: str | None) -> Update:
     # With other vectors than the run's, a case that we cannot find may still exist.
     same_vectors = suite.spec.folders.digest == run.digest
     removed = [s.listing for s in judgement.stale if s.listing.witnesses or same_vectors]
+    # A mistyped or renamed case must not cost its entry's reason.
+    orphaned = {each.clause: each.reason for each in removed if each.clause and not each.witnesses}
     added = [
-        entry | {"reason": printable(reason or entry["reason"])}
+        entry
+        | {"reason": orphaned.get(entry.get("clause", "")) or printable(reason or entry["reason"])}
         for entry in _new_entries(judgement)
     ]
     if written := bool(added or removed or not document):
@@ -93,8 +96,8 @@ def _entry(results: dict[str, Result]) -> JsonObject:
     first = next(iter(results.values()))
     failed = first.verdict is Verdict.FAIL
     about = {"clause": first.clause} if failed else {"verdict": first.verdict.value}
-    in_passing = {"in_passing": True} if first.incidental else {}
-    return about | {"reason": str(first.reason)} | in_passing | {"cases": list(results)}
+    narrowed = present(in_passing=first.incidental or None, lacks=first.without)
+    return about | {"reason": str(first.reason)} | narrowed | {"cases": list(results)}
 
 
 def _without(entry: JsonObject, gone: set[str]) -> JsonObject | None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 
+from stationcheck.engine.judge import Outcome
 from stationcheck.engine.run_record import Run
 from stationcheck.report.analysis import count, some, target_text
-from stationcheck.report.diffing import Change, Kind, gates
-from stationcheck.report.terminal import Terminal
+from stationcheck.report.diffing import Change, Kind, outcome_of
+from stationcheck.report.terminal import STYLES, Terminal
 
 _HEADINGS = {
     Kind.REGRESSION: ("Regressions", "bold red"),
@@ -28,19 +29,15 @@ def show_diff(terminal: Terminal, old: Run, new: Run, changes: Collection[Change
             rows = [(change.clause, _in_words(change)) for change in own]
             terminal.table(rows, max(len(name) for name, _ in rows), indent=2)
     terminal.line()
-    if gates(changes):
-        terminal.line(("WORSE", "bold red"), " than the old run.")
-    else:
-        terminal.line(
-            ("NO WORSE", "bold green"), " than the old run." if changes else ": no change."
-        )
+    outcome = outcome_of(new, changes)
+    words = {
+        Outcome.FAILED: ("WORSE", " than the old run."),
+        Outcome.INCOMPLETE: ("INCOMPLETE", f": the new run stopped early: {new.stopped}"),
+        Outcome.PASSED: ("NO WORSE", " than the old run." if changes else ": no change."),
+    }[outcome]
+    terminal.prose((words[0], STYLES[outcome]), words[1])
 
 
 def _in_words(change: Change) -> str:
-    moved = (
-        f"still {change.after}"
-        if change.before == change.after
-        else f"{change.before} -> {change.after}"
-    )
     reason = f": {change.reason}" if change.reason else ""
-    return f"{moved}, in {some(change.cases, 2)}{reason}"
+    return f"{change.before} -> {change.after}, in {some(change.cases, 2)}{reason}"

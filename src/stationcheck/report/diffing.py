@@ -4,11 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from stationcheck.engine.judge import ClauseVerdict
+from stationcheck.engine.judge import ClauseVerdict, Outcome
 from stationcheck.engine.records import Result, Verdict, prevailing
 from stationcheck.engine.run_record import Run
 from stationcheck.errors import UsageError
-from stationcheck.report.analysis import standing
 
 _IN_PASSING = "(in passing)"
 _JUDGED = (Verdict.PASS, Verdict.WARN, Verdict.FAIL)
@@ -29,12 +28,16 @@ class Change:
     clause: str
     before: str
     after: str
+    """Both of the first of its cases."""
     cases: list[str]
     reason: str | None
 
 
-def gates(changes: Collection[Change]) -> bool:
-    return any(change.kind in (Kind.REGRESSION, Kind.LOST) for change in changes)
+def outcome_of(new: Run, changes: Collection[Change]) -> Outcome:
+    """A run that stopped early proves nothing, even if the old one was no better."""
+    if any(change.kind in (Kind.REGRESSION, Kind.LOST) for change in changes):
+        return Outcome.FAILED
+    return Outcome.INCOMPLETE if new.stopped else Outcome.PASSED
 
 
 def changes_between(old: Run, new: Run) -> list[Change]:
@@ -59,7 +62,16 @@ def changes_between(old: Run, new: Run) -> list[Change]:
         for kind in Kind:
             if cases := [key for key, own in kinds.items() if own is kind]:
                 reason = None if kind in (Kind.FIX, Kind.GAINED) else _reason(now, cases)
-                changes.append(Change(kind, clause, _name(was), _name(now), cases, reason))
+                changes.append(
+                    Change(
+                        kind,
+                        clause,
+                        _name(before.get(cases[0])),
+                        _name(after.get(cases[0])),
+                        cases,
+                        reason,
+                    )
+                )
     return changes
 
 
@@ -90,8 +102,8 @@ def _kind(before: Verdict | None, after: Verdict | None) -> Kind | None:
     return Kind.GAINED if after is Verdict.PASS else None
 
 
-def _name(judged: ClauseVerdict | None) -> str:
-    return standing(judged) if judged else "absent"
+def _name(verdict: Verdict | None) -> str:
+    return verdict.replace("_", " ") if verdict else "not run"
 
 
 def _reason(now: ClauseVerdict | None, keys: list[str]) -> str | None:

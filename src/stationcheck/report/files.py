@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -37,8 +38,10 @@ def write_all(folder: Path, texts: Mapping[str, str]) -> None:
     placed: list[Path] = []
     file = folder
     try:
-        for (file, draft), text in zip(drafts.items(), texts.values(), strict=True):  # noqa: B007
+        for (file, draft), text in zip(drafts.items(), texts.values(), strict=True):
             with draft.open("x", encoding="utf-8", errors="backslashreplace") as opened:
+                with suppress(FileNotFoundError):
+                    shutil.copymode(file, draft)
                 opened.write(text)
                 opened.flush()
                 os.fsync(opened.fileno())

@@ -24,6 +24,9 @@ def transcripts_of(run: Run, which: Transcripts) -> JsonObject | None:
 
 
 def publish(run: Run, out: Path, har: JsonObject | None) -> None:
+    # It was cleared at the start, so the server's command has written that file itself.
+    if run.target.log and (out / run.target.log).exists():
+        run = replace(run, target=replace(run.target, log=None))
     stored = replace(run, flags=storable_flags(run.flags))
     texts = {name: render(stored) for name, render in RENDERERS.items()}
     if har:

@@ -14,6 +14,7 @@ from stationcheck.engine.records import (
     Observation,
     Result,
     Verdict,
+    prevailing,
 )
 from stationcheck.engine.run_record import Judged, Run, SpecFile
 from stationcheck.engine.scope import Asked, Scope
@@ -112,7 +113,24 @@ def read_run(file: Path) -> Run:
     if violation := Spec().own_schema("report").violation(report):
         line, column = json_source.locate(text, violation.path)
         raise FileError(file, line, column, f"not a report.json of stationcheck's: {violation}")
-    return run_from_json(report)
+    run = run_from_json(report)
+    if not _is_consistent(run):
+        raise FileError(file, 1, 1, "its verdicts do not follow from its cases. Was it edited?")
+    return run
+
+
+def _is_consistent(run: Run) -> bool:
+    clauses = run.judgement.clauses
+    if run.judgement.outcome is Outcome.PASSED and any(judged.gating for judged in clauses):
+        return False
+    return all(
+        judged.verdict is prevailing([r.verdict for _, r in judged.results] or [Verdict.UNTESTED])
+        for judged in clauses
+    ) and all(
+        result.clause in run.scope.clauses or result.clause not in run.scope.watched
+        for record in run.judgement.cases
+        for result in record.results
+    )
 
 
 def run_from_json(report: JsonObject) -> Run:

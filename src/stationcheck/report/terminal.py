@@ -46,14 +46,20 @@ class Terminal:
 
     def line(self, *pieces: Piece, indent: int = 0) -> None:
         """Never wrapped by us, so that commands and ids can be copied."""
-        self._console.print(_text((" " * indent, *pieces)), soft_wrap=True)
+        self._print(_text((" " * indent, *pieces)), soft_wrap=True)
 
     def prose(self, *pieces: Piece, indent: int = 0) -> None:
         """Wrapped between words in a terminal, and one line in a pipe, for grep's sake."""
         if self._console.is_terminal:
-            self._console.print(Padding(_text(pieces), (0, 0, 0, indent), expand=False))
+            self._print(Padding(_text(pieces), (0, 0, 0, indent), expand=False))
         else:
             self.line(*pieces, indent=indent)
+
+    def _print(self, text: Text | Padding, *, soft_wrap: bool = False) -> None:
+        try:
+            self._console.print(text, soft_wrap=soft_wrap)
+        except OSError:  # a full disk behind stdout must not cost the reports
+            self._console.on_broken_pipe()
 
     def table(
         self,

@@ -143,7 +143,9 @@ class Device:
             if content is None:
                 content = self.seal(key)
                 ensure_lawful(registry.envelope, content)
-            self.wire.values.add(content, f"the value that {self.name} sent expecting {expecting}")
+            self.wire.values.add(
+                content, f"the value that {self.name} sent for revision {expecting + 1}"
+            )
             payload["encrypted_payload"] = content
         else:
             payload["tombstone"] = True

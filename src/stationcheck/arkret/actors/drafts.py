@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from stationcheck.arkret.actors.contrast import ABSENT, contrasting
 from stationcheck.arkret.actors.devices import Device, HpkeKey, Write, ensure_lawful, given
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.frames import INTENT_KEY, Item, intent_key
@@ -16,11 +17,9 @@ from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.arkret.registry import Channel, Op, Verb
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.recorder import Expectation
-from stationcheck.jsondata import JsonObject, members, same_json, show_json
+from stationcheck.jsondata import JsonObject, JsonPath, members, same_json, show_json
 
 SOURCE = "source_pending_event_id"
-
-_ABSENT = "(absent)"
 
 
 @dataclass(frozen=True)
@@ -87,23 +86,26 @@ class Proposal:
             "accepted_event_id": self.event["event_id"],
             "canonical_event_digest": shown if shown in digests else digests[0],
         }
-        expected, actual = _difference(wanted | source, item.value, "") or ("", "")
-        return item.expect(not expected, expected, actual)
+        return _shows(item, wanted | source, item.value, ())
 
 
-def _difference(wanted: JsonObject, shown: JsonObject, at: str) -> tuple[str, str] | None:
+def _shows(item: Item, wanted: JsonObject, shown: JsonObject, path: JsonPath) -> Expectation:
     for name, value in wanted.items():
-        found = shown.get(name, _ABSENT)
+        found, at = shown.get(name), (*path, name)
+        label = ".".join(map(str, at))
         if name == "consumption" and isinstance(found, dict):
-            if inner := _difference(value, found, f"{name}."):
+            if not (inner := _shows(item, value, found, at)):
                 return inner
-        elif value is ... and not (name in shown and isinstance(found, str)):
-            return f"{at}{name}", "none"
-        elif value is not ... and not same_json(found, value):
-            if isinstance(value, dict):
-                return f"{at}{name} in full", "another" if name in shown else "none"
-            return f"{at}{name} {show_json(value)}", show_json(found)
-    return None
+        elif value is ...:
+            if not isinstance(found, str):
+                return item.expect(False, label, "none", at)
+        elif isinstance(value, dict) and not same_json(found, value):
+            broken = item.expect(False, f"{label} in full", "another" if name in shown else "none")
+            return contrasting(broken, value, shown.get(name, ABSENT), at)
+        elif not same_json(shown.get(name, ABSENT), value):
+            actual = show_json(found) if name in shown else "none"
+            return item.expect(False, f"{label} {show_json(value)}", actual, at)
+    return item.expect(True, "", "")
 
 
 def propose(

@@ -8,7 +8,7 @@ from stationcheck.arkret.actors.replies import Reply, is_revision
 from stationcheck.arkret.registry import Channel
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.records import Exchange, Observation
-from stationcheck.jsondata import JsonObject, elements, members, show_json
+from stationcheck.jsondata import JsonObject, JsonPath, elements, members, pointer, show_json
 
 TO_DEVICE = "to_device"
 TERMINAL_KINDS = ("dropped", "resync_required", "unauthorized")
@@ -37,10 +37,10 @@ class Item:
     in_baseline: bool
     exchange: Exchange
 
-    def expect(self, held: bool, expected: str, actual: str) -> Expectation:
+    def expect(self, held: bool, expected: str, actual: str, at: JsonPath = ()) -> Expectation:
         # A report cuts a long frame short, perhaps before the item.
         itself = () if held else (Observation(f"in {self.channel}", show_json(self.value)),)
-        return Expectation(held, expected, actual, (self.exchange, *itself), offending="")
+        return Expectation(held, expected, actual, (self.exchange, *itself), pointer(at))
 
 
 class Frame(Reply):

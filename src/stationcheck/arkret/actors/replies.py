@@ -1,15 +1,19 @@
 """A Station's answers, and what scenarios can expect of them."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from http import HTTPStatus
+from operator import getitem
 from typing import Any
 
+from stationcheck.arkret.actors.contrast import contrasting
 from stationcheck.arkret.actors.values import State, ValueNames
 from stationcheck.arkret.registry import PROBLEM_TYPE_PREFIX, Op
 from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.recorder import Expectation
-from stationcheck.engine.records import STATUS, Exchange
+from stationcheck.engine.records import STATUS, Evidence, Exchange, Observation
+from stationcheck.engine.redaction import BODY_LIMIT
 from stationcheck.engine.responses import Response
 from stationcheck.jsondata import (
     JsonObject,
@@ -41,7 +45,7 @@ class SessionRefused(Inconclusive):
     """The adapter, or its clock, may be at fault as well as the Station."""
 
 
-Place = tuple[object, JsonPath]
+Place = tuple[Any, JsonPath]
 """An object or list within an answer's body, and the way from there to a value."""
 
 
@@ -123,10 +127,15 @@ class Reply:
         self, held: bool, expected: str, actual: str | None = None, at: Place | None = None
     ) -> Expectation:
         """Without `actual`, the status and the code are what counts."""
+        evidence: tuple[Evidence, ...] = (self.exchange,)
         offending = STATUS if actual is None else None
         if at and not held and (path := path_to(self.response.json, at[0])) is not None:
             offending = pointer((*path, *at[1]))
-        return Expectation(held, expected, actual or self.summary, (self.exchange,), offending)
+            if len(self.exchange.response_body) > BODY_LIMIT:  # the report may cut it away
+                with suppress(LookupError, TypeError):
+                    value = show_json(reduce(getitem, at[1], at[0]))
+                    evidence, offending = (*evidence, Observation(f"at {offending}", value)), ""
+        return Expectation(held, expected, actual or self.summary, evidence, offending)
 
     def _at(self, holder: JsonObject, member: str) -> Place:
         """Details are gathered from the root and from `details`, into an object of their own."""
@@ -230,10 +239,10 @@ class Reply:
             return self.expect(
                 False, expected, f"{self.summary} and no content", (entry, ("content",))
             )
-        actual = self.values.describe(entry["content"], unlike=content)
-        return self.expect(
-            same_json(entry["content"], content), expected, actual, (entry, ("content",))
-        )
+        found = entry["content"]
+        actual = self.values.describe(found, unlike=content)
+        same = self.expect(same_json(found, content), expected, actual, (entry, ("content",)))
+        return same if same or self.values.knows(found) else contrasting(same, content, found)
 
 
 class Reading(Reply):

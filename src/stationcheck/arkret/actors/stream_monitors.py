@@ -114,20 +114,25 @@ class StreamMonitor:
             ):
                 held = member in page and (not previous or page[member] == previous.get(source))
                 expected = f"{member} equal to the previous page's {source}"
-                self._watch("CS-3.3-4", frame, held, expected, f"{member} {page.get(member)}")
+                actual, at = f"{member} {page.get(member)}", (page, (member,))
+                self._recorder.watch("CS-3.3-4", frame.expect(held, expected, actual, at))
         if (
             Channel.INTENTS in frame.rows("baseline", "completed_channels")
             and self._last_intent_page
         ):
             offset = self._last_intent_page.get("next_page_offset", "missing")
             expected = "completion only on the page with next_page_offset null"
-            self._watch("CS-3.3-5", frame, offset is None, expected, f"next_page_offset {offset}")
+            actual, at = f"next_page_offset {offset}", (page, ("next_page_offset",))
+            self._recorder.watch("CS-3.3-5", frame.expect(offset is None, expected, actual, at))
 
     def _intent(self, frame: Frame, item: Item) -> None:
         if item.removes or item.value.get("state") in ("consumed", "expired"):
             text = show_json(item.value)
             leaked = [m for m in ("content_handoff", "ciphertext") if f'"{m}":' in text]
-            redacted = item.expect(not leaked, "no ciphertext once terminal", " and ".join(leaked))
+            at = ("content_handoff",) if "content_handoff" in item.value else ()
+            redacted = item.expect(
+                not leaked, "no ciphertext once terminal", " and ".join(leaked), at
+            )
             self._recorder.watch("CS-3.3-10", redacted)
         if not item.in_baseline:
             onward = item.order > self._intent_position

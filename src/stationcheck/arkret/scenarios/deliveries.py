@@ -1,6 +1,7 @@
 """Client Sync §10: one private queue for each endpoint, which only an ACK empties."""
 
 from stationcheck.arkret.actors.case import StationCase
+from stationcheck.arkret.actors.contrast import ABSENT, contrasting
 from stationcheck.arkret.actors.devices import Device, given
 from stationcheck.arkret.actors.feed import Feed, subscription_refused
 from stationcheck.arkret.actors.mail import (
@@ -41,7 +42,9 @@ def unaltered(shown: Mailbox, letters: list[Letter], sender: Device) -> Expectat
         names = wanted.keys() | (value.keys() if each.kind == "mls_welcome" else ())
         if changed := sorted(n for n in names if not same_json(value.get(n), wanted.get(n))):
             actual = f"one that differs in {', '.join(changed)}"
-            return Expectation(False, f"the {each.kind} as it was sent", actual, shown.evidence)
+            broken = Expectation(False, f"the {each.kind} as it was sent", actual, shown.evidence)
+            name = changed[0]
+            return contrasting(broken, wanted.get(name, ABSENT), value.get(name, ABSENT), (name,))
     return Expectation(True, "", "")
 
 
