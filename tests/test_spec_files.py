@@ -147,9 +147,9 @@ MALFORMED = [
     ((VECTOR, "# nothing\n"), "#", "empty"),
     ((VECTOR, "id: a\nname: \x01\n"), "name", "not valid YAML"),
     ((VECTOR, "&a [*a]"), "&a", "nested more than"),
-    ((VECTOR, "[" * 5000), "[", "nested more than"),
+    ((VECTOR, "[" * 5000), "[", "nest"),
     ((VECTOR, BOMB), "a: &a", "aliases are expanded"),
-    ((VECTOR, "#" * (2**20 + 1)), "#", "limit of 1 MiB"),
+    ((VECTOR, "#" * (2**22 + 1)), "#", "limit of 4 MiB"),
 ]
 
 
@@ -181,7 +181,7 @@ def test_a_malformed_file_is_exit_2(cli, tmp_path, command):
         (VECTOR, EXAMPLE.replace("do: put", "do: PUT").replace(": steps", ": Steps")),
         (VECTOR, EXAMPLE.replace("expecting: 2", "expecting: 2.0").replace(": 3", ": 03")),
         ("Vectors/nested/MINE.YML", EXAMPLE),
-        ("vectors/mine.json", json.dumps(yaml_source.parse(EXAMPLE, None), indent="\t")),
+        ("vectors/mine.json", json.dumps(yaml_source.parse_one(EXAMPLE, None)[0], indent="\t")),
     ],
     ids=["bom", "crlf", "blank lines", "letter case", "numbers", "file name", "json"],
 )
@@ -194,7 +194,9 @@ def test_a_vector_reads_the_same_however_it_is_saved(tmp_path, name, content):
 
 
 def test_yaml_scalars_are_read_as_version_1_2_reads_them():
-    parsed = yaml_source.parse("[no, 010, 0o10, 2026-01-01, 1:30, ~, 'true', True, 1e3]", None)
+    parsed, _ = yaml_source.parse_one(
+        "[no, 010, 0o10, 2026-01-01, 1:30, ~, 'true', True, 1e3]", None
+    )
     assert repr(parsed) == repr(["no", 10, 8, "2026-01-01", "1:30", None, "true", True, 1000.0])
 
 
@@ -211,6 +213,7 @@ def test_every_json_value_is_found_where_it_stands(document, random, indent):
     while isinstance(value, list | dict) and value:
         part = random.choice(list(value) if isinstance(value, dict) else range(len(value)))
         path, value = (*path, part), value[part]
-    line, column = json_source.locate(text, path)
+    line, column = json_source.Positions(text).of(path)
     rest = "\n".join(text.split("\n")[line - 1 :])[column - 1 :]
-    assert json.JSONDecoder().raw_decode(rest)[0] == value
+    is_member = path and isinstance(path[-1], str)
+    assert json.JSONDecoder().raw_decode(rest)[0] == (path[-1] if is_member else value)

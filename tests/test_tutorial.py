@@ -86,7 +86,7 @@ GUEST_DELETES = """
             {"WIRE-ACTOR"},
         ),
     ],
-    ids=lambda value: " ".join(str(value).split())[:30],
+    ids=lambda value: " ".join(value.split() if isinstance(value, str) else sorted(value))[:30],
 )
 def test_faults_that_take_no_hook_to_find(cli, tmp_path, old, new, found):
     run = run_with(cli, tmp_path, old, new, "--without", HOOKLESS)

@@ -15,8 +15,11 @@ class UsageError(Exception):
 class FileError(UsageError):
     """A fault at a place in one of the user's files."""
 
-    def __init__(self, file: object, line: int, column: int, cause: str) -> None:
+    def __init__(
+        self, file: object, line: int, column: int, cause: str, path: tuple[str | int, ...] = ()
+    ) -> None:
         super().__init__(f"{file}:{line}:{column}: {cause}")
+        self.file, self.line, self.column, self.cause, self.path = file, line, column, cause, path
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 import jiter
@@ -11,12 +12,29 @@ JsonPath = tuple[str | int, ...]
 
 MAX_DEPTH = 200  # jiter's own limit
 
-_COMPACT = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+
+def _as_float(value: object) -> float:
+    if isinstance(value, Decimal):
+        return float(value)
+    raise TypeError(f"a {type(value).__name__} is not JSON")
 
 
-def parse_json(data: bytes) -> Any:
-    """Raises ValueError for bad JSON, duplicate keys, NaN and nesting past MAX_DEPTH."""
-    return jiter.from_json(data, allow_inf_nan=False, catch_duplicate_keys=True)
+_COMPACT = json.JSONEncoder(
+    ensure_ascii=False, sort_keys=True, default=_as_float, separators=(",", ":")
+)
+
+
+def parse_json(data: bytes, *, exact: bool = False) -> Any:
+    """Raises ValueError for bad JSON, duplicate keys, NaN and nesting past MAX_DEPTH.
+
+    `exact` reads fractions as decimals, where a float would round, or read 1e999 as infinity.
+    """
+    return jiter.from_json(
+        data,
+        allow_inf_nan=False,
+        catch_duplicate_keys=True,
+        float_mode="decimal" if exact else "float",
+    )
 
 
 def is_too_deep(error: ValueError) -> bool:

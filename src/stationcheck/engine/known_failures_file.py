@@ -20,11 +20,10 @@ _MEMBERS = ("clause", "cases", "verdict", "reason", "intermittent", "in_passing"
 
 def read_known_failures(file: Path, suite: Suite) -> KnownFailures:
     document = read_entries(file, suite)
-    lines = document.lines_of_items(("entries",))
     listings = [
         listing
-        for entry, line in zip(entries_of(document), lines, strict=True)
-        for listing in listings_of(entry, line, suite)
+        for index, entry in enumerate(entries_of(document))
+        for listing in listings_of(entry, document.positions.of(("entries", index))[0], suite)
     ]
     return KnownFailures(str(file), listings)
 

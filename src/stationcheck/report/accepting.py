@@ -114,7 +114,7 @@ def _rewrite(
             json.dumps({"format": FORMAT, "entries": entries}, indent=2, ensure_ascii=False) + "\n"
         )
     else:
-        new = edited(text or _NEW_YAML, kept, added)
+        new = edited(text or _NEW_YAML, file, kept, added)
         if not _says(new, entries, file):
             raise UsageError(f"{file} is written in a way that we cannot update, as with anchors.")
     target = file.resolve()  # so that a link stays one
@@ -123,7 +123,7 @@ def _rewrite(
 
 def _says(text: str, entries: list[JsonObject], file: Path) -> bool:
     try:
-        found = elements(members(yaml_source.parse(text, file)).get("entries"))
+        found = elements(members(yaml_source.parse_one(text, file)[0]).get("entries"))
     except UsageError:
         return False
     return (

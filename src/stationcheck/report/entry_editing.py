@@ -6,20 +6,24 @@ A round-trip library would do for adding, but drops the comment that follows wha
 import json
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import yaml
 
 from stationcheck.jsondata import JsonObject
+from stationcheck.spec import yaml_source
 
 Edit = tuple[int, int, str]
 """A span of the text, and what replaces it."""
 
 
-def edited(text: str, kept: Sequence[JsonObject | None], added: Sequence[JsonObject]) -> str:
+def edited(
+    text: str, file: Path, kept: Sequence[JsonObject | None], added: Sequence[JsonObject]
+) -> str:
     """`kept` has, for each entry, what is left of it: the same but for fewer cases, or None."""
     line_end = "\r\n" if "\r\n" in text else "\n"
     text += "" if text.endswith("\n") else line_end
-    root = yaml.compose(text, yaml.BaseLoader)
+    (root,) = yaml_source.compose(text, file)
     assert isinstance(root, yaml.MappingNode)
     key, entries = next(pair for pair in root.value if pair[0].value == "entries")
     if isinstance(entries, yaml.SequenceNode) and not entries.flow_style:

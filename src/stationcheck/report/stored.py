@@ -111,7 +111,7 @@ def read_run(file: Path) -> Run:
     if isinstance(version, int) and version > FORMAT:
         raise FileError(file, 1, 1, f"format {version} takes a newer stationcheck")
     if violation := Spec().own_schema("report").violation(report):
-        line, column = json_source.locate(text, violation.path)
+        line, column = json_source.Positions(text).of(violation.path)
         raise FileError(file, line, column, f"not a report.json of stationcheck's: {violation}")
     run = run_from_json(report)
     if not _is_consistent(run):

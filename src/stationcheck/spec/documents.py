@@ -2,43 +2,52 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from stationcheck.errors import FileError
 from stationcheck.jsondata import JsonPath
-from stationcheck.spec import json_source, yaml_source
+from stationcheck.spec import json_source
 from stationcheck.textfile import as_text, read_bytes
 
-# Each format's reader and its size limit in MiB. YAML is parsed in Python, far more slowly.
-FORMATS = {".json": (json_source, 32), ".yaml": (yaml_source, 1), ".yml": (yaml_source, 1)}
+# Each format's size limit in MiB. YAML is far slower to read.
+FORMATS = {".json": 32, ".yaml": 4, ".yml": 4}
 
 
-@dataclass(frozen=True)
+class Positions(Protocol):
+    def of(self, path: JsonPath) -> tuple[int, int]: ...
+
+
+@dataclass(frozen=True, eq=False)
 class Document:
     name: str
     """Its place in a specification folder, such as `registry/operation-registry.json`."""
     file: Path
     bundled: bool
-    sha256: str
+    data: bytes = field(repr=False)
     text: str = field(repr=False)
     value: Any = field(repr=False)
+    positions: Positions = field(repr=False)
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
 
     def error(self, path: JsonPath, cause: str) -> FileError:
-        source, _ = FORMATS[self.file.suffix.lower()]
-        line, column = source.locate(self.text, path)
-        return FileError(self.file, line, column, cause)
-
-    def lines_of_items(self, path: JsonPath) -> list[int]:
-        """Of each item of the list at `path`, in one pass."""
-        source, _ = FORMATS[self.file.suffix.lower()]
-        lines: list[int] = source.lines_of_items(self.text, path)
-        return lines
+        return FileError(self.file, *self.positions.of(path), cause, path)
 
 
-def read_document(name: str, file: Path, *, bundled: bool) -> Document:
-    source, limit_mib = FORMATS[file.suffix.lower()]
-    data = read_bytes(file, limit_mib)
+def read_document(name: str, file: Path, *, bundled: bool = False, exact: bool = False) -> Document:
+    """A file of any other name than YAML's is JSON. `exact` keeps its fractions as decimals."""
+    suffix = file.suffix.lower()
+    data = read_bytes(file, FORMATS.get(suffix, FORMATS[".json"]))
     text = as_text(data, file)
-    digest = hashlib.sha256(data).hexdigest()
-    return Document(name, file, bundled, digest, text, source.parse(text, file))
+    positions: Positions
+    if suffix in (".yaml", ".yml"):
+        from stationcheck.spec import yaml_source
+
+        value, positions = yaml_source.parse_one(text, file)
+    else:
+        value, positions = json_source.parse(text, file, exact=exact), json_source.Positions(text)
+    return Document(name, file, bundled, data, text, value, positions)

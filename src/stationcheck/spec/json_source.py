@@ -2,67 +2,78 @@
 
 import json
 import re
+from bisect import bisect_right
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from stationcheck.errors import FileError
-from stationcheck.jsondata import JsonPath, parse_json
+from stationcheck.jsondata import MAX_DEPTH, JsonPath, is_too_deep, parse_json
 
 _PARSER_MESSAGE = re.compile(r"(.*) at line (\d+) column (\d+)", re.DOTALL)
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
-_read_value = json.JSONDecoder().raw_decode
+_NOT_A_NUMBER = re.compile(r"[-+]?(NaN|Infinity)")
+_read_value = json.JSONDecoder(parse_float=str, parse_int=str).raw_decode
 
 
-def parse(text: str, file: Path) -> Any:
+def parse(text: str, file: Path, *, exact: bool = False) -> Any:
     try:
-        return parse_json(text.encode())
+        return parse_json(text.encode(), exact=exact)
     except ValueError as error:
-        found = _PARSER_MESSAGE.fullmatch(str(error))
-        cause, line, column = found.groups() if found else (str(error), "1", "1")
-        raise FileError(file, int(line), max(int(column), 1), f"not valid JSON: {cause}") from None
+        raise syntax_error(error, text, file) from None
 
 
-def locate(text: str, path: JsonPath) -> tuple[int, int]:
-    """Line and column of the value at `path`, or of its nearest ancestor that exists."""
-    offset = _descend(text, path)
-    return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+def syntax_error(error: ValueError, text: str, file: Path) -> FileError:
+    found = _PARSER_MESSAGE.fullmatch(str(error))
+    cause, number, byte = found.groups() if found else (str(error), "1", "1")
+    line = text.split("\n", int(number))[int(number) - 1]
+    column = len(line.encode()[: max(int(byte) - 1, 0)].decode(errors="ignore")) + 1
+    if is_too_deep(error):
+        cause = f"nested more than {MAX_DEPTH} levels deep"
+    elif word := _NOT_A_NUMBER.search(line, max(column - 2, 0), column + 8):
+        cause = f"JSON has no {word[1]}"
+    return FileError(file, int(number), column, f"not valid JSON: {cause}")
 
 
-def lines_of_items(text: str, path: JsonPath) -> list[int]:
-    container = _descend(text, path)
-    lines, line, counted, offset = [], 1, 0, _next_token(text, container + 1)
-    while text[container] == "[" and text[offset] != "]":
-        line, counted = line + text.count("\n", counted, offset), offset
-        lines.append(line)
-        offset = _next_token(text, _read_value(text, offset)[1])
-    return lines
+class Positions:
+    """Each container is scanned once, however many of its values are asked for."""
 
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._children: dict[int, dict[str, int]] = {}
 
-def _descend(text: str, path: JsonPath) -> int:
-    offset = _next_token(text, 0)
-    for part in path:
-        child = _child_offset(text, offset, part)
-        if child is None:
-            break
-        offset = child
-    return offset
+    def of(self, path: JsonPath) -> tuple[int, int]:
+        """Line and column of the member or item at `path`, or of its nearest ancestor."""
+        place = value = self._next_token(0)
+        for part in path:
+            if value not in self._children:
+                self._children[value] = self._scan(value)
+            child = self._children[value].get(str(part))
+            if child is None:
+                break
+            place, value = child, child if self._text[value] == "[" else self._after(child)
+        line = bisect_right(self._line_starts, place)
+        return line, place - self._line_starts[line - 1] + 1
 
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer("\n", self._text))]
 
-def _child_offset(text: str, container: int, wanted: str | int) -> int | None:
-    if text[container] not in "{[":
-        return None
-    offset, index = _next_token(text, container + 1), 0
-    while text[offset] not in "}]":
-        name = index
-        if text[container] == "{":
-            name, end = _read_value(text, offset)
-            offset = _next_token(text, end)
-        if str(name) == str(wanted):
-            return offset
-        offset, index = _next_token(text, _read_value(text, offset)[1]), index + 1
-    return None
+    def _scan(self, container: int) -> dict[str, int]:
+        text, children = self._text, dict[str, int]()
+        offset = self._next_token(container + 1)
+        while text[container] in "{[" and text[offset] not in "}]":
+            if text[container] == "{":
+                children[_read_value(text, offset)[0]] = offset
+                offset = self._after(offset)
+            else:
+                children[str(len(children))] = offset
+            offset = self._after(offset)
+        return children
 
+    def _after(self, offset: int) -> int:
+        return self._next_token(_read_value(self._text, offset)[1])
 
-def _next_token(text: str, offset: int) -> int:
-    gap = _BETWEEN_VALUES.match(text, offset)
-    return gap.end() if gap else offset
+    def _next_token(self, offset: int) -> int:
+        gap = _BETWEEN_VALUES.match(self._text, offset)
+        return gap.end() if gap else offset

@@ -90,7 +90,7 @@ def _judge_description(step: Step, registry: Registry, description: Reply) -> No
     step.found(f"service_id {description.body['service_id']}")
     schema = registry.operations[Op.DESCRIBE].response
     if schema and (violation := schema.violation(description.body)):
-        more = schema.count_violations(description.body) - 1
+        more = len(list(schema.violations(description.body))) - 1
         others = f", and {more} more" if more else ""
         step.note(f"{violation}{others}", "A run warns of it. docs/wire.md has a whole answer.")
     if description.exchange.header(OPERATION_HEADER) != Op.DESCRIBE:
