@@ -1,5 +1,6 @@
 """The station suite, assembled for the engine."""
 
+from collections.abc import Callable
 from functools import partial
 
 from stationcheck.arkret import scenarios
@@ -14,7 +15,8 @@ from stationcheck.arkret.scenarios.rows import RowExpander
 from stationcheck.engine.faults import declared_in
 from stationcheck.engine.scenario import Scenario
 from stationcheck.engine.suite import Feature, Suite
-from stationcheck.engine.vectors import VectorReader
+from stationcheck.engine.vectors import VectorReader, refuse
+from stationcheck.errors import FileError
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.clauses import load_clauses
 
@@ -30,9 +32,9 @@ FEATURES = {
 }
 
 
-def load_suite(spec: Spec) -> Suite:
+def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Suite:
     registry, clauses = Registry(spec), load_clauses(spec)
-    reader = VectorReader(spec, SCENARIOS, clauses, RowExpander(spec, registry.rows))
+    reader = VectorReader(spec, SCENARIOS, clauses, RowExpander(spec, registry.rows), on_fault)
     return Suite(
         name="station",
         subject="station",

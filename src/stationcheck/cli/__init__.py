@@ -17,10 +17,12 @@ from stationcheck import __version__
 from stationcheck.cli.catalogue import explain, list_
 from stationcheck.cli.doctor import doctor
 from stationcheck.cli.init import init
+from stationcheck.cli.lint import lint
 from stationcheck.cli.report import report
 from stationcheck.cli.run import run
 from stationcheck.cli.selftest import selftest
 from stationcheck.cli.serve import serve
+from stationcheck.cli.validate import validate
 from stationcheck.errors import UsageError, describe_exception, printable
 
 EXIT_USAGE = 2
@@ -28,7 +30,7 @@ EXIT_INCOMPLETE = 3
 
 
 @click.group(
-    commands=[run, report, doctor, init, serve, selftest, list_, explain],
+    commands=[run, report, doctor, init, lint, validate, serve, selftest, list_, explain],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="stationcheck")

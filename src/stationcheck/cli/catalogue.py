@@ -7,7 +7,7 @@ import click
 from stationcheck.cli.options import setting_flags
 from stationcheck.configuration.merged import Configuration
 
-_KINDS = ("vectors", "cases", "clauses", "mutants", "variations", "features", "matrix")
+_KINDS = ("vectors", "cases", "clauses", "mutants", "variations", "features", "rules", "matrix")
 
 
 @click.command("list")
@@ -18,17 +18,28 @@ def list_(*, kind: str, **flags: Any) -> int:
     from stationcheck.report.catalogue import show_list
     from stationcheck.report.terminal import Terminal
 
+    if kind == "rules":
+        from stationcheck.lint.pages import show_rules
+
+        show_rules(Terminal())
+        return 0
     show_list(Terminal(), Configuration(flags).load_suite(), kind)
     return 0
 
 
 @click.command()
-@click.argument("clause")
+@click.argument("clause", metavar="CLAUSE|RULE")
 @setting_flags("suite", "spec")
 def explain(*, clause: str, **flags: Any) -> int:
-    """Say what a clause demands, and which cases judge it."""
+    """Say what a clause demands and which cases judge it, or what a rule of lint checks."""
+    from stationcheck.lint.pages import show_rule
+    from stationcheck.lint.rules import RULES, find_rule
     from stationcheck.report.catalogue import show_clause
     from stationcheck.report.terminal import Terminal
 
-    show_clause(Terminal(), Configuration(flags).load_suite(), clause)
+    terminal, rule, suite = Terminal(), find_rule(clause), Configuration(flags).load_suite()
+    if rule is None or rule.id in suite.clauses:
+        show_clause(terminal, suite, clause, other_names=RULES)
+    if rule:
+        show_rule(terminal, rule, after_its_clause=rule.id in suite.clauses)
     return 0

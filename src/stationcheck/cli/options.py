@@ -43,7 +43,7 @@ def _flag(name: str) -> Callable[[Any], Any] | None:
     if not setting.metavar:
         return click.option(setting.flag, name, is_flag=True, default=None, help=setting.help)
     return click.option(
-        setting.flag, name, metavar=setting.metavar, multiple=name == "without", help=setting.help
+        setting.flag, name, metavar=setting.metavar, multiple=setting.is_list, help=setting.help
     )
 
 
@@ -53,7 +53,8 @@ def control_token() -> str | None:
 
 def _unless_absent(read: Callable[[Given], Any]) -> Callable[..., Any]:
     def callback(_: click.Context, option: click.Parameter, text: str | None) -> Any:
-        return None if text is None else read(Given(text, option.opts[0]))
+        name = option.opts[0]
+        return None if text is None else read(Given(text, name if name[0] == "-" else name.upper()))
 
     return callback
 
@@ -99,4 +100,11 @@ mutants = click.option(
 )
 variation = click.option(
     "--variation", metavar="NAME", help="Have the reference server make other lawful choices."
+)
+findings_format = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "sarif"], case_sensitive=False),
+    default="text",
+    help="How to print the findings.",
 )

@@ -7,7 +7,7 @@ import click
 
 from stationcheck.cli import options
 from stationcheck.configuration.merged import Configuration
-from stationcheck.configuration.table import SETTINGS, TABLES
+from stationcheck.configuration.table import RUN_SETTINGS, TABLES
 from stationcheck.engine.early_signals import hold_first_signal
 from stationcheck.errors import UsageError
 from stationcheck.report import files
@@ -30,7 +30,7 @@ class _Run(click.Command):
 
 @click.command(cls=_Run)
 @click.argument("select", metavar="[SELECTOR]...", nargs=-1)
-@options.setting_flags(*SETTINGS, *TABLES)
+@options.setting_flags(*RUN_SETTINGS, *TABLES)
 @options.mutants
 @options.variation
 def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int:

@@ -4,7 +4,7 @@ import os
 import secrets
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from stationcheck.configuration.sources import (
     FILE_NAME,
@@ -58,10 +58,14 @@ class Configuration:
         given = self._given(name)
         return default if given is None else SETTINGS[name].read(given)
 
-    def load_suite(self) -> "Suite":
+    def checked(self) -> Self:
         for source in self._sources:
             for fault in source.faults:
                 raise fault
+        return self
+
+    def load_suite(self) -> "Suite":
+        self.checked()
         return load_suite(self.get("suite", "station"), self.get("spec"))
 
     def settings(self, mutants: Iterable[str] = (), variation: str | None = None) -> Settings:

@@ -179,6 +179,11 @@ class Setting:
     """It is about the user's own server, and means nothing to the embedded one."""
 
     @property
+    def is_list(self) -> bool:
+        """Its flag may be repeated."""
+        return str(self.metavar).endswith("...")
+
+    @property
     def flag(self) -> str:
         return "--" + self.name.replace("_", "-")
 
@@ -276,9 +281,11 @@ SETTINGS = {
             "N",
             "Repeat the keys and values of an earlier run.  [default: random; for a shard, 0]",
         ),
+        Setting("disable", _names(r"[\s,]"), "RULE,...", "Switch off these rules of lint."),
         Setting("jobs", _whole(1, 256), "N", f"Cases to run at once.  [default: {DEFAULT_JOBS}]"),
     )
 }
+RUN_SETTINGS = {name: setting for name, setting in SETTINGS.items() if name != "disable"}
 TABLES = {
     table.name: table
     for table in (

@@ -1,11 +1,12 @@
 """Reads the vectors folder into cases."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from stationcheck.engine.scenario import BadParameters, Case, Demands, Scenario
-from stationcheck.errors import did_you_mean
+from stationcheck.errors import FileError, did_you_mean
 from stationcheck.jsondata import JsonObject, JsonPath
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.clauses import Clause
@@ -35,32 +36,55 @@ Expand = Callable[[Scenario, JsonObject], Iterable[Expansion]]
 """Takes from an entry's members those that it understands. The rest are parameters."""
 
 
+def refuse(fault: FileError) -> None:
+    raise fault
+
+
 @dataclass(frozen=True)
 class VectorReader:
     spec: Spec
     scenarios: Mapping[str, Scenario]
     clauses: Mapping[str, Clause]
     expand: Expand
+    on_fault: Callable[[FileError], None] = refuse
+    """If it returns, reading goes on without the faulty vector or case."""
 
     def read_all(self) -> list[Vector]:
         vectors = []
         owners: dict[str, Document] = {}
         for document in self.spec.folders.all_in("vectors"):
-            source = document.value
-            self.spec.own_schema("vector").require(document, source)
-            # Selectors do not say what kind of name they are, so all share one namespace.
-            names: list[tuple[JsonPath, str]] = [(("name",), source["name"])]
-            if source["id"] != source["name"]:
-                names.append((("id",), source["id"]))
-            names += [(("cases", i, "id"), case["id"]) for i, case in enumerate(source["cases"])]
-            for path, name in names:
-                if owner := owners.get(name.lower()):
-                    raise document.error(path, f'"{name}" is taken already, in {owner.name}')
-                owners[name.lower()] = document
-            cases = tuple(c for i in range(len(source["cases"])) for c in self._cases(document, i))
-            description = source.get("description", "").strip()
-            vectors.append(Vector(source["id"], source["name"], description, cases))
+            with self._tolerating():
+                self.spec.own_schema("vector").require(document, document.value)
+                self._claim_names(document, owners)
+                vectors.append(self._vector(document))
         return vectors
+
+    @contextmanager
+    def _tolerating(self) -> Iterator[None]:
+        try:
+            yield
+        except FileError as fault:
+            self.on_fault(fault)
+
+    def _claim_names(self, document: Document, owners: dict[str, Document]) -> None:
+        """Selectors do not say what kind of name they are, so all share one namespace."""
+        source = document.value
+        names: list[tuple[JsonPath, str]] = [(("name",), source["name"])]
+        if source["id"] != source["name"]:
+            names.append((("id",), source["id"]))
+        names += [(("cases", i, "id"), case["id"]) for i, case in enumerate(source["cases"])]
+        for path, name in names:
+            if owner := owners.get(name.lower()):
+                self.on_fault(document.error(path, f'"{name}" is taken already, in {owner.name}'))
+            owners[name.lower()] = document
+
+    def _vector(self, document: Document) -> Vector:
+        source, cases = document.value, []
+        for index in range(len(source["cases"])):
+            with self._tolerating():
+                cases += self._cases(document, index)
+        description = source.get("description", "").strip()
+        return Vector(source["id"], source["name"], description, tuple(cases))
 
     def _cases(self, document: Document, index: int) -> list[Case]:
         at, entry = ("cases", index), document.value["cases"][index]

@@ -4,7 +4,7 @@ from typing import Any
 
 import pytest
 
-from stationcheck.configuration.table import SETTINGS, TABLES
+from stationcheck.configuration.table import RUN_SETTINGS, TABLES
 
 _PREFIX = "stationcheck_"
 
@@ -25,9 +25,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         group.addoption(f"--stationcheck{flag[1:]}", dest=_PREFIX + name, help=words, **how)
 
     add("--select", "select", "SELECTOR", "A vector, case or clause.", repeated=True)
-    for name, setting in SETTINGS.items():
+    for name, setting in RUN_SETTINGS.items():
         if setting.metavar is not None:
-            add(setting.flag, name, setting.metavar, setting.help, repeated=name == "without")
+            add(setting.flag, name, setting.metavar, setting.help, repeated=setting.is_list)
     for name, table in TABLES.items():
         add(table.flag, name, f"NAME{table.separator}VALUE", table.help, repeated=True)
     add("--config", "config", "FILE", "Read settings here.  [default: stationcheck.toml]")

@@ -79,11 +79,14 @@ def matrix(suite: Suite) -> list[str]:
     return lines
 
 
-def show_clause(terminal: Terminal, suite: Suite, clause_id: str) -> None:
+def show_clause(
+    terminal: Terminal, suite: Suite, clause_id: str, other_names: Iterable[str] = ()
+) -> None:
     wanted = clause_id.strip().upper()
     clause = suite.clauses.get(wanted)
     if clause is None:
-        hint = did_you_mean(wanted, suite.clauses) or " See `stationcheck list clauses`."
+        hint = did_you_mean(wanted, suite.clauses) or did_you_mean(clause_id, other_names)
+        hint = hint or " See `stationcheck list clauses`."
         raise UsageError(f'There is no clause "{clause_id}".{hint}')
     terminal.line((clause.id, "bold"), f"  {clause.source}")
     terminal.prose(clause.requirement, indent=2)

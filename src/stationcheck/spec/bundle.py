@@ -9,9 +9,9 @@ from stationcheck.spec.schemas import Schema, Schemas
 
 
 class Spec:
-    def __init__(self, overlay: Path | None = None) -> None:
+    def __init__(self, overlay: Path | None = None, *, alone: bool = False) -> None:
         self.overlay = overlay
-        self.folders = Folders(overlay)
+        self.folders = Folders(overlay, alone=alone)
         self.schemas = Schemas(self.folders)
         # What the program relies on in its own formats is not for --spec to change.
         self._own_folders = Folders()

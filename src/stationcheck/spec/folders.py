@@ -7,7 +7,7 @@ from stationcheck.errors import UsageError
 from stationcheck.spec.documents import FORMATS, Document, read_document
 
 FOLDERS = ("registry", "schemas", "vectors")
-_ROOTS_IN_A_CHECKOUT = (".", "artifacts", "spec/v1/artifacts")
+ROOTS_IN_A_CHECKOUT = (".", "artifacts", "v1/artifacts", "spec/v1/artifacts")
 
 
 def bundled_root() -> Path:
@@ -23,8 +23,9 @@ class Folders:
     Every supplied file is parsed at once, so that a broken one never goes unnoticed.
     """
 
-    def __init__(self, overlay: Path | None = None) -> None:
-        self._bundled = _index(bundled_root())
+    def __init__(self, overlay: Path | None = None, *, alone: bool = False) -> None:
+        """`alone` leaves the bundled folders out."""
+        self._bundled = {} if alone else _index(bundled_root())
         self._supplied = {
             slot: read_document(name, file, bundled=False)
             for slot, (name, file) in (_index_overlay(overlay) if overlay else {}).items()
@@ -43,7 +44,8 @@ class Folders:
     def get(self, name: str) -> Document:
         document = self.find(name)
         if document is None:
-            raise UsageError(f"{name} is missing from this installation of stationcheck.")
+            where = "this installation of stationcheck" if self._bundled else "the folders"
+            raise UsageError(f"{name} is missing from {where}.")
         return document
 
     def all_in(self, folder: str) -> list[Document]:
@@ -79,7 +81,7 @@ def _index_overlay(overlay: Path) -> dict[str, tuple[str, Path]]:
     try:
         if not overlay.is_dir():
             raise UsageError(f"--spec {overlay} is not a folder.")
-        for root in (overlay / inner for inner in _ROOTS_IN_A_CHECKOUT):
+        for root in (overlay / inner for inner in ROOTS_IN_A_CHECKOUT):
             if root.is_dir() and (files := _index(root)):
                 return files
     except OSError as error:

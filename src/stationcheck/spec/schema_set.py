@@ -206,6 +206,18 @@ def patterns_of(subschema: Subschema) -> Iterator[tuple[JsonPath, str]]:
         yield (*subschema.path, "patternProperties", pattern), pattern
 
 
+def unknown_formats(file: SchemaFile) -> Iterator[tuple[JsonPath, str]]:
+    known = known_formats(file)
+    for path, subschema in file.subschemas.items():
+        name = subschema.keywords.get("format")
+        if isinstance(name, str) and name not in known:
+            yield (*path, "format"), name
+
+
+def known_formats(file: SchemaFile) -> list[str]:
+    return jsonschema_rs.known_formats(DRAFTS[draft_of(file) or DEFAULT_DRAFT])
+
+
 def compile_options(*, formats: bool = True) -> dict[str, Any]:
     """Messages name members, but show no value: it may be large, or a secret."""
     return {
@@ -213,6 +225,11 @@ def compile_options(*, formats: bool = True) -> dict[str, Any]:
         "mask": "the value",
         "keywords": {KEYWORD: MaxCanonicalBytes},
     }
+
+
+@cache
+def matcher(pattern: str) -> jsonschema_rs.Validator:
+    return jsonschema_rs.validator_for({"pattern": pattern})
 
 
 @cache

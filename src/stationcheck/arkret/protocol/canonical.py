@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 from itertools import filterfalse
 from typing import Any
 
@@ -63,7 +64,7 @@ def _check(value: Any, depth: int) -> bool:
             raise NotCanonical("a string holds U+FEFF or a lone surrogate")
         if not unicodedata.is_normalized("NFC", value):
             raise NotCanonical("a string is not in NFC")
-    elif isinstance(value, float):
+    elif isinstance(value, float | Decimal):
         raise NotCanonical("a number has a fraction or an exponent")
     elif isinstance(value, int) and abs(value) > MAX_INTEGER:
         raise NotCanonical("an integer is beyond 2^53 - 1")

@@ -1,0 +1,83 @@
+"""stationcheck validate"""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stationcheck.cli import options
+from stationcheck.errors import UsageError, printable
+
+if TYPE_CHECKING:
+    from stationcheck.spec.bundle import Spec
+
+
+@click.command()
+@click.argument("names", metavar="[FILE|FOLDER|-]...", nargs=-1)
+@click.option(
+    "--schema",
+    required=True,
+    metavar="FILE|ID[#FRAGMENT]",
+    help="A schema file, or the id of a registered schema.",
+)
+@click.option(
+    "--ref",
+    "references",
+    metavar="[URL=]DIR",
+    multiple=True,
+    help="Look here for the $id that a $ref names, or for what is under URL. May be repeated.",
+)
+@click.option("--no-formats", is_flag=True, help="Do not assert `format`.")
+@click.option("--canonical", is_flag=True, help="Also demand Arkret's canonical form.")
+@click.option(
+    "--as",
+    "syntax",
+    type=click.Choice(["json", "ndjson", "yaml"], case_sensitive=False),
+    help="How to read the input.  [default: by its name, or else json]",
+)
+@options.findings_format
+@options.setting_flags("spec")
+def validate(
+    *,
+    names: tuple[str, ...],
+    schema: str,
+    references: tuple[str, ...],
+    no_formats: bool,
+    canonical: bool,
+    syntax: str | None,
+    form: str,
+    **flags: Any,
+) -> int:
+    """Validate JSON, NDJSON and YAML against a JSON Schema. No network is ever used.
+
+    Exit 1 for an invalid or unparsable document, and 2 for a broken schema or a missing file.
+    """
+    from stationcheck.diagnostics import output
+    from stationcheck.validate.checking import RULES, STDIN, Checker
+    from stationcheck.validate.choosing import choose_schema
+
+    def load_spec() -> "Spec":
+        from stationcheck.configuration.merged import Configuration
+        from stationcheck.spec.bundle import Spec
+
+        return Spec(Configuration(flags).checked().get("spec"))
+
+    if not names and (sys.stdin is None or sys.stdin.isatty()):
+        raise UsageError("Name the files or folders to validate, or pipe a document in.")
+    chosen = choose_schema(schema, references, load_spec, formats=not no_formats)
+    checker = Checker(chosen, canonical, syntax)
+    counts = output.show(checker.check_all(names or [STDIN]), form, RULES)
+    if chosen.unchecked_formats:
+        remark = (
+            f"These formats are unknown, and not checked: {', '.join(chosen.unchecked_formats)}"
+        )
+        click.echo(printable(remark), err=True)
+    if form == "text":
+        documents, files = checker.documents, checker.files
+        checked = (
+            f"{documents:,} document{'s' * (documents != 1)} in {files:,} file{'s' * (files != 1)}"
+        )
+        output.emit(f"{checked}: {output.tally(counts) if counts else 'valid'}\n")
+    if not checker.documents and not checker.unreadable:
+        raise UsageError("There was no document to validate.")
+    return 2 if checker.unreadable else int(bool(counts))

@@ -1,0 +1,1 @@
+"""Rules over a specification: its registries, schemas, vectors, fixtures and prose."""

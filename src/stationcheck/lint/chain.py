@@ -1,0 +1,39 @@
+"""stationcheck's own chain: from each clause to its cases, and back."""
+
+from stationcheck.errors import FileError, UsageError
+from stationcheck.lint import registries
+from stationcheck.lint.registries import OUR_CLAUSES
+from stationcheck.lint.tree import Tree
+from stationcheck.spec.bundle import Spec
+
+
+def check_chain(tree: Tree) -> None:
+    from stationcheck.arkret.suite import load_suite
+
+    faults: list[FileError] = []
+    rows = registries.rows_of(tree, OUR_CLAUSES)
+    try:
+        # Without a clause registry, it is a folder to lay over the bundled ones.
+        suite = load_suite(Spec(tree.root, alone=bool(rows)), faults.append)
+    except UsageError as error:
+        # The suite stops at its first fault, which another rule has usually put better.
+        if not any(finding.severity == "error" for finding in tree.findings):
+            fault = (
+                error if isinstance(error, FileError) else FileError(tree.root, 1, 1, str(error))
+            )
+            tree.report_fault("chain-case", fault)
+        return
+    for fault in faults:
+        tree.report_fault("chain-case", fault)
+    judged = {clause for case in suite.cases for clause in case.clauses}
+    for row in rows:
+        if row.id in judged and "no_case" in row.members:
+            tree.report(
+                "chain-clause", *row.at("no_case"), f"{row.id} has a case, and says it has none"
+            )
+        is_bare = row.id not in judged and "no_case" not in row.members
+        # A faulty case may be the one that is meant for it.
+        if is_bare and row.members["subject"] == suite.subject and not faults:
+            tree.report(
+                "chain-clause", *row.at(), f"{row.id} has no case, and no no_case to say why"
+            )

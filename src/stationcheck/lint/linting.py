@@ -1,0 +1,74 @@
+"""Applies every rule to a tree."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from stationcheck.diagnostics.finding import Finding
+from stationcheck.errors import UsageError, did_you_mean
+from stationcheck.lint import clauses, comparing, manifest, registries
+from stationcheck.lint.chain import check_chain
+from stationcheck.lint.engines import check_engines
+from stationcheck.lint.fixtures import check_fixtures
+from stationcheck.lint.ids import check_ids
+from stationcheck.lint.key_rows import check_keys
+from stationcheck.lint.paths import Paths
+from stationcheck.lint.rules import RULES, find_rule
+from stationcheck.lint.schema_folder import SchemaFolder
+from stationcheck.lint.schemas import check_schemas
+from stationcheck.lint.tree import Tree
+
+
+@dataclass(frozen=True)
+class Linted:
+    findings: list[Finding]
+    files: int
+    old_findings: int
+    """Those that the older checkout has too, and that are left out."""
+
+
+def lint(path: Path, against: Path | None = None, disabled: Collection[str] = ()) -> Linted:
+    off = set(map(_rule_id, disabled))
+    tree = _checked(path)
+    found, shared = len(tree.findings), 0
+    if against:
+        old = _checked(against)
+        if old.is_single != tree.is_single:
+            raise UsageError("--against compares two folders, or two files.")
+        tree.findings = comparing.only_new(old, tree)
+        shared = found - len(tree.findings)
+        comparing.check_changes(old, tree)
+    findings = {finding for finding in tree.findings if finding.rule not in off}
+    ordered = sorted(findings, key=lambda f: (f.file, f.line, f.column, f.rule, f.message))
+    return Linted(ordered, len(tree.names), shared)
+
+
+def _rule_id(name: str) -> str:
+    if rule := find_rule(name):
+        return rule.id
+    hint = did_you_mean(name, RULES) or " See `stationcheck list rules`."
+    raise UsageError(f'There is no rule "{name}" to disable.{hint}')
+
+
+def _checked(path: Path) -> Tree:
+    tree = Tree(path)
+    is_known = any(registries.document_of(tree, kind) for kind in registries.KINDS)
+    if tree.is_single and tree.documents and not is_known:
+        raise UsageError(f"{path} is no registry that lint knows by itself. Lint its checkout.")
+    registries.check_registries(tree)
+    check_keys(tree)
+    clauses.check_evidence(tree)
+    if tree.is_single:
+        return tree
+    paths, schemas = Paths(tree), SchemaFolder(tree)
+    paths.check_all()
+    check_ids(tree)
+    clauses.check_digests(tree, paths)
+    manifest.check_manifest(tree)
+    manifest.check_generated(tree)
+    check_schemas(tree, schemas)
+    check_engines(tree, schemas)
+    check_fixtures(tree, schemas)
+    if tree.is_ours:
+        check_chain(tree)
+    return tree

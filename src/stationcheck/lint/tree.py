@@ -1,0 +1,152 @@
+"""What is being linted: its files, where its references start from, and the findings so far."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from posixpath import normpath
+
+from stationcheck.diagnostics.finding import Finding, Severity, line_at
+from stationcheck.errors import FileError, UsageError
+from stationcheck.jsondata import JsonPath
+from stationcheck.lint.prose import Prose
+from stationcheck.lint.rules import RULES
+from stationcheck.spec.documents import FORMATS, Document, read_document
+from stationcheck.spec.folders import ROOTS_IN_A_CHECKOUT
+from stationcheck.textfile import as_text, read_bytes
+from stationcheck.validate.schema_finder import data_files
+
+V1, ARTIFACTS = "spec/v1/", "spec/v1/artifacts/"
+
+_FOLDERS = ("registry", "schemas", "vectors", "fixtures", "profiles")
+
+
+class Tree:
+    """Files go by the names that they have in a whole checkout, wherever the folder stands."""
+
+    def __init__(self, path: Path) -> None:
+        self.findings: list[Finding] = []
+        self.documents: dict[str, Document] = {}
+        """By name within the artifacts folder, less those that cannot be read."""
+        self.names: list[str] = []
+        self.is_single = not path.is_dir()
+        self.root = path.parent if self.is_single else _artifacts_in(path)
+        self._lines: dict[Document, list[str]] = {}
+        self._listings: dict[Path, dict[str, str]] = {}
+        self._loaded: dict[Path, Document | Prose | None] = {}
+        if self.is_single and not path.exists():
+            raise UsageError(f"{path}: there is no such file or folder.")
+        for name, file in self._files(path):
+            self.names.append(name)
+            if isinstance(document := self.load(file, name), Document):
+                self.documents[name] = document
+
+    def _files(self, path: Path) -> Iterator[tuple[str, Path]]:
+        if self.is_single:
+            yield f"registry/{path.name}", path
+            return
+        for folder in _folders_in(self.root):
+            for file in data_files(folder, FORMATS):
+                yield f"{folder.name.lower()}/{file.relative_to(folder).as_posix()}", file
+
+    @cached_property
+    def is_ours(self) -> bool:
+        """Laid out as stationcheck's own folders, and not as the specification's."""
+        ours = ("vectors/", "registry/clause-registry.")
+        return any(name.lower().startswith(ours) for name in self.names)
+
+    def within(self, folder: str) -> list[Document]:
+        return [d for name, d in self.documents.items() if name.startswith(f"{folder}/")]
+
+    def named(self, stem: str) -> str | None:
+        """The name of the file that has this one less its extension, in any letter case."""
+        return self._by_stem.get(stem)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, str]:
+        return {name.lower().rpartition(".")[0]: name for name in self.names}
+
+    def locate(self, reference: str) -> Path | None:
+        """A path from the root of the repository. Its extension may be in any letter case."""
+        reference = normpath(reference)
+        root = self.root.absolute().resolve()
+        for prefix, steps_up in ((ARTIFACTS, 0), (V1, 1), ("", 3)):
+            if f"{reference}/".startswith(prefix):
+                known = steps_up < 3 or root.as_posix().endswith(ARTIFACTS[:-1])
+                base = Path(os.path.normpath(self.root.joinpath(*[".."] * steps_up)))
+                parts = reference[len(prefix) :].split("/")
+                return self._descend(base, parts) if known else None
+        return None
+
+    def _descend(self, place: Path, parts: list[str]) -> Path | None:
+        """By listings, so that letter case counts on every system, and `..` leads nowhere."""
+        for part in filter(None, parts) if parts[0] else ():
+            if place not in self._listings:
+                self._listings[place] = {}
+                with suppress(OSError):
+                    self._listings[place] = {_folded(e.name): e.name for e in place.iterdir()}
+            if _folded(part) not in self._listings[place]:
+                return None
+            place /= self._listings[place][_folded(part)]
+        return place if parts[0] else None
+
+    def load(self, file: Path, name: str = "") -> Document | Prose | None:
+        """None for a file that is neither data nor prose, or that has been reported as broken."""
+        file, suffix = Path(os.path.normpath(file)), file.suffix.lower()
+        if file not in self._loaded:
+            self._loaded[file] = None
+            try:
+                if suffix in (".md", ".mdx"):
+                    self._loaded[file] = Prose(file, as_text(read_bytes(file, 32), file))
+                elif suffix in FORMATS or name:
+                    self._loaded[file] = read_document(name or file.name, file)
+            except UsageError as error:
+                fault = error if isinstance(error, FileError) else FileError(file, 1, 1, str(error))
+                self.report_fault("syntax", fault)
+        return self._loaded[file]
+
+    def report(self, rule: str, document: Document, path: JsonPath, message: str) -> None:
+        if document not in self._lines:
+            self._lines[document] = document.text.split("\n")
+        line, column = document.positions.of(path)
+        place, source = (
+            (str(document.file), line, column, path),
+            line_at(self._lines[document], line),
+        )
+        self.findings.append(Finding(rule, RULES[rule].severity, *place, message, source))
+
+    def report_in_prose(
+        self, rule: str, severity: Severity, prose: Prose, line: int, message: str
+    ) -> None:
+        source = line_at(prose.lines, line)
+        self.findings.append(Finding(rule, severity, str(prose.file), line, 1, (), message, source))
+
+    def report_fault(self, rule: str, fault: FileError) -> None:
+        lines: list[str] = []
+        with suppress(UsageError):
+            data = read_bytes(Path(str(fault.file)), 32)
+            lines = data.decode("utf-8-sig", errors="replace").split("\n", fault.line)
+        self.findings.append(Finding.of_error(rule, fault, lines))
+
+
+def _folded(name: str) -> str:
+    stem, dot, suffix = name.rpartition(".")
+    return f"{stem}.{suffix.lower()}" if dot else name.lower() if name.lower() in _FOLDERS else name
+
+
+def _folders_in(root: Path) -> list[Path]:
+    try:
+        return sorted(e for e in root.iterdir() if e.name.lower() in _FOLDERS and e.is_dir())
+    except OSError as error:
+        raise UsageError(f"{root}: cannot be read: {error.strerror}") from None
+
+
+def _artifacts_in(path: Path) -> Path:
+    # The deepest first: a checkout may have folders of the same names at its top.
+    for root in (path / inner for inner in reversed(ROOTS_IN_A_CHECKOUT)):
+        if root.is_dir() and any(any(data_files(f, FORMATS)) for f in _folders_in(root)):
+            return root
+    above = f" Did you mean {path.parent}?" if path.name.lower() in _FOLDERS else ""
+    folders = ", ".join(f"{name}/" for name in _FOLDERS)
+    raise UsageError(f"{path} has no JSON or YAML file under {folders}.{above}")

@@ -1,0 +1,1 @@
+"""Validates documents against one schema."""

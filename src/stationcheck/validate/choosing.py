@@ -1,0 +1,117 @@
+"""From what the user gives as --schema to a compiled schema."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+import jsonschema_rs
+
+from stationcheck.errors import UsageError, did_you_mean
+from stationcheck.jsondata import elements, members
+from stationcheck.spec.bundle import Spec
+from stationcheck.spec.canonical_size import KEYWORD
+from stationcheck.spec.schema_file import DEFINITIONS, SchemaFile
+from stationcheck.spec.schema_set import Dangling, SchemaSet, inside, unknown_formats
+from stationcheck.spec.violations import Explainer
+from stationcheck.validate.schema_finder import SchemaFinder
+
+_SAY_NOTHING = ("title", "description", "version", "source_of_truth", "examples", *DEFINITIONS)
+
+
+@dataclass(frozen=True)
+class Chosen:
+    validator: jsonschema_rs.Validator
+    explainer: Explainer
+    unchecked_formats: list[str]
+
+
+def choose_schema(
+    given: str, references: Sequence[str], load_spec: Callable[[], Spec], *, formats: bool
+) -> Chosen:
+    """Raises UsageError for a schema that is missing or broken."""
+    name, hash_mark, fragment = (given, "", "") if _exists(given) else given.partition("#")
+    if _exists(name):
+        schemas, file = _from_disk(Path(name), references)
+    else:
+        spec = load_spec()
+        path, _, registered = _registered(name, spec).partition("#")
+        schemas, (file, _) = spec.schemas.set, spec.schemas.locate(path)
+        fragment = fragment if hash_mark else registered
+    try:
+        target = inside(file.root, fragment)
+    except Dangling as dangling:
+        raise UsageError(f"--schema: #{fragment} {dangling}{_hint_at(file, fragment)}") from None
+    if not isinstance(target.value, dict | bool):
+        raise UsageError(f"--schema: {file.document.file}{hash_mark}{fragment} is no schema.")
+    if not hash_mark and not fragment:
+        _refuse_a_bundle(file)
+    fragment = quote(unquote(fragment), safe="/$~:@!&'()*+,;=")
+    validator = schemas.compile(file, fragment, formats=formats)
+    needed = schemas.reachable_from(file) if formats else ()
+    unchecked = sorted({name for each in needed for _, name in unknown_formats(each)})
+    return Chosen(validator, schemas.explainer, unchecked)
+
+
+def _exists(name: str) -> bool:
+    return os.path.exists(name)  # noqa: PTH110 - Path's own raises for a name that is too long
+
+
+def _from_disk(path: Path, references: Sequence[str]) -> tuple[SchemaSet, SchemaFile]:
+    folders, mounts = [path.parent], {}
+    for reference in references:
+        prefix, _, folder = ("", "", reference) if _exists(reference) else reference.rpartition("=")
+        if not folder or not Path(folder).is_dir():
+            raise UsageError(f"--ref: {folder} is not a folder.")
+        if prefix:
+            mounts[f"{prefix.rstrip('/')}/"] = Path(folder)
+        else:
+            folders.append(Path(folder))
+    finder = SchemaFinder(folders, mounts)
+    schemas, document = SchemaSet(finder.find), finder.read(path)
+    return schemas, schemas.add(document, Path(os.path.abspath(path)).as_uri())  # noqa: PTH100
+
+
+def _registered(name: str, spec: Spec) -> str:
+    """As a reference within the specification's folders."""
+    registry = spec.folders.get("registry/schema-registry.json")
+    rows = {
+        str(row.get("schema_id")): row
+        for row in map(members, elements(members(registry.value).get("schemas")))
+    }
+    if name in rows:
+        if not isinstance(rows[name].get("file"), str):
+            raise UsageError(f"stationcheck holds no schema for {name}. Give a checkout as --spec.")
+        return f"{rows[name]['file']}{rows[name].get('fragment', '')}"
+    if name.startswith("schemas/") and spec.folders.find(name):
+        return name
+    try:
+        return spec.schemas.set.resolve(name).file.document.name  # by $id
+    except Dangling:
+        hint = did_you_mean(name, rows)
+        raise UsageError(f'--schema: "{name}" is no file, and no registered id.{hint}') from None
+
+
+def _hint_at(file: SchemaFile, fragment: str) -> str:
+    """For `#name`, where `#/$defs/name` was meant."""
+    known = [
+        f"#/{group}/{n}" for group in DEFINITIONS for n in members(file.root.keywords.get(group))
+    ]
+    return "".join(f". Did you mean {each}?" for each in known if each.endswith(f"/{fragment}"))
+
+
+def _refuse_a_bundle(file: SchemaFile) -> None:
+    """Any document at all would pass its root."""
+    keywords = file.root.keywords
+    names = [f"#/{group}/{name}" for group in DEFINITIONS for name in members(keywords.get(group))]
+    asserts = any(
+        name in ("$ref", "$dynamicRef", "$recursiveRef", KEYWORD)
+        or not (name in _SAY_NOTHING or name.startswith(("$", "x-")))
+        for name in keywords
+    )
+    if names and not asserts:
+        raise UsageError(
+            f"{file.document.file} only holds definitions, so everything would pass. Add a "
+            f"fragment, such as {names[0]}, or just # if you mean its root."
+        )
