@@ -105,7 +105,7 @@ BOMB += "".join(
         ("a.jsonl", '1\n"' + "a" * 2**25 + '"\n3', 2, "limit of 32 MiB"),
         ("a.yaml", "a: 1\na: 2", 2, "duplicate key"),
         ("a.yaml", "a: 1\nb: .nan", 2, "no NaN"),
-        ("a.yaml", "a: 1e999", 1, "infinity"),
+        ("a.yaml", "a: -.inf", 1, "infinity"),
         ("a.yaml", "a:\n\tb: 1", 2, "not valid YAML"),
         ("a.yaml", BOMB, 1, "aliases are expanded"),
         ("a.yaml", f"a: &a {'x' * 10**5}\nb: [{'*a, ' * 10**4}]", 1, "aliases are expanded"),
@@ -279,7 +279,7 @@ def test_the_size_is_that_of_rfc_8785(value):
         ('{"a":1,"b":["é"]}\r\n', None, None),
         ('{"a":1, "b":2}', 8, "no white space"),
         ('{"b":1,"a":2}', 3, "sorts members"),
-        ('{"a":"\\u00e9"}', 7, "escapes little"),
+        ('{"a":"\\u00e9"}', 7, "no such escape"),
         ('{"a":[1.0]}', 7, "a fraction"),
         ("[-0]", 2, "-0"),
         ("[9007199254740992]", 2, "beyond 2^53"),
@@ -324,3 +324,58 @@ def test_stdin(tmp_path, arguments, text):
     command = [*COMMAND, "validate", "--schema", write(tmp_path, "s.json", PERSON), *arguments]
     done = subprocess.run(command, input=text, text=True, capture_output=True, env=environment())
     assert (done.returncode, done.stdout[:11]) == (1, "<stdin>:2:1")
+
+
+@pytest.mark.parametrize(
+    ("schema", "fragment", "cause"),
+    [
+        ({"$defs": {"a": PERSON}}, "#/$defs", "is no schema"),
+        (PERSON, "#/properties", "is no schema"),
+        ({"name": "Bo", "age": 3}, "", "everything would pass"),
+        ({"items": {"$ref": "#/items"}}, "", "leads back to itself"),
+    ],
+)
+def test_a_schema_that_would_take_anything_by_mistake_is_refused(tmp_path, schema, fragment, cause):
+    with pytest.raises(UsageError, match=cause):
+        choose_schema(f"{write(tmp_path, 'schema.json', schema)}{fragment}", (), Spec, formats=True)
+
+
+def test_a_misspelt_keyword_is_remarked_on(tmp_path):
+    file = write(tmp_path, "schema.json", '{"type": "object",\n"requierd": ["a"]}')
+    (remark,) = choose_schema(str(file), (), Spec, formats=True).remarks
+    assert remark.startswith(f"{file}:2:1: ")
+    assert remark.endswith("Did you mean required?")
+
+
+def test_yaml_numbers_are_not_rounded(tmp_path):
+    text = "- 1.0000000000000000001\n- 1e-400\n- 1.0\n- 1.\n- 1e999\n"
+    found = findings(tmp_path, {"items": {"type": "integer"}}, "a.yaml", text)
+    assert places(found) == [("schema", 1, 3), ("schema", 2, 3)]
+
+
+def test_a_union_keyed_on_a_number_takes_it_in_any_spelling(tmp_path):
+    branches = [{"properties": {"k": {"const": k}, "v": {"type": "string"}}} for k in (1, True)]
+    (found,) = findings(tmp_path, {"oneOf": branches}, "a.json", '{"k": 1.0, "v": null}')
+    assert found.path == ("v",)
+
+
+def test_a_byte_that_is_no_utf_8_is_found_at_its_column(tmp_path):
+    found = findings(tmp_path, PERSON, "a.json", b'{\n"\xc3\xa9\xff": 1}')
+    assert places(found) == [("syntax", 2, 3)]
+
+
+@pytest.mark.parametrize(
+    ("schema", "document", "message"),
+    [
+        (
+            {"propertyNames": {"maxLength": 1}},
+            {"ab": 1},
+            "name is not allowed: it is longer than 1",
+        ),
+        ({"not": {"type": "object"}}, {}, 'fits what "not" rules out'),
+        ({"pattern": r"^(a+)+\1b$"}, json.dumps("a" * 60), "could not be checked"),
+    ],
+)
+def test_a_message_names_the_rule_that_was_broken(tmp_path, schema, document, message):
+    (found,) = findings(tmp_path, schema, "a.json", document)
+    assert message in found.message

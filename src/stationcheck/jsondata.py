@@ -33,6 +33,7 @@ def parse_json(data: bytes, *, exact: bool = False) -> Any:
         data,
         allow_inf_nan=False,
         catch_duplicate_keys=True,
+        cache_mode="keys",  # values seldom repeat, so looking them up costs more than it saves
         float_mode="decimal" if exact else "float",
     )
 

@@ -20,5 +20,6 @@ def as_text(data: bytes, file: Path) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise FileError(file, line, 1, "not UTF-8 text; save the file as UTF-8") from None
+        before = error.object[: error.start].decode()
+        line, column = before.count("\n") + 1, len(before) - before.rfind("\n")
+        raise FileError(file, line, column, "not UTF-8 text; save the file as UTF-8") from None

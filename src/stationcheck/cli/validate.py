@@ -67,10 +67,7 @@ def validate(
     chosen = choose_schema(schema, references, load_spec, formats=not no_formats)
     checker = Checker(chosen, canonical, syntax)
     counts = output.show(checker.check_all(names or [STDIN]), form, RULES)
-    if chosen.unchecked_formats:
-        remark = (
-            f"These formats are unknown, and not checked: {', '.join(chosen.unchecked_formats)}"
-        )
+    for remark in chosen.remarks:
         click.echo(printable(remark), err=True)
     if form == "text":
         documents, files = checker.documents, checker.files

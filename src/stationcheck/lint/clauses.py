@@ -7,6 +7,7 @@ from stationcheck.lint.paths import Paths
 from stationcheck.lint.prose import Prose
 from stationcheck.lint.registries import CLAUSES, Row
 from stationcheck.lint.tree import Tree
+from stationcheck.spec.documents import Document
 
 _EVIDENCE_OF_GRADE = {"vector": "evidence_refs", "api_shape": "test_plan", "audit": "test_plan"}
 
@@ -37,9 +38,14 @@ def check_digests(tree: Tree, paths: Paths) -> None:
             tree.report("clause-digest", *row.at("source_anchor"), message)
             continue
         prose = paths.target("", file)
+        if isinstance(prose, Document):
+            tree.report("clause-digest", *row.at("source_anchor"), f"{file} is no Markdown")
         section = prose.sections.get(slug) if isinstance(prose, Prose) else None
         if section and row.members.get("section_digest") != section.digest:
-            message = f'the section of {row.id}, "{section.title}", has the digest {section.digest}'
+            message = (
+                f'this is not the digest of "{section.title}". '
+                f"Review {row.id}, and then store {section.digest}"
+            )
             tree.report("clause-digest", *row.at("section_digest"), message)
 
 

@@ -108,7 +108,8 @@ def _breaks(
             yield now.at("status"), f"{what} is now {show_json(status)}"
         for name in _MUST_STAY.get(kind, ()):
             if name in was.members and not same_json(was.members[name], now.members.get(name)):
-                yield now.at(name), f"{what} had {name} {show_json(was.members[name])}"
+                earlier, later = (show_json(row.members.get(name)) for row in (was, now))
+                yield now.at(name), f"{what} had {name} {earlier}, and now has {later}"
         for name in _MUST_NOT_SHRINK if kind is kinds.KEYS else ():
             for item in elements(was.members.get(name)):
                 if item not in elements(now.members.get(name)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from stationcheck.errors import did_you_mean
 from stationcheck.jsondata import JsonPath, members
 from stationcheck.lint import registries
-from stationcheck.lint.paths import fields_of
+from stationcheck.lint.paths import fields_of, names_a_schema
 from stationcheck.lint.registries import EVENT_KINDS, OPERATIONS, SCHEMAS, VECTORS, texts, walk
 from stationcheck.lint.tree import Tree
 from stationcheck.spec.documents import Document
@@ -32,7 +32,9 @@ class _Use:
 
 def check_ids(tree: Tree) -> None:
     known = _registered(tree)
-    active = {row.id for row in registries.rows_of(tree, VECTORS) if row.is_active}
+    vectors = registries.rows_of(tree, VECTORS)
+    active = {row.id for row in vectors if row.is_active}
+    reserved = {row.id for row in vectors if row.members.get("status") == "reserved"}
     noted, hints = set(), _MOST_HINTS
     for use in _uses(tree):
         place, file = (use.document, use.path), f"{use.stem}.json"
@@ -43,6 +45,8 @@ def check_ids(tree: Tree) -> None:
                 tree.report("ref-id", *place, f"the {use.noun} {use.id} is not registered.{hint}")
             elif "evidence_refs" in use.path and use.id not in active:
                 tree.report("ref-id", *place, f"{use.id} is not active, so it is no evidence")
+            elif "covers_vectors" in use.path and use.id in reserved:
+                tree.report("ref-id", *place, f"{use.id} is reserved, so nothing can claim it")
         elif tree.named(use.stem):
             continue  # it is reported as broken
         elif use.noun == SCHEMAS.noun:
@@ -82,7 +86,7 @@ def _uses(tree: Tree) -> Iterator[_Use]:
         ):
             kind = None
         for at, text in texts(path, value):
-            own = SCHEMAS if name.endswith("schema_ref") and text.startswith("ak.schema.") else kind
+            own = SCHEMAS if names_a_schema(name) and text.startswith("ak.schema.") else kind
             if own and text.strip():
                 yield _Use(own.noun, f"registry/{own.stem}", document, at, text.partition("#")[0])
             elif name == "applies_to_profiles" or (path == ("profile",) and text.startswith("ak.")):

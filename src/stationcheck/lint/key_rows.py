@@ -24,11 +24,11 @@ _STORAGES = (
     "encrypted_account_data_or_local",
     "local_only",
 )
-_STATUSES = ("active", "reserved", "deprecated", "inactive")
 _VAGUE = re.compile(
     r"(?<![a-z])(cas{0}lww|lww{0}cas)(?![a-z])".format(r"(?: ?[/|+_-] ?| or )"), re.I
 )
 _FORBIDS = re.compile("MUST NOT|never|forbid|不得|禁止", re.IGNORECASE)
+_MERGE = re.compile("(?<![a-z])merge|Merge")
 _OF_A_PRIMITIVE = ("version", "transcript", "tombstone", "vector")
 
 
@@ -61,7 +61,7 @@ def _declarations(row: Row) -> Iterator[Breach]:
     for rule, name, choices, default in (
         ("AD-5.4-1", "deletion_mode", _MODES, None),
         ("key-row", "storage", _STORAGES, None),
-        ("key-row", "status", _STATUSES, "active"),
+        ("key-row", "status", registries.STATUSES, "active"),
     ):
         if name not in row.members and default is None:
             yield rule, (name,), f"must declare {name}"
@@ -133,7 +133,7 @@ def _check_merging(tree: Tree, document: Document) -> None:
                 )
                 tree.report("AD-5.4-5", document, at, message)
         is_within = merging and path[: len(merging)] == merging
-        if "merge" in name.lower() and not is_within:
+        if _MERGE.search(name) and not is_within:
             merging = path
             for at, primitive in _primitives(path, value):
                 if lacks := _lacks(tree, primitive):

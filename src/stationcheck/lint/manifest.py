@@ -1,6 +1,7 @@
 """The manifest against the folder, and generated registries against their source."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import Any
 
 from stationcheck.jsondata import JsonPath, elements, members, pointer, same_json, show_json
@@ -9,6 +10,7 @@ from stationcheck.lint.registries import MANIFEST
 from stationcheck.lint.tree import Tree
 from stationcheck.spec.documents import Document
 
+_SECTIONS = ("event_kind_registry", "schema_registry", "id_kind_registry", "operation_registry")
 _ABOUT_THE_FILE = ("version", "source_of_truth", "description", "generated", "$")
 
 
@@ -42,15 +44,21 @@ def check_generated(tree: Tree) -> None:
         generated = tree.documents.get(file or "")
         if generated and name.endswith("_registry") and generated.name.lower() not in canonical:
             _compare(tree, generated, name, members(section))
+    for row in rows if contract else ():
+        stem = PurePosixPath(str(row.members.get("file"))).stem.lower().replace("-", "_")
+        is_generated = row.members.get("source_role") == "generated" and stem in _SECTIONS
+        if is_generated and contract and stem not in members(contract.value):
+            message = f"{row.id} is generated, but contract-registry.json has no {stem}"
+            tree.report("generated", *row.at("source_role"), message)
 
 
 def _compare(tree: Tree, generated: Document, section: str, source: dict[str, Any]) -> None:
     own = members(generated.value)
-    for name, value in source.items():
+    for name, value in (own | source).items():
         has_rows = any(isinstance(row, dict) for row in elements(value))
-        if name.startswith(_ABOUT_THE_FILE) or not (name in own or has_rows):
+        if name.startswith(_ABOUT_THE_FILE) or not (has_rows or (name in own and name in source)):
             continue
-        for path, cause in _differences(own.get(name, []), value, (name,)):
+        for path, cause in _differences(own.get(name, []), source.get(name, []), (name,)):
             message = f"{cause} in contract-registry.json#{pointer((section, name))}"
             tree.report("generated", generated, path, message)
 

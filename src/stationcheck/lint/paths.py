@@ -1,20 +1,24 @@
 """References by path, each from its own field's base folder."""
 
+import re
 from collections.abc import Iterator
 from posixpath import normpath
 from urllib.parse import unquote
 
 from stationcheck.errors import did_you_mean
-from stationcheck.jsondata import JsonPath, elements, members
+from stationcheck.jsondata import JsonPath, elements, members, show_json
 from stationcheck.lint import registries
 from stationcheck.lint.prose import Prose
 from stationcheck.lint.registries import KEYS, SCHEMAS, VECTORS, Row, texts, walk
-from stationcheck.lint.tree import ARTIFACTS, V1, Tree
-from stationcheck.spec.documents import Document
+from stationcheck.lint.tree import ARTIFACTS, PUBLISHED, V1, Tree
+from stationcheck.spec.documents import FORMATS, Document
 from stationcheck.spec.schema_file import SchemaFile
 from stationcheck.spec.schema_set import Dangling, inside
 
+CASES = "schema_validation_cases"
+
 _FIXTURES, _REGISTRY = f"{ARTIFACTS}fixtures/", f"{ARTIFACTS}registry/"
+_GOES_ON = re.compile("[A-Za-z0-9_]")
 _BASES = {
     "source_refs": "",
     "source_anchor": "",
@@ -34,9 +38,21 @@ def fields_of(tree: Tree) -> Iterator[tuple[Document, JsonPath, str, object]]:
     for document in tree.within("fixtures"):
         root = members(document.value)
         yield from ((document, (name,), name, value) for name, value in root.items())
-        for index, case in enumerate(elements(root.get("schema_validation_cases"))):
-            at = ("schema_validation_cases", index, "schema_ref")
-            yield document, at, "schema_ref", members(case).get("schema_ref")
+        for path, cases in case_lists_of(document):
+            for index, case in enumerate(map(members, elements(cases))):
+                yield document, (*path, index, "schema_ref"), "schema_ref", case.get("schema_ref")
+
+
+def case_lists_of(fixture: Document) -> Iterator[tuple[JsonPath, object]]:
+    """At its root, or in one of its named sections."""
+    root = members(fixture.value)
+    for path, owner in (((), root), *(((name,), members(value)) for name, value in root.items())):
+        if CASES in owner:
+            yield (*path, CASES), owner[CASES]
+
+
+def names_a_schema(field: str) -> bool:
+    return field.endswith("schema_ref") or field == "encrypted_value_schema"
 
 
 class Paths:
@@ -45,22 +61,30 @@ class Paths:
         self._indexed: dict[Document, SchemaFile] = {}
 
     def check_all(self) -> None:
+        known_rows = {
+            (row.document, row.path)
+            for kind in registries.KINDS
+            for row in registries.rows_of(self._tree, kind)
+        }
         for document, path, name, value in fields_of(self._tree):
-            base = ARTIFACTS if name.endswith("schema_ref") else _BASES.get(name)
-            for at, text in texts(path, value) if base is not None else ():
-                if base is not None and _is_path(name, text):
+            base = ARTIFACTS if names_a_schema(name) else _BASES.get(name)
+            if base is None:
+                continue
+            is_known = (document, path[:-1]) in known_rows or path[-3:-2] == (CASES,)
+            for at, text in texts(path, value):
+                if _is_path(name, text, is_known):
                     self._check(document, at, name, base, text)
         for row in registries.rows_of(self._tree, SCHEMAS):
             self._check_fragment_of(row)
         for row in registries.rows_of(self._tree, KEYS):
             sources = self._sources(row)
-            if sources and all(row.id not in text for _, text in sources):
+            if sources and not any(_mentions(text, row.id) for _, text in sources):
                 self._tree.report(
                     "ref-source", *row.at("source_refs"), f"no source mentions {row.id}"
                 )
         for row in registries.rows_of(self._tree, VECTORS):
             for at, text in self._sources(row) if row.is_active else ():
-                if row.id not in text:
+                if not _mentions(text, row.id):
                     self._tree.report(
                         "ref-source", row.document, at, f"it does not mention {row.id}"
                     )
@@ -70,21 +94,26 @@ class Paths:
         return self._tree.load(file) if file else None
 
     def _check(self, document: Document, at: JsonPath, name: str, base: str, text: str) -> None:
-        tree, (path, _, fragment) = self._tree, text.partition("#")
-        if not path:
+        tree, is_schema = self._tree, names_a_schema(name)
+        path, _, fragment = text.removeprefix(PUBLISHED if is_schema else "").partition("#")
+        if not text:
+            tree.report("ref-file", document, at, f"{name} is empty")
+        elif not path:
             self._check_fragment(document, at, text, document, fragment)
         elif file := tree.locate(base + path) or (
             base == _FIXTURES and tree.locate(f"{base}{path}.json")
         ):
-            if fragment:
-                self._check_fragment(document, at, text, tree.load(file), fragment)
+            if is_schema and (file.is_dir() or file.suffix.lower() not in FORMATS):
+                tree.report("ref-file", document, at, f"{path} is no schema")
+            elif fragment:
+                self._check_fragment(document, at, text, tree.load(file), fragment, is_schema)
         elif path.startswith("/") or normpath(base + path).startswith(".."):
             tree.report("ref-file", document, at, f"{text} leads out of the checkout")
         else:
             start = base.removeprefix(V1) or base or "the repository"
             mistaken = any(tree.locate(other + path) for other in dict.fromkeys(_BASES.values()))
             hint = f": {name} starts from {start}" if mistaken else ""
-            tree.report("ref-file", document, at, f"there is no file {path}{hint}")
+            tree.report("ref-file", document, at, f"there is no file {show_json(path)}{hint}")
 
     def _check_fragment(
         self,
@@ -93,6 +122,7 @@ class Paths:
         text: str,
         target: Document | Prose | None,
         fragment: str,
+        is_schema: bool = False,
     ) -> None:
         if isinstance(target, Prose) and unquote(fragment) not in target.anchors:
             hint = did_you_mean(unquote(fragment), sorted(target.anchors))
@@ -102,7 +132,8 @@ class Paths:
             if target not in self._indexed:
                 self._indexed[target] = SchemaFile(target, "file:///")
             try:
-                inside(self._indexed[target].root, fragment)
+                if not inside(self._indexed[target].root, fragment).is_schema and is_schema:
+                    raise Dangling("points at something that is no schema")
             except Dangling as dangling:
                 self._tree.report("ref-fragment", document, at, f'"{text}" {dangling}')
 
@@ -111,7 +142,9 @@ class Paths:
         if isinstance(file, str) and isinstance(fragment, str):
             if fragment.startswith("#"):
                 target = self.target(ARTIFACTS, file)
-                self._check_fragment(*row.at("fragment"), fragment, target, fragment[1:])
+                self._check_fragment(
+                    *row.at("fragment"), fragment, target, fragment[1:], is_schema=True
+                )
             else:
                 self._tree.report("ref-fragment", *row.at("fragment"), "a fragment starts with #")
 
@@ -123,9 +156,17 @@ class Paths:
         return read if len(read) == len(targets) else []
 
 
-def _is_path(name: str, text: str) -> bool:
-    """`file` and `schema_ref` also name other things, such as a schema's id."""
-    if "://" in text or text.startswith("ak.schema."):
+def _mentions(text: str, name: str) -> bool:
+    """ak.foo does not mention ak.fo."""
+    return not name or any(not _GOES_ON.match(rest) for rest in text.split(name)[1:])
+
+
+def _is_path(name: str, text: str, is_known: bool) -> bool:
+    """In rows that we do not know, `file` and `schema_ref` may name other things."""
+    if text.startswith("ak.schema.") and (names_a_schema(name) or not is_known):
         return False
-    is_ambiguous = name == "file" or name.endswith("schema_ref")
-    return not is_ambiguous or (" " not in text and ("/" in text or "." in text))
+    is_ambiguous = name == "file" or names_a_schema(name)
+    if is_known and is_ambiguous:
+        return True
+    looks_like_one = " " not in text.strip() and ("/" in text or "." in text)
+    return "://" not in text and (looks_like_one or not is_ambiguous)

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from posixpath import normpath
 
 from stationcheck.jsondata import JsonObject, JsonPath, elements, members, show_json
 from stationcheck.lint.tree import Tree
 from stationcheck.spec.documents import Document
+
+STATUSES = ("active", "reserved", "deprecated", "inactive")
 
 _NAME = r"[a-z0-9][a-z0-9_-]*"
 _OPERATION_KINDS = "read|stream|resource|command|upload|exchange"
@@ -145,6 +148,13 @@ def _shape_flaws(document: Document, kind: Kind) -> Iterator[tuple[JsonPath, str
     for index, row in enumerate(elements(rows)):
         if not isinstance(members(row).get(kind.id), str):
             yield (kind.rows, index, kind.id), f"each row of {kind.rows} needs {kind.id}, as text"
+        # Any other word would read as "not active", which switches rules off.
+        if kind in (VECTORS, CLAUSES) and members(row).get("status", "active") not in STATUSES:
+            yield (kind.rows, index, "status"), f"status must be one of {', '.join(STATUSES)}"
+        for name, value in members(row).items():
+            is_reference = name.endswith("schema_ref") or name == "encrypted_value_schema"
+            if is_reference and not isinstance(value, str | None):
+                yield (kind.rows, index, name), f"{name} must be text"
 
 
 def _check_ids(tree: Tree, kind: Kind) -> None:
@@ -167,9 +177,11 @@ def _check_schema_rows(tree: Tree) -> None:
             # Ours may name an id for which it holds no schema.
             if file is not None or not (tree.is_ours or tree.is_single):
                 tree.report("registry-shape", *row.at("file"), f"{row.id} needs file, as text")
-        elif not row.members.get("fragment") and whole_files.setdefault(file, row.id) != row.id:
-            message = f"{row.id} and {whole_files[file]} both name all of {file}"
-            tree.report("id-duplicate", *row.at("file"), message)
+        elif not row.members.get("fragment"):
+            first = whole_files.setdefault(normpath(file), row.id)
+            if first != row.id:
+                message = f"{row.id} and {first} both name all of {file}"
+                tree.report("id-duplicate", *row.at("file"), message)
 
 
 def _check_vector(tree: Tree, row: Row) -> None:

@@ -27,7 +27,8 @@ _RULES = (
         "registry-shape",
         ERROR,
         "A registry has its list of rows, and each row its id.",
-        "Members that we do not know are fine, at the root and in a row.",
+        "A vector's or a clause's status is active, reserved, deprecated or inactive. Members that "
+        "we do not know are fine, at the root and in a row.",
     ),
     Rule(
         "AD-5.4-1",
@@ -55,9 +56,9 @@ _RULES = (
         "AD-5.4-4",
         ERROR,
         "No merge primitive but server_revision_cas, unless it is registered in full.",
-        "The registry has no member for this, so we look at any whose name holds `merge`. Another "
-        "primitive must be an object with members for a version, a transcript, its tombstone "
-        "rules and a vector, and that vector must be active.",
+        "The registry has no member for this, so we look at any whose name has the word `merge`. "
+        "Another primitive must be an object with members for a version, a transcript, its "
+        "tombstone rules and a vector, and that vector must be active.",
     ),
     Rule(
         "AD-5.4-5",
@@ -122,8 +123,9 @@ _RULES = (
         "ref-id",
         ERROR,
         "A schema id, Event kind, vector, operation, profile or runner kind is registered.",
-        "A clause's evidence must also be active. Where the registry of a kind of id is absent, "
-        "they are noted as unchecked. A schema id must lead to a schema, so that is an error.",
+        "A clause's evidence must also be active, and no fixture covers a reserved vector. Where "
+        "the registry of a kind of id is absent, they are noted as unchecked. A schema id must "
+        "lead to a schema, so that is an error.",
     ),
     Rule(
         "ref-source",
@@ -162,7 +164,8 @@ _RULES = (
         ERROR,
         "A generated registry equals its section of contract-registry.json.",
         "Change the section and generate again. Members that only describe a file, such as "
-        "version and description, may differ.",
+        "version and description, may differ. A file that the manifest calls canonical is not "
+        "compared.",
     ),
     Rule(
         "vector-scope",
@@ -212,8 +215,9 @@ _RULES = (
         "schema-keyword",
         ERROR,
         "No keyword is misspelt, or belongs to another draft.",
-        "A validator passes over what it does not know, so such a keyword asserts nothing. Names "
-        "that start with x- are fine.",
+        "A validator passes over what it does not know, and under draft 7 over what stands beside "
+        "$ref, so such a keyword asserts nothing. Names that start with x-, or that resemble no "
+        "keyword, are fine.",
     ),
     Rule(
         "schema-format",
@@ -268,7 +272,9 @@ _RULES = (
         "Under --against: nothing that implementations rely on is gone or different.",
         "That is an active id removed or withdrawn; a writer, self operation or Event kind taken "
         "from a key; a changed storage, deletion mode, route, status code or schema reference; "
-        "and a new id where value_set_evolution is closed. Deprecating breaks nothing.",
+        "and a new id where value_set_evolution is closed. Deprecating breaks nothing. It compares "
+        "keys, vectors, clauses, operations, error codes, schema ids and Event kinds, and no other "
+        "registry.",
     ),
     Rule(
         "prose-changed",

@@ -1,5 +1,6 @@
 """The tree's schemas as a set, with validators from both libraries for those that are sound."""
 
+from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
@@ -7,7 +8,7 @@ from urllib.parse import quote, unquote
 import jsonschema_rs
 
 from stationcheck.jsondata import pointer
-from stationcheck.lint.tree import ARTIFACTS, Tree
+from stationcheck.lint.tree import ARTIFACTS, PUBLISHED, Tree
 from stationcheck.spec.documents import Document
 from stationcheck.spec.schema_file import SchemaFile, Subschema, join
 from stationcheck.spec.schema_set import (
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     import jsonschema
 
 _BASE = "https://stationcheck.invalid/"
-_UPSTREAM = "https://arkret.org/v1/"
 
 
 class SchemaFolder:
@@ -31,18 +31,21 @@ class SchemaFolder:
         self._tree = tree
         self.set = SchemaSet(self._find)
         self.files = [self.set.add(d, _BASE + quote(d.name)) for d in tree.within("schemas")]
-        self._homes = {_UPSTREAM: "", _BASE: ""} | {
+        self._homes = {PUBLISHED: "", _BASE: ""} | {
             join(file.root.base, "."): file.document.name.rpartition("/")[0] + "/"
             for file in self.files
         }
         self._compiled: dict[tuple[str, bool], jsonschema_rs.Validator] = {}
 
     def named_by(self, reference: str) -> Subschema | None:
-        """A path from the artifacts folder, with any fragment."""
+        """A path from the artifacts folder or an `$id` of Arkret's, with any fragment."""
         try:
-            return self.set.resolve(_BASE + reference)
+            return self.set.resolve(_BASE + reference.removeprefix(PUBLISHED))
         except Dangling:
             return None
+
+    def is_unread(self, reference: str) -> bool:
+        return reference.removeprefix(PUBLISHED).partition("#")[0] in self._unread
 
     def is_into_unread_file(self, flaw: Flaw, file: SchemaFile) -> bool:
         """That file has a finding of its own, and every reference into it would only repeat it."""
@@ -56,7 +59,7 @@ class SchemaFolder:
 
     def _name_of(self, uri: str) -> str | None:
         folder = join(uri, ".")
-        for home in (folder, _BASE, _UPSTREAM):
+        for home in (folder, _BASE, PUBLISHED):
             if home in self._homes and uri.startswith(home):
                 return self._homes[home] + unquote(uri[len(home) :])
         return None
@@ -79,7 +82,8 @@ class SchemaFolder:
         for file in reached:
             for other in self.set.neighbours_of(file):
                 users[other].append(file)
-        unsound = {file for file in reached if self.set.flaws_of(file)}
+        ids = Counter(file.root.base for file in reached)
+        unsound = {file for file in reached if self.set.flaws_of(file) or ids[file.root.base] > 1}
         for file in (queue := list(unsound)):
             queue += [user for user in users[file] if user not in unsound]
             unsound.update(users[file])
@@ -96,8 +100,8 @@ class SchemaFolder:
                     offline=True,
                     **compile_options(formats=formats),
                 )
-            except jsonschema_rs.ReferencingError as error:
-                raise ValueError(str(error)) from None
+            except (ValueError, jsonschema_rs.ReferencingError) as error:
+                raise ValueError(str(error).partition("\n")[0]) from None
         return self._compiled[key]
 
     @cached_property

@@ -1,29 +1,14 @@
 """The rules that read a schema without running it."""
 
-import difflib
-from functools import cache
-
 from stationcheck.errors import did_you_mean
 from stationcheck.lint.closed_objects import check_required
 from stationcheck.lint.schema_folder import SchemaFolder
 from stationcheck.lint.tree import Tree
-from stationcheck.spec.canonical_size import KEYWORD
-from stationcheck.spec.schema_file import BY_NAME, DEFINITIONS, DIRECT, SchemaFile
+from stationcheck.spec.keywords import ASSERTING, misspellings
+from stationcheck.spec.schema_file import SchemaFile
 from stationcheck.spec.schema_set import draft_of, known_formats, unknown_formats
 
-_KEYWORDS = frozenset(
-    (
-        *(*BY_NAME, *DEFINITIONS, *DIRECT, KEYWORD),
-        *("$schema", "$id", "$ref", "$anchor", "$comment", "$vocabulary"),
-        *("$dynamicRef", "$dynamicAnchor", "$recursiveRef", "$recursiveAnchor"),
-        *("type", "enum", "const", "format", "pattern", "required", "dependentRequired"),
-        *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
-        *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems"),
-        *("minContains", "maxContains", "minProperties", "maxProperties"),
-        *("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly"),
-        *("contentEncoding", "contentMediaType"),
-    )
-)
+_BESIDE_A_REF = ASSERTING - {"$ref"}
 _ONLY_2020 = ("prefixItems", "$dynamicRef", "$dynamicAnchor")
 _NOT_IN_DRAFT = {
     "2020-12": ("additionalItems", "dependencies", "$recursiveRef", "$recursiveAnchor"),
@@ -34,8 +19,6 @@ _NOT_IN_DRAFT = {
         *("unevaluatedItems", "unevaluatedProperties", "minContains", "maxContains"),
     ),
 }
-_BY_LOWER_CASE = {keyword.lower(): keyword for keyword in _KEYWORDS}
-_ALIKE = 0.8
 
 
 def check_schemas(tree: Tree, folder: SchemaFolder) -> None:
@@ -61,19 +44,11 @@ def _check_keywords(tree: Tree, file: SchemaFile) -> None:
             if name in foreign:
                 message = f"{name} is no keyword of {draft}"
                 tree.report("schema-keyword", file.document, (*path, name), message)
-            elif name not in _KEYWORDS and (meant := _meant(name)):
-                message = f'"{name}" is no keyword, and asserts nothing. Did you mean {meant}?'
+            elif draft == "draft-07" and "$ref" in subschema.keywords and name in _BESIDE_A_REF:
+                message = f"{draft} passes over {name} beside $ref. Put both into an allOf"
                 tree.report("schema-keyword", file.document, (*path, name), message)
-
-
-@cache
-def _meant(name: str) -> str | None:
-    word = name.lower()
-    if word.startswith("x-"):
-        return KEYWORD if difflib.get_close_matches(word, [KEYWORD], cutoff=0.9) else None
-    close = difflib.get_close_matches(word, _BY_LOWER_CASE, n=1, cutoff=_ALIKE)
-    close += [known for known in _BY_LOWER_CASE if sorted(known) == sorted(word)]
-    return _BY_LOWER_CASE[close[0]] if close else None
+    for path, message in misspellings(file):
+        tree.report("schema-keyword", file.document, path, message)
 
 
 def _check_formats(tree: Tree, files: list[SchemaFile]) -> None:

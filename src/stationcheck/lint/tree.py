@@ -18,6 +18,8 @@ from stationcheck.textfile import as_text, read_bytes
 from stationcheck.validate.schema_finder import data_files
 
 V1, ARTIFACTS = "spec/v1/", "spec/v1/artifacts/"
+PUBLISHED = "https://arkret.org/v1/"
+"""The artifacts folder, as a schema's `$id` names it."""
 
 _FOLDERS = ("registry", "schemas", "vectors", "fixtures", "profiles")
 

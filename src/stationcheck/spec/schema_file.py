@@ -31,6 +31,13 @@ class Subschema:
     def keywords(self) -> JsonObject:
         return members(self.value)
 
+    @property
+    def is_schema(self) -> bool:
+        """`#/$defs` is an object too, and read as a schema it would take anything."""
+        is_in_a_schema = bool(self.path) and self.path[:-1] in self.file.subschemas
+        is_a_map = is_in_a_schema and self.path[-1] in (*BY_NAME, *DEFINITIONS)
+        return isinstance(self.value, dict | bool) and not is_a_map
+
     def child(self, *path: str | int) -> "Subschema":
         value = self.value
         for part in path:

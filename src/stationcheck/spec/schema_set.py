@@ -23,6 +23,7 @@ DRAFTS = {
 }
 DEFAULT_DRAFT = next(iter(DRAFTS))
 
+_LONGEST_CIRCLE = 32
 _BUILT_IN = (*(draft.removesuffix("schema") for draft in DRAFTS),)
 
 Find = Callable[[str], Document | None]
@@ -167,11 +168,21 @@ class SchemaSet:
         try:
             target = self.resolve(reference, file)
             self._neighbours[file][target.file] = None
-            if not isinstance(target.value, dict | bool):
+            if not target.is_schema:
                 raise Dangling("points at something that is no schema")
+            if keyword == "$ref" and self._leads_back(subschema):
+                raise Dangling("leads back to itself")
         except Dangling as dangling:
             cause = f'{keyword} "{text}" {dangling}'
             yield Flaw(file.document, (*subschema.path, keyword), cause, is_reference=True)
+
+    def _leads_back(self, start: Subschema) -> bool:
+        reached: Subschema | None = start
+        for _ in range(_LONGEST_CIRCLE):
+            reached = reached and self.follow(reached)
+            if reached is None or reached is start:
+                break
+        return reached is start
 
 
 def inside(resource: Subschema, fragment: str) -> Subschema:

@@ -8,7 +8,7 @@ from jsonschema_rs import ValidationError
 from jsonschema_rs import ValidationErrorKind as Kind
 
 from stationcheck.errors import did_you_mean
-from stationcheck.jsondata import JsonPath, members, pointer, same_json, show_json
+from stationcheck.jsondata import JsonPath, members, pointer, show_json
 from stationcheck.spec.schema_file import Subschema
 
 Tags = dict[str, list[Any]]
@@ -54,7 +54,18 @@ class Explainer:
                     _not_allowed((*path, n), keyword, did_you_mean(n[:80], absent)) for n in names
                 )
             case Kind.PropertyNames(inner):
-                return [_not_allowed((*path, str(inner.instance)), keyword)]
+                cause = f"this member's name is not allowed: {inner.message}"
+                return [
+                    Violation(
+                        (*path, str(inner.instance)), cause.replace("the value", "it", 1), keyword
+                    )
+                ]
+            case Kind.Not(schema):
+                cause = f'the value fits what "not" rules out: {show_json(schema)[:200]}'
+                return [Violation(path, cause, keyword)]
+            case Kind.BacktrackLimitExceeded(_):
+                cause = "the value could not be checked: its pattern backtracks too much"
+                return [Violation(path, cause, keyword)]
             case Kind.FalseSchema() if path and isinstance(path[-1], str):
                 return [_not_allowed(path, keyword)]
             case Kind.AnyOf(branches) | Kind.OneOfNotValid(branches) if branches:
@@ -91,7 +102,7 @@ class Explainer:
                     return [Violation(path, cause, "required")]
                 if name in instance:
                     meant = [
-                        i for i in meant if any(same_json(instance[name], c) for c in tags[i][name])
+                        i for i in meant if any(_equal(instance[name], c) for c in tags[i][name])
                     ]
                     if not meant:
                         return [_must_be((*path, name), instance[name], choices, "enum")]
@@ -144,6 +155,11 @@ def _keys_of(tags: list[Tags]) -> list[str]:
     variety = {name: len({repr(each[name]) for each in tags}) for name in shared}
     breadth = {name: sum(len(each[name]) for each in tags) for name in shared}
     return sorted((n for n in shared if variety[n] > 1), key=lambda n: (-variety[n], breadth[n]))
+
+
+def _equal(left: Any, right: Any) -> bool:
+    """As JSON Schema has it: 1.0 is 1, and true is not."""
+    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
 
 
 def _is_of_type(error: ValidationError, path: JsonPath) -> bool:

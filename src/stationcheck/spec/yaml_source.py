@@ -7,6 +7,7 @@ duplicate key win silently. So PyYAML only parses here, and scalars follow YAML 
 import math
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -77,8 +78,9 @@ def compose(text: str, file: Path) -> list[yaml.Node]:
     return roots
 
 
-def parse_all(text: str, file: Path) -> list[tuple[Any, "Positions"]]:
-    builder = _Builder(file, _SPARE_CHARACTERS + _GROWTH * len(text))
+def parse_all(text: str, file: Path, *, exact: bool = False) -> list[tuple[Any, "Positions"]]:
+    """`exact` reads fractions as decimals, as it does in JSON."""
+    builder = _Builder(file, _SPARE_CHARACTERS + _GROWTH * len(text), exact)
     return [(builder.build(root, depth=1), Positions(root)) for root in compose(text, file)]
 
 
@@ -114,8 +116,8 @@ def _children(node: yaml.Node) -> dict[str, tuple[yaml.Node, yaml.Node]]:
 
 
 class _Builder:
-    def __init__(self, file: Path, budget: int) -> None:
-        self._file, self._budget = file, budget
+    def __init__(self, file: Path, budget: int, exact: bool) -> None:
+        self._file, self._budget, self._exact = file, budget, exact
 
     def build(self, node: yaml.Node, depth: int) -> Any:
         if isinstance(node, yaml.ScalarNode):
@@ -143,6 +145,11 @@ class _Builder:
         if scalar is None or not scalar[0].fullmatch(node.value):
             raise self._error(node, f"JSON has no such value (read as {node.tag})")
         value = scalar[1](node.value)
+        if isinstance(value, float) and self._exact and not math.isnan(value):
+            try:
+                return Decimal(node.value)
+            except ArithmeticError:
+                raise self._error(node, "the exponent of this number is too large") from None
         if isinstance(value, float) and not math.isfinite(value):
             raise self._error(node, "JSON has no NaN or infinity")
         return value

@@ -48,4 +48,7 @@ def first_difference(text: str, canonical: str) -> tuple[int, str]:
     if text.startswith("-0", offset):
         return offset, "-0 is not allowed"
     due = canonical[offset : offset + 24]
-    return offset, f"canonical JSON sorts members and escapes little: it has {due}... here"
+    cause = (
+        "has no such escape" if "\\" in text[max(offset - 5, 0) : offset + 1] else "sorts members"
+    )
+    return offset, f"canonical JSON {cause}, and would go on with: {due}"

@@ -139,7 +139,7 @@ class Checker:
 
         try:
             text = as_text(data, Path(name))
-            parsed = yaml_source.parse_all(text, Path(name))
+            parsed = yaml_source.parse_all(text, Path(name), exact=True)
         except FileError as error:
             self.documents += 1
             yield _syntax_finding(error, data, name)

@@ -11,20 +11,19 @@ import jsonschema_rs
 from stationcheck.errors import UsageError, did_you_mean
 from stationcheck.jsondata import elements, members
 from stationcheck.spec.bundle import Spec
-from stationcheck.spec.canonical_size import KEYWORD
+from stationcheck.spec.keywords import ASSERTING, misspellings
 from stationcheck.spec.schema_file import DEFINITIONS, SchemaFile
 from stationcheck.spec.schema_set import Dangling, SchemaSet, inside, unknown_formats
 from stationcheck.spec.violations import Explainer
 from stationcheck.validate.schema_finder import SchemaFinder
-
-_SAY_NOTHING = ("title", "description", "version", "source_of_truth", "examples", *DEFINITIONS)
 
 
 @dataclass(frozen=True)
 class Chosen:
     validator: jsonschema_rs.Validator
     explainer: Explainer
-    unchecked_formats: list[str]
+    remarks: list[str]
+    """On what the schema seems to demand, and does not."""
 
 
 def choose_schema(
@@ -43,15 +42,18 @@ def choose_schema(
         target = inside(file.root, fragment)
     except Dangling as dangling:
         raise UsageError(f"--schema: #{fragment} {dangling}{_hint_at(file, fragment)}") from None
-    if not isinstance(target.value, dict | bool):
+    if not target.is_schema:
         raise UsageError(f"--schema: {file.document.file}{hash_mark}{fragment} is no schema.")
     if not hash_mark and not fragment:
-        _refuse_a_bundle(file)
+        _refuse_a_toothless_root(file)
     fragment = quote(unquote(fragment), safe="/$~:@!&'()*+,;=")
     validator = schemas.compile(file, fragment, formats=formats)
-    needed = schemas.reachable_from(file) if formats else ()
+    needed = schemas.reachable_from(file)
+    remarks = [str(each.document.error(*found)) for each in needed for found in misspellings(each)]
     unchecked = sorted({name for each in needed for _, name in unknown_formats(each)})
-    return Chosen(validator, schemas.explainer, unchecked)
+    if formats and unchecked:
+        remarks.append(f"These formats are unknown, and not checked: {', '.join(unchecked)}")
+    return Chosen(validator, schemas.explainer, remarks)
 
 
 def _exists(name: str) -> bool:
@@ -101,17 +103,19 @@ def _hint_at(file: SchemaFile, fragment: str) -> str:
     return "".join(f". Did you mean {each}?" for each in known if each.endswith(f"/{fragment}"))
 
 
-def _refuse_a_bundle(file: SchemaFile) -> None:
-    """Any document at all would pass its root."""
-    keywords = file.root.keywords
-    names = [f"#/{group}/{name}" for group in DEFINITIONS for name in members(keywords.get(group))]
-    asserts = any(
-        name in ("$ref", "$dynamicRef", "$recursiveRef", KEYWORD)
-        or not (name in _SAY_NOTHING or name.startswith(("$", "x-")))
-        for name in keywords
-    )
-    if names and not asserts:
+def _refuse_a_toothless_root(file: SchemaFile) -> None:
+    """Any document at all would pass it."""
+    keywords, name = file.root.keywords, file.document.file
+    if ASSERTING & keywords.keys():
+        return
+    for group in DEFINITIONS:
+        for definition in members(keywords.get(group)):
+            raise UsageError(
+                f"{name} only holds definitions, so everything would pass. Add a fragment, such "
+                f"as #/{group}/{definition}, or just # if you mean its root."
+            )
+    if keywords and "$schema" not in keywords:
         raise UsageError(
-            f"{file.document.file} only holds definitions, so everything would pass. Add a "
-            f"fragment, such as {names[0]}, or just # if you mean its root."
+            f"{name} has neither $schema nor a keyword that asserts, so everything would pass. "
+            "If it is the schema that you mean, add # to its name."
         )
