@@ -105,6 +105,8 @@ BOMB += "".join(
         ("a.jsonl", '1\n"' + "a" * 2**25 + '"\n3', 2, "limit of 32 MiB"),
         ("a.yaml", "a: 1\na: 2", 2, "duplicate key"),
         ("a.yaml", "a: 1\nb: .nan", 2, "no NaN"),
+        ("a.json", "[\n1e99999999999999999999\n]", 2, "exponent"),
+        ("a.yaml", "a: 1e99999999999999999999", 1, "exponent"),
         ("a.yaml", "a: -.inf", 1, "infinity"),
         ("a.yaml", "a:\n\tb: 1", 2, "not valid YAML"),
         ("a.yaml", BOMB, 1, "aliases are expanded"),

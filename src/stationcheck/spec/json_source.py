@@ -30,6 +30,10 @@ def syntax_error(error: ValueError, text: str, file: Path) -> FileError:
     column = len(line.encode()[: max(int(byte) - 1, 0)].decode(errors="ignore")) + 1
     if is_too_deep(error):
         cause = f"nested more than {MAX_DEPTH} levels deep"
+    elif "decimal.InvalidOperation" in cause:
+        # The parser stands just past the number, which may be on the next line.
+        number, column = (number, column) if byte != "0" else (str(int(number) - 1), 1)
+        cause = "the exponent of a number is too large"
     elif word := _NOT_A_NUMBER.search(line, max(column - 2, 0), column + 8):
         cause = f"JSON has no {word[1]}"
     return FileError(file, int(number), column, f"not valid JSON: {cause}")

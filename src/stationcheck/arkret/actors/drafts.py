@@ -93,7 +93,9 @@ def _shows(item: Item, wanted: JsonObject, shown: JsonObject, path: JsonPath) ->
     for name, value in wanted.items():
         found, at = shown.get(name), (*path, name)
         label = ".".join(map(str, at))
-        if name == "consumption" and isinstance(found, dict):
+        if name == "consumption":
+            if not isinstance(found, dict):
+                return item.expect(False, f"{label}, as an object", "none", at)
             if not (inner := _shows(item, value, found, at)):
                 return inner
         elif value is ...:
