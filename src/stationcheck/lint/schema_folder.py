@@ -112,13 +112,12 @@ class SchemaFolder:
 
     def second_opinion(self, subschema: Subschema) -> "jsonschema.protocols.Validator":
         """Python's jsonschema, which Arkret's own lint uses. It asserts no format here."""
-        import jsonschema
-
-        schema = _referring_to(subschema)
-        return jsonschema.validators.validator_for(schema)(schema, registry=self._python_registry)
+        return self._python_validator.evolve(schema=_referring_to(subschema))
 
     @cached_property
-    def _python_registry(self) -> Any:
+    def _python_validator(self) -> "jsonschema.protocols.Validator":
+        """Made once: each new one would copy the whole registry."""
+        from jsonschema import Draft202012Validator
         from referencing import Registry, Resource
         from referencing.jsonschema import DRAFT202012
 
@@ -126,7 +125,7 @@ class SchemaFolder:
             (name, s) for file in self.sound for name, s in file.names.items() if "#" not in name
         )
         resources = [(name, Resource.from_contents(s.value, DRAFT202012)) for name, s in names]
-        return Registry[Any]().with_resources(resources)
+        return Draft202012Validator({}, registry=Registry[Any]().with_resources(resources))
 
 
 def _address(subschema: Subschema) -> str:

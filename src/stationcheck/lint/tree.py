@@ -36,6 +36,7 @@ class Tree:
         self.root = path.parent if self.is_single else _artifacts_in(path)
         self._lines: dict[Document, list[str]] = {}
         self._listings: dict[Path, dict[str, str]] = {}
+        self._located: dict[str, Path | None] = {}
         self._loaded: dict[Path, Document | Prose | None] = {}
         if self.is_single and not path.exists():
             raise UsageError(f"{path}: there is no such file or folder.")
@@ -71,11 +72,14 @@ class Tree:
 
     def locate(self, reference: str) -> Path | None:
         """A path from the root of the repository. Its extension may be in any letter case."""
-        reference = normpath(reference)
-        root = self.root.absolute().resolve()
+        if reference not in self._located:
+            self._located[reference] = self._look_up(normpath(reference))
+        return self._located[reference]
+
+    def _look_up(self, reference: str) -> Path | None:
         for prefix, steps_up in ((ARTIFACTS, 0), (V1, 1), ("", 3)):
             if f"{reference}/".startswith(prefix):
-                known = steps_up < 3 or root.as_posix().endswith(ARTIFACTS[:-1])
+                known = steps_up < 3 or self.root.resolve().as_posix().endswith(ARTIFACTS[:-1])
                 base = Path(os.path.normpath(self.root.joinpath(*[".."] * steps_up)))
                 parts = reference[len(prefix) :].split("/")
                 return self._descend(base, parts) if known else None
