@@ -169,7 +169,7 @@ def test_a_malformed_file_is_exit_2(cli, tmp_path, command):
     write(tmp_path, f"mine/{KEYS}", b'{\n"description": "caf\xe9"}')
     run = cli(command, "--spec", "mine")
     assert run.code == 2
-    assert f"mine/{KEYS}:2:1: not UTF-8" in run.output
+    assert f"mine/{KEYS}:2:20: not UTF-8" in run.output
 
 
 @pytest.mark.parametrize(
