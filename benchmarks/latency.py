@@ -13,10 +13,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from processes import STATIONCHECK
+
 DELAY_SECONDS = 0.05
 GOAL = 3
 ROUNDS = 3
-STATIONCHECK = (sys.executable, "-m", "stationcheck")
 
 
 async def copy(reader, writer, delay):

@@ -1,4 +1,4 @@
-"""What a team has accepted for now: which results it excuses, and when an entry is stale."""
+"""Known failures: which results an entry excuses, and when it is stale."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -6,8 +6,16 @@ from dataclasses import dataclass
 from stationcheck.errors import did_you_mean
 from stationcheck.jsondata import JsonPath, members
 from stationcheck.lint import registries
-from stationcheck.lint.paths import fields_of, names_a_schema
-from stationcheck.lint.registries import EVENT_KINDS, OPERATIONS, SCHEMAS, VECTORS, texts, walk
+from stationcheck.lint.paths import fields_of
+from stationcheck.lint.registries import (
+    EVENT_KINDS,
+    OPERATIONS,
+    SCHEMAS,
+    VECTORS,
+    names_a_schema,
+    texts,
+    walk,
+)
 from stationcheck.lint.tree import Tree
 from stationcheck.spec.documents import Document
 

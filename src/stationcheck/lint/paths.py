@@ -9,7 +9,7 @@ from stationcheck.errors import did_you_mean
 from stationcheck.jsondata import JsonPath, elements, members, show_json
 from stationcheck.lint import registries
 from stationcheck.lint.prose import Prose
-from stationcheck.lint.registries import KEYS, SCHEMAS, VECTORS, Row, texts, walk
+from stationcheck.lint.registries import KEYS, SCHEMAS, VECTORS, Row, names_a_schema, texts, walk
 from stationcheck.lint.tree import ARTIFACTS, PUBLISHED, V1, Tree
 from stationcheck.spec.documents import FORMATS, Document
 from stationcheck.spec.schema_file import SchemaFile
@@ -24,7 +24,6 @@ _BASES = {
     "source_anchor": "",
     "normative_ref": V1,
     "file": ARTIFACTS,
-    "encrypted_value_schema": ARTIFACTS,
     "applies_to_fixtures": _FIXTURES,
     "required_fixtures": _FIXTURES,
     "contract_ref": _REGISTRY,
@@ -49,10 +48,6 @@ def case_lists_of(fixture: Document) -> Iterator[tuple[JsonPath, object]]:
     for path, owner in (((), root), *(((name,), members(value)) for name, value in root.items())):
         if CASES in owner:
             yield (*path, CASES), owner[CASES]
-
-
-def names_a_schema(field: str) -> bool:
-    return field.endswith("schema_ref") or field == "encrypted_value_schema"
 
 
 class Paths:

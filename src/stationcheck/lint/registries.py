@@ -152,8 +152,7 @@ def _shape_flaws(document: Document, kind: Kind) -> Iterator[tuple[JsonPath, str
         if kind in (VECTORS, CLAUSES) and members(row).get("status", "active") not in STATUSES:
             yield (kind.rows, index, "status"), f"status must be one of {', '.join(STATUSES)}"
         for name, value in members(row).items():
-            is_reference = name.endswith("schema_ref") or name == "encrypted_value_schema"
-            if is_reference and not isinstance(value, str | None):
+            if names_a_schema(name) and not isinstance(value, str | None):
                 yield (kind.rows, index, name), f"{name} must be text"
 
 
@@ -197,6 +196,10 @@ def _check_vector(tree: Tree, row: Row) -> None:
         tree.report(
             "vector-scope", *row.at("scope"), f'the scope of {row.id} can only be "universal"'
         )
+
+
+def names_a_schema(field: str) -> bool:
+    return field.endswith("schema_ref") or field == "encrypted_value_schema"
 
 
 def walk(value: object, path: JsonPath = ()) -> Iterator[tuple[JsonPath, str, object]]:
