@@ -58,7 +58,7 @@ def test_hints_go_to_the_other_devices_and_device_lists_to_acquaintances(station
     async def story(case):
         phone, laptop = await case.devices("phone", "laptop")
         friend, stranger = await case.device(), await case.device()
-        await case.create_realm(phone, friend)
+        await case.realm(phone, friend)
         value = await phone.given_value("ak.push_rules")
         feeds = [await Feed(device).baseline() for device in (phone, laptop, friend, stranger)]
         hinted = [[hinted_key(i.value) for i in feed.of(TO_DEVICE)] for feed in feeds]

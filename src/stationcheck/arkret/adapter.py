@@ -51,8 +51,79 @@ class Welcomes(Protocol):
 
 
 class Realms(Protocol):
-    async def create_realm(self, member_account_ids: list[JsonObject]) -> JsonObject:
-        """Hook `realms`. Make a Realm that these accounts have joined. The first creates it."""
+    async def create_realm(
+        self, member_account_ids: list[JsonObject], history_access: str
+    ) -> JsonObject:
+        """Hook `realms`. Make a private Realm that these accounts have joined, in this order.
+        The first creates it.
+        """
+
+    async def join_stream(self, stream_ref: JsonObject, account_id: JsonObject) -> JsonObject:
+        """Hook `realms`. Have the account join the Realm or Circle. Name the Event that did it."""
+
+    async def leave_stream(self, stream_ref: JsonObject, account_id: JsonObject) -> JsonObject:
+        """Hook `realms`. Have the account leave, and lose its access. Name the Event."""
+
+    async def post_messages(
+        self, stream_ref: JsonObject, account_id: JsonObject, texts: list[str]
+    ) -> JsonObject:
+        """Hook `realms`. Have the member commit one plaintext message for each text, in order."""
+
+
+class Circles(Protocol):
+    async def create_circle(
+        self, realm_id: str, account_id: JsonObject, member_account_ids: list[JsonObject]
+    ) -> JsonObject:
+        """Hook `circles`. Make a Circle whose existence only its members may know."""
+
+
+class Sidecars(Protocol):
+    async def create_sidecar(self, realm_id: str, account_id: JsonObject) -> JsonObject:
+        """Hook `sidecars`. Make a Sidecar with a first Commit, which no other member may see."""
+
+
+class Mentions(Protocol):
+    async def mention(
+        self, stream_ref: JsonObject, account_id: JsonObject, mentioned_account_id: JsonObject
+    ) -> JsonObject:
+        """Hook `mentions`. Have the member commit an Event that notifies the other one."""
+
+
+class Mls(Protocol):
+    """These build and sign. The runner submits what they return, later or never."""
+
+    async def build_genesis(
+        self, stream_ref: JsonObject, account_id: JsonObject, verification_method: str
+    ) -> JsonObject:
+        """Hook `mls`. Build the ak.mls.genesis Event of a new group that holds only its author."""
+
+    async def build_commit(
+        self,
+        stream_ref: JsonObject,
+        account_id: JsonObject,
+        verification_method: str,
+        added: list[JsonObject],
+    ) -> JsonObject:
+        """Hook `mls`. Build an ak.mls.commit Event on the last accepted epoch, and its Welcomes.
+        It adds these endpoints, removes whoever has left, and covers the current revision.
+        """
+
+    async def build_message(
+        self,
+        stream_ref: JsonObject,
+        account_id: JsonObject,
+        verification_method: str,
+        text: str,
+        encrypted: bool,
+    ) -> JsonObject:
+        """Hook `mls`. Build a message Event, in plaintext or under the last accepted epoch."""
+
+
+class SecondStation(Protocol):
+    async def create_twin(self, account_id: JsonObject, device_id: str) -> JsonObject:
+        """Hook `second_station`. At another Station that runs the same software, make an account
+        of the same principal, and a device with the same id if you can.
+        """
 
 
 class Federation(Protocol):
@@ -109,6 +180,18 @@ WITHDRAW_APPROVAL = Call(
 )
 DELIVER_WELCOME = Call("welcomes/deliver", Welcomes.deliver_welcome, "deliver_welcome", "welcomed")
 CREATE_REALM = Call("realms/create", Realms.create_realm, "create_realm", "realm")
+JOIN_STREAM = Call("realms/join", Realms.join_stream, "membership", "committed")
+LEAVE_STREAM = Call("realms/leave", Realms.leave_stream, "membership", "committed")
+POST_MESSAGES = Call("realms/post", Realms.post_messages, "post_messages", "posted")
+CREATE_CIRCLE = Call("circles/create", Circles.create_circle, "create_circle", "circle")
+CREATE_SIDECAR = Call("sidecars/create", Sidecars.create_sidecar, "create_sidecar", "sidecar")
+MENTION = Call("mentions/mention", Mentions.mention, "mention", "committed")
+BUILD_GENESIS = Call("mls/build_genesis", Mls.build_genesis, "build_genesis", "built_event")
+BUILD_COMMIT = Call("mls/build_commit", Mls.build_commit, "build_commit", "built_commit")
+BUILD_MESSAGE = Call("mls/build_message", Mls.build_message, "build_message", "built_event")
+CREATE_TWIN = Call(
+    "second_station/create_twin", SecondStation.create_twin, "device_of_account", "twin"
+)
 CREATE_PEER = Call("federation/create_peer", Federation.create_peer, "nothing", "with_session")
 WRITE_STATION_VALUE = Call(
     "station_write/write", StationWrite.write_station_value, "write_station_value", "written"

@@ -9,6 +9,7 @@ from stationcheck.arkret.mutants import MUTANTS, VARIATIONS
 from stationcheck.arkret.registry import Registry
 from stationcheck.arkret.station.app import station_app
 from stationcheck.arkret.station.control import Control
+from stationcheck.arkret.station.control.accounts import SECOND_STATION_PATH
 from stationcheck.arkret.station.station import Station
 from stationcheck.engine.control_routes import control_routes
 from stationcheck.engine.faults import look_up
@@ -19,7 +20,10 @@ def build_app(options: ServeOptions, database: Path) -> web.Application:
     parts = [look_up("mutant", name, MUTANTS).part for name in options.mutants]
     if options.variation:
         parts += look_up("variation", options.variation, VARIATIONS).parts
-    station = Station(Registry(options.spec).with_own_schemas(), database, parts)
+    registry = Registry(options.spec).with_own_schemas()
+    station, second = (Station(registry, file, parts) for file in (database, Path(":memory:")))
     app = station_app(station, options.public_url)
-    app.add_routes(control_routes(CALLS, options.spec, Control(station), options.control_token))
+    app.add_subapp(SECOND_STATION_PATH, station_app(second, options.public_url))
+    control = Control(station, second)
+    app.add_routes(control_routes(CALLS, options.spec, control, options.control_token))
     return app

@@ -34,6 +34,13 @@ class Op(StrEnum):
     SEND_MESSAGES = "ak.self.device_messages.command.send.v1"
     LIST_DELIVERIES = "ak.self.device_messages.read.list.v1"
     ACK = "ak.self.device_messages.command.ack.v1"
+    LIST_STREAMS = "ak.self.realm.read.streams.v1"
+    SCAN = "ak.self.committed_event.read.scan.v1"
+    FOLLOW_COMMITS = "ak.self.committed_event.stream.subscribe.v1"
+    SNAPSHOT_HEAD = "ak.self.realm_state_snapshot.read.manifest_head.v1"
+    SNAPSHOT_BY_REF = "ak.self.realm_state_snapshot.read.by_ref.v1"
+    AUTHORITY_BUNDLE = "ak.open.realm_authority.read.bundle.v1"
+    SUBMIT_EVENT = "ak.self.events.command.submit.v1"
 
 
 class Channel(StrEnum):
@@ -44,6 +51,13 @@ class Channel(StrEnum):
     DEVICE_LISTS = "device_lists"
     NOTIFICATIONS = "notifications"
     INTENTS = "agent_draft_pending_intents"
+
+
+class History(StrEnum):
+    """What a Realm lets a new member read."""
+
+    ALL = "all_history_for_current_members"
+    SINCE_JOIN = "since_join"
 
 
 class Verb(StrEnum):
@@ -166,7 +180,7 @@ def _operations(spec: Spec) -> dict[Op, Operation]:
             raise document.error(("operations",), f"the operation {op} is missing")
         index, row = rows[op]
         route = _ROUTE.fullmatch(row.get("http", ""))
-        keyed = op in (Op.GET, Op.REPLACE, Op.DELETE)
+        keyed = op in (Op.GET, Op.REPLACE, Op.DELETE, Op.LIST_STREAMS, Op.SNAPSHOT_BY_REF)
         if not route or "{" in PATH_PARAMETER.sub("", route[2], 1) or keyed != ("{" in route[2]):
             example = "GET /path/{key}" if keyed else "GET /path"
             raise document.error(("operations", index, "http"), f'http must read like "{example}"')

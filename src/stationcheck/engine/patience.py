@@ -34,14 +34,14 @@ async def open_patiently(
     gate: StartingGate | None = None,
     is_expected: Callable[[Response], bool] = lambda _: False,
 ) -> AsyncIterator[OpenResponse]:
-    """Yields the server's own answer. `is_expected` may claim a 429 as one."""
+    """Yields the server's own answer. `is_expected` may claim a 429 or a 503 as one."""
     maybe_repeated = False
     for attempt in count(1):
         async with http.open(outgoing, gate) as answer:
             head, answer.maybe_repeated = answer.head, maybe_repeated
             limited = head.status == HTTPStatus.TOO_MANY_REQUESTS
             evasive = head.status in (*_BUSY, *_UNAVAILABLE) or 300 <= head.status < 400
-            if not evasive or (limited and is_expected(await answer.whole())):
+            if not evasive or (head.status in _BUSY and is_expected(await answer.whole())):
                 if gate:
                     gate.served()
                 yield answer

@@ -17,6 +17,8 @@ from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE
 from stationcheck.errors import UsageError
 from stationcheck.spec.bundle import Spec
 
+_MAX_REQUEST_LINE_BYTES = 2**15  # a query may hold a long JSON filter
+
 
 @dataclass(frozen=True)
 class ServeOptions:
@@ -50,6 +52,7 @@ async def serve(
             handler_cancellation=True,
             shutdown_timeout=1,
             auto_decompress=False,
+            max_line_size=_MAX_REQUEST_LINE_BYTES,
         )
         await runner.setup()
         try:

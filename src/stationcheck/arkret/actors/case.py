@@ -9,16 +9,20 @@ from stationcheck.arkret.actors import keys
 from stationcheck.arkret.actors.connection import Connection
 from stationcheck.arkret.actors.devices import Account, Device, HpkeKey
 from stationcheck.arkret.actors.mail import Letter
+from stationcheck.arkret.actors.realms.ledger import Ledger
+from stationcheck.arkret.actors.realms.streams import Realm
+from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.sessions import Session
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.actors.wire import EnsureOffered, Wire
 from stationcheck.arkret.protocol import handoff, ids
 from stationcheck.arkret.protocol.encoding import b64u, from_b64u
 from stationcheck.arkret.protocol.signing import SigningKey
-from stationcheck.arkret.registry import KeyRow, Verb
+from stationcheck.arkret.registry import History, KeyRow, Verb
 from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.recorder import Recorder
 from stationcheck.engine.records import Observation
+from stationcheck.engine.waiting import together
 from stationcheck.jsondata import JsonObject, show_json
 
 _CLOCK_SLACK_MS = 30_000
@@ -40,7 +44,7 @@ class StationCase:
     ) -> None:
         self.connection = connection
         self.registry = connection.link.registry
-        self.wire = Wire(connection.link, recorder, ensure_offered)
+        self.wire = Wire(connection.link, recorder, ensure_offered, Ledger(recorder, self.registry))
         self.random = random
         self.recorder = recorder
         self.hook = connection.adapter.call
@@ -50,7 +54,7 @@ class StationCase:
     async def devices(self, *names: str) -> list[Device]:
         """Devices of one new account."""
         first = await self.connection.create_device(None)
-        account = Account(first["account_id"], first["control_realm_id"])
+        account = _account(first)
         provisioned = [first] + [await self.connection.create_device(account.id) for _ in names[1:]]
         if len({device["device_id"] for device in provisioned}) < len(names):
             raise Inconclusive("adapter call create_device gave the same device_id twice")
@@ -89,7 +93,7 @@ class StationCase:
 
     async def agent(self, controller: Account, name: str = "the Agent") -> Device:
         made = await self.hook(adapter.CREATE_AGENT, controller_account_id=controller.id)
-        return self._device(name, Account(made["account_id"], made["control_realm_id"]), made)
+        return self._device(name, _account(made), made)
 
     async def rekeyed(self, agent: Device) -> Device:
         made = await self.hook(adapter.REPLACE_AGENT_KEY, account_id=agent.account.id)
@@ -101,9 +105,34 @@ class StationCase:
     async def revoke(self, device: Device) -> None:
         await self.hook(adapter.REVOKE_DEVICE, account_id=device.account.id, device_id=device.id)
 
-    async def create_realm(self, *members: Device) -> str:
-        ids = [member.account.id for member in members]
-        return str((await self.hook(adapter.CREATE_REALM, member_account_ids=ids))["realm_id"])
+    async def people(self, *names: str) -> list[Device]:
+        """One device each, of as many new accounts."""
+        made = await together(self.connection.create_device(None) for _ in names)
+        return [self._device(n, _account(d), d) for n, d in zip(names, made, strict=True)]
+
+    async def realm(self, *members: Device, history: History = History.ALL) -> Realm:
+        made = await self.hook(
+            adapter.CREATE_REALM,
+            member_account_ids=[member.account.id for member in members],
+            history_access=history.value,
+        )
+        self.wire.ledger.keys |= {vm: _key_bytes(key) for vm, key in made["station_keys"].items()}
+        ref = ids.stream_ref(made["realm_id"])
+        return Realm("the Realm stream", ref, members[0], self.connection.adapter)
+
+    async def twin(self, device: Device) -> Device:
+        """The same principal at a second Station, whose answers are set-up and never judged."""
+        made = await self.hook(
+            adapter.CREATE_TWIN, account_id=device.account.id, device_id=device.id
+        )
+        link, url, deaf = self.wire.link, made["url"].rstrip("/"), Recorder.deaf()
+        there = replace(link, url=link.url + url if made["url"].startswith("/") else url)
+        if made["device"]["account_id"]["station_id"] == device.account.id["station_id"]:
+            raise Inconclusive("adapter call create_twin gave an account of this very Station")
+        wire = Wire(there, deaf, _take_as_it_comes, Ledger(deaf, self.registry))
+        return replace(
+            self._device("its twin", _account(made["device"]), made["device"]), wire=wire
+        )
 
     async def welcome(self, recipient: Device) -> Letter | None:
         """None if the recipient's queue had no room."""
@@ -151,6 +180,14 @@ class StationCase:
             made.get("device_id"),
             hpke_key,
         )
+
+
+def _account(made: JsonObject) -> Account:
+    return Account(made["account_id"], made["control_realm_id"])
+
+
+async def _take_as_it_comes(_: Reply) -> None:
+    pass
 
 
 def _session(given: JsonObject) -> Session:

@@ -15,7 +15,12 @@ from stationcheck.engine.waiting import deadline, waiting_for
 from stationcheck.jsondata import JsonObject, elements, show_json
 from stationcheck.spec.bundle import Spec
 
-_DEFAULT_LIMITS = {"max_value_bytes": 65536, "tombstone_retention_ms": 7_776_000_000}
+_DEFAULT_LIMITS = {
+    "max_value_bytes": 65536,
+    "tombstone_retention_ms": 7_776_000_000,
+    "streams_per_bucket": 64,
+    "max_message_bytes": 60_000,
+}
 RESTARTS = {"restart": adapter.RESTART, "kill": adapter.KILL}
 _POLL_SECONDS = 0.1
 

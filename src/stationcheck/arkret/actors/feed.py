@@ -11,9 +11,11 @@ from stationcheck.arkret.actors.frames import TERMINAL_KINDS, TO_DEVICE, Frame, 
 from stationcheck.arkret.actors.keys import ordinary_key
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.mail import Mailbox, mailbox
+from stationcheck.arkret.actors.realms.buckets import Buckets
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.stream_monitors import MIB, StreamMonitor
 from stationcheck.arkret.actors.values import State
+from stationcheck.arkret.actors.wire import Wire
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import NDJSON, Channel, Op, Verb
 from stationcheck.engine.endings import Blocked, Inconclusive
@@ -26,8 +28,8 @@ from stationcheck.jsondata import JsonObject, members
 Done = Callable[[], bool]
 
 # How long a poll gets to bring news by itself before each marker is written.
-_PATIENCE_SECONDS = (0.2, 0.5, 1.5)
-_EMPTY_ROUND_PAUSE_SECONDS = 0.02
+PATIENCE_SECONDS = (0.2, 0.5, 1.5)
+EMPTY_ROUND_PAUSE_SECONDS = 0.02
 _USUAL_BUDGET_BYTES = 4 * MIB
 _FRAME_OVERHEAD_BYTES = 1024
 _GAP = ("resync_required", "stream_resync_required", "stream_dropped")
@@ -42,6 +44,12 @@ class Refused(Blocked):
         """The error code, or the kind of the terminal frame."""
         self.summary = f"a frame of kind {self.cause}" if reply.ok else reply.summary
         super().__init__(f"the subscription ended in {self.summary}", reply.exchange)
+
+
+async def refusal_of(wire: Wire, op: Op, answer: OpenResponse) -> Refused:
+    reply = Reply(op, None, await answer.whole(), wire.values)
+    await wire.take(reply, by_holder=False)
+    return Refused(reply)
 
 
 class Feed:
@@ -62,6 +70,7 @@ class Feed:
         """In order of arrival, without identical replays, and without our markers."""
         self.repeated: list[Item] = []
         """Baseline rows that an earlier page had brought already."""
+        self.realms = Buckets(device.wire.ledger)
         self.completed: set[Channel] = set()
         self.frames = 0
         """Those with a cursor, which show that the Station is serving us."""
@@ -129,7 +138,7 @@ class Feed:
 
     async def arrives(self, what: str, done: Done) -> Expectation:
         """Reads until `done`, or until later markers have come three times with nothing else."""
-        patience = list(_PATIENCE_SECONDS)
+        patience = list(PATIENCE_SECONDS)
         with waiting_for(f"{what} or a later marker on the stream"):
             while patience and not done():
                 if await self._listen(done, patience[0]):
@@ -160,7 +169,7 @@ class Feed:
         """Polls until `done` or a new marker. Returns whether nothing else came."""
         marker = ordinary_key(self.device.wire.link.registry.rows, self.device.random)
         self._markers.add(marker)
-        known, finished = len(self.items), asyncio.Event()
+        known, finished = len(self.items) + self.realms.news, asyncio.Event()
 
         async def nudge() -> None:
             with suppress(TimeoutError):
@@ -174,7 +183,7 @@ class Feed:
             finished.set()
 
         await together([follow(), nudge()])
-        return len(self.items) == known
+        return len(self.items) + self.realms.news == known
 
     async def poll(self, leave: Done = lambda: False) -> None:
         """Reads one round, or its frames until `leave`."""
@@ -186,9 +195,7 @@ class Feed:
             Request(Op.SUBSCRIBE, query=query), self.device.session
         ) as answer:
             if not 200 <= answer.head.status < 300:
-                refusal = Reply(Op.SUBSCRIBE, None, await answer.whole(), wire.values)
-                await wire.take(refusal, by_holder=False)
-                raise Refused(refusal)
+                raise await refusal_of(wire, Op.SUBSCRIBE, answer)
             last, more_mail = await self._read_round(answer, leave)
         if isinstance(more_mail, str):
             await self._fetch_mail(more_mail)
@@ -199,7 +206,7 @@ class Feed:
         elif last and last.kind in TERMINAL_KINDS:
             raise Refused(last)
         elif not self.progressed:
-            await asyncio.sleep(_EMPTY_ROUND_PAUSE_SECONDS)
+            await asyncio.sleep(EMPTY_ROUND_PAUSE_SECONDS)
 
     async def _read_round(self, answer: OpenResponse, leave: Done) -> tuple[Frame | None, object]:
         wire, frame, more_mail = self.device.wire, None, None
@@ -238,7 +245,9 @@ class Feed:
             raise Inconclusive(f"a line of the account stream is no frame: {fault}", frame.exchange)
         news = [item for item in frame.items() if self._keep(item)]
         self._monitor.watch(frame, news)
-        self.progressed |= bool(news or frame.part("baseline"))
+        told = self.realms.news
+        self.realms.take(frame)
+        self.progressed |= bool(news or frame.part("baseline")) or self.realms.news > told
         if isinstance(cursor := frame.body.get("cursor"), str):
             self.cursor, self.frames = cursor, self.frames + (frame.kind != "dropped")
         if self.first_mail is None and (shown := frame.rows(TO_DEVICE, "deliveries")):

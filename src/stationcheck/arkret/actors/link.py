@@ -11,7 +11,7 @@ from stationcheck.arkret.actors.sessions import Credentials
 from stationcheck.arkret.protocol.encoding import from_timestamp
 from stationcheck.arkret.registry import OPERATION_HEADER, PATH_PARAMETER, Op, Registry
 from stationcheck.engine.http import HttpClient, Outgoing
-from stationcheck.engine.patience import open_patiently
+from stationcheck.engine.patience import open_patiently, send_patiently
 from stationcheck.engine.racing import StartingGate
 from stationcheck.engine.responses import (
     LARGE_ANSWER_BYTES,
@@ -25,7 +25,10 @@ OWN_HEADERS = frozenset(
 )
 
 # Any other answer holds at most one value, which came in an Event of at most 1 MiB.
-_LARGE_ANSWERS = (Op.LIST, Op.SUBSCRIBE, Op.LIST_DELIVERIES)
+_LARGE_ANSWERS = (
+    *(Op.LIST, Op.SUBSCRIBE, Op.LIST_DELIVERIES),
+    *(Op.SCAN, Op.FOLLOW_COMMITS, Op.SNAPSHOT_HEAD, Op.SNAPSHOT_BY_REF),
+)
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Request:
     query: Mapping[str, object] | None = None
     idempotency_key: str | None = None
     expected_refusal: str | None = None
-    """A 429 with this code is the answer that the case is after, and is not waited out."""
+    """A 429 or 503 with this code is the answer that the case is after, and is not waited out."""
 
 
 @dataclass
@@ -74,7 +77,7 @@ class Link:
             fixed["Content-Type"] = "application/json"
         if request.idempotency_key:
             fixed["Idempotency-Key"] = request.idempotency_key
-        query = f"?{urlencode(request.query, quote_via=quote)}" if request.query else ""
+        query = f"?{urlencode(request.query, doseq=True, quote_via=quote)}" if request.query else ""
         outgoing = Outgoing(
             method,
             url + query,
@@ -88,6 +91,20 @@ class Link:
             return code is not None and code == request.expected_refusal
 
         return open_patiently(self.http, outgoing, gate, is_expected)
+
+    async def send_unregistered(
+        self, route: str, operation: str, body: bytes, credentials: Credentials
+    ) -> Response:
+        """`route` reads like "POST /path?query"."""
+        method, path = route.split()
+        url, fixed = self.url + path, {OPERATION_HEADER: operation}
+        if body:
+            fixed["Content-Type"] = "application/json"
+
+        def headers() -> dict[str, str]:
+            return fixed | credentials.headers(method, url.partition("?")[0], self.now_ms())
+
+        return await send_patiently(self.http, Outgoing(method, url, headers, body))
 
 
 def describe_probe(registry: Registry, url: str) -> Outgoing:

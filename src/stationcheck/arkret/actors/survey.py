@@ -3,6 +3,7 @@
 Only a flawless request can tell, so one is sent, on an account of its own, when the doubt arises.
 """
 
+import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from random import Random
@@ -14,6 +15,8 @@ from stationcheck.arkret.actors.drafts import propose
 from stationcheck.arkret.actors.feed import Feed, Refused
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.mail import acknowledge, batch, given_sent, letter, mailbox
+from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
+from stationcheck.arkret.actors.realms.reads import authority_bundle, discover, scan, snapshot
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.station_values import ask_consent
 from stationcheck.arkret.actors.values import State
@@ -28,6 +31,10 @@ FEATURE_OF = {
     Op.ACK: "queue",
     Op.REQUEST_CONSENT: "consent",
     Op.SUBMIT_PRIVATE_EVENT: "agents",
+    **dict.fromkeys(
+        (Op.SCAN, Op.LIST_STREAMS, Op.FOLLOW_COMMITS, Op.SNAPSHOT_HEAD, Op.AUTHORITY_BUNDLE),
+        "realms",
+    ),
 }
 
 
@@ -71,6 +78,30 @@ async def _propose(case: StationCase, phone: Device) -> Reply:
     return await agent.send(propose(agent, [phone]).request)
 
 
+async def _scan(case: StationCase, phone: Device) -> Reply:
+    return await scan(phone, await case.realm(phone))
+
+
+async def _discover(case: StationCase, phone: Device) -> Reply:
+    return (await discover(phone, await case.realm(phone))).pages[0]
+
+
+async def _follow_commits(case: StationCase, phone: Device) -> Reply | None:
+    try:
+        await CommitFeed(phone, await case.realm(phone)).start()
+    except Refused as refusal:
+        return refusal.reply
+    return None
+
+
+async def _snapshot(case: StationCase, phone: Device) -> Reply:
+    return await snapshot(phone, await case.realm(phone))
+
+
+async def _bundle(case: StationCase, phone: Device) -> Reply:
+    return await authority_bundle(await case.realm(phone), secrets.token_urlsafe(32))
+
+
 _FLAWLESS: dict[Op, Callable[[StationCase, Device], Awaitable[Reply | None]]] = {
     Op.REPLACE: _put,
     Op.GET: _get,
@@ -82,6 +113,11 @@ _FLAWLESS: dict[Op, Callable[[StationCase, Device], Awaitable[Reply | None]]] = 
     Op.ACK: _acknowledge,
     Op.REQUEST_CONSENT: _ask_consent,
     Op.SUBMIT_PRIVATE_EVENT: _propose,
+    Op.SCAN: _scan,
+    Op.LIST_STREAMS: _discover,
+    Op.FOLLOW_COMMITS: _follow_commits,
+    Op.SNAPSHOT_HEAD: _snapshot,
+    Op.AUTHORITY_BUNDLE: _bundle,
 }
 
 

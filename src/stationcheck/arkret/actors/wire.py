@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from stationcheck.arkret.actors import monitors
 from stationcheck.arkret.actors.link import Link, Request
+from stationcheck.arkret.actors.realms.ledger import Ledger
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.sessions import Credentials
 from stationcheck.arkret.actors.values import ValueNames
@@ -22,6 +23,7 @@ class Wire:
     link: Link
     recorder: Recorder
     ensure_offered: EnsureOffered
+    ledger: Ledger
     values: ValueNames = field(default_factory=ValueNames)
     races: list[StartingGate] = field(default_factory=list)
 

@@ -5,23 +5,33 @@ that this leaves out.
 """
 
 import secrets
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from stationcheck.arkret.mutants import variations
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import DAY_MS, HOUR_MS, b64u
+from stationcheck.arkret.protocol.encoding import DAY_MS, HOUR_MS, b64u, digest
+from stationcheck.arkret.protocol.events import MESSAGE_CREATE, sign_event
+from stationcheck.arkret.protocol.signed_objects import COMMIT, Form
 from stationcheck.arkret.station.cursors import PREFIX, Cursors, Scope
 from stationcheck.arkret.station.inbox import Inbox
 from stationcheck.arkret.station.messages import Answer, Device, Refusal, Request
 from stationcheck.arkret.station.outbox import Outbox
 from stationcheck.arkret.station.pager import Pager, Place
 from stationcheck.arkret.station.queue import QueuePage
+from stationcheck.arkret.station.realms.access import View
+from stationcheck.arkret.station.realms.buckets import Buckets, Order
+from stationcheck.arkret.station.realms.commit_feeds import CommitFeeds, Following
+from stationcheck.arkret.station.realms.discovery import Discovery
+from stationcheck.arkret.station.realms.governance import Governance
+from stationcheck.arkret.station.realms.notary import Notary
+from stationcheck.arkret.station.realms.windows import Window, Windows
 from stationcheck.arkret.station.records import Register, Write
 from stationcheck.arkret.station.registers import Registers
 from stationcheck.arkret.station.sessions import Sessions
-from stationcheck.arkret.station.subscriptions import Subscriptions
+from stationcheck.arkret.station.subscriptions import Subscription, Subscriptions
 from stationcheck.engine.faults import Variation, parts_of
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, show_json
 
 
 class _HandleCursors(Cursors):
@@ -113,6 +123,74 @@ class _NoSecretMessages(Outbox):
         super().check(message)
 
 
+class _RealmsInRoundsOfTheirOwn(Subscriptions):
+    def news(self, subscription: Subscription) -> JsonObject:
+        realms = self.realm_news(subscription, self.pager.frame_bytes)
+        return realms or self.pager.next_frame(subscription.scope.caller, subscription.place)
+
+
+class _BareBuckets(Buckets):
+    """No roster and no display state, and at least one row for each window."""
+
+    def state(self, order: Order, views: list[View]) -> JsonObject:
+        label = {"window_snapshot_cursor": PREFIX + secrets.token_urlsafe(16)}
+        return {"current": super().state(order, views)["current"]} | label
+
+    def timelines(self, order: Order, views: list[View], room: int) -> JsonObject:
+        limit = {"window_limit": max(order.chosen.get("window_limit", 20), 1)}
+        return super().timelines(replace(order, chosen=order.chosen | limit), views, room)
+
+
+class _EmptyWindowAtSnapshot(Windows):
+    """A late member who holds a snapshot at the head gets no rows, and that as the basis."""
+
+    def cut(self, view: View, tail: int, limit: int, room: int) -> Window:
+        window = super().cut(view, tail, limit, room)
+        if 0 < view.floor == tail and self.snapshots.at(view, view.next_position - 1):
+            window = super().cut(view, tail, 0, room)
+            window.header["window_limit"] = limit
+        return window
+
+
+class _NewStreamsEndFollowing(CommitFeeds):
+    def open(self, request: Request) -> Following:
+        following = super().open(request)
+        if following.handle:
+            bookmark = self.bookmarks.load(request.caller.account, following.handle)
+            streams = {view.stream for view in self.views(following.scope)}
+            if bookmark is None or bookmark.tails.keys() != streams:
+                raise Refusal("stream_resync_required", "the visible streams have changed")
+        return following
+
+
+class _OnePageOfStreams(Discovery):
+    async def list_streams(self, request: Request) -> Answer:
+        return await super().list_streams(replace(request, query={"limit": "500"}))
+
+
+class _LongerBootstrap(Governance):
+    """Nine Commits make a Realm, and a member's first message takes a grant before it."""
+
+    def commit(self, event: JsonObject) -> JsonObject:
+        steps = {"ak.realm.discovery": ("ak.realm.alias", "ak.realm.plaintext_visible_services")}
+        kinds: tuple[str, ...] = steps.get(event["kind"], ())
+        author = show_json([event["actor_id"], event["scope_ref"]])
+        if event["kind"] == MESSAGE_CREATE and author not in vars(self):
+            vars(self)[author], kinds = True, ("ak.capability.grant",)
+        method = event["producer_proof"]["verification_method"]
+        content = {n: v for n, v in event.items() if n not in ("event_id", "producer_proof")}
+        for kind in kinds:
+            step = content | {"kind": kind, "payload": {"for": event["event_id"]}}
+            super().commit(sign_event(step, self.fanout.accounts.key_of(method), method))
+        return super().commit(event)
+
+
+class _SignerFacts(Notary):
+    def sign(self, form: Form, body: JsonObject) -> JsonObject:
+        fact = {"producer_signer_fact_digest": digest(encode(body))} if form is COMMIT else {}
+        return super().sign(form, body | fact)
+
+
 COLAND_LIKE = Variation(
     "coland_like",
     "Makes the lawful choices that the sources of Arkret's real Station show.",
@@ -126,5 +204,12 @@ COLAND_LIKE = Variation(
         _SourceBeforeCas,
         _RevokedIsUnauthenticated,
         _NoSecretMessages,
+        _RealmsInRoundsOfTheirOwn,
+        _BareBuckets,
+        _EmptyWindowAtSnapshot,
+        _NewStreamsEndFollowing,
+        _OnePageOfStreams,
+        _LongerBootstrap,
+        _SignerFacts,
     ),
 )

@@ -214,7 +214,10 @@ class MembersSeeTerminalIntents(Intents):
 
     def show(self, controller: str, key: str, value: JsonObject) -> None:
         super().show(controller, key, value)
-        query = "SELECT account FROM realm_members WHERE realm_id = ? AND account != ?"
+        query = (
+            "SELECT DISTINCT account FROM members JOIN streams USING (stream)"
+            " WHERE realm_id = ? AND account != ?"
+        )
         members = self.database.execute(query, (value["target"].get("realm_id"), controller))
         for (member,) in members.fetchall() if value["state"] != "available" else ():
             super().show(member, key, value)

@@ -7,11 +7,20 @@ from stationcheck.arkret.station.changes import Change, Changes
 from stationcheck.arkret.station.cursors import Cursors
 from stationcheck.arkret.station.fanout import Fanout
 from stationcheck.arkret.station.inbox import Inbox
-from stationcheck.arkret.station.messages import Device
+from stationcheck.arkret.station.messages import Answer, Device, Refusal, Request, line
 from stationcheck.arkret.station.pager import Page, Pager, Place
 from stationcheck.arkret.station.queue import QueuePage
+from stationcheck.arkret.station.realms.access import View
+from stationcheck.arkret.station.realms.buckets import Buckets, Order
+from stationcheck.arkret.station.realms.commit_feeds import CommitFeeds
+from stationcheck.arkret.station.realms.discovery import Discovery
+from stationcheck.arkret.station.realms.rosters import Rosters
+from stationcheck.arkret.station.realms.scans import Scans
+from stationcheck.arkret.station.realms.selections import Selections
+from stationcheck.arkret.station.realms.snapshots import Snapshots
+from stationcheck.arkret.station.realms.submissions import Submissions
 from stationcheck.arkret.station.records import Register
-from stationcheck.arkret.station.subscriptions import Subscription, Subscriptions, line
+from stationcheck.arkret.station.subscriptions import Subscription, Subscriptions
 from stationcheck.engine.faults import Variation
 from stationcheck.jsondata import JsonObject
 
@@ -73,9 +82,81 @@ class _NoRevocation(Cursors):
     features = ()
 
 
+class _OneWindowAtATime(Buckets):
+    """Each frame has one stream's window, and nothing that a bucket may lack."""
+
+    def timelines(self, order: Order, views: list[View], room: int) -> JsonObject:
+        behind = order.bookmark.behind(views)
+        return super().timelines(order, behind[-1:] or views[:1], room)
+
+    def state(self, order: Order, views: list[View]) -> JsonObject:
+        return {"member_roster": self.rosters.roster(order.account, order.realm_id)}
+
+
+class _NeverABasis(Snapshots):
+    def at(self, view: View, position: int) -> JsonObject | None:
+        return None
+
+
+class _ShortScans(Scans):
+    """Five rows at most, oldest first either way, and a floor only where the page touches it."""
+
+    def page(self, view: View, ahead: range, limit: int) -> JsonObject:
+        page = super().page(view, ahead, min(limit, 5))
+        page["committed_events"].sort(key=lambda row: row["commit"]["stream_position"])
+        if view.floor not in ahead[: len(page["committed_events"])]:
+            del page["readable_floor"]
+        return page
+
+
+class _ShortStreamLists(Discovery):
+    def limit(self, request: Request) -> int:
+        return min(super().limit(request), 2)
+
+
+class _OneCommitEachRound(CommitFeeds):
+    rows_of_each_stream = 1
+
+
+class _BareRoster(Rosters):
+    page_items = 1
+
+    def entry(self, reader: str, member: str) -> JsonObject:
+        entry = super().entry(reader, member)
+        return {name: entry[name] for name in ("actor_id", "membership")}
+
+
+class _PassesOverBadSelections(Selections):
+    def check(self, account: str, chosen: JsonObject) -> None:
+        pass
+
+
+class _RejectsWith200(Submissions):
+    async def submit(self, request: Request) -> Answer:
+        try:
+            return await super().submit(request)
+        except Refusal as refusal:
+            return Answer({"status": "rejected", "reason_code": refusal.code})
+
+
 SPARSE = Variation(
     "sparse",
-    "Pages of one item, empty pages, coalesced deltas, channels backwards, heartbeats, and nothing "
-    "that is optional.",
-    (_OneItemAtATime, _Coalescing, _Heartbeats, _NoHintsOrData, _ShortLists, _NoRevocation),
+    "Pages of one item, empty pages, coalesced deltas, channels backwards, heartbeats, one window "
+    "in a frame, no basis, and little that is optional.",
+    (
+        _OneItemAtATime,
+        _Coalescing,
+        _Heartbeats,
+        _NoHintsOrData,
+        _ShortLists,
+        _NoRevocation,
+        _OneWindowAtATime,
+        _NeverABasis,
+        _ShortScans,
+        _ShortStreamLists,
+        _OneCommitEachRound,
+        _BareRoster,
+        _PassesOverBadSelections,
+        _RejectsWith200,
+    ),
 )

@@ -1,13 +1,17 @@
 """Event ids and producer proofs."""
 
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import digest, domain_separated, sha256
+from stationcheck.arkret.protocol.encoding import sha256
 from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.protocol.signing import ALGORITHM, SigningKey, jws_segment, verifies
 from stationcheck.jsondata import JsonObject
 
 ACCOUNT_DATA_SET = "ak.account_data.set"
 DRAFT_PROPOSE = "ak.agent.draft.propose"
+REALM_CREATE = "ak.realm.create"
+MESSAGE_CREATE = "ak.message.create"
+MLS_GENESIS = "ak.mls.genesis"
+MLS_COMMIT = "ak.mls.commit"
 
 _HEADER = jws_segment({"alg": ALGORITHM})
 _BOUND_PROOF_MEMBERS = ("event_digest", "verification_method", "created_at", "domain", "audience")
@@ -48,12 +52,6 @@ def proof_verifies(event: JsonObject, public_key: bytes) -> bool:
     header, _, signature = proof["jws"].partition("..")
     message = _signing_input(binding(event["actor_id"], proof))
     return header == _HEADER and verifies(public_key, message, signature)
-
-
-def object_signature(key: SigningKey, unsigned: JsonObject, fields: JsonObject) -> JsonObject:
-    """How Commits and Welcomes are signed. `fields` holds context, method and created_at."""
-    signed = fields | {"signature_algorithm": ALGORITHM, "signed_digest": digest(encode(unsigned))}
-    return signed | {"sig": key.sign(domain_separated(fields["context"], encode(signed)))}
 
 
 def _signing_input(bound: JsonObject) -> bytes:

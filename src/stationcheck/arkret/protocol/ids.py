@@ -17,6 +17,19 @@ def content_id(kind: str, sha256_digest: bytes) -> str:
     return f"ak:{kind}:{b64u(_SHA256_SUITE + sha256_digest)}"
 
 
+def renamed(kind: str, event_id: str) -> str:
+    """A Realm, Circle or Sidecar is named after the Event that created it."""
+    return f"ak:{kind}:{event_id.rpartition(':')[2]}"
+
+
+def stream_ref(realm_id: str, container_id: str | None = None) -> JsonObject:
+    """Of the Realm itself, or of a Circle or Sidecar in it."""
+    if container_id is None:
+        return {"kind": "realm", "realm_id": realm_id}
+    kind = container_id.split(":")[1]
+    return {"kind": kind, "realm_id": realm_id, f"{kind}_id": container_id}
+
+
 def uuid7_id(kind: str, epoch_ms: int, entropy: bytes) -> str:
     """An allocated id, such as `ak:device:...`. Takes 10 bytes of entropy."""
     raw = bytearray(epoch_ms.to_bytes(6) + entropy)

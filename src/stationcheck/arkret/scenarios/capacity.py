@@ -27,7 +27,7 @@ from stationcheck.engine.waiting import in_turns
 _LARGEST_CAPACITY = 2000
 
 
-async def _filled(
+async def filled(
     case: StationCase, sender: Device, device: Device, *, room: int = 0
 ) -> list[Letter]:
     capacity = case.connection.limit("queue_capacity")
@@ -44,7 +44,7 @@ async def _filled(
     return letters
 
 
-async def _free_one_place(device: Device, letters: list[Letter]) -> None:
+async def free_one_place(device: Device, letters: list[Letter]) -> None:
     _, page = await list_page(device, limit=1)
     while not page.deliveries:
         _, page = await list_page(device, limit=1, after=page.cursor)
@@ -69,7 +69,7 @@ async def full_queue(case: StationCase) -> None:
     """A send to a full queue is refused and evicts nothing. After an ACK the same request works."""
     phone, laptop = await case.devices("phone", "laptop")
     sender, other = await case.device("a sender"), await case.device("another sender")
-    letters = await _filled(case, sender, phone)
+    letters = await filled(case, sender, phone)
 
     extra = letter(phone)
     request = _maybe_too_many(extra)
@@ -88,11 +88,11 @@ async def full_queue(case: StationCase) -> None:
     await Feed(phone).baseline()
     case.check("CS-10.1-20", listed.holds(letters, in_order=False))  # the monitors read `lost`
 
-    await _free_one_place(phone, letters)
+    await free_one_place(phone, letters)
     fresh = letter(phone)
     case.require("CS-10.1-19", _has_room(await sender.send(_maybe_too_many(fresh))))
     letters.append(fresh)
-    await _free_one_place(phone, letters)
+    await free_one_place(phone, letters)
     retry = await sender.send(request)
     case.require("CS-10.1-15", retry.expect(retry.ok, "the same request accepted now"))
     queued = (await mailbox(phone)).holds([*letters, extra], in_order=False)
@@ -104,9 +104,9 @@ async def race_for_last_place(case: StationCase, rounds: int) -> None:
     """Of four sends at once to a queue with one place left, one gets in."""
     phone = await case.device()
     senders = [await case.device(f"sender {number}") for number in range(2)]
-    letters = await _filled(case, senders[0], phone)
+    letters = await filled(case, senders[0], phone)
     for _ in range(rounds):
-        await _free_one_place(phone, letters)
+        await free_one_place(phone, letters)
         racing = [letter(phone) for _ in range(4)]
         replies = await release(
             [(s, _maybe_too_many(each)) for s, each in zip(senders * 2, racing, strict=True)]
@@ -131,7 +131,7 @@ async def batch_with_full_recipient(case: StationCase) -> None:
     # The middle one, so that some recipient comes before it in either order of work.
     full = devices[1]
     queued = {device.id: list[Letter]() for device in devices}
-    queued[full.id] = await _filled(case, sender, full)
+    queued[full.id] = await filled(case, sender, full)
     letters = [letter(device) for device in devices]
     request = _maybe_too_many(*letters)
     given((await sender.send(_maybe_too_many(letter(full)))).refused("quota_exceeded"))
@@ -142,7 +142,7 @@ async def batch_with_full_recipient(case: StationCase) -> None:
         untouched = (await mailbox(device)).holds(queued[device.id], in_order=False)
         case.require("CS-10.1-16", untouched.after(reply.exchange))
 
-    await _free_one_place(full, queued[full.id])
+    await free_one_place(full, queued[full.id])
     retry = await sender.send(request)
     case.require("CS-10.1-15", retry.expect(retry.ok, "the same request accepted now"))
     for device, each in zip(devices, letters, strict=True):
@@ -154,7 +154,7 @@ async def batch_with_full_recipient(case: StationCase) -> None:
 async def welcomes_count_too(case: StationCase) -> None:
     """Messages and Welcomes fill one capacity between them."""
     phone, sender = await case.device(), await case.device("a sender")
-    letters = await _filled(case, sender, phone)
+    letters = await filled(case, sender, phone)
     given((await sender.send(_maybe_too_many(letter(phone)))).refused("quota_exceeded"))
     surplus = await case.welcome(phone)
     listed = await mailbox(phone)
@@ -163,7 +163,7 @@ async def welcomes_count_too(case: StationCase) -> None:
     )
     case.require("CS-10.1-14", listed.holds(letters, in_order=False))
 
-    await _free_one_place(phone, letters)
+    await free_one_place(phone, letters)
     await case.given_welcome(phone)
     case.check(
         "CS-10.1-19", (await sender.send(_maybe_too_many(letter(phone)))).refused("quota_exceeded")
@@ -174,9 +174,9 @@ async def welcomes_count_too(case: StationCase) -> None:
 async def expired_messages_take_room(case: StationCase) -> None:
     """A message past its expires_at is still unacknowledged, and so still takes its place."""
     phone, sender = await case.device(), await case.device("a sender")
-    letters = await _filled(case, sender, phone)
+    letters = await filled(case, sender, phone)
     given((await sender.send(_maybe_too_many(letter(phone)))).refused("quota_exceeded"))
-    await _free_one_place(phone, letters)
+    await free_one_place(phone, letters)
     letters.append(await given_expired(case, sender, phone))
     given((await mailbox(phone)).holds(letters, in_order=False))
     case.check(
@@ -189,7 +189,7 @@ async def hints_evict_nothing(case: StationCase) -> None:
     """The Station's own update hints push nothing out of a full queue."""
     phone, laptop = await case.devices("phone", "laptop")
     sender = await case.device("a sender")
-    letters = await _filled(case, sender, phone)
+    letters = await filled(case, sender, phone)
     await laptop.given_value(case.ordinary_key())
     await given_quarantined(sender, phone, "voice_call")
     case.check("CS-10.1-14", (await mailbox(phone)).holds(letters, in_order=False))

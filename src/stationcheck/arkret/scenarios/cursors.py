@@ -30,7 +30,7 @@ _SEVEN_DAYS_MS = 7 * 24 * HOUR_MS
 _MARGIN_MS = 60_000
 
 
-async def _working_cursor(
+async def working_cursor(
     case: StationCase, device: Device, chosen: JsonObject | None = None
 ) -> tuple[str, State]:
     """A cursor, and a later write that it has been seen to bring. So a poll never has to wait."""
@@ -49,7 +49,7 @@ async def _brings(feed: Feed, written: State) -> Expectation:
         return refusal.reply.expect(False, "the valid cursor to resume", refusal.summary)
 
 
-async def _queue_cursor(device: Device, sender: Device) -> tuple[str, list[Letter]]:
+async def given_queue_cursor(device: Device, sender: Device) -> tuple[str, list[Letter]]:
     """A list cursor from the middle of a queue, shown to work."""
     letters = await given_sent(sender, device, 2)
     cursor = (await list_page(device, limit=1))[1].cursor
@@ -62,7 +62,7 @@ async def _list_refused(device: Device, cursor: str) -> Expectation:
     return (await list_page(device, after=cursor))[0].refused()
 
 
-def _tamperings(cursor: str) -> list[str]:
+def tamperings(cursor: str) -> list[str]:
     """Never the last character: some of its bits may be unused."""
     body = cursor.removeprefix(_PREFIX)
     places = [len(body) * tenth // 10 for tenth in range(1, 10)] + [len(body) - 3]
@@ -79,11 +79,11 @@ def _tamperings(cursor: str) -> list[str]:
 async def tampered_cursor(case: StationCase) -> None:
     """A cursor with one character changed, wherever that is, or cut short, is refused."""
     phone, laptop = await case.devices("phone", "laptop")
-    queue_cursor, _ = await _queue_cursor(phone, laptop)
-    cursor, _ = await _working_cursor(case, phone)
-    for tampered in _tamperings(cursor):
+    queue_cursor, _ = await given_queue_cursor(phone, laptop)
+    cursor, _ = await working_cursor(case, phone)
+    for tampered in tamperings(cursor):
         case.check("CS-12.1-4", await subscription_refused(Feed(phone, tampered)))
-    for tampered in _tamperings(queue_cursor):
+    for tampered in tamperings(queue_cursor):
         case.check("CS-12.1-4", await _list_refused(phone, tampered))
 
 
@@ -94,12 +94,12 @@ async def tampered_cursor(case: StationCase) -> None:
 async def borrowed_cursor(case: StationCase, clause: str) -> None:
     """Neither a stream cursor nor a queue cursor works for anyone but its own device."""
     phone, borrower = await case.devices("phone", "laptop")
-    queue_cursor, _ = await _queue_cursor(phone, borrower)
+    queue_cursor, _ = await given_queue_cursor(phone, borrower)
     if clause == "CS-12.1-5":
         borrower = await case.device("a stranger")
-    cursor, _ = await _working_cursor(case, phone)
-    await _queue_cursor(borrower, borrower if clause == "CS-12.1-5" else phone)
-    await _working_cursor(case, borrower)
+    cursor, _ = await working_cursor(case, phone)
+    await given_queue_cursor(borrower, borrower if clause == "CS-12.1-5" else phone)
+    await working_cursor(case, borrower)
 
     case.check(clause, await subscription_refused(Feed(borrower, cursor)))
     case.check(clause, await _list_refused(borrower, queue_cursor))
@@ -109,8 +109,8 @@ async def borrowed_cursor(case: StationCase, clause: str) -> None:
 async def cursor_of_other_operation(case: StationCase) -> None:
     """A queue cursor does not resume the stream, nor a stream cursor the queue."""
     phone, laptop = await case.devices("phone", "laptop")
-    queue_cursor, _ = await _queue_cursor(phone, laptop)
-    cursor, _ = await _working_cursor(case, phone)
+    queue_cursor, _ = await given_queue_cursor(phone, laptop)
+    cursor, _ = await working_cursor(case, phone)
     case.check("CS-12.1-6", await subscription_refused(Feed(phone, queue_cursor)))
     case.check("CS-12.1-6", await _list_refused(phone, cursor))
 
@@ -134,7 +134,7 @@ async def cursor_of_other_filter(
     """A cursor is refused under any other filter than the one that it was issued for."""
     phone = await case.device()
     await Feed(phone, chosen=presented).baseline()
-    cursor, _ = await _working_cursor(case, phone, issued)
+    cursor, _ = await working_cursor(case, phone, issued)
     case.check("CS-11.1-1", await subscription_refused(Feed(phone, cursor, chosen=presented)))
 
 
@@ -144,7 +144,7 @@ async def id_as_cursor(case: StationCase) -> None:
     phone = await case.device()
     write = phone.prepare(Verb.PUT, case.ordinary_key(), 0)
     given((await phone.send(write)).accepted())
-    await _working_cursor(case, phone)
+    await working_cursor(case, phone)
     event_id = write.event["event_id"]
     disguised = _PREFIX + event_id.rpartition(":")[2]
     for identifier in (event_id, content_id("realm_commit", case.random.randbytes(32)), disguised):
@@ -155,12 +155,12 @@ async def id_as_cursor(case: StationCase) -> None:
 async def refused_cursor_moves_nothing(case: StationCase) -> None:
     """After every kind of misuse, the valid cursor and the queue are as they were."""
     phone, laptop = await case.devices("phone", "laptop")
-    queue_cursor, letters = await _queue_cursor(phone, laptop)
-    cursor, written = await _working_cursor(case, phone)
+    queue_cursor, letters = await given_queue_cursor(phone, laptop)
+    cursor, written = await working_cursor(case, phone)
     given((await mailbox(phone)).holds(letters))
 
     misuses = (
-        Feed(phone, _tamperings(cursor)[2]),
+        Feed(phone, tamperings(cursor)[2]),
         Feed(laptop, cursor),
         Feed(phone, cursor, chosen={"window_limit": 1}),
         Feed(phone, queue_cursor),
@@ -207,7 +207,7 @@ async def expired_cursor(case: StationCase) -> None:
     lifetime = case.connection.limit("cursor_ttl_ms")
     phone, laptop = await case.devices("phone", "laptop")
     await given_stream_tokens_work(laptop, phone)
-    queue_cursor, letters = await _queue_cursor(phone, laptop)
+    queue_cursor, letters = await given_queue_cursor(phone, laptop)
     feed = await Feed(phone).baseline()
     given(await feed.arrives("the deliveries", lambda: feed.mailbox.holds(letters).held))
 
@@ -225,7 +225,7 @@ async def week_old_cursor(case: StationCase) -> None:
     """No account cursor lives beyond seven days. An unacknowledged delivery does."""
     phone, laptop = await case.devices("phone", "laptop")
     letters, _ = await given_queued(laptop, phone, 2)
-    cursor, _ = await _working_cursor(case, phone)
+    cursor, _ = await working_cursor(case, phone)
     given((await mailbox(phone)).holds(letters))
 
     phone = await case.after_clock_jump(_SEVEN_DAYS_MS + _MARGIN_MS, phone)

@@ -66,7 +66,7 @@ async def hidden_from_other_account(case: StationCase) -> None:
 async def hidden_from_realm_member(case: StationCase) -> None:
     """A member of the Realm that a draft is meant for sees nothing of it."""
     phone, member = await case.device(), await case.device("a member")
-    realm_id = await case.create_realm(phone, member)
+    realm_id = (await case.realm(phone, member)).id
     chosen = {"realm_ids": [realm_id]}
     following = await Feed(member, chosen=chosen).baseline()
     proposals = await _two_intents(await case.agent(phone.account), phone, realm_id)

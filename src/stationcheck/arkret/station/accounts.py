@@ -1,8 +1,10 @@
-"""Accounts, devices and Realm membership. A real Station learns of these from signed Events."""
+"""Accounts and their devices. A real Station learns of these from signed Events."""
 
+import hmac
 import secrets
 
 from stationcheck.arkret.protocol.ids import content_id, core_id, webvh_did
+from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.station.database import Database
 from stationcheck.arkret.station.messages import Device, Kind
 from stationcheck.jsondata import JsonObject
@@ -26,10 +28,10 @@ class Accounts:
         self.station_did: str = database.value("SELECT did FROM station")
         self.station_id = core_id(self.station_did)
 
-    def create(self, kind: Kind, controller: str | None = None) -> str:
-        did = _new_did()
+    def create(self, kind: Kind, controller: str | None = None, did: str | None = None) -> str:
+        did = did or _new_did()
         row = (core_id(did), did, random_id("realm"), kind, controller)
-        self.database.execute("INSERT INTO accounts VALUES (?, ?, ?, ?, ?)", row)
+        self.database.execute("INSERT OR IGNORE INTO accounts VALUES (?, ?, ?, ?, ?)", row)
         return core_id(did)
 
     def account_id(self, account: str) -> JsonObject:
@@ -40,11 +42,14 @@ class Accounts:
         ours = account_id["station_id"] == self.station_id and self._did(account)
         return account if ours else None
 
-    def add_device(
-        self, account: str, name: str, public_key: bytes, hpke_key_digest: str | None = None
-    ) -> Device:
+    def key_of(self, verification_method: str) -> SigningKey:
+        """Derived, so that the control API can sign as any device, across restarts too."""
+        secret = self.database.value("SELECT token_secret FROM station")
+        return SigningKey(hmac.digest(secret, f"key {verification_method}".encode(), "sha256"))
+
+    def add_device(self, account: str, name: str, hpke_key_digest: str | None = None) -> Device:
         method = f"{self._did(account)}#{name}"
-        row = (method, account, random_id("event"), public_key, hpke_key_digest)
+        row = (method, account, random_id("event"), self.key_of(method).public, hpke_key_digest)
         self.database.execute("INSERT INTO devices VALUES (?, ?, ?, ?, ?, 1)", row)
         return self._devices("verification_method = ?", method)[0]
 
@@ -58,17 +63,11 @@ class Accounts:
     def active_devices(self, account: str) -> dict[str, Device]:
         return {device.id: device for device in self._devices("account = ? AND active", account)}
 
-    def create_realm(self, members: list[str]) -> str:
-        realm_id = random_id("realm")
-        for member in set(members):
-            self.database.execute("INSERT INTO realm_members VALUES (?, ?)", (realm_id, member))
-        return realm_id
-
     def acquaintances(self, account: str) -> set[str]:
         """The account itself, and all that share a Realm with it."""
         query = (
-            "SELECT theirs.account FROM realm_members AS ours"
-            " JOIN realm_members AS theirs USING (realm_id) WHERE ours.account = ?"
+            "SELECT theirs.account FROM members AS ours"
+            " JOIN members AS theirs USING (stream) WHERE ours.account = ?"
         )
         return {account, *(other for (other,) in self.database.execute(query, (account,)))}
 

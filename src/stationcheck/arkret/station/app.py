@@ -43,8 +43,8 @@ class _Gateway:
                 raise Refusal("operation_selector_required", f"send the {OPERATION_HEADER} header")
             if selected != [op]:
                 raise Refusal("unsupported_operation_version", f"this route serves {op}")
-            if op is Op.SUBSCRIBE:
-                return await self._subscribe(http)
+            if op in (Op.SUBSCRIBE, Op.FOLLOW_COMMITS):
+                return await self._subscribe(op, http)
             response = _respond(await self._answer(op, http), "application/json")
             response.headers[OPERATION_HEADER] = op.value
             return response
@@ -58,7 +58,7 @@ class _Gateway:
         except Refusal as raised:
             refusal = raised
         except web.HTTPNotFound:
-            refusal = Refusal("unrecognized_endpoint", "there is no such path")
+            refusal = Refusal("unrecognized_endpoint", f"there is no path {request.path}")
         except web.HTTPMethodNotAllowed:
             refusal = Refusal("method_not_allowed", f"this path does not take {request.method}")
         except web.HTTPRequestEntityTooLarge:
@@ -86,7 +86,9 @@ class _Gateway:
             return describe(
                 station, self._base_url(http), http.query.get("service_kind", "station")
             )
-        request = await self._admit(http)
+        if op is Op.AUTHORITY_BUNDLE:
+            return station.authority.bundle(await _canonical_body(http))
+        request = await self._admit(op, http)
         operations = {
             Op.LIST: station.account_data.list_entries,
             Op.GET: station.account_data.get,
@@ -98,30 +100,37 @@ class _Gateway:
             Op.SEND_MESSAGES: station.outbox.send,
             Op.LIST_DELIVERIES: station.inbox.list_deliveries,
             Op.ACK: station.inbox.acknowledge,
+            Op.LIST_STREAMS: station.discovery.list_streams,
+            Op.SCAN: station.scans.scan,
+            Op.SNAPSHOT_HEAD: station.snapshots.head,
+            Op.SNAPSHOT_BY_REF: station.snapshots.by_ref,
+            Op.SUBMIT_EVENT: station.submissions.submit,
         }
         return await operations[op](request)
 
-    async def _subscribe(self, http: web.Request) -> web.StreamResponse:
-        subscriptions = self._station.subscriptions
-        subscription = subscriptions.open(await self._admit(http))
-        response = web.StreamResponse(
-            headers={"Content-Type": NDJSON, OPERATION_HEADER: Op.SUBSCRIBE.value}
-        )
+    async def _subscribe(self, op: Op, http: web.Request) -> web.StreamResponse:
+        station, request = self._station, await self._admit(op, http)
+        if op is Op.SUBSCRIBE:
+            lines = station.subscriptions.round(station.subscriptions.open(request))
+        else:
+            lines = station.commit_feeds.round(station.commit_feeds.open(request))
+        response = web.StreamResponse(headers={"Content-Type": NDJSON, OPERATION_HEADER: op.value})
         with suppress(ConnectionError):  # a client may leave a round at any frame
             await response.prepare(http)
-            async for line in subscriptions.round(subscription):
+            async for line in lines:
                 await response.write(line)
         return response
 
-    async def _admit(self, http: web.Request) -> Request:
+    async def _admit(self, op: Op, http: web.Request) -> Request:
         url = self._base_url(http) + http.rel_url.raw_path
         caller = self._station.sessions.authenticate(http.method, url, http.headers)
-        query = dict(http.query)
-        if len(query) < len(http.query):
+        realm_ids = http.query.getall("realm_ids", []) if op is Op.FOLLOW_COMMITS else []
+        query = {n: value for n, value in http.query.items() if not realm_ids or n != "realm_ids"}
+        if len(query) + len(realm_ids) < len(http.query):
             raise Refusal("param_invalid", "a query parameter is repeated")
         body = None if http.method == "GET" else await _canonical_body(http)
         key = http.match_info.get("key", "")
-        return Request(caller, key, query, body, http.headers.get("Idempotency-Key"))
+        return Request(caller, key, query, body, http.headers.get("Idempotency-Key"), realm_ids)
 
     def _base_url(self, http: web.Request) -> str:
         """The URL as the client knows it, which is what its DPoP proof names."""

@@ -4,8 +4,9 @@ import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 
-from stationcheck.arkret.protocol.encoding import HOUR_MS
-from stationcheck.arkret.protocol.ids import account_actor, uuid7_id
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.encoding import HOUR_MS, domain_separated, sha256
+from stationcheck.arkret.protocol.ids import account_actor, content_id, uuid7_id
 from stationcheck.arkret.registry import Channel
 from stationcheck.arkret.station.accounts import Accounts
 from stationcheck.arkret.station.changes import Changes
@@ -59,6 +60,24 @@ class Fanout:
         actor = account_actor(self.accounts.account_id(account))
         for reader in self.accounts.acquaintances(account):
             self.changes.record(reader, Channel.DEVICE_LISTS, account, actor)
+
+    def introduce(self, newcomer: str, members: list[str]) -> None:
+        """Those who come to share a Realm learn of each other's devices."""
+        for reader, subject in {pair for m in members for pair in ((m, newcomer), (newcomer, m))}:
+            actor = account_actor(self.accounts.account_id(subject))
+            self.changes.record(reader, Channel.DEVICE_LISTS, subject, actor)
+
+    def mention(self, account_id: JsonObject, commit: JsonObject) -> None:
+        source = {
+            "realm_id": commit["realm_id"],
+            "source_event_id": commit["event_ref"],
+            "notification_kind": "mention",
+        }
+        identity = encode(source | {"recipient_account_id": account_id})
+        hashed = sha256(domain_separated("ak.notification-projection.v1", identity))
+        item = {"id": content_id("notification_projection", hashed), "action": "upsert"}
+        data = source | {"priority": "normal", "created_at": commit["committed_at"]}
+        self.notify(account_id["principal_id"], item | {"data": data})
 
     def notify(self, account: str, item: JsonObject) -> None:
         removes = item["action"] == "remove"

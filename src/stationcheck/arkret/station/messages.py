@@ -1,10 +1,11 @@
 """What passes between the HTTP layer and the parts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.schemas import Schema
 
@@ -49,6 +50,17 @@ class Device:
     def id(self) -> str:
         return self.verification_method.partition("#")[2]
 
+    @property
+    def did(self) -> str:
+        return self.verification_method.partition("#")[0]
+
+    @property
+    def endpoint(self) -> JsonObject:
+        """As a Welcome names it."""
+        if self.kind is Kind.AGENT:
+            return {"kind": "agent_runtime", "verification_method": self.verification_method}
+        return {"kind": "device", "device_id": self.id}
+
 
 @dataclass(frozen=True)
 class Request:
@@ -59,9 +71,15 @@ class Request:
     query: Mapping[str, str]
     body: Any
     idempotency_key: str | None
+    realm_ids: Sequence[str] = ()
+    """The one query parameter that may repeat."""
 
 
 @dataclass(frozen=True)
 class Answer:
     body: JsonObject
     status: int = 200
+
+
+def line(frame: JsonObject) -> bytes:
+    return encode(frame) + b"\n"

@@ -24,6 +24,8 @@ class Place:
     positions: dict[str, int]
     """For each channel: the last change sent as a delta. It starts at the cut."""
     queue: int = 0
+    bookmark: str = ""
+    """The handle of its positions in Realm streams."""
 
 
 @dataclass(frozen=True)

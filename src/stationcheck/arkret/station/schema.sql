@@ -29,13 +29,6 @@ CREATE TABLE sessions (
     expires_ms INTEGER NOT NULL
 ) STRICT;
 
-CREATE TABLE realm_members (
-    realm_id TEXT NOT NULL,
-    account TEXT NOT NULL REFERENCES accounts,
-    PRIMARY KEY (account, realm_id)
-) STRICT;
-CREATE INDEX members_of_realm ON realm_members (realm_id);
-
 -- A row is never deleted: its revision is the high-water mark.
 CREATE TABLE registers (
     account TEXT NOT NULL,
@@ -101,4 +94,75 @@ CREATE TABLE identities (
     digest TEXT NOT NULL,
     outcome TEXT NOT NULL,
     PRIMARY KEY (owner, name)
+) STRICT;
+
+CREATE TABLE realms (
+    realm_id TEXT PRIMARY KEY,
+    history_access TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE streams (
+    stream TEXT PRIMARY KEY,  -- its stream_ref as canonical JSON
+    realm_id TEXT NOT NULL REFERENCES realms,
+    creator TEXT NOT NULL REFERENCES accounts,
+    next_position INTEGER NOT NULL,
+    head TEXT                 -- NULL until its first Commit
+) STRICT;
+
+CREATE TABLE commits (
+    stream TEXT NOT NULL REFERENCES streams,
+    position INTEGER NOT NULL,
+    event_id TEXT NOT NULL UNIQUE,
+    audience TEXT REFERENCES streams,  -- if set, only its members and the author see the Event
+    commit_json TEXT NOT NULL,
+    event TEXT NOT NULL,
+    PRIMARY KEY (stream, position)
+) STRICT;
+
+CREATE TABLE members (
+    account TEXT NOT NULL REFERENCES accounts,
+    stream TEXT NOT NULL REFERENCES streams,
+    floor INTEGER NOT NULL,
+    PRIMARY KEY (account, stream)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX members_of_stream ON members (stream);
+
+CREATE TABLE current_results (
+    stream TEXT NOT NULL REFERENCES streams,
+    selector TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    result TEXT NOT NULL,
+    PRIMARY KEY (stream, selector)
+) STRICT;
+
+CREATE TABLE snapshots (
+    account TEXT NOT NULL,
+    snapshot_id TEXT NOT NULL,
+    until_ms INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (account, snapshot_id)
+) STRICT;
+
+-- The newest snapshot that an account was given with a stream's head at this position.
+CREATE TABLE snapshot_heads (
+    account TEXT NOT NULL,
+    stream TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    snapshot_id TEXT NOT NULL,
+    PRIMARY KEY (account, stream, position)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE bookmarks (
+    account TEXT NOT NULL,
+    handle TEXT NOT NULL,
+    at_ms INTEGER NOT NULL,
+    bookmark TEXT NOT NULL,
+    PRIMARY KEY (account, handle)
+) STRICT;
+
+CREATE TABLE keypackage_claims (
+    commit_event_id TEXT NOT NULL,
+    claim_ref TEXT NOT NULL,
+    recipient TEXT NOT NULL REFERENCES devices,
+    PRIMARY KEY (commit_event_id, claim_ref)
 ) STRICT;

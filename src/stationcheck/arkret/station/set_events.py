@@ -47,9 +47,12 @@ class SetEvents:
         if not proof_verifies(event, signer.public_key):
             raise Refusal("signature_invalid", "the producer proof does not verify")
 
-    def check_author(self, event: JsonObject, caller: Device) -> None:
+    def check_actor(self, event: JsonObject, caller: Device) -> None:
         if event["actor_id"] != account_actor(caller.account_id):
             raise Refusal("policy_violation", "the Event's actor is not the session's account")
+
+    def check_author(self, event: JsonObject, caller: Device) -> None:
+        self.check_actor(event, caller)
         if "executed_by" in event:
             raise Refusal("capability_denied", "only the holder signs account data")
         scope = {"kind": "realm", "realm_id": caller.control_realm_id}

@@ -21,6 +21,24 @@ from stationcheck.arkret.station.pager import Pager
 from stationcheck.arkret.station.problems import Problems
 from stationcheck.arkret.station.proposals import Proposals
 from stationcheck.arkret.station.queue import Queue
+from stationcheck.arkret.station.realms.access import Access
+from stationcheck.arkret.station.realms.authority import Authority
+from stationcheck.arkret.station.realms.bookmarks import Bookmarks
+from stationcheck.arkret.station.realms.buckets import Buckets
+from stationcheck.arkret.station.realms.chains import Chains
+from stationcheck.arkret.station.realms.commit_feeds import CommitFeeds
+from stationcheck.arkret.station.realms.current import Current
+from stationcheck.arkret.station.realms.discovery import Discovery
+from stationcheck.arkret.station.realms.governance import Governance
+from stationcheck.arkret.station.realms.groups import Groups
+from stationcheck.arkret.station.realms.notary import Notary
+from stationcheck.arkret.station.realms.rosters import Rosters
+from stationcheck.arkret.station.realms.scans import Scans
+from stationcheck.arkret.station.realms.selections import Selections
+from stationcheck.arkret.station.realms.snapshots import Snapshots
+from stationcheck.arkret.station.realms.submissions import Submissions
+from stationcheck.arkret.station.realms.welcomes import Welcomes
+from stationcheck.arkret.station.realms.windows import Windows
 from stationcheck.arkret.station.registers import Registers
 from stationcheck.arkret.station.sessions import Sessions
 from stationcheck.arkret.station.set_events import SetEvents
@@ -54,6 +72,8 @@ class Station:
         with self.database.transaction():
             self.changes.prune(account, as_of_ms)
             self.intents.collect(account, as_of_ms)
+            self.snapshots.collect(account, as_of_ms)
+            self.bookmarks.collect(account, as_of_ms)
             return self.registers.collect(account, as_of_ms)
 
     def _start(self) -> None:
@@ -81,9 +101,33 @@ class Station:
         self.consent = part(Consent)(registry, clock, accounts, registers)
         self.proposals = part(Proposals)(registry, accounts, events, intents)
         pager = part(Pager)(changes, self.inbox)
+        buckets = self._start_realms(events)
         self.subscriptions = part(Subscriptions)(
-            registry, accounts, cursors, pager, intents, wakeups
+            registry, accounts, cursors, pager, buckets, self.bookmarks, intents, wakeups
         )
+
+    def _start_realms(self, events: SetEvents) -> Buckets:
+        registry, part, database = self.registry, self._part, self.database
+        accounts, cursors, wakeups = self.accounts, self.cursors, self.wakeups
+        self.notary = notary = part(Notary)(accounts, self.clock)
+        chains, current = part(Chains)(database, notary), part(Current)(database)
+        self.access = access = part(Access)(database, chains)
+        self.groups = groups = part(Groups)(current)
+        self.governance = part(Governance)(
+            database, chains, access, current, groups, self.fanout, wakeups
+        )
+        self.welcomes = part(Welcomes)(database, accounts, self.queue)
+        self.submissions = part(Submissions)(registry, events, self.governance, self.welcomes)
+
+        self.scans = part(Scans)(registry, access)
+        self.discovery = part(Discovery)(access, cursors)
+        self.authority = part(Authority)(registry, accounts, chains, notary)
+        self.snapshots = part(Snapshots)(database, access, current, notary, cursors)
+        self.bookmarks = bookmarks = part(Bookmarks)(database, self.clock, access)
+        self.commit_feeds = part(CommitFeeds)(accounts, access, bookmarks, cursors, wakeups)
+        self.selections = part(Selections)(access)
+        windows, rosters = part(Windows)(access, self.snapshots), part(Rosters)(accounts, access)
+        return part(Buckets)(self.selections, windows, current, rosters)
 
     def _part(self, usual: type[Part]) -> type[Part]:
         chosen = [part for part in dict.fromkeys(self._replacements) if issubclass(part, usual)]

@@ -10,10 +10,12 @@ from stationcheck.arkret.registry import Op, Registry
 from stationcheck.arkret.station.accounts import Accounts
 from stationcheck.arkret.station.cursors import Cursors, Scope
 from stationcheck.arkret.station.intents import Intents
-from stationcheck.arkret.station.messages import Device, Kind, Refusal, Request
+from stationcheck.arkret.station.messages import Device, Kind, Refusal, Request, line
 from stationcheck.arkret.station.pager import Pager, Place
+from stationcheck.arkret.station.realms.bookmarks import Bookmarks
+from stationcheck.arkret.station.realms.buckets import Buckets
 from stationcheck.arkret.station.wakeups import Wakeups
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, json_size
 
 _PARAMETERS = {"after", "catchup", "filter"}
 
@@ -31,6 +33,8 @@ class Subscriptions:
     accounts: Accounts
     cursors: Cursors
     pager: Pager
+    buckets: Buckets
+    bookmarks: Bookmarks
     intents: Intents
     wakeups: Wakeups
 
@@ -48,6 +52,7 @@ class Subscriptions:
         scope = Scope(request.caller, Op.SUBSCRIBE, self.read_filter(request.query.get("filter")))
         after = request.query.get("after")
         place = self.pager.start() if after is None else Place(**self.cursors.open(after, scope))
+        self.buckets.selections.check(request.caller.account, scope.filter)
         return Subscription(scope, place, catchup == "true")
 
     def check_caller(self, caller: Device) -> None:
@@ -76,7 +81,7 @@ class Subscriptions:
                 yield line({"kind": ending})
                 return
             self.intents.expire(reader.account)
-            if data := self.pager.next_frame(reader, place):
+            if data := self.news(subscription):
                 delta = self.frame("delta", subscription, data)
                 deltas, size = deltas + 1, size + len(delta)
                 yield delta
@@ -90,11 +95,26 @@ class Subscriptions:
         if subscription.catchup and not self.wakeups.closed:
             yield self.frame("catchup_complete", subscription, {})
 
+    def news(self, subscription: Subscription) -> JsonObject:
+        data = self.pager.next_frame(subscription.scope.caller, subscription.place)
+        return data | self.realm_news(subscription, self.pager.frame_bytes - json_size(data))
+
+    def realm_news(self, subscription: Subscription, room: int) -> JsonObject:
+        account, chosen = subscription.scope.caller.account, subscription.scope.filter
+        bookmark = self.bookmarks.load(account, subscription.place.bookmark)
+        if bookmark is None or not chosen:
+            return {}
+        with self.bookmarks.database.transaction():
+            if realms := self.buckets.news(account, chosen, bookmark, room):
+                subscription.place.bookmark = self.bookmarks.save(account, bookmark)
+        return {"realms": realms} if realms else {}
+
     def obstacle(self, reader: Device, place: Place) -> str | None:
         """Asked before every frame: authority can end, and the log be pruned, at any time."""
         if reader.id not in self.accounts.active_devices(reader.account):
             return "unauthorized"
-        return "resync_required" if self.pager.has_gap(reader.account, place) else None
+        lost = self.bookmarks.load(reader.account, place.bookmark) is None
+        return "resync_required" if lost or self.pager.has_gap(reader.account, place) else None
 
     def frame(self, kind: str, subscription: Subscription, data: JsonObject) -> bytes:
         cursor = self.cursors.issue(subscription.scope, vars(subscription.place))
@@ -104,7 +124,3 @@ class Subscriptions:
         if (expiry_ms := self.intents.next_expiry_ms(account)) is not None:
             seconds = min(seconds, (expiry_ms - self.intents.clock.now_ms()) / 1000)
         await self.wakeups.wait(account, seconds)
-
-
-def line(frame: JsonObject) -> bytes:
-    return encode(frame) + b"\n"

@@ -1,0 +1,56 @@
+"""The account stream, followed for its Realm buckets."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.feed import Feed, Refused
+from stationcheck.arkret.actors.realms.streams import Message, Stream, absent_from
+from stationcheck.arkret.actors.stream_monitors import MIB
+from stationcheck.engine.recorder import Expectation
+from stationcheck.jsondata import JsonObject
+
+_BUDGET_BYTES = 48 * MIB
+
+
+def realm_feed(reader: Device, *realms: Stream, **conditions: object) -> Feed:
+    realm_ids = list(dict.fromkeys(stream.realm_id for stream in realms))
+    return Feed(reader, chosen={"realm_ids": realm_ids} | conditions, budget=_BUDGET_BYTES)
+
+
+def selection(reader: Device, *streams: Stream, **conditions: object) -> Feed:
+    refs: list[JsonObject] = [stream.ref for stream in streams]
+    return realm_feed(reader, *streams, stream_refs=refs, **conditions)
+
+
+async def windows_come(feed: Feed, streams: Sequence[Stream]) -> Expectation:
+    """Reads until each stream's window is complete, or nothing more comes."""
+    try:
+        await feed.arrives("the windows", lambda: all(map(feed.realms.is_complete, streams)))
+    except Refused as refusal:
+        refusal.reply.ensure_served()
+        return refusal.reply.expect(False, "the subscription to be served", refusal.summary)
+    missing = [stream.name for stream in streams if not feed.realms.of(stream)]
+    expected = "a window for each stream"
+    return feed.expect(not missing, expected, f"none for {', '.join(missing[:3])}")
+
+
+async def given_windows(feed: Feed, *streams: Stream) -> Feed:
+    given(await windows_come(feed, streams))
+    return feed
+
+
+async def rows_come(feed: Feed, messages: Sequence[Message]) -> Expectation:
+    where = ", ".join(dict.fromkeys(message.stream.name for message in messages))
+    what = f"the newest Commits of {where}"
+    try:
+        return await feed.arrives(what, lambda: not absent_from(feed.realms.rows, messages))
+    except Refused as refusal:
+        return refusal.reply.expect(False, what, refusal.summary)
+
+
+async def all_it_is_shown(feed: Feed) -> Feed:
+    """For a subscription that the Station may as well refuse."""
+    with suppress(Refused):
+        await (await feed.baseline()).drain()
+    return feed

@@ -1,0 +1,263 @@
+"""Faults in Realm buckets, in the selection of their streams and in discovery."""
+
+from dataclasses import replace
+
+from stationcheck.arkret.protocol.ids import content_id
+from stationcheck.arkret.registry import Channel
+from stationcheck.arkret.station.cursors import Cursors, Scope
+from stationcheck.arkret.station.messages import Refusal, Request
+from stationcheck.arkret.station.realms.access import View
+from stationcheck.arkret.station.realms.bookmarks import Bookmark, Bookmarks
+from stationcheck.arkret.station.realms.buckets import Buckets, Order
+from stationcheck.arkret.station.realms.chains import stream_key
+from stationcheck.arkret.station.realms.discovery import Discovery
+from stationcheck.arkret.station.realms.selections import Selections
+from stationcheck.arkret.station.realms.windows import Window, Windows
+from stationcheck.arkret.station.subscriptions import Subscription, Subscriptions
+from stationcheck.engine.faults import mutant
+from stationcheck.jsondata import JsonObject, parse_json, show_json
+
+
+@mutant(breaks="CS-4-1")
+class NextPositionIsHead(Windows):
+    """Gives the head's own position as next_position, once there are two Commits."""
+
+    def cut(self, view: View, tail: int, limit: int, room: int) -> Window:
+        window = super().cut(view, tail, limit, room)
+        window.header["next_position"] = max(view.next_position - 1, 1)
+        return window
+
+
+@mutant(breaks="CS-4-2")
+class BucketKeepsLimited(Buckets):
+    """Still has the `limited` of the time when a bucket was one timeline."""
+
+    def timelines(self, order: Order, views: list[View], room: int) -> JsonObject:
+        parts = super().timelines(order, views, room)
+        return parts | {"limited": any(window["limited"] for window in parts["streams"])}
+
+
+@mutant(breaks="CS-4-2")
+class OneLimitedForAll(Buckets):
+    """Marks every window limited as soon as one is."""
+
+    def timelines(self, order: Order, views: list[View], room: int) -> JsonObject:
+        parts = super().timelines(order, views, room)
+        limited = any(window["limited"] for window in parts["streams"])
+        return parts | {"streams": [window | {"limited": limited} for window in parts["streams"]]}
+
+
+@mutant(breaks="CS-4-3")
+class RowsLackTheirStream(Buckets):
+    """Leaves stream_ref out of a bucket's Commits, as the windows name the streams."""
+
+    def timelines(self, order: Order, views: list[View], room: int) -> JsonObject:
+        parts = super().timelines(order, views, room)
+        for row in parts["committed_events"]:
+            del row["commit"]["stream_ref"]
+        return parts
+
+
+@mutant(breaks="CS-4-5")
+class SilentTruncation(Selections):
+    """Cuts the streams at the cap, and does not say so."""
+
+    def select(self, account: str, realm_id: str, chosen: JsonObject) -> tuple[list[View], bool]:
+        return super().select(account, realm_id, chosen)[0], False
+
+
+@mutant(breaks="CS-4-6")
+class RealmSortedOut(Selections):
+    """Keeps the first 64 by their bytes, and Circles sort before the Realm."""
+
+    def truncate(self, views: list[View]) -> list[View]:
+        return views[: self.cap]
+
+
+@mutant(breaks="CS-4-7")
+class TruncatesByCollation(Selections):
+    """Sorts as its database does, without regard to letter case."""
+
+    def truncate(self, views: list[View]) -> list[View]:
+        return super().truncate(sorted(views, key=lambda view: view.stream.lower()))
+
+
+@mutant(breaks="CS-4-7")
+class HiddenStreamsCount(Selections):
+    """Sets streams_limited by how many streams the Realm has, visible or not."""
+
+    def select(self, account: str, realm_id: str, chosen: JsonObject) -> tuple[list[View], bool]:
+        query = "SELECT count(*) FROM streams WHERE realm_id = ?"
+        many = self.access.database.value(query, realm_id) > self.cap
+        return super().select(account, realm_id, chosen)[0], many and "stream_refs" not in chosen
+
+
+@mutant(breaks="CS-4.1-1")
+class DiscoveryStopsAtCap(Discovery):
+    """Lists no more streams than a bucket holds."""
+
+    def known(self, account: str, realm_id: str) -> list[View]:
+        return super().known(account, realm_id)[-Selections.cap :]
+
+
+def _asked(request: Request) -> JsonObject:
+    return dict(parse_json(request.query.get("filter", "{}").encode()))
+
+
+def _asking(request: Request, refs: list[JsonObject]) -> Request:
+    chosen = show_json(_asked(request) | {"stream_refs": refs})
+    return replace(request, query={**request.query, "filter": chosen})
+
+
+def _with_refs(subscription: Subscription, refs: list[JsonObject]) -> Subscription:
+    chosen = subscription.scope.filter | {"stream_refs": refs}
+    return replace(subscription, scope=replace(subscription.scope, filter=chosen))
+
+
+@mutant(breaks="CS-4.1-3")
+class RealmStreamIsFree(Subscriptions):
+    """Does not count the Realm stream among a selection's 64."""
+
+    def open(self, request: Request) -> Subscription:
+        refs = _asked(request).get("stream_refs", [])
+        if len(refs) <= Selections.cap:
+            return super().open(request)
+        inner = [ref for ref in refs if ref["kind"] != "realm"]
+        return _with_refs(super().open(_asking(request, inner)), refs)
+
+
+@mutant(breaks="CS-4.1-4")
+class WindowForEachMention(Subscriptions):
+    """Serves a stream as often as it is named."""
+
+    def open(self, request: Request) -> Subscription:
+        refs = _asked(request).get("stream_refs", [])
+        distinct = list({stream_key(ref): ref for ref in refs}.values())
+        if len(distinct) == len(refs):
+            return super().open(request)
+        return _with_refs(super().open(_asking(request, distinct)), refs)
+
+
+@mutant(breaks="CS-4.1-5")
+class SelectionImpliesRealm(Selections):
+    """Serves a selected stream though realm_ids does not list its Realm."""
+
+    def check(self, account: str, chosen: JsonObject) -> None:
+        super().check(account, chosen | {"realm_ids": self.realms(chosen)})
+
+    def realms(self, chosen: JsonObject) -> list[str]:
+        implied = [ref["realm_id"] for ref in chosen.get("stream_refs", ())]
+        return list(dict.fromkeys([*super().realms(chosen), *implied]))
+
+
+@mutant(breaks="CS-4.1-6")
+class SelectionNeedsRealmStream(Selections):
+    """Refuses a selection of Circles alone."""
+
+    def check(self, account: str, chosen: JsonObject) -> None:
+        kinds = {ref["kind"] for ref in chosen.get("stream_refs", ())}
+        if kinds and "realm" not in kinds:
+            raise Refusal("param_invalid", "select the Realm stream too")
+        super().check(account, chosen)
+
+
+@mutant(breaks="CS-4.1-7")
+class RealmStreamAlwaysSelected(Selections):
+    """Adds the Realm stream to every selection."""
+
+    def named(self, views: list[View], refs: list[JsonObject]) -> list[View]:
+        realm = [view.ref for view in views if view.ref["kind"] == "realm"]
+        return super().named(views, refs + [ref for ref in realm if ref not in refs])
+
+
+@mutant(breaks="CS-4.1-8")
+class DigestCountsSelection(Cursors):
+    """Binds how many streams are selected, but not which."""
+
+    def binding(self, scope: Scope) -> JsonObject:
+        count = len(scope.filter.get("stream_refs", ()))
+        return super().binding(replace(scope, filter=scope.filter | {"stream_refs": count}))
+
+
+@mutant(breaks="CS-4.1-9")
+class OneTailForEachAccount(Bookmarks):
+    """Keeps one position for each account and stream, which all its selections then share."""
+
+    def load(self, account: str, handle: str) -> Bookmark | None:
+        own = super().load(account, handle)
+        query = "SELECT handle FROM bookmarks WHERE account = ? ORDER BY rowid DESC"
+        newest = super().load(account, self.database.value(query, account) or "")
+        if own and newest and own.limited and own.tails.keys() != newest.tails.keys():
+            own.tails |= {stream: at for stream, at in newest.tails.items() if stream in own.tails}
+        return own
+
+
+@mutant(breaks="CS-4.1-11")
+class OverflowIsForgotten(Windows):
+    """Sends the oldest rows of a burst that outgrows the window, and moves on to the head."""
+
+    def wanted(self, view: View, tail: int, limit: int) -> range:
+        if tail == view.floor:
+            return super().wanted(view, tail, limit)
+        return range(tail, view.next_position)[:limit][::-1]
+
+
+@mutant(breaks="CS-4.1-12")
+class SelectsAfterTruncating(Selections):
+    """Applies a selection to the first screen, rather than to all visible streams."""
+
+    def named(self, views: list[View], refs: list[JsonObject]) -> list[View]:
+        return super().named(sorted(self.truncate(views), key=lambda view: view.stream), refs)
+
+
+@mutant(breaks="CS-4.1-13")
+class DiscoveryIsCached(Discovery):
+    """Remembers which streams a caller had at its first enumeration."""
+
+    def known(self, account: str, realm_id: str) -> list[View]:
+        views = super().known(account, realm_id)
+        first = vars(self).setdefault(f"{account} {realm_id}", {view.stream for view in views})
+        return [view for view in views if view.stream in first]
+
+
+@mutant(breaks="CS-4.1-14")
+class LazyLoadingDropsRows(Buckets):
+    """Takes lazy_load_members for leave to drop membership Commits from the window."""
+
+    def timelines(self, order: Order, views: list[View], room: int) -> JsonObject:
+        parts = super().timelines(order, views, room)
+        if order.chosen.get("lazy_load_members"):
+            rows = parts["committed_events"]
+            rows[:] = [r for r in rows if r.get("event", {}).get("kind") != "ak.member.state"]
+        return parts
+
+
+@mutant(breaks="CS-4.1-15")
+class WindowBeforeFirstCommit(Buckets):
+    """Shows its creator a Circle that has no Commit yet, with an empty head."""
+
+    def timelines(self, order: Order, views: list[View], room: int) -> JsonObject:
+        parts = super().timelines(order, views, room)
+        query = "SELECT stream FROM streams WHERE realm_id = ? AND creator = ? AND head IS NULL"
+        empty = {"next_position": 0, "limited": False, "window_limit": 20, "complete": True}
+        for (stream,) in self.current.database.execute(query, (order.realm_id, order.account)):
+            ref = parse_json(stream.encode())
+            parts["streams"].insert(0, empty | {"stream_ref": ref, "head_commit_ref": None})
+        return parts
+
+
+@mutant(breaks="CS-3-1")
+class AccountDataInTimeline(Buckets):
+    """Dresses the reader's account data as rows of the Realm, for clients with one reducer."""
+
+    def timelines(self, order: Order, views: list[View], room: int) -> JsonObject:
+        parts = super().timelines(order, views, room)
+        query = "SELECT position, item FROM changes WHERE account = ? AND channel = ?"
+        for position, item in self.current.database.execute(query, (order.account, Channel.EVENTS)):
+            commit = {
+                "commit_id": content_id("realm_commit", position.to_bytes(32)),
+                "stream_ref": views[0].ref,
+                "stream_position": position,
+            }
+            parts["committed_events"].append({"commit": commit, "event": parse_json(item.encode())})
+        return parts

@@ -1,0 +1,206 @@
+"""Client Sync §2, §10.2, §11.1 and §12.1: subscriptions to Commits, and the scope of a cursor."""
+
+import asyncio
+from contextlib import suppress
+
+from stationcheck.arkret.actors.case import StationCase
+from stationcheck.arkret.actors.devices import given
+from stationcheck.arkret.actors.feed import Feed, Refused, subscription_refused
+from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
+from stationcheck.arkret.actors.realms.reads import discover, history
+from stationcheck.arkret.actors.realms.rows import first_broken, unbroken
+from stationcheck.arkret.actors.realms.streams import Realm, traces_of, untold
+from stationcheck.arkret.actors.realms.subscribing import (
+    given_windows,
+    realm_feed,
+    rows_come,
+    selection,
+)
+from stationcheck.arkret.registry import History
+from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
+from stationcheck.arkret.scenarios.cursors import given_queue_cursor, tamperings, working_cursor
+from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.scenario import scenario
+from stationcheck.engine.waiting import meanwhile
+from stationcheck.jsondata import show_json
+
+# For a subscription on which no marker is sure to come.
+_SILENCE_SECONDS = 1.0
+
+
+@scenario(judges=["CS-2-1"], needs=["realms", "circles"])
+async def commits_of_chosen_realms(case: StationCase) -> None:
+    """The subscription brings the visible streams of the chosen Realms, and resumes anywhere."""
+    other, member = await case.people("another member", "a member")
+    first, second, unchosen = [await case.realm(other, member) for _ in range(3)]
+    shared = await second.circle("a Circle", other, member)
+    hidden = await first.circle("a private Circle", other)
+    streams = (first, second, shared)
+    for stream in (*streams, hidden, unchosen):
+        await stream.post()
+
+    feed = CommitFeed(member, first, second)
+    try:
+        await feed.start()
+    except Refused as refusal:
+        case.require("CS-2-1", refusal.reply.accepted() and refusal.reply.expect(False, "frames"))
+    start = feed.fork()
+    untouched = [*await hidden.post(), *await unchosen.post()]
+    due = [message for stream in streams for message in await stream.post(3)]
+    case.require("CS-2-1", await feed.brings(due))
+
+    # From the middle of a burst, as a client does that has stored only so much.
+    stored = next(row for row in feed.rows if row.event_id == due[0].event_id)
+    midway = CommitFeed(member, first, second, cursor=stored.reply.body.get("cursor"))
+    later = {row.event_id for row in feed.rows[feed.rows.index(stored) + 1 :]}
+    case.require("CS-2-1", await midway.brings([each for each in due if each.event_id in later]))
+    case.require("CS-2-1", await start.brings(due))
+    for each in (feed, midway, start):
+        traces = [hidden.id, *traces_of(untouched)]
+        case.check("CS-2-1", untold(traces, each.frames, "a stream that is hidden or not chosen"))
+        chains = ([row for row in each.rows if row.stream == stream.key] for stream in streams)
+        case.check("CS-2-1", first_broken(map(unbroken, chains)))
+
+
+@scenario(judges=["CS-2-1"], may_fail=["CS-11-1"], needs=["realms"])
+async def commits_of_foreign_realm(case: StationCase) -> None:
+    """Neither a foreign Realm's id, nor its author's ActorId, brings its Commits."""
+    author, reader = await case.people("an author", "a reader")
+    shared, foreign = await case.realm(author, reader), await case.realm(author)
+    given(await (await CommitFeed(reader, shared).start()).brings([]))
+
+    feed, by_actor = CommitFeed(reader, shared, foreign), CommitFeed(reader, shared)
+    by_actor.selector = {"actor_ids": [show_json(author.account.actor_id)]}
+    messages = []
+    with suppress(Refused):
+        await feed.start()
+        messages += await foreign.post()
+        await feed.pass_marker()
+        await feed.pass_marker()
+    with suppress(Refused, TimeoutError):
+        await asyncio.wait_for(by_actor.start(), _SILENCE_SECONDS)
+        messages += await foreign.post()
+        await asyncio.wait_for(by_actor.pass_marker(), _SILENCE_SECONDS)
+    traces = [*traces_of(messages), *(row.id for row in await history(author, foreign))]
+    case.check("CS-2-1", untold(traces, feed.frames, "a Realm that the reader is not in"))
+    case.check("CS-11-1", untold(traces, by_actor.frames, "a Realm that the reader is not in"))
+
+
+@scenario(
+    judges=["CS-10.2-1"],
+    may_fail=["CS-11.1-1", "CS-12.1-4", "CS-12.1-5", "CS-12.1-6"],
+    needs=[*WITH_CIRCLES, "queue"],
+)
+async def cursors_on_realm_surfaces(case: StationCase) -> None:
+    """A queue cursor resumes no Realm stream. Nor does any other that was not issued for it."""
+    phone, laptop = await case.devices("phone", "laptop")
+    member = await case.device("another member")
+    realm, second = await case.realm(phone, member), await case.realm(phone)
+    await realm.circle("a Circle", phone)
+    queue_cursor, _ = await given_queue_cursor(phone, laptop)
+    account_feed = await given_windows(realm_feed(phone, realm), realm)
+    feed = await CommitFeed(phone, realm).start()
+    cursor = str(feed.cursor)
+    given(await feed.brings([]))
+
+    for clause, misuse in (
+        ("CS-10.2-1", CommitFeed(phone, realm, cursor=queue_cursor)),
+        ("CS-11.1-1", CommitFeed(phone, realm, second, cursor=cursor)),
+        ("CS-12.1-4", CommitFeed(phone, realm, cursor=tamperings(cursor)[4])),
+        ("CS-12.1-5", CommitFeed(member, realm, cursor=cursor)),
+        ("CS-12.1-6", CommitFeed(phone, realm, cursor=account_feed.cursor)),
+    ):
+        case.check(clause, await misuse.is_refused())
+    # A Station that never pages its list need not look at a cursor.
+    if len((await discover(phone, realm, limit=1)).pages) > 1:
+        listed = await discover(phone, realm, limit=1, cursor=queue_cursor)
+        case.check("CS-10.2-1", listed.pages[0].refused())
+
+
+async def _asks_for_new_cursor(feed: Feed, realm: Realm) -> Expectation:
+    def told() -> bool:
+        voided = (show_json(frame.part("realm_invalidations")) for frame in feed.realms.frames)
+        unavailable = any("unavailable" in bucket.value for bucket in feed.realms.buckets)
+        return unavailable or any(realm.id in each for each in voided)
+
+    expected = "a refusal, or word to start over"
+    try:
+        await feed.arrives(expected, told)
+    except Refused as refusal:
+        return refusal.reply.expect(refusal.reply.ok or refusal.reply.is_refusal, expected)
+    return feed.expect(told(), expected, "that the old cursor went on")
+
+
+@scenario(
+    judges=["CS-11.1-2"],
+    may_fail=["CS-11-1"],
+    needs=WITH_CIRCLES,
+    variants={"circle_left": {"rejoins": False}, "floor_raised": {"rejoins": True}},
+)
+async def cursor_of_old_scope(case: StationCase, rejoins: bool) -> None:
+    """Once a stream in its scope is lost, or has a new floor, a cursor does not go on."""
+    founder, member = await case.people("the founder", "a member")
+    realm = await case.realm(founder, member, history=History.SINCE_JOIN)
+    changed = realm if rejoins else await realm.circle("the Circle", founder, member)
+    await changed.post()
+    feeds = [
+        realm_feed(member, realm),
+        selection(member, *{s.key: s for s in (realm, changed)}.values()),
+    ]
+    for feed in feeds:
+        await given_windows(feed, realm, changed)
+    following = await CommitFeed(member, realm).start()
+    control = await changed.post()
+    given(await following.brings(control))
+    for feed in feeds:
+        given(await rows_come(feed, control))
+    following, feeds = following.fork(), [feed.fork() for feed in feeds]
+
+    await changed.leave(member)
+    missed = await changed.post(2)
+    if rejoins:
+        await changed.join(member)
+    await realm.post()
+    what = "what was written while the reader was out"
+    for feed in feeds:
+        case.check("CS-11.1-2", await _asks_for_new_cursor(feed, realm))
+        case.check("CS-11-1", untold(traces_of(missed), feed.realms.frames, what))
+    case.check("CS-11.1-2", await following.is_refused())
+    case.check("CS-11-1", untold(traces_of(missed), following.frames, what))
+
+
+@scenario(judges=["CS-11-1"], needs=WITH_CIRCLES)
+async def removed_while_waiting(case: StationCase) -> None:
+    """Polls that were open when their reader left a Circle do not bring its next message."""
+    founder, member = await case.people("the founder", "a member")
+    realm = await case.realm(founder, member)
+    circle = await realm.circle("the Circle", founder, member)
+    await circle.post()
+    feed = await (await given_windows(realm_feed(member, realm), realm, circle)).drain()
+    following = await CommitFeed(member, realm).start()
+    witness = await given_windows(realm_feed(founder, realm), circle)
+
+    async def keep_polling(subscription: Feed | CommitFeed) -> None:
+        with suppress(Refused):
+            while True:
+                await subscription.poll()
+                await asyncio.sleep(0.01)
+
+    async with meanwhile(keep_polling(feed)), meanwhile(keep_polling(following)):
+        await member.list_keys()  # a round trip, so that the polls get there first
+        await circle.leave(member)
+        later = await circle.post()
+        given(await rows_come(witness, later))
+        await witness.drain()
+    frames = [*feed.realms.frames, *following.frames]
+    case.check("CS-11-1", untold(traces_of(later), frames, "a Circle that the reader has left"))
+
+
+@scenario(judges=["CS-12.1-1"], needs=["stream", "second_station"])
+async def cursor_of_other_station(case: StationCase) -> None:
+    """A cursor that another Station issued to the same principal and device is refused."""
+    phone = await case.device()
+    twin = await case.twin(phone)
+    await working_cursor(case, phone)
+    foreign, _ = await working_cursor(case, twin)
+    case.check("CS-12.1-1", await subscription_refused(Feed(phone, foreign)))

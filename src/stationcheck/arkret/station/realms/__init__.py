@@ -1,0 +1,1 @@
+"""Realms: their Commit streams, and what a member is shown of them."""
