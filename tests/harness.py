@@ -116,7 +116,8 @@ def fake_server(handler, tls=None, clean_up=None, port=0):
 
     async def start():
         runner = web.ServerRunner(
-            web.Server(handler, handler_cancellation=True, access_log=None), shutdown_timeout=0.1
+            web.Server(handler, handler_cancellation=True, access_log=None, max_line_size=2**15),
+            shutdown_timeout=0.1,
         )
         await runner.setup()
         await web.TCPSite(runner, "127.0.0.1", port, backlog=1024, ssl_context=tls).start()

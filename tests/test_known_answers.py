@@ -1,12 +1,21 @@
 """The protocol core against values that others computed."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from outside import outside, outside_json
-from stationcheck.arkret.protocol import canonical, data_keys, dpop, events, handoff, ids
-from stationcheck.arkret.protocol.encoding import digest, domain_separated, from_b64u
+from stationcheck.arkret.protocol import (
+    canonical,
+    data_keys,
+    dpop,
+    events,
+    handoff,
+    ids,
+    signed_objects,
+)
+from stationcheck.arkret.protocol.encoding import b64u, digest, domain_separated, from_b64u
 from stationcheck.arkret.protocol.signing import SigningKey
 
 
@@ -82,7 +91,7 @@ def namespace_key(given):
 
 
 def object_signature(given):
-    return events.object_signature(
+    return signed_objects.object_signature(
         key_of(given), given["unsigned_object"], given["signature_fields"]
     )
 
@@ -102,7 +111,38 @@ def hpke_open(given):
     return {"plaintext_hex": handoff.unseal(*from_hex(given, *names)).hex()}
 
 
+FORMS = {
+    form.context: form
+    for form in vars(signed_objects).values()
+    if isinstance(form, signed_objects.Form)
+}
+
+
+def detached_signature(given):
+    form, key = FORMS[given["context"]], SigningKey(bytes.fromhex(given["private_seed_hex"]))
+    # Some of these bodies hold a placeholder for their id, which must stay as it is.
+    signed = replace(form, id_member="").sign(
+        given["unsigned_object"], key, given["verification_method"], given["created_at"]
+    )
+    assert form.fault(signed, key.public) is None
+    return signed[form.signature_member] | {"public_key_b64u": b64u(key.public)}
+
+
+def content_id(given):
+    assert given["id_prefix"] == f"ak:{signed_objects.COMMIT.id_kind}:"
+    return {"id": signed_objects.COMMIT.id_of(given["body"] | {"commit_id": "", "signature": {}})}
+
+
+def body_digest(given):
+    return {"digest": digest(canonical.encode(given["body"]))}
+
+
+body_digest.__name__ = "digest"
+
 KINDS = [
+    detached_signature,
+    content_id,
+    body_digest,
     object_signature,
     hpke_seal,
     hpke_open,
@@ -124,7 +164,7 @@ INSIDE_HPKE = {"shared_secret_hex", "key_hex", "base_nonce_hex"}  # the cipherte
 
 
 def known_answers():
-    files = ("foundations.json", "account-data.json")
+    files = ("foundations.json", "account-data.json", "realm-streams.json")
     return [case for file in files for case in outside_json(f"wire/known-answers/{file}")["cases"]]
 
 
@@ -136,6 +176,22 @@ def test_known_answers_hold(compute):
         computed = compute(case["input"])
         expected = {name: v for name, v in case["expected"].items() if name not in INSIDE_HPKE}
         assert {name: computed[name] for name in expected} == expected, case["name"]
+
+
+def test_a_published_commit_is_reproduced_whole_and_any_change_to_it_is_seen():
+    case = next(c for c in known_answers() if c["name"] == "realm_commit_signature_over_real_id")
+    given, form = case["input"], signed_objects.COMMIT
+    key = SigningKey(bytes.fromhex(given["private_seed_hex"]))
+    body = {name: v for name, v in given["unsigned_object"].items() if name != "commit_id"}
+    commit = form.sign(body, key, given["verification_method"], given["created_at"])
+    assert commit["commit_id"] == given["unsigned_object"]["commit_id"]
+    assert commit["signature"]["sig"] == case["expected"]["sig"]
+    for name in commit:
+        assert form.fault(commit | {name: "x"}, key.public), name
+    for name in commit["signature"]:
+        assert form.fault(commit | {"signature": commit["signature"] | {name: "x"}}, key.public)
+    assert form.fault(commit, SigningKey(bytes(32)).public)
+    assert signed_objects.SNAPSHOT.fault(commit, key.public)
 
 
 def test_no_kind_of_known_answer_is_overlooked():

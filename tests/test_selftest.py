@@ -24,7 +24,7 @@ def test_every_judged_clause_is_proven_and_every_variation_passes(cli, suite, tm
     assert [m["name"] for m in report["mutants"] if m["caught"]] == list(suite.mutants)
     assert [v["name"] for v in report["variations"] if v["passed"]] == list(suite.variations)
     assert set(report["proven"]) == {clause for case in suite.cases for clause in case.clauses}
-    assert len(report["proven"]) == 109
+    assert len(report["proven"]) == 176
 
 
 def problems(suite, subjects, *, full):

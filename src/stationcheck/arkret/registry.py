@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import partial
+from functools import cache, partial
 
 from stationcheck.errors import FileError, UsageError
 from stationcheck.spec.bundle import Spec, rows_by
@@ -132,11 +132,16 @@ class Registry:
 
         The reference Station's checks rest on those, and looser ones would make it faulty.
         """
-        own = Registry(Spec())
+        own = Registry(_bundled())
         own.rows, own.statuses = self.rows, self.statuses
         for op, theirs in self.operations.items():
             own.operations[op] = replace(own.operations[op], method=theirs.method, path=theirs.path)
         return own
+
+
+@cache
+def _bundled() -> Spec:
+    return Spec()
 
 
 def _key_rows(document: Document) -> list[KeyRow]:

@@ -34,6 +34,7 @@ from stationcheck.configuration.suites import reference_builder
 @options.spec
 @options.mutants
 @options.variation
+@click.option("--in-turn", is_flag=True, hidden=True)  # for selftest
 def serve(
     *,
     suite_name: str,
@@ -44,6 +45,7 @@ def serve(
     overlay: Path | None,
     mutants: tuple[str, ...],
     variation: str | None,
+    in_turn: bool,
 ) -> int:
     """Run the reference server with its control API. The first line printed is its URL."""
     from stationcheck.engine import serving
@@ -61,5 +63,6 @@ def serve(
         control_token=options.control_token(),
     )
     build = reference_builder(suite_name)
-    run_interruptibly(partial(serving.serve, build, chosen, click.echo))
+    run = serving.serve_in_turn if in_turn else serving.serve
+    run_interruptibly(partial(run, build, chosen, click.echo))
     return 0

@@ -7,7 +7,7 @@ from typing import Any
 from stationcheck.engine.adapter import Backend, Call, NoAdapter
 from stationcheck.engine.adapter_loading import load_adapter
 from stationcheck.engine.control_api import PREFIX, control_backend
-from stationcheck.engine.embedded_server import reference_server
+from stationcheck.engine.embedded_server import reference_process
 from stationcheck.engine.http import HttpClient, Outgoing
 from stationcheck.engine.python_adapter import python_adapter
 from stationcheck.engine.server_log import ServerLog
@@ -47,10 +47,10 @@ class Contact:
         adapter_timeout = settings.adapter_timeout or settings.timeout
         async with AsyncExitStack() as stack:
             http = await stack.enter_async_context(HttpClient(self.transport))
-            async with deadline(_EMBEDDED_START_SECONDS):
-                url = settings.url or await stack.enter_async_context(
-                    reference_server(self._serve_arguments())
-                )
+            if not (url := settings.url):
+                embedded = reference_process(self.suite, *settings.reference_arguments)
+                async with deadline(_EMBEDDED_START_SECONDS):
+                    url = await (await stack.enter_async_context(embedded)).url()
             if start:
                 await demand_vacancy(http, self.suite.probe(url), url)
                 log = ServerLog()
@@ -91,10 +91,6 @@ class Contact:
 
     def _keep_log(self, log: ServerLog) -> None:
         self.server_log = log.close(self.secrets)
-
-    def _serve_arguments(self) -> list[str]:
-        overlay = [f"--spec={self.suite.spec.overlay}"] if self.suite.spec.overlay else []
-        return [f"--suite={self.suite.name}", *overlay, *self.settings.reference_arguments]
 
 
 async def _no_adapter(_call: Call, _arguments: JsonObject) -> Any:

@@ -1,32 +1,57 @@
 """The reference server as a child process."""
 
 import asyncio
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import IO
 
 from stationcheck.engine.endings import Inconclusive
 from stationcheck.engine.process_tree import ProcessTree
+from stationcheck.engine.suite import Suite
 from stationcheck.engine.waiting import waiting_for
+from stationcheck.jsondata import show_json
+
+
+@dataclass(frozen=True)
+class ReferenceProcess:
+    tree: ProcessTree
+    log: IO[bytes]
+
+    async def url(self) -> str:
+        assert self.tree.leader.stdout
+        with waiting_for("the embedded server to start"):
+            url: bytes = await asyncio.to_thread(self.tree.leader.stdout.readline)
+        if not url:
+            self.log.seek(0)
+            output = self.log.read().decode(errors="replace").strip()
+            raise Inconclusive(f"the embedded server did not start: {output[-400:]}")
+        return url.decode().strip()
+
+    async def next_turn(self, mutants: Sequence[str], variation: str | None) -> str:
+        """Under --in-turn: ends the last server, and gives the URL of a new one."""
+        assert self.tree.leader.stdin
+        with suppress(BrokenPipeError):  # its log then says why
+            os.write(
+                self.tree.leader.stdin.fileno(), f"{show_json([mutants, variation])}\n".encode()
+            )
+        return await self.url()
 
 
 @asynccontextmanager
-async def reference_server(serve_arguments: Sequence[str]) -> AsyncIterator[str]:
-    """Runs `stationcheck serve` as a child and yields its URL."""
+async def reference_process(suite: Suite, *arguments: str) -> AsyncIterator[ReferenceProcess]:
+    """Runs `stationcheck serve` as a child."""
+    overlay = [f"--spec={suite.spec.overlay}"] if suite.spec.overlay else []
     # -P keeps files in the working directory from shadowing our imports.
-    command = [sys.executable, "-P", "-m", "stationcheck", "serve", "--port=0", *serve_arguments]
+    command = [sys.executable, "-P", "-m", "stationcheck", "serve", "--port=0"]
+    command += [f"--suite={suite.name}", *overlay, *arguments]
     with tempfile.TemporaryFile() as log:
         tree = ProcessTree(command, stdout=subprocess.PIPE, stderr=log)
         try:
-            assert tree.leader.stdout
-            with waiting_for("the embedded server to start"):
-                url = (await asyncio.to_thread(tree.leader.stdout.readline)).decode().strip()
-            if not url:
-                log.seek(0)
-                output = log.read().decode(errors="replace").strip()
-                raise Inconclusive(f"the embedded server did not start: {output[-400:]}")
-            yield url
+            yield ReferenceProcess(tree, log)
         finally:
             await tree.end()

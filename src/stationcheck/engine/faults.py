@@ -34,14 +34,16 @@ class Variation:
     name: str
     summary: str
     parts: tuple[type, ...]
+    touches: tuple[str, ...] = ()
+    """Selectors for what a quick selftest runs on it. Without any, that is everything."""
 
 
 def mutant(*, breaks: str, also: Iterable[str] = ()) -> Callable[[type], Mutant]:
     return lambda part: Mutant(_name(part), summary_of(part), part, breaks, frozenset(also))
 
 
-def variation(part: type) -> Variation:
-    return Variation(_name(part), summary_of(part), (part,))
+def variation(*, touches: Iterable[str]) -> Callable[[type], Variation]:
+    return lambda part: Variation(_name(part), summary_of(part), (part,), tuple(touches))
 
 
 def parts_of(*variations: Any) -> tuple[type, ...]:

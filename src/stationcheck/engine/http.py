@@ -63,8 +63,10 @@ class HttpClient:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._pooled.close()
-        await self._unpooled.close()
+        try:
+            await self._pooled.close()
+        finally:  # a run may be cancelled at its very end
+            await self._unpooled.close()
 
     async def reconnect(self) -> None:
         """Drops every pooled connection, as is due when the server restarts."""

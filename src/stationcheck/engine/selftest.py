@@ -5,6 +5,8 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from stationcheck.engine.embedded_server import ReferenceProcess, reference_process
+from stationcheck.engine.endings import Unjudged
 from stationcheck.engine.faults import Mutant, Variation
 from stationcheck.engine.interrupts import unless_stopped
 from stationcheck.engine.judge import Outcome
@@ -78,21 +80,27 @@ class Selftest:
         queue = iter(self.subjects)
 
         async def work() -> None:
-            for subject in queue:
-                if isinstance(subject, Mutant):
-                    trial = await self._try_mutant(subject)
-                else:
-                    trial = await self._try_variation(subject)
-                self._trials[subject.name] = trial
-                on_trial(trial)
+            # Starting Python takes longer than catching most mutants, so one process serves many.
+            async with reference_process(self.suite, "--in-turn") as host:
+                for subject in queue:
+                    self._trials[subject.name] = trial = await self._try(subject, host)
+                    on_trial(trial)
 
         await together(work() for _ in range(min(os.cpu_count() or 1, 4) + 1))
 
-    async def _try_variation(self, variation: Variation) -> Trial:
-        run = await self._run(self._everything, Settings(self.seed, variation=variation.name))
-        return Trial(variation, _shortfall(run))
+    async def _try(self, subject: Mutant | Variation, host: ReferenceProcess) -> Trial:
+        try:
+            if isinstance(subject, Mutant):
+                return await self._try_mutant(subject, await host.next_turn([subject.name], None))
+            return await self._try_variation(subject, await host.next_turn([], subject.name))
+        except Unjudged as trouble:
+            return Trial(subject, trouble.reason)
 
-    async def _try_mutant(self, mutant: Mutant) -> Trial:
+    async def _try_variation(self, variation: Variation, url: str) -> Trial:
+        plan = make_plan(self.suite, () if self.full else variation.touches)
+        return Trial(variation, _shortfall(await self._run(plan, Settings(self.seed, url=url))))
+
+    async def _try_mutant(self, mutant: Mutant, url: str) -> Trial:
         smoke, records = self.suite.smoke_case, dict[str, CaseRecord]()
         decided = asyncio.Event()
 
@@ -103,8 +111,7 @@ class Selftest:
                 decided.set()
 
         plan = self._everything if self.full else self._plan_for(mutant)
-        settings = Settings(self.seed, mutants=(mutant.name,))
-        run = await Runner(self.suite, plan, settings).run(decided, keep)
+        run = await Runner(self.suite, plan, Settings(self.seed, url=url)).run(decided, keep)
 
         catcher = next((r.id for r in records.values() if r.fails(mutant.breaks)), None)
         undeclared = set(_with_verdict(run, Verdict.FAIL)) - {mutant.breaks, *mutant.also}

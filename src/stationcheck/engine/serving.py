@@ -4,17 +4,20 @@ import asyncio
 import ipaddress
 import os
 import socket
+import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from aiohttp import web
 
+from stationcheck.engine.interrupts import unless_stopped
 from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE
 from stationcheck.errors import UsageError
+from stationcheck.jsondata import parse_json
 from stationcheck.spec.bundle import Spec
 
 _MAX_REQUEST_LINE_BYTES = 2**15  # a query may hold a long JSON filter
@@ -39,6 +42,34 @@ BuildApp = Callable[[ServeOptions, Path], web.Application]
 async def serve(
     build: BuildApp, options: ServeOptions, announce: Callable[[str], None], stop: asyncio.Event
 ) -> None:
+    async with _running(build, options) as url:
+        announce(url)
+        await stop.wait()
+
+
+async def serve_in_turn(
+    build: BuildApp, options: ServeOptions, announce: Callable[[str], None], stop: asyncio.Event
+) -> None:
+    """A new server for each line on stdin, which names its mutants and variation as JSON."""
+    lines = asyncio.StreamReader()
+    await asyncio.get_running_loop().connect_read_pipe(
+        lambda: asyncio.StreamReaderProtocol(lines), sys.stdin
+    )
+
+    async def take_turns() -> None:
+        line = await lines.readline()
+        while line:
+            mutants, variation = parse_json(line)
+            chosen = replace(options, mutants=tuple(mutants), variation=variation)
+            async with _running(build, chosen) as url:
+                announce(url)
+                line = await lines.readline()
+
+    await unless_stopped(take_turns(), stop)
+
+
+@asynccontextmanager
+async def _running(build: BuildApp, options: ServeOptions) -> AsyncIterator[str]:
     _guard_control_api(options)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(options.host, options.port))
@@ -58,8 +89,7 @@ async def serve(
         try:
             await web.SockSite(runner, listener, backlog=1024).start()
             host = f"[{options.host}]" if ":" in options.host else options.host
-            announce(f"http://{host}:{listener.getsockname()[1]}")
-            await stop.wait()
+            yield f"http://{host}:{listener.getsockname()[1]}"
         finally:
             await runner.cleanup()
 

@@ -17,6 +17,7 @@ from stationcheck.report.analysis import count
 from stationcheck.report.terminal import STYLES, Piece, Terminal
 
 _MOST_NAMED = 5
+_MOST_SECTIONS = 16
 
 
 def show_target(terminal: Terminal, doing: str, suite: Suite, settings: Settings) -> None:
@@ -71,7 +72,7 @@ def live_progress(terminal: Terminal, plan: Plan) -> Iterator[OnRecord]:
 
 
 def show_summary(terminal: Terminal, run: Run, out: Path | None) -> None:
-    rows, clauses = analysis.busy_sections(run), run.judgement.clauses
+    rows, clauses = _on_one_screen(analysis.busy_sections(run)), run.judgement.clauses
     terminal.line()
     width = max(map(len, rows), default=0) + 2
     for name, own in rows.items():
@@ -94,6 +95,15 @@ def show_summary(terminal: Terminal, run: Run, out: Path | None) -> None:
         terminal.line(f"Report: {out / files.HTML}, beside {files.REPORT} and the other formats")
     if out and run.server_log is not None:
         terminal.line(f"Server log: {out / str(run.target.log)}")
+
+
+def _on_one_screen(rows: dict[str, list[ClauseVerdict]]) -> dict[str, list[ClauseVerdict]]:
+    """If there are too many, those in which every clause passed become one."""
+    clean = [n for n, own in rows.items() if all(c.verdict is Verdict.PASS for c in own)]
+    if len(rows) <= _MOST_SECTIONS or len(clean) < 2:
+        return rows
+    folded = {f"{len(clean)} sections passed whole": [c for name in clean for c in rows[name]]}
+    return folded | {name: own for name, own in rows.items() if name not in clean}
 
 
 def _tally(clauses: Iterable[ClauseVerdict]) -> list[Piece]:

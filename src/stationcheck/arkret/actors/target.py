@@ -33,7 +33,8 @@ class StationTarget:
     async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
         playing = self.new_case(recorder, random)
         try:
-            for hook in sorted(case.needs & HOOKS):
+            # The Realm hooks build on `realms`, so its --without covers them all.
+            for hook in sorted(case.needs & HOOKS, key=lambda name: (name != "realms", name)):
                 self.survey.connection.demand_hook(hook)
             await case.scenario.play(playing, **case.arguments)
         except NoAdapter as absent:

@@ -202,7 +202,7 @@ class OverflowIsForgotten(Windows):
         return range(tail, view.next_position)[:limit][::-1]
 
 
-@mutant(breaks="CS-4.1-12")
+@mutant(breaks="CS-4.1-12", also=["CS-4.1-3"])
 class SelectsAfterTruncating(Selections):
     """Applies a selection to the first screen, rather than to all visible streams."""
 

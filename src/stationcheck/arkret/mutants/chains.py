@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.protocol.signed_objects import COMMIT, Form
 from stationcheck.arkret.registry import Op
 from stationcheck.arkret.station.cursors import Scope
@@ -65,11 +66,11 @@ class SignatureOmitsCommitId(Notary):
 
 @mutant(breaks="CS-5.1-4")
 class EventsLoseTheirRealm(Chains):
-    """Does not store what an Event's scope repeats, and so changes the Event."""
+    """Does not store the realm_id of a message, which its scope repeats."""
 
     def read(self, stream: str, positions: range) -> Iterator[Stored]:
         for stored in super().read(stream, positions):
-            if stored.event["scope_ref"]["kind"] == "circle":
+            if stored.event["kind"] == MESSAGE_CREATE:
                 del stored.event["realm_id"]
             yield stored
 

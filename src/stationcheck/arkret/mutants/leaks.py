@@ -26,7 +26,7 @@ def _everything(access: Access, account: str, realm_id: str) -> list[View]:
     return [own.get(stream) or View(account, stream, 0, *tip) for stream, *tip in rows]
 
 
-@mutant(breaks="CS-4.1-2", also=["CS-4.1-13"])
+@mutant(breaks="CS-4.1-2", also=["CS-4-4", "CS-4.1-13"])
 class ListsEveryCircle(Discovery):
     """Lets any member of a Realm list all its streams."""
 

@@ -72,7 +72,7 @@ class GenesisIsPreview(Windows):
         return super().context(view, start) or {"preview_only": True}
 
 
-@mutant(breaks="CS-5.2-5", also=["CS-5.2-13", "CS-5.2-2"])
+@mutant(breaks="CS-5.2-5")
 class FloorCountsAsGenesis(Windows):
     """Supposes that a window which starts at the reader's floor lacks nothing."""
 
@@ -92,7 +92,7 @@ class BasisFromAnyMember(Snapshots):
         )
 
 
-@mutant(breaks="CS-5.2-7", also=["CS-5.2-8"])
+@mutant(breaks="CS-5.2-7")
 class ByRefServesHead(Snapshots):
     """Answers any reference with the present snapshot."""
 

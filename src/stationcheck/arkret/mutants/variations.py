@@ -17,7 +17,7 @@ from stationcheck.engine.faults import Variation, parts_of, variation
 from stationcheck.jsondata import JsonObject, show_json
 
 
-@variation
+@variation(touches=["AD-5.2-*"])
 class NestedDetails(Problems):
     """Puts conflict details under `details` instead of at the root."""
 
@@ -26,7 +26,7 @@ class NestedDetails(Problems):
         return super().render(Refusal(refusal.code, str(refusal), nested))
 
 
-@variation
+@variation(touches=["AD-5.2-*", "holder_access", "cursors"])
 class EveryRefusalIs400(Problems):
     """Uses one status for every error code, and adds the optional Problem members."""
 
@@ -35,7 +35,7 @@ class EveryRefusalIs400(Problems):
         return Answer(super().render(refusal).body | optional, 400)
 
 
-@variation
+@variation(touches=["registers"])
 class CreatedIs201(AccountData):
     """Answers 201 when the key held no live value."""
 
@@ -44,7 +44,7 @@ class CreatedIs201(AccountData):
         return Answer((await super().replace(request)).body, 200 if existed else 201)
 
 
-@variation
+@variation(touches=["registers", "*retry*"])
 class RetryAlwaysReplays(Registers):
     """Gives an accepted Event its first outcome again, even after later writes."""
 
@@ -59,7 +59,7 @@ class RetryAlwaysReplays(Registers):
         return self.outcomes[event]
 
 
-@variation
+@variation(touches=["cas_convergence", "registers", "draft_lifecycle", "revoked_cursor"])
 class RetryAlwaysConflicts(Registers):
     """Compares an exact retry like any other write."""
 
@@ -67,7 +67,7 @@ class RetryAlwaysConflicts(Registers):
         return False
 
 
-@variation
+@variation(touches=["registers", "*delete*"])
 class RefusesToDeleteNothing(Registers):
     """Refuses to delete a key that holds no value, once the revision is right."""
 
@@ -77,7 +77,7 @@ class RefusesToDeleteNothing(Registers):
             raise Refusal("not_found", "there is nothing to delete", self.details(current))
 
 
-@variation
+@variation(touches=["registers", "AD-5.3-*"])
 class ListsTombstones(Registers):
     """Lists deleted keys with null content, and all keys in reverse order."""
 
@@ -87,7 +87,7 @@ class ListsTombstones(Registers):
         return [self.read(account, key) for (key,) in keys]
 
 
-@variation
+@variation(touches=["AD-5.1-5", "AD-5.3-*"])
 class NeverCollects(Registers):
     """Keeps every tombstone for good."""
 
@@ -95,7 +95,7 @@ class NeverCollects(Registers):
         return []
 
 
-@variation
+@variation(touches=["encrypted_values"])
 class StoresAnyValue(KeyPolicy):
     """Treats a value as opaque, and validates no envelope."""
 
@@ -103,7 +103,7 @@ class StoresAnyValue(KeyPolicy):
         pass
 
 
-@variation
+@variation(touches=["write_requests"])
 class StrictRequests(SetEvents):
     """Refuses query parameters, and takes an envelope only as `encrypted_payload`."""
 
@@ -114,7 +114,7 @@ class StrictRequests(SetEvents):
         return write
 
 
-@variation
+@variation(touches=["holder_access"])
 class BearerSessions(Sessions):
     """Hands out Bearer tokens, as a server in development does."""
 
@@ -125,7 +125,7 @@ class BearerSessions(Sessions):
         return self.find(headers.get("Authorization", "").removeprefix("Bearer "))[0]
 
 
-@variation
+@variation(touches=["delivery_queue"])
 class RedeliversPastCursor(Subscriptions):
     """Sends every unacknowledged delivery on each new poll, whatever the cursor says."""
 
@@ -135,7 +135,7 @@ class RedeliversPastCursor(Subscriptions):
         return subscription
 
 
-@variation
+@variation(touches=["hidden_from_*"])
 class AgentsMaySubscribe(Subscriptions):
     """Serves an Agent a stream of its own account instead of refusing it."""
 

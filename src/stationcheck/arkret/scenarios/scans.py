@@ -46,7 +46,7 @@ def _says_when_cut(pages: list[Page], limit: int) -> Expectation:
     flagged = (
         page.expect(page.truncated, "truncated true, as more rows follow", "it not to be")
         for page, following in pairwise(pages)
-        if following.rows
+        if {row.position for row in following.rows} - {row.position for row in page.rows}
     )
     return first_broken((*within, *flagged))
 

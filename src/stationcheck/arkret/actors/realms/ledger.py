@@ -11,7 +11,7 @@ from stationcheck.arkret.protocol.canonical import NotCanonical
 from stationcheck.arkret.protocol.events import ACCOUNT_DATA_SET, DRAFT_PROPOSE, identify
 from stationcheck.arkret.protocol.signed_objects import COMMIT, Form
 from stationcheck.arkret.registry import Op, Registry
-from stationcheck.engine.endings import Inconclusive
+from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.recorder import Expectation, Recorder
 from stationcheck.jsondata import JsonObject, members
 
@@ -36,7 +36,10 @@ class Ledger:
         """`either_way` is for a backward scan, whose rows may descend."""
         placing = "CS-4-3" if reply.op is Op.SUBSCRIBE else "CS-5.1-4"
         watch_shapes(self.recorder, self.registry, placing, reply, "committed_row", values)
-        rows = [row for row in rows_in(reply, values) if self._is_shared(row)]
+        placed = rows_in(reply, values)
+        if len(placed) < len(values):
+            raise Blocked("a row does not say where in which stream it lies", reply.exchange)
+        rows = [row for row in placed if self._is_shared(row)]
         by_stream: dict[str, list[Row]] = {}
         for row in rows:
             by_stream.setdefault(row.stream, []).append(row)

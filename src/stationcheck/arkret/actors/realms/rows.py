@@ -55,7 +55,11 @@ class Row:
 def rows_in(reply: Reply, values: Iterable[Any]) -> list[Row]:
     """Those with a place in a stream. The ledger reports the others."""
     rows = (Row(members(value), reply) for value in values)
-    return [row for row in rows if is_revision(row.commit.get("stream_position"))]
+    return [
+        row
+        for row in rows
+        if is_revision(row.commit.get("stream_position")) and members(row.commit.get("stream_ref"))
+    ]
 
 
 def first_broken(expectations: Iterable[Expectation]) -> Expectation:
