@@ -8,6 +8,7 @@ cases:
   - {id: window_for_each_stream, scenario: window_for_each_stream}
   - {id: boundaries_are_per_stream, scenario: boundaries_are_per_stream}
   - {id: discovery_gives_anchors, scenario: discovery_gives_anchors}
+  - {id: discovery_amid_change, scenario: discovery_amid_change}
   - {id: streams_come_and_go, scenario: streams_come_and_go}
   - {id: more_streams_than_fit, scenario: more_streams_than_fit}
 
@@ -29,10 +30,12 @@ cases:
 
   # The committed-event subscription, and cursors.
   - {id: commits_of_chosen_realms, scenario: commits_of_chosen_realms}
+  - {id: backlog_of_commits, scenario: backlog_of_commits}
   - {id: commits_of_foreign_realm, scenario: commits_of_foreign_realm}
   - {id: cursors_on_realm_surfaces, scenario: cursors_on_realm_surfaces}
   - {id: cursor_of_old_scope, scenario: cursor_of_old_scope}
   - {id: removed_while_waiting, scenario: removed_while_waiting}
+  - {id: week_old_commit_cursor, scenario: week_old_commit_cursor}
   - {id: cursor_of_other_station, scenario: cursor_of_other_station}
 
   # What is no Commit.

@@ -32,7 +32,7 @@ PATIENCE_SECONDS = (0.2, 0.5, 1.5)
 EMPTY_ROUND_PAUSE_SECONDS = 0.02
 _USUAL_BUDGET_BYTES = 4 * MIB
 _FRAME_OVERHEAD_BYTES = 1024
-_GAP = ("resync_required", "stream_resync_required", "stream_dropped")
+GAP = ("resync_required", "stream_resync_required", "stream_dropped")
 
 
 class Refused(Blocked):
@@ -150,7 +150,7 @@ class Feed:
         try:
             await self.arrives(what, lambda: self.dropped or done())
         except Refused as refusal:
-            honest = refusal.cause in _GAP and not self.frames
+            honest = refusal.cause in GAP and not self.frames
             expected = "dropped or resync_required, and nothing before it"
             return refusal.reply.expect(honest, expected, refusal.summary)
         return self.expect(

@@ -261,3 +261,34 @@ class AccountDataInTimeline(Buckets):
             }
             parts["committed_events"].append({"commit": commit, "event": parse_json(item.encode())})
         return parts
+
+
+@mutant(breaks="CS-4.1-11")
+class RowsCutAtHundred(Buckets):
+    """Gives each stream its whole window_limit, and then cuts the bucket's rows at 100."""
+
+    bucket_rows = 10**6
+
+    def timelines(self, order: Order, views: list[View], room: int) -> JsonObject:
+        parts = super().timelines(order, views, room)
+        return parts | {"committed_events": parts["committed_events"][: Buckets.bucket_rows]}
+
+
+@mutant(breaks="CS-4.1-11")
+class CrowdedOutCountsAsSent(Windows):
+    """Moves past the rows of a stream for which the frame had no bytes left."""
+
+    def cut(self, view: View, tail: int, limit: int, room: int) -> Window:
+        window = super().cut(view, tail, limit, room)
+        if not window.header["complete"]:
+            window.header.update(complete=True, limited=False)
+        return replace(window, tail=view.next_position)
+
+
+@mutant(breaks="CS-4.1-7")
+class UnselectedRealmGetsFirstScreen(Selections):
+    """Serves every stream of a listed Realm from which the selection names none."""
+
+    def named(self, views: list[View], refs: list[JsonObject]) -> list[View]:
+        concerned = {ref["realm_id"] for ref in refs} & {view.ref["realm_id"] for view in views}
+        return super().named(views, refs) if concerned else views

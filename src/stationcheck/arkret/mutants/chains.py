@@ -6,7 +6,7 @@ from dataclasses import replace
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.protocol.signed_objects import COMMIT, Form
 from stationcheck.arkret.registry import Op
-from stationcheck.arkret.station.cursors import Scope
+from stationcheck.arkret.station.cursors import Cursors, Scope
 from stationcheck.arkret.station.messages import Request
 from stationcheck.arkret.station.realms.access import Access, View
 from stationcheck.arkret.station.realms.bookmarks import Bookmark, Bookmarks
@@ -176,3 +176,51 @@ class SameSecretEverywhere(Tokens):
 
     def _mac(self, prefix: str, body: bytes) -> bytes:
         return Tokens(b"change me")._mac(prefix, body)
+
+
+@mutant(breaks="CS-5.2-20")
+class ZeroIsNull(Scans):
+    """Takes after_position 0 for no bound."""
+
+    def after(self, view: View, bound: int | None) -> range:
+        return super().after(view, bound or None)
+
+
+@mutant(breaks="CS-1-3")
+class LowBoundSkipsFloor(Scans):
+    """Reads on down to 0 from a before_position that lies under the floor."""
+
+    def before(self, view: View, bound: int | None) -> range:
+        under = bound is not None and bound < view.floor
+        return super().before(replace(view, floor=0) if under else view, bound)
+
+
+@mutant(breaks="CS-12.3.3-2")
+class FloorCommitFromPage(Scans):
+    """Gives the page's oldest Commit as floor_commit_id."""
+
+    def page(self, view: View, ahead: range, limit: int) -> JsonObject:
+        page = super().page(view, ahead, limit)
+        if rows := page["committed_events"]:
+            oldest = rows[0 if ahead.step > 0 else -1]
+            page["readable_floor"]["floor_commit_id"] = oldest["commit"]["commit_id"]
+        return page
+
+
+@mutant(breaks="CS-2-1")
+class BacklogIsSkipped(CommitFeeds):
+    """Closes each burst with a cursor at the heads, though a long one was cut."""
+
+    def burst(self, following: Following, bookmark: Bookmark) -> list[JsonObject]:
+        frames = super().burst(following, bookmark)
+        end = self.cursor(following.scope, self.start(following.scope))
+        return [frame if "payload" in frame else frame | {"cursor": end} for frame in frames]
+
+
+@mutant(breaks="CS-12.1-3")
+class CommitCursorsNeverExpire(Cursors):
+    """Checks no expiry on the committed-event subscription."""
+
+    def check_expiry(self, claims: JsonObject) -> None:
+        if claims["for"]["op"] != Op.FOLLOW_COMMITS:
+            super().check_expiry(claims)

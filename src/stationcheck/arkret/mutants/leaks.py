@@ -4,12 +4,14 @@ from dataclasses import replace
 
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.events import ACCOUNT_DATA_SET
+from stationcheck.arkret.station.cursors import Scope
 from stationcheck.arkret.station.fanout import Fanout
 from stationcheck.arkret.station.messages import Answer, Refusal
 from stationcheck.arkret.station.problems import Problems
 from stationcheck.arkret.station.realms.access import Access, View
 from stationcheck.arkret.station.realms.bookmarks import Bookmark, Bookmarks
 from stationcheck.arkret.station.realms.buckets import Buckets, Order
+from stationcheck.arkret.station.realms.commit_feeds import CommitFeeds
 from stationcheck.arkret.station.realms.discovery import Discovery
 from stationcheck.arkret.station.realms.rosters import Rosters
 from stationcheck.arkret.station.realms.snapshots import Snapshots
@@ -162,3 +164,16 @@ class WelcomeRefsShim(Problems):
         if str(refusal).endswith("/mls-welcome-refs"):
             return Answer({"welcome_refs": []})
         return super().render(refusal)
+
+
+@mutant(breaks="CS-2-1")
+class FollowsEverySidecar(CommitFeeds):
+    """Checks who is in a Circle, but sends a Sidecar's Commits to the whole Realm."""
+
+    def views(self, scope: Scope) -> list[View]:
+        own = super().views(scope)
+        realms = {view.ref["realm_id"] for view in own}
+        every = (
+            v for realm in realms for v in _everything(self.access, scope.caller.account, realm)
+        )
+        return [view for view in every if view in own or view.ref["kind"] == "sidecar"]

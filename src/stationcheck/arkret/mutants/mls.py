@@ -9,7 +9,7 @@ from stationcheck.arkret.station.realms.groups import Groups
 from stationcheck.arkret.station.realms.submissions import Submissions
 from stationcheck.arkret.station.realms.welcomes import Welcomes
 from stationcheck.engine.faults import mutant
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, show_json
 
 
 @mutant(breaks="CS-14-3")
@@ -127,3 +127,23 @@ class WelcomeToEveryDevice(Welcomes):
     def deliver(self, recipient: Device, welcome: JsonObject) -> None:
         for device in self.accounts.active_devices(recipient.account).values():
             super().deliver(device, welcome)
+
+
+@mutant(breaks="CS-15-8")
+class RevisionIsDirtyFlag(Groups):
+    """Sets the revision one above the covered one, so a second change in a row leaves it be."""
+
+    def membership_changed(self, commit: JsonObject, membership: str) -> None:
+        group = self.state(commit["stream_ref"])
+        if group and group["current_key_access_revision"] == group["covered_key_access_revision"]:
+            super().membership_changed(commit, membership)
+
+
+@mutant(breaks="CS-15-7")
+class NextCommitPurgesWelcomes(Welcomes):
+    """Deletes a scope's unacknowledged Welcomes as out of date, once its epoch has moved on."""
+
+    def deliver_all(self, event: JsonObject, welcomes: list[JsonObject]) -> None:
+        query = "DELETE FROM deliveries WHERE instr(item, ?)"
+        self.database.execute(query, (show_json(event["scope_ref"]),))
+        super().deliver_all(event, welcomes)

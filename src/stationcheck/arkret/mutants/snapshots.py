@@ -1,5 +1,6 @@
 """Faults in current results, snapshots, the bases of windows and the authority bundle."""
 
+import json
 from dataclasses import replace
 from typing import ClassVar
 
@@ -176,3 +177,41 @@ class SnapshotTrimmedAfterSigning(Snapshots):
             e for e in snapshot["current_state_entries"] if "policy" not in e["selector"]["kind"]
         ]
         return Answer(snapshot | {"current_state_entries": kept})
+
+
+@mutant(breaks="CS-5.1-2")
+class RevisionClampedToFloor(Current):
+    """Shows a result from under the reader's floor as if the floor's Commit had made it."""
+
+    def changed_since(self, view: View, position: int) -> list[JsonObject]:
+        query = "SELECT commit_json FROM commits WHERE stream = ? AND position = ?"
+        commit_id = json.loads(self.database.value(query, view.stream, view.floor))["commit_id"]
+        floor = {"revision": {"commit_id": commit_id, "stream_position": view.floor}}
+        return [
+            result | floor if result["revision"]["stream_position"] < view.floor else result
+            for result in super().changed_since(view, position)
+        ]
+
+
+@mutant(breaks="CS-5.2-3")
+class BasisHasTodaysState(Snapshots):
+    """Signs a basis on demand, with its head wound back to the anchor but not its results."""
+
+    def at(self, view: View, position: int) -> JsonObject | None:
+        head = self.access.chains.at(view.stream, position).commit["commit_id"]
+        past = replace(view, next_position=position + 1, head=head)
+        found = super().at(view, position)
+        return found or self.issue(view.account, self.cut(view.ref["realm_id"], [past]))
+
+
+@mutant(breaks="CS-5.2-7")
+class KeepsEightSnapshots(Snapshots):
+    """Keeps an account's newest snapshots only, whether or not a window cites an older one."""
+
+    def issue(self, account: str, cut: JsonObject) -> JsonObject:
+        self.database.execute(
+            "DELETE FROM snapshots WHERE account = :account AND rowid NOT IN"
+            " (SELECT rowid FROM snapshots WHERE account = :account ORDER BY rowid DESC LIMIT 7)",
+            {"account": account},
+        )
+        return super().issue(account, cut)

@@ -20,15 +20,15 @@ from stationcheck.arkret.registry import History
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.engine.waiting import in_turns
-from stationcheck.jsondata import members
+from stationcheck.jsondata import elements, members
 
 WITH_CIRCLES = ("realms", "circles", "stream")
 BY_HOOK = {"circle": {"hook": "circles"}, "sidecar": {"hook": "sidecars"}}
 
 
-def through_hook(*judges: str) -> Callable[..., Demands]:
+def through_hook(*judges: str, may_fail: tuple[str, ...] = ()) -> Callable[..., Demands]:
     """For a scenario that runs once with a Circle and once with a Sidecar."""
-    return lambda hook: Demands(judges, frozenset({"realms", "stream", hook}))
+    return lambda hook: Demands(judges, frozenset({"realms", "stream", hook}), may_fail)
 
 
 async def _heads_are_true(feed: Feed, reader: Device, streams: list[Stream]) -> Expectation:
@@ -118,6 +118,28 @@ async def discovery_gives_anchors(case: StationCase) -> None:
                     and page.expect(position == rows[0].position, expected, str(position), at)
                     and names_commit(rows, position, commit_id, page, floor),
                 )
+
+
+@scenario(judges=["CS-4.1-1"], may_fail=["CS-12.1-5"], needs=["realms", "circles"])
+async def discovery_amid_change(case: StationCase) -> None:
+    """Leaving a Circle between two pages hides no other stream. The cursor is the reader's own."""
+    founder, member = await case.people("the founder", "a member")
+    realm = await case.realm(founder, member)
+    circles = [await realm.circle(f"Circle {name}", founder, member) for name in "AB"]
+    first, *further = (await discover(member, realm, limit=1)).pages
+    given(_lists(Discovered([first, *further]), [realm, *circles]))
+    left = [circle for circle in circles if Discovered([first]).row_of(circle)]
+    if not further or not left:
+        case.recorder.not_applicable("CS-4.1-1", "the list has one page, or no Circle on its first")
+        return
+
+    onward = {"limit": 1, "cursor": first.body["next_cursor"]}
+    case.check("CS-12.1-5", (await discover(founder, realm, **onward)).pages[0].refused())
+    await left[0].leave(member)
+    rest = await discover(member, realm, **onward)
+    if rest.pages[0].is_refusal:  # §11.1 lets a change of visibility end the cursor
+        rest = await discover(member, realm, limit=1)
+    case.check("CS-4.1-1", _lists(Discovered([first, *rest.pages]), [realm, *circles]))
 
 
 @scenario(judges=["CS-4.1-13", "CS-4.1-15"], needs=WITH_CIRCLES)
@@ -211,6 +233,14 @@ async def more_streams_than_fit(case: StationCase, hook: str) -> None:
     frame = feed.realms.windows[0].bucket.frame
     if case.check("CS-4-6", frame.expect(bool(feed.realms.of(realm)), "the Realm stream", "none")):
         case.check("CS-4-7", _has_windows_of(feed, kept, but_for=realm))
+
+    known = len(feed.realms.buckets)
+    given(await rows_come(feed, await kept[0].post()))
+    for bucket in feed.realms.buckets[known:]:
+        # A delta that lists only what moved has cut nothing.
+        cut = len(elements(bucket.value.get("streams"))) == cap
+        held, at = not cut or bucket.value.get("streams_limited"), (bucket.value, ("streams",))
+        case.check("CS-4-5", bucket.frame.expect(bool(held), "streams_limited again", "none", at))
 
     for query in ({}, {"limit": 25}):
         case.check("CS-4.1-1", _lists(await discover(member, realm, **query), [realm, *streams]))

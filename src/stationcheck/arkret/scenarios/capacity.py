@@ -38,8 +38,11 @@ async def filled(
     # Update hints share the queue, and would spoil the count.
     if (leftovers := await mailbox(device)).deliveries:
         given((await acknowledge(device, leftovers.token)).accepted())
-    sent = await in_turns(given_sent(sender, device) for _ in range(capacity - room))
-    letters = [each for (each,) in sent]
+    places = range(capacity - room)
+    if device.id is None:  # an Agent's queue takes only Welcomes
+        letters = await in_turns(case.given_welcome(device) for _ in places)
+    else:
+        letters = [each for (each,) in await in_turns(given_sent(sender, device) for _ in places)]
     given((await mailbox(device)).holds(letters, in_order=False))
     return letters
 

@@ -18,6 +18,7 @@ from stationcheck.arkret.actors.realms.subscribing import given_windows, realm_f
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.protocol.encoding import timestamp
 from stationcheck.arkret.protocol.signed_objects import ASSERTION, SNAPSHOT
+from stationcheck.arkret.registry import History
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.recorder import Expectation
@@ -114,6 +115,25 @@ async def current_cites_its_source(case: StationCase) -> None:
         if row is None:
             raise Blocked("a scan does not show the Event that the adapter named for a membership")
         case.check("CS-5.1-2", _membership_cites(shown, member, realm, row))
+
+
+@scenario(judges=["CS-5.1-2"], needs=["realms"])
+async def current_under_the_floor(case: StationCase) -> None:
+    """A result has the same source for a late member as for the founder, though under its floor."""
+    founder, member = await case.people("the founder", "a late member")
+    realm = await case.realm(founder, history=History.SINCE_JOIN)
+    await realm.post()
+    await realm.join(member)
+    theirs, ours = [_in_snapshot(await given_snapshot(each, realm)) for each in (founder, member)]
+    twins = [
+        (reply, result, other)
+        for reply, result in ours
+        for _, other in theirs
+        if all(result.get(name) == other.get(name) for name in ("selector", "value"))
+    ]
+    given(Expectation(bool(twins), "results that both readers are shown", "none"))
+    for reply, result, other in twins:
+        case.check("CS-5.1-2", _states(reply, result, {"revision": other.get("revision")}))
 
 
 def _states(reply: Reply, holder: JsonObject, due: JsonObject) -> Expectation:

@@ -7,6 +7,7 @@ from typing import Any
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device, given
 from stationcheck.arkret.actors.feed import Feed, Refused
+from stationcheck.arkret.actors.realms import mls
 from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import (
     BACKWARD,
@@ -75,7 +76,10 @@ async def _first_answer(feed: Feed) -> Reply:
     return feed.realms.frames[0]
 
 
-@scenario(judges=through_hook("CS-4.1-2", "CS-1-3", "CS-4-4", "CS-11-1"), variants=BY_HOOK)
+@scenario(
+    judges=through_hook("CS-4.1-2", "CS-1-3", "CS-4-4", "CS-11-1", may_fail=("CS-2-1",)),
+    variants=BY_HOOK,
+)
 async def hidden_stream(case: StationCase, hook: str) -> None:
     """No read shows a member a private stream, which answers just as a missing one does."""
     realm, secret, outsider = await _with_secret(case, hook)
@@ -104,7 +108,11 @@ async def hidden_stream(case: StationCase, hook: str) -> None:
     case.check("CS-1-3", untold(traces, reads, secret.name))
 
     feed = await given_windows(realm_feed(outsider, realm), realm)
+    following = await CommitFeed(outsider, realm).start()
     traces += traces_of(await secret.post())
+    await following.pass_marker()
+    await following.pass_marker()
+    case.check("CS-2-1", untold(traces, following.frames, secret.name))
     given(await rows_come(feed, await realm.post()))
     unseen = case.check("CS-4-4", untold(traces, feed.realms.frames, secret.name))
     asked = [await _first_answer(selection(outsider, realm, each)) for each in (secret, missing)]
@@ -116,6 +124,30 @@ async def hidden_stream(case: StationCase, hook: str) -> None:
             case.check("CS-11-1", untold(traces, feed.realms.frames, secret.name))
         else:
             case.recorder.end("CS-4-4")
+
+
+@scenario(judges=["CS-1-3"], may_fail=["CS-4-4"], needs=[*WITH_CIRCLES, "mls"])
+async def hidden_group(case: StationCase) -> None:
+    """A private Circle's MLS state is in no outsider's snapshot or bucket."""
+    realm, secret, outsider = await _with_secret(case, "circles")
+    traces = [secret.id, (await mls.given_active(secret)).event_id]
+    traces.append((await mls.given_commit(secret)).event_id)
+    case.check("CS-1-3", untold(traces, [await given_snapshot(outsider, realm)], secret.name))
+    feed = await given_windows(realm_feed(outsider, realm), realm)
+    case.check("CS-4-4", untold(traces, feed.realms.frames, secret.name))
+
+
+@scenario(judges=["CS-1-3"], needs=["realms", "circles"])
+async def circle_of_realm_left(case: StationCase) -> None:
+    """Who has left a Realm reads no more of its Circles."""
+    founder, member = await case.people("the founder", "a member")
+    realm = await case.realm(founder, member)
+    circle = await realm.circle("the Circle", founder, member)
+    await history(member, circle)
+    await realm.leave(member)
+    traces = traces_of(await circle.post())
+    pages = [await scan(member, circle, way) for way in (FORWARD, BACKWARD)]
+    case.check("CS-1-3", untold(traces, pages, "a Circle in a Realm that the reader has left"))
 
 
 def _leaves(value: Any, path: JsonPath = ()) -> Iterator[tuple[str, str]]:
@@ -228,9 +260,7 @@ async def withheld_row(case: StationCase) -> None:
     fresh = realm_feed(outsider, realm)
     for feed in (live, fresh):
         given(await rows_come(feed, newest))
-        if feed is fresh or all(
-            w.value.get("limited") is not True for w in feed.realms.of(realm)[1:]
-        ):
+        if feed is fresh or all(not w.is_limited for w in feed.realms.of(realm)[1:]):
             case.check("CS-11-2", _window_is_continuous(feed, realm))
     given(await following.brings([*earlier, *newest]))
     case.check("CS-11-2", unbroken(following.rows))

@@ -95,15 +95,20 @@ async def commit_with_its_welcomes(case: StationCase, flaw: str) -> None:
         case.check("CS-15-1", Expectation(written, expected, "a refusal", whole.evidence))
 
 
-@scenario(judges=["CS-10.1-17"], needs=_QUEUED)
-async def welcome_for_full_queue(case: StationCase) -> None:
+@scenario(
+    judges=lambda hooks: Demands(("CS-10.1-17",), frozenset({*_QUEUED, *hooks})),
+    variants={"device": {"hooks": ()}, "agent": {"hooks": ("agents", "welcomes")}},
+)
+async def welcome_for_full_queue(case: StationCase, hooks: tuple[str, ...]) -> None:
     """One full queue refuses the Commit, its epoch and every Welcome, until an ACK makes room."""
     founder, *members = await case.people("the founder", "Ann", "Bob", "Cy")
+    if hooks:
+        members[1] = await case.agent(members[1].account)
     realm = await _joined(case, founder, *members)
     before, _ = await group_state(realm, realm)
     commit = await mls.commit(realm, *members)
     welcomes = commit.welcomes
-    full = welcomes[1].recipient
+    full = members[1] if hooks else welcomes[1].recipient
     letters = await filled(case, founder, full)
 
     case.require(
@@ -163,7 +168,9 @@ async def commit_public_welcome_private(case: StationCase, hooks: tuple[str, ...
     case.check("CS-15-7", await live.arrives("the Commit", lambda: has_commit(live.realms.rows)))
     await following.until("the Commit", lambda: has_commit(following.rows))
 
-    shown = [await mailbox(recipient), await mailbox(recipient)]
+    shown = [await mailbox(recipient)]
+    await mls.given_commit(realm)
+    shown.append(await mailbox(recipient))
     if not hooks:
         shown.append(await streamed(Feed(recipient), [welcome]))
     for each in shown:
@@ -178,4 +185,7 @@ async def commit_public_welcome_private(case: StationCase, hooks: tuple[str, ...
         case.check(
             "CS-15-7", free_of(traces, queue.deliveries, f"{other.name}'s queue", *queue.evidence)
         )
+    if not hooks:
+        await realm.leave(recipient)
+        case.require("CS-15-7", (await mailbox(recipient)).holds([welcome]))
     case.check("CS-15-7", await emptied_by(recipient, shown[0].token, leaving=[]))

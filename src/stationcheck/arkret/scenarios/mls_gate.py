@@ -117,7 +117,7 @@ async def stale_ciphertext(case: StationCase, in_circle: bool) -> None:
 
 
 async def group_state(realm: Realm, scope: Stream) -> tuple[JsonObject, Reply]:
-    """The scope's public MLS state, from a snapshot that is at the scope's head."""
+    """The scope's mls_group result, from a snapshot that is at the scope's head."""
     head = await given_snapshot(realm.host, realm)
     newest = (await history(realm.host, scope))[-1]
     if head.head_of(scope).get("commit_id") != newest.id:
@@ -128,7 +128,7 @@ async def group_state(realm: Realm, scope: Stream) -> tuple[JsonObject, Reply]:
         selector, value = members(result.get("selector")), members(result.get("value"))
         is_group = (selector.get("kind"), key_of(selector, "scope_ref")) == ("mls_group", scope.key)
         if is_group and is_revision(value.get("current_key_access_revision")):
-            return value, head
+            return result, head
     raise Blocked("no mls_group result gives current_key_access_revision", head.exchange)
 
 
@@ -136,11 +136,14 @@ class _Revisions:
     def __init__(self, realm: Realm, *scopes: Stream) -> None:
         self._realm, self._scopes = realm, scopes
         self._last: dict[str, int] = {}
+        self._results: dict[str, JsonObject] = {}
 
     async def after(self, what: str, rises: Stream | None = None) -> Expectation:
         outcomes = []
         for scope in self._scopes:
-            value, head = await group_state(self._realm, scope)
+            result, head = await group_state(self._realm, scope)
+            self._watch_source(scope, result, head)
+            value = result["value"]
             now = value["current_key_access_revision"]
             was = self._last.get(scope.key, now)
             self._last[scope.key] = now
@@ -150,8 +153,17 @@ class _Revisions:
             outcomes.append(head.expect(held, expected, str(now), at))
         return first_broken(outcomes)
 
+    def _watch_source(self, scope: Stream, result: JsonObject, head: Reply) -> None:
+        before, self._results[scope.key] = self._results.get(scope.key, result), result
+        moved = before["value"] == result["value"] or before.get("revision") != result.get(
+            "revision"
+        )
+        expected = "a new revision for a result whose value has changed"
+        stale = head.expect(moved, expected, "the old one", (result, ("revision",)))
+        self._realm.host.wire.recorder.watch("CS-5.1-2", stale)
 
-@scenario(judges=["CS-15-8"], needs=[*MLS, "circles"])
+
+@scenario(judges=["CS-15-8"], may_fail=["CS-5.1-2"], needs=[*MLS, "circles"])
 async def revision_follows_members(case: StationCase) -> None:
     """A scope's key_access_revision rises when its own members change, and at no other time."""
     founder, member = await case.people("the founder", "a member")
@@ -172,9 +184,10 @@ async def revision_follows_members(case: StationCase) -> None:
         case.check("CS-15-8", await revisions.after(f"a join to {scope.name}", rises=scope))
         await mls.given_commit(scope, member)
         case.check("CS-15-8", await revisions.after("the Commit that covers it"))
-    for scope in (circle, realm):
-        await scope.leave(member)
-        case.check("CS-15-8", await revisions.after(f"a leave from {scope.name}", rises=scope))
+    # With no Commit in between.
+    for scope, change in ((circle, circle.leave), (realm, realm.leave), (realm, realm.join)):
+        await change(member)
+        case.check("CS-15-8", await revisions.after(f"a change in {scope.name}", rises=scope))
 
 
 @scenario(
@@ -192,6 +205,7 @@ async def revoked_sender(case: StationCase, hook: str) -> None:
     await mls.given_commit(realm, sender)
     given(await _is_taken(realm, sender, encrypted=True))
     sent, carried = [await mls.message(realm, sender, encrypted=True) for _ in range(2)]
+    update = await mls.commit(realm, by=sender)
     revisions = _Revisions(realm, realm)
     await revisions.after("set-up")
 
@@ -202,4 +216,5 @@ async def revoked_sender(case: StationCase, hook: str) -> None:
         await case.revoke(sender)
     case.check("CS-15-10", await sent.is_turned_down("a revoked endpoint's message"))
     case.check("CS-15-10", await carried.is_turned_down("a revoked endpoint's message", by=carrier))
+    case.require("CS-15-10", await update.is_turned_down("a revoked endpoint's Commit", by=carrier))
     case.check("CS-15-8", await revisions.after("a revocation"))

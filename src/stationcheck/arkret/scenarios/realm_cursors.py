@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import given
-from stationcheck.arkret.actors.feed import Feed, Refused, subscription_refused
+from stationcheck.arkret.actors.feed import GAP, Feed, Refused, subscription_refused
 from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import discover, history
 from stationcheck.arkret.actors.realms.rows import first_broken, unbroken
@@ -16,6 +16,7 @@ from stationcheck.arkret.actors.realms.subscribing import (
     rows_come,
     selection,
 )
+from stationcheck.arkret.protocol.encoding import DAY_MS
 from stationcheck.arkret.registry import History
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
 from stationcheck.arkret.scenarios.cursors import given_queue_cursor, tamperings, working_cursor
@@ -26,6 +27,8 @@ from stationcheck.jsondata import show_json
 
 # For a subscription on which no marker is sure to come.
 _SILENCE_SECONDS = 1.0
+_BACKLOG = 130
+_WEEK_MS = 7 * DAY_MS
 
 
 @scenario(judges=["CS-2-1"], needs=["realms", "circles"])
@@ -62,6 +65,22 @@ async def commits_of_chosen_realms(case: StationCase) -> None:
         case.check("CS-2-1", first_broken(map(unbroken, chains)))
 
 
+@scenario(judges=["CS-2-1"], needs=["realms"])
+async def backlog_of_commits(case: StationCase) -> None:
+    """A subscription that has fallen far behind gets every Commit, or word of the gap."""
+    member = await case.device("a member")
+    realm = await case.realm(member)
+    feed = await CommitFeed(member, realm).start()
+    given(await feed.brings([]))
+    backlog = await realm.post(_BACKLOG)
+    try:
+        await feed.poll(leave=lambda: True)
+    except Refused as refusal:
+        case.check("CS-2-1", refusal.reply.expect(refusal.cause in GAP, "Commits, or a resync"))
+        return
+    case.check("CS-2-1", await feed.brings(backlog))
+
+
 @scenario(judges=["CS-2-1"], may_fail=["CS-11-1"], needs=["realms"])
 async def commits_of_foreign_realm(case: StationCase) -> None:
     """Neither a foreign Realm's id, nor its author's ActorId, brings its Commits."""
@@ -88,7 +107,7 @@ async def commits_of_foreign_realm(case: StationCase) -> None:
 
 @scenario(
     judges=["CS-10.2-1"],
-    may_fail=["CS-11.1-1", "CS-12.1-4", "CS-12.1-5", "CS-12.1-6"],
+    may_fail=["CS-11.1-1", "CS-12.1-2", "CS-12.1-4", "CS-12.1-5", "CS-12.1-6"],
     needs=[*WITH_CIRCLES, "queue"],
 )
 async def cursors_on_realm_surfaces(case: StationCase) -> None:
@@ -106,6 +125,7 @@ async def cursors_on_realm_surfaces(case: StationCase) -> None:
     for clause, misuse in (
         ("CS-10.2-1", CommitFeed(phone, realm, cursor=queue_cursor)),
         ("CS-11.1-1", CommitFeed(phone, realm, second, cursor=cursor)),
+        ("CS-12.1-2", CommitFeed(laptop, realm, cursor=cursor)),
         ("CS-12.1-4", CommitFeed(phone, realm, cursor=tamperings(cursor)[4])),
         ("CS-12.1-5", CommitFeed(member, realm, cursor=cursor)),
         ("CS-12.1-6", CommitFeed(phone, realm, cursor=account_feed.cursor)),
@@ -194,6 +214,20 @@ async def removed_while_waiting(case: StationCase) -> None:
         await witness.drain()
     frames = [*feed.realms.frames, *following.frames]
     case.check("CS-11-1", untold(traces_of(later), frames, "a Circle that the reader has left"))
+
+
+@scenario(judges=["CS-12.1-3"], needs=["realms", "clock"])
+async def week_old_commit_cursor(case: StationCase) -> None:
+    """A cursor of the committed-event subscription expires too, within a stream cursor's week."""
+    member = await case.device("a member")
+    realm = await case.realm(member)
+    feed = await CommitFeed(member, realm).start()
+    given(await feed.brings([]))
+    await realm.post()
+
+    member = await case.after_clock_jump(_WEEK_MS + 60_000, member)
+    await CommitFeed(member, realm).start()
+    case.check("CS-12.1-3", await CommitFeed(member, realm, cursor=feed.cursor).is_refused())
 
 
 @scenario(judges=["CS-12.1-1"], needs=["stream", "second_station"])

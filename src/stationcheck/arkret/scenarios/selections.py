@@ -14,6 +14,7 @@ from stationcheck.arkret.actors.realms.streams import Realm, Stream, traces_of, 
 from stationcheck.arkret.actors.realms.subscribing import (
     all_it_is_shown,
     given_windows,
+    heads_come,
     realm_feed,
     rows_come,
     selection,
@@ -71,6 +72,9 @@ async def selection_is_the_window(case: StationCase) -> None:
     case.check("CS-4.1-7", _only(await feed.drain(), second))
     case.check("CS-4.1-7", await rows_come(selection(member, realm, first), unselected))
 
+    beside = realm_feed(member, realm, await case.realm(member), stream_refs=[realm.ref])
+    case.check("CS-4.1-7", _only(await all_it_is_shown(beside), realm))
+
 
 @scenario(judges=["CS-4.1-9"], needs=WITH_CIRCLES)
 async def selections_resume_apart(case: StationCase) -> None:
@@ -81,7 +85,7 @@ async def selections_resume_apart(case: StationCase) -> None:
     theirs = await given_windows(selection(member, realm, second), realm, second)
 
     for _ in range(2):
-        shared, own, other = await realm.post(2), await first.post(2), await second.post(2)
+        shared, own, other = await realm.post(), await first.post(), await second.post()
         for feed, due in ((theirs, shared + other), (ours, shared + own)):
             case.require("CS-4.1-9", await rows_come(feed, due))
 
@@ -150,11 +154,8 @@ async def sixty_four_selected(case: StationCase) -> None:
 
 def _gaps_are_admitted(feed: Feed, stream: Stream) -> Expectation:
     """A Station may pass over rows for the reader to scan, if the window after them says so."""
-    admitted = {
-        window.start
-        for window in feed.realms.of(stream)
-        if window.value.get("limited") is True or window.basis
-    }
+    windows = [each for each in feed.realms.of(stream) if each.is_limited or each.basis]
+    admitted = {each.start if each.rows else each.value.get("next_position") for each in windows}
     rows = [row for row in feed.realms.rows if row.stream == stream.key]
     return first_broken(
         above.expect(
@@ -169,17 +170,19 @@ def _gaps_are_admitted(feed: Feed, stream: Stream) -> Expectation:
 
 @scenario(judges=["CS-4.1-11"], needs=WITH_CIRCLES)
 async def busy_stream_starves_none(case: StationCase) -> None:
-    """After a burst that outgrows a window, and one that outgrows a bucket, every head arrives."""
-    member, realm, first, second = await _two_circles(case)
-    feed = await given_windows(selection(member, realm, first, second), realm, first, second)
-    given(await rows_come(feed, [*await first.post(), *await second.post()]))
+    """After bursts that outgrow a window or a bucket, in one stream or in all, each head comes."""
+    member = await case.device("a member")
+    realm = await case.realm(member)
+    circles = sorted(await many_circles(realm, member, 5), key=lambda circle: circle.key)
+    streams = [*circles, realm]
+    feed = await given_windows(selection(member, *streams), *streams)
+    given(await rows_come(feed, [(await stream.post())[0] for stream in streams]))
 
-    for burst in (23, 103):
-        newest = [*await second.post(2), (await first.post(burst))[-1], *await realm.post()]
-        case.require("CS-4.1-11", await rows_come(feed, newest))
-        case.require("CS-4.1-11", await rows_come(feed, await first.post()))
-        for stream in (realm, first, second):
-            case.check("CS-4.1-11", _gaps_are_admitted(feed, stream))
+    for bursts in ((23, 2, 1, 1, 1, 1), (103, 1, 1, 1, 1, 2), (20,) * 6):
+        newest = [(await s.post(n))[-1] for s, n in zip(streams, bursts, strict=True)]
+        case.require("CS-4.1-11", await heads_come(feed, newest))
+        case.require("CS-4.1-11", await rows_come(feed, await streams[0].post()))
+        case.check("CS-4.1-11", first_broken(_gaps_are_admitted(feed, each) for each in streams))
 
 
 _DISPLAY_FILTERS: tuple[JsonObject, ...] = (

@@ -44,6 +44,14 @@ class Window:
         return members(self.value.get("window_start_basis"))
 
     @property
+    def head(self) -> str:
+        return str(self.value.get("head_commit_ref"))
+
+    @property
+    def is_limited(self) -> bool:
+        return self.value.get("limited") is True
+
+    @property
     def is_preview(self) -> bool:
         return self.value.get("preview_only") is True
 
@@ -76,7 +84,7 @@ class Buckets:
         """For each head that the stream has had: the part of its window with the oldest row."""
         by_head: dict[str, list[Window]] = {}
         for window in self.of(stream):
-            by_head.setdefault(str(window.value.get("head_commit_ref")), []).append(window)
+            by_head.setdefault(window.head, []).append(window)
         return [
             min(parts, key=lambda part: (part.start is None, part.start or 0))
             for parts in by_head.values()

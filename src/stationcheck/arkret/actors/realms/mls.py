@@ -125,9 +125,9 @@ async def given_active(scope: Stream) -> Submission:
     return await (await genesis(scope)).given_committed()
 
 
-async def commit(scope: Stream, *added: Device) -> Submission:
-    endpoints = [_endpoint(device) for device in added]
-    built = await _built(adapter.BUILD_COMMIT, scope, scope.host, added=endpoints)
+async def commit(scope: Stream, *added: Device, by: Device | None = None) -> Submission:
+    author, endpoints = by or scope.host, [_endpoint(device) for device in added]
+    built = await _built(adapter.BUILD_COMMIT, scope, author, added=endpoints)
     letters = [
         Letter(device, "mls_welcome", welcome)
         for welcome in built["welcomes"]
@@ -136,7 +136,7 @@ async def commit(scope: Stream, *added: Device) -> Submission:
     ]
     if not len(letters) == len(added) == len(built["welcomes"]):
         raise Inconclusive("adapter call build_commit did not give one Welcome for each endpoint")
-    return Submission(scope, scope.host, built["commit_event"], letters)
+    return Submission(scope, author, built["commit_event"], letters)
 
 
 async def given_commit(scope: Stream, *added: Device) -> Submission:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from stationcheck.arkret.actors.devices import Device, given
 from stationcheck.arkret.actors.feed import Feed, Refused
+from stationcheck.arkret.actors.realms.reads import BACKWARD, scan
 from stationcheck.arkret.actors.realms.streams import Message, Stream, absent_from
 from stationcheck.arkret.actors.stream_monitors import MIB
 from stationcheck.engine.recorder import Expectation
@@ -54,3 +55,23 @@ async def all_it_is_shown(feed: Feed) -> Feed:
     with suppress(Refused):
         await (await feed.baseline()).drain()
     return feed
+
+
+async def heads_come(feed: Feed, newest: Sequence[Message]) -> Expectation:
+    """Each stream's newest message, or a window at it that leaves it to a scan by `limited`."""
+    heads = [(await scan(each.stream.host, each.stream, BACKWARD, limit=1)).rows for each in newest]
+    ids = {str(row.id) for rows in heads for row in rows}
+
+    def untold_of() -> list[str]:
+        return [
+            message.stream.name
+            for message in absent_from(feed.realms.rows, newest)
+            if not any(w.is_limited and w.head in ids for w in feed.realms.of(message.stream))
+        ]
+
+    what = "the newest Commit of each stream"
+    try:
+        await feed.arrives(what, lambda: not untold_of())
+    except Refused as refusal:
+        return refusal.reply.expect(False, what, refusal.summary)
+    return feed.expect(not untold_of(), what, f"no word of that of {', '.join(untold_of())}")
