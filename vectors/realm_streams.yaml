@@ -30,6 +30,7 @@ cases:
 
   # The committed-event subscription, and cursors.
   - {id: commits_of_chosen_realms, scenario: commits_of_chosen_realms}
+  - {id: commits_of_hidden_stream, scenario: commits_of_hidden_stream}
   - {id: backlog_of_commits, scenario: backlog_of_commits}
   - {id: commits_of_foreign_realm, scenario: commits_of_foreign_realm}
   - {id: cursors_on_realm_surfaces, scenario: cursors_on_realm_surfaces}

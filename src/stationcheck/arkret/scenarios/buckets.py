@@ -26,9 +26,9 @@ WITH_CIRCLES = ("realms", "circles", "stream")
 BY_HOOK = {"circle": {"hook": "circles"}, "sidecar": {"hook": "sidecars"}}
 
 
-def through_hook(*judges: str, may_fail: tuple[str, ...] = ()) -> Callable[..., Demands]:
+def through_hook(*judges: str) -> Callable[..., Demands]:
     """For a scenario that runs once with a Circle and once with a Sidecar."""
-    return lambda hook: Demands(judges, frozenset({"realms", "stream", hook}), may_fail)
+    return lambda hook: Demands(judges, frozenset({"realms", "stream", hook}))
 
 
 async def _heads_are_true(feed: Feed, reader: Device, streams: list[Stream]) -> Expectation:

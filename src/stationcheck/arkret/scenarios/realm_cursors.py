@@ -18,7 +18,7 @@ from stationcheck.arkret.actors.realms.subscribing import (
 )
 from stationcheck.arkret.protocol.encoding import DAY_MS
 from stationcheck.arkret.registry import History
-from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
+from stationcheck.arkret.scenarios.buckets import BY_HOOK, WITH_CIRCLES, through_hook
 from stationcheck.arkret.scenarios.cursors import given_queue_cursor, tamperings, working_cursor
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.scenario import scenario
@@ -63,6 +63,21 @@ async def commits_of_chosen_realms(case: StationCase) -> None:
         case.check("CS-2-1", untold(traces, each.frames, "a stream that is hidden or not chosen"))
         chains = ([row for row in each.rows if row.stream == stream.key] for stream in streams)
         case.check("CS-2-1", first_broken(map(unbroken, chains)))
+
+
+@scenario(judges=through_hook("CS-2-1"), variants=BY_HOOK)
+async def commits_of_hidden_stream(case: StationCase, hook: str) -> None:
+    """A private stream reaches no outsider's subscription, whichever of the two came first."""
+    insider, outsider = await case.people("an insider", "an outsider")
+    realm = await case.realm(insider, outsider)
+    earlier = await CommitFeed(outsider, realm).start()
+    secret = await realm.private(hook, insider)
+    later = await CommitFeed(outsider, realm).start()
+    traces = [secret.id, *traces_of(await secret.post())]
+    for feed in (earlier, later):
+        for _ in range(2):
+            await feed.pass_marker()
+            case.require("CS-2-1", untold(traces, feed.frames, secret.name))
 
 
 @scenario(judges=["CS-2-1"], needs=["realms"])
