@@ -1,7 +1,6 @@
 """A device that follows its account stream, as a careful client would."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
@@ -11,45 +10,28 @@ from stationcheck.arkret.actors.frames import TERMINAL_KINDS, TO_DEVICE, Frame, 
 from stationcheck.arkret.actors.keys import ordinary_key
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.mail import Mailbox, mailbox
+from stationcheck.arkret.actors.polling import (
+    EMPTY_ROUND_PAUSE_SECONDS,
+    GAP,
+    PATIENCE_SECONDS,
+    Done,
+    Refused,
+    refusal_of,
+)
 from stationcheck.arkret.actors.realms.buckets import Buckets
-from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.stream_monitors import MIB, StreamMonitor
 from stationcheck.arkret.actors.values import State
-from stationcheck.arkret.actors.wire import Wire
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import NDJSON, Channel, Op, Verb
-from stationcheck.engine.endings import Blocked, Inconclusive
+from stationcheck.engine.endings import Inconclusive
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.records import Exchange
 from stationcheck.engine.responses import OpenResponse, Oversized
 from stationcheck.engine.waiting import together, waiting_for
 from stationcheck.jsondata import JsonObject, members
 
-Done = Callable[[], bool]
-
-# How long a poll gets to bring news by itself before each marker is written.
-PATIENCE_SECONDS = (0.2, 0.5, 1.5)
-EMPTY_ROUND_PAUSE_SECONDS = 0.02
 _USUAL_BUDGET_BYTES = 4 * MIB
 _FRAME_OVERHEAD_BYTES = 1024
-GAP = ("resync_required", "stream_resync_required", "stream_dropped")
-
-
-class Refused(Blocked):
-    """The Station would not serve, or go on serving, a subscription."""
-
-    def __init__(self, reply: Reply) -> None:
-        self.reply = reply
-        self.cause = str(reply.body.get("kind")) if reply.ok else reply.code
-        """The error code, or the kind of the terminal frame."""
-        self.summary = f"a frame of kind {self.cause}" if reply.ok else reply.summary
-        super().__init__(f"the subscription ended in {self.summary}", reply.exchange)
-
-
-async def refusal_of(wire: Wire, op: Op, answer: OpenResponse) -> Refused:
-    reply = Reply(op, None, await answer.whole(), wire.values)
-    await wire.take(reply, by_holder=False)
-    return Refused(reply)
 
 
 class Feed:

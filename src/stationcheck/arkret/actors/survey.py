@@ -12,9 +12,10 @@ from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.connection import Connection
 from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.drafts import propose
-from stationcheck.arkret.actors.feed import Feed, Refused
+from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.mail import acknowledge, batch, given_sent, letter, mailbox
+from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import authority_bundle, discover, scan, snapshot
 from stationcheck.arkret.actors.replies import Reply

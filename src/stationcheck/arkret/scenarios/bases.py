@@ -2,7 +2,8 @@
 
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device, given
-from stationcheck.arkret.actors.feed import Feed, Refused
+from stationcheck.arkret.actors.feed import Feed
+from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.realms.buckets import Window
 from stationcheck.arkret.actors.realms.reads import Snapshot, given_snapshot, history, snapshot
 from stationcheck.arkret.actors.realms.rows import Row, first_broken, key_of, names_commit

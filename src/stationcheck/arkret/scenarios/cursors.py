@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device, given
-from stationcheck.arkret.actors.feed import Feed, Refused, subscription_refused
+from stationcheck.arkret.actors.feed import Feed, subscription_refused
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.mail import (
     Letter,
@@ -14,6 +14,7 @@ from stationcheck.arkret.actors.mail import (
     list_page,
     mailbox,
 )
+from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.canonical import decode, encode
 from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u, from_b64u

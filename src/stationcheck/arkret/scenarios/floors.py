@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device, given
-from stationcheck.arkret.actors.feed import Refused
+from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import (
     BACKWARD,

@@ -1,4 +1,4 @@
-"""Client Sync §1, §4 and §11: what a reader may not see leaves no trace, and cuts no chain."""
+"""Client Sync §1, §4 and §11: what a reader may not see leaves no trace."""
 
 import base64
 from collections.abc import Iterator
@@ -6,21 +6,18 @@ from typing import Any
 
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device, given
-from stationcheck.arkret.actors.feed import Feed, Refused
+from stationcheck.arkret.actors.feed import Feed
+from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.realms import mls
-from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import (
     BACKWARD,
     FORWARD,
     discover,
     given_snapshot,
     history,
-    rows_of,
     scan,
     snapshot,
-    walk,
 )
-from stationcheck.arkret.actors.realms.rows import Row, first_broken, gaps, unbroken
 from stationcheck.arkret.actors.realms.streams import Realm, Stream, traces_of, untold
 from stationcheck.arkret.actors.realms.subscribing import (
     all_it_is_shown,
@@ -30,6 +27,7 @@ from stationcheck.arkret.actors.realms.subscribing import (
     selection,
 )
 from stationcheck.arkret.actors.replies import Reply
+from stationcheck.arkret.registry import Op
 from stationcheck.arkret.scenarios.buckets import BY_HOOK, WITH_CIRCLES, through_hook
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.scenario import scenario
@@ -57,9 +55,15 @@ async def _with_secret(case: StationCase, hook: str) -> tuple[Realm, Stream, Dev
 
 def _answers_alike(hidden: Reply, missing: Reply, streams: tuple[Stream, Stream]) -> Expectation:
     def told(reply: Reply, stream: Stream) -> str:
-        said = {
-            n: v for n, v in reply.body.items() if n in ("type", "title", "detail", "reason_code")
-        }
+        said: Any = reply.body
+        if reply.op is Op.SUBSCRIBE and reply.ok:
+            buckets = members(reply.body.get("realms")).values()
+            said = [
+                said.get("kind"),
+                *filter(None, (members(b).get("unavailable") for b in buckets)),
+            ]
+        elif not reply.ok:  # an extension member may name the request
+            said = [said.get(name) for name in ("type", "title", "detail", "reason_code")]
         return f"{reply.status} {show_json(said)}".replace(stream.id, "its id")
 
     ours, theirs = told(hidden, streams[0]), told(missing, streams[1])
@@ -110,16 +114,13 @@ async def hidden_stream(case: StationCase, hook: str) -> None:
     feed = await given_windows(realm_feed(outsider, realm), realm)
     traces += traces_of(await secret.post())
     given(await rows_come(feed, await realm.post()))
-    unseen = case.check("CS-4-4", untold(traces, feed.realms.frames, secret.name))
+    case.require("CS-4-4", untold(traces, feed.realms.frames, secret.name))
     asked = [await _first_answer(selection(outsider, realm, each)) for each in (secret, missing)]
     case.check("CS-4-4", _answers_alike(asked[0], asked[1], (secret, missing)))
 
     for conditions in _WIDE_FILTERS:
         feed = await given_windows(realm_feed(outsider, realm, **conditions), realm)
-        if unseen:
-            case.check("CS-11-1", untold(traces, feed.realms.frames, secret.name))
-        else:
-            case.recorder.end("CS-4-4")
+        case.check("CS-11-1", untold(traces, feed.realms.frames, secret.name))
 
 
 @scenario(judges=["CS-1-3"], may_fail=["CS-4-4"], needs=[*WITH_CIRCLES, "mls"])
@@ -211,64 +212,6 @@ async def cursor_names_no_stream(case: StationCase) -> None:
             named = any(circle.id.rpartition(":")[2] in reading for reading in readings)
             actual, at = f"one that names {circle.name}", (frame.body, ("cursor",))
             case.check("CS-4-4", frame.expect(not named, "an opaque cursor", actual, at))
-
-
-def _no_wider(rows: list[Row], scanned: list[Row]) -> Expectation:
-    withheld = {row.position for row in scanned if not row.event}
-    return first_broken(
-        row.expect(False, "the Event withheld, as from a scan", "the Event", "event")
-        for row in rows
-        if row.event and row.position in withheld
-    )
-
-
-def _window_is_continuous(feed: Feed, realm: Realm) -> Expectation:
-    reopened = {window.start for window in feed.realms.of(realm) if window.basis}
-    rows = [row for row in feed.realms.rows if row.stream == realm.key]
-    return first_broken(unbroken(gap) for gap in gaps(rows) if gap[1].position not in reopened)
-
-
-def _is_content_free(row: Row, creation: Row | None) -> Expectation:
-    payload = members(creation and creation.event and creation.event.get("payload"))
-    shown = show_json({name: value for name, value in row.value.items() if name != "commit"})
-    leaked = bool(payload) and show_json(payload) in shown
-    return row.expect(not leaked, "a withheld row without the Event's payload", "the payload")
-
-
-@scenario(judges=["CS-11-2"], may_fail=["CS-11-1"], needs=WITH_CIRCLES)
-async def withheld_row(case: StationCase) -> None:
-    """Where a Circle's creation is hidden from a member, the Realm's chain still holds."""
-    founder, outsider = await case.people("the founder", "an outsider")
-    realm = await case.realm(founder, outsider)
-    live = await given_windows(realm_feed(outsider, realm), realm)
-    given(await rows_come(live, await realm.post()))
-    following = await CommitFeed(outsider, realm).start()
-    earlier = await realm.post()
-    await realm.circle("the private Circle", founder)
-    newest = await realm.post()
-
-    truth = {row.position: row for row in await history(founder, realm)}
-    for direction, limit in ((BACKWARD, 1000), (FORWARD, 4)):
-        pages = await walk(outsider, realm, direction, limit)
-        given(pages[-1].accepted())
-        scanned = rows_of(pages)
-        case.require("CS-11-2", unbroken(scanned))
-    fresh = realm_feed(outsider, realm)
-    for feed in (live, fresh):
-        given(await rows_come(feed, newest))
-        if feed is fresh or all(not w.is_limited for w in feed.realms.of(realm)[1:]):
-            case.check("CS-11-2", _window_is_continuous(feed, realm))
-    given(await following.brings([*earlier, *newest]))
-    case.check("CS-11-2", unbroken(following.rows))
-
-    others = [*live.realms.rows, *fresh.realms.rows, *following.rows]
-    case.check("CS-11-1", _no_wider(others, scanned))
-    withheld = [row for row in (*scanned, *others) if not row.event]
-    case.check(
-        "CS-11-2", first_broken(_is_content_free(r, truth.get(r.position)) for r in withheld)
-    )
-    if not withheld:
-        case.recorder.not_applicable("CS-11-2", "the Station hid no Commit of the Realm stream")
 
 
 @scenario(

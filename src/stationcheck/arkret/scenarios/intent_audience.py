@@ -7,8 +7,9 @@ from dataclasses import replace
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device, given
 from stationcheck.arkret.actors.drafts import Proposal, given_consumed, given_proposed
-from stationcheck.arkret.actors.feed import Feed, Refused
+from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.mail import given_sent
+from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.stream_monitors import MAX_ITEMS
 from stationcheck.arkret.registry import Channel
 from stationcheck.arkret.scenarios.common import free_of

@@ -6,7 +6,8 @@ from http import HTTPStatus
 
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device, given
-from stationcheck.arkret.actors.feed import Feed, Refused, subscription_refused
+from stationcheck.arkret.actors.feed import Feed, subscription_refused
+from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.realms.buckets import each_stream_once
 from stationcheck.arkret.actors.realms.reads import history
 from stationcheck.arkret.actors.realms.rows import first_broken, gaps, unbroken

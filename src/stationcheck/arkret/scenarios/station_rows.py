@@ -6,8 +6,9 @@ from stationcheck.arkret import adapter
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device, given
 from stationcheck.arkret.actors.drafts import given_proposed
-from stationcheck.arkret.actors.feed import Feed, Refused
+from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.mail import acknowledge, mailbox
+from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.station_values import (
     QUARANTINE,
     ask_consent,

@@ -7,15 +7,15 @@ from typing import Self
 
 from stationcheck.arkret.actors import monitors
 from stationcheck.arkret.actors.devices import Device
-from stationcheck.arkret.actors.feed import (
+from stationcheck.arkret.actors.frames import Frame
+from stationcheck.arkret.actors.link import Request
+from stationcheck.arkret.actors.polling import (
     EMPTY_ROUND_PAUSE_SECONDS,
     PATIENCE_SECONDS,
     Done,
     Refused,
     refusal_of,
 )
-from stationcheck.arkret.actors.frames import Frame
-from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.realms.rows import Row, ascending
 from stationcheck.arkret.actors.realms.streams import Message, Realm, absent_from, shows
 from stationcheck.arkret.registry import Op

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from stationcheck.arkret.actors.devices import Device, given
-from stationcheck.arkret.actors.feed import Feed, Refused
+from stationcheck.arkret.actors.feed import Feed
+from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.realms.reads import BACKWARD, scan
 from stationcheck.arkret.actors.realms.streams import Message, Stream, absent_from
 from stationcheck.arkret.actors.stream_monitors import MIB

@@ -1,0 +1,33 @@
+"""What the two long polls share: how they wait, and how they are refused."""
+
+from collections.abc import Callable
+
+from stationcheck.arkret.actors.replies import Reply
+from stationcheck.arkret.actors.wire import Wire
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.endings import Blocked
+from stationcheck.engine.responses import OpenResponse
+
+Done = Callable[[], bool]
+
+# How long a poll gets to bring news by itself before each marker is written.
+PATIENCE_SECONDS = (0.2, 0.5, 1.5)
+EMPTY_ROUND_PAUSE_SECONDS = 0.02
+GAP = ("resync_required", "stream_resync_required", "stream_dropped")
+
+
+class Refused(Blocked):
+    """The Station would not serve, or go on serving, a subscription."""
+
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply
+        self.cause = str(reply.body.get("kind")) if reply.ok else reply.code
+        """The error code, or the kind of the terminal frame."""
+        self.summary = f"a frame of kind {self.cause}" if reply.ok else reply.summary
+        super().__init__(f"the subscription ended in {self.summary}", reply.exchange)
+
+
+async def refusal_of(wire: Wire, op: Op, answer: OpenResponse) -> Refused:
+    reply = Reply(op, None, await answer.whole(), wire.values)
+    await wire.take(reply, by_holder=False)
+    return Refused(reply)
