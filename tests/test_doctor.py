@@ -78,7 +78,7 @@ def test_an_operation_that_always_fails_does_not_count_as_served(cli, station):
     with failing(lambda request: request.method == "DELETE") as url:
         doctor = cli("doctor", "--url", url)
     assert (doctor.code, steps(doctor)[-1]) == (1, ("problem", "operations"))
-    with failing(lambda request: "subscribe" in request.path) as url:
+    with failing(lambda request: "account/subscribe" in request.path) as url:
         doctor = cli("doctor", "--url", url, "--without", "gc")
     assert ("note", "operations") in steps(doctor)
     assert doctor.output.endswith("--without gc,stream\n")

@@ -408,7 +408,7 @@ def test_our_own_folders_are_clean(cli):
 OWN_CLAUSES = "registry/clause-registry.json"
 ACCESS, CAS = "vectors/holder_access.yaml", "vectors/cas_convergence.yaml"
 OWN_BROKEN = [
-    ("chain-clause", OWN_CLAUSES, '"CS-2-1"', OWN_CLAUSES, r'("CS-2-1".*), "no_case".*"', r"\1"),
+    ("chain-clause", OWN_CLAUSES, '"CS-15-2"', OWN_CLAUSES, r'("CS-15-2".*), "no_case".*"', r"\1"),
     ("chain-clause", OWN_CLAUSES, '"AD-5-1"', OWN_CLAUSES, '"AD-5-1",', r'\g<0> "no_case": "x",'),
     ("chain-case", ACCESS, "no_sesion", ACCESS, "o: no_session", "o: no_sesion"),
     ("chain-case", CAS, "id: missing_revision", OWN_CLAUSES, '"AD-5.1-6"', '"AD-5.1-66"'),

@@ -26,8 +26,13 @@ def without(*paths, answer=UNROUTED["unrecognized_endpoint"], method=None):
 @pytest.mark.parametrize(
     ("path", "operation", "feature", "answer"),
     [
-        ("subscribe", "ak.self.account.stream.subscribe.v1", "stream", "a framework's page"),
-        ("subscribe", "ak.self.account.stream.subscribe.v1", "stream", "not_found"),
+        (
+            "account/subscribe",
+            "ak.self.account.stream.subscribe.v1",
+            "stream",
+            "a framework's page",
+        ),
+        ("account/subscribe", "ak.self.account.stream.subscribe.v1", "stream", "not_found"),
         ("device_messages/ack", "ak.self.device_messages.command.ack.v1", "queue", "405"),
         ("consent", "ak.self.consent.command.request.v1", "consent", "not_implemented"),
         ("actor-private", "ak.self.actor_private_events", "agents", "unrecognized_endpoint"),
@@ -37,7 +42,7 @@ def test_a_missing_operation_is_reported_once_with_its_without(
     cli, station, path, operation, feature, answer
 ):
     with without(path, answer=UNROUTED[answer]).before(station) as url:
-        run = cli("run", "--url", url, "--without", "clock")
+        run = cli("run", "--url", url, "--without", "clock,mls")
         assert (run.code, run.having("fail") | run.having("error") | run.having("warn")) == (
             3,
             set(),
@@ -45,7 +50,7 @@ def test_a_missing_operation_is_reported_once_with_its_without(
         (line,) = (line for line in run.output.splitlines() if line.startswith("UNTESTED"))
         assert operation in line
         assert line.endswith(f"--without {feature}")
-        assert cli("run", "--url", url, "--without", f"clock,{feature}").code == 0
+        assert cli("run", "--url", url, "--without", f"clock,realms,{feature}").code == 0
 
 
 @pytest.mark.parametrize("method", ["GET", "PUT", "DELETE"])

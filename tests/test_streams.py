@@ -20,6 +20,7 @@ ONLY_BY_RARE_HOOK = {
     "AD-5.5-10": "gc",
     "CS-3.3-13": "gc",
     "CS-3.3-14": "gc",
+    "CS-5.2-8": "clock",
     "CS-5.2-9": "clock",
     "CS-10.1-7": "clock",
     "CS-12.1-3": "clock",

@@ -78,6 +78,7 @@ async def scopes_activate_apart(case: StationCase, order: tuple[int, ...]) -> No
 
     first, *waiting = (scopes[index] for index in order)
     await mls.given_active(first)
+    given(await _is_refused(first, "plaintext after Genesis", encrypted=False))
     while waiting:
         for scope in waiting:
             case.require("CS-14-4", await _is_taken(scope, encrypted=False))

@@ -128,6 +128,7 @@ async def long_messages(case: StationCase) -> None:
         messages += await circle.post(_LARGEST_TEXT // size, size=size)
     crowded_out = await realm.post(size=size)
 
+    given((await scan(founder, circle, limit=1)).accepted())
     try:
         pages = await walk(founder, circle)
     except Oversized as whole:

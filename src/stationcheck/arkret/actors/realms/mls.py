@@ -19,7 +19,7 @@ from stationcheck.arkret.registry import Op
 from stationcheck.engine.adapter import Call
 from stationcheck.engine.endings import Inconclusive
 from stationcheck.engine.recorder import Expectation
-from stationcheck.jsondata import JsonObject, parse_json, show_json
+from stationcheck.jsondata import JsonObject, members, parse_json, show_json
 
 
 class Outcome(Reply):
@@ -79,11 +79,12 @@ class Submission:
         sender = by or self.author
         request = Request(Op.SUBMIT_EVENT, body=encode(body), expected_refusal="quota_exceeded")
         outcome = await sender.wire.call(Outcome, request, sender.session, by_holder=False)
-        if outcome.ok and outcome.body.get("status") == "retryable_unavailable":
-            raise Inconclusive("a submission was retryable_unavailable", outcome.exchange)
-        if outcome.ok and "commit" in outcome.body:
-            row = {"commit": outcome.body["commit"]}
-            sender.wire.ledger.enter(outcome, [row])
+        if outcome.is_committed:
+            commit = members(outcome.body.get("commit"))
+            if commit.get("event_ref") != self.event_id:
+                reason = f"a submission got {outcome.summary}: neither its Commit nor a refusal"
+                raise Inconclusive(reason, outcome.exchange)
+            sender.wire.ledger.enter(outcome, [{"commit": commit}])
         return outcome
 
     async def given_committed(self) -> Self:
