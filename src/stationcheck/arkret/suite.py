@@ -9,6 +9,7 @@ from stationcheck.arkret.actors.examination import examine
 from stationcheck.arkret.actors.link import OWN_HEADERS, describe_probe
 from stationcheck.arkret.actors.target import open_station
 from stationcheck.arkret.adapter import CALLS, HOOKS
+from stationcheck.arkret.explore import strategies
 from stationcheck.arkret.mutants import MUTANTS, VARIATIONS
 from stationcheck.arkret.registry import Registry
 from stationcheck.arkret.scenarios.rows import RowExpander
@@ -48,6 +49,7 @@ def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Su
         own_headers=OWN_HEADERS,
         examine=partial(examine, spec, registry),
         open_target=partial(open_station, spec, registry),
+        strategies=strategies(registry),
         mutants=MUTANTS,
         variations=VARIATIONS,
         smoke_case="first_write",

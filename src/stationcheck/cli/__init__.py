@@ -16,6 +16,7 @@ import click
 from stationcheck import __version__
 from stationcheck.cli.catalogue import explain, list_
 from stationcheck.cli.doctor import doctor
+from stationcheck.cli.explore import explore
 from stationcheck.cli.init import init
 from stationcheck.cli.lint import lint
 from stationcheck.cli.report import report
@@ -30,7 +31,7 @@ EXIT_INCOMPLETE = 3
 
 
 @click.group(
-    commands=[run, report, doctor, init, lint, validate, serve, selftest, list_, explain],
+    commands=[run, explore, report, doctor, init, lint, validate, serve, selftest, list_, explain],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="stationcheck")

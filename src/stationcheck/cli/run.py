@@ -13,7 +13,7 @@ from stationcheck.errors import UsageError
 from stationcheck.report import files
 
 
-class _Run(click.Command):
+class ReportingCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """A mistyped flag, too, must not leave an old report for CI to publish."""
         try:
@@ -28,7 +28,7 @@ class _Run(click.Command):
             raise
 
 
-@click.command(cls=_Run)
+@click.command(cls=ReportingCommand)
 @click.argument("select", metavar="[SELECTOR]...", nargs=-1)
 @options.setting_flags(*RUN_SETTINGS, *TABLES)
 @options.mutants
@@ -52,9 +52,8 @@ def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int
 
     from stationcheck.configuration.preparing import prepare
     from stationcheck.engine.interrupts import run_interruptibly
-    from stationcheck.report.findings import show_findings
-    from stationcheck.report.publishing import publish, transcripts_of
-    from stationcheck.report.summary import live_progress, show_opening, show_summary
+    from stationcheck.report.concluding import conclude
+    from stationcheck.report.summary import live_progress, show_opening
     from stationcheck.report.terminal import Terminal
 
     runner, terminal = prepare(configuration, mutants, variation), Terminal()
@@ -63,12 +62,6 @@ def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int
         show_opening(terminal, runner.suite, runner.plan, runner.settings)
         with live_progress(terminal, runner.plan) as on_record:
             result = await runner.run(stop, on_record)
-        # Still under our signal handlers, so that a second Ctrl-C cannot cost the report.
-        try:
-            publish(result, out, transcripts_of(result, runner.settings.transcripts))
-        finally:
-            show_findings(terminal, result)
-        show_summary(terminal, result, out)
-        return result.judgement.outcome.exit_code
+        return conclude(terminal, result, out, runner.settings.transcripts)
 
     return run_interruptibly(play)

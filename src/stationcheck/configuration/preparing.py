@@ -7,14 +7,22 @@ from stationcheck.engine.faults import look_up
 from stationcheck.engine.known_failures_file import read_known_failures
 from stationcheck.engine.plan import make_plan
 from stationcheck.engine.run import Runner
+from stationcheck.engine.settings import Settings
+from stationcheck.engine.suite import Suite
 
 
-def prepare(configuration: Configuration, mutants: Iterable[str], variation: str | None) -> Runner:
+def suite_and_settings(
+    configuration: Configuration, mutants: Iterable[str], variation: str | None
+) -> tuple[Suite, Settings]:
     suite = configuration.load_suite()
-    settings = configuration.settings(
+    return suite, configuration.settings(
         [look_up("mutant", name, suite.mutants).name for name in mutants],
         variation and look_up("variation", variation, suite.variations).name,
     )
+
+
+def prepare(configuration: Configuration, mutants: Iterable[str], variation: str | None) -> Runner:
+    suite, settings = suite_and_settings(configuration, mutants, variation)
     plan = make_plan(suite, settings.selectors, configuration.get("without", ()))
     if settings.shard:
         plan = plan.share_of(settings.shard)

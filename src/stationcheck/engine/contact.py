@@ -7,7 +7,7 @@ from typing import Any
 from stationcheck.engine.adapter import Backend, Call, NoAdapter
 from stationcheck.engine.adapter_loading import load_adapter
 from stationcheck.engine.control_api import PREFIX, control_backend
-from stationcheck.engine.embedded_server import reference_process
+from stationcheck.engine.embedded_server import as_started, reference_process
 from stationcheck.engine.http import HttpClient, Outgoing
 from stationcheck.engine.python_adapter import python_adapter
 from stationcheck.engine.server_log import ServerLog
@@ -43,11 +43,13 @@ class Contact:
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Access]:
-        settings, start = self.settings, self.settings.start
+        settings, url, start = self.settings, self.settings.url, self.settings.start
+        if settings.killable and not url:
+            url, start = as_started(self.suite, *settings.reference_arguments)
         adapter_timeout = settings.adapter_timeout or settings.timeout
         async with AsyncExitStack() as stack:
             http = await stack.enter_async_context(HttpClient(self.transport))
-            if not (url := settings.url):
+            if not url:
                 embedded = reference_process(self.suite, *settings.reference_arguments)
                 async with deadline(_EMBEDDED_START_SECONDS):
                     url = await (await stack.enter_async_context(embedded)).url()
@@ -90,7 +92,8 @@ class Contact:
         ]
 
     def _keep_log(self, log: ServerLog) -> None:
-        self.server_log = log.close(self.secrets)
+        printed = log.close(self.secrets)
+        self.server_log = printed if self.settings.start else None
 
 
 async def _no_adapter(_call: Call, _arguments: JsonObject) -> Any:

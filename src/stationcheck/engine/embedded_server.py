@@ -2,16 +2,20 @@
 
 import asyncio
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO
 
 from stationcheck.engine.endings import Inconclusive
 from stationcheck.engine.process_tree import ProcessTree
+from stationcheck.engine.settings import Start
+from stationcheck.engine.started_server import STATE_VARIABLE, free_port
 from stationcheck.engine.suite import Suite
 from stationcheck.engine.waiting import waiting_for
 from stationcheck.jsondata import show_json
@@ -42,13 +46,25 @@ class ReferenceProcess:
         return await self.url()
 
 
+def _serve_command(suite: Suite, *arguments: str) -> list[str]:
+    overlay = [f"--spec={suite.spec.overlay}"] if suite.spec.overlay else []
+    # -P keeps files in the working directory from shadowing our imports.
+    python = [sys.executable, "-P", "-m"]
+    return [*python, "stationcheck", "serve", f"--suite={suite.name}", *overlay, *arguments]
+
+
+def as_started(suite: Suite, *arguments: str) -> tuple[str, Start]:
+    """The URL and the --start of a reference server whose data outlives its process."""
+    port = free_port()
+    command = shlex.join(_serve_command(suite, f"--port={port}", *arguments))
+    start = Start(f'exec {command} --db "${STATE_VARIABLE}/reference.db"', Path(), port=port)
+    return f"http://127.0.0.1:{port}", start
+
+
 @asynccontextmanager
 async def reference_process(suite: Suite, *arguments: str) -> AsyncIterator[ReferenceProcess]:
     """Runs `stationcheck serve` as a child."""
-    overlay = [f"--spec={suite.spec.overlay}"] if suite.spec.overlay else []
-    # -P keeps files in the working directory from shadowing our imports.
-    command = [sys.executable, "-P", "-m", "stationcheck", "serve", "--port=0"]
-    command += [f"--suite={suite.name}", *overlay, *arguments]
+    command = _serve_command(suite, "--port=0", *arguments)
     with tempfile.TemporaryFile() as log:
         tree = ProcessTree(command, stdout=subprocess.PIPE, stderr=log)
         try:

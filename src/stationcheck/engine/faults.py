@@ -25,6 +25,8 @@ class Mutant:
     """The clause that it proves."""
     also: frozenset[str]
     """Other clauses that the same fault really breaks."""
+    found_by: str | None = None
+    """The strategy of `explore` that finds it, if it passes every named vector."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,12 @@ class Variation:
     """Selectors for what a quick selftest runs on it. Without any, that is everything."""
 
 
-def mutant(*, breaks: str, also: Iterable[str] = ()) -> Callable[[type], Mutant]:
-    return lambda part: Mutant(_name(part), summary_of(part), part, breaks, frozenset(also))
+def mutant(
+    *, breaks: str, also: Iterable[str] = (), found_by: str | None = None
+) -> Callable[[type], Mutant]:
+    return lambda part: Mutant(
+        _name(part), summary_of(part), part, breaks, frozenset(also), found_by
+    )
 
 
 def variation(*, touches: Iterable[str]) -> Callable[[type], Variation]:

@@ -56,6 +56,7 @@ class HttpClient:
         self.transport = transport
         self._pooling = pooling
         self._answered: set[Origin] = set()
+        self.on_exchange: Callable[[Timed], None] = lambda _: None
         self._keeps_alive: dict[Origin, bool] = {}
 
     async def __aenter__(self) -> Self:
@@ -104,7 +105,8 @@ class HttpClient:
         finally:
             if not outgoing.confidential:
                 exchange = answer.so_far if answer else unanswered
-                transcribe(Timed(exchange, started, time.time() - started))
+                transcribe(timed := Timed(exchange, started, time.time() - started))
+                self.on_exchange(timed)
         if self._pooling and origin not in self._keeps_alive and response.ok:
             await self._learn_keep_alive(origin, response)
 

@@ -67,6 +67,9 @@ class ProcessTree:
 async def _end(leader: int, number: signal.Signals) -> None:
     """Waits for all: a shell dies at once, while the server that it started may still be saving."""
     sessions = {leader}
+    if number == signal.SIGKILL:  # as a crash would: with no time to finish while we look around
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGSTOP)
     with suppress(psutil.Error):
         for descendant in psutil.Process(leader).children(recursive=True):
             with suppress(OSError):

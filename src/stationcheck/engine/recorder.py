@@ -27,6 +27,10 @@ class Expectation:
         return replace(self, evidence=(*earlier, *self.evidence))
 
 
+def first_broken(expectations: Iterable[Expectation]) -> Expectation:
+    return next((each for each in expectations if not each), Expectation(True, "", ""))
+
+
 class Ended(Exception):
     """A required expectation broke, so what would follow means nothing."""
 

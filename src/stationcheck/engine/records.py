@@ -1,8 +1,9 @@
 """What a case leaves behind: plain data, fit to cross a process boundary."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Self
 
 
 class Verdict(StrEnum):
@@ -61,6 +62,31 @@ class Observation:
     value: str
 
 
+@dataclass(frozen=True)
+class Span:
+    lane: str
+    label: str
+    start_ms: float
+    end_ms: float | None
+    """None if no answer came."""
+
+
+@dataclass(frozen=True)
+class Timeline(Observation):
+    """Concurrent operations. `value` says in words what a page can draw."""
+
+    spans: tuple[Span, ...]
+
+    @classmethod
+    def of(cls, name: str, spans: Sequence[Span]) -> Self:
+        ends = ("no answer" if s.end_ms is None else f"{s.end_ms:.1f} ms" for s in spans)
+        lines = (
+            f"{s.start_ms:.1f} to {end}: {s.lane}, {s.label}"
+            for s, end in zip(spans, ends, strict=True)
+        )
+        return cls(name, "\n".join(lines), tuple(spans))
+
+
 Evidence = Exchange | Observation
 
 STATUS = "status"
@@ -102,6 +128,8 @@ class CaseRecord:
     transcript: tuple[Timed, ...] = ()
     unanswered: bool = False
     """The case ended because the target could not be reached or stayed silent."""
+    rerun: tuple[str, ...] = ()
+    """The command and arguments that repeat it, if that is not `run` with its id."""
 
     @property
     def verdict(self) -> Verdict:

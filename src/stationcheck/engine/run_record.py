@@ -32,6 +32,18 @@ class SpecFile:
 
 
 @dataclass(frozen=True)
+class Exploration:
+    """Information, and never a verdict."""
+
+    rounds: Mapping[str, int]
+    skipped: Mapping[str, str]
+    """What the target's adapter did not allow, and why."""
+    requests: int
+    requests_per_second: float
+    latency_ms: Mapping[str, float]
+
+
+@dataclass(frozen=True)
 class Run:
     suite: str
     version: str
@@ -60,4 +72,5 @@ class Run:
     shard: Shard | None = None
     shard_targets: Sequence[Judged] = ()
     """In a merged run, the target of each shard."""
+    exploration: Exploration | None = None
     server_log: str | None = field(default=None, repr=False)

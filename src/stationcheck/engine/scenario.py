@@ -7,6 +7,9 @@ from typing import Any
 
 from stationcheck.jsondata import JsonPath
 
+GENERATED = "explore"
+"""The vector of cases that are made up during a run."""
+
 Play = Callable[..., Awaitable[None]]
 
 
@@ -94,3 +97,11 @@ class Case:
     def family(self) -> str:
         """The id as its vector writes it, without the row or variant in brackets."""
         return self.id.partition("[")[0]
+
+
+def generated_case(case_id: str, played: Scenario, **arguments: Any) -> Case:
+    """One that no vector names."""
+    due = played.demands(**arguments)
+    return Case(
+        case_id, GENERATED, played.summary, played, arguments, due.judges, due.needs, due.may_fail
+    )

@@ -2,11 +2,14 @@
 
 import asyncio
 import os
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from stationcheck.engine.embedded_server import ReferenceProcess, reference_process
 from stationcheck.engine.endings import Unjudged
+from stationcheck.engine.exploring import Bounds, Explorer
 from stationcheck.engine.faults import Mutant, Variation
 from stationcheck.engine.interrupts import unless_stopped
 from stationcheck.engine.judge import Outcome
@@ -20,6 +23,7 @@ from stationcheck.engine.waiting import together
 
 # Several servers share the machine here, and a lawful one must not fail for being slow.
 _LAWFUL_TIMEOUT = 180
+_EXPLORE_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class Selftest:
         caught = {
             trial.subject.breaks
             for trial in self.trials
-            if isinstance(trial.subject, Mutant) and not trial.problem
+            if isinstance(trial.subject, Mutant) and not (trial.problem or trial.subject.found_by)
         }
         passing = _with_verdict(self.reference, Verdict.PASS) if self.reference else []
         return [clause for clause in passing if clause in caught]
@@ -90,6 +94,8 @@ class Selftest:
 
     async def _try(self, subject: Mutant | Variation, host: ReferenceProcess) -> Trial:
         try:
+            if isinstance(subject, Mutant) and subject.found_by:
+                return await self._try_elusive(subject, subject.found_by, host)
             if isinstance(subject, Mutant):
                 return await self._try_mutant(subject, await host.next_turn([subject.name], None))
             return await self._try_variation(subject, await host.next_turn([], subject.name))
@@ -122,6 +128,21 @@ class Selftest:
         if self.full and undeclared:
             return Trial(mutant, f"it also fails {', '.join(sorted(undeclared))}", catcher)
         return Trial(mutant, None, catcher)
+
+    async def _try_elusive(self, mutant: Mutant, strategy: str, host: ReferenceProcess) -> Trial:
+        if self.full:
+            url = await host.next_turn([mutant.name], None)
+            if named := _shortfall(await self._run(self._everything, Settings(self.seed, url=url))):
+                return Trial(mutant, f"it does not pass the named vectors: {named}")
+        settings = Settings(self.seed, (strategy,), mutants=(mutant.name,))
+        with tempfile.TemporaryDirectory(prefix="stationcheck-") as out:
+            explorer = Explorer(self.suite, settings, Bounds(_EXPLORE_SECONDS, None), Path(out))
+            run = await explorer.run(asyncio.Event())
+        if mutant.breaks not in _with_verdict(run, Verdict.FAIL):
+            return Trial(
+                mutant, _shortfall(run) or f"explore found nothing in {_EXPLORE_SECONDS} s"
+            )
+        return Trial(mutant, None, strategy)
 
     def _plan_for(self, mutant: Mutant) -> Plan:
         """The smoke case, then one case of each family before the rest, for an early catch."""

@@ -75,6 +75,8 @@ class Settings:
     adapter_timeout: float | None = None
     mutants: tuple[str, ...] = ()
     variation: str | None = None
+    killable: bool = False
+    """The embedded server is run as --start would, so that it can be killed."""
     jobs: int = DEFAULT_JOBS
     timeout: float = DEFAULT_TIMEOUT
     shard: Shard | None = None

@@ -73,9 +73,11 @@ class StartedServer:
         self._is_up = True
 
     async def restart(self, *, kill: bool = False) -> None:
-        await self._http.reconnect()  # idle connections would hold up an orderly stop
+        if not kill:
+            await self._http.reconnect()  # idle connections would hold up an orderly stop
         async with deadline(2 * self._start.timeout + 60):  # each step has a limit of its own
             await self.end(signal.SIGKILL if kill else signal.SIGTERM)
+            await self._http.reconnect()
             self._log.note("killed, starting again" if kill else "stopped, starting again")
             if not await is_vacant(self._http, self._probes[0]):
                 raise Inconclusive(

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 from typing import Protocol
 
@@ -10,6 +11,7 @@ from stationcheck.engine.examination import Examination
 from stationcheck.engine.faults import Mutant, Variation
 from stationcheck.engine.http import HttpClient, Outgoing
 from stationcheck.engine.recorder import Recorder
+from stationcheck.engine.records import CaseRecord
 from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.scenario import Case
 from stationcheck.engine.started_server import StartedServer
@@ -37,6 +39,9 @@ class Target(Protocol):
     def description(self) -> JsonObject:
         """What it says of itself, for the report."""
 
+    def lacks(self, feature: str) -> str | None:
+        """Why no case that needs it can run, if that is known before one is tried."""
+
     async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
         """Plays the case's scenario, with the suite's monitors watching."""
 
@@ -46,6 +51,31 @@ class Feature:
     summary: str
     exclusive: bool = False
     """It disturbs the whole target, so cases that need it run alone, after the others."""
+
+
+@dataclass(frozen=True)
+class Lab:
+    """What a strategy of `explore` works with."""
+
+    seed: int
+    jobs: int
+    features: frozenset[str]
+    """Those that its cases may need."""
+    run_case: Callable[[Case], Awaitable[CaseRecord]]
+    save_vector: Callable[[str, str], Path]
+    """Takes a name and YAML, and gives the folder with which --spec finds it."""
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """One way in which `explore` generates cases."""
+
+    name: str
+    summary: str
+    clause: str
+    """One that it always judges."""
+    play_round: Callable[[Lab, int], Awaitable[Sequence[CaseRecord]]]
+    needs: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -66,6 +96,7 @@ class Suite:
     open_target: Callable[[Access], Awaitable[Target]]
     examine: Callable[[Access, Examination], Awaitable[None]]
     """The suite's own steps of `doctor`."""
+    strategies: Mapping[str, Strategy]
     mutants: Mapping[str, Mutant]
     variations: Mapping[str, Variation]
     smoke_case: str

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from stationcheck.engine.judge import ClauseVerdict, Outcome, Results, anything_passed
 from stationcheck.engine.known_failures import EVERY_CASE
 from stationcheck.engine.records import Result, Verdict
-from stationcheck.engine.run_record import Judged, Run
+from stationcheck.engine.run_record import Exploration, Judged, Run
 
 KNOWN_FAIL = "known fail"
 STANDINGS = ("pass", "fail", KNOWN_FAIL, "error", "warn", "not applicable", "untested")
@@ -136,10 +136,22 @@ def facts(run: Run) -> dict[str, str]:
         "Without": ", ".join(run.without),
         "Shard": str(run.shard or (run.shard_targets and f"{len(run.shard_targets)} merged") or ""),
         "Known failures": run.known.file if run.known else "",
+        **(figures(run.exploration) if run.exploration else {}),
         "Seed": str(run.seed),
         "Started": f"{run.started_at.isoformat(' ', 'seconds')}, for {run.seconds:.1f} s",
         "Versions": ", ".join(f"{name} {number}" for name, number in versions.items()),
         "Specification": run.digest,
+    }
+    return {name: value for name, value in every.items() if value}
+
+
+def figures(exploration: Exploration) -> dict[str, str]:
+    rate = f"{exploration.requests:,}, or {exploration.requests_per_second:,.0f} a second"
+    every = {
+        "Rounds": ", ".join(f"{number:,} of {name}" for name, number in exploration.rounds.items()),
+        "Skipped": "; ".join(f"{name}, as {why}" for name, why in exploration.skipped.items()),
+        "Requests": rate,
+        "Latency": ", ".join(f"{name} {ms:g} ms" for name, ms in exploration.latency_ms.items()),
     }
     return {name: value for name, value in every.items() if value}
 

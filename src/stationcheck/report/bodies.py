@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import jiter
 
-from stationcheck.engine.records import Evidence, Observation
+from stationcheck.engine.records import Evidence, Observation, Timeline
 from stationcheck.engine.redaction import CUT
 
 _LONGEST_BODY = 400
@@ -15,6 +15,8 @@ _LONGEST_STRING = 56
 
 def evidence_lines(evidence: Evidence) -> list[tuple[str, str]]:
     """Each with its label."""
+    if isinstance(evidence, Timeline):
+        return [("timeline", evidence.name), *(("", line) for line in evidence.value.splitlines())]
     if isinstance(evidence, Observation):
         return [("observed", f"{evidence.name}: {_response_outline(evidence.value)}")]
     lines = [

@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from stationcheck.engine.judge import ClauseVerdict
-from stationcheck.engine.records import STATUS, Exchange, Result, Verdict
+from stationcheck.engine.records import STATUS, Exchange, Result, Span, Timeline, Verdict
 from stationcheck.engine.run_record import Run
 from stationcheck.errors import printable
 from stationcheck.report import analysis
@@ -33,6 +33,7 @@ def html_report(run: Run) -> str:
     )
     environment.filters |= {"standing": analysis.standing, "slug": lambda s: s.replace(" ", "-")}
     environment.tests["exchange"] = lambda evidence: isinstance(evidence, Exchange)
+    environment.tests["timeline"] = lambda evidence: isinstance(evidence, Timeline)
     policy = (
         f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
     )
@@ -45,6 +46,7 @@ def html_report(run: Run) -> str:
         describe=json.dumps(run.describe, ensure_ascii=False) if run.describe else "",
         first_showing=_FirstShowing(),
         body=_body,
+        bars=_bars,
         outline=request_outline,
         rerun=lambda case_id: rerun_command(run, case_id),
         glyphs=_GLYPHS,
@@ -79,6 +81,21 @@ def _urgency(judged: ClauseVerdict) -> int:
 def _body(text: str, offending: str | None = None) -> Markup:
     pieces = laid_out(text, offending)
     return Markup().join(Markup("<mark>{}</mark>").format(t) if bad else t for t, bad in pieces)
+
+
+def _bars(timeline: Timeline) -> list[tuple[Span, str, str]]:
+    """Each span with its left edge and its width, as shares of the drawing."""
+    ends = [span.end_ms or span.start_ms for span in timeline.spans]
+    first = min(span.start_ms for span in timeline.spans)
+    whole = max(max(ends) - first, 0.001)
+    lefts = [min((span.start_ms - first) / whole, 0.99) for span in timeline.spans]
+    rights = [
+        1 if span.end_ms is None else (span.end_ms - first) / whole for span in timeline.spans
+    ]
+    return [
+        (span, f"{left:.2%}", f"{max(right - left, 0.005):.2%}")
+        for span, left, right in zip(timeline.spans, lefts, rights, strict=True)
+    ]
 
 
 def _asset(name: str) -> str:

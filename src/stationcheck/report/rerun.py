@@ -14,7 +14,12 @@ def run_command(*arguments: str) -> str:
 
 
 def rerun_command(run: Run, case_id: str) -> str:
-    return run_command(case_id, *rerun_flags(run.flags, run.target, run.seed))
+    flags = rerun_flags(run.flags, run.target, run.seed)
+    record = next((record for record in run.judgement.cases if record.id == case_id), None)
+    if record and record.rerun:
+        command, subject, *overriding = record.rerun
+        return shlex.join(["stationcheck", command, subject, *flags, *overriding])
+    return run_command(case_id, *flags)
 
 
 def rerun_flags(flags: Sequence[str], target: Judged, seed: int) -> tuple[str, ...]:

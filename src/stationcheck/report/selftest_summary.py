@@ -17,7 +17,8 @@ def show_selftest(terminal: Terminal, selftest: Selftest, report: Path) -> None:
         kind = _kind(trial.subject)
         if trial.problem:
             terminal.prose((f"{kind.upper()} {trial.subject.name}", bad), f": {trial.problem}")
-            command = f"stationcheck run --{kind} {trial.subject.name} --seed {selftest.seed}"
+            verb = "explore" if getattr(trial.subject, "found_by", None) else "run"
+            command = f"stationcheck {verb} --{kind} {trial.subject.name} --seed {selftest.seed}"
             terminal.line(("rerun  ", "dim"), command, indent=2)
         else:
             good[kind] += 1

@@ -13,10 +13,12 @@ from stationcheck.engine.records import (
     Exchange,
     Observation,
     Result,
+    Span,
+    Timeline,
     Verdict,
     prevailing,
 )
-from stationcheck.engine.run_record import Judged, Run, SpecFile
+from stationcheck.engine.run_record import Exploration, Judged, Run, SpecFile
 from stationcheck.engine.scope import Asked, Scope
 from stationcheck.engine.settings import Shard
 from stationcheck.errors import FileError
@@ -47,6 +49,7 @@ def run_to_json(run: Run) -> JsonObject:
         seconds=run.seconds,
         target=_target(run.target),
         describe=run.describe,
+        exploration=run.exploration and asdict(run.exploration),
         shard=run.shard and asdict(run.shard),
         shard_targets=[_target(target) for target in run.shard_targets] or None,
         flags=storable_flags(run.flags),
@@ -91,6 +94,7 @@ def case_to_json(record: CaseRecord) -> JsonObject:
         verdict=record.verdict,
         description=record.description,
         seconds=record.seconds,
+        rerun=record.rerun or None,
         ran=None if record.ran else False,
         results=[_said(result) | present(offending=result.offending) for result in record.results],
     )
@@ -169,6 +173,7 @@ def run_from_json(report: JsonObject) -> Run:
         interrupted=report["interrupted"],
         stopped=report.get("stopped"),
         shard=Shard(**report["shard"]) if "shard" in report else None,
+        exploration=Exploration(**report["exploration"]) if "exploration" in report else None,
         shard_targets=[_judged(target) for target in report.get("shard_targets", ())],
     )
 
@@ -194,7 +199,8 @@ def _listing(row: JsonObject) -> Listing:
 def case_from_json(row: JsonObject) -> CaseRecord:
     results = tuple(map(_result, row["results"]))
     description, seconds, ran = row["description"], row["seconds"], row.get("ran", True)
-    return CaseRecord(row["id"], row["vector"], results, description, seconds, ran)
+    rerun = tuple(row.get("rerun", ()))
+    return CaseRecord(row["id"], row["vector"], results, description, seconds, ran, rerun=rerun)
 
 
 def _result(row: JsonObject) -> Result:
@@ -203,6 +209,8 @@ def _result(row: JsonObject) -> Result:
 
 
 def evidence_from_json(row: JsonObject) -> Evidence:
+    if "spans" in row:
+        return Timeline(row["name"], row["value"], tuple(Span(**span) for span in row["spans"]))
     if "name" in row:
         return Observation(**row)
     headers: JsonObject = {

@@ -1,14 +1,15 @@
 """A run's first and last lines: what was judged, and the verdicts by section."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from stationcheck.engine.exploring import Bounds
 from stationcheck.engine.judge import ClauseVerdict
 from stationcheck.engine.plan import Plan
 from stationcheck.engine.records import CaseRecord, Verdict
-from stationcheck.engine.run_record import Run
+from stationcheck.engine.run_record import Exploration, Run
 from stationcheck.engine.schedule import OnRecord
 from stationcheck.engine.settings import Settings
 from stationcheck.engine.suite import Suite
@@ -40,10 +41,7 @@ def show_judged(terminal: Terminal, run: Run) -> None:
 
 def show_opening(terminal: Terminal, suite: Suite, plan: Plan, settings: Settings) -> None:
     show_target(terminal, "Judging", suite, settings)
-    changed = [f"shard {settings.shard}"] if settings.shard else []
-    changed += [*(f"mutant {name}" for name in settings.mutants)]
-    changed += [f"variation {settings.variation}"] if settings.variation else []
-    terminal.prose(", ".join([count(len(plan.cases), "case"), f"seed {settings.seed}", *changed]))
+    terminal.prose(", ".join([count(len(plan.cases), "case"), *_choices(settings)]))
     if plan.without:
         left_out = count(len(plan.left_out), "case")
         terminal.prose(f"--without {','.join(sorted(plan.without))} leaves out {left_out}.")
@@ -71,12 +69,35 @@ def live_progress(terminal: Terminal, plan: Plan) -> Iterator[OnRecord]:
         yield on_record
 
 
+@contextmanager
+def exploring_progress(
+    terminal: Terminal, settings: Settings, bounds: Bounds
+) -> Iterator[Callable[[Exploration], None]]:
+    limits = [f"{bounds.seconds:g} s"] if bounds.seconds else []
+    limits += [count(bounds.rounds, "round")] if bounds.rounds else []
+    terminal.prose(", ".join([f"For {' or '.join(limits)}", *_choices(settings)]))
+    with terminal.status() as show:
+        yield lambda so_far: show(
+            f"{analysis.figures(so_far)['Rounds']}; {so_far.requests:,} requests"
+        )
+
+
+def _choices(settings: Settings) -> list[str]:
+    chosen = [f"seed {settings.seed}", *([f"shard {settings.shard}"] if settings.shard else [])]
+    chosen += [f"mutant {name}" for name in settings.mutants]
+    return chosen + ([f"variation {settings.variation}"] if settings.variation else [])
+
+
 def show_summary(terminal: Terminal, run: Run, out: Path | None) -> None:
     rows, clauses = _on_one_screen(analysis.busy_sections(run)), run.judgement.clauses
     terminal.line()
     width = max(map(len, rows), default=0) + 2
     for name, own in rows.items():
         terminal.line(name.ljust(width), *_tally(own), indent=2)
+
+    if run.exploration:
+        terminal.line()
+        terminal.table(analysis.figures(run.exploration).items(), name_width=8, indent=2)
 
     outcome = run.judgement.outcome
     terminal.line()

@@ -3,12 +3,20 @@
 import os
 import sys
 import textwrap
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.padding import Padding
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    SpinnerColumn,
+    TextColumn,
+    TimeElapsedColumn,
+)
 from rich.text import Text
 
 from stationcheck.engine.judge import Outcome
@@ -26,6 +34,8 @@ STYLES: dict[Verdict | Outcome, str] = {
     Outcome.FAILED: "bold red",
     Outcome.INCOMPLETE: "bold yellow",
 }
+
+_STATUS_SECONDS = 30
 
 Piece = str | tuple[str, str]
 """Text, or text with its style."""
@@ -99,6 +109,25 @@ class Terminal:
         with Progress(*columns, console=self._console, transient=True) as bar:
             task = bar.add_task("", total=total)
             yield lambda remark: bar.update(task, advance=1, description=printable(remark))
+
+    @contextmanager
+    def status(self) -> Iterator[Callable[[str], None]]:
+        """For work without a known total. In a pipe it prints a line now and then."""
+        if self._console.is_interactive:
+            columns = (SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}"))
+            with Progress(*columns, console=self._console, transient=True) as bar:
+                task = bar.add_task("", total=None)
+                yield lambda remark: bar.update(task, description=remark)
+            return
+        due = time.monotonic() + _STATUS_SECONDS
+
+        def now_and_then(remark: str) -> None:
+            nonlocal due
+            if time.monotonic() >= due:
+                due = time.monotonic() + _STATUS_SECONDS
+                self.line(remark)
+
+        yield now_and_then
 
 
 def _text(pieces: tuple[Piece, ...]) -> Text:

@@ -17,6 +17,10 @@ Filler = Callable[[Random], str]
 
 FREE_TEXT = "id"
 NO_ORDINARY_ROW = "the key registry has no encrypted row with put, delete and a placeholder we know"
+# Tells which clauses a case on an ordinary row judges, where no registry is at hand.
+ORDINARY_STAND_IN = KeyRow(
+    "", "encrypted_account_data", frozenset({"holder_event"}), frozenset(Verb), "", False
+)
 
 _SOME_PAST_MS = 1_767_225_600_000
 

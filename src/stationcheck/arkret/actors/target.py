@@ -27,6 +27,11 @@ class StationTarget:
     def description(self) -> JsonObject:
         return self.survey.connection.description
 
+    def lacks(self, feature: str) -> str | None:
+        connection = self.survey.connection
+        absent = feature in HOOKS and feature not in connection.hooks
+        return f"the adapter has no {feature} hook" if absent else None
+
     def new_case(self, recorder: Recorder, random: Random) -> StationCase:
         return StationCase(self.survey.connection, recorder, random, self.survey.ensure_offered)
 

@@ -6,7 +6,7 @@ from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.realms.buckets import Window
 from stationcheck.arkret.actors.realms.reads import Snapshot, given_snapshot, history, snapshot
-from stationcheck.arkret.actors.realms.rows import Row, first_broken, key_of, names_commit
+from stationcheck.arkret.actors.realms.rows import Row, key_of, names_commit
 from stationcheck.arkret.actors.realms.streams import Realm, Stream, untold
 from stationcheck.arkret.actors.realms.subscribing import given_windows, realm_feed
 from stationcheck.arkret.protocol.signed_objects import SNAPSHOT
@@ -14,7 +14,7 @@ from stationcheck.arkret.registry import History
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
 from stationcheck.arkret.scenarios.windows import BUCKETS, first_window
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import elements, members, same_json
 

@@ -8,9 +8,10 @@ from stationcheck.arkret.actors.devices import given
 from stationcheck.arkret.actors.polling import GAP, Refused
 from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import history
-from stationcheck.arkret.actors.realms.rows import first_broken, unbroken
+from stationcheck.arkret.actors.realms.rows import unbroken
 from stationcheck.arkret.actors.realms.streams import traces_of, untold
 from stationcheck.arkret.scenarios.buckets import BY_HOOK, through_hook
+from stationcheck.engine.recorder import first_broken
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import show_json
 

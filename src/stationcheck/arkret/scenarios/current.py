@@ -12,7 +12,7 @@ from stationcheck.arkret.actors.realms.reads import (
     history,
     snapshot,
 )
-from stationcheck.arkret.actors.realms.rows import Row, first_broken, key_of, names_commit
+from stationcheck.arkret.actors.realms.rows import Row, key_of, names_commit
 from stationcheck.arkret.actors.realms.streams import Realm, Stream, shows
 from stationcheck.arkret.actors.realms.subscribing import given_windows, realm_feed
 from stationcheck.arkret.actors.replies import Reply
@@ -21,7 +21,7 @@ from stationcheck.arkret.protocol.signed_objects import ASSERTION, SNAPSHOT
 from stationcheck.arkret.registry import History
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import JsonObject, members, same_json, show_json
 

@@ -3,7 +3,7 @@
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import given
 from stationcheck.arkret.actors.realms.reads import Discovered, discover, history, scan
-from stationcheck.arkret.actors.realms.rows import first_broken, key_of, names_commit, names_head
+from stationcheck.arkret.actors.realms.rows import key_of, names_commit, names_head
 from stationcheck.arkret.actors.realms.streams import Stream
 from stationcheck.arkret.actors.realms.subscribing import (
     given_windows,
@@ -12,7 +12,7 @@ from stationcheck.arkret.actors.realms.subscribing import (
 )
 from stationcheck.arkret.registry import History
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import members
 

@@ -16,11 +16,7 @@ from stationcheck.arkret.actors.realms.reads import (
     scan,
     walk,
 )
-from stationcheck.arkret.actors.realms.rows import (
-    Row,
-    first_broken,
-    names_commit,
-)
+from stationcheck.arkret.actors.realms.rows import Row, names_commit
 from stationcheck.arkret.actors.realms.streams import (
     Realm,
     Stream,
@@ -29,7 +25,7 @@ from stationcheck.arkret.actors.realms.streams import (
 )
 from stationcheck.arkret.actors.realms.subscribing import given_windows, realm_feed
 from stationcheck.arkret.registry import History
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.engine.scenario import Demands, scenario
 
 

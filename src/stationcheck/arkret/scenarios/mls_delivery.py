@@ -9,14 +9,14 @@ from stationcheck.arkret.actors.mail import Letter, mailbox
 from stationcheck.arkret.actors.realms import mls
 from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import given_snapshot, history
-from stationcheck.arkret.actors.realms.rows import Row, first_broken
+from stationcheck.arkret.actors.realms.rows import Row
 from stationcheck.arkret.actors.realms.streams import Realm, untold
 from stationcheck.arkret.actors.realms.subscribing import given_windows, realm_feed
 from stationcheck.arkret.scenarios.capacity import filled, free_one_place
 from stationcheck.arkret.scenarios.common import free_of
 from stationcheck.arkret.scenarios.deliveries import emptied_by, streamed, unaltered
 from stationcheck.arkret.scenarios.mls_gate import MLS, group_state
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.engine.waiting import together
 from stationcheck.jsondata import same_json

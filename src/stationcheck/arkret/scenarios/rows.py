@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 
-from stationcheck.arkret.actors.keys import NO_ORDINARY_ROW, is_creatable, ordinary_row, unfillable
+from stationcheck.arkret.actors.keys import (
+    NO_ORDINARY_ROW,
+    ORDINARY_STAND_IN,
+    is_creatable,
+    ordinary_row,
+    unfillable,
+)
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.engine.scenario import BadParameters, Scenario
 from stationcheck.engine.vectors import Expansion, require_members
 from stationcheck.errors import did_you_mean
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
-
-# Lets a case that cannot run still say which clauses it would have judged.
-_STAND_IN = KeyRow(
-    "", "encrypted_account_data", frozenset({"holder_event"}), frozenset(Verb), "", False
-)
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class RowExpander:
             return [_expansion(self._named(choice["row"]))]
         if row := ordinary_row(self.rows):
             return [_expansion(row)]
-        return [Expansion("", {"row": _STAND_IN}, NO_ORDINARY_ROW)]
+        return [Expansion("", {"row": ORDINARY_STAND_IN}, NO_ORDINARY_ROW)]
 
     def _named(self, pattern: str) -> KeyRow:
         rows = {row.pattern: row for row in self.rows}

@@ -16,18 +16,13 @@ from stationcheck.arkret.actors.realms.reads import (
     scan,
     walk,
 )
-from stationcheck.arkret.actors.realms.rows import (
-    Row,
-    ascending,
-    first_broken,
-    unbroken,
-)
+from stationcheck.arkret.actors.realms.rows import Row, ascending, unbroken
 from stationcheck.arkret.actors.realms.streams import Message, shows
 from stationcheck.arkret.actors.realms.subscribing import given_windows, heads_come, realm_feed
 from stationcheck.arkret.actors.stream_monitors import MIB
 from stationcheck.arkret.registry import History
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.engine.responses import LARGE_ANSWER_BYTES, Oversized
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.engine.waiting import together

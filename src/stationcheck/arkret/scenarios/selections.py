@@ -10,7 +10,7 @@ from stationcheck.arkret.actors.feed import Feed, subscription_refused
 from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.realms.buckets import each_stream_once
 from stationcheck.arkret.actors.realms.reads import history
-from stationcheck.arkret.actors.realms.rows import first_broken, gaps, unbroken
+from stationcheck.arkret.actors.realms.rows import gaps, unbroken
 from stationcheck.arkret.actors.realms.streams import Realm, Stream, traces_of, untold
 from stationcheck.arkret.actors.realms.subscribing import (
     all_it_is_shown,
@@ -23,7 +23,7 @@ from stationcheck.arkret.actors.realms.subscribing import (
 )
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES, many_circles
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import JsonObject
 

@@ -5,13 +5,12 @@ from stationcheck.arkret.actors.devices import Device, given
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.realms.buckets import Window
 from stationcheck.arkret.actors.realms.reads import given_snapshot, history
-from stationcheck.arkret.actors.realms.rows import first_broken
 from stationcheck.arkret.actors.realms.streams import Stream
 from stationcheck.arkret.actors.realms.subscribing import given_windows, realm_feed, rows_come
 from stationcheck.arkret.registry import History
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.engine.scenario import Demands, scenario
 
 BUCKETS = ("realms", "stream")

@@ -11,7 +11,7 @@ from stationcheck.arkret.actors.realms.reads import (
     rows_of,
     walk,
 )
-from stationcheck.arkret.actors.realms.rows import Row, first_broken, gaps, unbroken
+from stationcheck.arkret.actors.realms.rows import Row, gaps, unbroken
 from stationcheck.arkret.actors.realms.streams import Realm
 from stationcheck.arkret.actors.realms.subscribing import (
     given_windows,
@@ -19,7 +19,7 @@ from stationcheck.arkret.actors.realms.subscribing import (
     rows_come,
 )
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import members, show_json
 

@@ -78,7 +78,7 @@ class Station:
 
     def _start(self) -> None:
         registry, part = self.registry, self._part
-        self.database = database = Database(self._file)
+        self.database = database = part(Database)(self._file)
         self.accounts = accounts = part(Accounts)(database)
         self.clock = clock = Clock(database)
         self.wakeups = wakeups = Wakeups()

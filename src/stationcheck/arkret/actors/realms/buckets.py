@@ -7,9 +7,9 @@ from typing import Any
 from stationcheck.arkret.actors.frames import Frame
 from stationcheck.arkret.actors.monitors import watch_shapes
 from stationcheck.arkret.actors.realms.ledger import Ledger
-from stationcheck.arkret.actors.realms.rows import Row, first_broken, key_of
+from stationcheck.arkret.actors.realms.rows import Row, key_of
 from stationcheck.arkret.actors.realms.streams import Stream
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.jsondata import JsonObject, elements, members, show_json
 
 

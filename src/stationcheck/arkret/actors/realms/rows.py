@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from stationcheck.arkret.actors.replies import Reply, is_revision
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.jsondata import JsonObject, JsonPath, members, show_json
 
 
@@ -60,10 +60,6 @@ def rows_in(reply: Reply, values: Iterable[Any]) -> list[Row]:
         for row in rows
         if is_revision(row.commit.get("stream_position")) and members(row.commit.get("stream_ref"))
     ]
-
-
-def first_broken(expectations: Iterable[Expectation]) -> Expectation:
-    return next((each for each in expectations if not each), Expectation(True, "", ""))
 
 
 def ascending(rows: Sequence[Row]) -> Expectation:

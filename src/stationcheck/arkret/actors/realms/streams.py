@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from stationcheck.arkret import adapter
 from stationcheck.arkret.actors.devices import Device
-from stationcheck.arkret.actors.realms.rows import Row, first_broken
+from stationcheck.arkret.actors.realms.rows import Row
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.engine.adapter import Call, CheckedAdapter
 from stationcheck.engine.endings import Inconclusive
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.jsondata import JsonObject, show_json
 
 

@@ -1,0 +1,119 @@
+"""How fast `explore` checks a history, and how fast it makes one. Exits 1 if a goal is missed."""
+
+import asyncio
+import statistics
+import sys
+import time
+from random import Random
+
+import aiohttp
+from processes import goal
+
+from stationcheck.arkret.actors.devices import carrying
+from stationcheck.arkret.explore.linearizability import Operation, Outcome, find_violation
+from stationcheck.arkret.explore.load import Load
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.registry import OPERATION_HEADER, Op, Verb
+from stationcheck.arkret.suite import load_suite
+from stationcheck.engine.contact import Contact
+from stationcheck.engine.recorder import Recorder
+from stationcheck.engine.settings import Settings
+from stationcheck.engine.transcript import transcribing
+from stationcheck.spec.bundle import Spec
+
+DEVICES = 8
+WRITES = 250
+ROUNDS = 5
+
+
+def history_of(length):
+    """Of three real registers, with overlapping operations and one write in 100 unanswered."""
+    random, states, history = Random(1), dict.fromkeys("abc", (0, None)), []
+    for moment in range(length):
+        key, kind = random.choice("abc"), random.random()
+        revision, value = states[key]
+        times = (moment - 8 * random.random(), moment + 8 * random.random())
+        if kind < 0.4:
+            history.append(Operation(key, Outcome.READ, *times, revision=revision, seen=value))
+        elif kind < 0.7:
+            history.append(
+                Operation(key, Outcome.CONFLICT, *times, revision + 1, 0, revision, value)
+            )
+        else:
+            outcome = Outcome.UNKNOWN if kind > 0.997 else Outcome.ACCEPTED
+            states[key] = (revision + 1, f"value {moment}")
+            history.append(Operation(key, outcome, *times, revision, states[key][1]))
+    return history
+
+
+def seconds_to_check(history):
+    start = time.perf_counter()
+    assert find_violation(history) is None
+    return time.perf_counter() - start
+
+
+def checker_goals():
+    histories = [history_of(length) for length in (100_000, 1_000_000)]
+    rounds = [[seconds_to_check(history) for history in histories] for _ in range(ROUNDS)]
+    short, long = map(statistics.median, zip(*rounds, strict=True))
+    print(f"  100,000 operations {short:.2f} s, a million {long:.2f} s: {long / short:.1f} times")
+    return goal("A million within 10 s, and at most 15 times", long <= 10 and long <= 15 * short)
+
+
+async def by_runner(case, devices):
+    load = Load(case, [])
+
+    async def work(device):
+        key = case.ordinary_key()
+        for revision in range(WRITES):
+            assert await load.write(device, Verb.PUT, key, revision) == revision + 1
+
+    with transcribing(at_all=True):
+        await asyncio.gather(*map(work, devices))
+
+
+async def by_bare_loop(case, devices):
+    """Seals and signs the same writes, and neither parses nor checks nor records the answers."""
+    link = case.wire.link
+
+    async def work(http, device):
+        key = case.ordinary_key()
+        url = link.url_of(Op.REPLACE, key)
+        for revision in range(WRITES):
+            payload = {"key": key, "expected_server_revision": revision}
+            event = device.sign(payload | {"encrypted_payload": device.seal(key)})
+            headers = {OPERATION_HEADER: Op.REPLACE.value, "Content-Type": "application/json"}
+            headers |= device.session.headers("PUT", url, link.now_ms())
+            async with http.put(url, data=encode(carrying(event)), headers=headers) as answer:
+                await answer.read()
+                assert answer.status == 200
+
+    async with aiohttp.ClientSession() as http:
+        await asyncio.gather(*(work(http, device) for device in devices))
+
+
+async def rate_goal():
+    suite, costs = load_suite(Spec()), {by_runner: [], by_bare_loop: []}
+    async with Contact(suite, Settings(seed=1)).open() as access:
+        target = await suite.open_target(access)
+        for number in range(ROUNDS):
+            for send, taken in costs.items():
+                case = target.new_case(Recorder(suite.clauses, ["AD-5.1-3"]), Random(number))
+                devices = await case.people(*map(str, range(DEVICES)))
+                start, cpu = time.perf_counter(), time.process_time()
+                await send(case, devices)
+                taken.append((time.perf_counter() - start, time.process_time() - cpu))
+    rates = {
+        send: [DEVICES * WRITES / statistics.median(each) for each in zip(*taken, strict=True)]
+        for send, taken in costs.items()
+    }
+    shares = [ours / bare for ours, bare in zip(*rates.values(), strict=True)]
+    # The second is what a server that took no time at all would see.
+    for index, unit in enumerate(("a second", "a second of the sender's CPU")):
+        ours, bare = (rate[index] for rate in rates.values())
+        print(f"  writes {unit}: {ours:.0f} against {bare:.0f}, or {shares[index]:.0%}")
+    return goal("At least half the bare loop's rate", min(shares) >= 0.5)
+
+
+if __name__ == "__main__":
+    sys.exit(int(not all([checker_goals(), asyncio.run(rate_goal())])))

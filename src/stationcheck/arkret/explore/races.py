@@ -1,0 +1,54 @@
+"""Many devices on a few keys at once, while others follow the stream."""
+
+import time
+from contextlib import AsyncExitStack
+from itertools import count
+
+from stationcheck.arkret.actors.case import StationCase
+from stationcheck.arkret.explore.load import Load, Subscriber
+from stationcheck.arkret.explore.verdicts import HISTORY_CLAUSES, STREAM_CLAUSES, judge_history
+from stationcheck.engine.records import CaseRecord
+from stationcheck.engine.scenario import Demands, generated_case, scenario
+from stationcheck.engine.suite import Lab
+from stationcheck.engine.waiting import meanwhile, seconds_left, together
+
+_WRITERS = 8
+_SUBSCRIBERS = 2
+_OPERATIONS = 1600
+_MOST_LOST = 20
+
+
+@scenario(
+    judges=lambda features: Demands(
+        HISTORY_CLAUSES + STREAM_CLAUSES * ("stream" in features), features
+    )
+)
+async def race(case: StationCase, features: frozenset[str]) -> None:
+    """One order explains every answer, and every subscriber ends at each key's last state."""
+    devices = await case.devices(*(f"device {n + 1}" for n in range(_WRITERS)))
+    load = Load(case, [case.ordinary_key() for _ in range(case.random.randint(1, 3))])
+    subscribers = [Subscriber(each) for each in devices[:_SUBSCRIBERS] if "stream" in features]
+    for subscriber in subscribers[:1]:  # the other takes its baseline amid the load
+        await subscriber.feed.baseline()
+    sent, lost = count(), 0
+    # A slow Station gets fewer requests, and leaves the case time for its verdicts.
+    stop_at = time.monotonic() + seconds_left() / 3
+
+    def goes_on(answered: bool) -> bool:
+        nonlocal lost
+        lost += not answered
+        return next(sent) < _OPERATIONS and lost < _MOST_LOST and time.monotonic() < stop_at
+
+    async with AsyncExitStack() as stack:
+        for subscriber in subscribers:
+            await stack.enter_async_context(meanwhile(subscriber.follow()))
+        await together(load.work(device, goes_on) for device in devices)
+    states = await load.final_states(devices[-1])
+    judge_history(load)
+    for subscriber in subscribers:
+        await subscriber.converges(load, states)
+
+
+async def play_race(lab: Lab, number: int) -> list[CaseRecord]:
+    case = generated_case(f"races[{number}]", race, features=lab.features & {"stream"})
+    return [await lab.run_case(case)]

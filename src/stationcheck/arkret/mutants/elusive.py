@@ -1,0 +1,176 @@
+"""Faults that pass every named vector, and that only `explore` finds."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
+
+from stationcheck.arkret.registry import Channel
+from stationcheck.arkret.station.account_data import AccountData
+from stationcheck.arkret.station.changes import Change, Changes
+from stationcheck.arkret.station.database import Database
+from stationcheck.arkret.station.fanout import Fanout
+from stationcheck.arkret.station.messages import Answer, Refusal, Request
+from stationcheck.arkret.station.queue import Queue
+from stationcheck.arkret.station.records import Register, Write
+from stationcheck.arkret.station.registers import Registers
+from stationcheck.engine.faults import mutant
+
+
+@mutant(breaks="AD-5.1-4", found_by="races")
+class RareStaleRead(AccountData):
+    """Answers every 200th read of a key from a replica that is some reads behind."""
+
+    reads: ClassVar[dict[tuple[str, str], list[Register]]] = {}
+
+    async def get(self, request: Request) -> Answer:
+        seen = self.reads.setdefault((request.caller.account, request.key), [])
+        seen.append(self.registers.read(request.caller.account, request.key))
+        if len(seen) < 200 or not seen[-20].live:
+            return await super().get(request)
+        stale = seen[-20]
+        seen.clear()
+        return Answer(stale.entry)
+
+
+@mutant(breaks="AD-5.1-13", also=["AD-5.1-14"], found_by="races")
+class LockGivesUpUnderContention(Registers):
+    """After 150 conflicts on a key, lets one write pass that is a single revision late."""
+
+    conflicts: ClassVar[Counter[tuple[str, str]]] = Counter()
+
+    def write(self, write: Write) -> Register:
+        key, current = (write.account, write.key), self.read(write.account, write.key)
+        self.conflicts[key] += write.expecting != current.revision
+        if self.conflicts[key] < 150 or write.expecting != current.revision - 1:
+            return super().write(write)
+        del self.conflicts[key]
+        with self.database.transaction():
+            return self.apply(write, replace(current, revision=write.expecting))
+
+
+@mutant(breaks="CS-7-1", found_by="races")
+class HotKeyIsMuted(Fanout):
+    """Stops telling subscribers of a key once it has been deleted ten times."""
+
+    deletions: ClassVar[Counter[tuple[str, str]]] = Counter()
+
+    def project(self, written: Register) -> None:
+        self.deletions[written.account, written.key] += not written.live
+        if self.deletions[written.account, written.key] < 10 or written.revision < 60:
+            super().project(written)
+
+
+@mutant(
+    breaks="AD-5.1-4", also=["AD-5.1-14", "AD-5.2-1", "CS-10.1-11", "AD-1-9"], found_by="crashes"
+)
+class AnswersBeforeCommit(Database):
+    """Commits in groups, a tenth of a second after it has answered."""
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        if not self._connection.in_transaction:
+            self.execute("BEGIN IMMEDIATE")
+            self._flush = asyncio.get_running_loop().call_later(0.1, self._connection.commit)
+        self.execute("SAVEPOINT request")
+        try:
+            yield
+        except BaseException:
+            self.execute("ROLLBACK TO request")
+            raise
+        finally:
+            self.execute("RELEASE request")
+
+    def close(self) -> None:
+        if self._connection.in_transaction:
+            self._flush.cancel()
+            self._connection.commit()
+        super().close()
+
+
+@mutant(breaks="CS-10.1-11", found_by="crashes")
+class QueuesSavedAtShutdown(Database):
+    """Holds the queues in memory, and writes them out when it is stopped in order."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__(file)
+        table = self.value("SELECT sql FROM sqlite_master WHERE name = 'deliveries'")
+        self.execute(table.replace("TABLE", "TEMP TABLE"))
+        self.execute("INSERT INTO temp.deliveries SELECT * FROM main.deliveries")
+        self.execute("CREATE INDEX temp.in_memory ON deliveries (endpoint, position)")
+
+    def close(self) -> None:
+        self.execute("DELETE FROM main.deliveries")
+        self.execute("INSERT INTO main.deliveries SELECT * FROM temp.deliveries")
+        super().close()
+
+
+@mutant(breaks="AD-1-9", found_by="crashes")
+class IntentInAnotherStore(Registers):
+    """Commits the consumption first, and the draft 10 ms later, with all readers locked out."""
+
+    def apply(self, write: Write, current: Register) -> Register:
+        if write.source:
+            self.intents.consume(write)
+            self.database.execute("COMMIT")
+            time.sleep(0.01)
+            self.database.execute("BEGIN IMMEDIATE")
+        written = self.advance(write, current)
+        self.store(written)
+        self.fanout.publish(written, write.sender)
+        return written
+
+
+@mutant(breaks="AD-5.1-3", also=["AD-5.1-2", "AD-5.3-1", "AD-5.3-4"], found_by="sequences")
+class RefusalsAreRemembered(Registers):
+    """Gives an Event its first outcome again, even a conflict that no longer holds."""
+
+    refused: ClassVar[set[str]] = set()
+
+    def compare(self, write: Write, current: Register) -> None:
+        event_id = write.event["event_id"] if write.event and not write.source else ""
+        if event_id and write.expecting > current.revision:
+            self.refused.add(event_id)
+        if event_id in self.refused:
+            raise Refusal("cas_conflict", "this Event was refused", self.details(current))
+        super().compare(write, current)
+
+
+@mutant(breaks="CS-7-1", found_by="sequences")
+class RecreationCancelsOut(Changes):
+    """Coalesces a delete and the re-creation right after it into nothing."""
+
+    def since(self, account: str, channel: Channel, after: int) -> Iterator[Change]:
+        changes = list(super().since(account, channel, after))
+        if channel is Channel.EVENTS and len(changes) == 2:
+            first, second = changes
+            if first.key == second.key and first.removes and not second.removes:
+                return iter(())
+        return iter(changes)
+
+
+@mutant(breaks="CS-3.3-7", also=["CS-2.3-5"], found_by="sequences")
+class DeletingDraftFreesIntent(Registers):
+    """Makes an intent available again when its draft is deleted."""
+
+    def store(self, register: Register) -> None:
+        super().store(register)
+        own = self.intents.find("controller = ? AND key = ?", register.account, register.key)
+        for intent in own if not register.live else ():
+            value = {name: v for name, v in intent.value.items() if name != "consumption"}
+            self.intents.show(intent.controller, intent.key, value | {"state": "available"})
+
+
+@mutant(breaks="CS-10.1-4", found_by="sequences")
+class ThirdAckEmptiesQueue(Queue):
+    """Takes a token that comes for the third time for a stuck client, and clears its queue."""
+
+    uses: ClassVar[Counter[tuple[str, int]]] = Counter()
+
+    def remove(self, endpoint: str, up_to: int) -> int:
+        self.uses[endpoint, up_to] += 1
+        return super().remove(endpoint, up_to if self.uses[endpoint, up_to] < 3 else 2**62)

@@ -1,0 +1,77 @@
+"""stationcheck explore"""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from stationcheck.cli import options
+from stationcheck.cli.run import ReportingCommand
+from stationcheck.configuration.merged import Configuration
+from stationcheck.configuration.table import RUN_SETTINGS, TABLES
+from stationcheck.engine.early_signals import hold_first_signal
+from stationcheck.errors import UsageError
+from stationcheck.report import files
+
+_DEFAULT_SECONDS = 60
+_SETTINGS = [name for name in RUN_SETTINGS if name not in ("select", "known_failures", "shard")]
+
+
+@click.command(cls=ReportingCommand)
+@click.argument("strategies", metavar="[sequences|races|crashes]...", nargs=-1)
+@click.option(
+    "--duration",
+    type=click.FloatRange(0, 10**7, min_open=True),
+    metavar="SECONDS",
+    help=f"Start no round after this long.  [default: {_DEFAULT_SECONDS}, without --rounds]",
+)
+@click.option(
+    "--rounds", type=click.IntRange(1), metavar="N", help="Play so many rounds of each strategy."
+)
+@options.setting_flags(*_SETTINGS, *TABLES)
+@options.mutants
+@options.variation
+def explore(
+    *,
+    strategies: tuple[str, ...],
+    duration: float | None,
+    rounds: int | None,
+    mutants: tuple[str, ...],
+    variation: str | None,
+    **flags: Any,
+) -> int:
+    """Look for faults that no named vector foresees, until the first is found.
+
+    It plays generated sequences of steps, races on a few keys and, with --start or a kill hook,
+    crashes under load. Settings are those of `run`.
+    """
+    hold_first_signal()
+    configuration = Configuration(flags)
+    out = configuration.out
+    files.clear(out, configuration.files_of_a_run)
+    if duration is not None and math.isnan(duration):
+        raise UsageError("--duration must be a number of seconds.")
+
+    import asyncio
+
+    from stationcheck.configuration.preparing import suite_and_settings
+    from stationcheck.engine.exploring import Bounds, Explorer
+    from stationcheck.engine.interrupts import run_interruptibly
+    from stationcheck.report.concluding import conclude
+    from stationcheck.report.summary import exploring_progress, show_target
+    from stationcheck.report.terminal import Terminal
+
+    suite, settings = suite_and_settings(configuration, mutants, variation)
+    settings = replace(settings, selectors=strategies, shard=None)
+    bounds = Bounds(duration or (None if rounds else _DEFAULT_SECONDS), rounds)
+    explorer = Explorer(suite, settings, bounds, out, configuration.get("without", ()))
+    terminal = Terminal()
+
+    async def play(stop: asyncio.Event) -> int:
+        show_target(terminal, "Exploring", suite, settings)
+        with exploring_progress(terminal, settings, bounds) as on_round:
+            result = await explorer.run(stop, on_round)
+        return conclude(terminal, result, out, explorer.settings.transcripts)
+
+    return run_interruptibly(play)
