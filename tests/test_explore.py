@@ -39,7 +39,7 @@ def test_a_short_seeded_run_finds_nothing_on_the_reference(cli, tmp_path):
     assert list(figures["latency_ms"].values()) == sorted(figures["latency_ms"].values())
     assert "not your server" in run.output
     assert not run.junit_is_red
-    assert os.listdir(tmp_path) == ["reports"]
+    assert [each.name for each in tmp_path.iterdir()] == ["reports"]
 
 
 @pytest.mark.parametrize("variation", ["all_at_once", "coland_like", "sparse"])
@@ -64,7 +64,7 @@ def test_a_race_is_reported_with_its_timeline_in_every_format(cli, tmp_path):
     run = cli("explore", "races", "--mutant", "rare_stale_read", "--seed", 1)
     assert (run.code, run.having("fail"), run.junit_is_red) == (1, {"AD-5.1-4"}, True)
     result = next(r for r in run.report["cases"][0]["results"] if r["verdict"] == "fail")
-    earlier, later = result["evidence"][-1]["spans"]
+    earlier, later = result["evidence"][0]["spans"]
     assert earlier["end_ms"] <= later["start_ms"]
     assert "stationcheck explore races --mutant rare_stale_read --seed 1" in run.output
     page = run.text("report.html")

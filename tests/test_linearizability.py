@@ -9,7 +9,7 @@ from stationcheck.arkret.explore.linearizability import Flaw, Operation, Outcome
 
 def step(op, state):
     """The register after the operation, or None if it cannot have had this answer there."""
-    revision, value = state
+    revision = state[0]
     if op.outcome in (Outcome.READ, Outcome.CONFLICT):
         return state if (op.revision, op.seen) == state and op.expecting != revision else None
     return (revision + 1, op.written) if op.expecting == revision else None

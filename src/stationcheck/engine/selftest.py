@@ -138,7 +138,9 @@ class Selftest:
         with tempfile.TemporaryDirectory(prefix="stationcheck-") as out:
             explorer = Explorer(self.suite, settings, Bounds(_EXPLORE_SECONDS, None), Path(out))
             run = await explorer.run(asyncio.Event())
-        if mutant.breaks not in _with_verdict(run, Verdict.FAIL):
+        # It stops at its first finding, which may be any of those that the fault causes.
+        failed = set(_with_verdict(run, Verdict.FAIL))
+        if not failed or failed - {mutant.breaks, *mutant.also}:
             return Trial(
                 mutant, _shortfall(run) or f"explore found nothing in {_EXPLORE_SECONDS} s"
             )

@@ -102,4 +102,4 @@ def _evidence(
 
     spans = [Span(m.who, m.what, in_ms(m.start), m.end and in_ms(m.end)) for m in marks]
     exchanges = (load.sources[op][1] for op in violation.operations)
-    return (*filter(None, exchanges), Timeline.of(f"on {violation.operations[0].key}", spans))
+    return (Timeline.of(f"on {violation.operations[0].key}", spans), *filter(None, exchanges))

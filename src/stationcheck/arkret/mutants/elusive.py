@@ -146,14 +146,13 @@ class RecreationCancelsOut(Changes):
 
     def since(self, account: str, channel: Channel, after: int) -> Iterator[Change]:
         changes = list(super().since(account, channel, after))
-        if channel is Channel.EVENTS and len(changes) == 2:
-            first, second = changes
-            if first.key == second.key and first.removes and not second.removes:
-                return iter(())
-        return iter(changes)
+        removals: dict[str, list[bool]] = {}
+        for change in changes if channel is Channel.EVENTS else ():
+            removals.setdefault(change.key, []).append(change.removes)
+        return (change for change in changes if removals.get(change.key) != [True, False])
 
 
-@mutant(breaks="CS-3.3-7", also=["CS-2.3-5"], found_by="sequences")
+@mutant(breaks="CS-2.3-5", also=["CS-3.3-7"], found_by="sequences")
 class DeletingDraftFreesIntent(Registers):
     """Makes an intent available again when its draft is deleted."""
 

@@ -69,7 +69,9 @@ class Register:
         if expecting != self.revision:
             untouched = ReadBack(("AD-5.1-15",), ("AD-5.1-16",))
             high_water = self._high_water if expecting < self.revision else ()
-            return Prediction(Answer.CONFLICT, ("AD-5.1-14", *high_water), untouched)
+            # A draft's creation without a source has a second fault, and either error may win.
+            answer = Answer.REFUSED if self.row.source_gated and not expecting else Answer.CONFLICT
+            return Prediction(answer, ("AD-5.1-14", *high_water), untouched)
         if verb is Verb.DELETE:
             tombstone = ReadBack(("AD-5.3-1",), ("AD-5.1-3", "AD-5.3-1"))
             if self.live:
