@@ -93,20 +93,14 @@ class AnswersBeforeCommit(Database):
 
 
 @mutant(breaks="CS-10.1-11", found_by="crashes")
-class QueuesSavedAtShutdown(Database):
-    """Holds the queues in memory, and writes them out when it is stopped in order."""
+class RecoveryDropsQueues(Database):
+    """Takes the queues for a cache, and empties them after an unclean stop."""
 
     def __init__(self, file: Path) -> None:
+        crashed = Path(f"{file}-wal").exists()
         super().__init__(file)
-        table = self.value("SELECT sql FROM sqlite_master WHERE name = 'deliveries'")
-        self.execute(table.replace("TABLE", "TEMP TABLE"))
-        self.execute("INSERT INTO temp.deliveries SELECT * FROM main.deliveries")
-        self.execute("CREATE INDEX temp.in_memory ON deliveries (endpoint, position)")
-
-    def close(self) -> None:
-        self.execute("DELETE FROM main.deliveries")
-        self.execute("INSERT INTO main.deliveries SELECT * FROM temp.deliveries")
-        super().close()
+        if crashed:
+            self.execute("DELETE FROM deliveries")
 
 
 @mutant(breaks="AD-1-9", found_by="crashes")
@@ -152,24 +146,12 @@ class RecreationCancelsOut(Changes):
         return (change for change in changes if removals.get(change.key) != [True, False])
 
 
-@mutant(breaks="CS-2.3-5", also=["CS-3.3-7"], found_by="sequences")
-class DeletingDraftFreesIntent(Registers):
-    """Makes an intent available again when its draft is deleted."""
-
-    def store(self, register: Register) -> None:
-        super().store(register)
-        own = self.intents.find("controller = ? AND key = ?", register.account, register.key)
-        for intent in own if not register.live else ():
-            value = {name: v for name, v in intent.value.items() if name != "consumption"}
-            self.intents.show(intent.controller, intent.key, value | {"state": "available"})
-
-
-@mutant(breaks="CS-10.1-4", found_by="sequences")
-class ThirdAckEmptiesQueue(Queue):
-    """Takes a token that comes for the third time for a stuck client, and clears its queue."""
+@mutant(breaks="CS-10.1-4", also=["CS-10.1-3"], found_by="sequences")
+class FourthAckEmptiesQueue(Queue):
+    """Takes a token that comes for the fourth time for a stuck client, and clears its queue."""
 
     uses: ClassVar[Counter[tuple[str, int]]] = Counter()
 
     def remove(self, endpoint: str, up_to: int) -> int:
         self.uses[endpoint, up_to] += 1
-        return super().remove(endpoint, up_to if self.uses[endpoint, up_to] < 3 else 2**62)
+        return super().remove(endpoint, up_to if self.uses[endpoint, up_to] < 4 else 2**62)
