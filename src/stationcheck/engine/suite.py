@@ -113,5 +113,8 @@ class Suite:
     def is_exclusive(self, case: Case) -> bool:
         return any(self.features[need].exclusive for need in case.needs)
 
+    def provers_of(self, clause: str) -> list[Mutant]:
+        return [m for m in self.mutants.values() if m.breaks == clause and not m.found_by]
+
     def cases_of(self, clause: str) -> list[Case]:
         return [case for case in self.cases if clause in case.clauses]

@@ -74,7 +74,7 @@ def matrix(suite: Suite) -> list[str]:
     ]
     for clause in suite.own_clauses:
         cases = ", ".join(_families(suite.cases_of(clause.id))) or clause.no_case
-        mutants = ", ".join(m.name for m in suite.mutants.values() if m.breaks == clause.id)
+        mutants = ", ".join(m.name for m in suite.provers_of(clause.id))
         lines.append(f"| {clause.id} | {cases} | {mutants} |")
     return lines
 
@@ -100,9 +100,7 @@ def show_clause(
     descriptions = {case.family: case.description for case in cases}
     sections = {
         "Judged by": list(zip(_families(cases), descriptions.values(), strict=True)),
-        "Proven by the mutants": [
-            (m.name, m.summary) for m in suite.mutants.values() if m.breaks == clause.id
-        ],
+        "Proven by the mutants": [(m.name, m.summary) for m in suite.provers_of(clause.id)],
     }
     for title, rows in sections.items():
         if rows:

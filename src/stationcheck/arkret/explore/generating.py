@@ -55,7 +55,8 @@ class _Teller:
             writes = sum(each.get("key") == step["key"] for each in self.steps)
             step["expecting"] = self.draw(st.sampled_from(range(writes + 2, -1, -1)))
         if do == "send":
-            step["to"] = self.pick(self.devices)
+            step["to"] = step["device"]
+            step["device"] = self.pick([name for name in _DEVICES if name != step["to"]])
         if do == "consume" and step["of"] not in self.keys:
             self.keys.insert(0, step["of"])
         if any(do in kinds for kinds in _REFERS_TO.values()):
