@@ -83,12 +83,16 @@ def test_crashes_go_by_start_and_are_skipped_or_untested_without_a_way_to_kill(c
     assert not {clause for clause in run.verdicts if clause.startswith("CS")}
 
 
-@pytest.mark.parametrize("is_applied", [True, False])
-def test_a_write_without_an_answer_may_or_may_not_have_happened(cli, station, is_applied):
+@pytest.mark.parametrize(
+    ("is_applied", "every", "code"), [(True, 60, 0), (False, 60, 0), (True, 5, 3)]
+)
+def test_a_write_without_an_answer_may_or_may_not_have_happened(
+    cli, station, is_applied, every, code
+):
     writes = count(1)
 
     async def handler(request):
-        if request.method != "PUT" or next(writes) % 60:
+        if request.method != "PUT" or next(writes) % every:
             return await forward(request, station)
         if is_applied:
             await forward(request, station)
@@ -96,8 +100,8 @@ def test_a_write_without_an_answer_may_or_may_not_have_happened(cli, station, is
 
     with fake_server(handler) as url:
         run = cli("explore", "races", "--rounds", 1, "--url", url, "--without", "stream")
-    assert run.code == 0, run.output
-    assert next(writes) > 300
+    assert run.code == code, run.output
+    assert next(writes) > 5 * every
 
 
 @pytest.mark.parametrize("status", [200, 404, 500])
@@ -124,7 +128,7 @@ def test_ctrl_c_leaves_a_report_of_what_was_done(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["race"], 'Did you mean "races"'),
+        (["race"], "Did you mean races"),
         (["crashes", "--without", "kill"], "needs kill"),
         (["--duration", "nan"], "number of seconds"),
         (["--rounds", 0], "--rounds"),

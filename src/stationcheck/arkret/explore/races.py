@@ -7,6 +7,7 @@ from itertools import count
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.explore.load import Load, Subscriber
 from stationcheck.arkret.explore.verdicts import HISTORY_CLAUSES, STREAM_CLAUSES, judge_history
+from stationcheck.engine.endings import Inconclusive
 from stationcheck.engine.records import CaseRecord
 from stationcheck.engine.scenario import Demands, generated_case, scenario
 from stationcheck.engine.suite import Lab
@@ -45,6 +46,10 @@ async def race(case: StationCase, features: frozenset[str]) -> None:
         await together(load.work(device, goes_on) for device in devices)
     states = await load.final_states(devices[-1])
     judge_history(load)
+    if lost >= _MOST_LOST:
+        raise Inconclusive(
+            f"{lost} requests of one race got a 5xx or no answer, so it was cut short"
+        )
     for subscriber in subscribers:
         await subscriber.converges(load, states)
 
