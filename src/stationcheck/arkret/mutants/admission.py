@@ -33,7 +33,7 @@ class DeleteSkipsProof(SetEvents):
             super().check_proof(event)
 
 
-@mutant(breaks="AD-5.1-8", also=["AD-1-6"])
+@mutant(breaks="AD-5.1-8", also=["CS-15-10", "AD-1-6"])
 class AnyDeviceMaySign(SetEvents):
     """Verifies the signature without asking whose device made it."""
 

@@ -30,7 +30,7 @@ class CapacityCheckedOutsideTransaction(Outbox):
         return await Outbox.send(replace(self, queue=unbounded), request)
 
 
-@mutant(breaks="CS-10.1-14", also=["CS-10.1-13"])
+@mutant(breaks="CS-10.1-14", also=["CS-10.1-17", "CS-10.1-13"])
 class FullQueueEvictsOldest(Queue):
     """Makes room by dropping the oldest delivery."""
 
@@ -66,7 +66,7 @@ class BatchCommitsEachMessage(Outbox):
         self.database.execute("BEGIN IMMEDIATE")
 
 
-@mutant(breaks="CS-10.1-19")
+@mutant(breaks="CS-10.1-19", also=["CS-10.1-17"])
 class WelcomesTakeNoRoom(Queue):
     """Counts only device messages against the capacity."""
 

@@ -18,14 +18,14 @@ def _without_cursor(request: Request) -> Request:
     return replace(request, query={n: value for n, value in request.query.items() if n != "after"})
 
 
-@mutant(breaks="CS-5.2-9")
+@mutant(breaks="CS-5.2-9", also=["CS-12.1-3"])
 class CursorsLastTenDays(Cursors):
     """Is configured beyond the ceiling of seven days."""
 
     ttl_ms = 10 * DAY_MS
 
 
-@mutant(breaks="CS-11.1-1")
+@mutant(breaks="CS-11.1-1", also=["CS-4.1-8"])
 class FilterDigestOfNamesOnly(Cursors):
     """Binds which conditions a filter has, but not their values."""
 
@@ -59,7 +59,7 @@ class QueueCursorsNeverExpire(Cursors):
             super().check_expiry(claims)
 
 
-@mutant(breaks="CS-12.1-4", also=["CS-12-1"])
+@mutant(breaks="CS-12.1-4", also=["CS-12.1-1", "CS-12-1"])
 class BadCursorStartsOver(Subscriptions):
     """Answers a cursor that it cannot verify with a new baseline, as if there were none."""
 

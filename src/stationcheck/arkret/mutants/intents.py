@@ -197,7 +197,7 @@ class OpenPollKeepsAuthority(Subscriptions):
         return None
 
 
-@mutant(breaks="CS-3.3-16")
+@mutant(breaks="CS-3.3-16", also=["CS-15-10"])
 class RevocationWaitsForCache(Accounts):
     """Lets a revoked device go on until its cached grant check runs out, two minutes later."""
 

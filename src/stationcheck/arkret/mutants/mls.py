@@ -98,7 +98,7 @@ class WelcomesAreOptional(Welcomes):
         pass
 
 
-@mutant(breaks="CS-10.1-17")
+@mutant(breaks="CS-10.1-17", also=["CS-10.1-19"])
 class FullQueueMissesWelcome(Welcomes):
     """Delivers Welcomes as best it can, and keeps the Commit."""
 

@@ -28,7 +28,7 @@ class ContentLosesNulls(Outbox):
         return super().envelope(sender, recipient, message | {"content": content})
 
 
-@mutant(breaks="CS-10-1")
+@mutant(breaks="CS-10-1", also=["CS-15-7"])
 class WelcomeLosesProof(Queue):
     """Verifies a Welcome's producer proof, and queues the Welcome without it."""
 
@@ -89,7 +89,7 @@ class WelcomesAfterMessages(Queue):
         return replace(page, deliveries=sorted(page.deliveries, key=lambda d: d["delivery_kind"]))
 
 
-@mutant(breaks="CS-10.0-3")
+@mutant(breaks="CS-10.0-3", also=["CS-15-7"])
 class AgentAckFindsNoDevice(Queue):
     """Deletes by device id, which an Agent lacks, so its ACK removes nothing."""
 

@@ -130,7 +130,7 @@ class BasisNotRechecked(Snapshots):
         return self.find(view.account, found) if found else None
 
 
-@mutant(breaks="CS-5.2-12", also=["CS-5.2-13", "CS-5.2-2"])
+@mutant(breaks="CS-5.2-12", also=["CS-5.2-5", "CS-5.2-13", "CS-5.2-2"])
 class CirclesNeverPreview(Windows):
     """Has implemented the start of a window for the Realm stream only."""
 

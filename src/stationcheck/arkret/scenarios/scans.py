@@ -129,7 +129,7 @@ async def long_messages(case: StationCase) -> None:
     except Oversized as whole:
         unbounded = Expectation(False, "a page bounded in bytes", "over 16 MiB", whole.evidence)
         case.require("CS-7-2", unbounded)
-    given(first_broken(page.accepted() for page in pages))
+    given(first_broken(page.accepted() for page in pages) and _each_once(pages))
     case.check("CS-7-2", _says_when_cut(pages, MOST_ROWS))
     case.check("CS-7-2", shows(rows_of(pages), messages, pages[-1]))
     case.check(
