@@ -1,8 +1,11 @@
 """Lists of steps, drawn by Hypothesis."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from random import Random
+from typing import TypeVar
 
 from hypothesis import HealthCheck, Phase, configuration, given, seed, settings
 from hypothesis import strategies as st
@@ -11,6 +14,7 @@ from stationcheck.arkret.registry import KeyRow
 from stationcheck.arkret.scenarios.step_plan import MAIN_KEY, NEEDS
 from stationcheck.jsondata import JsonObject
 
+T = TypeVar("T")
 Story = tuple[KeyRow, list[JsonObject]]
 
 _DEVICES = ("phone", "laptop", "tablet")
@@ -23,53 +27,76 @@ _THEMES = (
     ("put", "put", "delete", "retry", "retry"),
     ("put", "delete", "list"),
     ("put", "put", "delete", "resume", "resume", "baseline"),
+    ("put", "delete", "resume"),
     ("propose", "consume", "consume", "put", "delete", "resume", "baseline"),
-    ("send", "send", "inbox", "inbox", "ack", "ack"),
+    ("send", "send", "inbox", "ack", "ack", "ack"),
     ("send", "send", "inbox", "ack", "resume", "resume", "baseline"),
 )
+_MISSES = (0, 0, 0, 0, 0, 0, 1, 1, -1, -2, 2)  # by how much a write expects the wrong revision
 _REFERS_TO = {"retry": ("put", "delete"), "consume": ("propose",), "ack": ("inbox",)}
 
 
 @dataclass
 class _Teller:
-    draw: st.DrawFn
+    """Guesses each key's revision, so that its steps aim at the edges. The model judges them."""
+
+    random: Random
     devices: Sequence[str]
     keys: list[str]
     steps: list[JsonObject] = field(default_factory=list)
+    revisions: Counter[str] = field(default_factory=Counter)
 
-    def pick(self, options: Sequence[str]) -> str:
-        return self.draw(st.sampled_from(options))
+    def pick(self, options: Sequence[T]) -> T:
+        return self.random.choice(options)
 
     def add(self, do: str) -> None:
+        earlier = [each for each in self.steps if each["do"] in _REFERS_TO.get(do, ())]
+        if do in _REFERS_TO and not earlier:
+            return self.add(_REFERS_TO[do][0])
         step: JsonObject = {"do": do}
-        if do in _REFERS_TO:
-            earlier = [each["name"] for each in self.steps[::-1] if each["do"] in _REFERS_TO[do]]
-            if not earlier:
-                return self.add(_REFERS_TO[do][0])
-            step["of"] = self.pick(earlier)
         if do not in ("retry", "ack", "propose"):
             step["device"] = self.pick(self.devices)
         if do in ("put", "delete", "get"):
             step["key"] = self.pick(self.keys)
-        if do in ("put", "delete") and self.draw(st.sampled_from((False, False, False, True))):
-            writes = sum(each.get("key") == step["key"] for each in self.steps)
-            step["expecting"] = self.draw(st.sampled_from(range(writes + 2, -1, -1)))
+        if earlier:
+            self._refer(step, earlier)
+        if do in ("put", "delete"):
+            if miss := self.pick(_MISSES):
+                step["expecting"] = max(self.revisions[step["key"]] + miss, 0)
+            self.revisions[step["key"]] += "expecting" not in step or self._is_due(step)
         if do == "send":
             step["to"] = step["device"]
             step["device"] = self.pick([name for name in _DEVICES if name != step["to"]])
-        if do == "consume" and step["of"] not in self.keys:
-            self.keys.insert(0, step["of"])
         if any(do in kinds for kinds in _REFERS_TO.values()):
             step["name"] = f"{do}_{len(self.steps) + 1}"
         return self.steps.append(step)
 
+    def _refer(self, step: JsonObject, earlier: list[JsonObject]) -> None:
+        """Likeliest to a write whose revision has come since, or to what was repeated before."""
+        repeated = {each.get("of") for each in self.steps}
+        likely = [each for each in earlier if self._is_due(each)] or [
+            each for each in earlier if each["name"] in repeated
+        ]
+        chosen = self.pick(self.pick([likely or earlier, earlier]))
+        step["of"] = name = chosen["name"]
+        if self._is_due(chosen):
+            self.revisions[chosen["key"]] += 1
+        if step["do"] == "consume" and name not in self.keys:
+            self.keys.insert(0, name)
+            self.revisions[name] = 1
+
+    def _is_due(self, write: JsonObject) -> bool:
+        return "expecting" in write and write["expecting"] == self.revisions[write["key"]]
+
 
 @st.composite
 def _stories(draw: st.DrawFn, rows: Sequence[KeyRow], features: Collection[str]) -> Story:
-    themes = draw(st.lists(st.sampled_from(_THEMES), min_size=1, max_size=2))
+    # Drawn one by one, the steps of an example would mostly be those of the one before.
+    random = draw(st.randoms(use_true_random=True))
+    themes = random.sample(_THEMES, random.choice((1, 1, 2)))
     kinds = [do for theme in themes for do in theme if do not in NEEDS or NEEDS[do] in features]
-    devices, keys = (names[: draw(st.integers(1, len(names)))] for names in (_DEVICES, _KEYS))
-    teller = _Teller(draw, devices, list(keys))
+    devices, keys = _DEVICES[: draw(st.integers(1, 3))], _KEYS[: random.choice((1, 1, 2))]
+    teller = _Teller(random, devices, list(keys))
     for _ in range(draw(st.sampled_from(_LENGTHS))):
         teller.add(teller.pick(kinds or _THEMES[0]))
     return draw(st.sampled_from(rows)), teller.steps
