@@ -55,7 +55,8 @@ def test_shards_xdist_and_a_plain_run_agree(cli, tmp_path, faults, code):
     spread = under_pytest(tmp_path, "-n2", "--stationcheck-seed=0", *flags)
     assert (spread.code, spread.verdicts, list(spread.case_verdicts.items())) == verdicts
     red = {name for name, state in items(tmp_path).items() if state == "failure"}
-    assert red >= {case for case, verdict in spread.case_verdicts.items() if verdict != "pass"}
+    green = ("pass", "not_applicable")
+    assert red >= {case for case, verdict in spread.case_verdicts.items() if verdict not in green}
     assert items(tmp_path).keys() == spread.case_verdicts.keys()
     if transcripts:
         pages = json.loads(spread.text("report.har"))["log"]["pages"]

@@ -37,7 +37,7 @@ def test_an_adapter_without_realm_hooks_leaves_their_clauses_untested(cli, suite
         arguments = ("run", *REALM_VECTORS, "--url", station, "--control-url", control)
         run = cli(*arguments)
     assert (run.code, set(run.verdicts.values())) == (3, {"untested"})
-    assert len(run.verdicts) == 67
+    assert len(run.verdicts) == 68
     assert {run.reason(clause).rpartition("--without ")[2] for clause in run.verdicts} == {
         "realms",
         "second_station",
