@@ -12,6 +12,8 @@ Done = Callable[[], bool]
 
 # How long a poll gets to bring news by itself before each marker is written.
 PATIENCE_SECONDS = (0.2, 0.5, 1.5)
+# For a reader to whom no marker is sure to come. What is due to it comes at once.
+SILENCE_SECONDS = 1.0
 EMPTY_ROUND_PAUSE_SECONDS = 0.02
 GAP = ("resync_required", "stream_resync_required", "stream_dropped")
 

@@ -9,7 +9,7 @@ from stationcheck.arkret.actors.devices import Device, given
 from stationcheck.arkret.actors.drafts import Proposal, consuming, propose
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.mail import Letter, batch, given_sent, letter, mailbox
-from stationcheck.arkret.explore.load import Load, Subscriber, unless_lost
+from stationcheck.arkret.explore.load import FEED_BUDGET_BYTES, Load, Subscriber, unless_lost
 from stationcheck.arkret.explore.verdicts import (
     HISTORY_CLAUSES,
     STREAM_CLAUSES,
@@ -78,7 +78,7 @@ class _Drafts:
             pass
 
     async def judge(self, case: StationCase) -> None:
-        feed = await Feed(self.holder, budget=2**25).baseline()
+        feed = await Feed(self.holder, budget=FEED_BUDGET_BYTES).baseline()
         for proposal, promised in self.last_state:
             state, reading = proposal.state_in(feed), await self.holder.read(proposal.key)
             whole = reading.ok == (state == "consumed") and (reading.ok or promised != "consumed")

@@ -24,7 +24,7 @@ from stationcheck.jsondata import members, show_json
 R = TypeVar("R", bound=Reply)
 
 _ANSWER_SECONDS = 10
-_FEED_BUDGET_BYTES = 2**25
+FEED_BUDGET_BYTES = 2**25
 
 
 async def unless_lost(request: Awaitable[R]) -> R | None:
@@ -128,7 +128,7 @@ class Subscriber:
     """Follows the stream through a load, and starts over whenever the Station asks it to."""
 
     def __init__(self, device: Device) -> None:
-        self.feed = Feed(device, budget=_FEED_BUDGET_BYTES)
+        self.feed = Feed(device, budget=FEED_BUDGET_BYTES)
 
     async def follow(self) -> None:
         with suppress(Inconclusive):  # if the trouble lasts, `converges` meets it again
@@ -151,4 +151,4 @@ class Subscriber:
         load.case.check("AD-5.1-17", shows_only(self.feed, load.keys, load.possible))
 
     async def _start_over(self) -> None:
-        self.feed = await Feed(self.feed.device, budget=_FEED_BUDGET_BYTES).baseline()
+        self.feed = await Feed(self.feed.device, budget=FEED_BUDGET_BYTES).baseline()

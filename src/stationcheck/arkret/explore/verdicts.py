@@ -47,6 +47,7 @@ def judge_history(load: Load, *landmarks: Landmark) -> None:
 def _charge(violation: Violation, load: Load) -> tuple[str, str]:
     first, last = violation.operations[0], violation.operations[-1]
     refused = {op.written for op in load.history if op.outcome is Outcome.CONFLICT} - {None}
+    is_conflict = last.outcome is Outcome.CONFLICT
     match violation.flaw:
         case Flaw.TWO_WINNERS:
             clause = (
@@ -64,7 +65,6 @@ def _charge(violation: Violation, load: Load) -> tuple[str, str]:
         case Flaw.WRONG_VALUE if refused & {op.seen for op in violation.operations}:
             return "AD-5.1-15", "never the value of a refused write"
         case Flaw.WRONG_VALUE:
-            is_conflict = last.outcome is Outcome.CONFLICT
             return (
                 "AD-5.2-1" if is_conflict else "AD-1-3",
                 "the value that the revision's write sent",
@@ -72,7 +72,6 @@ def _charge(violation: Violation, load: Load) -> tuple[str, str]:
         case Flaw.OUT_OF_ORDER if last.revision is None:
             return "AD-5.1-14", "no revision to be in force before the write that makes it is sent"
         case Flaw.OUT_OF_ORDER:
-            is_conflict = last.outcome is Outcome.CONFLICT
             return (
                 "AD-5.2-1" if is_conflict else "AD-5.1-4",
                 "no revision older than one answered before",

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import given
-from stationcheck.arkret.actors.polling import GAP, Refused
+from stationcheck.arkret.actors.polling import GAP, SILENCE_SECONDS, Refused
 from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import history
 from stationcheck.arkret.actors.realms.rows import unbroken
@@ -15,8 +15,6 @@ from stationcheck.engine.recorder import first_broken
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import show_json
 
-# For a subscription on which no marker is sure to come.
-_SILENCE_SECONDS = 1.0
 _BACKLOG = 130
 
 
@@ -101,9 +99,9 @@ async def commits_of_foreign_realm(case: StationCase) -> None:
         await feed.pass_marker()
         await feed.pass_marker()
     with suppress(Refused, TimeoutError):
-        await asyncio.wait_for(by_actor.start(), _SILENCE_SECONDS)
+        await asyncio.wait_for(by_actor.start(), SILENCE_SECONDS)
         messages += await foreign.post()
-        await asyncio.wait_for(by_actor.pass_marker(), _SILENCE_SECONDS)
+        await asyncio.wait_for(by_actor.pass_marker(), SILENCE_SECONDS)
     traces = [*traces_of(messages), *(row.id for row in await history(author, foreign))]
     case.check("CS-2-1", untold(traces, feed.frames, "a Realm that the reader is not in"))
     case.check("CS-11-1", untold(traces, by_actor.frames, "a Realm that the reader is not in"))

@@ -27,8 +27,8 @@ from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.jsondata import JsonObject, members
 
 _PREFIX = "ak:cursor:"
-_SEVEN_DAYS_MS = 7 * 24 * HOUR_MS
 _MARGIN_MS = 60_000
+PAST_LONGEST_TTL_MS = 7 * 24 * HOUR_MS + _MARGIN_MS
 
 
 async def working_cursor(
@@ -229,7 +229,7 @@ async def week_old_cursor(case: StationCase) -> None:
     cursor, _ = await working_cursor(case, phone)
     given((await mailbox(phone)).holds(letters))
 
-    phone = await case.after_clock_jump(_SEVEN_DAYS_MS + _MARGIN_MS, phone)
+    phone = await case.after_clock_jump(PAST_LONGEST_TTL_MS, phone)
     await Feed(phone).baseline()
     case.check("CS-5.2-9", await subscription_refused(Feed(phone, cursor)))
     case.check("CS-10.1-12", (await mailbox(phone)).holds(letters))

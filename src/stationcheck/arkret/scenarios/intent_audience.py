@@ -9,17 +9,14 @@ from stationcheck.arkret.actors.devices import Device, given
 from stationcheck.arkret.actors.drafts import Proposal, given_consumed, given_proposed
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.mail import given_sent
-from stationcheck.arkret.actors.polling import Refused
+from stationcheck.arkret.actors.polling import SILENCE_SECONDS, Refused
 from stationcheck.arkret.actors.stream_monitors import MAX_ITEMS
 from stationcheck.arkret.registry import Channel
 from stationcheck.arkret.scenarios.common import free_of
 from stationcheck.arkret.scenarios.draft_gate import DRAFTS
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns, meanwhile
-
-# For a reader that cannot write a marker. What is due to it comes at once.
-_SILENCE_SECONDS = 1.0
 
 
 def _learns_nothing(feed: Feed, proposals: list[Proposal]) -> Expectation:
@@ -28,7 +25,7 @@ def _learns_nothing(feed: Feed, proposals: list[Proposal]) -> Expectation:
         return item.expect(False, "no pending intent", "one")
     traces = [t for p in proposals for t in (*p.traces, p.key, p.event["event_id"])]
     found = (free_of(traces, item.value, item.channel, item.exchange) for item in feed.items)
-    return next((leak for leak in found if not leak), feed.expect(True, "no pending intent", ""))
+    return first_broken(found)
 
 
 async def _two_intents(agent: Device, phone: Device, realm_id: str | None = None) -> list[Proposal]:
@@ -45,7 +42,7 @@ async def _all_it_gets(feed: Feed) -> Feed:
         await feed.poll()
         while len(feed.completed) < len(Channel):
             try:
-                await asyncio.wait_for(feed.poll(), _SILENCE_SECONDS)
+                await asyncio.wait_for(feed.poll(), SILENCE_SECONDS)
             except TimeoutError:
                 break
             if not feed.progressed:
@@ -102,7 +99,7 @@ async def hidden_from_peer(case: StationCase) -> None:
     case.check("CS-3.3-18", _learns_nothing(await _all_it_gets(Feed(peer)), proposals))
     resumed = following.fork(peer)
     with suppress(Refused, TimeoutError):
-        await asyncio.wait_for(resumed.poll(), _SILENCE_SECONDS)
+        await asyncio.wait_for(resumed.poll(), SILENCE_SECONDS)
     case.check("CS-3.3-18", _learns_nothing(resumed, proposals))
 
 

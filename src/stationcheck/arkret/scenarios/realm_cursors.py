@@ -16,16 +16,18 @@ from stationcheck.arkret.actors.realms.subscribing import (
     rows_come,
     selection,
 )
-from stationcheck.arkret.protocol.encoding import DAY_MS
 from stationcheck.arkret.registry import History
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
-from stationcheck.arkret.scenarios.cursors import given_queue_cursor, tamperings, working_cursor
+from stationcheck.arkret.scenarios.cursors import (
+    PAST_LONGEST_TTL_MS,
+    given_queue_cursor,
+    tamperings,
+    working_cursor,
+)
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import meanwhile
 from stationcheck.jsondata import show_json
-
-_WEEK_MS = 7 * DAY_MS
 
 
 @scenario(
@@ -148,7 +150,7 @@ async def week_old_commit_cursor(case: StationCase) -> None:
     given(await feed.brings([]))
     await realm.post()
 
-    member = await case.after_clock_jump(_WEEK_MS + 60_000, member)
+    member = await case.after_clock_jump(PAST_LONGEST_TTL_MS, member)
     await CommitFeed(member, realm).start()
     case.check("CS-12.1-3", await CommitFeed(member, realm, cursor=feed.cursor).is_refused())
 
