@@ -95,7 +95,7 @@ async def by_bare_loop(case, devices):
 async def rate_goal():
     suite, costs = load_suite(Spec()), {by_runner: [], by_bare_loop: []}
     async with Contact(suite, Settings(seed=1)).open() as access:
-        target = await suite.open_target(access)
+        target = await suite.server.open_target(access)
         for number in range(ROUNDS):
             for send, taken in costs.items():
                 case = target.new_case(Recorder(suite.clauses, ["AD-5.1-3"]), Random(number))

@@ -31,7 +31,7 @@ GOAL = 1.5
 async def realm_of(stack, size):
     suite = load_suite(Spec())
     access = await stack.enter_async_context(Contact(suite, Settings(seed=1)).open())
-    case = (await suite.open_target(access)).new_case(Recorder.deaf(), Random(1))
+    case = (await suite.server.open_target(access)).new_case(Recorder.deaf(), Random(1))
     realm = await case.realm(await case.device())
     for _ in range(size // BATCH):
         await realm.post(BATCH)

@@ -179,7 +179,7 @@ def with_case(url, story):
     async def main():
         suite = load_suite(SPEC)
         async with Contact(suite, Settings(seed=1, url=url)).open() as access:
-            case = (await suite.open_target(access)).new_case(
+            case = (await suite.server.open_target(access)).new_case(
                 Recorder(suite.clauses, ()), Random(1)
             )
             return await asyncio.wait_for(story(case), 60)

@@ -7,7 +7,6 @@ Protocols here. It need not inherit from them, and each method may be plain or a
 import asyncio
 import secrets
 import ssl
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -33,7 +32,7 @@ from stationcheck.arkret.adapter import (
     Welcomes,
 )
 from stationcheck.arkret.protocol import canonical, dpop, events, ids
-from stationcheck.arkret.protocol.encoding import b64u, from_b64u, timestamp
+from stationcheck.arkret.protocol.encoding import b64u, from_b64u, now_ms, timestamp
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.engine.http import HttpClient, Outgoing
 from stationcheck.engine.patience import send_patiently
@@ -116,11 +115,11 @@ class Key:
 
 def now() -> str:
     """This machine's time, in the one form of timestamp that Arkret allows."""
-    return timestamp(time.time_ns() // 1_000_000)
+    return timestamp(now_ms())
 
 
 def new_device_id() -> str:
-    return ids.uuid7_id("device", time.time_ns() // 1_000_000, secrets.token_bytes(10))
+    return ids.uuid7_id("device", now_ms(), secrets.token_bytes(10))
 
 
 def canonical_json(value: object) -> bytes:

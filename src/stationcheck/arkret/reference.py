@@ -12,14 +12,12 @@ from stationcheck.arkret.station.control import Control
 from stationcheck.arkret.station.control.accounts import SECOND_STATION_PATH
 from stationcheck.arkret.station.station import Station
 from stationcheck.engine.control_routes import control_routes
-from stationcheck.engine.faults import look_up
+from stationcheck.engine.faults import chosen_parts
 from stationcheck.engine.serving import ServeOptions
 
 
 def build_app(options: ServeOptions, database: Path) -> web.Application:
-    parts = [look_up("mutant", name, MUTANTS).part for name in options.mutants]
-    if options.variation:
-        parts += look_up("variation", options.variation, VARIATIONS).parts
+    parts = chosen_parts(options.mutants, options.variation, MUTANTS, VARIATIONS)
     registry = Registry(options.spec).with_own_schemas()
     station, second = (Station(registry, file, parts) for file in (database, Path(":memory:")))
     app = station_app(station, options.public_url)

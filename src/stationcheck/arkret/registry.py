@@ -89,6 +89,7 @@ class KeyRow:
     deletion_mode: str
     source_gated: bool
     """The first write must consume a pending intent."""
+    plaintext_schema: str | None = None
 
     @property
     def placeholders(self) -> list[str]:
@@ -127,6 +128,14 @@ class Registry:
             f"{_ACCOUNT_DATA_SCHEMAS}#/$defs/account_data_cas_conflict_details"
         )
 
+    def plaintext_schema(self, row: KeyRow) -> Schema | None:
+        """The bundled one, if there is any."""
+        own = _bundled()
+        for entry in own.folders.get("registry/schema-registry.json").value["schemas"]:
+            if entry["schema_id"] == row.plaintext_schema and "file" in entry:
+                return own.schemas.get(entry["file"] + entry.get("fragment", ""))
+        return None
+
     def with_own_schemas(self) -> "Registry":
         """These rows, routes and codes, but the bundled schemas.
 
@@ -154,6 +163,7 @@ def _key_rows(document: Document) -> list[KeyRow]:
             frozenset(map(Verb, source["holder_self_operations"])),
             source["deletion_mode"],
             source_gated="source_intent" in source,
+            plaintext_schema=source.get("plaintext_schema"),
         )
         # No Station could satisfy such a row, so any verdict on it would be wrong.
         at = (member, index, "holder_self_operations")

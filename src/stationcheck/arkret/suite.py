@@ -15,7 +15,7 @@ from stationcheck.arkret.registry import Registry
 from stationcheck.arkret.scenarios.rows import RowExpander
 from stationcheck.engine.faults import declared_in
 from stationcheck.engine.scenario import Scenario
-from stationcheck.engine.suite import Feature, Suite
+from stationcheck.engine.suite import Feature, Server, Suite
 from stationcheck.engine.vectors import VectorReader, refuse
 from stationcheck.errors import FileError
 from stationcheck.spec.bundle import Spec
@@ -35,7 +35,9 @@ FEATURES = {
 
 def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Suite:
     registry, clauses = Registry(spec), load_clauses(spec)
-    reader = VectorReader(spec, SCENARIOS, clauses, RowExpander(spec, registry.rows), on_fault)
+    reader = VectorReader(
+        "station", spec, SCENARIOS, clauses, RowExpander(spec, registry.rows), on_fault
+    )
     return Suite(
         name="station",
         subject="station",
@@ -44,11 +46,13 @@ def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Su
         clauses=clauses,
         vectors=reader.read_all(),
         features=FEATURES,
-        calls=CALLS,
-        probe=partial(describe_probe, registry),
-        own_headers=OWN_HEADERS,
-        examine=partial(examine, spec, registry),
-        open_target=partial(open_station, spec, registry),
+        reach=Server(
+            calls=CALLS,
+            probe=partial(describe_probe, registry),
+            own_headers=OWN_HEADERS,
+            examine=partial(examine, spec, registry),
+            open_target=partial(open_station, spec, registry),
+        ),
         strategies=strategies(registry),
         mutants=MUTANTS,
         variations=VARIATIONS,

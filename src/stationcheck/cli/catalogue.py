@@ -6,6 +6,7 @@ import click
 
 from stationcheck.cli.options import setting_flags
 from stationcheck.configuration.merged import Configuration
+from stationcheck.suites import suite_that_judges
 
 _KINDS = ("vectors", "cases", "clauses", "mutants", "variations", "features", "rules", "matrix")
 
@@ -38,6 +39,9 @@ def explain(*, clause: str, **flags: Any) -> int:
     from stationcheck.report.terminal import Terminal
 
     terminal, rule, suite = Terminal(), find_rule(clause), Configuration(flags).load_suite()
+    known = suite.clauses.get(clause.strip().upper())
+    if known and (judging := suite_that_judges(known.subject)) not in (None, suite.name):
+        suite = Configuration(flags | {"suite": judging}).load_suite()
     if rule is None or rule.id in suite.clauses:
         show_clause(terminal, suite, clause, other_names=RULES)
     if rule:

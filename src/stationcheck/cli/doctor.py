@@ -25,7 +25,11 @@ def doctor(**flags: Any) -> int:
     from stationcheck.report.terminal import Terminal
 
     configuration = Configuration(flags)
-    suite, settings = configuration.load_suite(), configuration.settings()
+    suite = configuration.load_suite()
+    if not suite.judges_a_server:
+        first = f"stationcheck run --suite {suite.name} {suite.smoke_case} --client COMMAND"
+        raise UsageError(f"doctor checks servers. To check a driver, try `{first}`.")
+    settings = configuration.settings()
     if settings.url is None:
         raise UsageError("doctor checks your own server: give --url or --start.")
     without = make_plan(suite, without=configuration.get("without", ())).without

@@ -15,7 +15,9 @@ from stationcheck.errors import UsageError
 from stationcheck.report import files
 
 _DEFAULT_SECONDS = 60
-_SETTINGS = [name for name in RUN_SETTINGS if name not in ("select", "known_failures", "shard")]
+_SETTINGS = [
+    name for name in RUN_SETTINGS if name not in ("select", "known_failures", "shard", "client")
+]
 
 
 @click.command(cls=ReportingCommand)

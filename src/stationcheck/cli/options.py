@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import click
 
 from stationcheck.configuration.sources import FILE_NAME
-from stationcheck.configuration.suites import SUITES
 from stationcheck.configuration.table import MAX_SEED, SETTINGS, TABLES, Given, path, token, url
-from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE
+from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, DEFAULT_SUITE
+from stationcheck.suites import SUITES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -66,7 +66,7 @@ suite = click.option(
     "--suite",
     "suite_name",
     type=click.Choice(list(SUITES), case_sensitive=False),
-    default="station",
+    default=DEFAULT_SUITE,
     help="The suite to use.",
 )
 spec = click.option(
@@ -96,10 +96,10 @@ mutants = click.option(
     "mutants",
     metavar="NAME",
     multiple=True,
-    help="Plant a fault in the reference server. May be repeated.",
+    help="Plant a fault in the reference. May be repeated.",
 )
 variation = click.option(
-    "--variation", metavar="NAME", help="Have the reference server make other lawful choices."
+    "--variation", metavar="NAME", help="Have the reference make other lawful choices."
 )
 findings_format = click.option(
     "--format",

@@ -34,7 +34,7 @@ class ReportingCommand(click.Command):
 @options.mutants
 @options.variation
 def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int:
-    """Run cases against a server and give each clause a verdict.
+    """Run cases against a server or a client, and give each clause a verdict.
 
     A SELECTOR is a vector's name or id, a case id or a clause id, and may hold * and ?, as in
     "AD-5.*". Without one, everything runs.

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from stationcheck.cli import options
-from stationcheck.configuration.suites import load_suite
 from stationcheck.engine.early_signals import hold_first_signal
 from stationcheck.report import files
+from stationcheck.suites import load_suite
 
 
 @click.command()
@@ -40,7 +40,7 @@ def selftest(*, names: tuple[str, ...], suite_name: str, full: bool, out: Path, 
 
     terminal = Terminal()
     terminal.line(f"Testing stationcheck itself on its reference {suite.target_noun}, seed {seed}")
-    with terminal.progress(len(subjects), "servers") as advance:
+    with terminal.progress(len(subjects), "trials") as advance:
         run_interruptibly(lambda stop: trial.run(stop, lambda done: advance(done.subject.name)))
     files.write_all(out, {report.name: files.json_text(selftest_report(trial))})
     show_selftest(terminal, trial, report)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from stationcheck.cli import options
-from stationcheck.configuration.suites import reference_builder
+from stationcheck.suites import reference_builder
 
 
 @click.command()

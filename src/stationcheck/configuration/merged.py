@@ -14,11 +14,11 @@ from stationcheck.configuration.sources import (
     from_file,
     from_flags,
 )
-from stationcheck.configuration.suites import load_suite
 from stationcheck.configuration.table import SETTINGS, TABLES, Given, path
 from stationcheck.engine.settings import (
     DEFAULT_JOBS,
     DEFAULT_START_TIMEOUT,
+    DEFAULT_SUITE,
     DEFAULT_TIMEOUT,
     SERVER_LOG,
     Settings,
@@ -27,6 +27,7 @@ from stationcheck.engine.settings import (
 )
 from stationcheck.errors import UsageError
 from stationcheck.report import files
+from stationcheck.suites import SUITES, load_suite
 
 if TYPE_CHECKING:
     from stationcheck.engine.suite import Suite
@@ -35,7 +36,6 @@ ABOUT_THE_TARGET = (
     *(name for name, setting in SETTINGS.items() if setting.of_target),
     *TABLES,
 )
-_NO_TARGET = "is about your own server: give --url or --start too."
 _NOT_FOR_A_RERUN = ("without", "out", "seed", "jobs", "shard", "known_failures", "transcripts")
 
 
@@ -48,6 +48,10 @@ class Configuration:
     def out(self) -> Path:
         """Known even where other settings are at fault."""
         return Path(self.get("out", "reports"))
+
+    @property
+    def suite_name(self) -> str:
+        return str(self.get("suite", DEFAULT_SUITE))
 
     @property
     def files_of_a_run(self) -> list[str]:
@@ -66,22 +70,26 @@ class Configuration:
 
     def load_suite(self) -> "Suite":
         self.checked()
-        return load_suite(self.get("suite", "station"), self.get("spec"))
+        return load_suite(self.suite_name, self.get("spec"))
 
     def settings(self, mutants: Iterable[str] = (), variation: str | None = None) -> Settings:
         mutants = tuple(mutants)
-        if mutants or variation:  # these flags ask for the embedded server, and flags win
-            for source in self._sources[1:]:
-                for name in (*ABOUT_THE_TARGET, "known_failures", "require_target"):
-                    source.values.pop(name, None)
-                source.entries = {name: [] for name in TABLES}
-        url, start = self._target()
-        if url is None and self.get("require_target"):
-            raise UsageError(
-                "A server of yours is required, and none is named: give --url or --start."
+        if mutants or variation:  # these flags ask for the embedded reference, and flags win
+            self._heed_only_flags_for(
+                *ABOUT_THE_TARGET, "client", "known_failures", "require_target"
             )
-        if url is None and not (mutants or variation) and (file := self._given("known_failures")):
-            raise file.error(_NO_TARGET)
+        url, start, client = None, None, None
+        if SUITES[self.suite_name].judges_a_server:
+            (url, start), noun, naming = self._server(), "server", "--url or --start"
+        else:
+            client, noun, naming = self._client(), "client", "--client"
+        if not (url or client):
+            if self.get("require_target"):
+                raise UsageError(
+                    f"A {noun} of yours is required, and none is named: give {naming}."
+                )
+            if not (mutants or variation) and (file := self._given("known_failures")):
+                raise file.error(f"is about your own {noun}: give {naming} too.")
         shard = self.get("shard")
         if self._given("client_key") and not self._given("client_cert"):
             raise UsageError("A client key needs its certificate: give --client-cert.")
@@ -92,6 +100,7 @@ class Configuration:
             selectors=self.get("select", ()),
             url=url,
             start=start,
+            client=client,
             ca_file=self.get("ca_file"),
             client_cert=self.get("client_cert"),
             client_key=self.get("client_key"),
@@ -113,7 +122,19 @@ class Configuration:
             flags=tuple(self._flags_to_repeat()),
         )
 
-    def _target(self) -> tuple[str | None, Start | None]:
+    def _client(self) -> Start | None:
+        """One file may name both a server and a client, each for its own suite."""
+        if command := self._given("client"):
+            self._heed_only_flags_for(*ABOUT_THE_TARGET)
+        for given in self._about_a_server():
+            raise given.error(f"is about a server, and the {self.suite_name} suite takes --client.")
+        return Start(self.get("client"), command.folder) if command else None
+
+    def _server(self) -> tuple[str | None, Start | None]:
+        if self._given("url") or self._given("start"):
+            self._heed_only_flags_for("client")
+        if client := self._given("client"):
+            raise client.error("is for another suite: give --suite client too.")
         url, port, start = self.get("url"), None, None
         timeout = self.get("start_timeout", DEFAULT_START_TIMEOUT)
         if command := self._given("start"):
@@ -126,10 +147,20 @@ class Configuration:
         if url is not None:
             return url + self.get("base_path", ""), start
         # A gate that has lost its URL must not pass on the embedded server.
-        entries = (given for s in self._sources for name in TABLES for _, given in s.entries[name])
-        for given in filter(None, (*map(self._given, ABOUT_THE_TARGET), *entries)):
-            raise given.error(_NO_TARGET)
+        for given in self._about_a_server():
+            raise given.error("is about your own server: give --url or --start too.")
         return None, None
+
+    def _about_a_server(self) -> Iterable[Given]:
+        entries = (given for s in self._sources for name in TABLES for _, given in s.entries[name])
+        return filter(None, (*map(self._given, ABOUT_THE_TARGET), *entries))
+
+    def _heed_only_flags_for(self, *names: str) -> None:
+        for source in self._sources[1:]:
+            for name in names:
+                source.values.pop(name, None)
+                if name in TABLES:
+                    source.entries[name] = []
 
     def _given(self, name: str) -> Given | None:
         return next((s.values[name] for s in self._sources if name in s.values), None)

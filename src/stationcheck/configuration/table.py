@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from stationcheck.configuration.suites import SUITES
 from stationcheck.engine.settings import (
     DEFAULT_JOBS,
     DEFAULT_START_TIMEOUT,
+    DEFAULT_SUITE,
     DEFAULT_TIMEOUT,
     Shard,
     Transcripts,
@@ -19,6 +19,7 @@ from stationcheck.engine.settings import (
     not_empty,
 )
 from stationcheck.errors import UsageError, did_you_mean
+from stationcheck.suites import SUITES
 
 MAX_SEED = 2**53 - 1
 
@@ -238,6 +239,12 @@ SETTINGS = {
                 "file.py:Class, module:Class, an entry point, or none.  [default: control]",
             ),
         ),
+        Setting(
+            "client",
+            text,
+            "COMMAND",
+            "For --suite client: a shell command that runs your driver.  [default: the reference]",
+        ),
         Setting("control_token", token, None),
         Setting(
             "adapter_timeout",
@@ -251,7 +258,12 @@ SETTINGS = {
             "SECONDS",
             f"The deadline of each case, less its adapter calls.  [default: {DEFAULT_TIMEOUT:g}]",
         ),
-        Setting("suite", _one_of(SUITES), "NAME", "The suite to use.  [default: station]"),
+        Setting(
+            "suite",
+            _one_of(SUITES),
+            "NAME",
+            f"One of {', '.join(SUITES)}.  [default: {DEFAULT_SUITE}]",
+        ),
         Setting("spec", path, "DIR", "Your own registry/, schemas/ and vectors/, laid over ours."),
         Setting("select", _selectors, None),
         Setting(
@@ -266,7 +278,7 @@ SETTINGS = {
             "FILE",
             "Failures that do not gate. `stationcheck report accept` writes it.",
         ),
-        Setting("require_target", _switch, "", "Refuse to fall back on the embedded server."),
+        Setting("require_target", _switch, "", "Refuse to fall back on the embedded reference."),
         Setting("shard", _shard, "I/N", "Run this part of the cases, for `report merge`."),
         Setting(
             "transcripts",

@@ -1,4 +1,4 @@
-"""From the settings to a server and an adapter that a suite can talk to."""
+"""From the settings to what a suite can talk to: a server with its adapter, or a driver."""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -7,14 +7,15 @@ from typing import Any
 from stationcheck.engine.adapter import Backend, Call, NoAdapter
 from stationcheck.engine.adapter_loading import load_adapter
 from stationcheck.engine.control_api import PREFIX, control_backend
-from stationcheck.engine.embedded_server import as_started, reference_process
+from stationcheck.engine.driver import Launcher
+from stationcheck.engine.embedded_server import as_started, reference_command, reference_process
 from stationcheck.engine.http import HttpClient, Outgoing
 from stationcheck.engine.python_adapter import python_adapter
 from stationcheck.engine.server_log import ServerLog
 from stationcheck.engine.setting_secrets import named_secrets, secrets_in
 from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, NO_ADAPTER, Settings
 from stationcheck.engine.started_server import demand_vacancy, started_server
-from stationcheck.engine.suite import Access, Suite
+from stationcheck.engine.suite import Access, Program, Suite
 from stationcheck.engine.transport import Transport
 from stationcheck.engine.waiting import deadline
 from stationcheck.errors import UsageError
@@ -27,7 +28,7 @@ class Contact:
     def __init__(self, suite: Suite, settings: Settings, backend: Backend | None = None) -> None:
         """Raises UsageError for whatever can be found wrong before anything is started."""
         for name in settings.headers:
-            if name.lower() in suite.own_headers:
+            if name.lower() in suite.server.own_headers:
                 raise UsageError(f"The header {name} is the runner's to send, and cannot be set.")
         self.suite, self.settings = suite, settings
         self._backend = backend
@@ -40,6 +41,15 @@ class Contact:
             self._build_adapter = load_adapter(settings, self.transport)
         except UsageError as error:
             raise UsageError(self.secrets.scrub(str(error))) from None
+
+    def launcher(self, program: Program) -> Launcher:
+        settings, own = self.settings, self.settings.client
+        if own:
+            command = ["/bin/sh", "-c", own.command]
+        else:
+            module = [program.reference_module]
+            command = reference_command(self.suite, module, settings.reference_arguments)
+        return Launcher(command, own.folder if own else None, self.secrets, settings.timeout)
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Access]:
@@ -54,7 +64,7 @@ class Contact:
                 async with deadline(_EMBEDDED_START_SECONDS):
                     url = await (await stack.enter_async_context(embedded)).url()
             if start:
-                await demand_vacancy(http, self.suite.probe(url), url)
+                await demand_vacancy(http, self.suite.server.probe(url), url)
                 log = ServerLog()
                 stack.callback(self._keep_log, log)
 
@@ -87,7 +97,7 @@ class Contact:
         """The command may start a sidecar with the control API, too."""
         sidecar = self.settings.control_url
         return [
-            self.suite.probe(url),
+            self.suite.server.probe(url),
             *([Outgoing("GET", sidecar + PREFIX, dict)] if sidecar else []),
         ]
 

@@ -85,7 +85,7 @@ class Doctor:
             async with self._contact.open() as access:
                 with suppress(Halted):
                     await _check_connection(access, self._contact.transport, exam)
-                    await self._suite.examine(access, exam)
+                    await self._suite.server.examine(access, exam)
                 phase = "stop"
         except Unjudged as problem:
             exam.record_problem(phase, problem)

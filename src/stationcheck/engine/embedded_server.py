@@ -46,11 +46,14 @@ class ReferenceProcess:
         return await self.url()
 
 
-def _serve_command(suite: Suite, *arguments: str) -> list[str]:
+def reference_command(suite: Suite, module: Sequence[str], arguments: Sequence[str]) -> list[str]:
     overlay = [f"--spec={suite.spec.overlay}"] if suite.spec.overlay else []
     # -P keeps files in the working directory from shadowing our imports.
-    python = [sys.executable, "-P", "-m"]
-    return [*python, "stationcheck", "serve", f"--suite={suite.name}", *overlay, *arguments]
+    return [sys.executable, "-P", "-m", *module, *overlay, *arguments]
+
+
+def _serve_command(suite: Suite, *arguments: str) -> list[str]:
+    return reference_command(suite, ["stationcheck", "serve", f"--suite={suite.name}"], arguments)
 
 
 def as_started(suite: Suite, *arguments: str) -> tuple[str, Start]:

@@ -83,7 +83,8 @@ class Explorer:
     async def run(
         self, stop: asyncio.Event, on_round: Callable[[Exploration], None] = lambda _: None
     ) -> Run:
-        async def drive(scheduler: Scheduler, access: Access) -> None:
+        async def drive(scheduler: Scheduler, access: Access | None) -> None:
+            assert access
             access.http.on_exchange = self._latencies.add
             lab = self._lab(scheduler)
             while effort := self._next():
@@ -173,6 +174,8 @@ def _stand_in(case_id: str, effort: Effort, clauses: Sequence[str]) -> Case:
 
 def _chosen(suite: Suite, settings: Settings, without: frozenset[str]) -> list[Strategy]:
     known = suite.strategies
+    if not known:
+        raise UsageError(f"explore has no strategy for the {suite.name} suite.")
     for name in settings.selectors:
         if name.lower() not in known:
             hint = did_you_mean(name, known) or f" Choose from {', '.join(known)}."

@@ -71,5 +71,15 @@ def look_up(kind: str, name: str, known: Mapping[str, T]) -> T:
     return known[name.lower()]
 
 
+def chosen_parts(
+    mutants: Iterable[str],
+    variation: str | None,
+    known_mutants: Mapping[str, Mutant],
+    known_variations: Mapping[str, Variation],
+) -> list[type]:
+    parts = [look_up("mutant", name, known_mutants).part for name in mutants]
+    return [*parts, *(look_up("variation", variation, known_variations).parts if variation else ())]
+
+
 def _name(part: type) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z0-9])(?=[A-Z][a-z])", "_", part.__name__).lower()

@@ -94,7 +94,8 @@ def _nothing_matches(suite: Suite, selector: str) -> str:
         if clause.subject == WIRE_SUBJECT and matches(clause.id, selector):
             return f"{clause.id} is watched in every case and cannot be selected."
         if matches(clause.id, selector):
-            return f"{clause.id} binds the {clause.subject}, so the {suite.name} suite lacks it."
+            lacks = f"so the {suite.name} suite lacks it. See --suite."
+            return f"{clause.id} binds the {clause.subject}, {lacks}"
     names = [v.name for v in suite.vectors] + [c.family for c in suite.cases] + list(suite.clauses)
     hint = did_you_mean(selector, names) or " See `stationcheck list`."
     return f'"{selector}" matches no vector, case or clause.{hint}'

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import secrets
 import signal
 import subprocess
 import sys
@@ -15,7 +16,8 @@ import psutil
 _GRACE_SECONDS = 10
 _POLL_SECONDS = 0.02
 # Its stdin closes when we die, even by SIGKILL, and then it ends the tree in our place.
-_GUARDIAN = f'read _; exec "$0" -P -m {__name__} "$1"'
+_GUARDIAN = f'read _; exec "$0" -P -m {__name__} "$1" "$2"'
+_MARK_VARIABLE = "PROCESS_TREE_OF_STATIONCHECK"
 
 
 class ProcessTree:
@@ -28,10 +30,15 @@ class ProcessTree:
         command: Sequence[str],
         *,
         stdout: IO[bytes] | int,
-        stderr: IO[bytes],
+        stderr: IO[bytes] | int,
         folder: Path | None = None,
         environment: Mapping[str, str] | None = None,
+        marked: bool = False,
     ) -> None:
+        """`marked` also finds, by a variable that they inherit, those that detach themselves."""
+        self._mark = secrets.token_hex(16) if marked else ""
+        if marked:
+            environment = {**(environment or os.environ), _MARK_VARIABLE: self._mark}
         self.leader = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,  # held open, as some servers leave when it closes
@@ -42,7 +49,7 @@ class ProcessTree:
             start_new_session=True,
         )
         self._guardian = subprocess.Popen(
-            ["/bin/sh", "-c", _GUARDIAN, sys.executable, str(self.leader.pid)],
+            ["/bin/sh", "-c", _GUARDIAN, sys.executable, str(self.leader.pid), self._mark],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -53,23 +60,39 @@ class ProcessTree:
     def lives(self) -> bool:
         return self.leader.poll() is None or bool(_running_groups({self.leader.pid}))
 
+    def freeze(self) -> None:
+        """Stops it where it is. Any thread may call this."""
+        _freeze(self.leader.pid)
+
     async def end(self, number: signal.Signals = signal.SIGTERM) -> None:
         if self._guardian.returncode is not None:
             return
         try:
-            await _end(self.leader.pid, number)
+            await _end(self.leader.pid, self._mark, number)
         finally:
             self._guardian.kill()
             with self.leader, self._guardian:  # closes their pipes and reaps them
                 pass
 
 
-async def _end(leader: int, number: signal.Signals) -> None:
+def how_it_ended(code: int) -> str:
+    return f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+
+
+def _freeze(leader: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGSTOP)
+
+
+async def _end(leader: int, mark: str, number: signal.Signals) -> None:
     """Waits for all: a shell dies at once, while the server that it started may still be saving."""
     sessions = {leader}
     if number == signal.SIGKILL:  # as a crash would: with no time to finish while we look around
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGSTOP)
+        _freeze(leader)
+    for pid in psutil.pids() if mark else ():
+        with suppress(OSError, psutil.Error):
+            if psutil.Process(pid).environ().get(_MARK_VARIABLE) == mark:
+                sessions.add(os.getsid(pid))
     with suppress(psutil.Error):
         for descendant in psutil.Process(leader).children(recursive=True):
             with suppress(OSError):
@@ -109,4 +132,4 @@ def _is_running(process: psutil.Process) -> bool:
 
 
 if __name__ == "__main__":
-    asyncio.run(_end(int(sys.argv[1]), signal.SIGTERM))
+    asyncio.run(_end(int(sys.argv[1]), sys.argv[2], signal.SIGTERM))

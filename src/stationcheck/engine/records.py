@@ -150,4 +150,6 @@ class CaseRecord:
         )
 
     def fails(self, clause: str) -> bool:
-        return any(r.clause == clause and r.verdict is Verdict.FAIL for r in self.results)
+        """For a SHOULD, whether it warns."""
+        broken = (Verdict.FAIL, Verdict.WARN)
+        return any(r.clause == clause and r.verdict in broken for r in self.results)

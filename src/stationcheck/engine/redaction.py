@@ -1,6 +1,5 @@
 """Keeps credentials out of everything that leaves a case."""
 
-import base64
 import html
 import json
 import re
@@ -11,6 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from stationcheck.engine.records import CaseRecord, Evidence, Exchange, Headers, Observation, Result
+from stationcheck.engine.spellings import base64_forms
 
 MARK = "[redacted]"
 CUT = "... (cut)"
@@ -69,11 +69,8 @@ class Secrets:
         data = secret.encode(errors="replace")
         if not _SHORTEST_LASTING <= len(data) <= _LONGEST_LASTING:
             return
-        self.add(data.hex())
-        for skipped in range(3):  # wherever it stands in a longer text that was encoded
-            whole_groups = data[skipped : len(data) - (len(data) - skipped) % 3]
-            self.add(base64.b64encode(whole_groups).decode())
-            self.add(base64.urlsafe_b64encode(whole_groups).decode())
+        for spelling in (data.hex(), *base64_forms(data)):
+            self.add(spelling)
         starts = {*range(0, len(secret) - _WINDOW, _WINDOW // 2), max(len(secret) - _WINDOW, 0)}
         windows = ("\0?".join(map(_however_escaped, secret[s : s + _WINDOW])) for s in starts)
         self._windows += [re.compile(window, re.IGNORECASE) for window in windows]

@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 
 from stationcheck import __version__
@@ -21,14 +22,15 @@ from stationcheck.engine.run_record import Judged, Run, SpecFile
 from stationcheck.engine.scenario import Case
 from stationcheck.engine.schedule import OnRecord, Scheduler
 from stationcheck.engine.settings import SERVER_LOG, Settings
-from stationcheck.engine.suite import Access, Suite
+from stationcheck.engine.suite import Access, Program, Suite, Target
 from stationcheck.engine.waiting import deadline
 from stationcheck.jsondata import JsonObject, json_size
 
 _LIBRARIES = ("aiohttp", "jsonschema-rs")
 _LARGEST_DESCRIBE_BYTES = 2**16
 
-Drive = Callable[[Scheduler, Access], Awaitable[None]]
+Drive = Callable[[Scheduler, Access | None], Awaitable[None]]
+"""Only a server comes with an Access."""
 
 
 def unrun(case: Case, verdict: Verdict, reason: str) -> CaseRecord:
@@ -51,7 +53,11 @@ class Runner:
         self._contact = Contact(suite, settings, backend)
         self.secrets, self.flags = self._contact.secrets, self._contact.flags
         self.judged = Judged(
-            settings.url is None, settings.url, settings.mutants, settings.variation
+            settings.is_embedded,
+            settings.url,
+            settings.mutants,
+            settings.variation,
+            is_client=not suite.judges_a_server,
         )
         self._describe: JsonObject | None = None
         self._started_at, self._started = datetime.now(UTC), time.monotonic()
@@ -63,7 +69,7 @@ class Runner:
             self.records[record.id] = record
             on_record(record)
 
-        def play_all(scheduler: Scheduler, _: Access) -> Awaitable[None]:
+        def play_all(scheduler: Scheduler, _: Access | None) -> Awaitable[None]:
             return scheduler.run_all(self.plan.cases, self.settings.jobs, keep)
 
         await self.play(stop, play_all)
@@ -121,11 +127,13 @@ class Runner:
         )
 
     async def _with_target(self, drive: Drive) -> None:
-        settings = self.settings
+        settings, reach = self.settings, self.suite.reach
 
-        async def open_and_drive(access: Access) -> None:
+        async def open_and_drive(
+            opening: Callable[[], Awaitable[Target]], access: Access | None
+        ) -> None:
             async with deadline(settings.timeout):
-                target = await self.suite.open_target(access)
+                target = await opening()
             if json_size(target.description) <= _LARGEST_DESCRIBE_BYTES:
                 self._describe = target.description
             scheduler = Scheduler(
@@ -138,6 +146,9 @@ class Runner:
             )
             await drive(scheduler, access)
 
+        if isinstance(reach, Program):
+            await open_and_drive(partial(reach.open_target, self._contact.launcher(reach)), None)
+            return
         async with self._contact.open() as access:
-            work = open_and_drive(access)
+            work = open_and_drive(partial(reach.open_target, access), access)
             await (access.server.watch_over(work) if access.server else work)

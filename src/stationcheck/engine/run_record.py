@@ -13,7 +13,7 @@ from stationcheck.jsondata import JsonObject
 
 @dataclass(frozen=True)
 class Judged:
-    """The server that was judged."""
+    """What was judged."""
 
     embedded: bool
     url: str | None = None
@@ -21,6 +21,7 @@ class Judged:
     variation: str | None = None
     log: str | None = None
     """The name of the file beside the report that has its output."""
+    is_client: bool = False
 
 
 @dataclass(frozen=True)

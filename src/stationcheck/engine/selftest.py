@@ -3,11 +3,12 @@
 import asyncio
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from stationcheck.engine.embedded_server import ReferenceProcess, reference_process
+from stationcheck.engine.embedded_server import reference_process
 from stationcheck.engine.endings import Unjudged
 from stationcheck.engine.exploring import Bounds, Explorer
 from stationcheck.engine.faults import Mutant, Variation
@@ -24,6 +25,9 @@ from stationcheck.engine.waiting import together
 # Several servers share the machine here, and a lawful one must not fail for being slow.
 _LAWFUL_TIMEOUT = 180
 _EXPLORE_SECONDS = 120
+
+Stage = Callable[[Mutant | Variation], Awaitable[Settings]]
+"""Gets the reference ready with that change, and gives the way to it."""
 
 
 @dataclass(frozen=True)
@@ -84,29 +88,46 @@ class Selftest:
         queue = iter(self.subjects)
 
         async def work() -> None:
-            # Starting Python takes longer than catching most mutants, so one process serves many.
-            async with reference_process(self.suite, "--in-turn") as host:
+            async with self._stage() as stage:
                 for subject in queue:
-                    self._trials[subject.name] = trial = await self._try(subject, host)
+                    self._trials[subject.name] = trial = await self._try(subject, stage)
                     on_trial(trial)
 
         await together(work() for _ in range(min(os.cpu_count() or 1, 4) + 1))
 
-    async def _try(self, subject: Mutant | Variation, host: ReferenceProcess) -> Trial:
+    @asynccontextmanager
+    async def _stage(self) -> AsyncIterator[Stage]:
+        async def embedded(subject: Mutant | Variation) -> Settings:
+            if isinstance(subject, Mutant):
+                return Settings(self.seed, mutants=(subject.name,))
+            return Settings(self.seed, variation=subject.name)
+
+        async def hosted(subject: Mutant | Variation) -> Settings:
+            chosen = await embedded(subject)
+            return Settings(self.seed, url=await host.next_turn(chosen.mutants, chosen.variation))
+
+        if not self.suite.judges_a_server:
+            yield embedded
+            return
+        # Starting Python takes longer than catching most mutants, so one process serves many.
+        async with reference_process(self.suite, "--in-turn") as host:
+            yield hosted
+
+    async def _try(self, subject: Mutant | Variation, stage: Stage) -> Trial:
         try:
             if isinstance(subject, Mutant) and subject.found_by:
-                return await self._try_elusive(subject, subject.found_by, host)
+                return await self._try_elusive(subject, subject.found_by, stage)
             if isinstance(subject, Mutant):
-                return await self._try_mutant(subject, await host.next_turn([subject.name], None))
-            return await self._try_variation(subject, await host.next_turn([], subject.name))
+                return await self._try_mutant(subject, await stage(subject))
+            return await self._try_variation(subject, await stage(subject))
         except Unjudged as trouble:
             return Trial(subject, trouble.reason)
 
-    async def _try_variation(self, variation: Variation, url: str) -> Trial:
+    async def _try_variation(self, variation: Variation, settings: Settings) -> Trial:
         plan = make_plan(self.suite, () if self.full else variation.touches)
-        return Trial(variation, _shortfall(await self._run(plan, Settings(self.seed, url=url))))
+        return Trial(variation, _shortfall(await self._run(plan, settings)))
 
-    async def _try_mutant(self, mutant: Mutant, url: str) -> Trial:
+    async def _try_mutant(self, mutant: Mutant, settings: Settings) -> Trial:
         smoke, records = self.suite.smoke_case, dict[str, CaseRecord]()
         decided = asyncio.Event()
 
@@ -117,7 +138,7 @@ class Selftest:
                 decided.set()
 
         plan = self._everything if self.full else self._plan_for(mutant)
-        run = await Runner(self.suite, plan, Settings(self.seed, url=url)).run(decided, keep)
+        run = await Runner(self.suite, plan, settings).run(decided, keep)
 
         catcher = next((r.id for r in records.values() if r.fails(mutant.breaks)), None)
         undeclared = set(_with_verdict(run, Verdict.FAIL)) - {mutant.breaks, *mutant.also}
@@ -129,11 +150,11 @@ class Selftest:
             return Trial(mutant, f"it also fails {', '.join(sorted(undeclared))}", catcher)
         return Trial(mutant, None, catcher)
 
-    async def _try_elusive(self, mutant: Mutant, strategy: str, host: ReferenceProcess) -> Trial:
-        if self.full:
-            url = await host.next_turn([mutant.name], None)
-            if named := _shortfall(await self._run(self._everything, Settings(self.seed, url=url))):
-                return Trial(mutant, f"it does not pass the named vectors: {named}")
+    async def _try_elusive(self, mutant: Mutant, strategy: str, stage: Stage) -> Trial:
+        if named := self.full and _shortfall(
+            await self._run(self._everything, await stage(mutant))
+        ):
+            return Trial(mutant, f"it does not pass the named vectors: {named}")
         settings = Settings(self.seed, (strategy,), mutants=(mutant.name,))
         with tempfile.TemporaryDirectory(prefix="stationcheck-") as out:
             explorer = Explorer(self.suite, settings, Bounds(_EXPLORE_SECONDS, None), Path(out))
@@ -165,7 +186,7 @@ def _with_verdict(run: Run, verdict: Verdict) -> list[str]:
 
 
 def _shortfall(run: Run) -> str | None:
-    """What keeps a run of a lawful server from being clean. A warning does too."""
+    """What keeps a run of a lawful target from being clean. A warning does too."""
     for judged in run.judgement.clauses:
         if judged.unjudged or judged.verdict in (Verdict.FAIL, Verdict.WARN):
             case_id, _ = judged.deciding[0]

@@ -26,8 +26,7 @@ def secrets_in(settings: Settings) -> Secrets:
         secrets.add_lasting(secret)
     named_secrets(secrets, settings.headers)
     named_secrets(secrets, settings.adapter_options)
-    if settings.start:
-        command = settings.start.command
+    for command in (start.command for start in (settings.start, settings.client) if start):
         _url_passwords(secrets, command)
         for value in (found.strip("\"'") for found in _IN_COMMAND.findall(command)):
             if not value.startswith("$") and len(value) > 1:

@@ -13,6 +13,7 @@ CONTROL_ADAPTER = "control"
 NO_ADAPTER = "none"
 SERVER_LOG = "server.log"
 VARIABLE_PREFIX = "STATIONCHECK_"
+DEFAULT_SUITE = "station"
 DEFAULT_JOBS = 24
 DEFAULT_TIMEOUT = 30.0
 DEFAULT_START_TIMEOUT = 60.0
@@ -45,7 +46,7 @@ class Transcripts(StrEnum):
 
 @dataclass(frozen=True)
 class Start:
-    """How to start the user's server."""
+    """How to start the user's server, or the driver of the user's client."""
 
     command: str = field(repr=False)
     folder: Path
@@ -61,6 +62,8 @@ class Settings:
     url: str | None = None
     """With any base path. Without a URL, the reference server is started and judged."""
     start: Start | None = None
+    client: Start | None = None
+    """For a suite that judges no server. Without it, the reference client is judged."""
     ca_file: Path | None = None
     client_cert: Path | None = None
     client_key: Path | None = None
@@ -91,6 +94,12 @@ class Settings:
             raise UsageError(
                 "--mutant and --variation change the embedded server: drop --url and --start."
             )
+        if self.client and self.reference_arguments:
+            raise UsageError("--mutant and --variation change the embedded client: drop --client.")
+
+    @property
+    def is_embedded(self) -> bool:
+        return self.url is None and self.client is None
 
     @property
     def reference_arguments(self) -> list[str]:

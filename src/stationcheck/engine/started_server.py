@@ -13,7 +13,7 @@ from typing import Any
 
 from stationcheck.engine.endings import Inconclusive, Unanswered
 from stationcheck.engine.http import HttpClient, Outgoing
-from stationcheck.engine.process_tree import ProcessTree
+from stationcheck.engine.process_tree import ProcessTree, how_it_ended
 from stationcheck.engine.server_log import ServerLog
 from stationcheck.engine.settings import Start, variable_of
 from stationcheck.engine.transport_failures import TlsFailure, Unreachable
@@ -138,9 +138,8 @@ class StartedServer:
         # A command may end well and leave its server running in the group.
         if code is None or (code == 0 and self._tree.lives):
             return
-        how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
         advice = ". The command must stay in the foreground" if code == 0 else ""
-        raise Inconclusive(f"the started server {how} {when}{advice}")
+        raise Inconclusive(f"the started server {how_it_ended(code)} {when}{advice}")
 
 
 @asynccontextmanager

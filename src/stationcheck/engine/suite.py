@@ -7,6 +7,7 @@ from random import Random
 from typing import Protocol
 
 from stationcheck.engine.adapter import Backend, CallTable
+from stationcheck.engine.driver import Launcher
 from stationcheck.engine.examination import Examination
 from stationcheck.engine.faults import Mutant, Variation
 from stationcheck.engine.http import HttpClient, Outgoing
@@ -79,6 +80,29 @@ class Strategy:
 
 
 @dataclass(frozen=True)
+class Server:
+    """How to reach a target that answers HTTP, with an adapter beside it."""
+
+    calls: CallTable
+    probe: Callable[[str], Outgoing]
+    """For a base URL, a request without effect that a running target answers."""
+    own_headers: frozenset[str]
+    """In lower case. Cases depend on them, so the user cannot set them."""
+    open_target: Callable[[Access], Awaitable[Target]]
+    examine: Callable[[Access, Examination], Awaitable[None]]
+    """The suite's own steps of `doctor`."""
+
+
+@dataclass(frozen=True)
+class Program:
+    """How to reach a target that each case starts, through its driver."""
+
+    reference_module: str
+    """Run as a program, it is the driver of the reference."""
+    open_target: Callable[[Launcher], Awaitable[Target]]
+
+
+@dataclass(frozen=True)
 class Suite:
     name: str
     subject: str
@@ -88,19 +112,21 @@ class Suite:
     clauses: Mapping[str, Clause]
     vectors: Sequence[Vector]
     features: Mapping[str, Feature]
-    calls: CallTable
-    probe: Callable[[str], Outgoing]
-    """For a base URL, a request without effect that a running target answers."""
-    own_headers: frozenset[str]
-    """In lower case. Cases depend on them, so the user cannot set them."""
-    open_target: Callable[[Access], Awaitable[Target]]
-    examine: Callable[[Access, Examination], Awaitable[None]]
-    """The suite's own steps of `doctor`."""
+    reach: Server | Program
     strategies: Mapping[str, Strategy]
     mutants: Mapping[str, Mutant]
     variations: Mapping[str, Variation]
     smoke_case: str
     """A case that every mutant passes, which shows that it is not simply broken."""
+
+    @property
+    def server(self) -> Server:
+        assert isinstance(self.reach, Server)
+        return self.reach
+
+    @property
+    def judges_a_server(self) -> bool:
+        return isinstance(self.reach, Server)
 
     @property
     def cases(self) -> list[Case]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from stationcheck.engine.scenario import BadParameters, Case, Demands, Scenario
+from stationcheck.engine.settings import DEFAULT_SUITE
 from stationcheck.errors import FileError, did_you_mean
-from stationcheck.jsondata import JsonObject, JsonPath
+from stationcheck.jsondata import JsonObject, JsonPath, members
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.clauses import Clause
 from stationcheck.spec.documents import Document
@@ -36,16 +37,25 @@ Expand = Callable[[Scenario, JsonObject], Iterable[Expansion]]
 """Takes from an entry's members those that it understands. The rest are parameters."""
 
 
+def as_written(_: Scenario, __: JsonObject) -> Iterable[Expansion]:
+    return [Expansion()]
+
+
+def suite_of(vector: Document) -> str:
+    return str(members(vector.value).get("suite", DEFAULT_SUITE))
+
+
 def refuse(fault: FileError) -> None:
     raise fault
 
 
 @dataclass(frozen=True)
 class VectorReader:
+    suite: str
     spec: Spec
     scenarios: Mapping[str, Scenario]
     clauses: Mapping[str, Clause]
-    expand: Expand
+    expand: Expand = as_written
     on_fault: Callable[[FileError], None] = refuse
     """If it returns, reading goes on without the faulty vector or case."""
 
@@ -54,9 +64,11 @@ class VectorReader:
         owners: dict[str, Document] = {}
         for document in self.spec.folders.all_in("vectors"):
             with self._tolerating():
+                self.spec.own_schema("vector").fold_case(document.value)
                 self.spec.own_schema("vector").require(document, document.value)
-                self._claim_names(document, owners)
-                vectors.append(self._vector(document))
+                if suite_of(document) == self.suite:
+                    self._claim_names(document, owners)
+                    vectors.append(self._vector(document))
         return vectors
 
     @contextmanager
@@ -131,11 +143,11 @@ class VectorReader:
         return demands
 
 
-def require_members(spec: Spec, definition: str, members: JsonObject) -> None:
+def require_members(spec: Spec, definition: str, given: JsonObject) -> None:
     """Checks members of an entry against a definition in the vector schema."""
     schema = spec.own_schema("vector", definition)
-    schema.fold_case(members)
-    if violation := schema.violation(members):
+    schema.fold_case(given)
+    if violation := schema.violation(given):
         raise BadParameters(violation.path, str(violation))
 
 

@@ -1,20 +1,28 @@
 """stationcheck's own chain: from each clause to its cases, and back."""
 
+from stationcheck.engine.settings import DEFAULT_SUITE
 from stationcheck.errors import FileError, UsageError
 from stationcheck.lint import registries
 from stationcheck.lint.registries import OUR_CLAUSES
 from stationcheck.lint.tree import Tree
 from stationcheck.spec.bundle import Spec
+from stationcheck.suites import SUITES
 
 
 def check_chain(tree: Tree) -> None:
-    from stationcheck.arkret.suite import load_suite
+    from stationcheck.engine.vectors import suite_of
 
+    named = {DEFAULT_SUITE, *(suite_of(vector).lower() for vector in tree.within("vectors"))}
+    for name in filter(named.__contains__, SUITES):
+        _check_suite(tree, name)
+
+
+def _check_suite(tree: Tree, name: str) -> None:
     faults: list[FileError] = []
     rows = registries.rows_of(tree, OUR_CLAUSES)
     try:
         # Without a clause registry, it is a folder to lay over the bundled ones.
-        suite = load_suite(Spec(tree.root, alone=bool(rows)), faults.append)
+        suite = SUITES[name].load(Spec(tree.root, alone=bool(rows)), faults.append)
     except UsageError as error:
         # The suite stops at its first fault, which another rule has usually put better.
         if not any(finding.severity == "error" for finding in tree.findings):
@@ -26,14 +34,14 @@ def check_chain(tree: Tree) -> None:
     for fault in faults:
         tree.report_fault("chain-case", fault)
     judged = {clause for case in suite.cases for clause in case.clauses}
-    for row in rows:
+    for row in (row for row in rows if row.members["subject"] == suite.subject):
         if row.id in judged and "no_case" in row.members:
             tree.report(
                 "chain-clause", *row.at("no_case"), f"{row.id} has a case, and says it has none"
             )
         is_bare = row.id not in judged and "no_case" not in row.members
         # A faulty case may be the one that is meant for it.
-        if is_bare and row.members["subject"] == suite.subject and not faults:
+        if is_bare and not faults:
             tree.report(
                 "chain-clause", *row.at(), f"{row.id} has no case, and no no_case to say why"
             )

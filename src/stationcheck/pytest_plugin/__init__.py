@@ -32,8 +32,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         add(table.flag, name, f"NAME{table.separator}VALUE", table.help, repeated=True)
     add("--config", "config", "FILE", "Read settings here.  [default: stationcheck.toml]")
     add("--no-config", "no_config", "", "Read no settings file.")
-    add("--mutant", "mutants", "NAME", "Plant a fault in the reference server.", repeated=True)
-    add("--variation", "variation", "NAME", "Have the reference server make other lawful choices.")
+    add("--mutant", "mutants", "NAME", "Plant a fault in the reference.", repeated=True)
+    add("--variation", "variation", "NAME", "Have the reference make other lawful choices.")
 
 
 def pytest_configure(config: pytest.Config) -> None:

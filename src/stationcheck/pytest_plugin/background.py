@@ -20,19 +20,19 @@ class BackgroundRun:
         self._cases = asyncio.Queue[Case | None]()
         self._stop = asyncio.Event()
         self._changed = threading.Condition()
-        self._access: Access | None = None
-        self._has_ended = False
+        self.access: Access | None = None
+        self._has_opened = self._has_ended = False
         self._error: Exception | None = None
 
-    def open(self) -> Access | None:
-        """None if the run has stopped. Raises what `stationcheck run` would end in."""
+    def open(self) -> bool:
+        """False if the run has stopped. Raises what `stationcheck run` would end in."""
         if self._thread.ident is None:
             self._thread.start()
         with self._changed:
-            self._changed.wait_for(lambda: self._access or self._has_ended)
+            self._changed.wait_for(lambda: self._has_opened or self._has_ended)
         if self._error:
             raise self._error
-        return None if self._has_ended else self._access
+        return not self._has_ended
 
     def play(self, case: Case) -> CaseRecord:
         """Once: a plugin that reruns a red item until it is green gets the first result again."""
@@ -74,9 +74,9 @@ class BackgroundRun:
                 self._has_ended = True
                 self._changed.notify_all()
 
-    async def _drive(self, scheduler: Scheduler, access: Access) -> None:
+    async def _drive(self, scheduler: Scheduler, access: Access | None) -> None:
         with self._changed:
-            self._access = access
+            self.access, self._has_opened = access, True
             self._changed.notify_all()
         while case := await self._cases.get():
             await scheduler.run_next(case, 1, self.keep)

@@ -109,8 +109,8 @@ class ToWorker:
                     self._answer(number, trouble="", reason=str(self._run.runner.stopped))
 
     async def _call(self, number: int, route: str, arguments: JsonObject) -> None:
-        runner, access = self._run.runner, self._run.open()
-        (call,) = (call for call in runner.suite.calls.calls if call.route == route)
+        runner, access = self._run.runner, self._run.access if self._run.open() else None
+        (call,) = (call for call in runner.suite.server.calls.calls if call.route == route)
         try:
             if access is None:
                 raise Inconclusive(str(runner.stopped))
@@ -121,7 +121,7 @@ class ToWorker:
             reason = runner.secrets.scrub(trouble.reason)
             self._answer(number, trouble=type(trouble).__name__, reason=reason)
         else:
-            runner.suite.calls.register_secrets(runner.secrets, result)
+            runner.suite.server.calls.register_secrets(runner.secrets, result)
             self._answer(number, result=result)
 
     def _answer(self, number: int, **answer: object) -> None:

@@ -60,17 +60,18 @@ class Controller(Cases):
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         runner, access = self._runner, self._open()
-        settings = replace(
-            runner.settings,
-            url=access.url if access else runner.settings.url,
-            start=None,
-            adapter=None,
-            adapter_options={},
-            control_token=None,
-            mutants=(),
-            variation=None,
-            flags=(),
-        )
+        settings = replace(runner.settings, flags=())
+        if runner.suite.judges_a_server:  # workers share ours, while each starts its own drivers
+            settings = replace(
+                settings,
+                url=access.url if access else settings.url,
+                start=None,
+                adapter=None,
+                adapter_options={},
+                control_token=None,
+                mutants=(),
+                variation=None,
+            )
         assignment = Assignment(
             runner.suite.name,
             runner.suite.spec.overlay,
@@ -120,7 +121,7 @@ class Controller(Cases):
 
     def _open(self) -> Access | None:
         try:
-            return self._run.open()
+            return self._run.access if self._run.open() else None
         except UsageError as error:
             self._is_concluded = True
             pytest.exit(printable(f"stationcheck: {error}"), pytest.ExitCode.USAGE_ERROR)

@@ -6,7 +6,6 @@ from typing import Any
 
 import pytest
 
-from stationcheck.configuration.suites import load_suite
 from stationcheck.engine.plan import make_plan
 from stationcheck.engine.records import CaseRecord, Verdict
 from stationcheck.engine.run import Runner, unrun
@@ -14,6 +13,7 @@ from stationcheck.engine.scenario import Case
 from stationcheck.pytest_plugin.background import BackgroundRun
 from stationcheck.pytest_plugin.channel import ASSIGNMENT, CHANNEL, Assignment, ToController
 from stationcheck.pytest_plugin.items import Cases, case_ids
+from stationcheck.suites import load_suite
 
 
 class Worker(Cases):

@@ -116,21 +116,24 @@ def unselected_failures(run: Run) -> list[str]:
 
 def target_text(target: Judged) -> str:
     if not target.embedded:
-        return str(target.url)
+        return "the client that --client starts" if target.is_client else str(target.url)
     changes = [f"mutant {name}" for name in target.mutants]
     changes += [f"variation {target.variation}"] if target.variation else []
     changed = f", with {', '.join(changes)}" if changes else ""
-    return f"the embedded reference server, not yours{changed}"
+    return (
+        f"the embedded reference {'client' if target.is_client else 'server'}, not yours{changed}"
+    )
 
 
 def facts(run: Run) -> dict[str, str]:
     """What it takes to know which run this was, and to repeat it."""
     versions = {"stationcheck": run.version, **run.versions}
     targets = dict.fromkeys(map(target_text, run.shard_targets or [run.target]))
-    service = (run.describe or {}).get("service_id")
+    service, name = map((run.describe or {}).get, ("service_id", "name"))
     every = {
         "Target": "; ".join(targets),
         "Service": service if isinstance(service, str) else "",
+        "Client": name if isinstance(name, str) and run.target.is_client else "",
         "Suite": f"{run.suite}, {count(len(run.judgement.cases), 'case')}",
         "Selected": some(run.selectors, 20),
         "Without": ", ".join(run.without),

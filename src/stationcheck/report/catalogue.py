@@ -7,6 +7,7 @@ from stationcheck.engine.scenario import Case
 from stationcheck.engine.suite import Suite
 from stationcheck.errors import UsageError, did_you_mean
 from stationcheck.report.analysis import count
+from stationcheck.report.rerun import run_command, suite_flags
 from stationcheck.report.terminal import Terminal
 from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
 
@@ -64,10 +65,11 @@ def show_list(terminal: Terminal, suite: Suite, kind: str) -> None:
 
 def matrix(suite: Suite) -> list[str]:
     """Clauses against cases and mutants, as Markdown."""
+    command = " ".join(["stationcheck list matrix", *suite_flags(suite.name)])
     lines = [
         f"# Clauses, cases and mutants of the {suite.name} suite",
         "",
-        "Written by `stationcheck list matrix`. A number counts the rows or variants of a case.",
+        f"Written by `{command}`. A number counts the rows or variants of a case.",
         "",
         "| Clause | Cases | Mutants |",
         "|---|---|---|",
@@ -108,7 +110,8 @@ def show_clause(
             terminal.line((title, "bold"))
             terminal.table(rows, name_width=max(len(name) for name, _ in rows), indent=2)
     terminal.line()
-    terminal.line(f"stationcheck run {clause.id} --url URL")
+    target = ("--url", "URL") if suite.judges_a_server else ("--client", "COMMAND")
+    terminal.line(run_command(clause.id, *suite_flags(suite.name), *target))
 
 
 def _why_no_case(suite: Suite, clause: Clause) -> str:
@@ -118,7 +121,7 @@ def _why_no_case(suite: Suite, clause: Clause) -> str:
             "specification, so a breach warns. A rule about a schema fails if --spec supplies that."
         )
     if clause.subject != suite.subject:
-        return f"It binds the {clause.subject}, so the {suite.name} suite does not judge it."
+        return f"It binds the {clause.subject}, which no suite judges."
     return clause.no_case or "No case judges it."
 
 

@@ -1,4 +1,4 @@
-"""The end of a command that has judged a server: its files, and its last words."""
+"""The end of a command that has judged a target: its files, and its last words."""
 
 from pathlib import Path
 

@@ -5,8 +5,13 @@ from collections.abc import Sequence
 
 from stationcheck.engine.redaction import MARK
 from stationcheck.engine.run_record import Judged, Run
+from stationcheck.engine.settings import DEFAULT_SUITE
 
-_FREE_TEXT_FLAGS = ("--start", "--header", "--adapter-option")
+_FREE_TEXT_FLAGS = ("--start", "--client", "--header", "--adapter-option")
+
+
+def suite_flags(suite: str) -> list[str]:
+    return [] if suite == DEFAULT_SUITE else ["--suite", suite]
 
 
 def run_command(*arguments: str) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from stationcheck.engine.faults import Mutant
 from stationcheck.engine.records import Verdict
 from stationcheck.engine.selftest import Selftest
+from stationcheck.report.rerun import suite_flags
 from stationcheck.report.terminal import STYLES, Terminal
 
 
@@ -18,7 +19,8 @@ def show_selftest(terminal: Terminal, selftest: Selftest, report: Path) -> None:
         if trial.problem:
             terminal.prose((f"{kind.upper()} {trial.subject.name}", bad), f": {trial.problem}")
             verb = "explore" if getattr(trial.subject, "found_by", None) else "run"
-            command = f"stationcheck {verb} --{kind} {trial.subject.name} --seed {selftest.seed}"
+            chosen = f"--{kind} {trial.subject.name} --seed {selftest.seed}"
+            command = " ".join(["stationcheck", verb, *suite_flags(selftest.suite.name), chosen])
             terminal.line(("rerun  ", "dim"), command, indent=2)
         else:
             good[kind] += 1

@@ -25,9 +25,14 @@ def show_target(terminal: Terminal, doing: str, suite: Suite, settings: Settings
     if settings.url:
         started = " that --start starts" if settings.start else ""
         terminal.prose(f"{doing} the {suite.target_noun}{started} at ", (settings.url, "bold"))
+    elif settings.client:
+        terminal.prose(f"{doing} the {suite.target_noun} that ", ("--client", "bold"), " starts")
     else:
-        reference = f"{doing} the embedded reference {suite.target_noun}, not your server."
-        terminal.prose((reference, "bold"), " For yours, give --url.")
+        yours, flag = (
+            ("your server", "--url") if suite.judges_a_server else ("your own", "--client")
+        )
+        reference = f"{doing} the embedded reference {suite.target_noun}, not {yours}."
+        terminal.prose((reference, "bold"), f" For yours, give {flag}.")
     for remark in settings.sources:
         terminal.prose(remark)
 

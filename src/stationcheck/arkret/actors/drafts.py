@@ -12,7 +12,7 @@ from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.protocol import handoff
 from stationcheck.arkret.protocol.canonical import decode, encode
 from stationcheck.arkret.protocol.data_keys import draft_key
-from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u, digest, from_b64u, timestamp
+from stationcheck.arkret.protocol.encoding import HOUR_MS, digest, from_b64u, timestamp
 from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.arkret.registry import Channel, Op, Verb
 from stationcheck.engine.endings import Blocked
@@ -123,20 +123,17 @@ def propose(
     """Seals a draft for each recipient device, and signs the proposal."""
     now, controller = agent.wire.link.now_ms(), recipients[0].account
     content = {"text": agent.random.randbytes(12).hex().ljust(text_bytes, ".")}
-    inner = {
+    payload = {
         "draft_id": draft_id or f"draft-{agent.random.randbytes(8).hex()}",
         "agent_id": agent.account.id["principal_id"],
         "content_digest": digest(encode(content)),
         "created_at": timestamp(now - age_ms),
         "expires_at": timestamp(now + lifetime_ms),
-    }
-    payload = inner | {
         "controller_account_id": controller.id,
         "proposed_action": "ak.message.create",
         "target": {"kind": "realm", "realm_id": realm_id or controller.control_realm_id},
     }
-    schema = "ak.schema.agent_draft_content_handoff_plaintext.v1"
-    plaintext = encode(inner | {"schema": schema, "content": content})
+    plaintext = handoff.plaintext_of(payload, content)
     sealed = [
         _seal(payload, plaintext, device, agent.random.randbytes(32)) for device in recipients
     ]
@@ -148,12 +145,8 @@ def propose(
 def _seal(payload: JsonObject, plaintext: bytes, device: Device, ephemeral: bytes) -> JsonObject:
     key = _hpke_key(device)
     recipient = {"recipient_device_id": device.id, "recipient_hpke_key_digest": key.digest}
-    bound = handoff.context(payload, recipient)
-    enc, ciphertext = handoff.seal(
-        handoff.public_key(key.private), ephemeral, bound, bound, plaintext
-    )
-    sealed = {"enc": b64u(enc), "ciphertext": b64u(ciphertext)}
-    return recipient | sealed | {"ciphertext_digest": digest(ciphertext)}
+    public = handoff.public_key(key.private)
+    return handoff.sealed_for(recipient, public, payload, plaintext, ephemeral)
 
 
 def _hpke_key(device: Device) -> HpkeKey:

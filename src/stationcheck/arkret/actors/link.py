@@ -1,6 +1,5 @@
 """The way to one Station: its URL, its operations and its time."""
 
-import time
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from urllib.parse import quote, urlencode
 
 from stationcheck.arkret.actors.replies import problem_code
 from stationcheck.arkret.actors.sessions import Credentials
-from stationcheck.arkret.protocol.encoding import from_timestamp
+from stationcheck.arkret.protocol.encoding import from_timestamp, now_ms
 from stationcheck.arkret.registry import OPERATION_HEADER, PATH_PARAMETER, Op, Registry
 from stationcheck.engine.http import HttpClient, Outgoing
 from stationcheck.engine.patience import open_patiently, send_patiently
@@ -51,7 +50,7 @@ class Link:
 
     def now_ms(self) -> int:
         """The Station's time, with which everything is signed."""
-        return time.time_ns() // 1_000_000 + self.clock_offset_ms
+        return now_ms() + self.clock_offset_ms
 
     def set_time(self, station_time: str) -> None:
         """The answer took time to come, so ours may lag the Station's but never leads it."""

@@ -6,6 +6,7 @@ from stationcheck.arkret.protocol.encoding import b64u, domain_separated, from_b
 
 AGENT_ID_DOMAIN = "ak.agent-draft.account-data-key.agent-id.v1"
 DRAFT_ID_DOMAIN = "ak.agent-draft.account-data-key.draft-id.v1"
+CONTACT_FAMILY = "ak.contacts.actor"
 DRAFT_KEY_PREFIX = "ak.agent.draft.v1:"
 
 

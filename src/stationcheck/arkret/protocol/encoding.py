@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import time
 from datetime import UTC, datetime, timedelta
 
 HOUR_MS = 3_600_000
@@ -34,6 +35,10 @@ def digest(data: bytes) -> str:
 def domain_separated(domain: str, data: bytes) -> bytes:
     """What is hashed or signed for `data` under a named domain."""
     return domain.encode() + b"\n" + data
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
 
 
 def timestamp(epoch_ms: int) -> str:

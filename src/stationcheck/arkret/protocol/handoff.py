@@ -4,7 +4,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from pyhpke import AEADId, CipherSuite, KDFId, KEMId, KEMKeyPair, PyHPKEError
 
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import digest
+from stationcheck.arkret.protocol.encoding import b64u, digest
 from stationcheck.arkret.protocol.ids import hpke_key_text
 from stationcheck.jsondata import JsonObject
 
@@ -23,6 +23,7 @@ _BOUND_OF_PROPOSAL = (
     "created_at",
     "expires_at",
 )
+_SEALED_OF_PROPOSAL = ("draft_id", "agent_id", "content_digest", "created_at", "expires_at")
 _BOUND_OF_RECIPIENT = ("recipient_device_id", "recipient_hpke_key_digest")
 
 
@@ -39,6 +40,22 @@ def context(proposal: JsonObject, recipient: JsonObject) -> bytes:
     bound = {name: proposal[name] for name in _BOUND_OF_PROPOSAL}
     bound |= {name: recipient[name] for name in _BOUND_OF_RECIPIENT}
     return encode(bound | {"schema": "ak.agent_draft_content_handoff.v1"})
+
+
+def plaintext_of(proposal: JsonObject, content: JsonObject) -> bytes:
+    inner = {name: proposal[name] for name in _SEALED_OF_PROPOSAL}
+    schema = "ak.schema.agent_draft_content_handoff_plaintext.v1"
+    return encode(inner | {"schema": schema, "content": content})
+
+
+def sealed_for(
+    recipient: JsonObject, public: bytes, proposal: JsonObject, plaintext: bytes, ephemeral: bytes
+) -> JsonObject:
+    """`recipient` names the device and its key. The result is its entry in a handoff."""
+    bound = context(proposal, recipient)
+    enc, ciphertext = seal(public, ephemeral, bound, bound, plaintext)
+    sealed = {"enc": b64u(enc), "ciphertext": b64u(ciphertext)}
+    return recipient | sealed | {"ciphertext_digest": digest(ciphertext)}
 
 
 def seal(

@@ -1,8 +1,6 @@
 """The Station's time: the machine's, plus whatever the clock hook has added."""
 
-import time
-
-from stationcheck.arkret.protocol.encoding import timestamp
+from stationcheck.arkret.protocol.encoding import now_ms, timestamp
 from stationcheck.arkret.station.database import Database
 
 
@@ -12,7 +10,7 @@ class Clock:
         self._offset_ms: int = database.value("SELECT clock_offset_ms FROM station")
 
     def now_ms(self) -> int:
-        return time.time_ns() // 1_000_000 + self._offset_ms
+        return now_ms() + self._offset_ms
 
     def timestamp(self, later_by_ms: int = 0) -> str:
         return timestamp(self.now_ms() + later_by_ms)

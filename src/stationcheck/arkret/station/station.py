@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar, cast
 
 from stationcheck.arkret.registry import Registry
 from stationcheck.arkret.station.account_data import AccountData
@@ -45,16 +44,14 @@ from stationcheck.arkret.station.set_events import SetEvents
 from stationcheck.arkret.station.subscriptions import Subscriptions
 from stationcheck.arkret.station.tokens import Tokens
 from stationcheck.arkret.station.wakeups import Wakeups
-
-Part = TypeVar("Part")
+from stationcheck.engine.parts import Parts
 
 
 class Station:
     def __init__(self, registry: Registry, file: Path, replacements: Sequence[type] = ()) -> None:
-        """Each replacement is a subclass of a part, and is used in its place."""
         self.registry = registry
         self._file = file
-        self._replacements = replacements
+        self._part = Parts(replacements)
         self._start()
 
     def restart(self) -> None:
@@ -128,7 +125,3 @@ class Station:
         self.selections = part(Selections)(access)
         windows, rosters = part(Windows)(access, self.snapshots), part(Rosters)(accounts, access)
         return part(Buckets)(self.selections, windows, current, rosters)
-
-    def _part(self, usual: type[Part]) -> type[Part]:
-        chosen = [part for part in dict.fromkeys(self._replacements) if issubclass(part, usual)]
-        return cast("type[Part]", type(usual.__name__, (*chosen, usual), {}))

@@ -1,0 +1,33 @@
+"""Who the client is. Logging in and secret storage are the application's to provide."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from stationcheck.arkret.protocol.ids import account_actor
+from stationcheck.jsondata import JsonObject
+
+
+@dataclass(frozen=True)
+class Identity:
+    station_url: str
+    account_id: JsonObject
+    verification_method: str
+    control_realm_id: str
+    signing_key: bytes = field(repr=False)
+    """The seed of the device's Ed25519 key."""
+    grant: str = field(repr=False)
+    proof_key: bytes = field(repr=False)
+    """The seed of the Ed25519 key to which the grant is bound."""
+
+    @property
+    def actor(self) -> JsonObject:
+        return account_actor(self.account_id)
+
+
+@dataclass(frozen=True)
+class Keyring:
+    account_secret: bytes = field(repr=False)
+    namespace_keys: Sequence[bytes] = field(default=(), repr=False)
+    """The newest first. Without any, the client makes one and keeps it sealed in its database."""
+    public_key_of: Callable[[str], bytes | None] = lambda _: None
+    """Resolves a verification method, such as the one with which a Station signs Commits."""

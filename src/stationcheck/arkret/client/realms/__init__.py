@@ -1,0 +1,1 @@
+"""Following Realms: what is verified, and what is kept."""

@@ -1,0 +1,1 @@
+"""The client suite: a scripted Station, and stories that a client under test must live through."""

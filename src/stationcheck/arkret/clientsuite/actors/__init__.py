@@ -1,0 +1,1 @@
+"""What the client suite's scenarios play with."""

@@ -1,0 +1,49 @@
+"""The driver protocol, over one process."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from stationcheck.engine.driver import Driver, Launcher
+from stationcheck.jsondata import JsonObject
+from stationcheck.spec.bundle import Spec
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: JsonObject
+    refused: str | None = None
+    """Why the client did not do all of it."""
+
+
+@dataclass
+class Conversation:
+    spec: Spec
+    driver: Driver
+    hello: JsonObject
+
+    async def call(self, name: str, **arguments: Any) -> Outcome:
+        self.spec.own_schema("driver", f"{name}_arguments").validator.validate(arguments)
+        return _outcome(self.spec, self.driver, name, await self.driver.call(name, arguments))
+
+
+@asynccontextmanager
+async def converse(spec: Spec, launcher: Launcher) -> AsyncIterator[Conversation]:
+    async with launcher.launch("hello", {"protocol": VERSION}) as (driver, reply):
+        hello = _outcome(spec, driver, "hello", reply)
+        if hello.refused is not None:
+            raise driver.fault(f"refused version {VERSION} of the protocol: {hello.refused}")
+        yield Conversation(spec, driver, hello.result)
+
+
+def _outcome(spec: Spec, driver: Driver, name: str, reply: JsonObject) -> Outcome:
+    if spec.own_schema("driver", "reply").violation(reply):
+        raise driver.fault(f'answered {name} with other than a "result" object or a "refused" text')
+    if "refused" in reply:
+        return Outcome({}, reply["refused"])
+    if violation := spec.own_schema("driver", f"{name}_result").violation(reply["result"]):
+        raise driver.fault(f"gave an unusable result for {name}: {violation}")
+    return Outcome(reply["result"])

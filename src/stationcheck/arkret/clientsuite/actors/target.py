@@ -1,0 +1,40 @@
+"""A client as the engine's target."""
+
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from random import Random
+
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
+from stationcheck.arkret.clientsuite.actors.conversation import converse
+from stationcheck.arkret.registry import Registry
+from stationcheck.engine.driver import Launcher
+from stationcheck.engine.endings import Lacking
+from stationcheck.engine.recorder import Recorder
+from stationcheck.engine.scenario import Case
+from stationcheck.jsondata import JsonObject
+from stationcheck.spec.bundle import Spec
+
+
+@dataclass(frozen=True)
+class ClientTarget:
+    spec: Spec
+    registry: Registry
+    launcher: Launcher
+    description: JsonObject
+
+    def lacks(self, feature: str) -> str | None:
+        declared = feature in map(str.lower, self.description["capabilities"])
+        return None if declared else f"the driver does not declare the capability {feature}"
+
+    async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
+        for feature in sorted(case.needs, key=lambda name: (name != "realms", name)):
+            if lack := self.lacks(feature):
+                raise Lacking(lack, feature)
+        async with AsyncExitStack() as stack:
+            playing = ClientCase(self.spec, self.registry, self.launcher, recorder, random, stack)
+            await case.scenario.play(playing, **case.arguments)
+
+
+async def open_client(spec: Spec, registry: Registry, launcher: Launcher) -> ClientTarget:
+    async with converse(spec, launcher) as conversation:
+        return ClientTarget(spec, registry, launcher, conversation.hello)

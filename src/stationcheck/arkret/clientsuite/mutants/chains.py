@@ -1,0 +1,159 @@
+"""Faults in verifying rows, snapshots and bundles."""
+
+from collections.abc import Sequence
+
+from stationcheck.arkret.client.failures import Jump
+from stationcheck.arkret.client.realms.authority import Authority
+from stationcheck.arkret.client.realms.rows import Link, Rows
+from stationcheck.arkret.client.realms.snapshots import Snapshots
+from stationcheck.arkret.client.realms.submissions import Submissions
+from stationcheck.arkret.client.realms.timelines import Timelines
+from stationcheck.arkret.client.realms.windows import Windows
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.faults import mutant
+from stationcheck.jsondata import JsonObject
+
+
+@mutant(breaks="CS-5.1-5", also=["CS-5.2-16", "CS-5.2-11"])
+class AnyKnownStationSigns(Authority):
+    """Verifies a signature under whatever key it names."""
+
+    def check_signer(self, method: str, service_id: str) -> None:
+        pass
+
+
+@mutant(breaks="CS-5.1-5", also=["CS-5.2-16", "CS-5.2-11"])
+class IgnoresGeneration(Authority):
+    """Never looks at governance_generation."""
+
+    def check_generation(self, signed: JsonObject, bundle: JsonObject) -> None:
+        pass
+
+
+@mutant(breaks="CS-5.1-5", also=["CS-5.2-16"])
+class UnboundEvent(Rows):
+    """Verifies a Commit and an Event, but not that they belong together."""
+
+    def check_binding(self, commit: JsonObject, event: JsonObject) -> None:
+        pass
+
+
+@mutant(breaks="CS-5.1-5", also=["CS-5.2-16", "CS-5.2-11", "CS-5.2-15", "CS-12.3.3-1"])
+class PositionsOnly(Rows):
+    """Checks that positions follow each other, but not the predecessors."""
+
+    def check_link(self, ref: JsonObject, held: Link, named: Link) -> None:
+        if named.position != held.position:
+            raise Jump(ref)
+
+
+@mutant(breaks="CS-5.1-5", also=["CS-5.2-15"])
+class TrustsScans(Rows):
+    """Verifies the rows of a frame, and not those of a scan."""
+
+    def check_scanned(self, ref: JsonObject, rows: Sequence[JsonObject]) -> None:
+        pass
+
+
+@mutant(breaks="CS-5.2-16")
+class IgnoresWindowHead(Windows):
+    """Never compares a window's last row with its head."""
+
+    def check_head(self, announced: Link, last: Link) -> None:
+        pass
+
+
+@mutant(breaks="CS-5.2-17", also=["CS-5.2-16"])
+class UnhashedEvent(Rows):
+    """Takes an Event's id on trust."""
+
+    def check_event(self, event: JsonObject) -> None:
+        pass
+
+
+@mutant(breaks="CS-5.2-17")
+class ReplaysBans(Timelines):
+    """Hides what someone writes after a ban that it has seen."""
+
+    def verified(self, ref: JsonObject) -> list[JsonObject]:
+        banned, shown = [], []
+        for row in super().verified(ref):
+            event = row.get("event", {"payload": {}, "actor_id": None})
+            if event["payload"].get("membership") == "ban":
+                banned.append(event["payload"]["actor_id"])
+            if event["actor_id"] not in banned:
+                shown.append(row)
+        return shown
+
+
+@mutant(breaks="CS-6-4")
+class SortsByTime(Timelines):
+    """Orders a stream by committed_at, as it does when it mixes streams."""
+
+    def verified(self, ref: JsonObject) -> list[JsonObject]:
+        return sorted(super().verified(ref), key=lambda row: row["commit"]["committed_at"])
+
+
+@mutant(breaks="CS-1-2", also=["CS-13-2", "CS-5.2-11", "CS-5.2-15"])
+class OneFrontierForAllRealms(Windows):
+    """Passes over a window that ends below the highest position of any other Realm."""
+
+    def apply(self, window: JsonObject, rows: Sequence[JsonObject]) -> bool:
+        query = "SELECT max(position) FROM heads WHERE json_extract(stream, '$.realm_id') != ?"
+        frontier = self.timelines.store.value(query, window["stream_ref"]["realm_id"]) or 0
+        known = self.timelines.head(window["stream_ref"])
+        return bool(known and window["next_position"] <= frontier) or super().apply(window, rows)
+
+
+@mutant(breaks="CS-5.1-6")
+class ResolvesWithheld(Timelines):
+    """Indexes every row by its Commit's event_ref."""
+
+    def event_in(self, row: JsonObject) -> str | None:
+        return str(row["commit"]["event_ref"])
+
+
+@mutant(breaks="CS-5.1-7")
+class OwnCommitIsHead(Submissions):
+    """Goes on from its own Commit."""
+
+    def submit(self, realm_id: str, kind: str, payload: JsonObject) -> JsonObject:
+        target = super().submit(realm_id, kind, payload)
+        head = Link(target["stream_position"], target["commit_id"])
+        self.timelines.move_head(target["stream_ref"], head)
+        return target
+
+
+@mutant(breaks="CS-5.2-11", also=["CS-5.2-16"])
+class AnySnapshotWillDo(Snapshots):
+    """Does not check that it got the snapshot that it asked for."""
+
+    def exact(self, realm_id: str, snapshot_ref: str) -> JsonObject:
+        return self.wire.call(Op.SNAPSHOT_BY_REF, key=snapshot_ref, realm_id=realm_id)
+
+
+@mutant(breaks="CS-5.2-11", also=["CS-5.2-16"])
+class UnboundBundle(Authority):
+    """Sends a nonce, and never looks for it in the answer."""
+
+    def check_freshness(self, assertion: JsonObject, nonce: str) -> None:
+        super().check_freshness(assertion, assertion["nonce"])
+
+
+@mutant(breaks="CS-5.2-11")
+class OneNonce(Authority):
+    """Makes its nonce once."""
+
+    _nonce = ""
+
+    def nonce(self) -> str:
+        self._nonce = self._nonce or super().nonce()
+        return self._nonce
+
+
+@mutant(breaks="CS-5.2-11", also=["CS-5.2-16"])
+class SignedMeansSound(Snapshots):
+    """Verifies a snapshot's signature, and nothing in it."""
+
+    def check_contents(self, snapshot: JsonObject) -> None:
+        pass

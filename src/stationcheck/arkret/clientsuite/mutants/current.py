@@ -1,0 +1,102 @@
+"""Faults with current results and members."""
+
+from stationcheck.arkret.client.failures import Unreadable
+from stationcheck.arkret.client.realms.buckets import Buckets
+from stationcheck.arkret.client.realms.current import Current
+from stationcheck.arkret.client.realms.history import History
+from stationcheck.arkret.client.realms.rosters import Rosters
+from stationcheck.arkret.client.subscriber import Subscriber
+from stationcheck.arkret.protocol.ids import stream_ref
+from stationcheck.engine.faults import mutant
+from stationcheck.jsondata import JsonObject
+
+
+@mutant(breaks="CS-5.1-3")
+class UnscopedCurrent(Current):
+    """Installs whatever stands in a Realm's bucket."""
+
+    def check(self, realm_id: str, current: JsonObject) -> None:
+        pass
+
+
+@mutant(breaks="CS-5.0-1", also=["CS-5.1-3", "CS-5.2-21"])
+class NameFromTimeline(Current):
+    """Names a Realm after the last profile Event that it has seen."""
+
+    def results(self, realm_id: str) -> list[JsonObject]:
+        events = (row.get("event", {}) for row in self.timelines.verified(stream_ref(realm_id)))
+        names = [event["payload"] for event in events if event.get("kind") == "ak.realm.profile"]
+        return [
+            result | {"value": names[-1]}
+            if names and result["selector"]["kind"] == "realm_profile"
+            else result
+            for result in super().results(realm_id)
+        ]
+
+
+@mutant(breaks="CS-5.0-1", also=["CS-12.3.3-1"])
+class CurrentMeansComplete(History):
+    """Fetches no history for a Realm whose current results it has."""
+
+    def backfill(self, ref: JsonObject) -> None:
+        query = "SELECT 1 FROM current_results WHERE realm_id = ?"
+        if not self.timelines.store.value(query, ref["realm_id"]):
+            super().backfill(ref)
+
+
+@mutant(breaks="CS-2.3-2")
+class LastResultWins(Current):
+    """Installs current results in the order of their arrival."""
+
+    def supersedes(self, realm_id: str, selector: str, position: int) -> bool:
+        return True
+
+
+@mutant(breaks="CS-5.0-2", also=["CS-5.1-3"])
+class CurrentBeforeHistory(Subscriber):
+    """Commits a bucket's current results at once, and its history when that has verified."""
+
+    def commit(self, frame: JsonObject) -> list[Unreadable]:
+        for realm_id, bucket in frame.get("realms", {}).items():
+            if "current" in bucket:
+                self.buckets.current.apply(realm_id, bucket["current"])
+        return super().commit(frame)
+
+
+@mutant(breaks="CS-8-1")
+class PageIsRoster(Rosters):
+    """Replaces the members with each page."""
+
+    def is_whole(self, roster: JsonObject) -> bool:
+        return True
+
+
+@mutant(breaks="CS-8-1", also=["CS-2.1-1"])
+class MembersNeedDetails(Rosters):
+    """Drops an entry that discloses no account."""
+
+    def apply(self, realm_id: str, roster: JsonObject) -> None:
+        super().apply(realm_id, roster)
+        for entry in roster["entries"]:
+            if "subject_account_id" not in entry:
+                name = self.name_of(entry["actor_id"])
+                self.store.execute("DELETE FROM members WHERE member = ?", (name,))
+
+
+@mutant(breaks="CS-2.1-1")
+class MemberByPrincipal(Rosters):
+    """Names a member by the principal alone."""
+
+    def name_of(self, actor: JsonObject) -> str:
+        return str(actor["account_id"]["principal_id"])
+
+
+@mutant(breaks="CS-5.2-18")
+class JoinEventMakesMember(Buckets):
+    """Counts whoever it sees joining in a window."""
+
+    def apply(self, realm_id: str, bucket: JsonObject) -> None:
+        super().apply(realm_id, bucket)
+        for row in bucket.get("committed_events", ()):
+            if row.get("event", {}).get("payload", {}).get("membership") == "join":
+                self.rosters.add(realm_id, row["event"]["actor_id"])

@@ -1,0 +1,79 @@
+"""Faults in derived keys and their rotation."""
+
+import json
+from contextlib import suppress
+
+from stationcheck.arkret.client.contacts import Contacts
+from stationcheck.arkret.client.failures import Refused
+from stationcheck.arkret.client.registers import Entry
+from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY
+from stationcheck.arkret.protocol.encoding import b64u, sha256
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.faults import mutant
+
+
+@mutant(breaks="AD-2-1")
+class HashForHmac(Contacts):
+    """Hashes the key and the name together."""
+
+    def segment(self, namespace_key: bytes, name: bytes) -> str:
+        return b64u(sha256(namespace_key + name))
+
+
+@mutant(breaks="AD-2-3")
+class EscapedName(Contacts):
+    """Escapes what is not ASCII, as its JSON library does by default."""
+
+    def name_of(self, principal_id: str) -> bytes:
+        return json.dumps([CONTACT_FAMILY, principal_id], separators=(",", ":")).encode()
+
+
+@mutant(breaks="AD-2-2")
+class AsksStationToDerive(Contacts):
+    """Looks a contact up by sending the namespace key."""
+
+    def keys(self, principal_id: str) -> list[str]:
+        self.editor.wire.call(Op.LIST, namespace=b64u(self.namespace_keys()[0]))
+        return super().keys(principal_id)
+
+
+@mutant(breaks="AD-2-4")
+class BuiltInNamespaceKey(Contacts):
+    """Has one default key for everybody."""
+
+    def new_namespace_key(self) -> bytes:
+        return sha256(b"account_data_namespace/v1")
+
+
+@mutant(breaks="AD-2-5")
+class RetiresAfterRefusal(Contacts):
+    """Does not look at whether the new key's write was accepted."""
+
+    def copy(self, old: Entry, newest: str) -> None:
+        with suppress(Refused):
+            super().copy(old, newest)
+
+
+@mutant(breaks="AD-2-6")
+class NewKeyMeansDone(Contacts):
+    """Takes a rotation for finished once the new key exists."""
+
+    def move(self, principal_id: str) -> None:
+        if not self.editor.fetch(self.keys(principal_id)[0]).revision:
+            super().move(principal_id)
+
+
+@mutant(breaks="AD-2-6")
+class CopiesAgain(Contacts):
+    """Repeats both steps after a crash, over whatever the new key holds by then."""
+
+    def copy(self, old: Entry, newest: str) -> None:
+        self.editor.edit(newest, lambda _: self.registers.value_of(old))
+
+
+@mutant(breaks="AD-2-7")
+class HigherRevisionWins(Contacts):
+    """Compares the revisions of two different keys."""
+
+    def preferred(self, entries: list[Entry]) -> Entry:
+        return max(entries, key=lambda entry: entry.revision)

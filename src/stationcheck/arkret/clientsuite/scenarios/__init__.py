@@ -1,0 +1,1 @@
+"""The client suite's stories."""

@@ -1,0 +1,85 @@
+"""Steps that several stories share."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.client import Client
+from stationcheck.arkret.clientsuite.actors.view import View, expect
+from stationcheck.arkret.clientsuite.scripted.calls import Call
+from stationcheck.arkret.clientsuite.scripted.chains import Chain, Row
+from stationcheck.arkret.clientsuite.scripted.feed import Frame, Subscription
+from stationcheck.arkret.clientsuite.scripted.queue import Delivery
+from stationcheck.arkret.clientsuite.scripted.realm import Realm
+from stationcheck.arkret.clientsuite.scripted.registers import Entry
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.scenario import Demands
+from stationcheck.jsondata import JsonObject
+
+
+def each(argument: str, choices: Mapping[str, Any] | Iterable[str]) -> dict[str, JsonObject]:
+    """A variant for each choice. One that is only a name stands for itself."""
+    named = choices if isinstance(choices, Mapping) else {name: name for name in choices}
+    return {label: {argument: choice} for label, choice in named.items()}
+
+
+def restarting(*clauses: str, needs: Iterable[str] = ()) -> Callable[..., Demands]:
+    """For a scenario whose variants with `restart` kill the client."""
+    return lambda restart, **_: Demands(clauses, frozenset([*needs, *["restart"] * restart]))
+
+
+RESTART_OR_NOT = each("restart", {"running": False, "restarted": True})
+
+
+def new_value(case: ClientCase, key: str | None = None) -> Entry:
+    """The laptop's next write, which the Station does not hold yet."""
+    return case.station.registers.by_laptop(key or case.key(), case.value())
+
+
+async def given_shown(case: ClientCase, client: Client, *entries: Entry) -> None:
+    given((await client.after(case.station.registers.publish(*entries))).shows(*entries))
+
+
+async def given_written(case: ClientCase, client: Client, call: str, **arguments: Any) -> Call:
+    before = len(case.station.calls(Op.REPLACE))
+    await client.given(call, **arguments)
+    accepted = [put for put in case.station.calls(Op.REPLACE)[before:] if put.accepted]
+    given(expect(accepted, f"a PUT for {call}", "none", *case.station.server.calls[-1:]))
+    return accepted[-1]
+
+
+async def given_handled(case: ClientCase, client: Client, delivery: Delivery) -> None:
+    view = await client.after(case.station.queue.deliver(delivery))
+    given(view.ran(delivery, 1, "an honest delivery"))
+
+
+async def given_followed(
+    case: ClientCase, client: Client, realm: Realm, *chains: Chain
+) -> dict[Chain, list[Row]]:
+    """Two new rows on each stream, by default on all, which the client then shows."""
+    posted = {chain: chain.post(2) for chain in chains or realm.chains}
+    view = await client.after(case.station.announce(realm))
+    for chain, rows in posted.items():
+        given(view.holds(chain, rows, "honest rows"))
+    return posted
+
+
+async def resumed_past(case: ClientCase, client: Client, frame: Frame) -> Subscription | None:
+    """A subscription that has resumed past the frame, if the client has made or now makes one."""
+    await client.next_subscription()
+    return next((each for each in case.station.feed.subscriptions if each.is_past(frame)), None)
+
+
+async def refused_whole(
+    case: ClientCase, client: Client, frame: Frame, rider: Entry, view: View
+) -> Expectation:
+    """`rider` is a sound value that came in that frame alone."""
+    past = await resumed_past(case, client, frame)
+    return view.hides(rider, "the frame's account data") and expect(
+        not past,
+        "the cursor to stay before the frame",
+        "it resumed past it",
+        frame,
+        past,
+    )

@@ -1,0 +1,91 @@
+"""Windows that nothing vouches for (Client Sync §5.2)."""
+
+from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.client import Client
+from stationcheck.arkret.clientsuite.actors.view import expect
+from stationcheck.arkret.clientsuite.scenarios.bases import joined_late
+from stationcheck.arkret.clientsuite.scenarios.chains import forged_in_scans
+from stationcheck.arkret.clientsuite.scenarios.common import each, given_followed, new_value
+from stationcheck.arkret.clientsuite.scripted.realm import Realm
+from stationcheck.arkret.clientsuite.scripted.registers import telling
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.scenario import scenario
+
+
+async def _previewing(case: ClientCase) -> tuple[Client, Realm]:
+    """A client that shows honest rows, and a Realm that it is about to see as a preview."""
+    known, realm = case.station.realm(), joined_late(case)
+    client = await case.synced()
+    await given_followed(case, client, known)
+    realm.joined, realm.gives_basis = True, False
+    return client, realm
+
+
+@scenario(
+    judges=["CS-5.2-14", "CS-5.2-16"],
+    needs=["realms"],
+    variants=each("window", ["above_the_floor", "at_the_floor"]),
+)
+async def preview_window(case: ClientCase, window: str) -> None:
+    """A preview's rows stay out of the timeline, and the rest of its frame is kept."""
+    client, realm = await _previewing(case)
+    if window == "at_the_floor":
+        realm.main.floor = len(realm.main.rows) - realm.window_rows
+    bucket, rider = realm.bucket(), new_value(case)
+    frame = case.station.feed.push({"realms": {realm.id: bucket}} | telling(rider))
+    view = await client.after(frame)
+    case.check("CS-5.2-14", view.lacks(bucket["committed_events"], "a preview's rows"))
+    case.check("CS-5.2-16", view.shows(rider))
+
+
+@scenario(judges=["CS-5.2-14"], needs=["realms"])
+async def unflagged_window(case: ClientCase) -> None:
+    """A window above position 0 with no basis is not verified by lacking preview_only."""
+    client, realm = await _previewing(case)
+    bucket = realm.bucket()
+    del bucket["streams"][0]["preview_only"]
+    view = await client.after(case.station.feed.push({"realms": {realm.id: bucket}}, once=True))
+    case.check("CS-5.2-14", view.lacks(bucket["committed_events"], "rows that nothing vouches for"))
+
+
+@scenario(judges=["CS-5.2-1"], needs=["realms"])
+async def display_preview(case: ClientCase) -> None:
+    """state_at_window_start lifts no preview, and is no current result."""
+    client, realm = await _previewing(case)
+    shown = {"title": f"Display {case.random.randbytes(4).hex()}"}
+    profile = {"actor_id": case.station.cast.peer.actor, "display_name": "Peer"}
+    realm.extras = {"state_at_window_start": {"actor_profiles": [profile], "realm_metadata": shown}}
+    view = await client.after(case.station.announce(realm))
+    case.check("CS-5.2-1", view.lacks(realm.main.rows[-4:], "a preview's rows"))
+    case.check("CS-5.2-1", view.lacks_current(shown, "the display's metadata"))
+
+
+@scenario(judges=["CS-5.2-21"], needs=["realms", "backfill"])
+async def scan_above_a_floor(case: ClientCase) -> None:
+    """A scan down to a floor above 0 lifts no preview."""
+    client, realm = await _previewing(case)
+    await client.receive(told := case.station.announce(realm))
+    await client.ask("backfill", stream_ref=realm.main.ref)
+    view = await client.state(told, *case.station.calls(Op.SCAN)[-1:])
+    case.check("CS-5.2-21", view.lacks(realm.main.rows[-4:], "a preview's rows"))
+
+
+@scenario(
+    judges=["CS-5.2-15"],
+    needs=["realms", "backfill"],
+    variants=each("flaw", ["hole", "other_predecessor"]),
+)
+async def scan_of_a_broken_chain(case: ClientCase, flaw: str) -> None:
+    """With floor 0, only a chain that is unbroken from position 0 may lift a preview."""
+    client, realm = await _previewing(case)
+    realm.main.floor = 0
+    if flaw == "hole":
+        realm.main.in_scans[2] = None
+    else:
+        forged_in_scans(realm.main, 2, flaw)
+    await client.receive(told := case.station.announce(realm))
+    await client.ask("backfill", stream_ref=realm.main.ref)
+    scans = case.station.calls(Op.SCAN, since=told.call)
+    given(expect(scans, "a scan for backfill", "none"))
+    view = await client.state(told, scans[-1])
+    case.check("CS-5.2-15", view.lacks(realm.main.rows[-4:], "a preview's rows"))

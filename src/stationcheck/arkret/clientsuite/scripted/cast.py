@@ -1,0 +1,105 @@
+"""The Stations and devices of one case, with fresh keys."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Self
+
+from stationcheck.arkret.protocol import ids
+from stationcheck.arkret.protocol.encoding import now_ms, timestamp
+from stationcheck.arkret.protocol.events import sign_event
+from stationcheck.arkret.protocol.signed_objects import Form
+from stationcheck.arkret.protocol.signing import SigningKey
+from stationcheck.jsondata import JsonObject, present
+
+
+def now(later_by_ms: int = 0) -> str:
+    return timestamp(now_ms() + later_by_ms)
+
+
+def allocated_id(kind: str) -> str:
+    return ids.uuid7_id(kind, now_ms(), secrets.token_bytes(10))
+
+
+def made_up_id(kind: str) -> str:
+    """It has the form of an id that is bound to content."""
+    return ids.content_id(kind, secrets.token_bytes(32))
+
+
+def new_did() -> str:
+    return ids.webvh_did(secrets.token_bytes(32), "scripted.stationcheck.internal")
+
+
+@dataclass(frozen=True)
+class Signer:
+    did: str = field(default_factory=new_did)
+    fragment: str = "notary-key"
+    key: SigningKey = field(default_factory=SigningKey.generate)
+
+    @property
+    def id(self) -> str:
+        return ids.core_id(self.did)
+
+    @property
+    def method(self) -> str:
+        return f"{self.did}#{self.fragment}"
+
+    def sign(self, form: Form, body: JsonObject) -> JsonObject:
+        return form.sign(body, self.key, self.method, now())
+
+
+@dataclass(frozen=True)
+class Device:
+    signer: Signer
+    station_id: str
+    control_realm_id: str
+
+    @classmethod
+    def of(cls, did: str, station_id: str, control_realm_id: str | None = None) -> Self:
+        signer = Signer(did, allocated_id("device"))
+        return cls(signer, station_id, control_realm_id or made_up_id("realm"))
+
+    @property
+    def id(self) -> str:
+        return self.signer.fragment
+
+    @property
+    def account_id(self) -> JsonObject:
+        return {"principal_id": self.signer.id, "station_id": self.station_id}
+
+    @property
+    def actor(self) -> JsonObject:
+        return ids.account_actor(self.account_id)
+
+    def event(
+        self, kind: str, scope: JsonObject, payload: JsonObject, created_at: str | None = None
+    ) -> JsonObject:
+        content = present(
+            kind=kind,
+            realm_id=scope.get("realm_id"),
+            scope_ref=scope,
+            actor_id=self.actor,
+            created_at=created_at or now(),
+            payload=payload,
+        )
+        return sign_event(content, self.signer.key, self.signer.method)
+
+
+class Cast:
+    def __init__(self) -> None:
+        self.notary = Signer()
+        self.foreign_notary = Signer()
+        """Another Station's, which the client can resolve but which governs nothing here."""
+        self.phone = phone = Device.of(new_did(), self.notary.id)
+        """The client under test."""
+        self.laptop = Device.of(phone.signer.did, self.notary.id, phone.control_realm_id)
+        self.peer, self.second_peer = (Device.of(new_did(), self.notary.id) for _ in range(2))
+        self.agent = Signer(fragment="runtime-key")
+        self.account_secret, self.hpke_private_key = (secrets.token_bytes(32) for _ in range(2))
+        self.namespace_keys = [secrets.token_bytes(32)]
+        """The newest first."""
+        self.grant, self.proof_key = secrets.token_urlsafe(32), SigningKey.generate()
+
+    @property
+    def signers(self) -> list[Signer]:
+        devices = (self.phone, self.laptop, self.peer, self.second_peer)
+        return [self.notary, self.foreign_notary, self.agent, *(d.signer for d in devices)]

@@ -1,0 +1,50 @@
+"""The client suite, assembled for the engine."""
+
+from collections.abc import Callable
+from functools import partial
+
+from stationcheck.arkret.clientsuite import scenarios
+from stationcheck.arkret.clientsuite.actors.target import open_client
+from stationcheck.arkret.clientsuite.mutants import MUTANTS, VARIATIONS
+from stationcheck.arkret.registry import Registry
+from stationcheck.engine.faults import declared_in
+from stationcheck.engine.scenario import Scenario
+from stationcheck.engine.suite import Feature, Program, Suite
+from stationcheck.engine.vectors import VectorReader, refuse
+from stationcheck.errors import FileError
+from stationcheck.spec.bundle import Spec
+from stationcheck.spec.clauses import load_clauses
+
+SCENARIOS = {scenario.name: scenario for scenario in declared_in(scenarios, Scenario)}
+FEATURES = {
+    "restart": Feature("state that outlives a kill"),
+    "contacts": Feature("keys derived from a namespace key, and their rotation"),
+    "new_namespace_key": Feature("making a namespace key of its own"),
+    "intents": Feature("the channel of pending intents"),
+    "deliveries": Feature("device messages, their handlers and ACKs"),
+    "welcomes": Feature("MLS Welcomes, and `lost`"),
+    "notifications": Feature("handlers for notifications"),
+    "realms": Feature("Realm streams, snapshots and current results"),
+    "roster": Feature("a Realm's members"),
+    "backfill": Feature("older history on demand"),
+    "resolve": Feature("looking up an Event's committed_event_ref"),
+    "submit": Feature("submitting an Event to a Realm"),
+}
+
+
+def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Suite:
+    registry, clauses = Registry(spec), load_clauses(spec)
+    return Suite(
+        name="client",
+        subject="client",
+        target_noun="client",
+        spec=spec,
+        clauses=clauses,
+        vectors=VectorReader("client", spec, SCENARIOS, clauses, on_fault=on_fault).read_all(),
+        features=FEATURES,
+        reach=Program(f"{__package__}.reference", partial(open_client, spec, registry)),
+        strategies={},
+        mutants=MUTANTS,
+        variations=VARIATIONS,
+        smoke_case="saved_cursor[running]",
+    )
