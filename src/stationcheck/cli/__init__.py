@@ -24,6 +24,7 @@ from stationcheck.cli.run import run
 from stationcheck.cli.selftest import selftest
 from stationcheck.cli.serve import serve
 from stationcheck.cli.validate import validate
+from stationcheck.cli.vectors import vectors
 from stationcheck.errors import UsageError, describe_exception, printable
 
 EXIT_USAGE = 2
@@ -31,12 +32,25 @@ EXIT_INCOMPLETE = 3
 
 
 @click.group(
-    commands=[run, explore, report, doctor, init, lint, validate, serve, selftest, list_, explain],
+    commands=[
+        run,
+        explore,
+        report,
+        doctor,
+        init,
+        lint,
+        validate,
+        serve,
+        selftest,
+        list_,
+        explain,
+        vectors,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="stationcheck")
 def stationcheck() -> None:
-    """Judge an Arkret Station against the specification, clause by clause.
+    """Judge an Arkret Station or client against the specification, clause by clause.
 
     Exit codes: 0 passed, 1 a fault was found, 2 bad usage or configuration, 3 incomplete.
     """

@@ -45,7 +45,7 @@ class Wire:
         with self._open(Op.SUBSCRIBE, "", None, query) as response:
             while line := response.readline(_MOST_BYTES + 1):
                 if line.strip():
-                    yield self.validated(Op.SUBSCRIBE, _parsed(line))
+                    yield self.validated(Op.SUBSCRIBE, _frame(line))
 
     def validated(self, op: Op, answer: Any) -> JsonObject:
         schema = self.registry.operations[op].response
@@ -104,6 +104,15 @@ class Wire:
 
 def _whole(response: HTTPResponse) -> bytes:
     return response.read(_MOST_BYTES + 1)
+
+
+def _frame(line: bytes) -> Any:
+    try:
+        return _parsed(line)
+    except Rejected:
+        if line.endswith(b"\n") or len(line) > _MOST_BYTES:
+            raise
+        raise Unreachable("the account stream broke off within a frame") from None
 
 
 def _parsed(data: bytes) -> Any:

@@ -160,9 +160,10 @@ async def order_of_recovery(case: ClientCase) -> None:
     station.feed.invalidate()
     newest, before = realm.main.post(12)[-1:], station.server.calls[-1]
 
-    outage = station.refuse(_REALM_READS)
-    await client.sync()
-    outage.times = 0
+    for failing in (_REALM_READS, [Op.SCAN]):
+        outage = station.refuse(failing)
+        await client.sync()
+        outage.times = 0
     await client.sync()
     asked = station.calls([Op.SUBSCRIBE, *_REALM_READS], since=before)
     refused = next((call for call in asked if call.op is Op.SUBSCRIBE and not call.accepted), None)

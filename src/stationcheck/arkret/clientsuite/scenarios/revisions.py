@@ -135,10 +135,10 @@ async def broken_off_frame(case: ClientCase) -> None:
     client = await case.synced()
     await given_shown(case, client, new_value(case))
     frame, entries = _large_frame(case, [case.key() for _ in range(4)])
-    frame.cut = True
+    frame.cut, before = True, len(case.station.feed.subscriptions)
     await client.ask("sync")
     given(expect(not frame.cut, "the client to subscribe", "it did not"))
-    if frame.call:  # it has already come back for it
+    if case.station.feed.subscriptions[before + 1 :]:  # it has already come back
         case.check("AD-5.5-8", (await client.state(frame)).shows(*entries))
     else:
         await _judge_recovery(case, client, frame, entries)
