@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from stationcheck.engine.endings import Inconclusive, Unanswered
+from stationcheck.engine.endings import Blocked, Inconclusive, Unanswered
 from stationcheck.engine.process_tree import ProcessTree, how_it_ended
+from stationcheck.engine.recorder import Ended
 from stationcheck.engine.records import Observation
 from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.waiting import deadline
@@ -203,6 +204,10 @@ class Launcher:
                 reply = await driver.call(greeting, arguments)
             yield driver, reply
             await driver.dismiss()
+        except (Blocked, Ended):  # the story is over, but the driver is as it should be
+            assert driver
+            await driver.dismiss()
+            raise
         finally:
             if driver:
                 await driver.end()
