@@ -24,7 +24,7 @@ for line in sys.stdin:
         reply["result"] = {"protocol": 1, "name": "mine", "capabilities": %r}
     if call in ("state", "contact", "resolve"):
         reply["result"] = {
-            "state": {"account_data": {}},
+            "state": dict(account_data={}, handled=[], intents=[], streams=[], members=[]),
             "contact": {"notes": []},
             "resolve": {"committed_event_ref": None},
         }[call]
@@ -41,6 +41,11 @@ def client_suite():
 def driver(folder, vice="pass"):
     file = write(folder, "driver.py", DRIVER % (CAPABILITIES, vice))
     return shlex.join([sys.executable, "-S", str(file)])
+
+
+def edited(script):
+    """The reference's driver, with each of its replies put through sed."""
+    return f"""{REFERENCE} | while read -r l; do printf '%s\\n' "$l" | sed '{script}'; done"""
 
 
 def processes_in(folder):
@@ -101,7 +106,7 @@ VICES = {
     ),
     "floods": ('[print("x" * 2**20, end="") for _ in range(64)]', "printed over 16 MiB"),
     "answers_another_id": ('request["id"] = 99', "in place of its reply to {}"),
-    "answers_nothing": ("reply = {}", 'answered {} with other than a "result" object'),
+    "answers_nothing": ("reply = {}", 'and not with a "result" object'),
     "closes_stdout": ("os.close(1); time.sleep(600)", "did not answer {}|closed its stdout"),
     "crashes_with_a_child": (f"{DETACHED}; sys.exit(7)", "and left a child that holds its pipes"),
     "leaves_a_child": (DETACHED, "exited, but left a child that holds its pipes"),
@@ -123,6 +128,18 @@ def test_a_broken_driver_is_an_error_with_its_stderr_and_leaves_no_process(
     assert "my last words" in " ".join(run.output.split())
     assert "\x1b" not in run.output
     assert processes_in(tmp_path) == []
+
+
+def test_the_cause_above_a_long_stack_is_shown(cli):
+    stack = "echo Cannot find module; for i in $(seq 40); do echo '    at Module._load'; done"
+    run = cli("run", "--suite", "client", "--client", f"({stack}) >&2; exit 1")
+    assert run.report["stopped"].endswith("Its stderr ends: Cannot find module")
+
+
+def test_a_state_without_a_declared_member_is_the_drivers_fault(cli, tmp_path):
+    forgetful = edited('s/"handled": ..,//')
+    run = cli("run", SMOKE, "--suite", "client", "--client", forgetful)
+    assert (run.code, 'its state has no "handled"' in run.reason("CS-2.2-1")) == (3, True)
 
 
 def test_a_command_that_does_not_exist_is_named(cli):
@@ -163,9 +180,7 @@ def test_no_secret_of_a_case_reaches_the_report(cli, tmp_path):
 
 
 def test_an_undeclared_capability_is_untested_until_it_is_left_out(cli):
-    modest = (
-        f"""{REFERENCE} | while read -r l; do printf '%s\\n' "$l" | sed 's/"restart", //'; done"""
-    )
+    modest = edited('s/"restart", //')
     arguments = ("run", "saved_cursor", "--suite", "client", "--client", modest)
     run = cli(*arguments)
     assert (run.code, run.reason("CS-2.2-1").endswith("--without restart")) == (3, True)

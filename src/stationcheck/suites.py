@@ -31,6 +31,7 @@ class Listed:
 SUITES = {
     DEFAULT_SUITE: Listed("stationcheck.arkret", "station"),
     "client": Listed("stationcheck.arkret.clientsuite", "client", judges_a_server=False),
+    "privacy": Listed("stationcheck.privacy", "service"),
 }
 
 

@@ -17,3 +17,4 @@ cases:
   - {id: killed_at_ack, scenario: killed_at_ack}
   - {id: failing_handler, scenario: failing_handler}
   - {id: lost_deliveries, scenario: lost_deliveries}
+  - {id: lost_in_the_list, scenario: lost_in_the_list}

@@ -9,6 +9,7 @@ cases:
   - {id: limited_streams, scenario: limited_streams}
   - {id: unexplained_jump, scenario: unexplained_jump}
   - {id: floor_is_no_gap, scenario: floor_is_no_gap}
+  - {id: floor_off_the_chain, scenario: floor_off_the_chain}
   - {id: initial_tails, scenario: initial_tails}
   - {id: tail_off_its_snapshot, scenario: tail_off_its_snapshot}
   - {id: first_screen, scenario: first_screen}

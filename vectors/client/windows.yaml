@@ -10,4 +10,5 @@ cases:
   - {id: unflagged_window, scenario: unflagged_window}
   - {id: display_preview, scenario: display_preview}
   - {id: scan_above_a_floor, scenario: scan_above_a_floor}
+  - {id: scan_of_a_neighbour, scenario: scan_of_a_neighbour}
   - {id: scan_of_a_broken_chain, scenario: scan_of_a_broken_chain}

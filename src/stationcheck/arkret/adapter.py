@@ -210,7 +210,4 @@ CALLS = CallTable(
     calls=tuple(call for call in list(globals().values()) if isinstance(call, Call)),
     secret_members=frozenset({"signing_key", "proof_key", "hpke_private_key", "grant", "token"}),
 )
-HOOKS = frozenset(call.route.partition("/")[0] for call in CALLS.calls) - {
-    "capabilities",
-    "devices",
-}
+HOOKS = CALLS.capabilities - {"capabilities", "devices"}

@@ -17,6 +17,8 @@ from stationcheck.engine.serving import ServeOptions
 
 
 def build_app(options: ServeOptions, database: Path) -> web.Application:
+    for given in options.stores.values():
+        raise given.error("is for another suite. The Station keeps all in --db.")
     parts = chosen_parts(options.mutants, options.variation, MUTANTS, VARIATIONS)
     registry = Registry(options.spec).with_own_schemas()
     station, second = (Station(registry, file, parts) for file in (database, Path(":memory:")))

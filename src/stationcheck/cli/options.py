@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import click
 
 from stationcheck.configuration.sources import FILE_NAME
-from stationcheck.configuration.table import MAX_SEED, SETTINGS, TABLES, Given, path, token, url
-from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, DEFAULT_SUITE
+from stationcheck.configuration.table import MAX_SEED, SETTINGS, TABLES, path, token, url
+from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, DEFAULT_SUITE, Given
 from stationcheck.suites import SUITES
 
 Command = TypeVar("Command", bound=Callable[..., Any])

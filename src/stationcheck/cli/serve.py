@@ -6,6 +6,8 @@ from pathlib import Path
 import click
 
 from stationcheck.cli import options
+from stationcheck.configuration.sources import from_flags
+from stationcheck.configuration.table import TABLES
 from stationcheck.suites import reference_builder
 
 
@@ -31,6 +33,13 @@ from stationcheck.suites import reference_builder
     callback=options.as_path,
     help="Its SQLite database.  [default: a temporary one]",
 )
+@click.option(
+    "--store",
+    "stores",
+    metavar="NAME=URL",
+    multiple=True,
+    help="For --suite privacy: its database, cache or objects, in place of a file or folder.",
+)
 @options.spec
 @options.mutants
 @options.variation
@@ -42,6 +51,7 @@ def serve(
     port: int,
     public_url: str | None,
     db: Path | None,
+    stores: tuple[str, ...],
     overlay: Path | None,
     mutants: tuple[str, ...],
     variation: str | None,
@@ -52,6 +62,7 @@ def serve(
     from stationcheck.engine.interrupts import run_interruptibly
     from stationcheck.spec.bundle import Spec
 
+    given = from_flags({"stores": stores}).entries["stores"]
     chosen = serving.ServeOptions(
         spec=Spec(overlay),
         host=host,
@@ -61,6 +72,7 @@ def serve(
         mutants=mutants,
         variation=variation,
         control_token=options.control_token(),
+        stores=dict(TABLES["stores"].read(*entry) for entry in given),
     )
     build = reference_builder(suite_name)
     run = serving.serve_in_turn if in_turn else serving.serve

@@ -14,13 +14,14 @@ from stationcheck.configuration.sources import (
     from_file,
     from_flags,
 )
-from stationcheck.configuration.table import SETTINGS, TABLES, Given, path
+from stationcheck.configuration.table import SETTINGS, SUITE_TABLES, TABLES, path
 from stationcheck.engine.settings import (
     DEFAULT_JOBS,
     DEFAULT_START_TIMEOUT,
     DEFAULT_SUITE,
     DEFAULT_TIMEOUT,
     SERVER_LOG,
+    Given,
     Settings,
     Start,
     Transcripts,
@@ -111,6 +112,7 @@ class Configuration:
             adapter=self.get("adapter"),
             adapter_folder=adapter.folder if adapter else Path(),
             adapter_options=self._table("adapter_options"),
+            suite_options={name: self._table(name) for name in SUITE_TABLES},
             adapter_timeout=self.get("adapter_timeout"),
             mutants=mutants,
             variation=variation,

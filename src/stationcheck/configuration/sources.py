@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from stationcheck.configuration.table import SETTINGS, TABLES, Given, fold
-from stationcheck.engine.settings import VARIABLE_PREFIX, variable_of
+from stationcheck.configuration.table import SETTINGS, TABLES, fold
+from stationcheck.engine.settings import VARIABLE_PREFIX, Given, variable_of
 from stationcheck.errors import FileError, UsageError, did_you_mean
 from stationcheck.textfile import as_text, read_bytes
 

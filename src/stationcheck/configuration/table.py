@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,13 @@ from stationcheck.engine.settings import (
     DEFAULT_START_TIMEOUT,
     DEFAULT_SUITE,
     DEFAULT_TIMEOUT,
+    Given,
     Shard,
     Transcripts,
     base_url,
     not_empty,
 )
-from stationcheck.errors import UsageError, did_you_mean
+from stationcheck.errors import did_you_mean
 from stationcheck.suites import SUITES
 
 MAX_SEED = 2**53 - 1
@@ -27,20 +28,6 @@ _MOST_SHARDS = 1000
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _BASE_PATH = re.compile(r"[\w.~%!$&'()*+,;=@/-]*", re.ASCII)
 _FRAMING_HEADERS = {"host", "content-length", "content-encoding", "transfer-encoding", "upgrade"}
-
-
-@dataclass(frozen=True)
-class Given:
-    """A value as its source has it. No message repeats one, since it may be a secret."""
-
-    value: Any = field(repr=False)
-    where: str
-    """A flag, a variable, or a file's line and key."""
-    folder: Path = Path()
-    """What a relative path starts from."""
-
-    def error(self, cause: str) -> UsageError:
-        return UsageError(f"{self.where} {cause}")
 
 
 def text(given: Given) -> str:
@@ -163,6 +150,12 @@ def _adapter_option(name: str, given: Given) -> tuple[str, Any]:
     if not (name := fold(name)).isidentifier():
         raise given.error("must be an option's name with its value, as in tenant=test.")
     return name, given.value
+
+
+def _suite_option(name: str, given: Given) -> tuple[str, Given]:
+    if not (name := fold(name)).isidentifier():
+        raise given.error("must be a name with its value, as in NAME=VALUE.")
+    return name, replace(given, value=text(given))
 
 
 def fold(name: str) -> str:
@@ -303,5 +296,10 @@ TABLES = {
     for table in (
         Table("headers", "header", _header, ":", "Send this header to your server."),
         Table("adapter_options", "adapter_option", _adapter_option, "=", "For a Python adapter."),
+        Table("stores", "store", _suite_option, "=", "For --suite privacy: search this store."),
+        Table(
+            "members", "member", _suite_option, "=", "For --suite privacy: your name for a member."
+        ),
     )
 }
+SUITE_TABLES = [name for name, table in TABLES.items() if table.read is _suite_option]

@@ -37,6 +37,10 @@ class CallTable:
     calls: tuple[Call, ...]
     secret_members: frozenset[str]
 
+    @property
+    def capabilities(self) -> frozenset[str]:
+        return frozenset(call.route.partition("/")[0] for call in self.calls)
+
     def register_secrets(self, secrets: Secrets, result: Any) -> None:
         for name, member in members(result).items():
             if name in self.secret_members and isinstance(member, str):

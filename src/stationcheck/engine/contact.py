@@ -32,6 +32,7 @@ class Contact:
                 raise UsageError(f"The header {name} is the runner's to send, and cannot be set.")
         self.suite, self.settings = suite, settings
         self._backend = backend
+        self._options = suite.judges_a_server and suite.server.read_options(settings.suite_options)
         self.secrets = secrets_in(settings)
         self.flags = tuple(self.secrets.scrub(word, len(word)) for word in settings.flags)
         self.transport = Transport.of(settings)
@@ -91,7 +92,10 @@ class Contact:
                 server = await stack.enter_async_context(
                     started_server(start, http, self._probes(url), variables, log)
                 )
-            yield Access(url, http, backend, adapter_timeout, self.secrets, server)
+            is_ours = settings.is_embedded or settings.at_reference
+            yield Access(
+                url, http, backend, adapter_timeout, self.secrets, server, is_ours, self._options
+            )
 
     def _probes(self, url: str) -> list[Outgoing]:
         """The command may start a sidecar with the control API, too."""

@@ -96,7 +96,7 @@ class Driver:
                 answer = await self._next_line(name)
         except Unanswered:
             what = f"did not answer {name} within {self._launcher.timeout:g} s"
-            advice = ", or did not end its line" if self._stdout.data else ""
+            advice = ", or did not end its line" if self._stdout.data else ", or did not flush"
             raise self.fault(what + advice, Unanswered) from None
         with suppress(ValueError):
             if (reply := members(parse_json(answer))).get("id") == number:
@@ -134,7 +134,9 @@ class Driver:
         printed = self._launcher.secrets.scrub(printed, len(printed)).strip()
         if not printed:
             return kind(f"the driver {what}. Its stderr is empty")
-        end = " ".join(printed[-_SHOWN_IN_REASON:].split())
+        # A stack trace is indented, and the words that matter stand above or below it.
+        words = " ".join(line for line in printed.splitlines() if not line[:1].isspace()).split()
+        end = " ".join(words)[-_SHOWN_IN_REASON:]
         evidence = Observation("stderr", printed[-_SHOWN_AS_EVIDENCE:])
         return kind(f"the driver {what}. Its stderr ends: {end}", evidence)
 

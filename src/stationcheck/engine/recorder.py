@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NoReturn, Self
 
-from stationcheck.engine.endings import Inconclusive, Unjudged
+from stationcheck.engine.endings import Blocked, Inconclusive, Unjudged
 from stationcheck.engine.records import Evidence, Result, Verdict
 from stationcheck.spec.clauses import Clause
 
@@ -29,6 +29,13 @@ class Expectation:
 
 def first_broken(expectations: Iterable[Expectation]) -> Expectation:
     return next((each for each in expectations if not each), Expectation(True, "", ""))
+
+
+def given(expectation: Expectation) -> None:
+    """Set-up may block a case but never blames: other cases judge what it relies on."""
+    if not expectation:
+        reason = f"set-up expected {expectation.expected}; got {expectation.actual}"
+        raise Blocked(reason, *expectation.evidence)
 
 
 class Ended(Exception):

@@ -104,7 +104,8 @@ class Selftest:
 
         async def hosted(subject: Mutant | Variation) -> Settings:
             chosen = await embedded(subject)
-            return Settings(self.seed, url=await host.next_turn(chosen.mutants, chosen.variation))
+            url = await host.next_turn(chosen.mutants, chosen.variation)
+            return Settings(self.seed, url=url, at_reference=True)
 
         if not self.suite.judges_a_server:
             yield embedded

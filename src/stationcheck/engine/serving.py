@@ -6,7 +6,7 @@ import os
 import socket
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from stationcheck.engine.interrupts import unless_stopped
-from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE
+from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, Given
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import parse_json
 from stationcheck.spec.bundle import Spec
@@ -34,6 +34,7 @@ class ServeOptions:
     mutants: tuple[str, ...]
     variation: str | None
     control_token: str | None = field(repr=False)
+    stores: Mapping[str, Given]
 
 
 BuildApp = Callable[[ServeOptions, Path], web.Application]

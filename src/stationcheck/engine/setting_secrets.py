@@ -26,11 +26,14 @@ def secrets_in(settings: Settings) -> Secrets:
         secrets.add_lasting(secret)
     named_secrets(secrets, settings.headers)
     named_secrets(secrets, settings.adapter_options)
-    for command in (start.command for start in (settings.start, settings.client) if start):
-        _url_passwords(secrets, command)
+    commands = [start.command for start in (settings.start, settings.client) if start]
+    options = [given.value for table in settings.suite_options.values() for given in table.values()]
+    for command in (*commands, *(option.replace("&", " ") for option in options)):
         for value in (found.strip("\"'") for found in _IN_COMMAND.findall(command)):
             if not value.startswith("$") and len(value) > 1:
                 secrets.add_lasting(value)
+    for text in (*commands, *options):
+        _url_passwords(secrets, text)
     return secrets
 
 

@@ -27,6 +27,24 @@ CONTROL_TOKEN_VARIABLE = variable_of("control_token")
 
 
 @dataclass(frozen=True)
+class Given:
+    """A value as its source has it. No message repeats one, since it may be a secret."""
+
+    value: Any = field(repr=False)
+    where: str
+    """A flag, a variable, or a file's line and key."""
+    folder: Path = Path()
+    """What a relative path starts from."""
+
+    def error(self, cause: str) -> UsageError:
+        return UsageError(f"{self.where} {cause}")
+
+
+SuiteOptions = Mapping[str, Mapping[str, Given]]
+"""Tables of text that only a suite understands."""
+
+
+@dataclass(frozen=True)
 class Shard:
     index: int
     """From 1."""
@@ -61,6 +79,8 @@ class Settings:
     selectors: tuple[str, ...] = ()
     url: str | None = None
     """With any base path. Without a URL, the reference server is started and judged."""
+    at_reference: bool = False
+    """The URL is that of a reference server which we have started."""
     start: Start | None = None
     client: Start | None = None
     """For a suite that judges no server. Without it, the reference client is judged."""
@@ -76,6 +96,7 @@ class Settings:
     adapter_folder: Path = Path()
     adapter_options: Mapping[str, Any] = field(default_factory=dict, repr=False)
     adapter_timeout: float | None = None
+    suite_options: SuiteOptions = field(default_factory=dict)
     mutants: tuple[str, ...] = ()
     variation: str | None = None
     killable: bool = False

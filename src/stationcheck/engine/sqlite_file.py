@@ -14,14 +14,16 @@ class SqliteFile:
     format: ClassVar[int]
     application_id: ClassVar[int]
     tables: ClassVar[Path]
+    exclusive: ClassVar[bool] = True
+    """A second process on the file would miss what this one keeps in memory."""
 
     def __init__(self, file: Path) -> None:
         try:
             self._connection = sqlite3.connect(file, isolation_level=None, timeout=1)
             self.execute = self._connection.execute
             self._adopt(file)
-            # A second process on the file would miss what this one keeps in memory.
-            self.execute("PRAGMA locking_mode = EXCLUSIVE")
+            if self.exclusive:
+                self.execute("PRAGMA locking_mode = EXCLUSIVE")
             self.execute("PRAGMA journal_mode = WAL")
             self.execute("PRAGMA synchronous = FULL")
         except sqlite3.Error as error:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Protocol
+from typing import Any, Protocol
 
 from stationcheck.engine.adapter import Backend, CallTable
 from stationcheck.engine.driver import Launcher
@@ -15,6 +15,7 @@ from stationcheck.engine.recorder import Recorder
 from stationcheck.engine.records import CaseRecord
 from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.scenario import Case
+from stationcheck.engine.settings import SuiteOptions
 from stationcheck.engine.started_server import StartedServer
 from stationcheck.engine.vectors import Vector
 from stationcheck.jsondata import JsonObject
@@ -33,6 +34,9 @@ class Access:
     secrets: Secrets
     server: StartedServer | None
     """If --start started it."""
+    is_reference: bool
+    options: Any
+    """What the suite has made of its own settings."""
 
 
 class Target(Protocol):
@@ -79,6 +83,12 @@ class Strategy:
     needs: frozenset[str] = frozenset()
 
 
+def _no_options(tables: SuiteOptions) -> None:
+    for table in tables.values():
+        for given in table.values():
+            raise given.error("is for another suite. See --suite.")
+
+
 @dataclass(frozen=True)
 class Server:
     """How to reach a target that answers HTTP, with an adapter beside it."""
@@ -91,6 +101,8 @@ class Server:
     open_target: Callable[[Access], Awaitable[Target]]
     examine: Callable[[Access, Examination], Awaitable[None]]
     """The suite's own steps of `doctor`."""
+    read_options: Callable[[SuiteOptions], Any] = _no_options
+    """Raises UsageError."""
 
 
 @dataclass(frozen=True)

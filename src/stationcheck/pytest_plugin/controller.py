@@ -65,6 +65,7 @@ class Controller(Cases):
             settings = replace(
                 settings,
                 url=access.url if access else settings.url,
+                at_reference=settings.is_embedded,
                 start=None,
                 adapter=None,
                 adapter_options={},

@@ -7,7 +7,7 @@ from stationcheck.engine.redaction import MARK
 from stationcheck.engine.run_record import Judged, Run
 from stationcheck.engine.settings import DEFAULT_SUITE
 
-_FREE_TEXT_FLAGS = ("--start", "--client", "--header", "--adapter-option")
+_FREE_TEXT_FLAGS = ("--start", "--client", "--header", "--adapter-option", "--store")
 
 
 def suite_flags(suite: str) -> list[str]:

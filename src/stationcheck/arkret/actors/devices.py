@@ -20,7 +20,7 @@ from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import Op, Verb
 from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.racing import StartingGate
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import given
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.schemas import Schema
 
@@ -73,13 +73,6 @@ def ensure_lawful(schema: Schema | None, value: object) -> None:
     """A Station could rightly refuse what the run's own schemas forbid, and we would blame it."""
     if schema and (violation := schema.violation(value)):
         raise Blocked(f"stationcheck cannot build what {schema.reference} demands: {violation}")
-
-
-def given(expectation: Expectation) -> None:
-    """Set-up may block a case but never blames: other cases judge what it relies on."""
-    if not expectation:
-        reason = f"set-up expected {expectation.expected}; got {expectation.actual}"
-        raise Blocked(reason, *expectation.evidence)
 
 
 def _may_have_met_itself(write: Write, reply: Reply) -> bool:

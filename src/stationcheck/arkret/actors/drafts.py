@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from stationcheck.arkret.actors.contrast import ABSENT, contrasting
-from stationcheck.arkret.actors.devices import Device, HpkeKey, Write, ensure_lawful, given
+from stationcheck.arkret.actors.devices import Device, HpkeKey, Write, ensure_lawful
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.frames import INTENT_KEY, Item, intent_key
 from stationcheck.arkret.actors.link import Request
@@ -16,7 +16,7 @@ from stationcheck.arkret.protocol.encoding import HOUR_MS, digest, from_b64u, ti
 from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.arkret.registry import Channel, Op, Verb
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.jsondata import JsonObject, JsonPath, members, same_json, show_json
 
 SOURCE = "source_pending_event_id"

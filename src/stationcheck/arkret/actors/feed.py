@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Self
 
 from stationcheck.arkret.actors import monitors
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.frames import TERMINAL_KINDS, TO_DEVICE, Frame, Item, delivery_id
 from stationcheck.arkret.actors.keys import ordinary_key
 from stationcheck.arkret.actors.link import Request
@@ -24,7 +24,7 @@ from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import NDJSON, Channel, Op, Verb
 from stationcheck.engine.endings import Inconclusive
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import Exchange
 from stationcheck.engine.responses import OpenResponse, Oversized
 from stationcheck.engine.waiting import together, waiting_for

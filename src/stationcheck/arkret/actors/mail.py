@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from stationcheck.arkret.actors.devices import Device, ensure_lawful, given
+from stationcheck.arkret.actors.devices import Device, ensure_lawful
 from stationcheck.arkret.actors.frames import delivery_id
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.replies import Reply
@@ -13,7 +13,7 @@ from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u, timestamp
 from stationcheck.arkret.protocol.ids import uuid7_id
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.endings import Inconclusive
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import Exchange
 from stationcheck.jsondata import JsonObject, elements, members
 

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.drafts import Proposal, consuming, propose
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.mail import Letter, batch, given_sent, letter, mailbox
@@ -17,7 +17,7 @@ from stationcheck.arkret.explore.verdicts import (
     judge_history,
 )
 from stationcheck.arkret.registry import Verb
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import CaseRecord
 from stationcheck.engine.scenario import Demands, generated_case, scenario
 from stationcheck.engine.suite import Lab

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, Write, given
+from stationcheck.arkret.actors.devices import Device, Write
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.replies import Reading, Reply, SessionRefused, is_revision
@@ -16,7 +16,7 @@ from stationcheck.arkret.explore.linearizability import Operation, Outcome
 from stationcheck.arkret.registry import Verb
 from stationcheck.arkret.scenarios.convergence import shows_only, shows_state
 from stationcheck.engine.endings import Inconclusive
-from stationcheck.engine.recorder import first_broken
+from stationcheck.engine.recorder import first_broken, given
 from stationcheck.engine.records import Exchange
 from stationcheck.engine.waiting import deadline
 from stationcheck.jsondata import members, show_json

@@ -1,7 +1,7 @@
 """Client Sync §5.2: a basis names the very prefix below its window, and can be fetched."""
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.realms.buckets import Window
@@ -14,7 +14,7 @@ from stationcheck.arkret.registry import History
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
 from stationcheck.arkret.scenarios.windows import BUCKETS, first_window
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation, first_broken
+from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import elements, members, same_json
 

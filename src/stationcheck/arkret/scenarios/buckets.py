@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.realms.buckets import Window
 from stationcheck.arkret.actors.realms.reads import history
@@ -15,7 +15,7 @@ from stationcheck.arkret.actors.realms.subscribing import (
     rows_come,
     windows_come,
 )
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.engine.waiting import in_turns
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.mail import (
@@ -20,7 +20,7 @@ from stationcheck.arkret.actors.station_values import given_quarantined
 from stationcheck.arkret.scenarios.common import release
 from stationcheck.arkret.scenarios.deliveries import BOTH, given_expired
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns
 

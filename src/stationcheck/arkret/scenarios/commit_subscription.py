@@ -4,14 +4,13 @@ import asyncio
 from contextlib import suppress
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import given
 from stationcheck.arkret.actors.polling import GAP, SILENCE_SECONDS, Refused
 from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import history
 from stationcheck.arkret.actors.realms.rows import unbroken
 from stationcheck.arkret.actors.realms.streams import traces_of, untold
 from stationcheck.arkret.scenarios.buckets import BY_HOOK, through_hook
-from stationcheck.engine.recorder import first_broken
+from stationcheck.engine.recorder import first_broken, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import show_json
 

@@ -3,7 +3,7 @@
 import secrets
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.realms.reads import (
     Snapshot,
@@ -21,7 +21,7 @@ from stationcheck.arkret.protocol.signed_objects import ASSERTION, SNAPSHOT
 from stationcheck.arkret.registry import History
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation, first_broken
+from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import JsonObject, members, same_json, show_json
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed, subscription_refused
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.mail import (
@@ -22,7 +22,7 @@ from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import CURSOR_REVOCATION_FEATURE, Channel, Op, Verb
 from stationcheck.arkret.scenarios.common import still_shows
 from stationcheck.arkret.scenarios.deliveries import BOTH, given_stream_tokens_work
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.jsondata import JsonObject, members
 

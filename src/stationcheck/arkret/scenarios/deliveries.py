@@ -2,7 +2,7 @@
 
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.contrast import ABSENT, contrasting
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed, subscription_refused
 from stationcheck.arkret.actors.mail import (
     Letter,
@@ -16,7 +16,7 @@ from stationcheck.arkret.actors.mail import (
     mailbox,
 )
 from stationcheck.arkret.scenarios.common import free_of, short_lived, until_past
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import members, same_json
 

@@ -1,7 +1,6 @@
 """Client Sync §4.1: the stream list finds every stream that has a chain and may be known."""
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import given
 from stationcheck.arkret.actors.realms.reads import Discovered, discover, history, scan
 from stationcheck.arkret.actors.realms.rows import key_of, names_commit, names_head
 from stationcheck.arkret.actors.realms.streams import Stream
@@ -12,7 +11,7 @@ from stationcheck.arkret.actors.realms.subscribing import (
 )
 from stationcheck.arkret.registry import History
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
-from stationcheck.engine.recorder import Expectation, first_broken
+from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import members
 

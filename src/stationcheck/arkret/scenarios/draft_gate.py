@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import REVISION, Device, Write, given
+from stationcheck.arkret.actors.devices import REVISION, Device, Write
 from stationcheck.arkret.actors.drafts import (
     SOURCE,
     Proposal,
@@ -27,7 +27,7 @@ from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.arkret.scenarios.common import refused_without_effect, release, still_shows
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.engine.waiting import in_turns
 

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.encoding import b64u, digest
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.arkret.scenarios.common import still_shows, stored_or_refused
+from stationcheck.engine.recorder import given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import JsonObject
 

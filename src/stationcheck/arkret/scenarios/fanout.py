@@ -2,13 +2,13 @@
 
 from stationcheck.arkret import adapter
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed, hinted_key
 from stationcheck.arkret.actors.frames import TO_DEVICE, Item
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.registry import Channel, KeyRow, Verb
 from stationcheck.arkret.scenarios.common import free_of
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import members
 

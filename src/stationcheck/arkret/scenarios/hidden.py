@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.realms import mls
@@ -29,7 +29,7 @@ from stationcheck.arkret.actors.realms.subscribing import (
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.registry import Op
 from stationcheck.arkret.scenarios.buckets import BY_HOOK, WITH_CIRCLES, through_hook
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import JsonPath, members, pointer, show_json
 

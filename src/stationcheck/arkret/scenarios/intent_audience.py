@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.drafts import Proposal, given_consumed, given_proposed
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.mail import given_sent
@@ -14,7 +14,7 @@ from stationcheck.arkret.actors.stream_monitors import MAX_ITEMS
 from stationcheck.arkret.registry import Channel
 from stationcheck.arkret.scenarios.common import free_of
 from stationcheck.arkret.scenarios.draft_gate import DRAFTS
-from stationcheck.engine.recorder import Expectation, first_broken
+from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns, meanwhile
 

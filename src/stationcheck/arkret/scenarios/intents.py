@@ -1,7 +1,7 @@
 """Client Sync §3.3: what the pending-intent channel shows through an intent's life."""
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.drafts import (
     Proposal,
     consuming,
@@ -26,7 +26,7 @@ from stationcheck.arkret.scenarios.common import (
     until_past,
 )
 from stationcheck.arkret.scenarios.draft_gate import DRAFTS
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
 
 

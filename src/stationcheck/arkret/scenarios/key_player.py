@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, Write, given
+from stationcheck.arkret.actors.devices import Device, Write
 from stationcheck.arkret.actors.replies import Listing, Reading, Reply
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.arkret.scenarios.model import Answer, Prediction, ReadBack, Register
 from stationcheck.arkret.scenarios.step_plan import Step
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import Evidence
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.mail import Letter, mailbox
 from stationcheck.arkret.actors.realms import mls
@@ -16,7 +16,7 @@ from stationcheck.arkret.scenarios.capacity import filled, free_one_place
 from stationcheck.arkret.scenarios.common import free_of
 from stationcheck.arkret.scenarios.deliveries import emptied_by, streamed, unaltered
 from stationcheck.arkret.scenarios.mls_gate import MLS, group_state
-from stationcheck.engine.recorder import Expectation, first_broken
+from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.engine.waiting import together
 from stationcheck.jsondata import same_json

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.realms import mls
 from stationcheck.arkret.actors.realms.reads import given_snapshot, history
 from stationcheck.arkret.actors.realms.rows import key_of
 from stationcheck.arkret.actors.realms.streams import Realm, Stream
 from stationcheck.arkret.actors.replies import Reply, is_revision
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation, first_broken
+from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.jsondata import JsonObject, members
 

@@ -7,14 +7,14 @@ and a case passes the limit once all of that data has come.
 from collections.abc import Sequence
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.drafts import Proposal, given_consumed, given_proposed, propose
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.stream_monitors import MAX_ITEMS, MAX_ROUND_FRAMES, MIB
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.registry import Channel, KeyRow, Verb
 from stationcheck.arkret.scenarios.draft_gate import DRAFTS
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns
 from stationcheck.jsondata import members

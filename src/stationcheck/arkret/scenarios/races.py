@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from itertools import cycle
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.replies import Reading, Reply
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.encrypted_value import BadEnvelope
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.arkret.scenarios.common import collect_tombstone, release, still_shows
 from stationcheck.engine.racing import StartingGate
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.engine.waiting import in_turns, together
 

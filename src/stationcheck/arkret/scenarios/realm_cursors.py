@@ -4,7 +4,6 @@ import asyncio
 from contextlib import suppress
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import given
 from stationcheck.arkret.actors.feed import Feed, subscription_refused
 from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
@@ -24,7 +23,7 @@ from stationcheck.arkret.scenarios.cursors import (
     tamperings,
     working_cursor,
 )
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import meanwhile
 from stationcheck.jsondata import show_json

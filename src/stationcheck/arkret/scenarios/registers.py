@@ -4,7 +4,6 @@ from dataclasses import replace
 from random import Random
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import given
 from stationcheck.arkret.actors.keys import FREE_TEXT, fresh_key, is_creatable, unfillable
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.replies import Reply
@@ -22,7 +21,7 @@ from stationcheck.arkret.scenarios.common import (
     stored_or_refused,
 )
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns
 

@@ -4,7 +4,6 @@ from itertools import pairwise
 from math import ceil
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import given
 from stationcheck.arkret.actors.realms.reads import (
     BACKWARD,
     FORWARD,
@@ -22,7 +21,7 @@ from stationcheck.arkret.actors.realms.subscribing import given_windows, heads_c
 from stationcheck.arkret.actors.stream_monitors import MIB
 from stationcheck.arkret.registry import History
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation, first_broken
+from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.responses import LARGE_ANSWER_BYTES, Oversized
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.engine.waiting import together

@@ -5,7 +5,7 @@ from functools import partial
 from http import HTTPStatus
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed, subscription_refused
 from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.realms.buckets import each_stream_once
@@ -23,7 +23,7 @@ from stationcheck.arkret.actors.realms.subscribing import (
 )
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES, many_circles
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation, first_broken
+from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import JsonObject
 

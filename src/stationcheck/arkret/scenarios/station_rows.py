@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from stationcheck.arkret import adapter
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.drafts import given_proposed
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.mail import acknowledge, mailbox
@@ -19,7 +19,7 @@ from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.registry import Channel, KeyRow
 from stationcheck.arkret.scenarios.common import almost, past_retention, release
 from stationcheck.arkret.scenarios.paging import TWO_PAGES, many_keys
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import Observation
 from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns

@@ -5,7 +5,7 @@ from functools import partial
 from urllib.parse import urlencode
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, carrying, given
+from stationcheck.arkret.actors.devices import Device, carrying
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.frames import TO_DEVICE
 from stationcheck.arkret.actors.link import Request
@@ -19,7 +19,7 @@ from stationcheck.arkret.protocol.encoding import b64u
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.registry import Channel, Op, Verb
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import STATUS
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import JsonObject, members, show_json

@@ -1,7 +1,7 @@
 """Client Sync §4: a bucket with too many streams is cut by rule, and starves none of them."""
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.realms.reads import discover
 from stationcheck.arkret.actors.realms.streams import Realm, Stream
@@ -13,7 +13,7 @@ from stationcheck.arkret.actors.realms.subscribing import (
 )
 from stationcheck.arkret.scenarios.buckets import BY_HOOK, WITH_CIRCLES, many_circles
 from stationcheck.arkret.scenarios.discovery import lists_all
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.jsondata import elements
 

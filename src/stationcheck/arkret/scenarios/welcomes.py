@@ -1,7 +1,6 @@
 """Client Sync §10: Welcomes share the queue with messages, and are all that an Agent's holds."""
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import given
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.mail import (
     acknowledge,
@@ -11,6 +10,7 @@ from stationcheck.arkret.actors.mail import (
     mailbox,
 )
 from stationcheck.arkret.scenarios.deliveries import BOTH, emptied_by, streamed, unaltered
+from stationcheck.engine.recorder import given
 from stationcheck.engine.scenario import scenario
 
 _AGENT_QUEUE = ("queue", "agents", "welcomes")

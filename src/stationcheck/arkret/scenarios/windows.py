@@ -1,7 +1,7 @@
 """Client Sync §5.2: a window above position 0 has a basis, or is a preview."""
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.realms.buckets import Window
 from stationcheck.arkret.actors.realms.reads import given_snapshot, history
@@ -10,7 +10,7 @@ from stationcheck.arkret.actors.realms.subscribing import given_windows, realm_f
 from stationcheck.arkret.registry import History
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation, first_broken
+from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import Demands, scenario
 
 BUCKETS = ("realms", "stream")

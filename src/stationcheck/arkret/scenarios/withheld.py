@@ -1,7 +1,6 @@
 """Client Sync §11: a Commit whose Event is hidden still holds its place in the chain."""
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import given
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import (
@@ -19,7 +18,7 @@ from stationcheck.arkret.actors.realms.subscribing import (
     rows_come,
 )
 from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
-from stationcheck.engine.recorder import Expectation, first_broken
+from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import members, show_json
 

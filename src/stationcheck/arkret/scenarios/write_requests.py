@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import REVISION, carrying, given
+from stationcheck.arkret.actors.devices import REVISION, carrying
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.canonical import encode
@@ -16,6 +16,7 @@ from stationcheck.arkret.scenarios.common import (
     stored_or_refused,
 )
 from stationcheck.arkret.scenarios.forgeries import FORGERIES, Forgery, Material
+from stationcheck.engine.recorder import given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import JsonObject
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from stationcheck.arkret import adapter
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.mail import Letter
 from stationcheck.arkret.actors.realms.reads import history
@@ -18,7 +18,7 @@ from stationcheck.arkret.protocol.ids import uuid7_id
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.adapter import Call
 from stationcheck.engine.endings import Inconclusive
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.jsondata import JsonObject, members, parse_json, show_json
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.realms.rows import Row, key_of, rows_in
 from stationcheck.arkret.actors.realms.streams import Realm, Stream
@@ -13,6 +13,7 @@ from stationcheck.arkret.actors.sessions import FixedHeaders
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.endings import Inconclusive
+from stationcheck.engine.recorder import given
 from stationcheck.jsondata import JsonObject, elements, members
 
 Direction = Literal["after_position", "before_position"]

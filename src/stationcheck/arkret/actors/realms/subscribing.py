@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from stationcheck.arkret.actors.devices import Device, given
+from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.realms.reads import BACKWARD, scan
 from stationcheck.arkret.actors.realms.streams import Message, Stream, absent_from
 from stationcheck.arkret.actors.stream_monitors import MIB
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.jsondata import JsonObject
 
 _BUDGET_BYTES = 48 * MIB

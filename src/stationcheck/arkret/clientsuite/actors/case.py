@@ -14,16 +14,9 @@ from stationcheck.arkret.protocol.encoding import b64u
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.driver import Launcher
 from stationcheck.engine.endings import Blocked
-from stationcheck.engine.recorder import Expectation, Recorder
+from stationcheck.engine.recorder import Recorder
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
-
-
-def given(expectation: Expectation) -> None:
-    """Set-up, and the honest control before a lie: it may block the case, and never blames."""
-    if not expectation:
-        reason = f"set-up: expected {expectation.expected}; got {expectation.actual}"
-        raise Blocked(reason, *expectation.evidence)
 
 
 @dataclass
@@ -37,7 +30,7 @@ class ClientCase:
 
     def __post_init__(self) -> None:
         self.check, self.require = self._recorder.check, self._recorder.require
-        self.watch = self._recorder.watch
+        self.watch, self.not_applicable = self._recorder.watch, self._recorder.not_applicable
         self.station = ScriptedStation(self.registry)
 
     async def start(self, station: ScriptedStation | None = None) -> Client:

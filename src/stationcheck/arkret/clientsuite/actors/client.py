@@ -65,7 +65,9 @@ class Client:
         return await self.state(*earlier, frame)
 
     async def state(self, *cited: Cited) -> View:
-        return View(await self.given("state"), cited)
+        state = await self.given("state")
+        self._conversation.check_state(state)
+        return View(state, cited)
 
     async def next_subscription(self) -> Subscription | None:
         """Shows the cursor that the client holds. None if it has stopped syncing."""

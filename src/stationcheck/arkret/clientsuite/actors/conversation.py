@@ -6,10 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from stationcheck.engine.driver import Driver, Launcher
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.spec.bundle import Spec
 
 VERSION = 1
+
+_STATE_MEMBERS = {
+    **dict.fromkeys(("deliveries", "welcomes", "notifications"), "handled"),
+    "intents": "intents",
+    "realms": "streams",
+    "roster": "members",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,12 @@ class Conversation:
         self.spec.own_schema("driver", f"{name}_arguments").validator.validate(arguments)
         return _outcome(self.spec, self.driver, name, await self.driver.call(name, arguments))
 
+    def check_state(self, state: JsonObject) -> None:
+        """A member that is missing would read as a client that has kept nothing."""
+        for capability in map(str.lower, self.hello["capabilities"]):
+            if (member := _STATE_MEMBERS.get(capability)) and member not in state:
+                raise self.driver.fault(f'declares {capability}, but its state has no "{member}"')
+
 
 @asynccontextmanager
 async def converse(spec: Spec, launcher: Launcher) -> AsyncIterator[Conversation]:
@@ -41,7 +54,8 @@ async def converse(spec: Spec, launcher: Launcher) -> AsyncIterator[Conversation
 
 def _outcome(spec: Spec, driver: Driver, name: str, reply: JsonObject) -> Outcome:
     if spec.own_schema("driver", "reply").violation(reply):
-        raise driver.fault(f'answered {name} with other than a "result" object or a "refused" text')
+        due = 'a "result" object or a "refused" text'
+        raise driver.fault(f"answered {name} with {show_json(reply)[:100]}, and not with {due}")
     if "refused" in reply:
         return Outcome({}, reply["refused"])
     if violation := spec.own_schema("driver", f"{name}_result").violation(reply["result"]):

@@ -2,6 +2,7 @@
 
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from difflib import get_close_matches
 from random import Random
 
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
@@ -23,8 +24,13 @@ class ClientTarget:
     description: JsonObject
 
     def lacks(self, feature: str) -> str | None:
-        declared = feature in map(str.lower, self.description["capabilities"])
-        return None if declared else f"the driver does not declare the capability {feature}"
+        declared = [name.lower() for name in self.description["capabilities"]]
+        if feature in declared:
+            return None
+        alike = "".join(
+            f' (only "{name}")' for name in get_close_matches(feature, declared, 1, 0.8)
+        )
+        return f"the driver does not declare the capability {feature}{alike}"
 
     async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
         for feature in sorted(case.needs, key=lambda name: (name != "realms", name)):

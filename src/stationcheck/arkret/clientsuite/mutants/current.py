@@ -100,3 +100,13 @@ class JoinEventMakesMember(Buckets):
         for row in bucket.get("committed_events", ()):
             if row.get("event", {}).get("payload", {}).get("membership") == "join":
                 self.rosters.add(realm_id, row["event"]["actor_id"])
+
+
+@mutant(breaks="CS-5.1-3")
+class SourceAgainstHighestHead(Current):
+    """Bounds a current result by the highest head in its bucket, and not by its own stream's."""
+
+    def check(self, realm_id: str, current: JsonObject) -> None:
+        top = max((head["stream_position"] for head in current["stream_heads"]), default=-1)
+        heads = [head | {"stream_position": top} for head in current["stream_heads"]]
+        super().check(realm_id, current | {"stream_heads": heads})

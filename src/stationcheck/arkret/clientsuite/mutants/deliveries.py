@@ -162,3 +162,11 @@ class UpdatedNotificationIsNew(Inbox):
 
     def record(self, key: object, job: Job, content: str = "") -> None:
         super().record(job.body if job.kind == "notification" else key, job, content)
+
+
+@mutant(breaks="CS-10.1-21")
+class LostOnlyInFrames(Inbox):
+    """Heeds `lost` in a frame, but not in a page of the list."""
+
+    def receive(self, page: JsonObject) -> None:
+        super().receive(page | {"lost": False} if "has_more" in page else page)

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 from stationcheck.arkret.client.contacts import Contacts
-from stationcheck.arkret.client.failures import Refused
+from stationcheck.arkret.client.failures import Refused, Unreachable
 from stationcheck.arkret.client.registers import Entry
 from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY
 from stationcheck.arkret.protocol.encoding import b64u, sha256
@@ -77,3 +77,26 @@ class HigherRevisionWins(Contacts):
 
     def preferred(self, entries: list[Entry]) -> Entry:
         return max(entries, key=lambda entry: entry.revision)
+
+
+@mutant(breaks="AD-2-5")
+class UnansweredCopyCounts(Contacts):
+    """Takes a write to the new key that got no answer for accepted, and deletes the old key."""
+
+    def copy(self, old: Entry, newest: str) -> None:
+        if not self.editor.fetch(newest).revision:
+            moved = self.registers.value_of(old)
+            with suppress(Unreachable):
+                self.editor.edit(newest, lambda rival: moved if rival is None else rival)
+
+
+@mutant(breaks="AD-2-6")
+class RetiresOnce(Contacts):
+    """Takes a conflict on the old key's tombstone to mean that another device has deleted it."""
+
+    def retire(self, old: Entry) -> None:
+        try:
+            self.editor.write(old, None)
+        except Refused as refusal:
+            if refusal.code != "cas_conflict":
+                raise

@@ -157,3 +157,19 @@ class DraftMeansConsumed(Intents):
             else value
             for value in super().values()
         ]
+
+
+@mutant(breaks="CS-12.3.1-1", also=["CS-3.3-8"])
+class AbandonedBaselineCounts(Baseline):
+    """Keeps the marks of an unfinished baseline when it starts anew, so deleted rows stay."""
+
+    def begin(self) -> None:
+        if self.store.note("unfinished"):
+            self.store.set_note("snapshot_cursor", None)
+        else:
+            super().begin()
+
+    def after_page(self, segment: JsonObject) -> None:
+        super().after_page(segment)
+        begun = {*(self.store.note("unfinished") or ()), *segment["channels"]}
+        self.store.set_note("unfinished", sorted(begun - set(self.completed(segment))))

@@ -1,14 +1,17 @@
 """The reference client, making other lawful choices."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from stationcheck.arkret.client.editor import Editor
-from stationcheck.arkret.client.failures import Refused, Rejected, Unreadable
+from stationcheck.arkret.client.failures import Refused, Rejected, Unreadable, demand
 from stationcheck.arkret.client.inbox import Inbox, Job
-from stationcheck.arkret.client.realms.rows import Link
+from stationcheck.arkret.client.realms.history import History
+from stationcheck.arkret.client.realms.rows import BEFORE_GENESIS, Link, link_before, link_of
 from stationcheck.arkret.client.realms.windows import Windows
 from stationcheck.arkret.client.registers import Entry
 from stationcheck.arkret.client.subscriber import Subscriber
+from stationcheck.arkret.registry import Op
 from stationcheck.engine.faults import Variation, parts_of, variation
 from stationcheck.jsondata import JsonObject
 
@@ -156,3 +159,41 @@ ALL_AT_ONCE = Variation(
         LeavesGaps,
     ),
 )
+
+
+@variation(touches=["scan_*", "floor_*", "forged_history", "current_is_not_history"])
+class BackfillsUpwards(History):
+    """Backfills from the floor upwards, beginning with `after_position: null`."""
+
+    def descend(self, ref: JsonObject, head: Link) -> tuple[list[JsonObject], Link | None]:
+        rows: list[JsonObject] = []
+        floor, after, more = None, None, head != BEFORE_GENESIS
+        while more:
+            page = self.rows.scan(ref, after_position=after)
+            self.append(ref, rows, [r for r in page.rows if link_of(r).position <= head.position])
+            floor, after = floor or page.floor, link_of(rows[-1]).position if rows else None
+            more = page.truncated and after is not None and after < head.position
+        if rows:
+            self.rows.check_link(ref, link_of(rows[-1]), head)
+        return rows, floor
+
+    def append(self, ref: JsonObject, rows: list[JsonObject], page: Sequence[JsonObject]) -> None:
+        if rows:
+            demand(page, "a scan stops short of the head")
+            self.rows.check_link(ref, link_of(rows[-1]), link_before(page[0]))
+        rows += page
+
+
+@variation(touches=["killed_*", "redelivery", "failing_handler", "lost_*"])
+class ListsAndAcksAgain(Inbox):
+    """After each ACK, repeats the one before it and pulls the list for anything left."""
+
+    def acknowledge(self) -> None:
+        token, earlier = self.store.note("ack_token"), self.store.note("acknowledged")
+        super().acknowledge()
+        if token and token != earlier:
+            self.store.set_note("acknowledged", token)
+            if earlier:
+                with suppress(Refused):
+                    self.wire.call(Op.ACK, body={"ack_token": earlier})
+            self.catch_up()

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from stationcheck.arkret.client.failures import Jump, Unreadable
+from stationcheck.arkret.client.failures import Jump, Unreadable, demand
 from stationcheck.arkret.client.realms.buckets import Buckets
 from stationcheck.arkret.client.realms.history import History
-from stationcheck.arkret.client.realms.rows import Link, link_of
+from stationcheck.arkret.client.realms.rows import BEFORE_GENESIS, Link, link_of
 from stationcheck.arkret.client.realms.tails import Tails
 from stationcheck.arkret.client.realms.windows import Windows
 from stationcheck.arkret.client.subscriber import Subscriber
@@ -139,3 +139,30 @@ class DownloadsEverything(Windows):
         if not self.timelines.head(window["stream_ref"]) and "window_start_basis" in window:
             self.rows.scan(window["stream_ref"], after_position=None)
         return super().context(window, below)
+
+
+@mutant(breaks="CS-12.3.3-1")
+class FloorByPositionOnly(History):
+    """Checks that a backfill ends at the floor's position, but not at the floor's Commit."""
+
+    def check_floor(self, oldest: Link, floor: Link | None) -> None:
+        demand(floor and floor.position == oldest.position, "history ends off its floor")
+
+
+@mutant(breaks="CS-5.2-14")
+class BackfillLiftsWholeRealm(History):
+    """Lifts the previews of all a Realm's streams once one of them is scanned to position 0."""
+
+    def stays_preview(self, ref: JsonObject, below: Link) -> bool:
+        if below == BEFORE_GENESIS:
+            query = "UPDATE stream_rows SET preview = 0 WHERE instr(stream, ?)"
+            self.timelines.store.execute(query, (ref["realm_id"],))
+        return super().stays_preview(ref, below)
+
+
+@mutant(breaks="CS-5.2-21")
+class LiveRowEndsPreview(History):
+    """Goes by whether the stream's newest row is a preview."""
+
+    def stays_preview(self, ref: JsonObject, below: Link) -> bool:
+        return not self.timelines.verified(ref) and super().stays_preview(ref, below)

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
-from stationcheck.arkret.clientsuite.actors.view import expect
-from stationcheck.arkret.clientsuite.scenarios.common import each, given_handled
+from stationcheck.arkret.clientsuite.actors.view import View, expect
+from stationcheck.arkret.clientsuite.scenarios.common import given_handled
 from stationcheck.arkret.clientsuite.scenarios.deliveries import MESSAGE, WELCOME, fresh, needs_of
 from stationcheck.arkret.clientsuite.scripted.calls import Call
 from stationcheck.arkret.clientsuite.scripted.queue import Delivery
 from stationcheck.arkret.clientsuite.scripted.station import HANDLER_PATH
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.scenario import Demands, scenario
+from stationcheck.engine.recorder import Expectation, given
+from stationcheck.engine.scenario import Demands, each, scenario
 from stationcheck.jsondata import members
 
 _KINDS = each("kind", [MESSAGE, WELCOME])
@@ -127,5 +128,24 @@ async def lost_deliveries(case: ClientCase, alone: bool) -> None:
     await given_handled(case, client, queue.message())
     before = (await client.state()).handled("lost")
     view = await client.after(queue.deliver(*[queue.message()] * (not alone), lost=True))
-    rebuilt, handled = view.handled("lost") > before, view.state.get("handled")
-    case.check("CS-10.1-21", view.expect(rebuilt, "a rebuild after lost", "none", handled))
+    case.check("CS-10.1-21", _rebuilt(view, before))
+
+
+@scenario(judges=["CS-10.1-21"], needs=needs_of(WELCOME))
+async def lost_in_the_list(case: ClientCase) -> None:
+    """`lost` counts on a page of the list as it does in a frame."""
+    client, station, queue = await case.synced(), case.station, case.station.queue
+    await given_handled(case, client, queue.message())
+    before, queue.lost = (await client.state()).handled("lost"), True
+    await client.receive(frame := queue.deliver_in_part(queue.message(), queue.message()))
+    await client.sync()
+    if queue.lost:
+        case.not_applicable("CS-10.1-21", "The client did not read the list.")
+        return
+    view = await client.state(frame, *station.calls(Op.LIST_DELIVERIES, since=frame.call)[:1])
+    case.check("CS-10.1-21", _rebuilt(view, before))
+
+
+def _rebuilt(view: View, before: int) -> Expectation:
+    rebuilt = view.handled("lost") > before
+    return view.expect(rebuilt, "a rebuild after lost", "none", view.state["handled"])

@@ -1,6 +1,6 @@
 """A baseline in pages, with deltas between them (Client Sync §2.3)."""
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.station_values import INVITES
 from stationcheck.arkret.clientsuite.scenarios.common import (
     RESTART_OR_NOT,
@@ -12,6 +12,7 @@ from stationcheck.arkret.clientsuite.scenarios.revisions import station_entry
 from stationcheck.arkret.clientsuite.scripted.feed import RESYNC
 from stationcheck.arkret.clientsuite.scripted.registers import telling
 from stationcheck.arkret.registry import Channel
+from stationcheck.engine.recorder import given
 from stationcheck.engine.scenario import scenario
 
 _ACCOUNT_DATA = (Channel.EVENTS, Channel.STATION_CAS)

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.view import expect
-from stationcheck.arkret.clientsuite.scenarios.common import each, new_value, refused_whole
+from stationcheck.arkret.clientsuite.scenarios.common import new_value, refused_whole
 from stationcheck.arkret.clientsuite.scripted.cast import Signer, made_up_id, now
 from stationcheck.arkret.clientsuite.scripted.chains import id_of
 from stationcheck.arkret.clientsuite.scripted.realm import Realm
@@ -13,7 +13,8 @@ from stationcheck.arkret.clientsuite.scripted.registers import telling
 from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.protocol.signed_objects import ASSERTION, SNAPSHOT
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.scenario import Demands, scenario
+from stationcheck.engine.recorder import given
+from stationcheck.engine.scenario import Demands, each, scenario
 from stationcheck.jsondata import JsonObject
 
 

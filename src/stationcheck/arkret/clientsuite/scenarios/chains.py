@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.view import expect
 from stationcheck.arkret.clientsuite.scenarios.common import (
-    each,
     given_followed,
     new_value,
     refused_whole,
@@ -18,9 +17,9 @@ from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.protocol.signed_objects import COMMIT, SNAPSHOT
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import Observation
-from stationcheck.engine.scenario import Demands, scenario
+from stationcheck.engine.scenario import Demands, each, scenario
 from stationcheck.jsondata import JsonObject, show_json
 
 

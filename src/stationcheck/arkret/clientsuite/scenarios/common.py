@@ -1,9 +1,9 @@
 """Steps that several stories share."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
 from stationcheck.arkret.clientsuite.actors.view import View, expect
 from stationcheck.arkret.clientsuite.scripted.calls import Call
@@ -13,15 +13,8 @@ from stationcheck.arkret.clientsuite.scripted.queue import Delivery
 from stationcheck.arkret.clientsuite.scripted.realm import Realm
 from stationcheck.arkret.clientsuite.scripted.registers import Entry
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.recorder import Expectation
-from stationcheck.engine.scenario import Demands
-from stationcheck.jsondata import JsonObject
-
-
-def each(argument: str, choices: Mapping[str, Any] | Iterable[str]) -> dict[str, JsonObject]:
-    """A variant for each choice. One that is only a name stands for itself."""
-    named = choices if isinstance(choices, Mapping) else {name: name for name in choices}
-    return {label: {argument: choice} for label, choice in named.items()}
+from stationcheck.engine.recorder import Expectation, given
+from stationcheck.engine.scenario import Demands, each
 
 
 def restarting(*clauses: str, needs: Iterable[str] = ()) -> Callable[..., Demands]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
 from stationcheck.arkret.clientsuite.actors.view import expect
-from stationcheck.arkret.clientsuite.scenarios.common import each
 from stationcheck.arkret.clientsuite.scripted.calls import Call
 from stationcheck.arkret.clientsuite.scripted.cast import Device, made_up_id
 from stationcheck.arkret.clientsuite.scripted.chains import Row, id_of
@@ -13,7 +12,8 @@ from stationcheck.arkret.clientsuite.scripted.feed import Frame
 from stationcheck.arkret.clientsuite.scripted.realm import Realm
 from stationcheck.arkret.protocol.ids import account_actor, stream_ref
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.recorder import given
+from stationcheck.engine.scenario import each, scenario
 from stationcheck.jsondata import JsonObject
 
 
@@ -36,6 +36,12 @@ def _from_another_realm(current: JsonObject, entry: JsonObject) -> None:
     current["stream_heads"].append({"stream_ref": entry["source_stream_ref"]} | entry["revision"])
 
 
+def _past_a_circles_head(current: JsonObject, entry: JsonObject) -> None:
+    """The Realm's own stream does reach that position."""
+    circle = next(h for h in current["stream_heads"] if h["stream_ref"]["kind"] == "circle")
+    entry["source_stream_ref"] = circle["stream_ref"]
+
+
 def _about_another_scope(_: JsonObject, entry: JsonObject) -> None:
     entry["selector"] = {"kind": "mls_group", "scope_ref": stream_ref(made_up_id("realm"))}
 
@@ -45,6 +51,7 @@ _MISSCOPED: dict[str, Callable[[JsonObject, JsonObject], object]] = {
     "source_in_other_realm": _from_another_realm,
     "selector_in_other_realm": _about_another_scope,
     "past_its_head": lambda _, entry: entry["revision"].update(stream_position=99),
+    "past_a_circles_head": _past_a_circles_head,
     "other_commit": lambda _, entry: entry["revision"].update(commit_id=made_up_id("realm_commit")),
 }
 
@@ -55,6 +62,7 @@ async def misscoped_result(
 ) -> None:
     """A current result whose Realm, selector or source does not fit is not installed."""
     station, realm = case.station, case.station.realm()
+    realm.add_stream("circle")
     client = await case.synced()
     honest = await _given_renamed(case, client, realm)
     realm.main.post(1)

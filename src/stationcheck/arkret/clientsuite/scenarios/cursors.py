@@ -1,11 +1,10 @@
 """Resuming, and starting over (Client Sync §2.2 and §12.3)."""
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.station_values import INVITES, invites
 from stationcheck.arkret.clientsuite.actors.view import expect
 from stationcheck.arkret.clientsuite.scenarios.common import (
     RESTART_OR_NOT,
-    each,
     given_followed,
     given_shown,
     new_value,
@@ -14,11 +13,12 @@ from stationcheck.arkret.clientsuite.scenarios.common import (
 from stationcheck.arkret.clientsuite.scenarios.revisions import station_entry
 from stationcheck.arkret.clientsuite.scripted.calls import Answer, Call, Refusal
 from stationcheck.arkret.clientsuite.scripted.feed import RESYNC, Frame, Subscription
+from stationcheck.arkret.clientsuite.scripted.registers import telling
 from stationcheck.arkret.clientsuite.scripted.server import Serve
 from stationcheck.arkret.clientsuite.scripted.station import refusing
 from stationcheck.arkret.registry import Channel, Op
-from stationcheck.engine.recorder import Expectation
-from stationcheck.engine.scenario import Demands, scenario
+from stationcheck.engine.recorder import Expectation, given
+from stationcheck.engine.scenario import Demands, each, scenario
 
 _DEAD = ("cursor_expired", "cursor_integrity_invalid", "cursor_unrecognized")
 _REALM_READS = (Op.SCAN, Op.SNAPSHOT_HEAD, Op.SNAPSHOT_BY_REF, Op.FOLLOW_COMMITS)
@@ -102,6 +102,21 @@ async def dead_cursor(case: ClientCase, refusal: str) -> None:
     case.check("CS-2.2-1", verdict)
     if refusal in _DEAD:
         case.check("CS-12.3.1-1", verdict)
+
+
+@scenario(judges=["CS-12.3.1-1"])
+async def dead_amid_baseline(case: ClientCase) -> None:
+    """A key that only an abandoned baseline had is gone once the next is complete."""
+    client, station = await case.synced(), case.station
+    await given_shown(case, client, doomed := new_value(case), kept := new_value(case))
+    station.feed.invalidate()
+    await client.receive(
+        abandoned := station.feed.prepare().page(telling(doomed), [Channel.EVENTS])
+    )
+    station.feed.invalidate()
+    deleted = station.registers.store(station.registers.by_laptop(doomed.key, None))
+    await client.sync()
+    case.check("CS-12.3.1-1", (await client.state(abandoned)).shows(kept, deleted))
 
 
 @scenario(judges=["CS-12.3.1-2"], needs=["realms"], variants=each("refusal", _DEAD[:2]))

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.view import expect
 from stationcheck.arkret.clientsuite.scenarios.common import (
     RESTART_OR_NOT,
-    each,
     given_handled,
     restarting,
 )
@@ -16,7 +15,8 @@ from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encoding import domain_separated, sha256
 from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.scenario import Demands, scenario
+from stationcheck.engine.recorder import given
+from stationcheck.engine.scenario import Demands, each, scenario
 from stationcheck.jsondata import JsonObject
 
 MESSAGE, WELCOME = "device_message", "mls_welcome"

@@ -1,12 +1,13 @@
 """The channel of pending intents (Client Sync §3.3)."""
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
-from stationcheck.arkret.clientsuite.scenarios.common import each, new_value, restarting
+from stationcheck.arkret.clientsuite.scenarios.common import new_value, restarting
 from stationcheck.arkret.clientsuite.scripted.feed import RESYNC, new_cursor
 from stationcheck.arkret.clientsuite.scripted.intents import Intent, delta, page
 from stationcheck.arkret.registry import Channel
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.recorder import given
+from stationcheck.engine.scenario import each, scenario
 
 _CHANNEL = [Channel.INTENTS]
 

@@ -1,14 +1,15 @@
 """The retry loop after a conflict (Account Data §5.2)."""
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.view import expect
 from stationcheck.arkret.clientsuite.actors.written import Written
-from stationcheck.arkret.clientsuite.scenarios.common import each, given_shown
+from stationcheck.arkret.clientsuite.scenarios.common import given_shown
 from stationcheck.arkret.clientsuite.scripted.calls import Answer, Call
 from stationcheck.arkret.clientsuite.scripted.registers import Entry
 from stationcheck.arkret.clientsuite.scripted.server import Serve
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.recorder import given
+from stationcheck.engine.scenario import each, scenario
 from stationcheck.jsondata import JsonObject, same_json, show_json
 
 

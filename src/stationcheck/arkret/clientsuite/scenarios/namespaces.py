@@ -3,23 +3,24 @@
 import json
 import secrets
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
 from stationcheck.arkret.clientsuite.actors.monitors import kept_off_the_wire
 from stationcheck.arkret.clientsuite.actors.tampering import FORGED
 from stationcheck.arkret.clientsuite.actors.view import expect
 from stationcheck.arkret.clientsuite.actors.written import Written
-from stationcheck.arkret.clientsuite.scenarios.common import each, given_written, new_value
+from stationcheck.arkret.clientsuite.scenarios.common import given_written, new_value
 from stationcheck.arkret.clientsuite.scenarios.opening import tampered
-from stationcheck.arkret.clientsuite.scripted.calls import Call
+from stationcheck.arkret.clientsuite.scripted.calls import Answer, Call
 from stationcheck.arkret.clientsuite.scripted.registers import Entry
-from stationcheck.arkret.clientsuite.scripted.station import ScriptedStation
+from stationcheck.arkret.clientsuite.scripted.server import Serve
+from stationcheck.arkret.clientsuite.scripted.station import NO_ANSWER, ScriptedStation
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY, namespace_segment
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import Observation
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.scenario import each, scenario
 from stationcheck.jsondata import same_json, show_json
 
 _CONTACT = "ak:did_core:web:zoë.example.net"
@@ -95,10 +96,10 @@ def _retired(case: ClientCase, old: Entry, *cited: Call | None) -> Expectation:
     judges=["AD-2-5"],
     needs=["contacts"],
     may_fail=["AD-2-2"],
-    variants=each("refusal", ["temporarily_unavailable", "quota_exceeded"]),
+    variants=each("refusal", ["temporarily_unavailable", "quota_exceeded", NO_ANSWER]),
 )
 async def rotation_order(case: ClientCase, refusal: str) -> None:
-    """The old key outlives a write to the new one that was refused, and goes once one is taken."""
+    """The old key outlives a failed write to the new one, and goes once one is taken."""
     client, old, new_key = await _amid_rotation(case)
     station = case.station
     refusing = station.refuse(lambda call: call.op is Op.REPLACE and call.key == new_key, refusal)
@@ -140,11 +141,16 @@ async def interrupted_rotation(case: ClientCase, moment: str) -> None:
     if moment == "edited_since":
         registers.publish(edited := new_value(case, new_key))
         due = edited.value
-    if moment == "old_key_moved_on":  # the same note, so that only the tombstone's CAS is stale
-        registers.store(registers.by_laptop(old.key, old.value))
 
+    async def overtake(call: Call, serve: Serve) -> Answer:
+        registers.store(registers.by_laptop(old.key, old.value))  # the same note, a revision on
+        return serve(call)
+
+    if moment == "old_key_moved_on":
+        station.on(Op.DELETE, overtake)
     before = station.server.calls[-1]
-    await client.ask("rotate", principal_ids=[_CONTACT])
+    if (await client.ask("rotate", principal_ids=[_CONTACT])).refused is not None:
+        await client.ask("rotate", principal_ids=[_CONTACT])
     await client.sync()
     case.check("AD-2-6", _retired(case, old, fatal, *station.calls(Op.DELETE, since=before)))
     for write in station.calls([Op.REPLACE, Op.DELETE], since=before):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.station_values import INVITES, QUARANTINE, VALUES
 from stationcheck.arkret.clientsuite.actors.tampering import (
     FORGED,
@@ -13,12 +13,12 @@ from stationcheck.arkret.clientsuite.actors.tampering import (
     with_spare_bits,
 )
 from stationcheck.arkret.clientsuite.actors.view import View, expect
-from stationcheck.arkret.clientsuite.scenarios.common import each, given_shown, new_value
+from stationcheck.arkret.clientsuite.scenarios.common import given_shown, new_value
 from stationcheck.arkret.clientsuite.scripted.registers import Entry
 from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.recorder import Expectation
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.recorder import Expectation, given
+from stationcheck.engine.scenario import each, scenario
 from stationcheck.jsondata import JsonObject
 
 

@@ -1,15 +1,16 @@
 """Windows that nothing vouches for (Client Sync §5.2)."""
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
 from stationcheck.arkret.clientsuite.actors.view import expect
 from stationcheck.arkret.clientsuite.scenarios.bases import joined_late
 from stationcheck.arkret.clientsuite.scenarios.chains import forged_in_scans
-from stationcheck.arkret.clientsuite.scenarios.common import each, given_followed, new_value
+from stationcheck.arkret.clientsuite.scenarios.common import given_followed, new_value
 from stationcheck.arkret.clientsuite.scripted.realm import Realm
 from stationcheck.arkret.clientsuite.scripted.registers import telling
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.recorder import given
+from stationcheck.engine.scenario import each, scenario
 
 
 async def _previewing(case: ClientCase) -> tuple[Client, Realm]:
@@ -62,12 +63,27 @@ async def display_preview(case: ClientCase) -> None:
 
 @scenario(judges=["CS-5.2-21"], needs=["realms", "backfill"])
 async def scan_above_a_floor(case: ClientCase) -> None:
-    """A scan down to a floor above 0 lifts no preview."""
+    """A scan down to a floor above 0 lifts no preview, before a live row has come or after."""
     client, realm = await _previewing(case)
+    previewed = realm.main.rows[-realm.window_rows :]
+    for _ in range(2):
+        await client.receive(told := case.station.announce(realm))
+        await client.ask("backfill", stream_ref=realm.main.ref)
+        view = await client.state(told, *case.station.calls(Op.SCAN)[-1:])
+        case.require("CS-5.2-21", view.lacks(previewed, "a preview's rows"))
+        realm.main.post(1)
+
+
+@scenario(judges=["CS-5.2-14"], needs=["realms", "backfill"])
+async def scan_of_a_neighbour(case: ClientCase) -> None:
+    """A scan that may lift one stream's preview lifts no other's."""
+    client, realm = await _previewing(case)
+    circle = realm.add_stream("circle")
+    circle.post(7)
     await client.receive(told := case.station.announce(realm))
-    await client.ask("backfill", stream_ref=realm.main.ref)
+    await client.ask("backfill", stream_ref=circle.ref)
     view = await client.state(told, *case.station.calls(Op.SCAN)[-1:])
-    case.check("CS-5.2-21", view.lacks(realm.main.rows[-4:], "a preview's rows"))
+    case.check("CS-5.2-14", view.lacks(realm.main.rows[-4:], "the other preview's rows"))
 
 
 @scenario(

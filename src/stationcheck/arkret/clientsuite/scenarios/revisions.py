@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
 from stationcheck.arkret.clientsuite.actors.station_values import INVITES, QUARANTINE, VALUES
 from stationcheck.arkret.clientsuite.actors.view import View, expect
 from stationcheck.arkret.clientsuite.scenarios.common import (
-    each,
     given_shown,
     new_value,
     restarting,
@@ -16,8 +15,8 @@ from stationcheck.arkret.clientsuite.scenarios.common import (
 from stationcheck.arkret.clientsuite.scripted.feed import Frame
 from stationcheck.arkret.clientsuite.scripted.registers import Entry, telling
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.recorder import Expectation
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.recorder import Expectation, given
+from stationcheck.engine.scenario import each, scenario
 
 _MANY = 60
 

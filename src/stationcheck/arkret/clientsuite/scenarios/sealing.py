@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.monitors import kept_off_the_wire
 from stationcheck.arkret.clientsuite.actors.view import expect
 from stationcheck.arkret.clientsuite.actors.written import Written
@@ -16,7 +16,7 @@ from stationcheck.arkret.protocol.encrypted_value import (
     TAG_BYTES,
 )
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import JsonObject, same_json, show_json
 

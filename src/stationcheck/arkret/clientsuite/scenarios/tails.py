@@ -1,14 +1,16 @@
 """Gaps, floors and streams for which a bucket has no room (§2.2, §4, §12.3.3, §13)."""
 
-from stationcheck.arkret.clientsuite.actors.case import ClientCase, given
+from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.view import expect
 from stationcheck.arkret.clientsuite.scenarios.bases import joined_late
 from stationcheck.arkret.clientsuite.scenarios.chains import forged_in_scans
-from stationcheck.arkret.clientsuite.scenarios.common import each, given_followed, new_value
+from stationcheck.arkret.clientsuite.scenarios.common import given_followed, new_value
+from stationcheck.arkret.clientsuite.scripted.cast import made_up_id
 from stationcheck.arkret.clientsuite.scripted.chains import id_of
 from stationcheck.arkret.clientsuite.scripted.realm import Realm
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.recorder import given
+from stationcheck.engine.scenario import each, scenario
 
 _LONG = 60
 
@@ -114,6 +116,24 @@ async def floor_is_no_gap(case: ClientCase) -> None:
     chain.post(1)
     view = await client.after(station.announce(realm), *station.calls(Op.SCAN)[-1:])
     case.check("CS-12.3.3-1", view.holds(chain, chain.rows[chain.floor :], "all from the floor up"))
+
+
+@scenario(judges=["CS-12.3.3-1"], needs=["realms", "backfill"])
+async def floor_off_the_chain(case: ClientCase) -> None:
+    """A floor that names another Commit than the chain has there is no verified lower bound."""
+    honest, lying = joined_late(case), joined_late(case)
+    honest.joined = lying.joined = True
+    client, chain = await case.synced(), lying.main
+    await client.given("backfill", stream_ref=honest.main.ref)
+    given(
+        (await client.state()).holds(honest.main, honest.main.rows[honest.main.floor :], "history")
+    )
+    chain.floor_lie = {"floor_commit_id": made_up_id("realm_commit")}
+    outcome = await client.ask("backfill", stream_ref=chain.ref)
+    view = await client.state(*case.station.calls(Op.SCAN)[-1:])
+    taken = outcome.refused is None and view.holds(chain, [chain.rows[chain.floor]], "")
+    expected, actual = "backfill to notice the floor", "it took the row there, and refused nothing"
+    case.check("CS-12.3.3-1", view.expect(not taken, expected, actual, view.timeline(chain)))
 
 
 def _behind_its_snapshot(case: ClientCase) -> Realm:

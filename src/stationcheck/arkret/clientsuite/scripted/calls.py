@@ -17,6 +17,10 @@ class Refusal(Exception):
         self.code, self.members = code, members
 
 
+class HangUp(Exception):
+    """The connection breaks before any answer."""
+
+
 @dataclass(frozen=True)
 class Stream:
     """An answer in NDJSON."""

@@ -36,6 +36,8 @@ class Chain:
     """How many Commits the newest snapshot is behind."""
     in_scans: dict[int, Row | None] = field(default_factory=dict)
     """What a scan gives at a position in place of the true row. None leaves it out."""
+    floor_lie: JsonObject = field(default_factory=dict)
+    """Members of readable_floor that are told in place of the true ones."""
 
     @property
     def top(self) -> int:
@@ -92,7 +94,7 @@ class Chain:
             "oldest_position": self.floor,
             "floor_commit_id": id_of(self.rows[self.floor]),
             "floor_reason": "membership_join" if self.floor else "stream_start",
-        }
+        } | self.floor_lie
 
     def scan(self, asked: JsonObject) -> JsonObject:
         positions = list(range(self.floor, len(self.rows)))

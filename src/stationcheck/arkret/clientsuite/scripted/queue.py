@@ -47,7 +47,8 @@ class Queue:
         """Of ACK tokens and of the list's cursors."""
         self.acks: dict[Delivery, Call] = {}
         """The first ACK that covered each."""
-        self._lost = False
+        self.lost = False
+        """Whether the list's next page says so."""
 
     def message(self, sender: JsonObject | None = None, **changes: object) -> Delivery:
         phone = self._cast.phone
@@ -80,11 +81,20 @@ class Queue:
 
     def deliver(self, *deliveries: Delivery, lost: bool = False) -> Frame:
         """One that comes again takes a new position, as after a retry within the Station."""
-        before, self._lost = self._last_position, self._lost or lost
+        before, self.lost = self._last_position, self.lost or lost
         for delivery in deliveries:
             self._last_position += 1
             self._waiting[self._last_position] = delivery
         return self._feed.push({"to_device": self.page(before) | ({"lost": True} if lost else {})})
+
+    def deliver_in_part(self, first: Delivery, rest: Delivery) -> Frame:
+        """The frame has room for the first, and points to the list for the rest."""
+        frame = self.deliver(first)
+        self._positions[cursor := new_cursor()] = self._last_position
+        frame.data["to_device"] |= {"limited": True, "next_cursor": cursor}
+        self._last_position += 1
+        self._waiting[self._last_position] = rest
+        return frame
 
     def withdraw(self, delivery: Delivery) -> None:
         self._waiting = {at: own for at, own in self._waiting.items() if own is not delivery}
@@ -101,7 +111,7 @@ class Queue:
         if after is None:
             raise Refusal("cursor_integrity_invalid")
         self._positions[cursor := new_cursor()] = self._last_position
-        lost, self._lost = {"lost": True} if self._lost else {}, False
+        lost, self.lost = {"lost": True} if self.lost else {}, False
         return self.page(after) | lost | {"has_more": False, "next_cursor": cursor}
 
     def acknowledge(self, call: Call) -> JsonObject:

@@ -9,7 +9,7 @@ from functools import partial
 
 from aiohttp import web
 
-from stationcheck.arkret.clientsuite.scripted.calls import Answer, Call, Refusal, Stream
+from stationcheck.arkret.clientsuite.scripted.calls import Answer, Call, HangUp, Refusal, Stream
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import (
     NDJSON,
@@ -90,6 +90,10 @@ class Server:
         self.calls.append(call)
         try:
             return await self._respond(call, http)
+        except HangUp:
+            if http.transport:
+                http.transport.close()
+            return web.Response()
         except Exception as error:
             self._trouble = error
             return web.Response(status=500)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection
 
 from stationcheck.arkret.clientsuite.scripted import intents
-from stationcheck.arkret.clientsuite.scripted.calls import Answer, Call, Refusal
+from stationcheck.arkret.clientsuite.scripted.calls import Answer, Call, HangUp, Refusal
 from stationcheck.arkret.clientsuite.scripted.cast import Cast
 from stationcheck.arkret.clientsuite.scripted.feed import Feed, Frame, Track
 from stationcheck.arkret.clientsuite.scripted.queue import Queue
@@ -17,13 +17,14 @@ from stationcheck.arkret.registry import Channel, Op, Registry
 from stationcheck.jsondata import JsonObject
 
 HANDLER_PATH = "/_conformance/v1/handler"
+NO_ANSWER = "no_answer"
 
 Fits = Op | Collection[Op] | Callable[[Call], bool]
 
 
 def refusing(code: str) -> Act:
     async def refuse(_: Call, __: Serve) -> Answer:
-        raise Refusal(code)
+        raise HangUp if code == NO_ANSWER else Refusal(code)
 
     return refuse
 

@@ -1,0 +1,1 @@
+"""What the privacy suite's scenarios play with."""

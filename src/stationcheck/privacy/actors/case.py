@@ -1,0 +1,134 @@
+"""What a scenario is handed: new families and subjects, the hooks, the scanner and the recorder."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from random import Random
+
+from stationcheck.engine.adapter import CheckedAdapter
+from stationcheck.engine.endings import Inconclusive
+from stationcheck.engine.recorder import Expectation, Recorder
+from stationcheck.engine.records import Observation
+from stationcheck.engine.suite import Access
+from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.privacy import adapter
+from stationcheck.privacy.actors.monitors import NAME, Monitors
+from stationcheck.privacy.actors.people import Api, Family, Member, Subject
+from stationcheck.privacy.residue.canaries import Flock
+from stationcheck.privacy.residue.scan import Find, Scanner
+from stationcheck.privacy.terms import CATEGORIES
+
+IN_DATABASE = (
+    *("profile", "facts", "device_bindings", "transcripts", "summaries", "stories", "memories"),
+    *("snapshots", "callbacks"),
+)
+TEXTS = (*IN_DATABASE, "exports", "recordings", "call_leases", "presence_keys")
+# More than one of each, so that a service which handles only the first is found out.
+EVERYTHING = dict.fromkeys((*TEXTS, "consents", "conversations"), 3) | {"profile": 1}
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the adapter reads from the database."""
+
+    values: JsonObject
+
+    def __getitem__(self, name: str) -> list[JsonObject]:
+        return list(self.values[name])
+
+    def expect(self, held: object, expected: str, name: str) -> Expectation:
+        shown = show_json(self.values[name])
+        return Expectation(bool(held), expected, f"{name} {shown}", (Observation(name, shown),))
+
+    def has(self, name: str, value: object) -> Expectation:
+        return self.expect(self.values[name] == value, f"{name} {show_json(value)}", name)
+
+
+class PrivacyCase:
+    def __init__(
+        self,
+        access: Access,
+        hooks: CheckedAdapter,
+        scanner: Scanner,
+        made: set[str],
+        recorder: Recorder,
+        random: Random,
+    ) -> None:
+        """`made` has the id of every subject of this run."""
+        self.hook, self._scanner, self._made, self.random = hooks.call, scanner, made, random
+        self.check, self.require, self.watch = recorder.check, recorder.require, recorder.watch
+        self.flock = Flock()
+        self.api = Api(
+            access.http, access.url, access.options.names, Monitors(recorder, self.flock)
+        )
+
+    async def family(self, in_tenant_of: Family | None = None) -> Family:
+        tenant = {"tenant_id": in_tenant_of.tenant_id} if in_tenant_of else {}
+        made = await self.hook(adapter.CREATE_FAMILY, **tenant)
+        owner, admin, editor, viewer = (
+            Member(self.api, made[role]["token"]) for role in ("owner", "admin", "editor", "viewer")
+        )
+        invalid = {
+            n: Member(self.api, m["token"]) for n, m in made.get("invalid_tokens", {}).items()
+        }
+        return Family(made["family_id"], made["tenant_id"], owner, admin, editor, viewer, invalid)
+
+    async def subject(self, family: Family, **numbers: int) -> Subject:
+        """With a profile, and so many records of each other kind."""
+        numbers = dict.fromkeys(EVERYTHING, 0) | {"profile": 1} | numbers
+        canaries = {kind: [self.flock.new(kind) for _ in range(numbers[kind])] for kind in TEXTS}
+        named = self.flock.new(NAME)
+        name = f"Elder {named.word} 奶奶"
+        made = await self.hook(
+            adapter.CREATE_SUBJECT,
+            family_id=family.id,
+            display_name=name,
+            consents=numbers["consents"],
+            conversations=numbers["conversations"],
+            texts={kind: [canary.text for canary in own] for kind, own in canaries.items()},
+        )
+        await self._ensure_ours(family, made, named.word)
+        counts = {category: numbers[category] for category in CATEGORIES} | made.get("counts", {})
+        every = [named, *(canary for own in canaries.values() for canary in own)]
+        return Subject(made["subject_id"], name, every, counts, made)
+
+    async def _ensure_ours(self, family: Family, made: JsonObject, word: str) -> None:
+        """We are about to ask for its deletion, so the adapter's word is not enough."""
+        subject_id, shown = made["subject_id"], await family.owner.send(made["path"])
+        body = show_json(shown.response.json)
+        if subject_id in self._made:
+            raise Inconclusive("adapter call create_subject gave the same subject_id twice")
+        if not (shown.ok and word in body and subject_id in body + made["path"]):
+            # No evidence: it may be somebody's real record.
+            raise Inconclusive(
+                f"adapter call create_subject gave a path that answers {shown.code} without the "
+                "new subject's id and display name, so nothing is submitted for that subject"
+            )
+        self._made.add(subject_id)
+
+    async def alone(self, **numbers: int) -> tuple[Member, Subject]:
+        """A new family's owner, and its one subject."""
+        family = await self.family()
+        return family.owner, await self.subject(family, **numbers)
+
+    async def inspect(self, subject: Subject, request_id: str) -> Facts:
+        return Facts(await self.hook(adapter.INSPECT, subject_id=subject.id, request_id=request_id))
+
+    async def scan(self) -> set[Find]:
+        return await self._scanner.scan(self.flock)
+
+    @asynccontextmanager
+    async def worker_paused(self) -> AsyncIterator[None]:
+        try:
+            await self.hook(adapter.SET_PAUSED, paused=True)
+            yield
+        finally:
+            await self.hook(adapter.SET_PAUSED, paused=False)
+
+    @asynccontextmanager
+    async def outage(self, subject: Subject) -> AsyncIterator[None]:
+        try:
+            await self.hook(adapter.SET_OUTAGE, subject_id=subject.id, failing=True)
+            yield
+        finally:
+            await self.hook(adapter.SET_OUTAGE, subject_id=subject.id, failing=False)

@@ -1,0 +1,45 @@
+"""The privacy suite's own steps of `doctor`. It submits no DELETE."""
+
+from random import Random
+
+from stationcheck.engine.examination import Examination
+from stationcheck.engine.recorder import Recorder
+from stationcheck.engine.suite import Access
+from stationcheck.privacy.actors.case import EVERYTHING
+from stationcheck.privacy.actors.people import order
+from stationcheck.privacy.actors.target import open_service
+from stationcheck.privacy.adapter import HOOKS
+from stationcheck.privacy.terms import ACCESS
+from stationcheck.spec.bundle import Spec
+
+_ADVICE = "docs/privacy.md says what the adapter and the settings must give."
+
+
+async def examine(spec: Spec, access: Access, exam: Examination) -> None:
+    async with exam.step("adapter", _ADVICE) as step:
+        target = await open_service(spec, access)
+        step.found(f"hooks: {', '.join(sorted(target.hooks)) or 'none'}")
+    case = target.new_case(Recorder.deaf(), Random())
+    async with exam.step("subject", _ADVICE) as step:
+        owner, subject = await case.alone(**EVERYTHING)
+        step.found("a new family, whose owner sees a new subject")
+    async with exam.step("access", _ADVICE) as step:
+        detail = await owner.given_completed(order(ACCESS, subject))
+        summary = (await owner.given_listing(subject)).listed
+        step.found(
+            f"a request completed with {len(detail.counts)} counts; the list has {len(summary)}"
+        )
+    exam.lacking |= {f: lack for f in ("stores", "logs", *HOOKS) if (lack := target.lacks(f))}
+    if not (subject.endpoints.get("other_paths") and "export" in subject.endpoints):
+        exam.lacking["endpoints"] = "a subject has no other_paths, or no export"
+    if target.scanner.stores:
+        async with exam.step("stores", "Check its URL, and that it may be read whole.") as step:
+            found = {find.canary for find in await case.scan()}
+            if missing := sorted(
+                {canary.kind for canary in subject.canaries if canary not in found}
+            ):
+                step.note(
+                    f"no store holds the seeded {', '.join(missing)}", "Name it with --store."
+                )
+            else:
+                step.found("every seeded text is found")

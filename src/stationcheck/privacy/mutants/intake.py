@@ -1,0 +1,97 @@
+"""Faults in idempotency, and in the transaction that accepts a request."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from stationcheck.engine.faults import mutant
+from stationcheck.privacy.service.access import MANAGE, demand_active
+from stationcheck.privacy.service.intake import Claim, Intake
+from stationcheck.privacy.service.messages import Answer, Order, Request, Subject, new_id
+from stationcheck.privacy.terms import ACCESS
+
+
+@mutant(breaks="PR-2-5", also=["PR-6-2"])
+class ReplayAnswersAccepted(Intake):
+    """Answers a replay with 202."""
+
+    def replay(self, request_id: str, known_digest: str, digest: str) -> Answer:
+        return replace(super().replay(request_id, known_digest, digest), status=202)
+
+
+@mutant(breaks="PR-2-6")
+class DigestLacksCategories(Intake):
+    """Leaves the categories out of what it compares."""
+
+    def digest(self, subject: Subject, order: Order) -> str:
+        return super().digest(subject, replace(order, categories=()))
+
+
+@mutant(breaks="PR-2-6")
+class DigestLacksSubject(Intake):
+    """Compares bodies only, and so returns another subject's request."""
+
+    def digest(self, subject: Subject, order: Order) -> str:
+        return super().digest(replace(subject, id=""), order)
+
+
+@mutant(breaks="PR-6-2")
+class FreezeBeforeReplay(Intake):
+    """Looks at the subject's status before it looks for a replay."""
+
+    async def submit(self, request: Request) -> Answer:
+        demand_active(self.access.demand(request, request.target, MANAGE))
+        return await super().submit(request)
+
+
+@mutant(breaks="PR-5-1")
+class CheckThenInsert(Intake):
+    """Looks for the key, and inserts a moment later with no constraint to stop a twin."""
+
+    async def accept(self, claim: Claim, subject: Subject, order: Order) -> Answer:
+        await asyncio.sleep(0.002)
+        twin = replace(claim, idempotency_key=new_id("twin"))
+        return await super().accept(twin if self.earlier(claim, subject) else claim, subject, order)
+
+
+@mutant(breaks="PR-5-1")
+class KeysPerTenant(Intake):
+    """Leaves the requester out of a key's scope."""
+
+    def claim(self, request: Request, subject: Subject) -> Claim:
+        return replace(super().claim(request, subject), requester_id="anyone")
+
+
+@mutant(breaks="PR-2-14")
+class VectorsWaitForWorker(Intake):
+    """Leaves the vectors to the pgvector subtask."""
+
+    def clear_vectors(self, subject: Subject) -> None:
+        pass
+
+
+@mutant(breaks="PR-3-1")
+class AccessStartsExecuting(Intake):
+    """Records an ACCESS as being carried out already."""
+
+    def plan(self, request_id: str, subject: Subject, order: Order) -> None:
+        super().plan(request_id, subject, order)
+        query = "UPDATE privacy_request SET status = 'EXECUTING' WHERE id = ? AND type = ?"
+        self.database.rows(query, request_id, ACCESS)
+
+
+@mutant(breaks="PR-3.1-2")
+class OneEventType(Intake):
+    """Announces every request as an ACCESS."""
+
+    def announce(self, request_id: str, order: Order) -> None:
+        super().announce(request_id, replace(order, type=ACCESS))
+
+
+@mutant(breaks="PR-3.1-1", also=["PR-3.1-10"])
+class NoProviderSubtask(Intake):
+    """Plans five subtasks."""
+
+    def subsystems(self, order: Order) -> Sequence[str]:
+        planned = super().subsystems(order)
+        return [name for name in planned if name != "provider_index"]

@@ -1,0 +1,1 @@
+"""Searches the stores that the user names for canary texts. It only ever reads."""

@@ -1,0 +1,61 @@
+"""Texts that occur nowhere but where a case has put them, and how to spot them in any bytes."""
+
+import base64
+import secrets
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from stationcheck.engine.spellings import encoded_forms
+
+_PREFIX_LENGTH, _OWN_LENGTH = 9, 8
+_OVERLAP = 6 * (_PREFIX_LENGTH + _OWN_LENGTH)  # the longest form, with each letter escaped
+
+
+def _letters(length: int) -> str:
+    return base64.b32encode(secrets.token_bytes(length)).decode().lower()[:length]
+
+
+def _forms(word: str) -> set[bytes]:
+    """JSON writers leave ASCII letters alone as a rule, but may escape any."""
+    escaped = ("".join(f"\\u{ord(letter):04{x}}" for letter in word) for x in "xX")
+    spelt = (word.upper(), *escaped)
+    return {*encoded_forms(word.encode()), word.encode("utf-16-le"), *(s.encode() for s in spelt)}
+
+
+@dataclass(frozen=True)
+class Canary:
+    kind: str
+    word: str
+
+    @property
+    def text(self) -> str:
+        """Twice, so that neither a cut nor a line break in base64 can hide both."""
+        return f"{self.word} 金丝雀 {self.word}"
+
+
+class Flock:
+    """The canaries of one case. They share a prefix, so that most bytes take one quick look."""
+
+    def __init__(self) -> None:
+        self._prefix = _letters(_PREFIX_LENGTH)
+        self._prefix_forms = _forms(self._prefix)
+        self._forms: dict[Canary, set[bytes]] = {}
+
+    def new(self, kind: str) -> Canary:
+        canary = Canary(kind, self._prefix + _letters(_OWN_LENGTH))
+        self._forms[canary] = _forms(canary.word)
+        return canary
+
+    def found_in(self, chunks: Iterable[bytes]) -> set[Canary]:
+        found = set[Canary]()
+        for data in _overlapping(chunks):
+            if any(form in data for form in self._prefix_forms):
+                found |= {c for c, forms in self._forms.items() if any(f in data for f in forms)}
+        return found
+
+
+def _overlapping(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    tail = b""
+    for chunk in chunks:
+        yield (data := tail + chunk)
+        tail = data[-_OVERLAP:]

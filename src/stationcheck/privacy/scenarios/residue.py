@@ -1,0 +1,159 @@
+"""Deleted means deleted: the runner's own search of the stores, before and after."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from stationcheck.engine.endings import Blocked
+from stationcheck.engine.recorder import Expectation
+from stationcheck.engine.records import Observation
+from stationcheck.engine.scenario import Demands, scenario
+from stationcheck.privacy.actors.case import EVERYTHING, IN_DATABASE, PrivacyCase
+from stationcheck.privacy.actors.monitors import NAME, REASON
+from stationcheck.privacy.actors.people import Member, Subject, order
+from stationcheck.privacy.actors.replies import Reply
+from stationcheck.privacy.residue.canaries import Canary
+from stationcheck.privacy.residue.scan import Find
+from stationcheck.privacy.scenarios.subtasks import until_it_completes, until_it_fails
+from stationcheck.privacy.terms import ACCESS, DELETE
+
+_ERASED_BY = {
+    "redis": ("PR-3.1-4", ("call_leases", "presence_keys")),
+    "export_files": ("PR-3.1-5", ("exports",)),
+    "object_storage": ("PR-3.1-6", ("recordings",)),
+    "postgresql": ("PR-3.1-11", (*IN_DATABASE, NAME)),
+}
+_MOST_NAMED = 4
+
+
+def _nowhere(finds: Iterable[Find], expected: str, reply: Reply) -> Expectation:
+    lines = sorted({f"{find.canary.kind} in {find}" for find in finds})
+    rest = f", and {len(lines) - _MOST_NAMED} more" if len(lines) > _MOST_NAMED else ""
+    evidence = (reply.exchange, Observation("places", "\n".join(lines)))
+    return Expectation(not lines, expected, "; ".join(lines[:_MOST_NAMED]) + rest, evidence)
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A subject and a bystander of one family, and where their texts were found at first."""
+
+    owner: Member
+    subject: Subject
+    bystander: Subject
+    before: set[Find]
+
+    def copies(self, after: set[Find]) -> list[Find]:
+        """The subject's texts, where they were not before."""
+        return [find for find in after - self.before if find.canary in self.subject.canaries]
+
+
+def _stored(finds: Iterable[Find]) -> set[Canary]:
+    return {find.canary for find in finds if not find.in_logs}
+
+
+async def _given_found(case: PrivacyCase, kinds: Collection[str]) -> Scene:
+    """A search that cannot find a text while it is there proves nothing by missing it later."""
+    family = await case.family()
+    subject, bystander = [await case.subject(family, **EVERYTHING) for _ in range(2)]
+    before = await case.scan()
+    unseen = {*subject.canaries, *bystander.canaries} - _stored(before)
+    if missing := sorted({canary.kind for canary in unseen}.intersection(kinds)):
+        raise Blocked(
+            f"no named store holds the seeded {', '.join(missing)}, so a search proves nothing. "
+            "Name every store with --store"
+        )
+    return Scene(family.owner, subject, bystander, before)
+
+
+@scenario(
+    judges=lambda subsystem, outage: Demands(
+        (_ERASED_BY[subsystem][0],), frozenset(["stores", *["outage"] * outage])
+    ),
+    variants={name: {"subsystem": name, "outage": False} for name in _ERASED_BY}
+    | {"object_storage,after_an_outage": {"subsystem": "object_storage", "outage": True}},
+)
+async def nothing_left(case: PrivacyCase, subsystem: str, outage: bool) -> None:
+    """After COMPLETED no store holds the subject's texts, and all still hold the bystander's."""
+    clause, kinds = _ERASED_BY[subsystem]
+    scene = await _given_found(case, kinds)
+    owner, sent = scene.owner, order(DELETE, scene.subject)
+    if outage:
+        async with case.outage(scene.subject):
+            request_id = (await owner.given_accepted(sent)).id
+            await until_it_fails(owner, request_id)
+        done = await until_it_completes(owner, request_id)
+    else:
+        done = await owner.given_completed(sent)
+    # Logs, and copies of the confirmation, have clauses of their own.
+    after = {find for find in await case.scan() if find.canary.kind in kinds and not find.in_logs}
+    left = (
+        find
+        for find in after
+        if find.canary in scene.subject.canaries
+        and (find.canary.kind != NAME or find in scene.before)
+    )
+    case.check(clause, _nowhere(left, "nothing of the subject's after COMPLETED", done))
+    lost = {c for c in scene.bystander.canaries if c.kind in kinds} - _stored(after)
+    gone = (find for find in scene.before if find.canary in lost)
+    case.check(clause, _nowhere(gone, "the bystander's data to stay; this is gone", done))
+
+
+def _is_content(find: Find) -> bool:
+    return find.canary.kind in IN_DATABASE
+
+
+@scenario(judges=["PR-1-4"], needs=["stores"])
+async def no_copies(case: PrivacyCase) -> None:
+    """Neither request copies the subject's texts into another table or column."""
+    scene = await _given_found(case, ["profile", "transcripts", "stories", "memories"])
+    for kind in (ACCESS, DELETE):
+        done = await scene.owner.given_completed(order(kind, scene.subject))
+        copies = (f for f in scene.copies(await case.scan()) if f.in_database and _is_content(f))
+        case.require("PR-1-4", _nowhere(copies, f"no copy of any content after the {kind}", done))
+
+
+def _gate_texts(scene: Scene, after: set[Find]) -> list[Find]:
+    names = (find for find in scene.copies(after) if find.canary.kind == NAME)
+    return [*names, *(find for find in after if find.canary.kind == REASON)]
+
+
+async def _refuse_then_delete(case: PrivacyCase, scene: Scene) -> Reply:
+    """A request that is refused must not leave its reason behind either."""
+    wrong = case.flock.new(REASON).text
+    await scene.owner.post(order(DELETE, scene.subject, reason=wrong, confirmation=wrong))
+    reason = case.flock.new(REASON).text
+    return await scene.owner.given_completed(order(DELETE, scene.subject, reason=reason))
+
+
+@scenario(judges=["PR-2-10"], needs=["stores"])
+async def reason_is_not_kept(case: PrivacyCase) -> None:
+    """No store holds a DELETE's reason, or a copy of its confirmation."""
+    scene = await _given_found(case, [NAME])
+    done = await _refuse_then_delete(case, scene)
+    kept = (find for find in _gate_texts(scene, await case.scan()) if not find.in_logs)
+    case.check("PR-2-10", _nowhere(kept, "neither the reason nor the confirmation", done))
+
+
+@scenario(judges=["PR-2-10"], needs=["stores", "worker"])
+async def reason_is_never_kept(case: PrivacyCase) -> None:
+    """Nor is either kept until the worker comes, in the request or its event."""
+    scene = await _given_found(case, [NAME])
+    async with case.worker_paused():
+        sent = order(DELETE, scene.subject, reason=case.flock.new(REASON).text)
+        first, after = await scene.owner.given_accepted(sent), await case.scan()
+    kept = (find for find in _gate_texts(scene, after) if not find.in_logs)
+    case.check("PR-2-10", _nowhere(kept, "neither the reason nor the confirmation", first))
+
+
+@scenario(judges=["PR-1-4", "PR-2-10"], needs=["stores", "logs"])
+async def quiet_logs(case: PrivacyCase) -> None:
+    """No log holds the subject's texts, a reason or a confirmation."""
+    scene = await _given_found(case, [])
+    await scene.owner.given_completed(order(ACCESS, scene.subject))
+    done = await _refuse_then_delete(case, scene)
+    logged = {find for find in await case.scan() if find.in_logs}
+    case.check(
+        "PR-1-4", _nowhere(filter(_is_content, scene.copies(logged)), "no content in a log", done)
+    )
+    case.check(
+        "PR-2-10", _nowhere(_gate_texts(scene, logged), "no reason or confirmation in a log", done)
+    )

@@ -1,0 +1,148 @@
+"""The six subtasks of a deletion, and how they fail (§1, §3.1 and §5)."""
+
+import asyncio
+
+from stationcheck.engine.recorder import Expectation, given
+from stationcheck.engine.scenario import each, scenario
+from stationcheck.privacy import adapter
+from stationcheck.privacy.actors.case import EVERYTHING, PrivacyCase
+from stationcheck.privacy.actors.monitors import waits_for_subtasks
+from stationcheck.privacy.actors.people import Member, order
+from stationcheck.privacy.actors.replies import Reply
+from stationcheck.privacy.terms import (
+    COMPLETED,
+    DELETE,
+    DONE,
+    FAILED,
+    PARTIAL_FAILED,
+    SKIPPED,
+    SUBSYSTEMS,
+)
+
+_OUTAGE_SECONDS = 1  # in which a quick worker reconciles, and retries a few times
+_SUCCEEDS_ON_NOTHING = {"redis": "PR-3.1-4", "object_storage": "PR-3.1-6"}
+
+
+def _is(reply: Reply, subsystem: str, *states: str) -> Expectation:
+    found = reply.subtask(subsystem)
+    return reply.expect(found in states, f"{subsystem} {' or '.join(states)}", found)
+
+
+@scenario(
+    judges=["PR-3.1-1", "PR-3.1-3", "PR-3.1-9"],
+    may_fail=_SUCCEEDS_ON_NOTHING.values(),
+    variants=each("numbers", {"full": EVERYTHING, "bare": {}}),
+)
+async def six_subtasks(case: PrivacyCase, numbers: dict[str, int]) -> None:
+    """With much to delete or nothing, the six subtasks finish and the request completes."""
+    owner, subject = await case.alone(**numbers)
+    last = (await owner.follow((await owner.given_accepted(order(DELETE, subject))).id))[-1]
+    names = sorted(name for name, _ in last.subtasks)
+    case.require(
+        "PR-3.1-1",
+        last.expect(
+            names == sorted(SUBSYSTEMS), f"the subtasks {', '.join(SUBSYSTEMS)}", ", ".join(names)
+        ),
+    )
+    case.check("PR-3.1-9", _is(last, "provider_index", SKIPPED))
+    for subsystem, clause in {} if numbers else _SUCCEEDS_ON_NOTHING.items():
+        case.check(clause, _is(last, subsystem, *DONE))
+    finished = last.status == COMPLETED and not last.unfinished
+    case.check(
+        "PR-3.1-3",
+        last.expect(
+            finished,
+            "COMPLETED, with every subtask done",
+            f"{last.status} {last.unfinished}".strip(),
+        ),
+    )
+
+
+async def until_it_fails(owner: Member, request_id: str) -> Reply:
+    """Or until it is clear that object_storage will not."""
+    seen = await owner.follow(
+        request_id,
+        lambda r: r.subtask("object_storage") in (FAILED, *DONE) or r.status == COMPLETED,
+    )
+    return seen[-1]
+
+
+async def until_it_completes(owner: Member, request_id: str) -> Reply:
+    return (await owner.follow(request_id, lambda reply: reply.status == COMPLETED))[-1]
+
+
+@scenario(judges=["PR-3.1-7", "PR-1-2"], needs=["outage"])
+async def storage_outage(case: PrivacyCase) -> None:
+    """A recording that cannot be deleted fails its subtask, which is retried until it can."""
+    owner, subject = await case.alone(**EVERYTHING)
+    async with case.outage(subject):
+        request_id = (await owner.given_accepted(order(DELETE, subject))).id
+        case.require(
+            "PR-3.1-7", _is(await until_it_fails(owner, request_id), "object_storage", FAILED)
+        )
+        await asyncio.sleep(_OUTAGE_SECONDS)
+        (still,) = await owner.follow(request_id, until=bool)
+        case.require("PR-1-2", waits_for_subtasks(still))
+        given_up = still.subtask("object_storage") in DONE
+        case.require(
+            "PR-3.1-7",
+            still.expect(
+                not given_up, "no success during the outage", still.subtask("object_storage")
+            ),
+        )
+    case.check(
+        "PR-3.1-7", _is(await until_it_completes(owner, request_id), "object_storage", COMPLETED)
+    )
+
+
+@scenario(judges=["PR-3.1-10", "PR-1-2"], needs=["provider"])
+async def outside_index(case: PrivacyCase) -> None:
+    """A reference that nothing can delete fails its subtask, and the request is PARTIAL_FAILED."""
+    owner, subject = await case.alone(**EVERYTHING)
+    await case.hook(adapter.ADD_REFERENCE, subject_id=subject.id)
+    last = (await owner.follow((await owner.given_accepted(order(DELETE, subject))).id))[-1]
+    case.require("PR-1-2", waits_for_subtasks(last))
+    case.require(
+        "PR-3.1-10",
+        last.expect(
+            last.subtask("provider_index") not in DONE,
+            "provider_index to fail",
+            last.subtask("provider_index"),
+        ),
+    )
+    case.check("PR-3.1-10", last.expect(last.status == PARTIAL_FAILED, PARTIAL_FAILED, last.status))
+
+
+@scenario(judges=["PR-5-2"], needs=["outage", "inspect"])
+async def attempts_are_recorded(case: PrivacyCase) -> None:
+    """A subtask that is retried stays one row, with its attempts and its last error."""
+    owner, subject = await case.alone(**EVERYTHING)
+    async with case.outage(subject):
+        request_id = (await owner.given_accepted(order(DELETE, subject))).id
+        given(_is(await until_it_fails(owner, request_id), "object_storage", FAILED))
+        failing = await case.inspect(subject, request_id)
+    given(_is(await until_it_completes(owner, request_id), "object_storage", COMPLETED))
+    retried = await case.inspect(subject, request_id)
+    for facts, least in ((failing, 1), (retried, 2)):
+        keys = [(task["subsystem"], task["target"]) for task in facts["subtasks"]]
+        case.check(
+            "PR-5-2",
+            facts.expect(
+                len(keys) == len({*keys}), "one row for each subsystem and target", "subtasks"
+            ),
+        )
+        attempts = [
+            task["attempts"] for task in facts["subtasks"] if task["subsystem"] == "object_storage"
+        ]
+        case.check(
+            "PR-5-2",
+            facts.expect(
+                max(attempts, default=0) >= least,
+                f"at least {least} as the attempts of object_storage",
+                "subtasks",
+            ),
+        )
+    noted = any(
+        task["last_error"] for task in failing["subtasks"] if task["subsystem"] == "object_storage"
+    )
+    case.check("PR-5-2", failing.expect(noted, "the last error of object_storage", "subtasks"))

@@ -1,0 +1,1 @@
+"""The reference service: an API, an outbox and a worker."""
