@@ -147,9 +147,8 @@ async def forward(request, url, delay=None, body=None):
         headers=headers | {"X-Forwarded-Host": request.host},
         data=io.BytesIO(body) if body else None,
     ) as answer:
-        kept = {
-            n: v for n, v in answer.headers.items() if n in ("Content-Type", "Arkret-Operation")
-        }
+        passed_on = ("content-type", "arkret-operation", "cache-control", "etag")
+        kept = {n: v for n, v in answer.headers.items() if n.lower() in passed_on}
         return web.Response(status=answer.status, body=await answer.read(), headers=kept)
 
 
