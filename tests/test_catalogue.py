@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness import CHECKOUT
+from stationcheck.suites import SUITES, load_suite
 
 
 @pytest.mark.parametrize(
@@ -29,7 +30,9 @@ def test_list_starts_each_line_with_a_name(cli, kind, name):
     [
         ("ad-5.1-14", ["§5.1", "cas_conflict", "stale_write", "delete_ignores_revision"]),
         ("CS-3.1.3-1", ["not on the wire"]),
-        ("PR-2-1", ["binds the service"]),
+        ("PR-2-1", ["reading_roles", "editors_read", "--suite privacy --url URL"]),
+        ("AD-3-2", ["fresh_nonces", "--suite client --client COMMAND"]),
+        ("PR-6-3", ["binds the ui"]),
         ("WIRE-PROBLEM", ["our own rule"]),
     ],
 )
@@ -61,13 +64,18 @@ def test_the_figures_in_the_docs_are_current(suite):
     judged = len({clause for case in suite.cases for clause in case.clauses})
     assert f"{judged} of them are judged" in text_of("README.md")
     assert f"The other {len(suite.own_clauses) - judged} are" in text_of("README.md")
-    for figure in (
-        f"| Cases | {len(suite.cases)} |",
-        f"| Clauses proven | {judged} of {len(suite.own_clauses)} |",
-        f"| Mutants caught | {len(suite.mutants)} of {len(suite.mutants)} |",
-        f"| Variations passed | {len(suite.variations)} of {len(suite.variations)} |",
-    ):
-        assert figure in text_of("docs/coverage.md")
+
+
+@pytest.mark.parametrize("name", SUITES)
+def test_each_suites_figures_are_current(name):
+    suite = load_suite(name, None)
+    judged = len({clause for case in suite.cases for clause in case.clauses})
+    mutants, variations = len(suite.mutants), len(suite.variations)
+    figures = [name, len(suite.cases), f"{judged} of {len(suite.own_clauses)}"]
+    figures += [f"{mutants} of {mutants}", f"{variations} of {variations}"]
+    assert f"| {' | '.join(map(str, figures))} |" in text_of("docs/coverage.md")
+    if name == "client":
+        assert f"Of the 81 clauses that bind a client, {judged} are" in text_of("README.md")
 
 
 def test_links_between_the_docs_lead_somewhere():

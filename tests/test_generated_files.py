@@ -1,27 +1,49 @@
-"""Files that are derived from the code. Run this one to write the OpenAPI document anew."""
+"""Files that are derived from the code. Run this one, in the checkout, to write them anew."""
 
 import json
+from pathlib import Path
 from urllib.request import urlopen
 
+import pytest
 from openapi_spec_validator import validate
 
-from harness import CHECKOUT, SPEC
+from harness import CHECKOUT, SPEC, serving
 from stationcheck.arkret.adapter import CALLS
 from stationcheck.engine.openapi import openapi_document
+from stationcheck.report.catalogue import matrix
+from stationcheck.suites import load_suite
 
-OPENAPI = CHECKOUT / "docs/control-api.openapi.json"
+OPENAPI = "docs/control-api.openapi.json"
+MATRICES = {
+    "station": "reports/matrix.md",
+    "client": "reports/matrix-client.md",
+    "privacy": "reports/matrix-privacy.md",
+}
+
+
+def served_openapi(url):
+    with urlopen(f"{url}/_conformance/v1/openapi.json") as response:
+        return json.load(response)
 
 
 def test_the_openapi_document_is_valid_and_is_what_the_station_serves(station):
-    document = json.loads(OPENAPI.read_text(encoding="utf-8"))
+    document = json.loads((CHECKOUT / OPENAPI).read_text(encoding="utf-8"))
     validate(document)
-    with urlopen(f"{station}/_conformance/v1/openapi.json") as response:
-        assert json.load(response) == document
+    assert served_openapi(station) == document
 
 
-def test_the_matrix_is_current(cli):
-    assert cli("list", "matrix").output == (CHECKOUT / "reports/matrix.md").read_text("utf-8")
+def test_the_privacy_service_serves_a_valid_one_too():
+    with serving("--suite", "privacy") as url:
+        validate(served_openapi(url))
+
+
+@pytest.mark.parametrize("suite_name", MATRICES)
+def test_the_matrix_is_current(cli, suite_name):
+    listed = cli("list", "matrix", "--suite", suite_name)
+    assert listed.output == (CHECKOUT / MATRICES[suite_name]).read_text("utf-8")
 
 
 if __name__ == "__main__":
-    OPENAPI.write_text(json.dumps(openapi_document(CALLS, SPEC), indent=2) + "\n", encoding="utf-8")
+    Path(OPENAPI).write_text(json.dumps(openapi_document(CALLS, SPEC), indent=2) + "\n", "utf-8")
+    for name, file in MATRICES.items():
+        Path(file).write_text("\n".join([*matrix(load_suite(name, None)), ""]), "utf-8")
