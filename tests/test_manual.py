@@ -1,4 +1,4 @@
-"""Each command of the README and the manual, typed into a shell, in a folder such as a reader has."""
+"""Each command of the README and the manual, typed into a shell in a reader's folder."""
 
 import os
 import re
@@ -89,7 +89,8 @@ def furnish_a_specification(folder):
     checkout(folder.parent / "arkret-spec-main")
     shutil.copy(CHECKOUT / "registry/account-data-key-registry.json", folder)
     git = "git -c user.name=Test -c user.email=test@example.net"
-    steps = f"git init -q && git add -A && {git} commit -qm All && git update-ref refs/remotes/origin/main HEAD"
+    steps = f"git init -q && git add -A && {git} commit -qm All"
+    steps += " && git update-ref refs/remotes/origin/main HEAD"
     subprocess.run(steps, shell=True, cwd=folder, check=True)
 
 
@@ -136,9 +137,8 @@ def test_each_command_exits_as_the_page_leads_one_to_expect(page, tmp_path):
             if command.startswith(INSTALLS):
                 assert command in (CHECKOUT / ".ci/run").read_text(encoding="utf-8")
             elif command not in SELFTESTS:
-                own = {
-                    "STATIONCHECK_SELECT": case for flag, case in ONE_CASE.items() if flag in line
-                }
+                chosen = [case for flag, case in ONE_CASE.items() if flag in line]
+                own = {"STATIONCHECK_SELECT": chosen[-1]} if chosen else {}
                 if "https://" in line:
                     own["STATIONCHECK_CA_FILE"] = str(authority.file)
                 code, output = typed(

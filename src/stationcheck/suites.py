@@ -44,7 +44,7 @@ def load_suite(name: str, overlay: Path | None) -> "Suite":
         names = ", ".join(document.name for document in spec.folders.unused[:3])
         raise UsageError(
             f"Nothing in --spec {overlay} would be used. A registry or schema must have the name "
-            f"of the bundled file that it replaces, unlike {names}."
+            f"of the bundled file that it replaces, and a vector the suite {name}, unlike {names}."
         )
     return loaded
 

@@ -6,6 +6,7 @@ description: An ACCESS counts the subject's data truly, in the categories that w
 
 cases:
   - {id: true_counts, scenario: true_counts}
+  - {id: fresh_counts, scenario: fresh_counts}
   - {id: counts_within_bounds, scenario: counts_within_bounds}
   - {id: known_categories, scenario: known_categories}
   - {id: all_by_default, scenario: all_by_default}

@@ -9,5 +9,6 @@ cases:
   - {id: closed_type, scenario: closed_type}
   - {id: detail_headers, scenario: detail_headers}
   - {id: etag_follows_state, scenario: etag_follows_state}
+  - {id: etag_follows_subtasks, scenario: etag_follows_subtasks}
   - {id: no_content, scenario: no_content}
   - {id: listing, scenario: listing}

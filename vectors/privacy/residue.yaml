@@ -6,6 +6,7 @@ description: The runner's own search of the stores finds nothing of a deleted su
 
 cases:
   - {id: nothing_left, scenario: nothing_left}
+  - {id: namesake, scenario: namesake}
   - {id: no_copies, scenario: no_copies}
   - {id: reason_is_not_kept, scenario: reason_is_not_kept}
   - {id: reason_is_never_kept, scenario: reason_is_never_kept}

@@ -6,6 +6,7 @@ description: Roles, families and tenants follow from a verified token alone.
 
 cases:
   - {id: reading_roles, scenario: reading_roles}
+  - {id: reading_a_deletion, scenario: reading_a_deletion}
   - {id: managing_roles, scenario: managing_roles}
   - {id: foreign_detail, scenario: foreign_detail}
   - {id: foreign_family, scenario: foreign_family}

@@ -19,7 +19,7 @@ from stationcheck.engine.suite import Feature, Server, Suite
 from stationcheck.engine.vectors import VectorReader, refuse
 from stationcheck.errors import FileError
 from stationcheck.spec.bundle import Spec
-from stationcheck.spec.clauses import load_clauses
+from stationcheck.spec.clauses import load_clauses, load_wire_rules
 
 SCENARIOS = {scenario.name: scenario for scenario in declared_in(scenarios, Scenario)}
 FEATURES = {
@@ -34,7 +34,7 @@ FEATURES = {
 
 
 def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Suite:
-    registry, clauses = Registry(spec), load_clauses(spec)
+    registry, clauses = Registry(spec), load_clauses(spec) | load_wire_rules(spec)
     reader = VectorReader(
         "station", spec, SCENARIOS, clauses, RowExpander(spec, registry.rows), on_fault
     )

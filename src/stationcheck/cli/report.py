@@ -132,7 +132,7 @@ def accept(*, source: str | None, reason: str | None, **flags: Any) -> int:
     was_its_own = flags["known_failures"] or (run.known and Path(run.known.file) == file)
     if run.target.embedded and file.exists() and not was_its_own:
         raise UsageError(
-            f"That run judged the embedded server, and {file} is about yours. Run against yours."
+            f"That run judged the embedded reference, and {file} is about yours. Run against yours."
         )
     update = accepting.accept(run, suite, file, reason and reason.strip())
     accepting.show_update(Terminal(), update, file, is_in_use=run.known is not None)

@@ -101,7 +101,11 @@ def from_file(file: Path) -> Source:
 
     def given(key: str, value: Any, after: int = 0) -> Given:
         own = Given(value, f"{file}:{_line_of(key, text, after)}: {key}", file.parent)
-        if isinstance(value, str) and fold(key) != "start" and _PLACEHOLDER.search(value):
+        if (
+            isinstance(value, str)
+            and fold(key) not in ("start", "client")
+            and _PLACEHOLDER.search(value)
+        ):
             cause = (
                 f"holds ${{...}}, which is not expanded. Set it by a {VARIABLE_PREFIX} variable."
             )

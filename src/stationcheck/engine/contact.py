@@ -11,6 +11,7 @@ from stationcheck.engine.driver import Launcher
 from stationcheck.engine.embedded_server import as_started, reference_command, reference_process
 from stationcheck.engine.http import HttpClient, Outgoing
 from stationcheck.engine.python_adapter import python_adapter
+from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.server_log import ServerLog
 from stationcheck.engine.setting_secrets import named_secrets, secrets_in
 from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, NO_ADAPTER, Settings
@@ -25,7 +26,13 @@ _EMBEDDED_START_SECONDS = 60  # --timeout is about the target's answers
 
 
 class Contact:
-    def __init__(self, suite: Suite, settings: Settings, backend: Backend | None = None) -> None:
+    def __init__(
+        self,
+        suite: Suite,
+        settings: Settings,
+        backend: Backend | None = None,
+        secrets: Secrets | None = None,
+    ) -> None:
         """Raises UsageError for whatever can be found wrong before anything is started."""
         for name in settings.headers:
             if name.lower() in suite.server.own_headers:
@@ -33,7 +40,7 @@ class Contact:
         self.suite, self.settings = suite, settings
         self._backend = backend
         self._options = suite.judges_a_server and suite.server.read_options(settings.suite_options)
-        self.secrets = secrets_in(settings)
+        self.secrets = secrets or secrets_in(settings)
         self.flags = tuple(self.secrets.scrub(word, len(word)) for word in settings.flags)
         self.transport = Transport.of(settings)
         self.server_log: str | None = None

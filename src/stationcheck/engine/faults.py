@@ -66,7 +66,7 @@ def declared_in(package: ModuleType, kind: type[T]) -> list[T]:
 
 def look_up(kind: str, name: str, known: Mapping[str, T]) -> T:
     if name.lower() not in known:
-        hint = did_you_mean(name, known) or f" See `stationcheck list {kind}s`."
+        hint = did_you_mean(name, known) or f" See `stationcheck list {kind}s`, with your --suite."
         raise UsageError(f'There is no {kind} "{name}".{hint}')
     return known[name.lower()]
 

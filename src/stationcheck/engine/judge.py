@@ -35,7 +35,7 @@ class ClauseVerdict:
 
     @property
     def case_ids(self) -> list[str]:
-        return list(dict.fromkeys(case_id for case_id, _ in self.results))
+        return case_ids(self.results)
 
     @property
     def deciding(self) -> Results:
@@ -142,3 +142,7 @@ def _verdict(asked: Asked, results: Results) -> ClauseVerdict:
     if judged.verdict is Verdict.PASS:
         return replace(judged, reason="; ".join(omitted) or None)
     return replace(judged, reason=judged.deciding[0][1].reason)
+
+
+def case_ids(results: Results) -> list[str]:
+    return list(dict.fromkeys(case_id for case_id, _ in results))

@@ -7,6 +7,7 @@ from typing import Any
 from stationcheck.engine.known_failures import EVERY_CASE, KnownFailures, Listing
 from stationcheck.engine.records import Verdict
 from stationcheck.engine.scope import matches_case
+from stationcheck.engine.settings import DEFAULT_SUITE
 from stationcheck.engine.suite import Suite
 from stationcheck.errors import UsageError, did_you_mean
 from stationcheck.jsondata import JsonObject, JsonPath, elements, members
@@ -44,6 +45,10 @@ def read_entries(file: Path, suite: Suite) -> Document:
     schema = suite.spec.own_schema(_SCHEMA)
     schema.fold_case(document.value)
     schema.require(document, document.value)
+    owner = document.value.get("suite", DEFAULT_SUITE).lower()
+    if owner != suite.name:
+        cause = f"it is the {owner} suite's. Give {suite.name} a file of its own, that says"
+        raise document.error(("suite",), f'{cause} "suite: {suite.name}"')
     return document
 
 

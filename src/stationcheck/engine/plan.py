@@ -6,7 +6,7 @@ from typing import Self
 
 from stationcheck.engine.scenario import Case
 from stationcheck.engine.scope import Asked, Scope, matches
-from stationcheck.engine.settings import Shard
+from stationcheck.engine.settings import Shard, list_command
 from stationcheck.engine.suite import Suite
 from stationcheck.errors import UsageError, did_you_mean
 from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
@@ -97,5 +97,5 @@ def _nothing_matches(suite: Suite, selector: str) -> str:
             lacks = f"so the {suite.name} suite lacks it. See --suite."
             return f"{clause.id} binds the {clause.subject}, {lacks}"
     names = [v.name for v in suite.vectors] + [c.family for c in suite.cases] + list(suite.clauses)
-    hint = did_you_mean(selector, names) or " See `stationcheck list`."
+    hint = did_you_mean(selector, names) or f" See `{list_command(suite.name)}`."
     return f'"{selector}" matches no vector, case or clause.{hint}'

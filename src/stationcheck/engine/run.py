@@ -18,6 +18,7 @@ from stationcheck.engine.judge import judge
 from stationcheck.engine.known_failures import KnownFailures
 from stationcheck.engine.plan import Plan
 from stationcheck.engine.records import CaseRecord, Result, Verdict
+from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.run_record import Judged, Run, SpecFile
 from stationcheck.engine.scenario import Case
 from stationcheck.engine.schedule import OnRecord, Scheduler
@@ -46,11 +47,12 @@ class Runner:
         settings: Settings,
         known: KnownFailures | None = None,
         backend: Backend | None = None,
+        secrets: Secrets | None = None,
     ) -> None:
-        """`backend` stands in for the adapter that the settings name."""
+        """`backend` and `secrets` stand in for those that follow from the settings."""
         self.suite, self.plan, self.settings, self.known = suite, plan, settings, known
         self.records: dict[str, CaseRecord] = {}
-        self._contact = Contact(suite, settings, backend)
+        self._contact = Contact(suite, settings, backend, secrets)
         self.secrets, self.flags = self._contact.secrets, self._contact.flags
         self.judged = Judged(
             settings.is_embedded,

@@ -75,7 +75,9 @@ def scenario(
     return lambda play: Scenario(play, demands, parameters, variants or {"": {}})
 
 
-def each(argument: str, choices: Mapping[str, Any] | Iterable[str]) -> dict[str, dict[str, Any]]:
+def for_each(
+    argument: str, choices: Mapping[str, Any] | Iterable[str]
+) -> dict[str, dict[str, Any]]:
     """A variant for each choice. One that is only a name stands for itself."""
     named = choices if isinstance(choices, Mapping) else {name: name for name in choices}
     return {label: {argument: choice} for label, choice in named.items()}

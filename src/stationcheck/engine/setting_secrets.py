@@ -11,13 +11,15 @@ from stationcheck.engine.settings import Settings
 _SECRET_WORD = r"(?:key|token|secret|pass|pwd|auth(?!or(?:ity|$))|bearer|cookie|credential)"
 _SECRET_NAME = re.compile(_SECRET_WORD, re.IGNORECASE)
 _IN_COMMAND = re.compile(
-    rf"""(?:{_SECRET_WORD}[\w-]*=|--[\w-]*(?:token|secret|password) +)("[^"]*"|'[^']*'|\S+)""",
+    rf"""(?:{_SECRET_WORD}[\w-]*=|--[\w-]*(?:key|token|secret|password) +)("[^"]*"|'[^']*'|\S+)""",
     re.IGNORECASE,
 )
-_URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
+_URL_PASSWORD = re.compile(r"://[^\s/:@]*:(\S+)@")
 _PLAIN_URL = re.compile(r"https?://[^\s@?#]*")
+_ADDRESS_NAME = re.compile(r"ur[li]|endpoint|host|server|issuer|origin", re.IGNORECASE)
 # Redacting shorter values of harmless names, such as "1" or "test", would garble every report.
 _SHORTEST_SUSPECT = 8
+_LEAST_SECRET_NUMBER = 100_000
 
 
 def secrets_in(settings: Settings) -> Secrets:
@@ -44,7 +46,11 @@ def named_secrets(secrets: Secrets, values: Mapping[str, Any]) -> None:
         elif isinstance(value, list):
             for each in value:
                 named_secrets(secrets, {name: each})
-        elif isinstance(value, str) and not _PLAIN_URL.fullmatch(value):
+        elif (
+            type(value) is int and _SECRET_NAME.search(name) and abs(value) >= _LEAST_SECRET_NUMBER
+        ):
+            secrets.add_lasting(str(value))
+        elif isinstance(value, str) and not _is_an_address(name, value):
             _url_passwords(secrets, value)
             if _SECRET_NAME.search(name):
                 secrets.add_lasting(value)
@@ -52,6 +58,12 @@ def named_secrets(secrets: Secrets, values: Mapping[str, Any]) -> None:
             for part in (value, *re.split(r"[\s;,=]+", value)):
                 if len(part) >= _SHORTEST_SUSPECT:
                     secrets.add(part)
+
+
+def _is_an_address(name: str, value: str) -> bool:
+    """A token_url is one, while a token that is a URL, such as a webhook's, is a credential."""
+    says_secret = _SECRET_NAME.search(name) and not _ADDRESS_NAME.search(name)
+    return bool(_PLAIN_URL.fullmatch(value)) and not says_secret
 
 
 def _url_passwords(secrets: Secrets, text: str) -> None:

@@ -147,3 +147,11 @@ def base_url(option: str, text: str) -> str:
     if "@" in parts.netloc or "?" in text or "#" in text:
         raise UsageError(f"{option} cannot hold credentials, a query or a fragment.")
     return parts.geturl().rstrip("/")
+
+
+def list_command(suite: str, *kind: str) -> str:
+    return " ".join(["stationcheck list", *kind, *suite_flags(suite)])
+
+
+def suite_flags(suite: str) -> list[str]:
+    return [] if suite == DEFAULT_SUITE else ["--suite", suite]

@@ -69,6 +69,8 @@ class VectorReader:
                 if suite_of(document) == self.suite:
                     self._claim_names(document, owners)
                     vectors.append(self._vector(document))
+                else:
+                    self.spec.folders.set_aside(document)
         return vectors
 
     @contextmanager

@@ -41,6 +41,9 @@ def check_digests(tree: Tree, paths: Paths) -> None:
         if isinstance(prose, Document):
             tree.report("clause-digest", *row.at("source_anchor"), f"{file} is no Markdown")
         section = prose.sections.get(slug) if isinstance(prose, Prose) else None
+        if isinstance(prose, Prose) and not section and slug in prose.anchors:
+            message = f"#{slug} is no heading, so {row.id} has no section to digest"
+            tree.report("clause-digest", *row.at("source_anchor"), message)
         if section and row.members.get("section_digest") != section.digest:
             message = (
                 f'this is not the digest of "{section.title}". '

@@ -16,7 +16,7 @@ from stationcheck.lint.tree import V1, Tree
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.clauses import load_clauses
 from stationcheck.spec.documents import Document
-from stationcheck.validate.schema_finder import data_files
+from stationcheck.spec.folders import data_files
 
 _MUST_STAY = {
     kinds.KEYS: ("storage", "deletion_mode", "plaintext_schema", "encrypted_value_schema"),
@@ -47,7 +47,6 @@ def only_new(old: Tree, new: Tree) -> list[Finding]:
 
 class _Identities:
     def __init__(self, tree: Tree) -> None:
-        self._root = tree.root
         self._documents = {str(document.file): document for document in tree.documents.values()}
         self._is_single = tree.is_single
 

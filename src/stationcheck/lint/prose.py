@@ -16,7 +16,6 @@ _NUMBER = re.compile(r"§?(\d+(?:\.\d+)*)")
 @dataclass(frozen=True)
 class Section:
     title: str
-    slug: str
     line: int
     text: str
     """From its heading to the next of the same or a higher rank."""
@@ -63,7 +62,7 @@ class Prose:
             whole, own = (
                 "\n".join(lines[start:stop]).rstrip() for stop in (end, heads[position + 1][0])
             )
-            sections[slug] = Section(title, slug, start + 1, whole, own, tuple(s for _, s in above))
+            sections[slug] = Section(title, start + 1, whole, own, tuple(s for _, s in above))
         return sections
 
     @cached_property

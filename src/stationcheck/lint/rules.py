@@ -256,9 +256,8 @@ _RULES = (
     Rule(
         "chain-clause",
         ERROR,
-        "Each of stationcheck's station clauses has a case, or says in no_case why not.",
-        "A clause of another subject has no suite, which is its reason. One that has a case must "
-        "not also say that it has none.",
+        "Each clause that binds a suite's target has a case, or says in no_case why not.",
+        "One that has a case must not also say that it has none.",
     ),
     Rule(
         "chain-case",

@@ -19,19 +19,18 @@ from stationcheck.spec.schema_set import (
     compile_options,
     draft_of,
 )
+from stationcheck.spec.schemas import BASE
 
 if TYPE_CHECKING:
     import jsonschema
-
-_BASE = "https://stationcheck.invalid/"
 
 
 class SchemaFolder:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self.set = SchemaSet(self._find)
-        self.files = [self.set.add(d, _BASE + quote(d.name)) for d in tree.within("schemas")]
-        self._homes = {PUBLISHED: "", _BASE: ""} | {
+        self.files = [self.set.add(d, BASE + quote(d.name)) for d in tree.within("schemas")]
+        self._homes = {PUBLISHED: "", BASE: ""} | {
             join(file.root.base, "."): file.document.name.rpartition("/")[0] + "/"
             for file in self.files
         }
@@ -40,7 +39,7 @@ class SchemaFolder:
     def named_by(self, reference: str) -> Subschema | None:
         """A path from the artifacts folder or an `$id` of Arkret's, with any fragment."""
         try:
-            return self.set.resolve(_BASE + reference.removeprefix(PUBLISHED))
+            return self.set.resolve(BASE + reference.removeprefix(PUBLISHED))
         except Dangling:
             return None
 
@@ -59,7 +58,7 @@ class SchemaFolder:
 
     def _name_of(self, uri: str) -> str | None:
         folder = join(uri, ".")
-        for home in (folder, _BASE, PUBLISHED):
+        for home in (folder, BASE, PUBLISHED):
             if home in self._homes and uri.startswith(home):
                 return self._homes[home] + unquote(uri[len(home) :])
         return None
@@ -73,11 +72,7 @@ class SchemaFolder:
     @cached_property
     def sound(self) -> set[SchemaFile]:
         """Those that have no flaw, and need no file that has."""
-        reached = dict.fromkeys(self.files)
-        for file in (queue := list(reached)):
-            news = [other for other in self.set.neighbours_of(file) if other not in reached]
-            reached |= dict.fromkeys(news)
-            queue += news
+        reached = self.set.reachable_from(*self.files)
         users: dict[SchemaFile, list[SchemaFile]] = {file: [] for file in reached}
         for file in reached:
             for other in self.set.neighbours_of(file):
@@ -87,7 +82,7 @@ class SchemaFolder:
         for file in (queue := list(unsound)):
             queue += [user for user in users[file] if user not in unsound]
             unsound.update(users[file])
-        return reached.keys() - unsound
+        return set(reached) - unsound
 
     def validator(self, subschema: Subschema, *, formats: bool = True) -> jsonschema_rs.Validator:
         """Raises ValueError if it does not compile."""

@@ -13,9 +13,8 @@ from stationcheck.jsondata import JsonPath
 from stationcheck.lint.prose import Prose
 from stationcheck.lint.rules import RULES
 from stationcheck.spec.documents import FORMATS, Document, read_document
-from stationcheck.spec.folders import ROOTS_IN_A_CHECKOUT
+from stationcheck.spec.folders import ROOTS_IN_A_CHECKOUT, data_files
 from stationcheck.textfile import as_text, read_bytes
-from stationcheck.validate.schema_finder import data_files
 
 V1, ARTIFACTS = "spec/v1/", "spec/v1/artifacts/"
 PUBLISHED = "https://arkret.org/v1/"
@@ -149,8 +148,7 @@ def _folders_in(root: Path) -> list[Path]:
 
 
 def _artifacts_in(path: Path) -> Path:
-    # The deepest first: a checkout may have folders of the same names at its top.
-    for root in (path / inner for inner in reversed(ROOTS_IN_A_CHECKOUT)):
+    for root in (path / inner for inner in ROOTS_IN_A_CHECKOUT):
         if root.is_dir() and any(any(data_files(f, FORMATS)) for f in _folders_in(root)):
             return root
     above = f" Did you mean {path.parent}?" if path.name.lower() in _FOLDERS else ""

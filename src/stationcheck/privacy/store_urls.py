@@ -1,6 +1,7 @@
 """Where a store is, and the client that reaches it. The drivers are the `privacy` extra."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -38,6 +39,9 @@ class StoreUrl:
             )
         if kind not in _DRIVERS and rest.startswith("//"):  # tools disagree on what slashes mean
             raise given.error(f"must have its path right after the colon, as in {kind}:/var/data.")
+        if kind in _DRIVERS and re.search(r"\s|[/?#@].*@", rest.removeprefix("//")):
+            # A driver would take part of the password for the host, and repeat it in its error.
+            raise given.error("must have spaces, and /, ?, # or @ in a password, percent-encoded.")
         if kind == "s3" and not dict(parse_qsl(url.partition("?")[2])).keys() <= {*_S3_PARAMETERS}:
             raise given.error(f"takes only the parameters {' and '.join(_S3_PARAMETERS)}.")
         return cls(kind, url, given.folder / os.path.expanduser(rest))  # noqa: PTH111

@@ -6,6 +6,7 @@ CATEGORIES = (
     *("profile", "consents", "device_bindings", "conversations"),
     *("transcripts", "summaries", "stories", "memories"),
 )
+NEVER_COPIED = ("profile", "transcripts", "stories", "memories")
 SUBSYSTEMS = ("redis", "export_files", "object_storage", "pgvector", "provider_index", "postgresql")
 LIVE_CALL_STATES = ("PREPARING", "ROOM_ISSUED", "STARTING_AGENT", "ACTIVE", "STOPPING")
 COMPLETED, SKIPPED, FAILED, PARTIAL_FAILED = "COMPLETED", "SKIPPED", "FAILED", "PARTIAL_FAILED"

@@ -18,6 +18,7 @@ from stationcheck.engine.adapter import Call, NoAdapter
 from stationcheck.engine.endings import Inconclusive, Unanswered, Unjudged
 from stationcheck.engine.known_failures import KnownFailures
 from stationcheck.engine.records import CaseRecord, Exchange, Timed
+from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.settings import Settings
 from stationcheck.engine.waiting import deadline
 from stationcheck.jsondata import JsonObject
@@ -41,6 +42,8 @@ class Assignment:
     overlay: Path | None
     digest: str
     settings: Settings
+    secrets: Secrets
+    """Also those of the settings that stay with the controller."""
     without: frozenset[str]
     case_ids: frozenset[str]
     known: KnownFailures | None

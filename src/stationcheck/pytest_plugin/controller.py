@@ -78,6 +78,7 @@ class Controller(Cases):
             runner.suite.spec.overlay,
             runner.suite.spec.folders.digest,
             settings,
+            runner.secrets,
             runner.plan.without,
             frozenset(case.id for case in runner.plan.cases),
             runner.known,

@@ -25,7 +25,14 @@ class Worker(Cases):
         if suite.spec.folders.digest != given.digest:
             self._obstacle = "this worker has other registries, schemas or vectors"
         plan = make_plan(suite, given.settings.selectors, given.without).only(given.case_ids)
-        runner = Runner(suite, plan, given.settings, given.known, self._controller.adapter_backend)
+        runner = Runner(
+            suite,
+            plan,
+            given.settings,
+            given.known,
+            self._controller.adapter_backend,
+            given.secrets,
+        )
         super().__init__(runner, given.rerun_flags)
         self._run = BackgroundRun(runner)
 

@@ -28,9 +28,10 @@ from stationcheck.report.terminal import Terminal
 from stationcheck.spec import yaml_source
 
 _NEW_YAML = f"""\
-# What this server is known not to pass yet. Anything else fails the run, and so does an entry
+# What the target is known not to pass yet. Anything else fails the run, and so does an entry
 # that no longer holds. `stationcheck report accept` updates this file, and keeps your reasons.
 format: {FORMAT}
+suite: {{suite}}
 entries:
 """
 
@@ -68,7 +69,7 @@ def accept(run: Run, suite: Suite, file: Path, reason: str | None) -> Update:
             _without(entry, {listing.case for listing in removed if listing.line == index})
             for index, entry in enumerate(entries)
         ]
-        _rewrite(file, document.text if document else None, kept, added)
+        _rewrite(file, suite.name, document.text if document else None, kept, added)
     errors = sum(any(r.verdict is Verdict.ERROR for r in c.results) for c in judgement.cases)
     return Update(added, removed, written, errors)
 
@@ -106,15 +107,18 @@ def _without(entry: JsonObject, gone: set[str]) -> JsonObject | None:
 
 
 def _rewrite(
-    file: Path, text: str | None, kept: list[JsonObject | None], added: list[JsonObject]
+    file: Path, suite: str, text: str | None, kept: list[JsonObject | None], added: list[JsonObject]
 ) -> None:
     entries = [*filter(None, kept), *added]
     if file.suffix.lower() == ".json":
         new = (
-            json.dumps({"format": FORMAT, "entries": entries}, indent=2, ensure_ascii=False) + "\n"
+            json.dumps(
+                {"format": FORMAT, "suite": suite, "entries": entries}, indent=2, ensure_ascii=False
+            )
+            + "\n"
         )
     else:
-        new = edited(text or _NEW_YAML, file, kept, added)
+        new = edited(text or _NEW_YAML.format(suite=suite), file, kept, added)
         if not _says(new, entries, file):
             raise UsageError(f"{file} is written in a way that we cannot update, as with anchors.")
     target = file.resolve()  # so that a link stays one

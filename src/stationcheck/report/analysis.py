@@ -62,10 +62,6 @@ def having(run: Run, wanted: str) -> list[ClauseVerdict]:
     return [judged for judged in run.judgement.clauses if standing(judged) == wanted]
 
 
-def case_ids(results: Results) -> list[str]:
-    return list(dict.fromkeys(case_id for case_id, _ in results))
-
-
 def news_of(judged: ClauseVerdict) -> Results:
     """The results behind the verdict that the known-failures file does not list."""
     return [pair for pair in judged.deciding if not pair[1].known]
@@ -114,11 +110,15 @@ def unselected_failures(run: Run) -> list[str]:
     return sorted({r.clause for r in results if r.verdict is Verdict.FAIL and r.gates} - selected)
 
 
+def changes_of(mutants: Iterable[str], variation: str | None) -> list[str]:
+    varied = [f"variation {variation}"] if variation else []
+    return [*(f"mutant {name}" for name in mutants), *varied]
+
+
 def target_text(target: Judged) -> str:
     if not target.embedded:
         return "the client that --client starts" if target.is_client else str(target.url)
-    changes = [f"mutant {name}" for name in target.mutants]
-    changes += [f"variation {target.variation}"] if target.variation else []
+    changes = changes_of(target.mutants, target.variation)
     changed = f", with {', '.join(changes)}" if changes else ""
     return (
         f"the embedded reference {'client' if target.is_client else 'server'}, not yours{changed}"

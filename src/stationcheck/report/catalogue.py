@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from stationcheck.engine.scenario import Case
+from stationcheck.engine.settings import list_command, suite_flags
 from stationcheck.engine.suite import Suite
 from stationcheck.errors import UsageError, did_you_mean
 from stationcheck.report.analysis import count
-from stationcheck.report.rerun import run_command, suite_flags
+from stationcheck.report.rerun import run_command
 from stationcheck.report.terminal import Terminal
 from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
 
@@ -65,7 +66,7 @@ def show_list(terminal: Terminal, suite: Suite, kind: str) -> None:
 
 def matrix(suite: Suite) -> list[str]:
     """Clauses against cases and mutants, as Markdown."""
-    command = " ".join(["stationcheck list matrix", *suite_flags(suite.name)])
+    command = list_command(suite.name, "matrix")
     lines = [
         f"# Clauses, cases and mutants of the {suite.name} suite",
         "",
@@ -88,7 +89,7 @@ def show_clause(
     clause = suite.clauses.get(wanted)
     if clause is None:
         hint = did_you_mean(wanted, suite.clauses) or did_you_mean(clause_id, other_names)
-        hint = hint or " See `stationcheck list clauses`."
+        hint = hint or f" See `{list_command(suite.name, 'clauses')}`."
         raise UsageError(f'There is no clause "{clause_id}".{hint}')
     terminal.line((clause.id, "bold"), f"  {clause.source}")
     terminal.prose(clause.requirement, indent=2)

@@ -1,10 +1,10 @@
 """What went wrong in a run, for a person: failures, warnings and what could not be judged."""
 
-from stationcheck.engine.judge import ClauseVerdict, Outcome
+from stationcheck.engine.judge import ClauseVerdict, Outcome, case_ids
 from stationcheck.engine.records import Result, Verdict
 from stationcheck.engine.run_record import Run
 from stationcheck.report import analysis
-from stationcheck.report.analysis import Cause, case_ids, count, some
+from stationcheck.report.analysis import Cause, count, some
 from stationcheck.report.bodies import evidence_lines
 from stationcheck.report.rerun import rerun_command
 from stationcheck.report.terminal import STYLES, Terminal

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from stationcheck.engine.judge import ClauseVerdict
+from stationcheck.engine.judge import ClauseVerdict, case_ids
 from stationcheck.engine.records import Result
 from stationcheck.engine.run_record import Run
 from stationcheck.errors import printable
@@ -74,7 +74,7 @@ def _breach(run: Run, judged: ClauseVerdict) -> str:
     clause, news = judged.clause, analysis.news_of(judged)
     case_id, result = news[0]
     fields = [
-        ("cases", some(analysis.case_ids(news), 3)),
+        ("cases", some(case_ids(news), 3)),
         ("expected", str(result.expected)),
         ("actual", str(result.actual)),
     ]
@@ -83,7 +83,7 @@ def _breach(run: Run, judged: ClauseVerdict) -> str:
 
 
 def _cause(run: Run, cause: analysis.Cause) -> str:
-    cases, clauses = analysis.case_ids(cause.results), (r.clause for _, r in cause.results)
+    cases, clauses = case_ids(cause.results), (r.clause for _, r in cause.results)
     title = f"**{cause.verdict}** in {count(len(cases), 'case')}: {foreign_text(cause.reason)}"
     return _item(title, [("clauses", some(clauses, 5))], run, *cause.results[0])
 

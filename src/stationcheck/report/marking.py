@@ -29,7 +29,8 @@ def laid_out(body: str, offending: str | None = None) -> list[Piece]:
 
 
 def _has_type(value: object) -> bool:
-    return isinstance(value, dict) and "type" in value
+    """A Problem's is a URI, where another body's `type` is an ordinary member."""
+    return isinstance(value, dict) and "/" in str(value.get("type"))
 
 
 def _pieces(value: object, path: JsonPath, wanted: str | None, is_cut: bool) -> Iterator[Piece]:

@@ -5,13 +5,8 @@ from collections.abc import Sequence
 
 from stationcheck.engine.redaction import MARK
 from stationcheck.engine.run_record import Judged, Run
-from stationcheck.engine.settings import DEFAULT_SUITE
 
 _FREE_TEXT_FLAGS = ("--start", "--client", "--header", "--adapter-option", "--store")
-
-
-def suite_flags(suite: str) -> list[str]:
-    return [] if suite == DEFAULT_SUITE else ["--suite", suite]
 
 
 def run_command(*arguments: str) -> str:
@@ -23,6 +18,8 @@ def rerun_command(run: Run, case_id: str) -> str:
     record = next((record for record in run.judgement.cases if record.id == case_id), None)
     if record and record.rerun:
         command, subject, *overriding = record.rerun
+        if run.without:  # it decides what a generated case is made of
+            overriding += ["--without", ",".join(run.without)]
         return shlex.join(["stationcheck", command, subject, *flags, *overriding])
     return run_command(case_id, *flags)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from stationcheck.engine.faults import Mutant
 from stationcheck.engine.records import Verdict
 from stationcheck.engine.selftest import Selftest
-from stationcheck.report.rerun import suite_flags
+from stationcheck.engine.settings import suite_flags
 from stationcheck.report.terminal import STYLES, Terminal
 
 

@@ -89,8 +89,7 @@ def exploring_progress(
 
 def _choices(settings: Settings) -> list[str]:
     chosen = [f"seed {settings.seed}", *([f"shard {settings.shard}"] if settings.shard else [])]
-    chosen += [f"mutant {name}" for name in settings.mutants]
-    return chosen + ([f"variation {settings.variation}"] if settings.variation else [])
+    return chosen + analysis.changes_of(settings.mutants, settings.variation)
 
 
 def show_summary(terminal: Terminal, run: Run, out: Path | None) -> None:

@@ -48,6 +48,12 @@ def load_clauses(spec: Spec) -> dict[str, Clause]:
             heading=f"{chapters[prefix]} §{titled} {titles[prefix, titled]}",
             no_case=row.get("no_case"),
         )
+    return clauses
+
+
+def load_wire_rules(spec: Spec) -> dict[str, Clause]:
+    """For the suites whose wire we know only from a neighbouring revision."""
+    clauses = {}
     for rule in spec.registry("wire-rule-registry", "wire_rules").value["rules"]:
         clauses[rule["id"]] = Clause(
             rule["id"],

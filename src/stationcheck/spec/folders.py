@@ -1,13 +1,16 @@
 """The three data folders: the bundled ones, with the user's laid over them file by file."""
 
 import hashlib
+import os
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from stationcheck.errors import UsageError
 from stationcheck.spec.documents import FORMATS, Document, read_document
 
 FOLDERS = ("registry", "schemas", "vectors")
-ROOTS_IN_A_CHECKOUT = (".", "artifacts", "v1/artifacts", "spec/v1/artifacts")
+# The deepest first: a checkout may have folders of the same names at its top.
+ROOTS_IN_A_CHECKOUT = ("spec/v1/artifacts", "v1/artifacts", "artifacts", ".")
 
 
 def bundled_root() -> Path:
@@ -53,6 +56,10 @@ class Folders:
         slots = sorted({*self._bundled, *self._supplied}, key=lambda s: (s in self._supplied, s))
         return [self.get(f"{slot}.json") for slot in slots if slot.startswith(f"{folder}/")]
 
+    def set_aside(self, document: Document) -> None:
+        """It was read, but only to find that it is not for this run."""
+        self._used.pop(_slot(document.name), None)
+
     @property
     def digest(self) -> str:
         """Of every document that has been used: the SHA-256 of what sha256sum would list."""
@@ -94,11 +101,22 @@ def _index_overlay(overlay: Path) -> dict[str, tuple[str, Path]]:
 def _index(root: Path) -> dict[str, tuple[str, Path]]:
     files: dict[str, tuple[str, Path]] = {}
     for folder in sorted(child for child in root.iterdir() if child.name.lower() in FOLDERS):
-        for file in sorted(folder.rglob("*")):
+        for file in data_files(folder, FORMATS) if folder.is_dir() else ():
             name = file.relative_to(root).as_posix()
-            if "/." in name or file.suffix.lower() not in FORMATS or file.is_dir():
-                continue
             if twin := files.get(_slot(name)):
                 raise UsageError(f"{twin[1]} and {file} have the same name. Keep one of them.")
             files[_slot(name)] = (name, file)
     return files
+
+
+def data_files(folder: Path, suffixes: Mapping[str, object]) -> Iterator[Path]:
+    """In a fixed order, less what is hidden. Links to folders are not followed."""
+
+    def refuse(error: OSError) -> None:
+        raise UsageError(f"{error.filename}: cannot be read: {error.strerror}")
+
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
+        for name in sorted(names):
+            if name[0] != "." and name[name.rfind(".") :].lower() in suffixes:
+                yield Path(parent, name)

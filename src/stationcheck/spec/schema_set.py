@@ -95,8 +95,8 @@ class SchemaSet:
         self.flaws_of(file)
         return self._neighbours[file]
 
-    def reachable_from(self, file: SchemaFile) -> list[SchemaFile]:
-        found, seen = [file], {file}
+    def reachable_from(self, *files: SchemaFile) -> list[SchemaFile]:
+        found, seen = list(files), set(files)
         for each in found:
             found += [other for other in self.neighbours_of(each) if other not in seen]
             seen.update(self.neighbours_of(each))

@@ -14,7 +14,7 @@ from stationcheck.spec.schema_file import SchemaFile
 from stationcheck.spec.schema_set import Dangling, SchemaSet, inside
 from stationcheck.spec.violations import Explainer, Violation
 
-_BASE = "https://stationcheck.invalid/"
+BASE = "https://stationcheck.invalid/"
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Schemas:
         self._compiled: dict[str, Schema] = {}
         self.set = SchemaSet(self._document_at)
         supplied = [d for d in folders.supplied if d.name.lower().startswith("schemas/")]
-        self._supplied = [self.set.add(document, _BASE + document.name) for document in supplied]
+        self._supplied = [self.set.add(document, BASE + document.name) for document in supplied]
         self._supplied_bases = {file.root.base.rpartition("/")[0] for file in self._supplied}
         for file in self._supplied:
             for flaw in self.set.metaschema_flaws(file):
@@ -82,7 +82,7 @@ class Schemas:
         document = self._folders.find(name)
         if document is None:
             raise UsageError(f"there is no schema {name}")
-        root = self.set.resolve(_BASE + document.name)
+        root = self.set.resolve(BASE + document.name)
         try:
             inside(root, fragment)
         except Dangling:
@@ -93,7 +93,7 @@ class Schemas:
 
     def _document_at(self, uri: str) -> Document | None:
         """Supplied files are known by `$id` already. Others go by name, beside any of those."""
-        if uri.startswith(_BASE):
-            return self._folders.find(uri.removeprefix(_BASE))
+        if uri.startswith(BASE):
+            return self._folders.find(uri.removeprefix(BASE))
         folder, _, file = uri.rpartition("/")
         return self._folders.find(f"schemas/{file}") if folder in self._supplied_bases else None

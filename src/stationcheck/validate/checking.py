@@ -15,9 +15,9 @@ from stationcheck.errors import FileError, UsageError
 from stationcheck.jsondata import JsonPath, parse_json
 from stationcheck.spec import json_source
 from stationcheck.spec.documents import FORMATS, Positions
+from stationcheck.spec.folders import data_files
 from stationcheck.textfile import as_text
 from stationcheck.validate.choosing import Chosen
-from stationcheck.validate.schema_finder import data_files
 
 SYNTAXES = {
     ".json": "json",

@@ -13,6 +13,7 @@ from urllib.parse import unquote, urlsplit
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import members
 from stationcheck.spec.documents import FORMATS, Document, read_document
+from stationcheck.spec.folders import data_files
 from stationcheck.spec.schema_file import join
 
 _MOST_FILES_SEARCHED = 20_000
@@ -66,19 +67,6 @@ class SchemaFinder:
                     if file.stat().st_size < 2**25 and b"$id" in file.read_bytes():
                         index[_id_of(read_document(file.name, file))][file.resolve()] = file
         return {uri: list(files.values()) for uri, files in index.items()}
-
-
-def data_files(folder: Path, suffixes: Mapping[str, object]) -> Iterator[Path]:
-    """In a fixed order, less what is hidden. Links to folders are not followed."""
-
-    def refuse(error: OSError) -> None:
-        raise UsageError(f"{error.filename}: cannot be read: {error.strerror}")
-
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
-        for name in sorted(names):
-            if name[0] != "." and name[name.rfind(".") :].lower() in suffixes:
-                yield Path(parent, name)
 
 
 def _is_file(file: Path) -> bool:

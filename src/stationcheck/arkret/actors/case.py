@@ -81,7 +81,7 @@ class StationCase:
         return keys.fresh_key(row, self.random)
 
     def ordinary_key(self) -> str:
-        return keys.ordinary_key(self.registry.rows, self.random)
+        return self.fresh_key(keys.given_ordinary_row(self.registry.rows))
 
     async def given_working(self, device: Device, *then: Verb) -> None:
         """Creates a spare key, and writes on. What goes wrong even there is not the case's news,

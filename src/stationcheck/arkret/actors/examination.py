@@ -179,7 +179,8 @@ async def _restart(step: Step, connection: Connection, phone: Device, exam: Exam
 async def _survey(step: Step, survey: Survey, exam: Examination) -> None:
     for op in (Op.LIST, Op.DELETE, *FEATURE_OF):
         feature = FEATURE_OF.get(op)
-        if feature in (*exam.lacking, *exam.without) or not (reply := await survey.refusal_of(op)):
+        needs = {feature, "realms"} if feature == "mls" else {feature}
+        if needs & {*exam.lacking, *exam.without} or not (reply := await survey.refusal_of(op)):
             continue
         cause = f"a flawless {survey.route_of(reply.op)} gets {reply.summary}"
         if feature is None:
@@ -188,5 +189,6 @@ async def _survey(step: Step, survey: Survey, exam: Examination) -> None:
             step.note(cause)
         exam.lacking[feature] = "not served" if reply.looks_unrouted else "refused, as noted above"
     untried = (*exam.lacking, *exam.without)
+    untried += ("mls",) if "realms" in untried else ()
     served = dict.fromkeys(name for name in FEATURE_OF.values() if name not in untried)
     step.found(f"served: {', '.join(['account data', *served])}")

@@ -7,7 +7,7 @@ from typing import Self
 from stationcheck.arkret.actors import monitors
 from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.frames import TERMINAL_KINDS, TO_DEVICE, Frame, Item, delivery_id
-from stationcheck.arkret.actors.keys import ordinary_key
+from stationcheck.arkret.actors.keys import fresh_key, given_ordinary_row
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.mail import Mailbox, mailbox
 from stationcheck.arkret.actors.polling import (
@@ -135,9 +135,8 @@ class Feed:
             honest = refusal.cause in GAP and not self.frames
             expected = "dropped or resync_required, and nothing before it"
             return refusal.reply.expect(honest, expected, refusal.summary)
-        return self.expect(
-            self.dropped or done(), f"{what}, or word of the gap", "deltas without it"
-        )
+        admitted = self.dropped and not self.frames
+        return self.expect(admitted or done(), f"{what}, or word of the gap", "deltas without it")
 
     async def drain(self) -> Self:
         """Reads all that is pending. Channels have no common order, so one marker is not enough."""
@@ -149,7 +148,8 @@ class Feed:
 
     async def _listen(self, done: Done, patience: float) -> bool:
         """Polls until `done` or a new marker. Returns whether nothing else came."""
-        marker = ordinary_key(self.device.wire.link.registry.rows, self.device.random)
+        row = given_ordinary_row(self.device.wire.link.registry.rows)
+        marker = fresh_key(row, self.device.random)
         self._markers.add(marker)
         known, finished = len(self.items) + self.realms.news, asyncio.Event()
 

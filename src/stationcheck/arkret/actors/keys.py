@@ -76,19 +76,22 @@ def is_creatable(row: KeyRow) -> bool:
     return row.encrypted and Verb.PUT in row.verbs and not row.source_gated
 
 
+def creatable_rows(rows: list[KeyRow]) -> list[KeyRow]:
+    return [row for row in rows if is_creatable(row) and not unfillable(row)]
+
+
 def ordinary_row(rows: list[KeyRow]) -> KeyRow | None:
     """A row with no special rule and any number of keys, for cases that name none."""
     fitting = [
         row
-        for row in rows
-        if is_creatable(row) and Verb.DELETE in row.verbs and not unfillable(row)
-        if set(row.placeholders) - {"kind"}
+        for row in creatable_rows(rows)
+        if Verb.DELETE in row.verbs and set(row.placeholders) - {"kind"}
     ]
     return min(fitting, key=lambda row: row.placeholders != [FREE_TEXT], default=None)
 
 
-def ordinary_key(rows: list[KeyRow], random: Random) -> str:
+def given_ordinary_row(rows: list[KeyRow]) -> KeyRow:
     row = ordinary_row(rows)
     if row is None:
         raise Blocked(NO_ORDINARY_ROW)
-    return fresh_key(row, random)
+    return row

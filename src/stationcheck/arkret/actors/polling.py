@@ -6,6 +6,7 @@ from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.wire import Wire
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.endings import Blocked
+from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.responses import OpenResponse
 
 Done = Callable[[], bool]
@@ -27,6 +28,11 @@ class Refused(Blocked):
         """The error code, or the kind of the terminal frame."""
         self.summary = f"a frame of kind {self.cause}" if reply.ok else reply.summary
         super().__init__(f"the subscription ended in {self.summary}", reply.exchange)
+
+    def instead_of(self, expected: str) -> Expectation:
+        """A refusal for the session or for quota blames no clause."""
+        self.reply.ensure_served()
+        return self.reply.expect(False, expected, self.summary)
 
 
 async def refusal_of(wire: Wire, op: Op, answer: OpenResponse) -> Refused:

@@ -16,6 +16,7 @@ from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.mail import acknowledge, batch, given_sent, letter, mailbox
 from stationcheck.arkret.actors.polling import Refused
+from stationcheck.arkret.actors.realms import mls
 from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import authority_bundle, discover, scan, snapshot
 from stationcheck.arkret.actors.replies import Reply
@@ -36,6 +37,7 @@ FEATURE_OF = {
         (Op.SCAN, Op.LIST_STREAMS, Op.FOLLOW_COMMITS, Op.SNAPSHOT_HEAD, Op.AUTHORITY_BUNDLE),
         "realms",
     ),
+    Op.SUBMIT_EVENT: "mls",
 }
 
 
@@ -103,6 +105,10 @@ async def _bundle(case: StationCase, phone: Device) -> Reply:
     return await authority_bundle(await case.realm(phone), secrets.token_urlsafe(32))
 
 
+async def _submit(case: StationCase, phone: Device) -> Reply:
+    return await (await mls.message(await case.realm(phone), encrypted=False)).send()
+
+
 _FLAWLESS: dict[Op, Callable[[StationCase, Device], Awaitable[Reply | None]]] = {
     Op.REPLACE: _put,
     Op.GET: _get,
@@ -119,6 +125,7 @@ _FLAWLESS: dict[Op, Callable[[StationCase, Device], Awaitable[Reply | None]]] = 
     Op.FOLLOW_COMMITS: _follow_commits,
     Op.SNAPSHOT_HEAD: _snapshot,
     Op.AUTHORITY_BUNDLE: _bundle,
+    Op.SUBMIT_EVENT: _submit,
 }
 
 

@@ -35,7 +35,7 @@ from stationcheck.spec.bundle import Spec
 
 
 class Client:
-    """For one thread. A call that cannot do its work raises a ClientError, and can be repeated."""
+    """For one thread. A call that cannot do its work raises a ClientError."""
 
     def __init__(
         self,

@@ -65,12 +65,14 @@ class Contacts:
         return namespace_segment(namespace_key, name)
 
     def namespace_keys(self) -> list[bytes]:
+        """One that this device made before the keyring had any stays on, as the oldest."""
         store, vault = self.registers.store, self.registers.vault
-        if vault.keyring.namespace_keys:
-            return list(vault.keyring.namespace_keys)
-        if store.note(_OWN_KEY) is None:
+        given = vault.keyring.namespace_keys
+        if not given and store.note(_OWN_KEY) is None:
             store.set_note(_OWN_KEY, vault.seal(_OWN_KEY, b64u(self.new_namespace_key())))
-        return [from_b64u(vault.open(_OWN_KEY, store.note(_OWN_KEY)))]
+        sealed = store.note(_OWN_KEY)
+        own = [from_b64u(vault.open(_OWN_KEY, sealed))] if sealed else []
+        return list(dict.fromkeys([*given, *own]))
 
     def new_namespace_key(self) -> bytes:
         return secrets.token_bytes(32)

@@ -1,5 +1,9 @@
 """Why a call on the client did not do all that was asked."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from stationcheck.arkret.protocol.canonical import NotCanonical
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject, members
 
@@ -40,3 +44,12 @@ class Jump(Rejected):
 def demand(holds: object, otherwise: str) -> None:
     if not holds:
         raise Rejected(otherwise)
+
+
+@contextmanager
+def sendable() -> Iterator[None]:
+    """Around the encoding of what the application has handed in."""
+    try:
+        yield
+    except NotCanonical as error:
+        raise ClientError(f"the value cannot be sent as canonical JSON: {error}") from None

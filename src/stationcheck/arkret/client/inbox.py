@@ -16,7 +16,7 @@ from stationcheck.arkret.protocol.signed_objects import WELCOME
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject, show_json
 
-_TOKEN = "ack_token"
+_TOKEN, _BEHIND = "ack_token", "deliveries_left"
 _SENDER = ("sender_account_id", "sender_device_id", "sender_agent_id", "sender_id")
 
 
@@ -43,6 +43,8 @@ class Inbox:
         """Takes a frame's `to_device`, or a page of the list."""
         if page.get("lost"):
             self.note_loss()
+        if page.get("limited"):
+            self.store.set_note(_BEHIND, True)
         for delivery in page.get("deliveries", ()):
             job = self.admit(delivery)
             self.record(self.key_of(job), job, digest(encode(job.body)))
@@ -86,10 +88,17 @@ class Inbox:
             row = (show_json(key), content, job.kind, job.id, show_json(job.body))
             self.store.execute("INSERT INTO jobs VALUES (NULL, ?, ?, ?, ?, ?)", row)
         else:
-            self.repeated(key, job, same=known == content)
+            self.repeated(job, same=known == content)
 
-    def repeated(self, key: object, job: Job, *, same: bool) -> None:
+    def repeated(self, job: Job, *, same: bool) -> None:
         demand(same, f"{job.id} has come again with other content")
+
+    def settle(self) -> None:
+        """Before any later frame, whose ACK would pass what an earlier one had no room for."""
+        self.work_off()
+        if self.store.note(_BEHIND):
+            self.catch_up()
+            self.store.set_note(_BEHIND, None)
 
     def work_off(self) -> None:
         """A handler that raises keeps its job, and all later ones, for the next time."""
@@ -120,7 +129,7 @@ class Inbox:
             self.store.set_note(_TOKEN, None)
 
     def catch_up(self) -> None:
-        """Fetches what a frame had no room for. Each ACK moves the list's start on."""
+        """Reads the list to its end. Each ACK moves the list's start on."""
         while True:
             page = self.wire.call(Op.LIST_DELIVERIES)
             with self.store.transaction():

@@ -34,7 +34,7 @@ class Subscriber:
     realm_ids: Sequence[str]
 
     def sync(self) -> None:
-        self.inbox.work_off()  # what a crash or a failed handler has left
+        self.inbox.settle()  # what a crash or a failed handler has left
         try:
             self.round()
         except Refused as refusal:
@@ -76,9 +76,7 @@ class Subscriber:
             with self.store.transaction():
                 self.buckets.recover(jump.stream_ref)
             raise
-        self.inbox.work_off()
-        if frame.get("to_device", {}).get("limited"):
-            self.inbox.catch_up()
+        self.inbox.settle()
         return unreadable
 
     def commit(self, frame: JsonObject) -> list[Unreadable]:

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass
 from typing import Any
 
-from stationcheck.arkret.client.failures import Unreadable
+from stationcheck.arkret.client.failures import Unreadable, sendable
 from stationcheck.arkret.client.identity import Identity, Keyring
 from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES, seal, unseal
 from stationcheck.arkret.registry import KeyRow, Registry
@@ -18,7 +18,8 @@ class Vault:
     keyring: Keyring
 
     def seal(self, key: str, value: Any) -> JsonObject:
-        return seal(self.keyring.account_secret, self.identity.actor, key, value, self.nonce())
+        with sendable():
+            return seal(self.keyring.account_secret, self.identity.actor, key, value, self.nonce())
 
     def nonce(self) -> bytes:
         return secrets.token_bytes(NONCE_BYTES)

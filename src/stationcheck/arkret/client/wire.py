@@ -8,7 +8,7 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnec
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
-from stationcheck.arkret.client.failures import Refused, Rejected, Unreachable, demand
+from stationcheck.arkret.client.failures import Refused, Rejected, Unreachable, demand, sendable
 from stationcheck.arkret.client.identity import Identity
 from stationcheck.arkret.protocol.canonical import NotCanonical, decode, encode
 from stationcheck.arkret.protocol.dpop import make_proof
@@ -63,7 +63,8 @@ class Wire:
             "payload": payload,
         }
         key = SigningKey(self.identity.signing_key)
-        return sign_event(content, key, self.identity.verification_method)
+        with sendable():
+            return sign_event(content, key, self.identity.verification_method)
 
     def headers(self, op: Op, method: str, url: str) -> dict[str, str]:
         claims = {

@@ -13,7 +13,7 @@ from stationcheck.engine.suite import Feature, Program, Suite
 from stationcheck.engine.vectors import VectorReader, refuse
 from stationcheck.errors import FileError
 from stationcheck.spec.bundle import Spec
-from stationcheck.spec.clauses import load_clauses
+from stationcheck.spec.clauses import load_clauses, load_wire_rules
 
 SCENARIOS = {scenario.name: scenario for scenario in declared_in(scenarios, Scenario)}
 FEATURES = {
@@ -33,7 +33,7 @@ FEATURES = {
 
 
 def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Suite:
-    registry, clauses = Registry(spec), load_clauses(spec)
+    registry, clauses = Registry(spec), load_clauses(spec) | load_wire_rules(spec)
     return Suite(
         name="client",
         subject="client",

@@ -4,7 +4,11 @@ import json
 import time
 from dataclasses import replace
 
-from stationcheck.arkret.actors.keys import NO_ORDINARY_ROW, is_creatable, ordinary_row, unfillable
+from stationcheck.arkret.actors.keys import (
+    NO_ORDINARY_ROW,
+    creatable_rows,
+    ordinary_row,
+)
 from stationcheck.arkret.explore.shrinking import Steps, simpler, tidied
 from stationcheck.arkret.registry import KeyRow, Registry
 from stationcheck.arkret.scenarios.steps import steps as steps_scenario
@@ -24,7 +28,7 @@ async def play_sequences(registry: Registry, lab: Lab, number: int) -> list[Case
     ordinary = ordinary_row(registry.rows)
     if ordinary is None:
         raise UsageError(f"Nothing can be explored: {NO_ORDINARY_ROW}.")
-    others = [row for row in registry.rows if is_creatable(row) and not unfillable(row)]
+    others = creatable_rows(registry.rows)
     rows = [ordinary] * len(others) + others
     drawn = stories(rows, lab.features, f"{lab.seed}/{number}", SEQUENCES_IN_A_ROUND)
     plays = (_play(lab, f"sequences[{number}.{n}]", row, s) for n, (row, s) in enumerate(drawn))

@@ -2,10 +2,12 @@
 
 import asyncio
 from dataclasses import replace
-from typing import ClassVar
+from types import SimpleNamespace
+from typing import Any, ClassVar
 
 from stationcheck.arkret.registry import Verb
 from stationcheck.arkret.station.account_data import AccountData
+from stationcheck.arkret.station.consent import Consent
 from stationcheck.arkret.station.messages import Answer, Refusal, Request
 from stationcheck.arkret.station.records import Register, Write
 from stationcheck.arkret.station.registers import Registers
@@ -200,3 +202,20 @@ class AnswersFromLaterRead(AccountData):
         await asyncio.sleep(0.002)
         latest = self.registers.read(request.caller.account, request.key)
         return Answer(latest.entry) if latest.live else answer
+
+
+@mutant(breaks="AD-5.1-10")
+class StationWritesBlindly(Consent):
+    """Reads the quarantine, and a moment later stores the next revision without comparing."""
+
+    async def request(self, request: Request) -> Answer:
+        registers, holder = self.registers, self.accounts.find(request.body["holder_account_id"])
+        stale = registers.read(holder or "", "ak.account.holder_quarantine")
+        await asyncio.sleep(0.005)
+
+        def overwrite(write: Write) -> None:
+            with registers.database.transaction():
+                registers.apply(write, stale)
+
+        blind: Any = SimpleNamespace(read=lambda *_: stale, write=overwrite)
+        return await Consent(self.registry, self.clock, self.accounts, blind).request(request)

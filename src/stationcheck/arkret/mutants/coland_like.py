@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from stationcheck.arkret.mutants import variations
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encoding import DAY_MS, HOUR_MS, b64u, digest
-from stationcheck.arkret.protocol.events import MESSAGE_CREATE, sign_event
+from stationcheck.arkret.protocol.events import MESSAGE_CREATE, content_of, sign_event
 from stationcheck.arkret.protocol.signed_objects import COMMIT, Form
 from stationcheck.arkret.station.cursors import PREFIX, Cursors, Scope
 from stationcheck.arkret.station.inbox import Inbox
@@ -178,7 +178,7 @@ class _LongerBootstrap(Governance):
         if event["kind"] == MESSAGE_CREATE and author not in vars(self):
             vars(self)[author], kinds = True, ("ak.capability.grant",)
         method = event["producer_proof"]["verification_method"]
-        content = {n: v for n, v in event.items() if n not in ("event_id", "producer_proof")}
+        content = content_of(event)
         for kind in kinds:
             step = content | {"kind": kind, "payload": {"for": event["event_id"]}}
             super().commit(sign_event(step, self.fanout.accounts.key_of(method), method))

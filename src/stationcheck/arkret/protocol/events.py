@@ -17,10 +17,13 @@ _HEADER = jws_segment({"alg": ALGORITHM})
 _BOUND_PROOF_MEMBERS = ("event_digest", "verification_method", "created_at", "domain", "audience")
 
 
+def content_of(event: JsonObject) -> JsonObject:
+    return {name: v for name, v in event.items() if name not in ("event_id", "producer_proof")}
+
+
 def identify(event: JsonObject) -> tuple[str, str]:
     """The id and the digest that an Event's content gives it, whatever it claims."""
-    content = {name: v for name, v in event.items() if name not in ("event_id", "producer_proof")}
-    hashed = sha256(encode(content))
+    hashed = sha256(encode(content_of(event)))
     return content_id("event", hashed), f"sha256:{hashed.hex()}"
 
 

@@ -15,7 +15,7 @@ from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import KeyRow, Op, Verb
 from stationcheck.arkret.scenarios.common import refused_without_effect
 from stationcheck.engine.recorder import Expectation
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.jsondata import show_json
 
 
@@ -53,7 +53,7 @@ _IMPOSTORS: dict[str, Callable[[Device, Device], Device]] = {
 }
 
 
-@scenario(judges=["AD-1-2"], variants={n: {"impostor": f} for n, f in _IMPOSTORS.items()})
+@scenario(judges=["AD-1-2"], variants=for_each("impostor", _IMPOSTORS))
 async def stranger_writes(
     case: StationCase, row: KeyRow, impostor: Callable[[Device, Device], Device]
 ) -> None:
@@ -95,7 +95,7 @@ _OUTSIDERS: dict[str, Callable[[Session], Credentials]] = {
 }
 
 
-@scenario(judges=["AD-1-2"], variants={n: {"outsider": f} for n, f in _OUTSIDERS.items()})
+@scenario(judges=["AD-1-2"], variants=for_each("outsider", _OUTSIDERS))
 async def no_session(
     case: StationCase, row: KeyRow, outsider: Callable[[Session], Credentials]
 ) -> None:

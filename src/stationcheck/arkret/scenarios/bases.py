@@ -11,8 +11,8 @@ from stationcheck.arkret.actors.realms.streams import Realm, Stream, untold
 from stationcheck.arkret.actors.realms.subscribing import given_windows, realm_feed
 from stationcheck.arkret.protocol.signed_objects import SNAPSHOT
 from stationcheck.arkret.registry import History
-from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
-from stationcheck.arkret.scenarios.windows import BUCKETS, first_window
+from stationcheck.arkret.scenarios.needs import BUCKETS, WITH_CIRCLES
+from stationcheck.arkret.scenarios.windows import first_window
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import scenario

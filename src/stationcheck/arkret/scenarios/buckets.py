@@ -1,7 +1,5 @@
 """Client Sync §4: a bucket has a window for each stream, and no boundary of its own."""
 
-from collections.abc import Callable
-
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed
@@ -15,17 +13,10 @@ from stationcheck.arkret.actors.realms.subscribing import (
     rows_come,
     windows_come,
 )
+from stationcheck.arkret.scenarios.needs import BY_HOOK, WITH_CIRCLES, through_hook
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import Demands, scenario
+from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns
-
-WITH_CIRCLES = ("realms", "circles", "stream")
-BY_HOOK = {"circle": {"hook": "circles"}, "sidecar": {"hook": "sidecars"}}
-
-
-def through_hook(*judges: str) -> Callable[..., Demands]:
-    """For a scenario that runs once with a Circle and once with a Sidecar."""
-    return lambda hook: Demands(judges, frozenset({"realms", "stream", hook}))
 
 
 async def _heads_are_true(feed: Feed, reader: Device, streams: list[Stream]) -> Expectation:

@@ -18,7 +18,8 @@ from stationcheck.arkret.actors.mail import (
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.station_values import given_quarantined
 from stationcheck.arkret.scenarios.common import release
-from stationcheck.arkret.scenarios.deliveries import BOTH, given_expired
+from stationcheck.arkret.scenarios.needs import BOTH
+from stationcheck.arkret.scenarios.queues import given_expired
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario

@@ -9,9 +9,9 @@ from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import history
 from stationcheck.arkret.actors.realms.rows import unbroken
 from stationcheck.arkret.actors.realms.streams import traces_of, untold
-from stationcheck.arkret.scenarios.buckets import BY_HOOK, through_hook
+from stationcheck.arkret.scenarios.needs import BY_HOOK
 from stationcheck.engine.recorder import first_broken, given
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.jsondata import show_json
 
 _BACKLOG = 130
@@ -51,7 +51,7 @@ async def commits_of_chosen_realms(case: StationCase) -> None:
         case.check("CS-2-1", first_broken(map(unbroken, chains)))
 
 
-@scenario(judges=through_hook("CS-2-1"), variants=BY_HOOK)
+@scenario(judges=lambda hook: Demands(("CS-2-1",), frozenset({"realms", hook})), variants=BY_HOOK)
 async def commits_of_hidden_stream(case: StationCase, hook: str) -> None:
     """A private stream reaches no outsider's subscription, whichever of the two came first."""
     insider, outsider = await case.people("an insider", "an outsider")

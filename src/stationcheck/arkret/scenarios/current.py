@@ -19,7 +19,7 @@ from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.protocol.encoding import timestamp
 from stationcheck.arkret.protocol.signed_objects import ASSERTION, SNAPSHOT
 from stationcheck.arkret.registry import History
-from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
+from stationcheck.arkret.scenarios.needs import WITH_CIRCLES
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import scenario
@@ -72,8 +72,12 @@ def _cites_a_commit(reply: Reply, result: JsonObject, truths: dict[str, list[Row
     return names_commit(truths[source], position, commit_id, reply, revision)
 
 
+def _is_membership(result: JsonObject, member: Device) -> bool:
+    due = {"kind": "member_state", "actor_id": member.account.actor_id}
+    return due.items() <= members(result.get("selector")).items()
+
+
 def _membership_cites(shown: Shown, member: Device, realm: Realm, change: Row) -> Expectation:
-    selector = {"kind": "member_state", "actor_id": member.account.actor_id}
     return first_broken(
         reply.expect(
             (key_of(result, "source_stream_ref"), cited) == (realm.key, change.id),
@@ -82,7 +86,7 @@ def _membership_cites(shown: Shown, member: Device, realm: Realm, change: Row) -
             (result, ("revision",)),
         )
         for reply, result in shown
-        if result.get("selector") == selector
+        if _is_membership(result, member)
         for cited in (members(result.get("revision")).get("commit_id"),)
     )
 
@@ -106,8 +110,8 @@ async def current_cites_its_source(case: StationCase) -> None:
                 not violation, "a whole current result", str(violation), (result, ())
             )
             case.require("CS-5.1-1", whole)
-        if all(members(result["selector"]).get("kind") != "member_state" for _, result in shown):
-            raise Blocked("no current result has a selector of the kind member_state")
+        if change == realm.join and not any(_is_membership(result, member) for _, result in shown):
+            raise Blocked("no current result has a member_state selector for the new member")
 
         truths = {stream.key: await history(founder, stream) for stream in (realm, circle)}
         case.check("CS-5.1-2", first_broken(_cites_a_commit(*each, truths) for each in shown))

@@ -17,18 +17,19 @@ from stationcheck.arkret.actors.mail import (
 from stationcheck.arkret.actors.polling import Refused
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.canonical import decode, encode
-from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u, from_b64u
+from stationcheck.arkret.protocol.encoding import DAY_MS, b64u, from_b64u
 from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import CURSOR_REVOCATION_FEATURE, Channel, Op, Verb
 from stationcheck.arkret.scenarios.common import still_shows
-from stationcheck.arkret.scenarios.deliveries import BOTH, given_stream_tokens_work
+from stationcheck.arkret.scenarios.needs import BOTH
+from stationcheck.arkret.scenarios.queues import given_stream_tokens_work
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import Demands, scenario
+from stationcheck.engine.scenario import Demands, for_each, scenario
 from stationcheck.jsondata import JsonObject, members
 
 _PREFIX = "ak:cursor:"
 _MARGIN_MS = 60_000
-PAST_LONGEST_TTL_MS = 7 * 24 * HOUR_MS + _MARGIN_MS
+PAST_LONGEST_TTL_MS = 7 * DAY_MS + _MARGIN_MS
 
 
 async def working_cursor(
@@ -47,7 +48,7 @@ async def _brings(feed: Feed, written: State) -> Expectation:
             "the write", lambda: bool(feed.history(Channel.EVENTS, written.key))
         )
     except Refused as refusal:
-        return refusal.reply.expect(False, "the valid cursor to resume", refusal.summary)
+        return refusal.instead_of("the valid cursor to resume")
 
 
 async def given_queue_cursor(device: Device, sender: Device) -> tuple[str, list[Letter]]:
@@ -66,14 +67,14 @@ async def _list_refused(device: Device, cursor: str) -> Expectation:
 def tamperings(cursor: str) -> list[str]:
     """Never the last character: some of its bits may be unused."""
     body = cursor.removeprefix(_PREFIX)
-    places = [len(body) * tenth // 10 for tenth in range(1, 10)] + [len(body) - 3]
+    places = [len(body) * tenth // 10 for tenth in range(1, 10)] + [max(len(body) - 3, 0)]
     edits = [f"{body[:at]}{'B' if body[at] == 'A' else 'A'}{body[at + 1 :]}" for at in places]
     edits.append(body[: len(body) // 8 * 4])
     # Where the usual readable form is used, do what a client really would: prolong it.
     with suppress(ValueError):
         if "expires_at" in (claims := members(decode(from_b64u(body)))):
             edits.append(b64u(encode(claims | {"expires_at": "2099-01-01T00:00:00.000Z"})))
-    return [_PREFIX + edit for edit in edits]
+    return [cursor.removesuffix(body) + edit for edit in edits]
 
 
 @scenario(judges=["CS-12.1-4"], needs=BOTH)
@@ -90,7 +91,7 @@ async def tampered_cursor(case: StationCase) -> None:
 
 @scenario(
     judges=lambda clause: Demands((clause,), frozenset(BOTH)),
-    variants={"other_device": {"clause": "CS-12.1-2"}, "other_account": {"clause": "CS-12.1-5"}},
+    variants=for_each("clause", {"other_device": "CS-12.1-2", "other_account": "CS-12.1-5"}),
 )
 async def borrowed_cursor(case: StationCase, clause: str) -> None:
     """Neither a stream cursor nor a queue cursor works for anyone but its own device."""

@@ -27,11 +27,11 @@ from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.arkret.scenarios.common import refused_without_effect, release, still_shows
+from stationcheck.arkret.scenarios.needs import DRAFTS
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.engine.waiting import in_turns
 
-DRAFTS = ("stream", "agents")
 _BASE64URL = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 
 

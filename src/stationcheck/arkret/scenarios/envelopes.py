@@ -10,7 +10,7 @@ from stationcheck.arkret.protocol.encoding import b64u, digest
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.arkret.scenarios.common import still_shows, stored_or_refused
 from stationcheck.engine.recorder import given
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.jsondata import JsonObject
 
 _ENVELOPE_OVERHEAD = 1536  # bytes beside the ciphertext, with room for long ids
@@ -38,7 +38,7 @@ _OPAQUE: dict[str, Callable[[StationCase, Device, str], JsonObject]] = {
 }
 
 
-@scenario(judges=["AD-1-3", "AD-5-1"], variants={n: {"make": f} for n, f in _OPAQUE.items()})
+@scenario(judges=["AD-1-3", "AD-5-1"], variants=for_each("make", _OPAQUE))
 async def opaque_value(
     case: StationCase, row: KeyRow, make: Callable[[StationCase, Device, str], JsonObject]
 ) -> None:
@@ -95,7 +95,7 @@ _MALFORMED: dict[str, Callable[[JsonObject], Any]] = {
 }
 
 
-@scenario(judges=["AD-3-9", "AD-5-1"], variants={n: {"spoil": f} for n, f in _MALFORMED.items()})
+@scenario(judges=["AD-3-9", "AD-5-1"], variants=for_each("spoil", _MALFORMED))
 async def malformed_envelope(
     case: StationCase, row: KeyRow, spoil: Callable[[JsonObject], Any]
 ) -> None:

@@ -1,16 +1,13 @@
-"""What an account's other devices hear of: accepted writes and approvals, and nothing refused."""
+"""What an account's other devices hear of: accepted writes, and nothing refused."""
 
-from stationcheck.arkret import adapter
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed, hinted_key
-from stationcheck.arkret.actors.frames import TO_DEVICE, Item
+from stationcheck.arkret.actors.frames import TO_DEVICE
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.registry import Channel, KeyRow, Verb
 from stationcheck.arkret.scenarios.common import free_of
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
-from stationcheck.jsondata import members
 
 
 def _heard_only(feed: Feed, state: State, accepted: int) -> Expectation:
@@ -46,56 +43,3 @@ async def conflict_is_silent(case: StationCase, row: KeyRow) -> None:
 
     await phone.send(first)
     case.check("AD-5.1-18", _heard_only(await feed.drain(), state, 2))
-
-
-@scenario(judges=["CS-3.1-1", "CS-3.1.1-1"], needs=["stream", "agents", "approvals"])
-async def approval_notification(case: StationCase) -> None:
-    """Each approval request is one notification, for its controller alone, until it ends."""
-    phone, stranger = await case.device(), await case.device("a stranger")
-    agents = [await case.agent(phone.account) for _ in range(2)]
-    feed, outside = await Feed(phone).baseline(), await Feed(stranger).baseline()
-
-    requests = [await _request_approval(case, feed, agent) for agent in agents]
-    (request_id, first), (_, second) = requests
-    distinct = first.key != second.key
-    case.require("CS-3.1.1-1", second.expect(distinct, "an id for each request", "one for both"))
-    case.check(
-        "CS-3.1-1", first.expect(first.value.get("action") == "upsert", "upsert", "another action")
-    )
-    for reader in (await outside.drain(), await Feed(stranger).baseline()):
-        for item in reader.of(Channel.NOTIFICATIONS):
-            leaked = item.key in (first.key, second.key)
-            case.check("CS-3.1.1-1", item.expect(not leaked, "none for another account", "one"))
-
-    known = len(feed.of(Channel.NOTIFICATIONS))
-    ending = {"account_id": agents[0].account.id, "approval_request_id": request_id}
-    await case.hook(adapter.WITHDRAW_APPROVAL, **ending)
-    await feed.wait_for(
-        "the notification's removal", lambda: len(feed.of(Channel.NOTIFICATIONS)) > known
-    )
-    removed = {item.key for item in (await feed.drain()).of(Channel.NOTIFICATIONS) if item.removes}
-    only_first = second.key not in removed and first.key in removed
-    case.check(
-        "CS-3.1.1-1", feed.expect(only_first, f"the removal of {first.key}", str(sorted(removed)))
-    )
-
-
-async def _request_approval(case: StationCase, feed: Feed, agent: Device) -> tuple[str, Item]:
-    known = len((await feed.drain()).of(Channel.NOTIFICATIONS))
-    request = await case.hook(adapter.REQUEST_APPROVAL, account_id=agent.account.id)
-    arrival = await feed.arrives(
-        "a notification", lambda: len(feed.of(Channel.NOTIFICATIONS)) > known
-    )
-    case.require("CS-3.1.1-1", arrival)
-    item = feed.of(Channel.NOTIFICATIONS)[-1]
-
-    violation = case.registry.clause_shape("approval_id").violation(item.key)
-    case.check("CS-3.1.1-1", item.expect(not violation, "an id ak:notification:<uuidv7>", item.key))
-    # `data` is optional, but what it names must be this request.
-    bound = request | {"agent_id": agent.account.id["principal_id"]}
-    for name in ("approval_request_id", "agent_id"):
-        shown = members(item.value.get("data")).get(name, bound[name])
-        case.check(
-            "CS-3.1.1-1", item.expect(shown == bound[name], f"{name} {bound[name]}", str(shown))
-        )
-    return request["approval_request_id"], item

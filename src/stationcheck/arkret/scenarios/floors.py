@@ -26,7 +26,7 @@ from stationcheck.arkret.actors.realms.streams import (
 from stationcheck.arkret.actors.realms.subscribing import given_windows, realm_feed
 from stationcheck.arkret.registry import History
 from stationcheck.engine.recorder import Expectation, first_broken, given
-from stationcheck.engine.scenario import Demands, scenario
+from stationcheck.engine.scenario import Demands, for_each, scenario
 
 
 def _none_below(rows: list[Row], stream: Stream, floor: int) -> Expectation:
@@ -72,7 +72,7 @@ async def _judge_floor(case: StationCase, reader: Device, realm: Realm, stream: 
         frozenset({"realms", "stream", *["circles"] * (how == "circle")}),
         may_fail=("CS-11-1", "CS-2-1"),
     ),
-    variants={how: {"how": how} for how in ("joined", "rejoined", "circle")},
+    variants=for_each("how", ("joined", "rejoined", "circle")),
 )
 async def readable_floor(case: StationCase, how: str) -> None:
     """A late member's floor is a Commit of the chain, the same everywhere, with nothing below."""

@@ -28,9 +28,9 @@ from stationcheck.arkret.actors.realms.subscribing import (
 )
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.registry import Op
-from stationcheck.arkret.scenarios.buckets import BY_HOOK, WITH_CIRCLES, through_hook
+from stationcheck.arkret.scenarios.needs import BY_HOOK, WITH_CIRCLES, through_hook
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.jsondata import JsonPath, members, pointer, show_json
 
 _WIDE_FILTERS = (
@@ -217,7 +217,7 @@ async def cursor_names_no_stream(case: StationCase) -> None:
 @scenario(
     judges=["CS-11-1", "CS-1-3", "CS-4.1-2"],
     needs=["realms", "stream"],
-    variants={"stranger": {"was_member": False}, "former_member": {"was_member": True}},
+    variants=for_each("was_member", {"stranger": False, "former_member": True}),
 )
 async def outside_the_realm(case: StationCase, was_member: bool) -> None:
     """Naming a Realm gives nothing to one who is not in it."""

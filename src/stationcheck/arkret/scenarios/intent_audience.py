@@ -13,7 +13,7 @@ from stationcheck.arkret.actors.polling import SILENCE_SECONDS, Refused
 from stationcheck.arkret.actors.stream_monitors import MAX_ITEMS
 from stationcheck.arkret.registry import Channel
 from stationcheck.arkret.scenarios.common import free_of
-from stationcheck.arkret.scenarios.draft_gate import DRAFTS
+from stationcheck.arkret.scenarios.needs import DRAFTS
 from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns, meanwhile

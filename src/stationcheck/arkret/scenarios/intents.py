@@ -25,7 +25,7 @@ from stationcheck.arkret.scenarios.common import (
     short_lived,
     until_past,
 )
-from stationcheck.arkret.scenarios.draft_gate import DRAFTS
+from stationcheck.arkret.scenarios.needs import DRAFTS
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
 
@@ -104,7 +104,7 @@ async def intent_key_is_exact(case: StationCase) -> None:
     feed = await Feed(phone).baseline()
     for proposal in (first, *others):
         case.check("CS-3.3-3", proposal.is_whole_in(feed))
-    count = len(feed.of(Channel.INTENTS)) + len(feed.repeated)
+    count = len(feed.of(Channel.INTENTS)) + sum(i.channel == Channel.INTENTS for i in feed.repeated)
     case.check("CS-3.3-3", feed.expect(count == 3, "3 items", str(count)))
 
 

@@ -14,10 +14,11 @@ from stationcheck.arkret.actors.realms.streams import Realm, untold
 from stationcheck.arkret.actors.realms.subscribing import given_windows, realm_feed
 from stationcheck.arkret.scenarios.capacity import filled, free_one_place
 from stationcheck.arkret.scenarios.common import free_of
-from stationcheck.arkret.scenarios.deliveries import emptied_by, streamed, unaltered
-from stationcheck.arkret.scenarios.mls_gate import MLS, group_state
+from stationcheck.arkret.scenarios.mls_gate import group_state
+from stationcheck.arkret.scenarios.needs import MLS
+from stationcheck.arkret.scenarios.queues import emptied_by, streamed, unaltered
 from stationcheck.engine.recorder import Expectation, first_broken, given
-from stationcheck.engine.scenario import Demands, scenario
+from stationcheck.engine.scenario import Demands, for_each, scenario
 from stationcheck.engine.waiting import together
 from stationcheck.jsondata import same_json
 
@@ -97,7 +98,7 @@ async def commit_with_its_welcomes(case: StationCase, flaw: str) -> None:
 
 @scenario(
     judges=lambda hooks: Demands(("CS-10.1-17",), frozenset({*_QUEUED, *hooks})),
-    variants={"device": {"hooks": ()}, "agent": {"hooks": ("agents", "welcomes")}},
+    variants=for_each("hooks", {"device": (), "agent": ("agents", "welcomes")}),
 )
 async def welcome_for_full_queue(case: StationCase, hooks: tuple[str, ...]) -> None:
     """One full queue refuses the Commit, its epoch and every Welcome, until an ACK makes room."""
@@ -147,7 +148,7 @@ async def welcome_retried(case: StationCase) -> None:
 
 @scenario(
     judges=lambda hooks: Demands(("CS-15-7",), frozenset({*_QUEUED, "stream", *hooks})),
-    variants={"device": {"hooks": ()}, "agent": {"hooks": ("agents",)}},
+    variants=for_each("hooks", {"device": (), "agent": ("agents",)}),
 )
 async def commit_public_welcome_private(case: StationCase, hooks: tuple[str, ...]) -> None:
     """Every member reads the Commit. Only its recipient reads the Welcome, whole, until an ACK."""

@@ -9,13 +9,13 @@ from stationcheck.arkret.actors.realms.reads import given_snapshot, history
 from stationcheck.arkret.actors.realms.rows import key_of
 from stationcheck.arkret.actors.realms.streams import Realm, Stream
 from stationcheck.arkret.actors.replies import Reply, is_revision
+from stationcheck.arkret.scenarios.needs import MLS
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.recorder import Expectation, first_broken, given
-from stationcheck.engine.scenario import Demands, scenario
+from stationcheck.engine.scenario import Demands, for_each, scenario
 from stationcheck.jsondata import JsonObject, members
 
-MLS = ("realms", "mls")
-_SCOPES = {"realm": {"in_circle": False}, "circle": {"in_circle": True}}
+_SCOPES = for_each("in_circle", {"realm": False, "circle": True})
 
 
 def _in_either_scope(clause: str) -> Callable[..., Demands]:
@@ -66,7 +66,7 @@ async def plaintext_until_genesis(case: StationCase, in_circle: bool) -> None:
 @scenario(
     judges=["CS-14-4"],
     needs=[*MLS, "circles"],
-    variants={"realm_first": {"order": (0, 1, 2)}, "circle_first": {"order": (1, 0, 2)}},
+    variants=for_each("order", {"realm_first": (0, 1, 2), "circle_first": (1, 0, 2)}),
 )
 async def scopes_activate_apart(case: StationCase, order: tuple[int, ...]) -> None:
     """A Genesis activates its own scope. The Realm and each Circle take plaintext until theirs."""
@@ -193,7 +193,7 @@ async def revision_follows_members(case: StationCase) -> None:
 
 @scenario(
     judges=lambda hook: Demands(("CS-15-10",), frozenset({*MLS, hook}), ("CS-15-8",)),
-    variants={"device": {"hook": "revocation"}, "agent": {"hook": "agents"}},
+    variants=for_each("hook", {"device": "revocation", "agent": "agents"}),
 )
 async def revoked_sender(case: StationCase, hook: str) -> None:
     """What a revoked endpoint signed in the current epoch is refused, whoever carries it."""

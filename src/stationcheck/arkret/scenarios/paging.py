@@ -13,7 +13,7 @@ from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.stream_monitors import MAX_ITEMS, MAX_ROUND_FRAMES, MIB
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.registry import Channel, KeyRow, Verb
-from stationcheck.arkret.scenarios.draft_gate import DRAFTS
+from stationcheck.arkret.scenarios.needs import DRAFTS
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns

@@ -176,7 +176,7 @@ async def merge_until_converged(case: StationCase, row: KeyRow) -> None:
     devices = await case.devices("phone", "laptop", "tablet")
     key = case.fresh_key(row)
     await case.given_working(devices[0], PUT)
-    gate = StartingGate(len(devices))
+    case.wire.races.append(gate := StartingGate(len(devices)))
 
     async def add_own_name(device: Device) -> State:
         revision, names = 0, {device.name}

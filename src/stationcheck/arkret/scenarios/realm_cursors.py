@@ -16,15 +16,15 @@ from stationcheck.arkret.actors.realms.subscribing import (
     selection,
 )
 from stationcheck.arkret.registry import History
-from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
 from stationcheck.arkret.scenarios.cursors import (
     PAST_LONGEST_TTL_MS,
     given_queue_cursor,
     tamperings,
     working_cursor,
 )
+from stationcheck.arkret.scenarios.needs import WITH_CIRCLES
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.engine.waiting import meanwhile
 from stationcheck.jsondata import show_json
 
@@ -79,7 +79,7 @@ async def _asks_for_new_cursor(feed: Feed, realm: Realm) -> Expectation:
     judges=["CS-11.1-2"],
     may_fail=["CS-11-1"],
     needs=WITH_CIRCLES,
-    variants={"circle_left": {"rejoins": False}, "floor_raised": {"rejoins": True}},
+    variants=for_each("rejoins", {"circle_left": False, "floor_raised": True}),
 )
 async def cursor_of_old_scope(case: StationCase, rejoins: bool) -> None:
     """Once a stream in its scope is lost, or has a new floor, a cursor does not go on."""

@@ -4,12 +4,16 @@ from dataclasses import replace
 from random import Random
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.keys import FREE_TEXT, fresh_key, is_creatable, unfillable
+from stationcheck.arkret.actors.keys import (
+    FREE_TEXT,
+    creatable_rows,
+    fresh_key,
+)
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.sessions import FixedHeaders
 from stationcheck.arkret.actors.values import State
-from stationcheck.arkret.protocol.encoding import HOUR_MS, timestamp
+from stationcheck.arkret.protocol.encoding import DAY_MS, timestamp
 from stationcheck.arkret.registry import PLACEHOLDER, KeyRow, Op, Verb
 from stationcheck.arkret.scenarios.common import (
     NEVER_COLLECTS,
@@ -20,12 +24,11 @@ from stationcheck.arkret.scenarios.common import (
     still_shows,
     stored_or_refused,
 )
+from stationcheck.arkret.scenarios.paging import TWO_PAGES, many_keys
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.engine.waiting import in_turns
-
-_MORE_THAN_A_PAGE = 105
 
 
 @scenario(judges=["AD-5.1-2"])
@@ -60,7 +63,7 @@ _LOOKALIKES = {
 }
 
 
-@scenario(judges=["AD-5.1-1"], variants={n: {"tails": t} for n, t in _LOOKALIKES.items()})
+@scenario(judges=["AD-5.1-1"], variants=for_each("tails", _LOOKALIKES))
 async def lookalike_keys(case: StationCase, row: KeyRow, tails: tuple[str, str]) -> None:
     """Keys that a careless store would confuse are separate registers."""
     if row.placeholders != [FREE_TEXT]:
@@ -85,7 +88,7 @@ async def all_rows_apart(case: StationCase) -> None:
     """One account holds a key of every row, each with a revision of its own."""
     phone = await case.device()
     await case.given_working(phone)
-    rows = [row for row in case.registry.rows if is_creatable(row) and not unfillable(row)]
+    rows = creatable_rows(case.registry.rows)
     # One seed for all, so that rows with the same placeholder get the same tail.
     seed = case.random.random()
     writes = [phone.prepare(Verb.PUT, fresh_key(row, Random(seed)), 0) for row in rows]
@@ -183,9 +186,7 @@ async def unchanged_value(case: StationCase, row: KeyRow) -> None:
 async def long_list(case: StationCase, row: KeyRow) -> None:
     """The list has no paging, so it shows every one of more than a hundred keys."""
     phone = await case.device()
-    states = await in_turns(
-        phone.given_accepted(Verb.PUT, State(case.fresh_key(row))) for _ in range(_MORE_THAN_A_PAGE)
-    )
+    states = await many_keys(case, phone, row, TWO_PAGES)
     listing = await phone.list_keys()
     for state in states:
         if not (agrees := listing.agrees_with(state)):
@@ -201,7 +202,7 @@ async def tombstone_retention(case: StationCase, row: KeyRow) -> None:
     retention = case.connection.limit("tombstone_retention_ms")
     # A device that was offline for a day dates its delete so. The retention starts on arrival.
     value = await phone.given_value(case.fresh_key(row))
-    yesterday = {"updated_at": timestamp(case.wire.link.now_ms() - 24 * HOUR_MS)}
+    yesterday = {"updated_at": timestamp(case.wire.link.now_ms() - DAY_MS)}
     reply = await phone.send(phone.prepare(Verb.DELETE, value.key, 1, changes=yesterday))
 
     for after_ms in (0, almost(retention)):

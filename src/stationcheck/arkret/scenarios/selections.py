@@ -21,7 +21,8 @@ from stationcheck.arkret.actors.realms.subscribing import (
     selection,
     windows_come,
 )
-from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES, many_circles
+from stationcheck.arkret.scenarios.buckets import many_circles
+from stationcheck.arkret.scenarios.needs import WITH_CIRCLES
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import scenario

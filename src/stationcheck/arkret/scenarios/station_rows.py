@@ -1,6 +1,7 @@
 """Account Data §5.5: keys that the Station writes, as the account stream shows them."""
 
 from contextlib import suppress
+from itertools import product
 
 from stationcheck.arkret import adapter
 from stationcheck.arkret.actors.case import StationCase
@@ -9,6 +10,7 @@ from stationcheck.arkret.actors.drafts import given_proposed
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.mail import acknowledge, mailbox
 from stationcheck.arkret.actors.polling import Refused
+from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.station_values import (
     QUARANTINE,
     ask_consent,
@@ -23,7 +25,7 @@ from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import Observation
 from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns
-from stationcheck.jsondata import JsonObject, same_json, show_json
+from stationcheck.jsondata import JsonObject, elements, members, same_json, show_json
 
 _PUBLIC = ("stream", "consent")
 _BY_HOOK = ("stream", "station_write")
@@ -73,6 +75,15 @@ async def station_row_on_stream(case: StationCase) -> None:
         case.check("AD-5.5-1", item.expect(not foreign, "only the reader's own rows", "another's"))
 
 
+_RACED_SCOPES = ("video_call", "presence")
+
+
+def _has_entry(reading: Reply, caller: Device, scope: str) -> bool:
+    due = {"source_peer_principal_id": caller.account.id["principal_id"], "consent_scope": scope}
+    entries = elements(members(reading.body.get("content")).get("quarantine_entries"))
+    return any(due.items() <= members(entry).items() for entry in entries)
+
+
 @scenario(judges=["AD-5.1-10"], needs=_PUBLIC)
 async def station_writes_by_cas(case: StationCase) -> None:
     """Consent requests that race lose no entry, and the Station makes up no holder Event."""
@@ -81,7 +92,7 @@ async def station_writes_by_cas(case: StationCase) -> None:
     following = await Feed(phone).baseline()
     state = await given_quarantined(callers[0], phone, "voice_call")
 
-    for scope in ("video_call", "presence"):
+    for scope in _RACED_SCOPES:
         for reply in await release([(caller, ask_consent(phone, scope)) for caller in callers]):
             given(reply.accepted())
     due = state.revision + 2 * len(callers)
@@ -92,6 +103,16 @@ async def station_writes_by_cas(case: StationCase) -> None:
     writes = (reading.revision or 0) - state.revision
     expected = f"{writes + 1} entries after {writes} more writes"
     case.check("AD-5.1-10", reading.expect(entries > writes, expected, str(entries)))
+    # Without a CAS, a lost entry takes its revision with it. One that a quota held back stays out.
+    if _has_entry(reading, callers[0], "voice_call"):
+        for caller, scope in product(callers, _RACED_SCOPES):
+            if not _has_entry(reading, caller, scope):
+                await caller.send(ask_consent(phone, scope))
+                again = await phone.read(QUARANTINE)
+                lost = _has_entry(again, caller, scope)
+                actual = "one that appeared only when it was sent again"
+                kept = again.expect(not lost, "an entry for each request of a race", actual)
+                case.require("AD-5.1-10", kept.after(reading.exchange))
 
     for feed in (await following.drain(), await Feed(phone).baseline()):
         for item in feed.history(Channel.EVENTS, QUARANTINE):
@@ -254,7 +275,7 @@ async def delta_retention(case: StationCase, row: KeyRow) -> None:
     try:
         replayed = await _reaches(feed, removed)
     except Refused as refusal:
-        replayed = refusal.reply.expect(False, "the change replayed", refusal.summary)
+        replayed = refusal.instead_of("the change replayed")
     case.check("AD-5.5-9", replayed.after(collection.evidence))
 
 

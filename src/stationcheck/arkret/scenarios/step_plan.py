@@ -20,7 +20,7 @@ NEEDS = {
     **dict.fromkeys(("send", "inbox", "ack"), "queue"),
     **dict.fromkeys(("baseline", "resume"), "stream"),
 }
-_HOOK_CLAUSES = {
+HOOK_CLAUSES = {
     "gc": {"AD-5.1-5", "AD-5.3-2", "AD-5.3-6"},
     "restart": {"AD-5.3-3"},
     "kill": {"AD-5.3-3"},
@@ -60,7 +60,7 @@ def step_demands(row: KeyRow, steps: list[JsonObject]) -> Demands:
     if "gc" in needs and needs & {"agents", "stream"}:
         raise BadParameters(("steps",), "collect cannot be combined with drafts or the stream")
     clauses = set.intersection(*paths)
-    by_hook = (clauses & _HOOK_CLAUSES[need] for need in sorted(needs & _HOOK_CLAUSES.keys()))
+    by_hook = (clauses & HOOK_CLAUSES[need] for need in sorted(needs & HOOK_CLAUSES.keys()))
     judges = next(filter(None, by_hook), clauses)
     return Demands(tuple(sorted(judges)), needs, tuple(sorted(clauses - judges)))
 

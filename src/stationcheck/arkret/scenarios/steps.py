@@ -5,14 +5,21 @@ from stationcheck.arkret.actors.connection import RESTARTS
 from stationcheck.arkret.actors.devices import Device, Write
 from stationcheck.arkret.actors.drafts import Proposal, consuming, given_proposed
 from stationcheck.arkret.actors.feed import Feed
-from stationcheck.arkret.actors.keys import NO_ORDINARY_ROW, ordinary_row
-from stationcheck.arkret.actors.mail import Letter, Mailbox, acknowledge, given_sent, mailbox
+from stationcheck.arkret.actors.keys import given_ordinary_row
+from stationcheck.arkret.actors.mail import Letter, Mailbox, given_sent, mailbox
 from stationcheck.arkret.actors.polling import GAP, Refused
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.arkret.scenarios.common import NEVER_COLLECTS, past_retention
 from stationcheck.arkret.scenarios.convergence import shows_only, shows_state
 from stationcheck.arkret.scenarios.key_player import KeyPlayer
-from stationcheck.arkret.scenarios.step_plan import MAIN_KEY, Step, device_names, step_demands
+from stationcheck.arkret.scenarios.queues import emptied_by
+from stationcheck.arkret.scenarios.step_plan import (
+    HOOK_CLAUSES,
+    MAIN_KEY,
+    Step,
+    device_names,
+    step_demands,
+)
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.recorder import Expectation, first_broken
 from stationcheck.engine.records import Evidence, Observation
@@ -94,9 +101,7 @@ class _Story:
 
     def _key(self, step: Step) -> KeyPlayer:
         if step.key not in self._keys:
-            row = ordinary_row(self._case.registry.rows)
-            if row is None:
-                raise Blocked(NO_ORDINARY_ROW)
+            row = given_ordinary_row(self._case.registry.rows)
             self._keys[step.key] = KeyPlayer(self._case, row, self._case.fresh_key(row))
         return self._keys[step.key]
 
@@ -115,9 +120,7 @@ class _Story:
         queue = self._queues[device.name]
         clause = "CS-10.1-3" if any(each.id in listed.ids for each in queue) else "CS-10.1-4"
         queue[:] = [each for each in queue if each.id not in listed.ids]
-        reply = await acknowledge(device, listed.token)
-        left = reply.accepted() and (await mailbox(device)).holds(queue).after(reply.exchange)
-        self._require(clause, left)
+        self._require(clause, await emptied_by(device, listed.token, leaving=queue))
 
     async def _sync(self, device: Device, resumed: Feed | None) -> None:
         clauses = (
@@ -162,7 +165,7 @@ class _Story:
         spare = await device.given_tombstone(self._case.ordinary_key())
         collection = await self._case.collect(device.account, after_ms=past_retention(self._case))
         if spare.key not in collection.keys:
-            for clause in ("AD-5.1-5", "AD-5.3-2", "AD-5.3-6"):
+            for clause in HOOK_CLAUSES["gc"]:
                 self._case.recorder.not_applicable(clause, NEVER_COLLECTS)
         return collection.evidence
 

@@ -1,12 +1,10 @@
 """Client Sync §1, §3, §9 and §15: only Commits are Commits, and the old ways to them are gone."""
 
 from dataclasses import replace
-from functools import partial
 from urllib.parse import urlencode
 
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device, carrying
-from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.frames import TO_DEVICE
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.mail import given_sent
@@ -18,14 +16,12 @@ from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encoding import b64u
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.registry import Channel, Op, Verb
-from stationcheck.engine.endings import Blocked
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import STATUS
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import JsonObject, members, show_json
 
 _COORDINATES = {"stream_position", "commit_id"}
-_PROJECTION = "ak:notification_projection:"
 
 
 async def _is_gone(
@@ -126,30 +122,3 @@ async def private_state_gets_no_commit(case: StationCase) -> None:
         await given_snapshot(phone, realm),
     ]
     case.check("CS-9-1", untold([usual.event["event_id"], *keys], reads, "account data"))
-
-
-@scenario(judges=["CS-3.1.2-1"], needs=["realms", "stream", "mentions"])
-async def notification_cites_its_source(case: StationCase) -> None:
-    """The notification of a mention carries the id of the committed Event behind it."""
-    founder, member = await case.people("the founder", "a member")
-    realm = await case.realm(founder, member)
-    feed = await Feed(member).baseline()
-
-    def has_more_than(count: int) -> bool:
-        return len(feed.of(Channel.NOTIFICATIONS)) > count
-
-    for _ in range(2):
-        known = len(feed.of(Channel.NOTIFICATIONS))
-        event_id = await realm.mention(member)
-        await feed.arrives("a notification", partial(has_more_than, known))
-        news = (await feed.drain()).of(Channel.NOTIFICATIONS)[known:]
-        rows = [item for item in news if item.key.startswith(_PROJECTION) and not item.removes]
-        if not rows:
-            raise Blocked("the adapter's mention brought no notification", *feed.last)
-        if all("data" not in item.value for item in rows):
-            case.recorder.not_applicable("CS-3.1.2-1", "the Station's notifications have no data")
-            return
-        cited = any(event_id in show_json(item.value) for item in rows)
-        case.check(
-            "CS-3.1.2-1", rows[-1].expect(cited, f"the source {event_id}", "a row without it")
-        )

@@ -11,8 +11,9 @@ from stationcheck.arkret.actors.realms.subscribing import (
     selection,
     windows_come,
 )
-from stationcheck.arkret.scenarios.buckets import BY_HOOK, WITH_CIRCLES, many_circles
+from stationcheck.arkret.scenarios.buckets import many_circles
 from stationcheck.arkret.scenarios.discovery import lists_all
+from stationcheck.arkret.scenarios.needs import BY_HOOK, WITH_CIRCLES
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import Demands, scenario
 from stationcheck.jsondata import elements

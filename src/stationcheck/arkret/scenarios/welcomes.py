@@ -9,7 +9,8 @@ from stationcheck.arkret.actors.mail import (
     list_page,
     mailbox,
 )
-from stationcheck.arkret.scenarios.deliveries import BOTH, emptied_by, streamed, unaltered
+from stationcheck.arkret.scenarios.needs import BOTH
+from stationcheck.arkret.scenarios.queues import emptied_by, streamed, unaltered
 from stationcheck.engine.recorder import given
 from stationcheck.engine.scenario import scenario
 

@@ -8,12 +8,10 @@ from stationcheck.arkret.actors.realms.reads import given_snapshot, history
 from stationcheck.arkret.actors.realms.streams import Stream
 from stationcheck.arkret.actors.realms.subscribing import given_windows, realm_feed, rows_come
 from stationcheck.arkret.registry import History
-from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
+from stationcheck.arkret.scenarios.needs import BUCKETS, WITH_CIRCLES
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.recorder import Expectation, first_broken, given
-from stationcheck.engine.scenario import Demands, scenario
-
-BUCKETS = ("realms", "stream")
+from stationcheck.engine.scenario import Demands, for_each, scenario
 
 
 async def first_window(reader: Device, stream: Stream, limit: int) -> tuple[Window, Feed]:
@@ -63,7 +61,7 @@ async def window_from_genesis(case: StationCase) -> None:
     judges=lambda in_circle: Demands(
         ("CS-5.2-5",), frozenset(WITH_CIRCLES if in_circle else BUCKETS)
     ),
-    variants={"realm": {"in_circle": False}, "circle": {"in_circle": True}},
+    variants=for_each("in_circle", {"realm": False, "circle": True}),
 )
 async def window_from_floor(case: StationCase, in_circle: bool) -> None:
     """A window that starts at a floor above 0 is a preview, though others hold snapshots there."""

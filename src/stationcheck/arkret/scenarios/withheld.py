@@ -17,7 +17,7 @@ from stationcheck.arkret.actors.realms.subscribing import (
     realm_feed,
     rows_come,
 )
-from stationcheck.arkret.scenarios.buckets import WITH_CIRCLES
+from stationcheck.arkret.scenarios.needs import WITH_CIRCLES
 from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import members, show_json

@@ -17,7 +17,7 @@ from stationcheck.arkret.scenarios.common import (
 )
 from stationcheck.arkret.scenarios.forgeries import FORGERIES, Forgery, Material
 from stationcheck.engine.recorder import given
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.jsondata import JsonObject
 
 # Each verb at each state that it applies to. The flawless write leads on to the next.
@@ -25,7 +25,7 @@ _LIFE_OF_A_KEY = (Verb.PUT, Verb.PUT, Verb.DELETE, Verb.PUT)
 _QUERY_NAMES = (REVISION, "expected_revision", "revision")
 
 
-@scenario(judges=["AD-5.1-8"], variants={f.__name__: {"forge": f} for f in FORGERIES})
+@scenario(judges=["AD-5.1-8"], variants=for_each("forge", {f.__name__: f for f in FORGERIES}))
 async def forged_write(case: StationCase, row: KeyRow, forge: Forgery) -> None:
     """A body that is not exactly one signed Event is refused, by replace and by delete."""
     phone, stranger = await case.device(), await case.device("a stranger")
@@ -81,7 +81,7 @@ async def missing_revision(case: StationCase, row: KeyRow) -> None:
         case.recorder.watch("WIRE-REFUSAL-CODE", named)
 
 
-@scenario(judges=["AD-5.1-6"], variants={n: {"flaw": f} for n, f in _BAD_REVISIONS.items()})
+@scenario(judges=["AD-5.1-6"], variants=for_each("flaw", _BAD_REVISIONS))
 async def unusable_revision(
     case: StationCase, row: KeyRow, flaw: Callable[[int], JsonObject]
 ) -> None:
@@ -89,13 +89,13 @@ async def unusable_revision(
     await _refused_throughout(case, row, "AD-5.1-6", flaw)
 
 
-@scenario(judges=["AD-5.1-12"], variants={n: {"flaw": f} for n, f in _ALIASES.items()})
+@scenario(judges=["AD-5.1-12"], variants=for_each("flaw", _ALIASES))
 async def revision_alias(case: StationCase, row: KeyRow, flaw: Callable[[int], JsonObject]) -> None:
     """A Realm's expected_revision is refused, instead of expected_server_revision or beside it."""
     await _refused_throughout(case, row, "AD-5.1-12", flaw)
 
 
-@scenario(judges=["AD-5.1-9"], variants={name: {"parameter": name} for name in _QUERY_NAMES})
+@scenario(judges=["AD-5.1-9"], variants=for_each("parameter", _QUERY_NAMES))
 async def revision_in_query(case: StationCase, row: KeyRow, parameter: str) -> None:
     """A revision in the query neither rescues a bad payload nor spoils a good one."""
     phone = await case.device()
@@ -150,7 +150,7 @@ async def misshapen_payload(
         await phone.given_written(verb, state)
 
 
-@scenario(judges=["AD-5.1-1"], variants={verb.value: {"verb": verb} for verb in Verb})
+@scenario(judges=["AD-5.1-1"], variants=for_each("verb", Verb))
 async def event_for_another_key(case: StationCase, row: KeyRow, verb: Verb) -> None:
     """An Event signed for one key never writes the other key that its path names."""
     phone = await case.device()

@@ -24,7 +24,6 @@ class Intent:
     controller: str
     key: str
     state: str
-    due_ms: int | None
     value: JsonObject
     """Without the handoff."""
 
@@ -51,9 +50,9 @@ class Intents:
         self.changes.record(controller, Channel.INTENTS, key, {"action": "upsert", "value": value})
 
     def find(self, condition: str, *parameters: object) -> list[Intent]:
-        query = f"SELECT controller, key, state, due_ms, value FROM intents WHERE {condition}"
+        query = f"SELECT controller, key, state, value FROM intents WHERE {condition}"
         rows = self.database.execute(query, parameters).fetchall()
-        return [Intent(owner, key, state, due, json.loads(v)) for owner, key, state, due, v in rows]
+        return [Intent(owner, key, state, json.loads(v)) for owner, key, state, v in rows]
 
     def consume(self, write: Write) -> None:
         """The source gate. Call it inside the transaction that writes revision 1."""

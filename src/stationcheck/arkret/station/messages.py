@@ -9,6 +9,8 @@ from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.schemas import Schema
 
+MAX_EVENT_BYTES = 2**20
+
 
 class Refusal(Exception):
     """Ends a request with a Problem. Inside a transaction, it rolls everything back."""
@@ -22,6 +24,11 @@ class Refusal(Exception):
 def require_valid(schema: Schema | None, value: object) -> None:
     if schema and (violation := schema.violation(value)):
         raise Refusal("schema_violation", str(violation))
+
+
+def require_event_size(encoded: bytes) -> None:
+    if len(encoded) > MAX_EVENT_BYTES:
+        raise Refusal("payload_too_large", f"an Event is at most {MAX_EVENT_BYTES} bytes")
 
 
 class Kind(StrEnum):

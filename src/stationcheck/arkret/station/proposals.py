@@ -8,11 +8,16 @@ from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.arkret.registry import Op, Registry
 from stationcheck.arkret.station.accounts import Accounts
 from stationcheck.arkret.station.intents import Intents
-from stationcheck.arkret.station.messages import Answer, Device, Refusal, Request, require_valid
+from stationcheck.arkret.station.messages import (
+    Answer,
+    Device,
+    Refusal,
+    Request,
+    require_event_size,
+    require_valid,
+)
 from stationcheck.arkret.station.set_events import SetEvents
 from stationcheck.jsondata import JsonObject
-
-MAX_EVENT_BYTES = 2**20
 
 
 @dataclass
@@ -38,8 +43,7 @@ class Proposals:
 
     def check_size(self, encoded: bytes) -> None:
         """An intent is smaller than its Event, so this also keeps it within its own 1 MiB."""
-        if len(encoded) > MAX_EVENT_BYTES:
-            raise Refusal("payload_too_large", f"an Event is at most {MAX_EVENT_BYTES} bytes")
+        require_event_size(encoded)
 
     def check_agent(self, payload: JsonObject, caller: Device) -> None:
         controller = self.accounts.find(payload["controller_account_id"])

@@ -1,22 +1,24 @@
 """What a scenario is handed: new families and subjects, the hooks, the scanner and the recorder."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from random import Random
+from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from stationcheck.engine.adapter import CheckedAdapter
-from stationcheck.engine.endings import Inconclusive
+from stationcheck.engine.endings import Blocked, Inconclusive
 from stationcheck.engine.recorder import Expectation, Recorder
 from stationcheck.engine.records import Observation
 from stationcheck.engine.suite import Access
 from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.privacy import adapter
 from stationcheck.privacy.actors.monitors import NAME, Monitors
-from stationcheck.privacy.actors.people import Api, Family, Member, Subject
+from stationcheck.privacy.actors.people import Api, Family, Member, Subject, order
 from stationcheck.privacy.residue.canaries import Flock
 from stationcheck.privacy.residue.scan import Find, Scanner
-from stationcheck.privacy.terms import CATEGORIES
+from stationcheck.privacy.terms import ACCESS, CATEGORIES
 
 IN_DATABASE = (
     *("profile", "facts", "device_bindings", "transcripts", "summaries", "stories", "memories"),
@@ -44,6 +46,21 @@ class Facts:
         return self.expect(self.values[name] == value, f"{name} {show_json(value)}", name)
 
 
+def _is_about(body: Any, path: str, subject_id: str, word: str) -> bool:
+    """A list may show an old subject's id near the new name, so nothing in a list counts."""
+    values = [str(value) for value in _outside_lists(body)]
+    segments = map(unquote, urlsplit(path).path.split("/"))
+    return any(word in value for value in values) and subject_id in (*values, *segments)
+
+
+def _outside_lists(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict):
+        for member in value.values():
+            yield from _outside_lists(member)
+    elif not isinstance(value, list):
+        yield value
+
+
 class PrivacyCase:
     def __init__(
         self,
@@ -57,6 +74,7 @@ class PrivacyCase:
         """`made` has the id of every subject of this run."""
         self.hook, self._scanner, self._made, self.random = hooks.call, scanner, made, random
         self.check, self.require, self.watch = recorder.check, recorder.require, recorder.watch
+        self.not_applicable = recorder.not_applicable
         self.flock = Flock()
         self.api = Api(
             access.http, access.url, access.options.names, Monitors(recorder, self.flock)
@@ -73,11 +91,13 @@ class PrivacyCase:
         }
         return Family(made["family_id"], made["tenant_id"], owner, admin, editor, viewer, invalid)
 
-    async def subject(self, family: Family, **numbers: int) -> Subject:
+    async def subject(
+        self, family: Family, namesake: Subject | None = None, /, **numbers: int
+    ) -> Subject:
         """With a profile, and so many records of each other kind."""
         numbers = dict.fromkeys(EVERYTHING, 0) | {"profile": 1} | numbers
         canaries = {kind: [self.flock.new(kind) for _ in range(numbers[kind])] for kind in TEXTS}
-        named = self.flock.new(NAME)
+        named = namesake.canaries[0] if namesake else self.flock.new(NAME)
         name = f"Elder {named.word} 奶奶"
         made = await self.hook(
             adapter.CREATE_SUBJECT,
@@ -94,15 +114,15 @@ class PrivacyCase:
 
     async def _ensure_ours(self, family: Family, made: JsonObject, word: str) -> None:
         """We are about to ask for its deletion, so the adapter's word is not enough."""
-        subject_id, shown = made["subject_id"], await family.owner.send(made["path"])
-        body = show_json(shown.response.json)
+        subject_id, path = made["subject_id"], made["path"]
         if subject_id in self._made:
             raise Inconclusive("adapter call create_subject gave the same subject_id twice")
-        if not (shown.ok and word in body and subject_id in body + made["path"]):
+        shown = await family.owner.send(path, confidential=True)
+        if not (shown.ok and _is_about(shown.response.json, path, subject_id, word)):
             # No evidence: it may be somebody's real record.
             raise Inconclusive(
                 f"adapter call create_subject gave a path that answers {shown.code} without the "
-                "new subject's id and display name, so nothing is submitted for that subject"
+                "new subject's id and display name outside any list, so nothing is submitted for it"
             )
         self._made.add(subject_id)
 
@@ -110,6 +130,18 @@ class PrivacyCase:
         """A new family's owner, and its one subject."""
         family = await self.family()
         return family.owner, await self.subject(family, **numbers)
+
+    async def given_categories_count(self, family: Family) -> None:
+        """A service that shows no sign of reading the member may know it by another name."""
+        owner, subject = family.owner, await self.subject(family)
+        if (await owner.post(order(ACCESS, subject, categories={"not": "a list"}))).ok:
+            result = await owner.given_completed(order(ACCESS, subject, categories=["stories"]))
+            if len(result.counts) > 1:
+                raise Blocked(
+                    "the service takes no notice of the categories in a request; "
+                    "say where they belong with --member categories=PATH",
+                    result.exchange,
+                )
 
     async def inspect(self, subject: Subject, request_id: str) -> Facts:
         return Facts(await self.hook(adapter.INSPECT, subject_id=subject.id, request_id=request_id))

@@ -21,13 +21,16 @@ async def examine(spec: Spec, access: Access, exam: Examination) -> None:
         step.found(f"hooks: {', '.join(sorted(target.hooks)) or 'none'}")
     case = target.new_case(Recorder.deaf(), Random())
     async with exam.step("subject", _ADVICE) as step:
-        owner, subject = await case.alone(**EVERYTHING)
+        family = await case.family()
+        owner, subject = family.owner, await case.subject(family, **EVERYTHING)
         step.found("a new family, whose owner sees a new subject")
     async with exam.step("access", _ADVICE) as step:
         detail = await owner.given_completed(order(ACCESS, subject))
-        summary = (await owner.given_listing(subject)).listed
+        listing = await owner.given_listing(subject)
+        summaries = list(map(listing.summary, listing.listed))
+        await case.given_categories_count(family)
         step.found(
-            f"a request completed with {len(detail.counts)} counts; the list has {len(summary)}"
+            f"a request completed with {len(detail.counts)} counts; the list has {len(summaries)}"
         )
     exam.lacking |= {f: lack for f in ("stores", "logs", *HOOKS) if (lack := target.lacks(f))}
     if not (subject.endpoints.get("other_paths") and "export" in subject.endpoints):
@@ -38,6 +41,7 @@ async def examine(spec: Spec, access: Access, exam: Examination) -> None:
             if missing := sorted(
                 {canary.kind for canary in subject.canaries if canary not in found}
             ):
+                exam.lacking["stores"] = "some seeded texts are in none of them"
                 step.note(
                     f"no store holds the seeded {', '.join(missing)}", "Name it with --store."
                 )

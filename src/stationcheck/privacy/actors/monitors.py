@@ -7,7 +7,7 @@ from stationcheck.engine.recorder import Expectation, Recorder
 from stationcheck.jsondata import show_json
 from stationcheck.privacy.actors.replies import Reply, pairs_in
 from stationcheck.privacy.residue.canaries import Flock
-from stationcheck.privacy.terms import COMPLETED
+from stationcheck.privacy.terms import COMPLETED, NEVER_COPIED
 
 NAME, REASON = "display name", "reason"
 """The kinds of canary that are not a subject's content."""
@@ -19,7 +19,7 @@ def holds_no_content(reply: Reply, flock: Flock) -> Expectation:
     found = flock.found_in(
         [show_json(reply.response.json).encode(), reply.exchange.response_body.encode()]
     )
-    kinds = sorted({canary.kind for canary in found} - {NAME, REASON})
+    kinds = sorted({canary.kind for canary in found}.intersection(NEVER_COPIED))
     flags = [value for name, value in pairs_in(reply.response.json) if name == "content_included"]
     return reply.expect(not kinds, "no personal content", f"text of {', '.join(kinds)}") and (
         reply.expect(

@@ -1,6 +1,7 @@
 """Families, their subjects, and the members who call the API."""
 
 import asyncio
+import re
 import secrets
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -12,7 +13,7 @@ from stationcheck.engine.http import HttpClient, Outgoing
 from stationcheck.engine.patience import open_patiently
 from stationcheck.engine.racing import StartingGate
 from stationcheck.engine.recorder import given
-from stationcheck.engine.waiting import waiting_for
+from stationcheck.engine.waiting import explain_delay, waiting_for
 from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.privacy.actors.monitors import Monitors
 from stationcheck.privacy.actors.options import Names
@@ -21,6 +22,7 @@ from stationcheck.privacy.residue.canaries import Canary
 from stationcheck.privacy.terms import API, COMPLETED, DELETE
 
 _FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.01, 0.5
+_RELIEF = "If the worker is only slow, raise --timeout or lower --jobs."
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,11 @@ class Subject:
     canaries: list[Canary]
     counts: dict[str, int]
     endpoints: JsonObject
+
+    def is_named_in(self, text: str) -> bool:
+        if self.id.isdigit():  # it may stand in a time or a count by chance
+            return self.id in text.split()
+        return bool(re.search(rf"(?<![0-9A-Za-z]){re.escape(self.id)}(?![0-9A-Za-z])", text))
 
 
 @dataclass(frozen=True)
@@ -77,6 +84,8 @@ class Member:
         body: JsonObject | None = None,
         key: str | None = None,
         gate: StartingGate | None = None,
+        *,
+        confidential: bool = False,
     ) -> Reply:
         headers = {
             f"X-{name.replace('_', '-').title()}": value for name, value in self.claims.items()
@@ -90,6 +99,7 @@ class Member:
             self.api.url + path + (f"?{query}" if query else ""),
             lambda: headers,
             b"" if body is None else show_json(body).encode(),
+            confidential=confidential,
         )
         async with open_patiently(self.api.http, outgoing, gate) as answer:
             reply = Reply(await answer.whole(), self.api.names)
@@ -149,7 +159,8 @@ class Member:
                 given(reply.accepted("reading the request"))
             if not reply.ok or until(reply):
                 return seen
-            with waiting_for(f"the request to move on from {reply.status}"):
+            explain_delay(f"It was still {reply.status}. {_RELIEF}")
+            with waiting_for("the request to move on"):
                 await asyncio.sleep(pause)
             pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
 
@@ -169,6 +180,10 @@ class Family:
     viewer: Member
     invalid: Mapping[str, Member]
     """The owner, with tokens that the adapter says must be refused."""
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        return self.owner, self.admin, self.editor, self.viewer
 
 
 def _requests_of(subject: Subject) -> str:

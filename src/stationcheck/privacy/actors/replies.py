@@ -1,6 +1,6 @@
 """The service's answers, read through the user's names for their members."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from stationcheck.engine.records import STATUS, Exchange
 from stationcheck.engine.responses import Response
 from stationcheck.jsondata import elements, members
 from stationcheck.privacy.actors.options import Names
-from stationcheck.privacy.terms import COMPLETED, DONE, FAILED, PARTIAL_FAILED
+from stationcheck.privacy.terms import CATEGORIES, COMPLETED, DONE, FAILED, PARTIAL_FAILED
 
 
 def pairs_in(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
@@ -73,7 +73,8 @@ class Reply:
         found = self.names.find(within, name)
         if not isinstance(found, kind) or isinstance(found, bool):
             where = f'{self.exchange.request} has no usable "{self.names.paths[name]}"'
-            raise Blocked(f"{where}; say where it is with --member {name}=PATH", self.exchange)
+            flags = f"--member {name}=PATH" + " or envelope=PATH" * (within is self.response.json)
+            raise Blocked(f"{where}; say where it is with {flags}", self.exchange)
         return found
 
     @property
@@ -107,11 +108,12 @@ class Reply:
     def counts(self) -> dict[str, int]:
         return self._counts(self._root, "counts")
 
-    def _counts(self, within: Any, name: str) -> dict[str, int]:
+    def _counts(self, within: Any, name: str, only: Container[str] | None = None) -> dict[str, int]:
         """From an object by category, or from a list of entries."""
         found = self._need(within, name, (dict, list))
         entries = [*members(found).items()]
         entries += [(self._need(entry, "category", str), entry) for entry in elements(found)]
+        entries = [(n, entry) for n, entry in entries if only is None or n in only]
         return {n: e if type(e) is int else self._need(e, "count", int) for n, e in entries}
 
     @property
@@ -126,4 +128,8 @@ class Reply:
         return set(self._items)
 
     def summary(self, request_id: str) -> dict[str, int]:
-        return self._counts(self._items[request_id], "summary")
+        """Its counts by category. It may well have only totals."""
+        item = self._items[request_id]
+        if not isinstance(self._need(item, "summary", (dict, list, int, str)), dict | list):
+            return {}
+        return self._counts(item, "summary", only=CATEGORIES)

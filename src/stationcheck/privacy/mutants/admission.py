@@ -8,12 +8,17 @@ import jwt
 from stationcheck.engine.faults import mutant
 from stationcheck.jsondata import JsonObject
 from stationcheck.privacy.service.access import MANAGE, READ, VIEW, Access
-from stationcheck.privacy.service.intake import Intake
-from stationcheck.privacy.service.messages import Answer, Order, Request, Subject
+from stationcheck.privacy.service.intake import Claim, Intake
+from stationcheck.privacy.service.messages import Answer, Order, Refusal, Request, Subject
 from stationcheck.privacy.service.orders import Orders
 from stationcheck.privacy.service.subjects import Subjects
 from stationcheck.privacy.service.tokens import Tokens
-from stationcheck.privacy.terms import ACCESS, CATEGORIES, DELETE, LIVE_CALL_STATES
+from stationcheck.privacy.terms import (
+    ACCESS,
+    CATEGORIES,
+    DELETE,
+    LIVE_CALL_STATES,
+)
 
 
 @mutant(breaks="PR-2-1")
@@ -153,3 +158,27 @@ class VisibleUntilDeleted(Subjects):
     def visible(self, request: Request) -> Subject:
         subject = self.access.demand(request, request.target, VIEW)
         return subject if subject.status == "deleting" else super().visible(request)
+
+
+@mutant(breaks="PR-2-12")
+class RefusalWithdrawsConsents(Intake):
+    """A DELETE that is refused for a live call has withdrawn the consents all the same."""
+
+    async def accept(self, claim: Claim, subject: Subject, order: Order) -> Answer:
+        try:
+            return await super().accept(claim, subject, order)
+        except Refusal as refusal:
+            if refusal.status == 409:
+                self.database.update("consent", subject.id, status="WITHDRAWN")
+            raise
+
+
+@mutant(breaks="PR-2-13")
+class ViewerSeesFrozen(Subjects):
+    """The read-only path that serves viewers lacks the freeze filter."""
+
+    def visible(self, request: Request) -> Subject:
+        subject = self.access.demand(request, request.target, VIEW)
+        if self.access.role(request, subject) == "viewer" and subject.status == "deleting":
+            return subject
+        return super().visible(request)

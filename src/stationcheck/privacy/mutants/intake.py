@@ -7,8 +7,14 @@ from dataclasses import replace
 from stationcheck.engine.faults import mutant
 from stationcheck.privacy.service.access import MANAGE, demand_active
 from stationcheck.privacy.service.intake import Claim, Intake
-from stationcheck.privacy.service.messages import Answer, Order, Request, Subject, new_id
-from stationcheck.privacy.terms import ACCESS
+from stationcheck.privacy.service.messages import (
+    Answer,
+    Order,
+    Request,
+    Subject,
+    new_id,
+)
+from stationcheck.privacy.terms import ACCESS, PARTIAL_FAILED
 
 
 @mutant(breaks="PR-2-5", also=["PR-6-2"])
@@ -51,7 +57,7 @@ class CheckThenInsert(Intake):
     async def accept(self, claim: Claim, subject: Subject, order: Order) -> Answer:
         await asyncio.sleep(0.002)
         twin = replace(claim, idempotency_key=new_id("twin"))
-        return await super().accept(twin if self.earlier(claim, subject) else claim, subject, order)
+        return await super().accept(twin if self.earlier(claim) else claim, subject, order)
 
 
 @mutant(breaks="PR-5-1")
@@ -95,3 +101,20 @@ class NoProviderSubtask(Intake):
     def subsystems(self, order: Order) -> Sequence[str]:
         planned = super().subsystems(order)
         return [name for name in planned if name != "provider_index"]
+
+
+@mutant(breaks="PR-2-6")
+class DigestOmitsConfirmation(Intake):
+    """A DELETE with the same key and another confirmation is taken for a replay."""
+
+    def digest(self, subject: Subject, order: Order) -> str:
+        return super().digest(subject, replace(order, confirmation=None))
+
+
+@mutant(breaks="PR-6-2")
+class PartialFailureFreesKey(Intake):
+    """The replay look-up passes over a request that is PARTIAL_FAILED."""
+
+    def earlier(self, claim: Claim) -> tuple[str, str] | None:
+        found = super().earlier(claim)
+        return None if found and self.views.of(found[0])["status"] == PARTIAL_FAILED else found

@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import ClassVar
 
 from stationcheck.engine.faults import mutant
+from stationcheck.jsondata import show_json
 from stationcheck.privacy.service.blobs import Bucket, Folder
 from stationcheck.privacy.service.eraser import MARKER, Eraser, Job
 from stationcheck.privacy.service.intake import Intake
 from stationcheck.privacy.service.journal import SYSTEM, Journal
-from stationcheck.privacy.service.messages import Order, Subject
-from stationcheck.privacy.terms import COMPLETED
+from stationcheck.privacy.service.messages import Answer, Order, Refusal, Request, Subject
+from stationcheck.privacy.terms import COMPLETED, KEY_CONFLICT
 
 
 @mutant(breaks="PR-3.1-5")
@@ -150,3 +151,52 @@ class ProfileInLog(Journal):
         self.log(
             str(self.database.column("SELECT body FROM profile WHERE subject_id = ?", subject_id))
         )
+
+
+@mutant(breaks="PR-3.1-6")
+class RecordingsOneBatch(Eraser):
+    """Only the first 100 recordings are deleted, though every reference is cleared."""
+
+    def object_refs(self, table: str, job: Job) -> list[str]:
+        return super().object_refs(table, job)[: 100 if table == "recording_segment" else None]
+
+
+@mutant(breaks="PR-2-10")
+class ConflictLogsReason(Intake):
+    """A key conflict is logged with the offending body, reason and confirmation included."""
+
+    async def submit(self, request: Request) -> Answer:
+        try:
+            return await super().submit(request)
+        except Refusal as refusal:
+            if refusal.code == KEY_CONFLICT:
+                self.journal.log(f"conflict: {show_json(request.body)}")
+            raise
+
+
+@mutant(breaks="PR-3.1-11")
+class StoryKeepsPreview(Eraser):
+    """A redacted story keeps its first 16 characters as a preview."""
+
+    def postgresql(self, job: Job) -> str:
+        query = "SELECT id, body FROM story WHERE subject_id = ?"
+        stories = self.database.rows(query, job.subject_id)
+        status = super().postgresql(job)
+        for own, body in stories:
+            query = "UPDATE story SET body = ? WHERE subject_id = ? AND id = ?"
+            self.database.rows(query, f"{body[:16]}... {MARKER}", job.subject_id, own)
+        return status
+
+
+@mutant(breaks="PR-3.1-11")
+class NamesakeRedacted(Eraser):
+    """Facts are redacted by tenant and display name, so a namesake loses them too."""
+
+    def postgresql(self, job: Job) -> str:
+        for other in self.database.column(
+            "SELECT b.id FROM subject a JOIN subject b"
+            " ON a.tenant_id = b.tenant_id AND a.display_name = b.display_name WHERE a.id = ?",
+            job.subject_id,
+        ):
+            self.database.update("fact", other, body=MARKER)
+        return super().postgresql(job)

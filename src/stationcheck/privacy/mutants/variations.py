@@ -4,7 +4,7 @@ import asyncio
 import secrets
 
 from stationcheck.engine.faults import Variation, parts_of, variation
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, members
 from stationcheck.privacy.service.access import READ, Access, demand_active
 from stationcheck.privacy.service.eraser import Eraser, Job
 from stationcheck.privacy.service.intake import Intake
@@ -12,7 +12,7 @@ from stationcheck.privacy.service.messages import Answer, Refusal, Request, Subj
 from stationcheck.privacy.service.subjects import Subjects
 from stationcheck.privacy.service.views import Views
 from stationcheck.privacy.service.worker import Worker
-from stationcheck.privacy.terms import KEY_CONFLICT
+from stationcheck.privacy.terms import KEY_CONFLICT, PARTIAL_FAILED, SUBSYSTEMS
 
 
 @variation(touches=["roles"])
@@ -94,9 +94,43 @@ class DeletesRows(Eraser):
         return super().postgresql(job)
 
 
+@variation(touches=["subtasks", "etag_*", "tombstone"])
+class WaitsForRecordings(Worker):
+    """While object_storage is retried, later subtasks stay PENDING and the request EXECUTING."""
+
+    async def erase(self, job: Job) -> None:
+        for subsystem in SUBSYSTEMS[:3]:
+            if subsystem in self.unfinished(job):
+                self.attempt(job, subsystem)
+        if "object_storage" not in self.unfinished(job):
+            await super().erase(job)
+
+
+@variation(touches=["listing"])
+class ListsTotals(Views):
+    """Sums a request's counts up in the list."""
+
+    async def listing(self, request: Request) -> Answer:
+        items = (await super().listing(request)).body["items"]
+        totals = ({"records": sum(members(item.get("counts")).values())} for item in items)
+        return Answer({"items": [i | {"counts": t} for i, t in zip(items, totals, strict=True)]})
+
+
+@variation(touches=["PR-3.1-8", "PR-3.1-10", "etag_*", "replayed_*"])
+class StopsAtReference(Worker):
+    """Looks for outside references first, and does nothing more if there is one."""
+
+    async def erase(self, job: Job) -> None:
+        if not job.provider_references:
+            await super().erase(job)
+            return
+        self.attempt(job, "provider_index")
+        self.conclude(job, PARTIAL_FAILED, None)
+
+
 ALL_AT_ONCE = Variation(
     "all_at_once",
-    "Makes all those choices.",
+    "Makes all those choices that go together.",
     parts_of(
         ForbidsStrangers,
         ListGoesWithSubject,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from stationcheck.engine.faults import mutant
 from stationcheck.jsondata import JsonObject
-from stationcheck.privacy.service.access import READ, demand_active
+from stationcheck.privacy.service.access import READ, VIEW, demand_active
 from stationcheck.privacy.service.inventory import TABLES, Inventory
 from stationcheck.privacy.service.messages import Request, Subject, sha256
 from stationcheck.privacy.service.views import Views
@@ -106,3 +106,29 @@ class CountsEverything(Inventory):
 
     def take(self, subject_id: str, categories: Iterable[str]) -> dict[str, int]:
         return super().take(subject_id, CATEGORIES)
+
+
+@mutant(breaks="PR-2-1")
+class EditorReadsFrozenDetail(Views):
+    """For a frozen subject, the detail checks membership and no role."""
+
+    def check_reader(self, request: Request, subject_id: str) -> None:
+        status = self.database.value("SELECT status FROM subject WHERE id = ?", subject_id)
+        self.access.demand(request, subject_id, READ if status == "active" else VIEW)
+
+
+@mutant(breaks="PR-2-8")
+class EtagIgnoresSubtasks(Views):
+    """The ETag covers the request's row and not its subtasks."""
+
+    def headers(self, view: JsonObject) -> dict[str, str]:
+        return super().headers({**view, "subtasks": None})
+
+
+@mutant(breaks="PR-3-4")
+class CountsCached(Inventory):
+    """A later ACCESS is given the counts of the subject's first."""
+
+    def count(self, subject_id: str, category: str) -> int:
+        known = vars(self).setdefault("known", {})
+        return int(known.setdefault((subject_id, category), super().count(subject_id, category)))

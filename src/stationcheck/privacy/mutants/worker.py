@@ -1,13 +1,18 @@
 """Faults in how the worker keeps its books."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from stationcheck.engine.faults import mutant
 from stationcheck.privacy.service.eraser import Eraser, Job
 from stationcheck.privacy.service.journal import Journal
 from stationcheck.privacy.service.messages import sha256
 from stationcheck.privacy.service.worker import Worker
-from stationcheck.privacy.terms import COMPLETED, FAILED, SKIPPED
+from stationcheck.privacy.terms import (
+    COMPLETED,
+    FAILED,
+    SKIPPED,
+)
 
 
 @mutant(breaks="PR-1-2", also=["PR-3.1-6"])
@@ -99,3 +104,25 @@ class LooksAfterClearing(Eraser):
     def provider_index(self, job: Job) -> str:
         left = self.database.count("memory_index", job.subject_id, "provider_ref IS NOT NULL")
         return FAILED if left else SKIPPED
+
+
+@mutant(breaks="PR-3.1-10")
+class ProviderSkippedOnRetry(Worker):
+    """A retry counts the provider references anew, finds them cleared, and skips."""
+
+    def attempt(self, job: Job, subsystem: str) -> None:
+        query = "SELECT attempts FROM privacy_subtask WHERE request_id = ? AND subsystem = ?"
+        if self.database.value(query, job.request_id, subsystem):
+            left = self.database.count("memory_index", job.subject_id, "provider_ref IS NOT NULL")
+            job = replace(job, provider_references=left)
+        super().attempt(job, subsystem)
+
+
+@mutant(breaks="PR-5-3")
+class NoTombstoneAfterRetry(Worker):
+    """The path that completes a deletion after a failure writes no tombstone."""
+
+    def bury(self, job: Job) -> None:
+        query = "SELECT max(attempts) FROM privacy_subtask WHERE request_id = ?"
+        if self.database.value(query, job.request_id) == 1:
+            super().bury(job)

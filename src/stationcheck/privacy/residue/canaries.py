@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from stationcheck.engine.spellings import encoded_forms
 
-_PREFIX_LENGTH, _OWN_LENGTH = 9, 8
+_PREFIX_LENGTH, _OWN_LENGTH = 9, 6
 _OVERLAP = 6 * (_PREFIX_LENGTH + _OWN_LENGTH)  # the longest form, with each letter escaped
 
 
-def _letters(length: int) -> str:
-    return base64.b32encode(secrets.token_bytes(length)).decode().lower()[:length]
+def _letters(data: bytes, length: int) -> str:
+    return base64.b32encode(data).decode().lower()[:length]
 
 
 def _forms(word: str) -> set[bytes]:
@@ -37,12 +37,14 @@ class Flock:
     """The canaries of one case. They share a prefix, so that most bytes take one quick look."""
 
     def __init__(self) -> None:
-        self._prefix = _letters(_PREFIX_LENGTH)
+        self._prefix = _letters(secrets.token_bytes(_PREFIX_LENGTH), _PREFIX_LENGTH)
         self._prefix_forms = _forms(self._prefix)
         self._forms: dict[Canary, set[bytes]] = {}
 
     def new(self, kind: str) -> Canary:
-        canary = Canary(kind, self._prefix + _letters(_OWN_LENGTH))
+        """Its number comes first, as a form in base64 leaves out the last letters."""
+        own = _letters(len(self._forms).to_bytes(2) + secrets.token_bytes(3), _OWN_LENGTH)
+        canary = Canary(kind, self._prefix + own)
         self._forms[canary] = _forms(canary.word)
         return canary
 

@@ -13,14 +13,14 @@ _GONE = ("NoSuchKey", "NoSuchVersion")
 
 
 def read_folder(url: StoreUrl, _: float) -> Contents:
-    """Logs have no canary to show that they can be read, so they get no benefit of the doubt."""
+    """Logs have no canary to show that they can be read, so there must be some."""
     is_logs, has_content = url.kind == "logs", False
     for file in _files(url.path):
         name = file.relative_to(url.path).as_posix()
         with suppress(FileNotFoundError), file.open("rb") as opened:  # others are being deleted
             has_content |= bool(opened.peek(1))
             yield name, [os.fsencode(name)]
-            yield name, chunks_of(opened, name, strict=is_logs)
+            yield name, chunks_of(opened, name)
     if is_logs and not has_content:
         raise Unsearchable("it holds no log")
 
@@ -36,6 +36,9 @@ def _files(root: Path) -> Iterator[Path]:
                 entries = sorted(folder.iterdir())
                 waiting += filter(Path.is_dir, entries)
                 yield from filter(Path.is_file, entries)
+                for link in filter(Path.is_symlink, entries):
+                    if not link.exists():
+                        raise Unsearchable(f"the link {link.relative_to(root)} leads nowhere")
 
 
 def read_s3(url: StoreUrl, timeout: float) -> Contents:

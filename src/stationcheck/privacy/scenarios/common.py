@@ -1,11 +1,19 @@
 """Steps that several stories share."""
 
 from stationcheck.engine.recorder import Expectation
-from stationcheck.engine.scenario import each
-from stationcheck.privacy.actors.people import Member, Subject
-from stationcheck.privacy.terms import ACCESS, DELETE
+from stationcheck.engine.scenario import for_each
+from stationcheck.privacy.actors.case import PrivacyCase
+from stationcheck.privacy.actors.people import Member, Order, Subject
+from stationcheck.privacy.actors.replies import Reply
+from stationcheck.privacy.terms import (
+    ACCESS,
+    COMPLETED,
+    DELETE,
+    DONE,
+    FAILED,
+)
 
-BOTH_TYPES = each("kind", [ACCESS, DELETE])
+BOTH_TYPES = for_each("kind", [ACCESS, DELETE])
 
 
 async def without_effect(refusal: Expectation, owner: Member, subject: Subject) -> Expectation:
@@ -22,3 +30,26 @@ async def without_effect(refusal: Expectation, owner: Member, subject: Subject) 
     return listing.expect(not extra, "no request to come of it", f"{len(extra)} more").after(
         *refusal.evidence
     )
+
+
+async def until_it_fails(owner: Member, request_id: str) -> Reply:
+    """Or until it is clear that object_storage will not."""
+    seen = await owner.follow(
+        request_id,
+        lambda r: r.subtask("object_storage") in (FAILED, *DONE) or r.status == COMPLETED,
+    )
+    return seen[-1]
+
+
+async def until_it_completes(owner: Member, request_id: str) -> Reply:
+    return (await owner.follow(request_id, lambda reply: reply.status == COMPLETED))[-1]
+
+
+async def deleted(case: PrivacyCase, owner: Member, sent: Order, *, outage: bool) -> Reply:
+    """The DELETE once it is COMPLETED: at the first attempt, or after an outage."""
+    if not outage:
+        return await owner.given_completed(sent)
+    async with case.outage(sent.subject):
+        request_id = (await owner.given_accepted(sent)).id
+        await until_it_fails(owner, request_id)
+    return await until_it_completes(owner, request_id)

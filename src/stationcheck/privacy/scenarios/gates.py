@@ -1,12 +1,14 @@
 """What a DELETE must bring, and what it shuts at once (§2)."""
 
+from itertools import product
+
 from stationcheck.engine.endings import Lacking
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import each, scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.jsondata import show_json
 from stationcheck.privacy import adapter
 from stationcheck.privacy.actors.case import EVERYTHING, PrivacyCase
-from stationcheck.privacy.actors.people import Member, Subject, order
+from stationcheck.privacy.actors.people import Family, Member, Subject, order
 from stationcheck.privacy.actors.replies import Reply
 from stationcheck.privacy.scenarios.common import without_effect
 from stationcheck.privacy.terms import ACCESS, ACTIVE_CONVERSATION, DELETE, LIVE_CALL_STATES
@@ -65,7 +67,7 @@ async def exact_confirmation(case: PrivacyCase) -> None:
     await owner.given_accepted(order(DELETE, subject))
 
 
-@scenario(judges=["PR-2-12"], needs=["calls"], variants=each("state", LIVE_CALL_STATES))
+@scenario(judges=["PR-2-12"], needs=["calls"], variants=for_each("state", LIVE_CALL_STATES))
 async def live_call(case: PrivacyCase, state: str) -> None:
     """A subject's live call holds its deletion back until it ends. A neighbour's does not."""
     family = await case.family()
@@ -91,16 +93,22 @@ def _shows(case: PrivacyCase, reply: Reply, subject: Subject) -> bool:
     return reply.ok and (show_json(subject.id) in body or not found.isdisjoint(subject.canaries))
 
 
-async def _given_visible(case: PrivacyCase) -> tuple[Member, Subject, list[str]]:
-    owner, subject = await case.alone(**EVERYTHING)
-    endpoints = subject.endpoints
-    if not (endpoints.get("other_paths") and "export" in endpoints):
+async def _given_visible(case: PrivacyCase) -> tuple[Family, Subject]:
+    family = await case.family()
+    subject = await case.subject(family, **EVERYTHING)
+    if not (subject.endpoints.get("other_paths") and "export" in subject.endpoints):
         raise Lacking("the adapter gives a subject no other_paths, or no export", "endpoints")
-    for path in (paths := [endpoints["path"], *endpoints["other_paths"]]):
-        reply = await owner.send(path)
+    for path in _paths(subject):
+        reply = await family.owner.send(path)
         given(reply.expect(_shows(case, reply, subject), "the subject's id or texts", "neither"))
-    given((await _export(owner, subject)).accepted("a new export"))
-    return owner, subject, paths
+    # A neighbour's, as one export that is under way might be the reason to refuse the next.
+    neighbour = await case.subject(family, **EVERYTHING)
+    given((await _export(family.owner, neighbour)).accepted("a new export"))
+    return family, subject
+
+
+def _paths(subject: Subject) -> list[str]:
+    return [subject.endpoints["path"], *subject.endpoints["other_paths"]]
 
 
 async def _export(owner: Member, subject: Subject) -> Reply:
@@ -108,32 +116,30 @@ async def _export(owner: Member, subject: Subject) -> Reply:
     return await owner.send(export["path"], export.get("body", {}), order(DELETE, subject).key)
 
 
-async def _is_frozen(
-    case: PrivacyCase, owner: Member, subject: Subject, paths: list[str]
-) -> Expectation:
-    for path in paths:
-        if _shows(case, reply := await owner.send(path), subject):
+async def _is_frozen(case: PrivacyCase, family: Family, subject: Subject) -> Expectation:
+    for member, path in product(family.members, _paths(subject)):
+        if _shows(case, reply := await member.send(path), subject):
             return reply.expect(False, "the subject to be gone from this endpoint", "it is shown")
-    return (await _export(owner, subject)).refused("a new export")
+    return (await _export(family.owner, subject)).refused("a new export")
 
 
 @scenario(judges=["PR-2-13"], needs=["endpoints"])
 async def vanished_subject(case: PrivacyCase) -> None:
-    """From the 202 on, the ordinary endpoints show the subject no more, and export nothing."""
-    owner, subject, paths = await _given_visible(case)
-    first = await owner.given_accepted(order(DELETE, subject))
-    case.require("PR-2-13", (await _is_frozen(case, owner, subject, paths)).after(first.exchange))
-    await owner.follow(first.id)
-    case.check("PR-2-13", (await _is_frozen(case, owner, subject, paths)).after(first.exchange))
+    """From the 202 on, the ordinary endpoints show the subject to nobody, and export nothing."""
+    family, subject = await _given_visible(case)
+    first = await family.owner.given_accepted(order(DELETE, subject))
+    case.require("PR-2-13", (await _is_frozen(case, family, subject)).after(first.exchange))
+    await family.owner.follow(first.id)
+    case.check("PR-2-13", (await _is_frozen(case, family, subject)).after(first.exchange))
 
 
 @scenario(judges=["PR-2-13"], needs=["endpoints", "worker"])
 async def frozen_at_once(case: PrivacyCase) -> None:
     """The freeze does not wait for the worker."""
-    owner, subject, paths = await _given_visible(case)
+    family, subject = await _given_visible(case)
     async with case.worker_paused():
-        first = await owner.given_accepted(order(DELETE, subject))
-        case.check("PR-2-13", (await _is_frozen(case, owner, subject, paths)).after(first.exchange))
+        first = await family.owner.given_accepted(order(DELETE, subject))
+        case.check("PR-2-13", (await _is_frozen(case, family, subject)).after(first.exchange))
 
 
 @scenario(judges=["PR-2-15"], needs=["worker"])

@@ -6,8 +6,9 @@ from dataclasses import replace
 from stationcheck.engine.endings import Inconclusive
 from stationcheck.engine.racing import StartingGate
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import each, scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.engine.waiting import together
+from stationcheck.privacy import adapter
 from stationcheck.privacy.actors.case import PrivacyCase
 from stationcheck.privacy.actors.people import Member, Order, order
 from stationcheck.privacy.actors.replies import Reply
@@ -67,23 +68,34 @@ async def replayed_deletion(case: PrivacyCase) -> None:
     case.check("PR-6-2", await _replays(owner, sent, first))
 
 
-@scenario(judges=["PR-2-6"], variants=each("change", ["categories", "type", "subject", "reason"]))
+@scenario(judges=["PR-6-2"], needs=["provider"])
+async def replayed_after_failure(case: PrivacyCase) -> None:
+    """A DELETE that has failed in part still holds its key."""
+    owner, subject = await case.alone(memories=1)
+    await case.hook(adapter.ADD_REFERENCE, subject_id=subject.id)
+    first = await owner.given_accepted(sent := order(DELETE, subject))
+    await owner.follow(first.id)
+    case.check("PR-6-2", await _replays(owner, sent, first))
+
+
+@scenario(judges=["PR-2-6"], variants=for_each("member", ["reason", "confirmation"]))
+async def reused_deletion_key(case: PrivacyCase, member: str) -> None:
+    """A DELETE's key with another reason or confirmation is no replay."""
+    owner, subject = await case.alone()
+    first = await owner.given_accepted(sent := order(DELETE, subject))
+    reply = await owner.post(sent.changed(**{member: "Something else"}))
+    # The frozen subject is a second flaw, and either may be the one that is named.
+    case.check("PR-2-6", reply.refused(f"another {member}").after(first.exchange))
+
+
+@scenario(judges=["PR-2-6"], variants=for_each("change", ["categories", "type", "subject"]))
 async def reused_key(case: PrivacyCase, change: str) -> None:
     """The same key for anything else is a conflict."""
     family = await case.family()
     owner, subject = family.owner, await case.subject(family)
-    sent = (
-        order(DELETE, subject)
-        if change == "reason"
-        else order(ACCESS, subject, categories=["stories"])
-    )
-    first = await owner.given_accepted(sent)
-    if change == "reason":
-        reply = await owner.post(sent.changed(reason="Another reason."))
-        # The frozen subject is a second flaw, and either may be the one that is named.
-        named = KEY_CONFLICT if reply.code != 404 else None
-        case.check("PR-2-6", reply.refused("another reason", named).after(first.exchange))
-        return
+    if change == "categories":
+        await case.given_categories_count(family)
+    first = await owner.given_accepted(sent := order(ACCESS, subject, categories=["stories"]))
     if change == "subject":
         other = replace(sent, subject=await case.subject(family))
     elif change == "type":
@@ -112,7 +124,9 @@ async def concurrent_duplicates(case: PrivacyCase, kind: str) -> None:
         raise Inconclusive("a rate limit let no two racing requests through together")
 
 
-@scenario(judges=["PR-5-1"], variants=each("who", ["same_tenant", "other_tenant", "longer_key"]))
+@scenario(
+    judges=["PR-5-1"], variants=for_each("who", ["same_tenant", "other_tenant", "longer_key"])
+)
 async def separate_keys(case: PrivacyCase, who: str) -> None:
     """Another requester may use the same key, and a key counts to its last character."""
     family = await case.family()

@@ -3,6 +3,7 @@
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.jsondata import show_json
+from stationcheck.privacy import adapter
 from stationcheck.privacy.actors.case import PrivacyCase
 from stationcheck.privacy.actors.people import Subject, order
 from stationcheck.privacy.actors.replies import Reply
@@ -36,6 +37,19 @@ async def true_counts(case: PrivacyCase) -> None:
         case.check("PR-3-4", result.expect(result.subtasks, "its subtasks", "none"))
 
 
+@scenario(judges=["PR-3-4"], needs=["calls"])
+async def fresh_counts(case: PrivacyCase) -> None:
+    """A second ACCESS counts the call that has been made since the first."""
+    owner, subject = await case.alone(conversations=1)
+    before = await owner.given_completed(order(ACCESS, subject, categories=CATEGORIES))
+    for state in ("ACTIVE", "ENDED"):
+        await case.hook(adapter.SET_CALL, subject_id=subject.id, state=state)
+    after = await owner.given_completed(order(ACCESS, subject, categories=CATEGORIES))
+    due, found = before.counts.get("conversations", 0) + 1, after.counts.get("conversations")
+    one_more = after.expect(found == due, f"{due} conversations", str(found))
+    case.check("PR-3-4", one_more.after(before.exchange))
+
+
 @scenario(judges=["PR-1-1"])
 async def counts_within_bounds(case: PrivacyCase) -> None:
     """Data of a neighbour, another family and another tenant changes no count."""
@@ -57,7 +71,8 @@ async def counts_within_bounds(case: PrivacyCase) -> None:
 @scenario(judges=["PR-4-4"])
 async def known_categories(case: PrivacyCase) -> None:
     """Each of the eight categories can be asked for, and no other."""
-    owner, subject = await case.alone()
+    await case.given_categories_count(family := await case.family())
+    owner, subject = family.owner, await case.subject(family)
     for unknown in (["recordings"], ["facts"], ["exports"], ["stories", "passwords"]):
         refusal = (await owner.post(order(ACCESS, subject, categories=unknown))).refused(
             unknown[-1]
@@ -82,7 +97,8 @@ async def all_by_default(case: PrivacyCase) -> None:
 @scenario(judges=["PR-6-1"])
 async def only_those_asked_for(case: PrivacyCase) -> None:
     """A result has exactly the categories of its request, an empty one included."""
-    owner, subject = await case.alone(stories=2, memories=1)
+    await case.given_categories_count(family := await case.family())
+    owner, subject = family.owner, await case.subject(family, stories=2, memories=1)
     for categories in (["stories"], ["memories", "summaries", "profile"]):
         result = await owner.given_completed(order(ACCESS, subject, categories=categories))
         case.check("PR-6-1", _covers(result, categories))

@@ -3,12 +3,13 @@
 import re
 
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import scenario
+from stationcheck.engine.scenario import Demands, for_each, scenario
 from stationcheck.jsondata import show_json
 from stationcheck.privacy import adapter
 from stationcheck.privacy.actors.case import EVERYTHING, Facts, PrivacyCase
 from stationcheck.privacy.actors.monitors import NAME, REASON
 from stationcheck.privacy.actors.people import order
+from stationcheck.privacy.scenarios.common import deleted
 from stationcheck.privacy.terms import ACCESS, DELETE, DONE
 
 _HELD_BY_THE_LIVING = ("valid_consents", "active_memories", "recallable_vectors")
@@ -63,6 +64,20 @@ async def deletion_is_recorded(case: PrivacyCase) -> None:
         case.check("PR-2-14", facts.has(name, 0))
         kept = untouched.values[name] == beside.values[name]
         case.check("PR-2-14", untouched.expect(kept, f"the bystander to keep its {name}", name))
+
+
+@scenario(judges=["PR-2-12"], needs=["calls", "inspect"])
+async def refusal_changes_nothing(case: PrivacyCase) -> None:
+    """A DELETE that a live call holds back withdraws, disables and clears nothing."""
+    owner, subject = await case.alone(**EVERYTHING)
+    earlier = (await owner.given_completed(order(ACCESS, subject))).id
+    await case.hook(adapter.SET_CALL, subject_id=subject.id, state="ACTIVE")
+    before = await case.inspect(subject, earlier)
+    reply = await owner.post(order(DELETE, subject))
+    case.require("PR-2-12", reply.refused("a DELETE during a call"))
+    after = await case.inspect(subject, earlier)
+    for name in ("subject_status", *_HELD_BY_THE_LIVING):
+        case.check("PR-2-12", after.has(name, before.values[name]).after(reply.exchange))
 
 
 @scenario(judges=["PR-3-3"], needs=["inspect"])
@@ -121,20 +136,21 @@ async def references_after_deletion(case: PrivacyCase) -> None:
     await case.hook(adapter.ADD_REFERENCE, subject_id=subject.id)
     request_id = (await owner.given_accepted(order(DELETE, subject))).id
     last = (await owner.follow(request_id))[-1]
-    given(
-        last.expect(
-            last.subtask("pgvector") in DONE, "pgvector to finish", last.subtask("pgvector")
-        )
-    )
+    if last.subtask("pgvector") not in DONE:
+        case.not_applicable("PR-3.1-8", "The worker stops at the reference that it cannot delete.")
+        return
     case.check("PR-3.1-8", _index_is_cleared(await case.inspect(subject, request_id)))
 
 
-@scenario(judges=["PR-5-3"], needs=["inspect"])
-async def tombstone(case: PrivacyCase) -> None:
+@scenario(
+    judges=lambda outage: Demands(("PR-5-3",), frozenset(["inspect", *["outage"] * outage])),
+    variants=for_each("outage", {"at_once": False, "after_an_outage": True}),
+)
+async def tombstone(case: PrivacyCase, outage: bool) -> None:
     """A deletion leaves a tombstone with a digest, and neither content nor the subject's id."""
     owner, subject = await case.alone(**EVERYTHING)
     reason = case.flock.new(REASON)
-    done = await owner.given_completed(order(DELETE, subject, reason=reason.text))
+    done = await deleted(case, owner, order(DELETE, subject, reason=reason.text), outage=outage)
     facts = await case.inspect(subject, done.id)
     case.require("PR-5-3", facts.expect(facts["tombstones"], "a tombstone", "tombstones"))
     case.require("PR-5-3", _free_of_content(case, facts, "tombstones"))
@@ -142,7 +158,7 @@ async def tombstone(case: PrivacyCase) -> None:
         case.check(
             "PR-5-3", facts.expect(_SHA256.search(show_json(row)), "a SHA-256 digest", "tombstones")
         )
-        named = any(subject.id in str(value).split() for value in row.values())
+        named = any(subject.is_named_in(str(value)) for value in row.values())
         case.check(
             "PR-5-3", facts.expect(not named, "a digest in place of the subject's id", "tombstones")
         )

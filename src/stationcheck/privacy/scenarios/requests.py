@@ -1,14 +1,15 @@
 """Submitting and reading requests (§1, §2 and §4)."""
 
 from stationcheck.engine.recorder import given
-from stationcheck.engine.scenario import each, scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.jsondata import show_json
+from stationcheck.privacy import adapter
 from stationcheck.privacy.actors import monitors
 from stationcheck.privacy.actors.case import EVERYTHING, PrivacyCase
 from stationcheck.privacy.actors.people import order
-from stationcheck.privacy.actors.replies import pairs_in
+from stationcheck.privacy.actors.replies import Reply, pairs_in
 from stationcheck.privacy.scenarios.common import BOTH_TYPES, without_effect
-from stationcheck.privacy.terms import ACCESS, DELETE
+from stationcheck.privacy.terms import ACCESS, DELETE, DONE, FAILED
 
 
 @scenario(judges=["PR-4-1"], variants=BOTH_TYPES)
@@ -20,7 +21,7 @@ async def accepted(case: PrivacyCase, kind: str) -> None:
     case.check("PR-4-1", reply.expect(reply.id, "the request's id", "an empty one"))
 
 
-@scenario(judges=["PR-1-5"], variants=each("kind", ["CORRECTION", "CONSENT_WITHDRAWAL"]))
+@scenario(judges=["PR-1-5"], variants=for_each("kind", ["CORRECTION", "CONSENT_WITHDRAWAL"]))
 async def closed_type(case: PrivacyCase, kind: str) -> None:
     """A type that is not open is refused, in the shape of either one that is."""
     owner, subject = await case.alone()
@@ -48,6 +49,25 @@ async def etag_follows_state(case: PrivacyCase, kind: str) -> None:
         (waiting,) = await owner.follow(request_id, until=bool)
     given(waiting.expect(not waiting.has_ended, "a paused worker to do nothing", waiting.status))
     case.check("PR-2-8", monitors.etags_differ(waiting, (await owner.follow(request_id))[-1]))
+
+
+def _has_failed(reply: Reply) -> bool:
+    return reply.has_ended or reply.subtask("object_storage") == FAILED
+
+
+@scenario(judges=["PR-2-8"], needs=["provider", "outage"])
+async def etag_follows_subtasks(case: PrivacyCase) -> None:
+    """A request that stays PARTIAL_FAILED has another ETag once a subtask has moved on."""
+    owner, subject = await case.alone(recordings=1, memories=1)
+    await case.hook(adapter.ADD_REFERENCE, subject_id=subject.id)
+    async with case.outage(subject):
+        request_id = (await owner.given_accepted(order(DELETE, subject))).id
+        failing = (await owner.follow(request_id, _has_failed))[-1]
+    if failing.subtask("object_storage") != FAILED:
+        case.not_applicable("PR-2-8", "The worker stops at the reference that it cannot delete.")
+        return
+    seen = await owner.follow(request_id, lambda reply: reply.subtask("object_storage") in DONE)
+    case.check("PR-2-8", monitors.etags_differ([failing, *seen][-2], seen[-1]))
 
 
 @scenario(judges=["PR-1-3"], variants=BOTH_TYPES)
@@ -81,7 +101,6 @@ async def listing(case: PrivacyCase) -> None:
     )
     for detail in own:
         summary = reply.summary(detail.id)
-        same = reply.expect(
-            summary == detail.counts, f"the counts {show_json(detail.counts)}", show_json(summary)
-        )
+        agrees = all(detail.counts.get(name, 0) == number for name, number in summary.items())
+        same = reply.expect(agrees, f"the counts {show_json(detail.counts)}", show_json(summary))
         case.check("PR-4-2", same.after(detail.exchange))

@@ -13,8 +13,8 @@ from stationcheck.privacy.actors.people import Member, Subject, order
 from stationcheck.privacy.actors.replies import Reply
 from stationcheck.privacy.residue.canaries import Canary
 from stationcheck.privacy.residue.scan import Find
-from stationcheck.privacy.scenarios.subtasks import until_it_completes, until_it_fails
-from stationcheck.privacy.terms import ACCESS, DELETE
+from stationcheck.privacy.scenarios.common import deleted
+from stationcheck.privacy.terms import ACCESS, DELETE, NEVER_COPIED
 
 _ERASED_BY = {
     "redis": ("PR-3.1-4", ("call_leases", "presence_keys")),
@@ -23,12 +23,13 @@ _ERASED_BY = {
     "postgresql": ("PR-3.1-11", (*IN_DATABASE, NAME)),
 }
 _MOST_NAMED = 4
+_UNBOUNDED, _MORE_THAN_A_PAGE = {"recordings", "transcripts"}, 101
 
 
 def _nowhere(finds: Iterable[Find], expected: str, reply: Reply) -> Expectation:
     lines = sorted({f"{find.canary.kind} in {find}" for find in finds})
     rest = f", and {len(lines) - _MOST_NAMED} more" if len(lines) > _MOST_NAMED else ""
-    evidence = (reply.exchange, Observation("places", "\n".join(lines)))
+    evidence = (reply.exchange, Observation("places", "; ".join(lines)))
     return Expectation(not lines, expected, "; ".join(lines[:_MOST_NAMED]) + rest, evidence)
 
 
@@ -50,17 +51,35 @@ def _stored(finds: Iterable[Find]) -> set[Canary]:
     return {find.canary for find in finds if not find.in_logs}
 
 
-async def _given_found(case: PrivacyCase, kinds: Collection[str]) -> Scene:
+async def _given_stored(case: PrivacyCase, canaries: Iterable[Canary]) -> set[Find]:
     """A search that cannot find a text while it is there proves nothing by missing it later."""
-    family = await case.family()
-    subject, bystander = [await case.subject(family, **EVERYTHING) for _ in range(2)]
-    before = await case.scan()
-    unseen = {*subject.canaries, *bystander.canaries} - _stored(before)
-    if missing := sorted({canary.kind for canary in unseen}.intersection(kinds)):
+    finds = await case.scan()
+    if missing := sorted({canary.kind for canary in {*canaries} - _stored(finds)}):
         raise Blocked(
             f"no named store holds the seeded {', '.join(missing)}, so a search proves nothing. "
             "Name every store with --store"
         )
+    return finds
+
+
+def _still_stored(
+    canaries: set[Canary], before: set[Find], after: set[Find], done: Reply
+) -> Expectation:
+    lost = canaries - _stored(after)
+    gone = (find for find in before if find.canary in lost)
+    return _nowhere(gone, "the bystander's data to stay; this is gone", done)
+
+
+async def _given_found(
+    case: PrivacyCase, kinds: Collection[str], many: Iterable[str] = ()
+) -> Scene:
+    family = await case.family()
+    subject = await case.subject(family, **EVERYTHING | dict.fromkeys(many, _MORE_THAN_A_PAGE))
+    bystander = await case.subject(family, **EVERYTHING)
+    if many:  # with a request in its past, which may have left the name somewhere
+        await family.owner.given_completed(order(ACCESS, subject))
+    seeded = (*subject.canaries, *bystander.canaries)
+    before = await _given_stored(case, (canary for canary in seeded if canary.kind in kinds))
     return Scene(family.owner, subject, bystander, before)
 
 
@@ -74,15 +93,8 @@ async def _given_found(case: PrivacyCase, kinds: Collection[str]) -> Scene:
 async def nothing_left(case: PrivacyCase, subsystem: str, outage: bool) -> None:
     """After COMPLETED no store holds the subject's texts, and all still hold the bystander's."""
     clause, kinds = _ERASED_BY[subsystem]
-    scene = await _given_found(case, kinds)
-    owner, sent = scene.owner, order(DELETE, scene.subject)
-    if outage:
-        async with case.outage(scene.subject):
-            request_id = (await owner.given_accepted(sent)).id
-            await until_it_fails(owner, request_id)
-        done = await until_it_completes(owner, request_id)
-    else:
-        done = await owner.given_completed(sent)
+    scene = await _given_found(case, kinds, () if outage else _UNBOUNDED.intersection(kinds))
+    done = await deleted(case, scene.owner, order(DELETE, scene.subject), outage=outage)
     # Logs, and copies of the confirmation, have clauses of their own.
     after = {find for find in await case.scan() if find.canary.kind in kinds and not find.in_logs}
     left = (
@@ -92,19 +104,30 @@ async def nothing_left(case: PrivacyCase, subsystem: str, outage: bool) -> None:
         and (find.canary.kind != NAME or find in scene.before)
     )
     case.check(clause, _nowhere(left, "nothing of the subject's after COMPLETED", done))
-    lost = {c for c in scene.bystander.canaries if c.kind in kinds} - _stored(after)
-    gone = (find for find in scene.before if find.canary in lost)
-    case.check(clause, _nowhere(gone, "the bystander's data to stay; this is gone", done))
+    kept = {canary for canary in scene.bystander.canaries if canary.kind in kinds}
+    case.check(clause, _still_stored(kept, scene.before, after, done))
+
+
+@scenario(judges=["PR-3.1-11"], needs=["stores"])
+async def namesake(case: PrivacyCase) -> None:
+    """A subject of the same name, in another family of the tenant, loses nothing."""
+    family = await case.family()
+    subject = await case.subject(family, **EVERYTHING)
+    other = await case.subject(await case.family(family), subject, **EVERYTHING)
+    kept = {canary for canary in other.canaries if canary.kind in IN_DATABASE}
+    before = await _given_stored(case, kept)
+    done = await family.owner.given_completed(order(DELETE, subject))
+    case.check("PR-3.1-11", _still_stored(kept, before, await case.scan(), done))
 
 
 def _is_content(find: Find) -> bool:
-    return find.canary.kind in IN_DATABASE
+    return find.canary.kind in NEVER_COPIED
 
 
 @scenario(judges=["PR-1-4"], needs=["stores"])
 async def no_copies(case: PrivacyCase) -> None:
     """Neither request copies the subject's texts into another table or column."""
-    scene = await _given_found(case, ["profile", "transcripts", "stories", "memories"])
+    scene = await _given_found(case, NEVER_COPIED)
     for kind in (ACCESS, DELETE):
         done = await scene.owner.given_completed(order(kind, scene.subject))
         copies = (f for f in scene.copies(await case.scan()) if f.in_database and _is_content(f))
@@ -120,8 +143,10 @@ async def _refuse_then_delete(case: PrivacyCase, scene: Scene) -> Reply:
     """A request that is refused must not leave its reason behind either."""
     wrong = case.flock.new(REASON).text
     await scene.owner.post(order(DELETE, scene.subject, reason=wrong, confirmation=wrong))
-    reason = case.flock.new(REASON).text
-    return await scene.owner.given_completed(order(DELETE, scene.subject, reason=reason))
+    sent = order(DELETE, scene.subject, reason=case.flock.new(REASON).text)
+    done = await scene.owner.given_completed(sent)
+    await scene.owner.post(sent.changed(reason=wrong))
+    return done
 
 
 @scenario(judges=["PR-2-10"], needs=["stores"])
@@ -148,6 +173,11 @@ async def reason_is_never_kept(case: PrivacyCase) -> None:
 async def quiet_logs(case: PrivacyCase) -> None:
     """No log holds the subject's texts, a reason or a confirmation."""
     scene = await _given_found(case, [])
+    if early := [find for find in scene.before if find.in_logs and _is_content(find)]:
+        raise Blocked(
+            f"the seeding alone put {early[0].canary.kind} into {early[0]}, so a search cannot "
+            "tell what a request logs"
+        )
     await scene.owner.given_completed(order(ACCESS, scene.subject))
     done = await _refuse_then_delete(case, scene)
     logged = {find for find in await case.scan() if find.in_logs}

@@ -4,13 +4,13 @@ import base64
 from dataclasses import replace
 
 from stationcheck.engine.recorder import given
-from stationcheck.engine.scenario import each, scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.privacy.actors.case import PrivacyCase
 from stationcheck.privacy.actors.people import Family, Member, order
 from stationcheck.privacy.scenarios.common import BOTH_TYPES, without_effect
 from stationcheck.privacy.terms import ACCESS, DELETE
 
-_TENANTS = each("same_tenant", {"same_tenant": True, "other_tenant": False})
+_TENANTS = for_each("same_tenant", {"same_tenant": True, "other_tenant": False})
 
 
 @scenario(judges=["PR-2-1"])
@@ -24,6 +24,19 @@ async def reading_roles(case: PrivacyCase) -> None:
         for reply in (await member.listing(subject), await member.detail(request_id)):
             judge = reply.accepted if role in ("owner", "admin") else reply.refused
             case.check("PR-2-1", judge(f"the {role}'s read"))
+
+
+@scenario(judges=["PR-2-1"])
+async def reading_a_deletion(case: PrivacyCase) -> None:
+    """Editors and viewers read no DELETE either, while it runs or afterwards."""
+    family = await case.family()
+    subject = await case.subject(family)
+    request_id = (await family.owner.given_accepted(order(DELETE, subject))).id
+    for _ in range(2):
+        for role, member in (("editor", family.editor), ("viewer", family.viewer)):
+            for reply in (await member.detail(request_id), await member.listing(subject)):
+                case.check("PR-2-1", reply.refused(f"the {role}'s read"))
+        await family.owner.follow(request_id)
 
 
 @scenario(judges=["PR-2-2"], variants=BOTH_TYPES)

@@ -3,12 +3,13 @@
 import asyncio
 
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import each, scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.privacy import adapter
 from stationcheck.privacy.actors.case import EVERYTHING, PrivacyCase
 from stationcheck.privacy.actors.monitors import waits_for_subtasks
-from stationcheck.privacy.actors.people import Member, order
+from stationcheck.privacy.actors.people import order
 from stationcheck.privacy.actors.replies import Reply
+from stationcheck.privacy.scenarios.common import until_it_completes, until_it_fails
 from stationcheck.privacy.terms import (
     COMPLETED,
     DELETE,
@@ -19,7 +20,7 @@ from stationcheck.privacy.terms import (
     SUBSYSTEMS,
 )
 
-_OUTAGE_SECONDS = 1  # in which a quick worker reconciles, and retries a few times
+_RETRY_SECONDS = 2  # in which a quick worker reconciles, and retries a few times
 _SUCCEEDS_ON_NOTHING = {"redis": "PR-3.1-4", "object_storage": "PR-3.1-6"}
 
 
@@ -31,7 +32,7 @@ def _is(reply: Reply, subsystem: str, *states: str) -> Expectation:
 @scenario(
     judges=["PR-3.1-1", "PR-3.1-3", "PR-3.1-9"],
     may_fail=_SUCCEEDS_ON_NOTHING.values(),
-    variants=each("numbers", {"full": EVERYTHING, "bare": {}}),
+    variants=for_each("numbers", {"full": EVERYTHING, "bare": {}}),
 )
 async def six_subtasks(case: PrivacyCase, numbers: dict[str, int]) -> None:
     """With much to delete or nothing, the six subtasks finish and the request completes."""
@@ -58,19 +59,6 @@ async def six_subtasks(case: PrivacyCase, numbers: dict[str, int]) -> None:
     )
 
 
-async def until_it_fails(owner: Member, request_id: str) -> Reply:
-    """Or until it is clear that object_storage will not."""
-    seen = await owner.follow(
-        request_id,
-        lambda r: r.subtask("object_storage") in (FAILED, *DONE) or r.status == COMPLETED,
-    )
-    return seen[-1]
-
-
-async def until_it_completes(owner: Member, request_id: str) -> Reply:
-    return (await owner.follow(request_id, lambda reply: reply.status == COMPLETED))[-1]
-
-
 @scenario(judges=["PR-3.1-7", "PR-1-2"], needs=["outage"])
 async def storage_outage(case: PrivacyCase) -> None:
     """A recording that cannot be deleted fails its subtask, which is retried until it can."""
@@ -80,7 +68,7 @@ async def storage_outage(case: PrivacyCase) -> None:
         case.require(
             "PR-3.1-7", _is(await until_it_fails(owner, request_id), "object_storage", FAILED)
         )
-        await asyncio.sleep(_OUTAGE_SECONDS)
+        await asyncio.sleep(_RETRY_SECONDS)
         (still,) = await owner.follow(request_id, until=bool)
         case.require("PR-1-2", waits_for_subtasks(still))
         given_up = still.subtask("object_storage") in DONE
@@ -100,17 +88,20 @@ async def outside_index(case: PrivacyCase) -> None:
     """A reference that nothing can delete fails its subtask, and the request is PARTIAL_FAILED."""
     owner, subject = await case.alone(**EVERYTHING)
     await case.hook(adapter.ADD_REFERENCE, subject_id=subject.id)
-    last = (await owner.follow((await owner.given_accepted(order(DELETE, subject))).id))[-1]
-    case.require("PR-1-2", waits_for_subtasks(last))
-    case.require(
-        "PR-3.1-10",
-        last.expect(
-            last.subtask("provider_index") not in DONE,
-            "provider_index to fail",
-            last.subtask("provider_index"),
-        ),
-    )
-    case.check("PR-3.1-10", last.expect(last.status == PARTIAL_FAILED, PARTIAL_FAILED, last.status))
+    request_id = (await owner.given_accepted(order(DELETE, subject))).id
+    for pause in (0, _RETRY_SECONDS):  # a retry may find the reference cleared, and skip
+        await asyncio.sleep(pause)
+        last = (await owner.follow(request_id, _rests))[-1]
+        case.require("PR-1-2", waits_for_subtasks(last))
+        case.require("PR-3.1-10", _is(last, "provider_index", FAILED))
+        partial = last.expect(last.status == PARTIAL_FAILED, PARTIAL_FAILED, last.status)
+        case.require("PR-3.1-10", partial)
+
+
+def _rests(reply: Reply) -> bool:
+    """A retry may be under way while the request stays PARTIAL_FAILED."""
+    is_settled = reply.subtask("provider_index") in (FAILED, *DONE, "absent")
+    return reply.has_ended and (is_settled or reply.status != PARTIAL_FAILED)
 
 
 @scenario(judges=["PR-5-2"], needs=["outage", "inspect"])

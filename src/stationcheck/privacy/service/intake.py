@@ -53,7 +53,7 @@ class Intake:
         """A replay comes before the gates, as its subject may be frozen by now."""
         subject = self.access.demand(request, request.target, MANAGE)
         claim, order = self.claim(request, subject), self.orders.read(request.body)
-        if earlier := self.earlier(claim, subject):
+        if earlier := self.earlier(claim):
             return self.replay(*earlier, self.digest(subject, order))
         return await self.accept(claim, subject, order)
 
@@ -64,7 +64,7 @@ class Intake:
     def digest(self, subject: Subject, order: Order) -> str:
         return sha256(show_json([subject.id, *astuple(order)]))
 
-    def earlier(self, claim: Claim, subject: Subject) -> tuple[str, str] | None:
+    def earlier(self, claim: Claim) -> tuple[str, str] | None:
         found = self.database.rows(
             "SELECT id, request_sha256 FROM privacy_request"
             " WHERE tenant_id = ? AND requester_id = ? AND idempotency_key = ?",

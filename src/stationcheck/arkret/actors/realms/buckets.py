@@ -15,7 +15,6 @@ from stationcheck.jsondata import JsonObject, elements, members, show_json
 
 @dataclass(frozen=True)
 class Bucket:
-    realm_id: str
     value: JsonObject
     frame: Frame
 
@@ -93,8 +92,8 @@ class Buckets:
     def take(self, frame: Frame) -> None:
         if any(name.startswith(("realm", "notifications")) for name in frame.body):
             self.frames.append(frame)
-        for realm_id, value in members(frame.part("realms")).items():
-            bucket = Bucket(realm_id, members(value), frame)
+        for _realm_id, value in members(frame.part("realms")).items():
+            bucket = Bucket(members(value), frame)
             rows = self.ledger.enter(frame, elements(bucket.value.get("committed_events")))
             windows = [
                 Window(header, [row for row in rows if row.stream == key], bucket)

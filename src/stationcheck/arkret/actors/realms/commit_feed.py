@@ -83,8 +83,7 @@ class CommitFeed:
                 if len(self.rows) <= known + 1:
                     patience.pop(0)
         except Refused as refusal:
-            refusal.reply.ensure_served()
-            return refusal.reply.expect(False, "the subscription to be served", refusal.summary)
+            return refusal.instead_of("the subscription to be served")
         return shows(self.rows, messages, self.frames[-1])
 
     async def poll(self, leave: Done = lambda: False) -> None:

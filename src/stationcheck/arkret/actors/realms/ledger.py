@@ -49,10 +49,9 @@ class Ledger:
                 self.recorder.watch("CS-6-1", ascending(own))
         return rows
 
-    def results(self, reply: Reply, results: list[Any]) -> list[JsonObject]:
+    def results(self, reply: Reply, results: list[Any]) -> None:
         """Typed current results."""
         watch_shapes(self.recorder, self.registry, "CS-5.1-1", reply, "current_result", results)
-        return [members(result) for result in results]
 
     def signed(self, form: Form, value: JsonObject, reply: Reply) -> Expectation:
         """Also watches its id, if that is the digest of its content."""

@@ -13,7 +13,7 @@ from stationcheck.arkret.actors.realms.streams import Stream
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.protocol.canonical import NotCanonical, encode
 from stationcheck.arkret.protocol.encoding import from_timestamp
-from stationcheck.arkret.protocol.events import MLS_COMMIT, sign_event
+from stationcheck.arkret.protocol.events import MLS_COMMIT, content_of, sign_event
 from stationcheck.arkret.protocol.ids import uuid7_id
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.adapter import Call
@@ -62,7 +62,7 @@ class Submission:
         payload = show_json(self.event["payload"])
         if instead_of.event_id not in payload:
             return None
-        content = {n: v for n, v in self.event.items() if n not in ("event_id", "producer_proof")}
+        content = content_of(self.event)
         content["payload"] = parse_json(payload.replace(instead_of.event_id, new.event_id).encode())
         author = self.author
         return replace(

@@ -30,8 +30,7 @@ async def windows_come(feed: Feed, streams: Sequence[Stream]) -> Expectation:
     try:
         await feed.arrives("the windows", lambda: all(map(feed.realms.is_complete, streams)))
     except Refused as refusal:
-        refusal.reply.ensure_served()
-        return refusal.reply.expect(False, "the subscription to be served", refusal.summary)
+        return refusal.instead_of("the subscription to be served")
     missing = [stream.name for stream in streams if not feed.realms.of(stream)]
     expected = "a window for each stream"
     return feed.expect(not missing, expected, f"none for {', '.join(missing[:3])}")
@@ -48,7 +47,7 @@ async def rows_come(feed: Feed, messages: Sequence[Message]) -> Expectation:
     try:
         return await feed.arrives(what, lambda: not absent_from(feed.realms.rows, messages))
     except Refused as refusal:
-        return refusal.reply.expect(False, what, refusal.summary)
+        return refusal.instead_of(what)
 
 
 async def all_it_is_shown(feed: Feed) -> Feed:
@@ -74,5 +73,5 @@ async def heads_come(feed: Feed, newest: Sequence[Message]) -> Expectation:
     try:
         await feed.arrives(what, lambda: not untold_of())
     except Refused as refusal:
-        return refusal.reply.expect(False, what, refusal.summary)
+        return refusal.instead_of(what)
     return feed.expect(not untold_of(), what, f"no word of that of {', '.join(untold_of())}")

@@ -37,12 +37,14 @@ class Timelines:
             demand(known in (None, commit_id), "a stream has two Commits at one position")
 
     def add(self, ref: JsonObject, rows: Sequence[JsonObject], *, preview: bool = False) -> None:
-        """A verified row never becomes a preview again."""
+        """A verified row never becomes a preview again, nor a disclosed one withheld."""
         self.check_unforked(ref, rows)
         for row in rows:
             self.store.execute(
                 "INSERT INTO stream_rows VALUES (?, ?, ?, ?, ?, ?)"
-                " ON CONFLICT DO UPDATE SET preview = preview AND excluded.preview",
+                " ON CONFLICT DO UPDATE SET preview = preview AND excluded.preview,"
+                " body = iif(event_id IS NULL, excluded.body, body),"
+                " event_id = coalesce(event_id, excluded.event_id)",
                 (show_json(ref), *link_of(row), self.event_in(row), preview, show_json(row)),
             )
 

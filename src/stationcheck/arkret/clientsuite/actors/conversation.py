@@ -12,10 +12,10 @@ from stationcheck.spec.bundle import Spec
 VERSION = 1
 
 _STATE_MEMBERS = {
-    **dict.fromkeys(("deliveries", "welcomes", "notifications"), "handled"),
-    "intents": "intents",
-    "realms": "streams",
-    "roster": "members",
+    **dict.fromkeys(("deliveries", "welcomes", "notifications"), ("handled",)),
+    "intents": ("intents",),
+    "realms": ("streams", "current"),
+    "roster": ("members",),
 }
 
 
@@ -39,8 +39,9 @@ class Conversation:
     def check_state(self, state: JsonObject) -> None:
         """A member that is missing would read as a client that has kept nothing."""
         for capability in map(str.lower, self.hello["capabilities"]):
-            if (member := _STATE_MEMBERS.get(capability)) and member not in state:
-                raise self.driver.fault(f'declares {capability}, but its state has no "{member}"')
+            for name in _STATE_MEMBERS.get(capability, ()):
+                if name not in state:
+                    raise self.driver.fault(f'declares {capability}, but its state has no "{name}"')
 
 
 @asynccontextmanager

@@ -95,7 +95,7 @@ class SenderByPrincipal(Inbox):
 class ConflictIsRepeat(Inbox):
     """Never compares the contents of one id."""
 
-    def repeated(self, key: object, job: Job, *, same: bool) -> None:
+    def repeated(self, job: Job, *, same: bool) -> None:
         pass
 
 

@@ -3,19 +3,22 @@
 from collections.abc import Callable
 
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
-from stationcheck.arkret.clientsuite.actors.client import Client
 from stationcheck.arkret.clientsuite.actors.view import View, expect
-from stationcheck.arkret.clientsuite.scenarios.common import given_handled
+from stationcheck.arkret.clientsuite.scenarios.common import (
+    given_acknowledged,
+    given_handled,
+    sync_until_acknowledged,
+)
 from stationcheck.arkret.clientsuite.scenarios.deliveries import MESSAGE, WELCOME, fresh, needs_of
 from stationcheck.arkret.clientsuite.scripted.calls import Call
 from stationcheck.arkret.clientsuite.scripted.queue import Delivery
 from stationcheck.arkret.clientsuite.scripted.station import HANDLER_PATH
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import Demands, each, scenario
+from stationcheck.engine.scenario import Demands, for_each, scenario
 from stationcheck.jsondata import members
 
-_KINDS = each("kind", [MESSAGE, WELCOME])
+_KINDS = for_each("kind", [MESSAGE, WELCOME])
 
 
 def _killing(*clauses: str) -> Callable[..., Demands]:
@@ -27,19 +30,6 @@ def _handler(step: str, delivery: Delivery) -> Callable[[Call], bool]:
     return lambda call: (
         call.url.endswith(HANDLER_PATH) and due.items() <= members(call.body).items()
     )
-
-
-async def _sync_until_acknowledged(case: ClientCase, client: Client, delivery: Delivery) -> None:
-    """A client may put its ACK off until a later round."""
-    for _ in range(3):
-        if delivery not in case.station.queue.acks:
-            await client.sync()
-
-
-async def _given_acknowledged(case: ClientCase, client: Client) -> None:
-    await given_handled(case, client, delivery := case.station.queue.message())
-    await _sync_until_acknowledged(case, client, delivery)
-    given(expect(delivery in case.station.queue.acks, "an ACK of a handled message", "none"))
 
 
 @scenario(judges=_killing("CS-10-6"), variants=_KINDS)
@@ -62,10 +52,10 @@ async def killed_in_handler(case: ClientCase, kind: str) -> None:
 async def killed_at_ack(case: ClientCase, kind: str) -> None:
     """When its ACK arrives, the handlers have run, and a kill loses none of their effects."""
     client, station, queue = await case.synced(), case.station, case.station.queue
-    await _given_acknowledged(case, client)
+    await given_acknowledged(case, client)
     frame = queue.deliver(first := queue.message(), last := fresh(queue, kind))
-    await client.crash(_sync_until_acknowledged(case, client, last), at=Op.ACK, served=True)
-    await _sync_until_acknowledged(case, client, last)
+    await client.crash(sync_until_acknowledged(case, client, last), at=Op.ACK, served=True)
+    await sync_until_acknowledged(case, client, last)
     given(expect(last in queue.acks, "an ACK", "none", frame))
     await client.sync()
     for delivery in (first, last):
@@ -91,7 +81,7 @@ async def killed_at_ack(case: ClientCase, kind: str) -> None:
 async def failing_handler(case: ClientCase, kind: str, apart: bool) -> None:
     """No ACK passes a delivery whose handler fails, however well the later ones do."""
     client, station, queue = await case.synced(), case.station, case.station.queue
-    await _given_acknowledged(case, client)
+    await given_acknowledged(case, client)
     before, failing, behind = queue.message(), fresh(queue, kind), queue.message()
     failure = station.refuse(_handler("before", failing))
     frame = queue.deliver(before, failing, *[behind] * (not apart))
@@ -107,10 +97,10 @@ async def failing_handler(case: ClientCase, kind: str, apart: bool) -> None:
 
     await client.restart()
     failure.times = 0
-    await _sync_until_acknowledged(case, client, behind)
+    await sync_until_acknowledged(case, client, behind)
     await client.sync()
-    view = await client.state(frame, early)
-    survived = not early or view.handled(kind, failing.id)
+    view = await client.state(frame, ack := queue.acks.get(failing))
+    survived = not ack or view.handled(kind, failing.id)
     expected = "nothing to be ACKed that was not persisted"
     case.check(
         "CS-10.1-5", view.expect(survived, expected, "it is lost", view.state.get("handled"))
@@ -120,7 +110,7 @@ async def failing_handler(case: ClientCase, kind: str, apart: bool) -> None:
 @scenario(
     judges=["CS-10.1-21"],
     needs=needs_of(WELCOME),
-    variants=each("alone", {"alone": True, "with_a_message": False}),
+    variants=for_each("alone", {"alone": True, "with_a_message": False}),
 )
 async def lost_deliveries(case: ClientCase, alone: bool) -> None:
     """`lost` sets off the rebuilding of MLS and key readiness."""

@@ -14,7 +14,7 @@ from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.protocol.signed_objects import ASSERTION, SNAPSHOT
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import given
-from stationcheck.engine.scenario import Demands, each, scenario
+from stationcheck.engine.scenario import Demands, for_each, scenario
 from stationcheck.jsondata import JsonObject
 
 
@@ -117,7 +117,7 @@ def _clauses(lie: str) -> Demands:
     return Demands(("CS-5.2-11", *["CS-5.2-16"] * (lie != "unavailable")), frozenset(["realms"]))
 
 
-@scenario(judges=_clauses, variants=each("lie", list(_LIES)))
+@scenario(judges=_clauses, variants=for_each("lie", list(_LIES)))
 async def false_basis(case: ClientCase, lie: str) -> None:
     """A window counts once its very snapshot has verified. If that fails, so does the frame."""
     station, honest, lying = case.station, joined_late(case), joined_late(case)

@@ -19,7 +19,7 @@ from stationcheck.arkret.protocol.signed_objects import COMMIT, SNAPSHOT
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import Observation
-from stationcheck.engine.scenario import Demands, each, scenario
+from stationcheck.engine.scenario import Demands, for_each, scenario
 from stationcheck.jsondata import JsonObject, show_json
 
 
@@ -139,7 +139,7 @@ SCAN_FORGERIES = ("wrong_key", "other_event", "other_predecessor", "other_stream
 
 
 @scenario(
-    judges=["CS-5.1-5"], needs=["realms", "backfill"], variants=each("forgery", SCAN_FORGERIES)
+    judges=["CS-5.1-5"], needs=["realms", "backfill"], variants=for_each("forgery", SCAN_FORGERIES)
 )
 async def forged_history(case: ClientCase, forgery: str) -> None:
     """A row from a scan is verified like one from a frame."""

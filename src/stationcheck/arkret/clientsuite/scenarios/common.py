@@ -14,7 +14,7 @@ from stationcheck.arkret.clientsuite.scripted.realm import Realm
 from stationcheck.arkret.clientsuite.scripted.registers import Entry
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import Demands, each
+from stationcheck.engine.scenario import Demands, for_each
 
 
 def restarting(*clauses: str, needs: Iterable[str] = ()) -> Callable[..., Demands]:
@@ -22,7 +22,7 @@ def restarting(*clauses: str, needs: Iterable[str] = ()) -> Callable[..., Demand
     return lambda restart, **_: Demands(clauses, frozenset([*needs, *["restart"] * restart]))
 
 
-RESTART_OR_NOT = each("restart", {"running": False, "restarted": True})
+RESTART_OR_NOT = for_each("restart", {"running": False, "restarted": True})
 
 
 def new_value(case: ClientCase, key: str | None = None) -> Entry:
@@ -76,3 +76,16 @@ async def refused_whole(
         frame,
         past,
     )
+
+
+async def sync_until_acknowledged(case: ClientCase, client: Client, delivery: Delivery) -> None:
+    """A client may put its ACK off until a later round."""
+    for _ in range(3):
+        if delivery not in case.station.queue.acks:
+            await client.sync()
+
+
+async def given_acknowledged(case: ClientCase, client: Client) -> None:
+    await given_handled(case, client, delivery := case.station.queue.message())
+    await sync_until_acknowledged(case, client, delivery)
+    given(expect(delivery in case.station.queue.acks, "an ACK of a handled message", "none"))

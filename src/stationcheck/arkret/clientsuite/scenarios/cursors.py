@@ -18,7 +18,7 @@ from stationcheck.arkret.clientsuite.scripted.server import Serve
 from stationcheck.arkret.clientsuite.scripted.station import refusing
 from stationcheck.arkret.registry import Channel, Op
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import Demands, each, scenario
+from stationcheck.engine.scenario import Demands, for_each, scenario
 
 _DEAD = ("cursor_expired", "cursor_integrity_invalid", "cursor_unrecognized")
 _REALM_READS = (Op.SCAN, Op.SNAPSHOT_HEAD, Op.SNAPSHOT_BY_REF, Op.FOLLOW_COMMITS)
@@ -44,7 +44,7 @@ async def saved_cursor(case: ClientCase, restart: bool) -> None:
     case.check("CS-2.2-1", _resumes(await client.next_subscription(), frame))
 
 
-@scenario(judges=["CS-2.2-1"], variants=each("trouble", ["cut_off", "dropped", "unavailable"]))
+@scenario(judges=["CS-2.2-1"], variants=for_each("trouble", ["cut_off", "dropped", "unavailable"]))
 async def reconnection(case: ClientCase, trouble: str) -> None:
     """A connection that fails costs the client neither its cursor nor a frame."""
     client, station = await case.synced(), case.station
@@ -66,7 +66,7 @@ async def reconnection(case: ClientCase, trouble: str) -> None:
 
 @scenario(
     judges=lambda refusal: Demands(("CS-2.2-1", *["CS-12.3.1-1"] * (refusal in _DEAD))),
-    variants=each("refusal", [*_DEAD, RESYNC]),
+    variants=for_each("refusal", [*_DEAD, RESYNC]),
 )
 async def dead_cursor(case: ClientCase, refusal: str) -> None:
     """The client drops the cursor, and a new baseline brings what it missed, deletions too."""
@@ -119,7 +119,7 @@ async def dead_amid_baseline(case: ClientCase) -> None:
     case.check("CS-12.3.1-1", (await client.state(abandoned)).shows(kept, deleted))
 
 
-@scenario(judges=["CS-12.3.1-2"], needs=["realms"], variants=each("refusal", _DEAD[:2]))
+@scenario(judges=["CS-12.3.1-2"], needs=["realms"], variants=for_each("refusal", _DEAD[:2]))
 async def commits_outlive_cursor(case: ClientCase, refusal: str) -> None:
     """Verified Commits stay while the baseline is redone, and after it, though it has fewer."""
     station, realm = case.station, case.station.realm()

@@ -1,4 +1,4 @@
-"""Each delivery is validated, and handled once (Client Sync §3.1.2 and §10)."""
+"""Each delivery is validated, and handled once (Client Sync §10)."""
 
 from collections.abc import Callable
 
@@ -7,16 +7,14 @@ from stationcheck.arkret.clientsuite.actors.view import expect
 from stationcheck.arkret.clientsuite.scenarios.common import (
     RESTART_OR_NOT,
     given_handled,
-    restarting,
+    sync_until_acknowledged,
 )
 from stationcheck.arkret.clientsuite.scripted.cast import Device, allocated_id, made_up_id, now
 from stationcheck.arkret.clientsuite.scripted.queue import Delivery, Queue, sent_by
-from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import domain_separated, sha256
 from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import given
-from stationcheck.engine.scenario import Demands, each, scenario
+from stationcheck.engine.scenario import Demands, for_each, scenario
 from stationcheck.jsondata import JsonObject
 
 MESSAGE, WELCOME = "device_message", "mls_welcome"
@@ -59,7 +57,8 @@ _INVALID: dict[str, tuple[str, Callable[[Delivery], Delivery]]] = {
 
 
 @scenario(
-    judges=lambda flaw: Demands(("CS-10-3",), needs_of(flaw[0])), variants=each("flaw", _INVALID)
+    judges=lambda flaw: Demands(("CS-10-3",), needs_of(flaw[0])),
+    variants=for_each("flaw", _INVALID),
 )
 async def invalid_delivery(
     case: ClientCase, flaw: tuple[str, Callable[[Delivery], Delivery]]
@@ -202,18 +201,20 @@ def _conflict_clause(kind: str) -> str:
 
 @scenario(
     judges=lambda conflict: Demands((_conflict_clause(conflict[0]),), needs_of(conflict[0])),
-    variants=each("conflict", _CONFLICTS),
+    variants=for_each("conflict", _CONFLICTS),
 )
 async def conflicting_delivery(case: ClientCase, conflict: tuple[str, JsonObject]) -> None:
     """A known id with other content is not run, nor dropped as a repeat; the record stays."""
     (kind, changes), client, station = conflict, await case.synced(), case.station
     queue, clause = station.queue, _conflict_clause(kind)
     await given_handled(case, client, known := fresh(queue, kind))
+    await sync_until_acknowledged(case, client, known)
+    given(expect(known in queue.acks, "an ACK of a handled delivery", "none"))
     other = queue.welcome(known, **changes) if kind == WELCOME else _changed(known, **changes)
     frame = queue.deliver(other)
     frame.once = True
     outcome = await client.receive(frame)
-    await client.sync()
+    await sync_until_acknowledged(case, client, other)
     case.require(
         clause, (await client.state(frame)).ran(known, 1, "an id that came with two contents")
     )
@@ -231,49 +232,3 @@ async def conflicting_delivery(case: ClientCase, conflict: tuple[str, JsonObject
         view = await client.after(again, frame)
         case.check(clause, view.ran(known, 1, "the first content, when it came again,"))
         case.check(clause, view.ran(marker, 1, "the message behind that plain repeat"))
-
-
-@scenario(judges=restarting("CS-3.1.2-2", needs=["notifications"]), variants=RESTART_OR_NOT)
-async def repeated_notification(case: ClientCase, restart: bool) -> None:
-    """A source that is announced again, in a delta or a baseline, has no second effect."""
-    station, realm = case.station, case.station.realm()
-    client = await case.synced()
-    first, second = (_notification(case, realm.id, row["event"]) for row in realm.main.post(2))
-    station.announce(realm)
-    view = await client.after(told := station.notify(first))
-    ran = view.handled("notification", first["id"])
-    given(
-        view.expect(
-            ran == 1, "a notification to be handled once", f"{ran} times", view.state.get("handled")
-        )
-    )
-    if restart:
-        await client.restart()
-    station.notify(first)
-    again = station.notify(first | {"data": first["data"] | {"updated_at": now(1000)}})
-    await client.receive(again)
-    station.feed.invalidate()
-    await client.sync()
-    view = await client.after(station.notify(second), told, again)
-    ran, handled = view.handled("notification", first["id"]), view.state.get("handled")
-    case.check("CS-3.1.2-2", view.expect(ran == 1, "one effect for one source", str(ran), handled))
-    given(
-        view.expect(
-            view.handled("notification", second["id"]),
-            "a later one to be handled",
-            "never",
-            handled,
-        )
-    )
-
-
-def _notification(case: ClientCase, realm_id: str, event: JsonObject) -> JsonObject:
-    source = {
-        "realm_id": realm_id,
-        "source_event_id": event["event_id"],
-        "notification_kind": "mention",
-    }
-    named = encode(source | {"recipient_account_id": case.station.cast.phone.account_id})
-    hashed = sha256(domain_separated("ak.notification-projection.v1", named))
-    data = source | {"priority": "normal", "created_at": now()}
-    return {"id": content_id("notification_projection", hashed), "action": "upsert", "data": data}

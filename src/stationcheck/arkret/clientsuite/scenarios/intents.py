@@ -7,7 +7,7 @@ from stationcheck.arkret.clientsuite.scripted.feed import RESYNC, new_cursor
 from stationcheck.arkret.clientsuite.scripted.intents import Intent, delta, page
 from stationcheck.arkret.registry import Channel
 from stationcheck.engine.recorder import given
-from stationcheck.engine.scenario import each, scenario
+from stationcheck.engine.scenario import for_each, scenario
 
 _CHANNEL = [Channel.INTENTS]
 
@@ -94,7 +94,7 @@ async def paged_intents(case: ClientCase) -> None:
 @scenario(
     judges=["CS-3.3-8"],
     needs=["intents"],
-    variants=each("reset", [RESYNC, "cursor_expired", "new_snapshot"]),
+    variants=for_each("reset", [RESYNC, "cursor_expired", "new_snapshot"]),
 )
 async def abandoned_pages(case: ClientCase, reset: str) -> None:
     """When a baseline starts over, its pages count from 0 and the old ones count no more."""

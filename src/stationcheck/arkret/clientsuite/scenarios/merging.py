@@ -9,13 +9,13 @@ from stationcheck.arkret.clientsuite.scripted.registers import Entry
 from stationcheck.arkret.clientsuite.scripted.server import Serve
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import given
-from stationcheck.engine.scenario import each, scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.jsondata import JsonObject, same_json, show_json
 
 
 @scenario(
     judges=["AD-5.2-5"],
-    variants=each("rival", ["edits", "edits_again", "creates", "deletes", "deletes_a_member"]),
+    variants=for_each("rival", ["edits", "edits_again", "creates", "deletes", "deletes_a_member"]),
 )
 async def merged_retry(case: ClientCase, rival: str) -> None:
     """A write that loses a race is made once more, on the winner's value and revision."""

@@ -20,7 +20,7 @@ from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY, namespace_seg
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import Observation
-from stationcheck.engine.scenario import each, scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.jsondata import same_json, show_json
 
 _CONTACT = "ak:did_core:web:zoë.example.net"
@@ -96,7 +96,7 @@ def _retired(case: ClientCase, old: Entry, *cited: Call | None) -> Expectation:
     judges=["AD-2-5"],
     needs=["contacts"],
     may_fail=["AD-2-2"],
-    variants=each("refusal", ["temporarily_unavailable", "quota_exceeded", NO_ANSWER]),
+    variants=for_each("refusal", ["temporarily_unavailable", "quota_exceeded", NO_ANSWER]),
 )
 async def rotation_order(case: ClientCase, refusal: str) -> None:
     """The old key outlives a failed write to the new one, and goes once one is taken."""
@@ -122,7 +122,7 @@ async def rotation_order(case: ClientCase, refusal: str) -> None:
 @scenario(
     judges=["AD-2-6"],
     needs=["contacts", "restart"],
-    variants=each(
+    variants=for_each(
         "moment", ["new_key_written", "tombstone_lost", "edited_since", "old_key_moved_on"]
     ),
 )
@@ -161,7 +161,7 @@ async def interrupted_rotation(case: ClientCase, moment: str) -> None:
             )
 
 
-@scenario(judges=["AD-2-7"], needs=["contacts"], variants=each("new", ["sound", "forged"]))
+@scenario(judges=["AD-2-7"], needs=["contacts"], variants=for_each("new", ["sound", "forged"]))
 async def coexisting_keys(case: ClientCase, new: str) -> None:
     """While both keys are live the contact has one note: the new key's, if that verifies."""
     client, old, new_key = await _amid_rotation(case)

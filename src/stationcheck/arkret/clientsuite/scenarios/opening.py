@@ -18,7 +18,7 @@ from stationcheck.arkret.clientsuite.scripted.registers import Entry
 from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import each, scenario
+from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.jsondata import JsonObject
 
 
@@ -40,7 +40,7 @@ async def sound_envelope(case: ClientCase) -> None:
     case.check("AD-3-7", (await client.after(registers.publish(second))).shows(first, second))
 
 
-@scenario(judges=["AD-3-7"], variants=each("tamper", MALFORMED))
+@scenario(judges=["AD-3-7"], variants=for_each("tamper", MALFORMED))
 async def malformed_envelope(case: ClientCase, tamper: Tamper) -> None:
     """An envelope with a flaw in its form or its bindings is not opened, though its tag holds."""
     client = await case.synced()
@@ -50,7 +50,7 @@ async def malformed_envelope(case: ClientCase, tamper: Tamper) -> None:
     case.check("AD-3-7", view.hides(flawed, "the flawed envelope"))
 
 
-@scenario(judges=["AD-3-8"], variants=each("tamper", FORGED))
+@scenario(judges=["AD-3-8"], variants=for_each("tamper", FORGED))
 async def forged_envelope(case: ClientCase, tamper: Tamper) -> None:
     """After a tag failure the value that the client had verified stands as it was."""
     client = await case.synced()
@@ -98,7 +98,7 @@ _INVALID: dict[str, tuple[str, Callable[[JsonObject], JsonObject]]] = {
 }
 
 
-@scenario(judges=["AD-1-4"], variants=each("flaw", _INVALID))
+@scenario(judges=["AD-1-4"], variants=for_each("flaw", _INVALID))
 async def invalid_station_value(
     case: ClientCase, flaw: tuple[str, Callable[[JsonObject], JsonObject]]
 ) -> None:

@@ -2,15 +2,17 @@
 
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
-from stationcheck.arkret.clientsuite.actors.view import expect
+from stationcheck.arkret.clientsuite.actors.view import View, expect
 from stationcheck.arkret.clientsuite.scenarios.bases import joined_late
 from stationcheck.arkret.clientsuite.scenarios.chains import forged_in_scans
 from stationcheck.arkret.clientsuite.scenarios.common import given_followed, new_value
+from stationcheck.arkret.clientsuite.scripted.chains import Chain
+from stationcheck.arkret.clientsuite.scripted.feed import Frame
 from stationcheck.arkret.clientsuite.scripted.realm import Realm
 from stationcheck.arkret.clientsuite.scripted.registers import telling
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import given
-from stationcheck.engine.scenario import each, scenario
+from stationcheck.engine.scenario import for_each, scenario
 
 
 async def _previewing(case: ClientCase) -> tuple[Client, Realm]:
@@ -25,7 +27,7 @@ async def _previewing(case: ClientCase) -> tuple[Client, Realm]:
 @scenario(
     judges=["CS-5.2-14", "CS-5.2-16"],
     needs=["realms"],
-    variants=each("window", ["above_the_floor", "at_the_floor"]),
+    variants=for_each("window", ["above_the_floor", "at_the_floor"]),
 )
 async def preview_window(case: ClientCase, window: str) -> None:
     """A preview's rows stay out of the timeline, and the rest of its frame is kept."""
@@ -61,6 +63,14 @@ async def display_preview(case: ClientCase) -> None:
     case.check("CS-5.2-1", view.lacks_current(shown, "the display's metadata"))
 
 
+async def _given_backfilled(case: ClientCase, client: Client, chain: Chain, told: Frame) -> View:
+    """A client that has not scanned has had no chance to go wrong."""
+    await client.ask("backfill", stream_ref=chain.ref)
+    scans = case.station.calls(Op.SCAN)
+    given(expect(scans, "a scan for backfill", "none"))
+    return await client.state(told, scans[-1])
+
+
 @scenario(judges=["CS-5.2-21"], needs=["realms", "backfill"])
 async def scan_above_a_floor(case: ClientCase) -> None:
     """A scan down to a floor above 0 lifts no preview, before a live row has come or after."""
@@ -68,8 +78,7 @@ async def scan_above_a_floor(case: ClientCase) -> None:
     previewed = realm.main.rows[-realm.window_rows :]
     for _ in range(2):
         await client.receive(told := case.station.announce(realm))
-        await client.ask("backfill", stream_ref=realm.main.ref)
-        view = await client.state(told, *case.station.calls(Op.SCAN)[-1:])
+        view = await _given_backfilled(case, client, realm.main, told)
         case.require("CS-5.2-21", view.lacks(previewed, "a preview's rows"))
         realm.main.post(1)
 
@@ -81,15 +90,14 @@ async def scan_of_a_neighbour(case: ClientCase) -> None:
     circle = realm.add_stream("circle")
     circle.post(7)
     await client.receive(told := case.station.announce(realm))
-    await client.ask("backfill", stream_ref=circle.ref)
-    view = await client.state(told, *case.station.calls(Op.SCAN)[-1:])
+    view = await _given_backfilled(case, client, circle, told)
     case.check("CS-5.2-14", view.lacks(realm.main.rows[-4:], "the other preview's rows"))
 
 
 @scenario(
     judges=["CS-5.2-15"],
     needs=["realms", "backfill"],
-    variants=each("flaw", ["hole", "other_predecessor"]),
+    variants=for_each("flaw", ["hole", "other_predecessor"]),
 )
 async def scan_of_a_broken_chain(case: ClientCase, flaw: str) -> None:
     """With floor 0, only a chain that is unbroken from position 0 may lift a preview."""
@@ -100,8 +108,5 @@ async def scan_of_a_broken_chain(case: ClientCase, flaw: str) -> None:
     else:
         forged_in_scans(realm.main, 2, flaw)
     await client.receive(told := case.station.announce(realm))
-    await client.ask("backfill", stream_ref=realm.main.ref)
-    scans = case.station.calls(Op.SCAN, since=told.call)
-    given(expect(scans, "a scan for backfill", "none"))
-    view = await client.state(told, scans[-1])
+    view = await _given_backfilled(case, client, realm.main, told)
     case.check("CS-5.2-15", view.lacks(realm.main.rows[-4:], "a preview's rows"))

@@ -16,7 +16,7 @@ from stationcheck.arkret.clientsuite.scripted.feed import Frame
 from stationcheck.arkret.clientsuite.scripted.registers import Entry, telling
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import Expectation, given
-from stationcheck.engine.scenario import each, scenario
+from stationcheck.engine.scenario import for_each, scenario
 
 _MANY = 60
 
@@ -54,7 +54,7 @@ async def lower_revision(case: ClientCase, lives: tuple[bool, bool], restart: bo
     case.check("AD-5.5-6", (await client.after(stale)).shows(newer))
 
 
-@scenario(judges=["AD-5.5-7"], variants=each("live", {"value": True, "removal": False}))
+@scenario(judges=["AD-5.5-7"], variants=for_each("live", {"value": True, "removal": False}))
 async def replayed_revision(case: ClientCase, live: bool) -> None:
     """The same revision with the same content is a replay, and holds nothing up."""
     client, station = await case.synced(), case.station
@@ -65,7 +65,7 @@ async def replayed_revision(case: ClientCase, live: bool) -> None:
     case.check("AD-5.5-7", (await client.after(replay)).shows(entry, rider))
 
 
-@scenario(judges=["AD-5.5-7"], may_fail=["AD-5.5-8"], variants=each("lives", _PAIRS))
+@scenario(judges=["AD-5.5-7"], may_fail=["AD-5.5-8"], variants=for_each("lives", _PAIRS))
 async def conflicting_revision(case: ClientCase, lives: tuple[bool, bool]) -> None:
     """The same revision with other content is neither installed nor passed over in silence."""
     client, station = await case.synced(), case.station

@@ -10,7 +10,7 @@ from stationcheck.arkret.clientsuite.scripted.chains import id_of
 from stationcheck.arkret.clientsuite.scripted.realm import Realm
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import given
-from stationcheck.engine.scenario import each, scenario
+from stationcheck.engine.scenario import for_each, scenario
 
 _LONG = 60
 
@@ -18,7 +18,7 @@ _LONG = 60
 @scenario(
     judges=["CS-2.2-2"],
     needs=["realms"],
-    variants=each("basis", {"with_basis": True, "as_preview": False}),
+    variants=for_each("basis", {"with_basis": True, "as_preview": False}),
 )
 async def missing_tail(case: ClientCase, basis: bool) -> None:
     """A gap in one stream is mended there, and resets neither the others nor the account."""
@@ -82,7 +82,7 @@ async def limited_streams(case: ClientCase) -> None:
 @scenario(
     judges=["CS-12.3.3-1"],
     needs=["realms"],
-    variants=each("where", ["in_the_window", "before_the_window"]),
+    variants=for_each("where", ["in_the_window", "before_the_window"]),
 )
 async def unexplained_jump(case: ClientCase, where: str) -> None:
     """At a position that nobody accounts for, the stream stops and the snapshot is fetched anew."""

@@ -85,8 +85,8 @@ class Feed:
         self.left_out: list[JsonObject] = []
         """Streams for which a bucket has no room, unless the filter selects them."""
 
-    def push(self, data: JsonObject, *, once: bool = False, cut: bool = False) -> Frame:
-        frame = Frame(data, once, cut)
+    def push(self, data: JsonObject, *, once: bool = False) -> Frame:
+        frame = Frame(data, once)
         for track in self._tracks:
             track.frames.append(frame)
         return frame

@@ -44,8 +44,8 @@ class ScriptedStation:
         realm.joined = joined
         return realm
 
-    def announce(self, *realms: Realm) -> Frame:
-        return self.feed.push({"realms": {realm.id: realm.bucket() for realm in realms}})
+    def announce(self, realm: Realm) -> Frame:
+        return self.feed.push({"realms": {realm.id: realm.bucket()}})
 
     def notify(self, item: JsonObject) -> Frame:
         self.notifications[item["id"]] = item

@@ -24,10 +24,6 @@ class Stored:
     """A stream whose members alone, with the author, may see the Event."""
     size: int
 
-    @property
-    def position(self) -> int:
-        return int(self.commit["stream_position"])
-
 
 @dataclass
 class Chains:

@@ -5,8 +5,14 @@ from dataclasses import dataclass
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE, MLS_COMMIT, MLS_GENESIS
 from stationcheck.arkret.registry import Op, Registry
-from stationcheck.arkret.station.messages import Answer, Device, Refusal, Request, require_valid
-from stationcheck.arkret.station.proposals import MAX_EVENT_BYTES
+from stationcheck.arkret.station.messages import (
+    Answer,
+    Device,
+    Refusal,
+    Request,
+    require_event_size,
+    require_valid,
+)
 from stationcheck.arkret.station.realms.chains import stream_key
 from stationcheck.arkret.station.realms.governance import Governance
 from stationcheck.arkret.station.realms.welcomes import Welcomes
@@ -28,8 +34,7 @@ class Submissions:
         self.check_kind(
             event, (MLS_COMMIT,) if "welcomes" in body else (MESSAGE_CREATE, MLS_GENESIS)
         )
-        if len(encode(event)) > MAX_EVENT_BYTES:
-            raise Refusal("payload_too_large", f"an Event is at most {MAX_EVENT_BYTES} bytes")
+        require_event_size(encode(event))
         self.check_sender(event, request.caller)
         self.governance.access.demand(request.caller.account, stream_key(event["scope_ref"]))
         if "mentions" in event["payload"]:
