@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -12,9 +13,11 @@ from harness import CHECKOUT, SPEC, fake_server, serving, with_case
 from stationcheck.arkret.actors.mail import batch, letter
 from stationcheck.arkret.actors.realms.reads import history
 from stationcheck.arkret.client import Client, ClientError, Identity, Keyring, Unreachable
+from stationcheck.arkret.client.wire import Wire
 from stationcheck.arkret.clientsuite.actors.conversation import converse
 from stationcheck.arkret.mutants import VARIATIONS
 from stationcheck.arkret.protocol.encoding import b64u
+from stationcheck.arkret.registry import Op
 from stationcheck.engine.driver import Killed, Launcher
 from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.waiting import together
@@ -167,3 +170,38 @@ def test_a_station_that_is_gone_is_unreachable(tmp_path):
         account = account_of(url)
     with Client(tmp_path / "db", *account, print) as client, pytest.raises(Unreachable):
         client.sync()
+
+
+def test_a_value_that_is_not_canonical_json_is_a_client_error(station, tmp_path):
+    client = Client(tmp_path / "db", *account_of(station), print)
+    with client, pytest.raises(ClientError, match="canonical JSON"):
+        client.edit(SHARED_KEY, lambda _: {"ratio": float("nan")})
+
+
+def test_notes_outlast_the_arrival_of_the_accounts_namespace_key(station, tmp_path):
+    identity, keyring = account_of(station)
+    with Client(tmp_path / "db", identity, keyring, print) as client:
+        client.edit_contact("did:web:example.net", lambda _: {"note": "kept"})
+    keyring = replace(keyring, namespace_keys=[bytes(32)])
+    with Client(tmp_path / "db", identity, keyring, print) as client:
+        assert client.contact("did:web:example.net") == {"note": "kept"}
+
+
+def test_what_a_frame_had_no_room_for_is_fetched_after_a_restart(station, tmp_path):
+    asked = []
+
+    class CutOff(Wire):
+        def frames(self, query):
+            asked.append(Op.SUBSCRIBE)
+            yield {"kind": "delta", "cursor": "c", "to_device": {"deliveries": [], "limited": True}}
+
+        def call(self, op, **_):
+            asked.append(op)
+            raise Unreachable
+
+    account = account_of(station)
+    for _ in range(2):
+        client = Client(tmp_path / "db", *account, print, parts=[CutOff])
+        with client, pytest.raises(Unreachable):
+            client.sync()
+    assert asked == [Op.SUBSCRIBE, Op.LIST_DELIVERIES, Op.LIST_DELIVERIES]

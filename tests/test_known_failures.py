@@ -235,6 +235,7 @@ def test_nothing_excuses_a_run_that_shows_nothing(suite, tmp_path):
         ("entries:\n- {clause: A, reason: r, cases: []}", "k.yaml:2:"),
         ("entries:\n- AD-1-2", "k.yaml:2:3"),
         ("format: 2\nentries: []", "takes a newer stationcheck"),
+        ("suite: client\nentries: []", "it is the client suite's"),
         ("- clause: AD-1-2", "k.yaml:1:1"),
     ],
 )

@@ -141,6 +141,31 @@ def test_nothing_is_submitted_for_a_subject_that_the_adapter_did_not_just_make(c
     assert [path for path, body in seen if body and path.endswith("privacy-requests")] == []
 
 
+def test_a_list_does_not_vouch_for_an_old_subject_and_is_in_no_report(cli, service, tmp_path):
+    url, seen = service[0], []
+    real = seed(url)
+
+    def swap(path, body):
+        if path.endswith("subjects/create"):
+            return body | {"subject_id": real["subject_id"]}
+        old = {"id": real["subject_id"], "display_name": "Ann Real"}
+        return {"items": [old, body]} if "display_name" in body else body
+
+    with editing(url, swap, seen) as proxy:
+        run = cli("run", "gates", *PRIVACY, "--url", proxy)
+    assert (run.code, run.having("pass")) == (3, set())
+    assert [path for path, body in seen if body and path.endswith("privacy-requests")] == []
+    assert not any("Ann Real" in file.read_text() for file in (tmp_path / "reports").iterdir())
+
+
+def test_categories_that_the_service_does_not_see_are_no_failure(cli, service):
+    elsewhere = (*PRIVACY, "--url", service[0], "--member", "categories=scope")
+    run = cli("run", "inventory", "idempotency", "listing", *elsewhere)
+    assert (run.code, run.having("fail")) == (3, set())
+    assert "--member categories=PATH" in run.reason("PR-4-4")
+    assert cli("doctor", *elsewhere).code == 3
+
+
 def renamed(path, body):
     """As another product might answer: in an envelope, with names of its own."""
     if not path.startswith("/api/") or "privacy-requests" not in path:
@@ -165,6 +190,9 @@ def test_other_names_are_untested_until_they_are_mapped(cli, service, tmp_path):
     [
         (["--member", "statuss=x"], "Did you mean status?"),
         (["--store", "db=mysql://u:hunter2hunter2@127.0.0.1"], "must be sqlite:FILE"),
+        (["--store", "db=postgresql://u:hunter2 x@127.0.0.1/db"], "percent-encoded"),
+        (["--store", "db=postgresql://u:hunter2/x@127.0.0.1/db"], "percent-encoded"),
+        (["--store", "db=redis://u:x@hunter2@127.0.0.1/0"], "percent-encoded"),
         (["--store", "db=sqlite:///a.db"], "right after the colon"),
         (["--store", "postgresql://u:hunter2hunter2@127.0.0.1/db?a=b"], "NAME=VALUE"),
         (["--store", "db=s3://b?endpoint=x"], "endpoint_url"),
@@ -180,6 +208,7 @@ def test_doctor_says_which_texts_no_store_holds(cli, service):
     url, stores = service
     run = cli("doctor", *PRIVACY, "--url", url, *flags({"db": stores["db"]}))
     assert (run.code, "call_leases, exports" in " ".join(run.output.split())) == (0, True)
+    assert "45 of the 45" not in run.output
     assert "45 of the 45" in cli("doctor", *PRIVACY, "--url", url, *flags(stores)).output
 
 

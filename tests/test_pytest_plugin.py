@@ -216,3 +216,29 @@ def test_an_address_that_answers_already_is_a_usage_error(tmp_path, station, pro
     flags = (f"--stationcheck-url={station}", "--stationcheck-start=true")
     run = under_pytest(tmp_path, processes, *flags, select=SOME)
     assert (run.code, "answers at" in run.output) == (4, True)
+
+
+@PROCESSES
+@pytest.mark.parametrize(
+    ("suite", "mutant", "vector", "clause"),
+    [
+        ("client", "acks_on_receipt", "killed_at_ack", "CS-10.1-10"),
+        ("privacy", "reason_in_audit", "residue", "PR-2-10"),
+    ],
+)
+def test_it_runs_the_other_suites(tmp_path, processes, suite, mutant, vector, clause):
+    chosen = (processes, f"--stationcheck-suite={suite}")
+    assert under_pytest(tmp_path, *chosen, select=[vector]).code == 0
+    run = under_pytest(tmp_path, *chosen, f"--stationcheck-mutant={mutant}", select=[vector])
+    assert (run.code, run.having("fail")) == (1, {clause})
+
+
+def test_a_worker_redacts_what_only_the_controller_was_given(tmp_path):
+    leak = 'raise OSError("denied for " + self.key)'
+    adapter = ONE_PROCESS_ONLY.replace('self.note("create")', leak)
+    write(tmp_path, "mine.py", adapter.replace("url):", "url, key):\n        self.key = key"))
+    settings = f'start = {json.dumps(SERVE)}\nadapter = "mine.py:Adapter"\n'
+    write(tmp_path, "stationcheck.toml", f'{settings}adapter_options.key = "opensesame"')
+    run = under_pytest(tmp_path, "-n2", "--stationcheck", select=["stale_write"])
+    written = run.output + run.text("report.json") + (tmp_path / "items.xml").read_text()
+    assert ("denied for [redacted]" in written, "opensesame" in written) == (True, False)

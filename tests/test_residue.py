@@ -9,6 +9,7 @@ import lzma
 import re
 import sqlite3
 import tracemalloc
+import zipfile
 from contextlib import closing
 
 import pytest
@@ -104,6 +105,21 @@ def test_a_folder_is_searched_through_packing_names_and_links(tmp_path):
     found = places(flock, f"logs:{tmp_path}/logs")
     assert found.keys() == {"gz", "bz2", "xz", "name", "linked"}
     assert (found["gz"], found["linked"]) == ("old/.gz", "pod/pod.log")
+
+
+def test_a_zipped_export_is_searched_and_what_cannot_be_opened_is_refused(tmp_path):
+    flock = Flock()
+    with zipfile.ZipFile(tmp_path / "export", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("story.txt", flock.new("zipped").text * 9)
+    write(tmp_path, "quick", bz2.compress(flock.new("level 1").text.encode(), 1))
+    assert places(flock, f"folder:{tmp_path}") == {"zipped": "export", "level 1": "quick"}
+    other = write(tmp_path, "other", b"\x28\xb5\x2f\xfd")
+    with pytest.raises(Inconclusive, match="other is packed as Zstandard"):
+        places(flock, f"folder:{tmp_path}")
+    other.unlink()
+    other.symlink_to(tmp_path / "unmounted")
+    with pytest.raises(Inconclusive, match="the link other leads nowhere"):
+        places(flock, f"logs:{tmp_path}")
 
 
 def test_a_large_file_is_streamed(tmp_path):

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
@@ -11,6 +12,8 @@ from hypothesis import strategies as st
 
 from harness import fake_server, forward, serving
 from stationcheck.engine.redaction import MARK, Secrets
+from stationcheck.engine.setting_secrets import secrets_in
+from stationcheck.engine.settings import Settings
 
 CONTROL_TOKEN = "control-token-that-must-not-show"
 
@@ -85,3 +88,17 @@ def test_of_a_setting_no_six_characters_survive_in_any_spelling(spelling):
     secrets = Secrets()
     secrets.add_lasting(KEY)
     assert max(map(len, secrets.scrub(spelling).split(MARK))) < 6
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "secret"),
+    [
+        ("start", "serve --db postgresql://me:open/sesame@db", "open/sesame"),
+        ("start", "serve --api-key opensesame", "opensesame"),
+        ("adapter_options", {"pin_token": 84412907}, "84412907"),
+        ("adapter_options", {"secret": "https://example.net/hook/opensesame"}, "opensesame"),
+    ],
+)
+def test_a_secret_in_the_settings_is_known_for_one(name, value, secret):
+    given = SimpleNamespace(command=value) if name == "start" else value
+    assert secret not in secrets_in(Settings(0, **{name: given})).scrub(f"{value} failed")

@@ -9,7 +9,7 @@ from itertools import count
 import jinja2
 from markupsafe import Markup
 
-from stationcheck.engine.judge import ClauseVerdict
+from stationcheck.engine.judge import ClauseVerdict, case_ids
 from stationcheck.engine.records import STATUS, Exchange, Result, Span, Timeline, Verdict
 from stationcheck.engine.run_record import Run
 from stationcheck.errors import printable
@@ -40,6 +40,7 @@ def html_report(run: Run) -> str:
     return environment.from_string(_asset("report.html.jinja")).render(
         run=run,
         analysis=analysis,
+        case_ids=case_ids,
         clauses=sorted(run.judgement.clauses, key=_urgency),
         cases={record.id: record for record in run.judgement.cases},
         levels=sorted({judged.clause.level for judged in run.judgement.clauses}),
