@@ -38,7 +38,7 @@ def test_a_team_adopts_it_while_red_and_cannot_slip_back(cli, tmp_path):
 
     mended = against(cli)
     assert (mended.code, mended.having("fail")) == (1, set())
-    assert "STALE known-failures.yaml:5: AD-5.1-3 no longer fails" in mended.output
+    assert "STALE known-failures.yaml:6: AD-5.1-3 no longer fails" in mended.output
     for name in ("report.md", "report.html", "report.xml"):
         assert "AD-5.1-3 no longer fails" in mended.text(name)
     assert cli("report", "accept").code == 0
@@ -111,7 +111,7 @@ def test_a_file_that_an_update_would_break_is_left_alone(cli, tmp_path):
     text += "- {clause: CS-10.1-1, reason: *r}\n"
     file = write(tmp_path, "known-failures.yaml", text)
     cli("run", "first_write")
-    for arguments, cause in ((FILE, "anchors"), ((), "judged the embedded server")):
+    for arguments, cause in ((FILE, "anchors"), ((), "judged the embedded reference")):
         refused = cli("report", "accept", *arguments)
         assert (refused.code, cause in refused.output, file.read_text()) == (2, True, text)
 
