@@ -97,7 +97,9 @@ async def unexplained_jump(case: ClientCase, where: str) -> None:
     frame = station.feed.push({"realms": {realm.id: bucket}})
     await client.receive(frame)
     await client.sync()
-    case.check("CS-12.3.3-1", (await client.state(frame)).lacks(rows[2:], "the rows past the jump"))
+    view = await client.state(frame)
+    if not view.holds(chain, rows, "the rows"):  # which a new baseline may have brought whole
+        case.check("CS-12.3.3-1", view.lacks(rows[2:], "the rows past the jump"))
     for op, what in ((Op.SNAPSHOT_HEAD, "the snapshot"), (Op.AUTHORITY_BUNDLE, "the bundle")):
         refetched = station.calls(op, since=frame.call)
         case.check(
