@@ -74,6 +74,11 @@ def test_a_race_is_reported_with_its_timeline_in_every_format(cli, tmp_path):
     assert (tmp_path / "again/report.html").read_text(encoding="utf-8") == page
 
 
+def test_a_conflict_without_its_entry_is_charged_to_that_clause(cli):
+    run = cli("explore", "races", "--mutant", "delete_conflict_lacks_entry", "--seed", 1)
+    assert (run.code, run.having("fail")) == (1, {"AD-5.2-3"})
+
+
 def test_crashes_go_by_start_and_are_skipped_or_untested_without_a_way_to_kill(cli, station):
     assert cli("explore", "crashes", "--rounds", 2, "--start", SERVE).code == 0
     assert cli("explore", "crashes", "--url", station).code == 3

@@ -16,7 +16,7 @@ from stationcheck.engine.records import Evidence, Span, Timeline
 
 HISTORY_CLAUSES = (
     *("AD-1-3", "AD-5.1-3", "AD-5.1-4", "AD-5.1-13", "AD-5.1-14", "AD-5.1-15", "AD-5.1-16"),
-    "AD-5.2-1",
+    *("AD-5.2-1", "AD-5.2-3"),
 )
 STREAM_CLAUSES = ("CS-7-1", "AD-5.1-17")
 
@@ -64,6 +64,10 @@ def _charge(violation: Violation, load: Load) -> tuple[str, str]:
             return "AD-5.1-16", "only revisions that an accepted write has made"
         case Flaw.WRONG_VALUE if refused & {op.seen for op in violation.operations}:
             return "AD-5.1-15", "never the value of a refused write"
+        case Flaw.WRONG_VALUE if any(
+            op.outcome is Outcome.CONFLICT and op.seen is None for op in (first, last)
+        ):
+            return "AD-5.2-3", "the live value as a conflict's current_entry"
         case Flaw.WRONG_VALUE:
             return (
                 "AD-5.2-1" if is_conflict else "AD-1-3",

@@ -17,7 +17,7 @@ from stationcheck.arkret.scenarios.needs import DRAFTS
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import in_turns
-from stationcheck.jsondata import members
+from stationcheck.jsondata import members, same_json
 
 TWO_PAGES = MAX_ITEMS + 5
 # As base64 this is 960,000 bytes: under an Event's 1 MiB, and 18 of them are over 16 MiB.
@@ -40,7 +40,7 @@ def _has_value(feed: Feed, state: State) -> bool:
     if item is None or not state.live:
         return not state.live and (item is None or item.removes)
     content = members(item.value.get("payload")).get("encrypted_payload")
-    return item.order == state.revision and content == state.content
+    return item.order == state.revision and same_json(content, state.content)
 
 
 def _all_of(feed: Feed, what: str, present: Sequence[bool]) -> Expectation:

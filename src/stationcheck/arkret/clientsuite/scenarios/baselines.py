@@ -7,8 +7,8 @@ from stationcheck.arkret.clientsuite.scenarios.common import (
     given_shown,
     new_value,
     restarting,
+    station_entry,
 )
-from stationcheck.arkret.clientsuite.scenarios.revisions import station_entry
 from stationcheck.arkret.clientsuite.scripted.feed import RESYNC
 from stationcheck.arkret.clientsuite.scripted.registers import telling
 from stationcheck.arkret.registry import Channel

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.view import expect
-from stationcheck.arkret.clientsuite.scenarios.common import new_value, refused_whole
+from stationcheck.arkret.clientsuite.scenarios.common import joined_late, new_value, refused_whole
 from stationcheck.arkret.clientsuite.scripted.cast import Signer, made_up_id, now
 from stationcheck.arkret.clientsuite.scripted.chains import id_of
 from stationcheck.arkret.clientsuite.scripted.realm import Realm
@@ -16,14 +16,6 @@ from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import given
 from stationcheck.engine.scenario import Demands, for_each, scenario
 from stationcheck.jsondata import JsonObject
-
-
-def joined_late(case: ClientCase) -> Realm:
-    """Its floor is above 0 and its window above that, so only a basis can vouch for the window."""
-    realm = case.station.realm(joined=False)
-    realm.main.post(7)
-    realm.main.floor = 2
-    return realm
 
 
 @dataclass

@@ -1,74 +1,22 @@
 """Rows are verified before they are kept, and a bad one costs its whole frame (§5.1, §5.2, §6)."""
 
-from collections.abc import Callable
-from dataclasses import replace
-
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
+from stationcheck.arkret.clientsuite.actors.forgeries import FORGERIES, forged_in_scans, withheld
 from stationcheck.arkret.clientsuite.actors.view import expect
 from stationcheck.arkret.clientsuite.scenarios.common import (
     given_followed,
     new_value,
     refused_whole,
 )
-from stationcheck.arkret.clientsuite.scripted.cast import Cast, made_up_id, now
-from stationcheck.arkret.clientsuite.scripted.chains import Chain, Notarize, Row, honestly, id_of
+from stationcheck.arkret.clientsuite.scripted.cast import made_up_id, now
+from stationcheck.arkret.clientsuite.scripted.chains import Chain, Row, honestly, id_of
 from stationcheck.arkret.clientsuite.scripted.registers import telling
-from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE
-from stationcheck.arkret.protocol.signed_objects import COMMIT, SNAPSHOT
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import Observation
 from stationcheck.engine.scenario import Demands, for_each, scenario
-from stationcheck.jsondata import JsonObject, show_json
-
-
-def _signed_with(changes: Callable[[JsonObject], JsonObject]) -> Notarize:
-    return lambda cast, body, event: honestly(cast, body | changes(body), event)
-
-
-def _wrong_key(cast: Cast, body: JsonObject, event: JsonObject) -> Row:
-    forger = replace(cast.notary, key=cast.foreign_notary.key)
-    return {"commit": forger.sign(COMMIT, body), "event": event}
-
-
-def _altered(cast: Cast, body: JsonObject, event: JsonObject) -> Row:
-    """Renamed to fit, so that only the signed digest gives it away."""
-    commit = honestly(cast, body, event)["commit"] | {"committed_at": now(HOUR_MS)}
-    return {"commit": commit | {"commit_id": COMMIT.id_of(commit)}, "event": event}
-
-
-def _other_event(cast: Cast, body: JsonObject, event: JsonObject) -> Row:
-    return honestly(cast, body, cast.peer.event(MESSAGE_CREATE, event["scope_ref"], {"text": "no"}))
-
-
-_OTHER_PREDECESSOR = _signed_with(lambda _: {"previous_commit_ref": made_up_id("realm_commit")})
-_FORGERIES: dict[str, Notarize] = {
-    "wrong_key": _wrong_key,
-    "other_station": lambda cast, body, event: {
-        "commit": cast.foreign_notary.sign(COMMIT, body),
-        "event": event,
-    },
-    "other_context": lambda cast, body, event: {
-        "commit": cast.notary.sign(replace(COMMIT, context=SNAPSHOT.context), body),
-        "event": event,
-    },
-    "altered_commit": _altered,
-    "other_generation": _signed_with(lambda _: {"governance_generation": 1}),
-    "other_realm": _signed_with(lambda _: {"realm_id": made_up_id("realm")}),
-    "skipped_position": _signed_with(lambda body: {"stream_position": body["stream_position"] + 1}),
-    "other_predecessor": _OTHER_PREDECESSOR,
-    "no_predecessor": _signed_with(lambda _: {"previous_commit_ref": None}),
-    "other_event": _other_event,
-    "withheld_with_wrong_key": lambda cast, body, event: withheld(_wrong_key(cast, body, event)),
-    "altered_event": lambda cast, body, event: honestly(
-        cast, body, event | {"payload": {"text": "no"}}
-    ),
-}
-
-
-def withheld(row: Row) -> Row:
-    return {"commit": row["commit"], "event_disclosure": {"status": "withheld"}}
+from stationcheck.jsondata import show_json
 
 
 def _clause_of(forgery: str) -> str:
@@ -78,7 +26,7 @@ def _clause_of(forgery: str) -> str:
 
 @scenario(
     judges=lambda forgery, at: Demands((_clause_of(forgery), "CS-5.2-16"), frozenset(["realms"])),
-    variants={name: {"forgery": name, "at": 1} for name in _FORGERIES}
+    variants={name: {"forgery": name, "at": 1} for name in FORGERIES}
     | {"first_has_other_predecessor": {"forgery": "other_predecessor", "at": 0}}
     | {"last_has_wrong_key": {"forgery": "wrong_key", "at": 2}},
 )
@@ -92,7 +40,7 @@ async def forged_row(case: ClientCase, forgery: str, at: int) -> None:
     with chain.fork(), circle.fork():
         sound = circle.post(1)
         rows = [
-            chain.commit(chain.message(), _FORGERIES[forgery] if n == at else honestly)
+            chain.commit(chain.message(), FORGERIES[forgery] if n == at else honestly)
             for n in range(3)
         ]
         frame = station.feed.push(
@@ -120,19 +68,6 @@ async def wrong_head(case: ClientCase) -> None:
     view = await client.state(frame)
     case.check("CS-5.2-16", view.lacks(rows, "the frame's rows"))
     case.check("CS-5.2-16", await refused_whole(case, client, frame, rider, view))
-
-
-def forged_in_scans(chain: Chain, position: int, forgery: str) -> Row:
-    """From now on, scans give this in place of the row at that position."""
-    event = chain.rows[position]["event"]
-    with chain.fork(position):
-        if forgery == "other_stream":
-            elsewhere = chain.ref | {"kind": "circle", "circle_id": made_up_id("circle")}
-            row = chain.commit(event, _signed_with(lambda _: {"stream_ref": elsewhere}))
-        else:
-            row = chain.commit(event, _FORGERIES[forgery], committed_at=now(1000))
-    chain.in_scans[position] = row
-    return row
 
 
 SCAN_FORGERIES = ("wrong_key", "other_event", "other_predecessor", "other_stream")

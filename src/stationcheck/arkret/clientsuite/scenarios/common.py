@@ -5,6 +5,12 @@ from typing import Any
 
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
+from stationcheck.arkret.clientsuite.actors.station_values import QUARANTINE, VALUES
+from stationcheck.arkret.clientsuite.actors.tampering import (
+    Sealing,
+    Tamper,
+    with_spare_bits,
+)
 from stationcheck.arkret.clientsuite.actors.view import View, expect
 from stationcheck.arkret.clientsuite.scripted.calls import Call
 from stationcheck.arkret.clientsuite.scripted.chains import Chain, Row
@@ -12,6 +18,7 @@ from stationcheck.arkret.clientsuite.scripted.feed import Frame, Subscription
 from stationcheck.arkret.clientsuite.scripted.queue import Delivery
 from stationcheck.arkret.clientsuite.scripted.realm import Realm
 from stationcheck.arkret.clientsuite.scripted.registers import Entry
+from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import Demands, for_each
@@ -89,3 +96,25 @@ async def given_acknowledged(case: ClientCase, client: Client) -> None:
     await given_handled(case, client, delivery := case.station.queue.message())
     await sync_until_acknowledged(case, client, delivery)
     given(expect(delivery in case.station.queue.acks, "an ACK of a handled message", "none"))
+
+
+def joined_late(case: ClientCase) -> Realm:
+    """Its floor is above 0 and its window above that, so only a basis can vouch for the window."""
+    realm = case.station.realm(joined=False)
+    realm.main.post(7)
+    realm.main.floor = 2
+    return realm
+
+
+def station_entry(
+    case: ClientCase, revision: int, *, live: bool = True, key: str = QUARANTINE
+) -> Entry:
+    value = VALUES[key](case.station.cast) if live else None
+    return Entry(key, revision, value, value)
+
+
+def tampered(case: ClientCase, key: str, tamper: Tamper) -> Entry:
+    cast, value = case.station.cast, with_spare_bits(case.value())
+    nonce = case.random.randbytes(NONCE_BYTES)
+    sealing = Sealing(cast.account_secret, cast.phone.actor, key, value, nonce)
+    return case.station.registers.by_laptop(key, value, tamper(sealing))

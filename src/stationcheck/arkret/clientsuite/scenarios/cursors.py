@@ -9,8 +9,8 @@ from stationcheck.arkret.clientsuite.scenarios.common import (
     given_shown,
     new_value,
     restarting,
+    station_entry,
 )
-from stationcheck.arkret.clientsuite.scenarios.revisions import station_entry
 from stationcheck.arkret.clientsuite.scripted.calls import Answer, Call, Refusal
 from stationcheck.arkret.clientsuite.scripted.feed import RESYNC, Frame, Subscription
 from stationcheck.arkret.clientsuite.scripted.registers import telling

@@ -9,8 +9,7 @@ from stationcheck.arkret.clientsuite.actors.monitors import kept_off_the_wire
 from stationcheck.arkret.clientsuite.actors.tampering import FORGED
 from stationcheck.arkret.clientsuite.actors.view import expect
 from stationcheck.arkret.clientsuite.actors.written import Written
-from stationcheck.arkret.clientsuite.scenarios.common import given_written, new_value
-from stationcheck.arkret.clientsuite.scenarios.opening import tampered
+from stationcheck.arkret.clientsuite.scenarios.common import given_written, new_value, tampered
 from stationcheck.arkret.clientsuite.scripted.calls import Answer, Call
 from stationcheck.arkret.clientsuite.scripted.registers import Entry
 from stationcheck.arkret.clientsuite.scripted.server import Serve

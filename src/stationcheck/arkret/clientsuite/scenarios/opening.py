@@ -8,25 +8,15 @@ from stationcheck.arkret.clientsuite.actors.station_values import INVITES, QUARA
 from stationcheck.arkret.clientsuite.actors.tampering import (
     FORGED,
     MALFORMED,
-    Sealing,
     Tamper,
-    with_spare_bits,
 )
 from stationcheck.arkret.clientsuite.actors.view import View, expect
-from stationcheck.arkret.clientsuite.scenarios.common import given_shown, new_value
+from stationcheck.arkret.clientsuite.scenarios.common import given_shown, new_value, tampered
 from stationcheck.arkret.clientsuite.scripted.registers import Entry
-from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.jsondata import JsonObject
-
-
-def tampered(case: ClientCase, key: str, tamper: Tamper) -> Entry:
-    cast, value = case.station.cast, with_spare_bits(case.value())
-    nonce = case.random.randbytes(NONCE_BYTES)
-    sealing = Sealing(cast.account_secret, cast.phone.actor, key, value, nonce)
-    return case.station.registers.by_laptop(key, value, tamper(sealing))
 
 
 @scenario(judges=["AD-3-7"])

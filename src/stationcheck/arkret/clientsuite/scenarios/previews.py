@@ -2,10 +2,9 @@
 
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
+from stationcheck.arkret.clientsuite.actors.forgeries import forged_in_scans
 from stationcheck.arkret.clientsuite.actors.view import View, expect
-from stationcheck.arkret.clientsuite.scenarios.bases import joined_late
-from stationcheck.arkret.clientsuite.scenarios.chains import forged_in_scans
-from stationcheck.arkret.clientsuite.scenarios.common import given_followed, new_value
+from stationcheck.arkret.clientsuite.scenarios.common import given_followed, joined_late, new_value
 from stationcheck.arkret.clientsuite.scripted.chains import Chain
 from stationcheck.arkret.clientsuite.scripted.feed import Frame
 from stationcheck.arkret.clientsuite.scripted.realm import Realm

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
-from stationcheck.arkret.clientsuite.actors.station_values import INVITES, QUARANTINE, VALUES
+from stationcheck.arkret.clientsuite.actors.station_values import INVITES, VALUES
 from stationcheck.arkret.clientsuite.actors.view import View, expect
 from stationcheck.arkret.clientsuite.scenarios.common import (
     given_shown,
     new_value,
     restarting,
     resumed_past,
+    station_entry,
 )
 from stationcheck.arkret.clientsuite.scripted.feed import Frame
 from stationcheck.arkret.clientsuite.scripted.registers import Entry, telling
@@ -19,13 +20,6 @@ from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import for_each, scenario
 
 _MANY = 60
-
-
-def station_entry(
-    case: ClientCase, revision: int, *, live: bool = True, key: str = QUARANTINE
-) -> Entry:
-    value = VALUES[key](case.station.cast) if live else None
-    return Entry(key, revision, value, value)
 
 
 _PAIRS = {

@@ -1,10 +1,9 @@
 """Gaps, floors and streams for which a bucket has no room (§2.2, §4, §12.3.3, §13)."""
 
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
+from stationcheck.arkret.clientsuite.actors.forgeries import forged_in_scans
 from stationcheck.arkret.clientsuite.actors.view import expect
-from stationcheck.arkret.clientsuite.scenarios.bases import joined_late
-from stationcheck.arkret.clientsuite.scenarios.chains import forged_in_scans
-from stationcheck.arkret.clientsuite.scenarios.common import given_followed, new_value
+from stationcheck.arkret.clientsuite.scenarios.common import given_followed, joined_late, new_value
 from stationcheck.arkret.clientsuite.scripted.cast import made_up_id
 from stationcheck.arkret.clientsuite.scripted.chains import id_of
 from stationcheck.arkret.clientsuite.scripted.realm import Realm
