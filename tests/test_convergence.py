@@ -40,9 +40,8 @@ class MortalClient:
             "signing_key": b64u(device.signing_key.seed),
             "hpke_private_key": b64u(device.hpke_key.private),
             "session": {
-                "scheme": "DPoP",
                 "grant": session.token,
-                "proof_key": b64u(session.proof_key.seed),
+                "proof_key": session.proof_key and b64u(session.proof_key.seed),
             },
             "account_secret": b64u(device.account.secret),
             "namespace_keys": [],
@@ -53,7 +52,10 @@ class MortalClient:
         if self._conversation is None:
             launching = converse(SPEC, Launcher(DRIVER, None, Secrets(), 120))
             self._conversation = await self._stack.enter_async_context(launching)
-            await self._conversation.call("configure", **self._configuration)
+            # Past the protocol's schema, which has no Bearer session.
+            assert "result" in await self._conversation.driver.call(
+                "configure", self._configuration
+            )
         answer = asyncio.ensure_future(self._conversation.call(name, **arguments))
         await asyncio.wait([answer], timeout=patience)
         if answer.done():

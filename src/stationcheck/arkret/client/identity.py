@@ -16,8 +16,8 @@ class Identity:
     signing_key: bytes = field(repr=False)
     """The seed of the device's Ed25519 key."""
     grant: str = field(repr=False)
-    proof_key: bytes = field(repr=False)
-    """The seed of the Ed25519 key to which the grant is bound."""
+    proof_key: bytes | None = field(repr=False)
+    """The seed of the Ed25519 key to which the grant is bound. None for a Bearer token."""
 
     @property
     def actor(self) -> JsonObject:

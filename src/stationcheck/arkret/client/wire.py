@@ -67,19 +67,21 @@ class Wire:
             return sign_event(content, key, self.identity.verification_method)
 
     def headers(self, op: Op, method: str, url: str) -> dict[str, str]:
+        content = {} if method == "GET" else {"Content-Type": "application/json"}
+        return {OPERATION_HEADER: op.value, **self._credentials(method, url), **content}
+
+    def _credentials(self, method: str, url: str) -> dict[str, str]:
+        grant, seed = self.identity.grant, self.identity.proof_key
+        if seed is None:  # which only a server in development takes
+            return {"Authorization": f"Bearer {grant}"}
         claims = {
             "jti": secrets.token_urlsafe(16),
             "htm": method,
             "htu": url,
             "iat": now_ms() // 1000,
         }
-        grant = self.identity.grant
-        return {
-            OPERATION_HEADER: op.value,
-            "Authorization": f"DPoP {grant}",
-            "DPoP": make_proof(SigningKey(self.identity.proof_key), grant, claims),
-            **({} if method == "GET" else {"Content-Type": "application/json"}),
-        }
+        proof = make_proof(SigningKey(seed), grant, claims)
+        return {"Authorization": f"DPoP {grant}", "DPoP": proof}
 
     @contextmanager
     def _open(

@@ -40,7 +40,7 @@ class Driver:
             given["control_realm_id"],
             from_b64u(given["signing_key"]),
             given["session"]["grant"],
-            from_b64u(given["session"]["proof_key"]),
+            from_b64u(seed) if (seed := given["session"]["proof_key"]) else None,
         )
         keyring = Keyring(
             from_b64u(given["account_secret"]),
