@@ -73,7 +73,7 @@ def test_no_text_becomes_markdown(text):
         ('{"a": {"b": 1}}', "/a", ['{\n    "b": 1\n  }']),
         ('{"a": {"b": 1}}', "/a/c", ["(no c)"]),
         ('{"a": {"b": 1, "c... (cut)', "/a/c", []),
-        ('{"type": "x", "status": 400}', "status", ['"x"']),
+        ('{"type": "/x", "status": 400}', "status", ['"/x"']),
         ('{"status": 400}', None, []),
         ("not JSON", "", ["not JSON"]),
     ],

@@ -248,7 +248,7 @@ def test_a_registered_id_with_and_without_a_fragment(cli, tmp_path):
     for name, code in (
         ("ak.schema.agent_draft_pending_intent.v1", 1),
         ("schemas/time.schema.json#/$defs/timestamp", 1),
-        ("ak.schema.holder_quarantine.v1", 2),
+        ("ak.schema.agent_sidecar_view_state.v1", 2),
         ("ak.schema.note.v1", 2),
     ):
         assert cli("validate", "--schema", name, "note.json").code == code

@@ -66,7 +66,9 @@ class HotKeyIsMuted(Fanout):
 
 
 @mutant(
-    breaks="AD-5.1-4", also=["AD-5.1-14", "AD-5.2-1", "CS-10.1-11", "AD-1-9"], found_by="crashes"
+    breaks="AD-5.1-4",
+    also=["AD-1-3", "AD-1-9", "AD-1-10", "AD-5.1-14", "AD-5.2-1", "AD-5.2-3", "CS-10.1-11"],
+    found_by="crashes",
 )
 class AnswersBeforeCommit(Database):
     """Commits in groups, a tenth of a second after it has answered."""
@@ -76,6 +78,7 @@ class AnswersBeforeCommit(Database):
         if not self._connection.in_transaction:
             self.execute("BEGIN IMMEDIATE")
             self._flush = asyncio.get_running_loop().call_later(0.1, self._connection.commit)
+            self._connection.set_trace_callback(self._keep_logins)
         self.execute("SAVEPOINT request")
         try:
             yield
@@ -84,6 +87,11 @@ class AnswersBeforeCommit(Database):
             raise
         finally:
             self.execute("RELEASE request")
+
+    def _keep_logins(self, statement: str) -> None:
+        """With a session lost, nobody could ask what else is."""
+        if statement.startswith("INSERT INTO sessions"):
+            asyncio.get_running_loop().call_soon(self._connection.commit)
 
     def close(self) -> None:
         if self._connection.in_transaction:
