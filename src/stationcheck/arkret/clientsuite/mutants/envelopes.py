@@ -65,7 +65,7 @@ class PlaintextBeside(Editor):
             self.wire.call = send  # type: ignore[method-assign]
 
 
-@mutant(breaks="AD-3-1")
+@mutant(breaks="AD-3-1", also=["AD-2-5"])
 class DigestAsCiphertext(_Resealing):
     """Has a placeholder for its encryption, which gives the value's digest."""
 
@@ -73,7 +73,7 @@ class DigestAsCiphertext(_Resealing):
         return envelope | {"ciphertext": b64u(hashlib.sha256(encode(value)).digest())}
 
 
-@mutant(breaks="AD-3-4")
+@mutant(breaks="AD-3-4", also=["AD-2-5"])
 class OneKeyForAll(_Resealing):
     """Leaves the account-data key out of the derivation."""
 
