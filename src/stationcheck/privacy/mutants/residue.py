@@ -14,6 +14,11 @@ from stationcheck.privacy.service.messages import Answer, Order, Refusal, Reques
 from stationcheck.privacy.terms import COMPLETED, KEY_CONFLICT
 
 
+def _whole_family(eraser: Eraser, job: Job) -> list[str]:
+    query = "SELECT id FROM subject WHERE family_id = (SELECT family_id FROM subject WHERE id = ?)"
+    return eraser.database.column(query, job.subject_id)
+
+
 @mutant(breaks="PR-3.1-5")
 class ExportObjectSurvives(Eraser):
     """Deletes only the newest export's object, and clears every reference."""
@@ -94,10 +99,7 @@ class BystanderDeletedToo(Eraser):
     """Redacts the stories of the whole family."""
 
     def postgresql(self, job: Job) -> str:
-        query = (
-            "SELECT id FROM subject WHERE family_id = (SELECT family_id FROM subject WHERE id = ?)"
-        )
-        for relative in self.database.column(query, job.subject_id):
+        for relative in _whole_family(self, job):
             self.database.update("story", relative, body=MARKER)
         return super().postgresql(job)
 
@@ -107,10 +109,7 @@ class BystanderGoesOffline(Eraser):
     """Deletes the cache keys of the whole family."""
 
     def redis(self, job: Job) -> str:
-        query = (
-            "SELECT id FROM subject WHERE family_id = (SELECT family_id FROM subject WHERE id = ?)"
-        )
-        for relative in self.database.column(query, job.subject_id):
+        for relative in _whole_family(self, job):
             super().redis(replace(job, subject_id=relative))
         return COMPLETED
 
