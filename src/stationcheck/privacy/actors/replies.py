@@ -127,9 +127,9 @@ class Reply:
     def listed(self) -> set[str]:
         return set(self._items)
 
-    def summary(self, request_id: str) -> dict[str, int]:
-        """Its counts by category. It may well have only totals."""
+    def summary(self, request_id: str) -> dict[str, int] | None:
+        """Its counts by category, or None if it gives only totals."""
         item = self._items[request_id]
-        if not isinstance(self._need(item, "summary", (dict, list, int, str)), dict | list):
-            return {}
-        return self._counts(item, "summary", only=CATEGORIES)
+        found = self._need(item, "summary", (dict, list, int, str))
+        counts = self._counts(item, "summary", CATEGORIES) if isinstance(found, dict | list) else {}
+        return counts if counts or not found else None

@@ -6,7 +6,7 @@ from stationcheck.engine.faults import mutant
 from stationcheck.jsondata import JsonObject
 from stationcheck.privacy.service.access import READ, VIEW, demand_active
 from stationcheck.privacy.service.inventory import TABLES, Inventory
-from stationcheck.privacy.service.messages import Request, Subject, sha256
+from stationcheck.privacy.service.messages import Answer, Request, Subject, sha256
 from stationcheck.privacy.service.views import Views
 from stationcheck.privacy.terms import CATEGORIES
 
@@ -132,3 +132,12 @@ class CountsCached(Inventory):
     def count(self, subject_id: str, category: str) -> int:
         known = vars(self).setdefault("known", {})
         return int(known.setdefault((subject_id, category), super().count(subject_id, category)))
+
+
+@mutant(breaks="PR-4-2")
+class ListHasEmptySummaries(Views):
+    """Does not load the counts for the list, and gives each request none."""
+
+    async def listing(self, request: Request) -> Answer:
+        items = (await super().listing(request)).body["items"]
+        return Answer({"items": [item | {"counts": {}} for item in items]})

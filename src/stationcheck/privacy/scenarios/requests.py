@@ -1,5 +1,7 @@
 """Submitting and reading requests (§1, §2 and §4)."""
 
+from collections import Counter
+
 from stationcheck.engine.recorder import given
 from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.jsondata import show_json
@@ -101,6 +103,6 @@ async def listing(case: PrivacyCase) -> None:
     )
     for detail in own:
         summary = reply.summary(detail.id)
-        agrees = all(detail.counts.get(name, 0) == number for name, number in summary.items())
+        agrees = summary is None or Counter(summary) == Counter(detail.counts)  # 0 may be left out
         same = reply.expect(agrees, f"the counts {show_json(detail.counts)}", show_json(summary))
         case.check("PR-4-2", same.after(detail.exchange))
