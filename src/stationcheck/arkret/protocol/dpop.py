@@ -1,11 +1,17 @@
 """DPoP proofs (RFC 9449) with Arkret's algorithm name."""
 
+import re
 from functools import lru_cache
+from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encoding import b64u, from_b64u, sha256
 from stationcheck.arkret.protocol.signing import ALGORITHM, SigningKey, jws_segment, verifies
 from stationcheck.jsondata import JsonObject, members, parse_json
+
+NONCE_HEADER = "DPoP-Nonce"
+
+_DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
 def thumbprint(public_key: bytes) -> str:
@@ -17,8 +23,23 @@ def grant_hash(grant: str) -> str:
     return b64u(sha256(grant.encode()))
 
 
-def make_proof(key: SigningKey, grant: str, claims: JsonObject) -> str:
-    signed = f"{_header(key.public)}.{jws_segment({**claims, 'ath': grant_hash(grant)})}"
+def normal_url(url: str) -> str:
+    """The form in which `htu` is sent and compared (§4.3), without query and fragment.
+
+    Raises ValueError for a malformed URL.
+    """
+    scheme, authority, path, _, _ = urlsplit(url)
+    host = authority.lower().removesuffix(_DEFAULT_PORTS.get(scheme, "")).removesuffix(":")
+    path = re.sub("%[0-9A-Fa-f]{2}", lambda m: quote(unquote_to_bytes(m[0]), safe=""), path)
+    return f"{scheme}://{host}{path or '/'}"
+
+
+def make_proof(key: SigningKey, grant: str, claims: JsonObject, nonce: str | None = None) -> str:
+    """`nonce` is the newest that the server has given (§9)."""
+    claims = claims | {"htu": normal_url(claims["htu"]), "ath": grant_hash(grant)}
+    if nonce is not None:
+        claims["nonce"] = nonce
+    signed = f"{_header(key.public)}.{jws_segment(claims)}"
     return f"{signed}.{key.sign(signed.encode())}"
 
 
