@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from harness import SERVE, write
+from harness import CHECKOUT, SERVE, write
 from hostile import SHOWN, hostile_station
 from stationcheck.errors import UsageError, printable
 from stationcheck.report import files
@@ -118,8 +118,11 @@ OTHERS = {"junit.xml", "summary.md", "report.txt", "server.log", "selftest.json"
 
 
 def fill(folder):
-    for name in (*files.OF_A_RUN, *OTHERS):
+    for name in OTHERS:
         write(folder, name, "old")
+    for name in files.OF_A_RUN:
+        write(folder, name, (CHECKOUT / "tests/stored/format-1/started" / name).read_bytes())
+    os.utime(folder / "server.log", (0, 0))
 
 
 def left_in(folder):
@@ -140,7 +143,8 @@ def test_a_run_replaces_its_own_files_alone(cli, tmp_path):
     fill(tmp_path / "reports")
     assert cli("run", "first_write").code == 0
     left = left_in(tmp_path / "reports")
-    assert (left.keys(), "old" in left.values()) == (set(files.OF_A_RUN) - {"report.har"}, False)
+    assert left.keys() == set(files.OF_A_RUN) - {"report.har"}
+    assert [name for name, text in left.items() if "future_revision" in text] == []
 
 
 def test_a_disk_that_fills_up_leaves_no_report_at_all(cli, station, tmp_path):

@@ -2,17 +2,20 @@
 
 import math
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
 
 from stationcheck.cli import options
-from stationcheck.cli.run import ReportingCommand
+from stationcheck.cli.reporting import ReportingCommand
 from stationcheck.configuration.merged import Configuration
 from stationcheck.configuration.table import RUN_SETTINGS, TABLES
 from stationcheck.engine.early_signals import hold_first_signal
 from stationcheck.errors import UsageError
 from stationcheck.report import files
+from stationcheck.report.authorship import Kind
 
 _DEFAULT_SECONDS = 60
 _SETTINGS = [
@@ -51,14 +54,14 @@ def explore(
     hold_first_signal()
     configuration = Configuration(flags)
     out = configuration.out
-    files.clear(out, configuration.files_of_a_run)
+    files.make_room(out, configuration.files_of_a_run)
     if duration is not None and math.isnan(duration):
         raise UsageError("--duration must be a number of seconds.")
 
     import asyncio
 
     from stationcheck.configuration.preparing import suite_and_settings
-    from stationcheck.engine.exploring import Bounds, Explorer
+    from stationcheck.engine.exploring import Bounds, Explorer, found_name
     from stationcheck.engine.interrupts import run_interruptibly
     from stationcheck.report.concluding import conclude
     from stationcheck.report.summary import exploring_progress, show_target
@@ -67,7 +70,9 @@ def explore(
     suite, settings = suite_and_settings(configuration, mutants, variation)
     settings = replace(settings, selectors=strategies, shard=None)
     bounds = Bounds(duration or (None if rounds else _DEFAULT_SECONDS), rounds)
-    explorer = Explorer(suite, settings, bounds, out, configuration.get("without", ()))
+    files.demand_free({_found_file(out, found_name(settings.seed)): Kind.FOUND_VECTOR})
+    save = partial(_save_found, out)
+    explorer = Explorer(suite, settings, bounds, save, configuration.get("without", ()))
     terminal = Terminal()
 
     async def play(stop: asyncio.Event) -> int:
@@ -77,3 +82,14 @@ def explore(
         return conclude(terminal, result, out, explorer.settings.transcripts)
 
     return run_interruptibly(play)
+
+
+def _found_file(out: Path, name: str) -> Path:
+    return out / "found" / "vectors" / f"{name}.yaml"
+
+
+def _save_found(out: Path, name: str, text: str) -> Path:
+    file = _found_file(out, name)
+    files.make_room(file.parent, ())
+    files.write_own(file, text, Kind.FOUND_VECTOR)
+    return file.parents[1]

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from stationcheck.cli import options
+from stationcheck.cli.reporting import Flags, ReportingCommand
 from stationcheck.configuration.merged import Configuration
 from stationcheck.errors import UsageError
 from stationcheck.report import files
@@ -44,17 +45,25 @@ def diff(*, old: str, new: str) -> int:
     return outcome_of(runs[1], changes).exit_code
 
 
-@report.command()
-@click.argument("reports", metavar="REPORT...", nargs=-1)
-@options.setting_flags("out")
-def merge(*, reports: tuple[str, ...], **flags: Any) -> int:
-    """Judge the reports of all shards as one run, and exit as that run would."""
-    out, named = Configuration(flags).out, [Path(name) for name in reports if name]
-    if (out / files.REPORT).resolve() in {_report_file(str(name)).resolve() for name in named}:
+def _merged_out(flags: Flags) -> Path:
+    out, names = Configuration(flags).out, filter(None, flags["reports"] or ())
+    if (out / files.REPORT).resolve() in {_report_file(name).resolve() for name in names}:
         raise UsageError(
             f"The merged report would replace a shard's, in {out}. Give another --out."
         )
-    files.clear(out, files.OF_A_RUN)
+    return out
+
+
+@report.command(
+    cls=ReportingCommand,
+    remove_old=lambda flags: files.remove_ours(_merged_out(flags), files.OF_A_RUN),
+)
+@click.argument("reports", metavar="REPORT...", nargs=-1)
+@options.setting_flags("out")
+def merge(**flags: Any) -> int:
+    """Judge the reports of all shards as one run, and exit as that run would."""
+    out, reports = _merged_out(flags), flags["reports"]
+    files.make_room(out, files.OF_A_RUN)
     if not reports:
         raise UsageError("Name the report of each shard.")
 
@@ -105,8 +114,8 @@ def render(*, source: str, only: str | None, out: Path | None) -> int:
     elif only:
         click.echo(RENDERERS[_FORMATS[only]](run).encode(), nl=False)
     else:
-        files.clear(folder, RENDERERS)
-        files.write_all(folder, {name: renderer(run) for name, renderer in RENDERERS.items()})
+        files.make_room(folder, RENDERERS)
+        files.write_reports(folder, {name: renderer(run) for name, renderer in RENDERERS.items()})
         terminal.line(f"Wrote {', '.join(str(folder / name) for name in RENDERERS)}")
     return 0
 

@@ -1,31 +1,15 @@
 """stationcheck run"""
 
-from contextlib import suppress
 from typing import Any
 
 import click
 
 from stationcheck.cli import options
+from stationcheck.cli.reporting import ReportingCommand
 from stationcheck.configuration.merged import Configuration
 from stationcheck.configuration.table import RUN_SETTINGS, TABLES
 from stationcheck.engine.early_signals import hold_first_signal
-from stationcheck.errors import UsageError
 from stationcheck.report import files
-
-
-class ReportingCommand(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """A mistyped flag, too, must not leave an old report for CI to publish."""
-        try:
-            return super().parse_args(ctx, list(args))
-        except click.UsageError:
-            lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
-            super().parse_args(lenient, args)
-            with suppress(UsageError):
-                out = Configuration(lenient.params).out
-                if out.is_dir():
-                    files.clear(out, files.OF_A_RUN)
-            raise
 
 
 @click.command(cls=ReportingCommand)
@@ -46,7 +30,7 @@ def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int
     hold_first_signal()
     configuration = Configuration(flags)
     out = configuration.out
-    files.clear(out, configuration.files_of_a_run)
+    files.make_room(out, configuration.files_of_a_run)
 
     import asyncio
 

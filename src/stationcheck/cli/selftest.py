@@ -5,12 +5,17 @@ from pathlib import Path
 import click
 
 from stationcheck.cli import options
+from stationcheck.cli.reporting import Flags, ReportingCommand
 from stationcheck.engine.early_signals import hold_first_signal
 from stationcheck.report import files
 from stationcheck.suites import load_suite
 
 
-@click.command()
+def _remove_old(flags: Flags) -> None:
+    files.remove_ours(Path(flags["out"] or "reports"), [files.SELFTEST])
+
+
+@click.command(cls=ReportingCommand, remove_old=_remove_old)
 @click.argument("names", metavar="[MUTANT|VARIATION]...", nargs=-1)
 @options.suite
 @click.option(
@@ -23,8 +28,8 @@ from stationcheck.suites import load_suite
 def selftest(*, names: tuple[str, ...], suite_name: str, full: bool, out: Path, seed: int) -> int:
     """Check our own verdicts: each mutant must be caught, and each variation must pass."""
     hold_first_signal()
-    report = out / "selftest.json"
-    files.clear(out, [report.name])
+    report = out / files.SELFTEST
+    files.make_room(out, [report.name])
 
     from stationcheck.engine.faults import Mutant, Variation, look_up
     from stationcheck.engine.interrupts import run_interruptibly
@@ -42,6 +47,6 @@ def selftest(*, names: tuple[str, ...], suite_name: str, full: bool, out: Path, 
     terminal.line(f"Testing stationcheck itself on its reference {suite.target_noun}, seed {seed}")
     with terminal.progress(len(subjects), "trials") as advance:
         run_interruptibly(lambda stop: trial.run(stop, lambda done: advance(done.subject.name)))
-    files.write_all(out, {report.name: files.json_text(selftest_report(trial))})
+    files.write_reports(out, {report.name: files.json_text(selftest_report(trial))})
     show_selftest(terminal, trial, report)
     return trial.outcome.exit_code

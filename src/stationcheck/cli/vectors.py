@@ -1,11 +1,13 @@
 """stationcheck vectors"""
 
+import os
 from pathlib import Path
 
 import click
 
 from stationcheck.cli import options
 from stationcheck.report import files
+from stationcheck.report.authorship import Kind
 
 
 @click.group()
@@ -22,8 +24,12 @@ def export(*, out: Path | None) -> int:
     from stationcheck.arkret.clientsuite.known_answers import known_answers
 
     text = files.json_text(known_answers())
-    if out:
-        files.write_all(out.parent, {out.name: text})
-    else:
+    if out is None:
         click.echo(text.encode(), nl=False)
+        return 0
+    file = Path(os.path.realpath(out)) if os.path.islink(out) else out  # noqa: PTH114
+    if os.path.isfile(file) and not file.stat().st_size:  # noqa: PTH113 - as `mktemp` leaves it
+        files.write_all(file.parent, {file.name: text})
+    else:
+        files.write_own(file, text, Kind.KNOWN_ANSWERS)
     return 0

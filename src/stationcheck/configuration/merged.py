@@ -56,7 +56,7 @@ class Configuration:
 
     @property
     def files_of_a_run(self) -> list[str]:
-        """In `out`. Without --start, a server.log there is the user's own."""
+        """In `out`. Without --start, a user's own server.log there is not in the way."""
         return [*files.OF_A_RUN, *([SERVER_LOG] if self._given("start") else [])]
 
     def get(self, name: str, default: Any = None) -> Any:

@@ -17,7 +17,10 @@ from stationcheck.engine.settings import Settings, Transcripts
 from stationcheck.engine.suite import Access, Lab, Strategy, Suite
 from stationcheck.errors import UsageError, did_you_mean
 
-FOUND_FOLDER = "found"
+
+def found_name(seed: int) -> str:
+    """Of the vector in which a finding is saved."""
+    return f"found_{seed}"
 
 
 @dataclass(frozen=True)
@@ -66,11 +69,11 @@ class Explorer:
         suite: Suite,
         settings: Settings,
         bounds: Bounds,
-        out: Path,
+        save_vector: Callable[[str, str], Path],
         without: Collection[str] = (),
     ) -> None:
         """The settings' selectors name strategies. Without any, all play that the target allows."""
-        self.suite, self.bounds, self._out = suite, bounds, out
+        self.suite, self.bounds, self._save = suite, bounds, save_vector
         self._plan = make_plan(suite, without=without)
         self._efforts = [Effort(each) for each in _chosen(suite, settings, self._plan.without)]
         # Every exchange of a long run would fill the memory.
@@ -138,15 +141,6 @@ class Explorer:
             round(requests / self._seconds, 1) if self._seconds else 0,
             self._latencies.percentiles(),
         )
-
-    def _save(self, name: str, text: str) -> Path:
-        file = self._out / FOUND_FOLDER / "vectors" / f"{name}.yaml"
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(text, encoding="utf-8")
-        except OSError as error:
-            raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
-        return file.parents[1]
 
     def _conclude(self) -> Run:
         runner, cases = self._runner, list[Case]()

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
@@ -157,9 +156,9 @@ class Selftest:
         ):
             return Trial(mutant, f"it does not pass the named vectors: {named}")
         settings = Settings(self.seed, (strategy,), mutants=(mutant.name,))
-        with tempfile.TemporaryDirectory(prefix="stationcheck-") as out:
-            explorer = Explorer(self.suite, settings, Bounds(_EXPLORE_SECONDS, None), Path(out))
-            run = await explorer.run(asyncio.Event())
+        bounds = Bounds(_EXPLORE_SECONDS, None)
+        explorer = Explorer(self.suite, settings, bounds, save_vector=lambda *_: Path())
+        run = await explorer.run(asyncio.Event())
         # It stops at its first finding, which may be any of those that the fault causes.
         failed = set(_with_verdict(run, Verdict.FAIL))
         if not failed or failed - {mutant.breaks, *mutant.also}:

@@ -33,7 +33,7 @@ class Controller(Cases):
             configuration = Configuration(flags)
             self._out = configuration.out
             if not self._only_looks:
-                files.clear(self._out, configuration.files_of_a_run)
+                files.make_room(self._out, configuration.files_of_a_run)
             runner = prepare(configuration, flags.get("mutants", ()), flags.get("variation"))
         except UsageError as error:
             raise pytest.UsageError(printable(f"stationcheck: {error}")) from None

@@ -9,9 +9,10 @@ from pathlib import Path
 from stationcheck.engine.judge import judge
 from stationcheck.engine.run_record import Run
 from stationcheck.engine.scope import Scope
-from stationcheck.errors import FileError, UsageError
+from stationcheck.errors import UsageError
 from stationcheck.jsondata import JsonObject, elements, members
 from stationcheck.report import files
+from stationcheck.report.authorship import Kind, is_ours
 from stationcheck.report.har import har_with
 from stationcheck.report.stored import MOST_MIB
 from stationcheck.spec import json_source
@@ -87,15 +88,13 @@ def _in_order(shards: list[tuple[Path, Run]]) -> list[Run]:
 
 
 def transcripts_beside(reports: Iterable[Path]) -> JsonObject | None:
-    """The HAR files that stand beside these reports, as one."""
+    """Our HAR files beside these reports, as one. Another's may hold credentials."""
     pages, entries = list[JsonObject](), list[JsonObject]()
     for report in reports:
         file = report.with_name(files.HAR)
-        if report.name == files.REPORT and file.is_file():
+        if report.name == files.REPORT and is_ours(file, Kind.HAR):
             text = as_text(read_bytes(file, MOST_MIB), file)
             log = members(members(json_source.parse(text, file)).get("log"))
-            if not log:
-                raise FileError(file, 1, 1, "not a HAR file")
             pages += map(members, elements(log.get("pages")))
             entries += map(members, elements(log.get("entries")))
     return har_with(pages, entries)

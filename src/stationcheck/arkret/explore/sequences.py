@@ -12,6 +12,7 @@ from stationcheck.arkret.actors.keys import (
 from stationcheck.arkret.explore.shrinking import Steps, simpler, tidied
 from stationcheck.arkret.registry import KeyRow, Registry
 from stationcheck.arkret.scenarios.steps import steps as steps_scenario
+from stationcheck.engine.exploring import found_name
 from stationcheck.engine.records import CaseRecord, Verdict
 from stationcheck.engine.scenario import BadParameters, generated_case
 from stationcheck.engine.suite import Lab
@@ -53,7 +54,7 @@ def _is_playable(row: KeyRow, steps: Steps) -> bool:
 
 
 async def _saved(lab: Lab, row: KeyRow, steps: Steps, record: CaseRecord) -> CaseRecord:
-    name = f"found_{lab.seed}"
+    name = found_name(lab.seed)
     clause = next(result.clause for result in record.results if result.verdict is Verdict.FAIL)
     give_up = time.monotonic() + _SHRINKING_SECONDS
     candidates = simpler(steps)
