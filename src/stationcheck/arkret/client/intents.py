@@ -1,5 +1,6 @@
 """Pending intents, applied by projection position (Client Sync §3.3)."""
 
+import json
 from dataclasses import dataclass
 
 from stationcheck.arkret.client.store import Store
@@ -27,9 +28,10 @@ class Intents:
             self.save(key, position, value)
 
     def supersedes(self, key: str, position: int, value: JsonObject | None) -> bool:
-        query = "SELECT position, json_extract(value, '$.state') FROM intents WHERE key = ?"
+        query = "SELECT position, value FROM intents WHERE key = ?"
         known = self.store.execute(query, (key,)).fetchone()
-        revives = known and known[1] != "available" and value and value["state"] == "available"
+        available = known and known[1] and json.loads(known[1])["state"] == "available"
+        revives = not available and value and value["state"] == "available"
         return not known or (position >= known[0] and not revives)
 
     def save(self, key: str, position: int, value: JsonObject | None) -> None:

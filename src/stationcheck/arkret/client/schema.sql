@@ -1,5 +1,5 @@
 -- The owner, the cursor and other single values, as JSON.
-CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 -- Content is as on the wire, so a holder's value is encrypted here too. NULL is a deleted key.
 -- `seen` says that the running baseline, or anything newer, has mentioned the row.
@@ -9,7 +9,7 @@ CREATE TABLE registers (
   revision INTEGER NOT NULL,
   content TEXT,
   seen INTEGER NOT NULL
-) STRICT;
+);
 
 -- A removed intent keeps its row, without a value, so that nothing older revives it.
 CREATE TABLE intents (
@@ -17,7 +17,7 @@ CREATE TABLE intents (
   position INTEGER NOT NULL,
   value TEXT,
   seen INTEGER NOT NULL
-) STRICT;
+);
 
 -- Both the deduplication record and, until it is handled, the object itself.
 CREATE TABLE jobs (
@@ -27,11 +27,11 @@ CREATE TABLE jobs (
   kind TEXT NOT NULL,
   id TEXT NOT NULL,
   pending TEXT
-) STRICT;
+);
 CREATE INDEX pending_jobs ON jobs (number) WHERE pending IS NOT NULL;
 
 -- The verified Commit from which a stream goes on. Position -1 stands before the genesis.
-CREATE TABLE heads (stream TEXT PRIMARY KEY, position INTEGER NOT NULL, commit_id TEXT) STRICT;
+CREATE TABLE heads (stream TEXT PRIMARY KEY, position INTEGER NOT NULL, commit_id TEXT);
 
 CREATE TABLE stream_rows (
   stream TEXT NOT NULL,
@@ -41,7 +41,7 @@ CREATE TABLE stream_rows (
   preview INTEGER NOT NULL,
   body TEXT NOT NULL,
   PRIMARY KEY (stream, position)
-) STRICT;
+);
 CREATE INDEX rows_by_event ON stream_rows (event_id);
 
 CREATE TABLE current_results (
@@ -50,11 +50,11 @@ CREATE TABLE current_results (
   position INTEGER NOT NULL,
   result TEXT NOT NULL,
   PRIMARY KEY (realm_id, selector)
-) STRICT;
+);
 
 CREATE TABLE members (
   realm_id TEXT NOT NULL,
   member TEXT NOT NULL,
   actor TEXT NOT NULL,
   PRIMARY KEY (realm_id, member)
-) STRICT;
+);

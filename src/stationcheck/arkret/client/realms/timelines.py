@@ -42,7 +42,8 @@ class Timelines:
         for row in rows:
             self.store.execute(
                 "INSERT INTO stream_rows VALUES (?, ?, ?, ?, ?, ?)"
-                " ON CONFLICT DO UPDATE SET preview = preview AND excluded.preview,"
+                " ON CONFLICT (stream, position) DO UPDATE"
+                " SET preview = preview AND excluded.preview,"
                 " body = iif(event_id IS NULL, excluded.body, body),"
                 " event_id = coalesce(event_id, excluded.event_id)",
                 (show_json(ref), *link_of(row), self.event_in(row), preview, show_json(row)),

@@ -99,7 +99,7 @@ class OneFrontierForAllRealms(Windows):
     """Passes over a window that ends below the highest position of any other Realm."""
 
     def apply(self, window: JsonObject, rows: Sequence[JsonObject]) -> bool:
-        query = "SELECT max(position) FROM heads WHERE json_extract(stream, '$.realm_id') != ?"
+        query = "SELECT max(position) FROM heads WHERE NOT instr(stream, ?)"
         frontier = self.timelines.store.value(query, window["stream_ref"]["realm_id"]) or 0
         known = self.timelines.head(window["stream_ref"])
         return bool(known and window["next_position"] <= frontier) or super().apply(window, rows)
