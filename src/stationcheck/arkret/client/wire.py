@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode, urlsplit
 from stationcheck.arkret.client.failures import Refused, Rejected, Unreachable, demand, sendable
 from stationcheck.arkret.client.identity import Identity
 from stationcheck.arkret.protocol.canonical import NotCanonical, decode, encode
-from stationcheck.arkret.protocol.dpop import make_proof
+from stationcheck.arkret.protocol.dpop import NONCE_HEADER, make_proof
 from stationcheck.arkret.protocol.encoding import now_ms, timestamp
 from stationcheck.arkret.protocol.events import sign_event
 from stationcheck.arkret.protocol.ids import stream_ref
@@ -27,12 +27,15 @@ from stationcheck.jsondata import JsonObject, members
 
 _MOST_BYTES = 16 * 2**20
 _SILENCE_SECONDS = 60  # twice a long poll
+_NONCE_ERROR = "use_dpop_nonce"
+_MOST_CHALLENGES = 2  # the first nonce may run out on its way back
 
 
 @dataclass
 class Wire:
     registry: Registry
     identity: Identity
+    _nonce: str | None = field(default=None, init=False)
 
     def call(
         self, op: Op, *, key: str = "", body: JsonObject | None = None, **query: str
@@ -80,7 +83,7 @@ class Wire:
             "htu": url,
             "iat": now_ms() // 1000,
         }
-        proof = make_proof(SigningKey(seed), grant, claims)
+        proof = make_proof(SigningKey(seed), grant, claims, self._nonce)
         return {"Authorization": f"DPoP {grant}", "DPoP": proof}
 
     @contextmanager
@@ -92,15 +95,20 @@ class Wire:
         url = self.identity.station_url.rstrip("/") + path
         parts, search = urlsplit(url), f"?{urlencode(query, quote_via=quote)}" if query else ""
         connect = HTTPSConnection if parts.scheme == "https" else HTTPConnection
-        headers = self.headers(op, operation.method, url)
+        data = None if body is None else encode(body)
         try:
-            with closing(connect(parts.netloc, timeout=_SILENCE_SECONDS)) as connection:
-                data = None if body is None else encode(body)
-                connection.request(operation.method, parts.path + search, data, headers)
-                with connection.getresponse() as response:
-                    if response.status >= 300:
-                        raise _refusal(op, response)
-                    yield response
+            for retries_left in range(_MOST_CHALLENGES, -1, -1):
+                headers = self.headers(op, operation.method, url)
+                with closing(connect(parts.netloc, timeout=_SILENCE_SECONDS)) as connection:
+                    connection.request(operation.method, parts.path + search, data, headers)
+                    with connection.getresponse() as response:
+                        self._nonce = response.getheader(NONCE_HEADER, self._nonce)
+                        if response.status < 300:
+                            yield response
+                            return
+                        problem = _problem(response)
+                        if not (retries_left and _asks_for_nonce(response, problem)):
+                            raise _refusal(op, response, problem)
         except (OSError, HTTPException) as error:
             raise Unreachable(f"{op} got no whole answer: {error!r}") from None
 
@@ -126,10 +134,20 @@ def _parsed(data: bytes) -> Any:
         raise Rejected(f"an answer is {error}") from None
 
 
-def _refusal(op: Op, response: HTTPResponse) -> Refused:
+def _problem(response: HTTPResponse) -> JsonObject:
     try:
-        problem = members(_parsed(_whole(response)))
+        return members(_parsed(_whole(response)))
     except Rejected:  # such as a proxy's page
-        problem = {}
+        return {}
+
+
+def _asks_for_nonce(response: HTTPResponse, problem: JsonObject) -> bool:
+    """In a header (RFC 9449 §9) or in the body (§8). The request has then had no effect."""
+    words = (response.getheader("WWW-Authenticate"), problem.get("error"), problem.get("type"))
+    asks = response.status in (400, 401) and any(_NONCE_ERROR in str(each) for each in words)
+    return asks and NONCE_HEADER in response.headers
+
+
+def _refusal(op: Op, response: HTTPResponse, problem: JsonObject) -> Refused:
     code = str(problem.get("type", f"status {response.status}"))
     return Refused(op, code.removeprefix(PROBLEM_TYPE_PREFIX), problem)

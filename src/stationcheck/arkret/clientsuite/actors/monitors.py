@@ -85,9 +85,12 @@ def _proves_session(call: Call, cast: Cast) -> bool:
     ):
         return False
     signer, claims = dpop.read_proof(call.header("DPoP"))
-    return (signer, claims.get("ath"), claims.get("htm"), unquote(str(claims.get("htu")))) == (
+    htu = str(claims.get("htu"))
+    if "?" in htu or "#" in htu:
+        return False
+    return (signer, claims.get("ath"), claims.get("htm"), unquote(dpop.normal_url(htu))) == (
         dpop.thumbprint(cast.proof_key.public),
         dpop.grant_hash(cast.grant),
         call.method,
-        unquote(call.url.partition("?")[0]),
+        unquote(dpop.normal_url(call.url)),
     )
