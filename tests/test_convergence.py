@@ -12,7 +12,7 @@ from aiohttp import web
 from harness import CHECKOUT, SPEC, fake_server, serving, with_case
 from stationcheck.arkret.actors.mail import batch, letter
 from stationcheck.arkret.actors.realms.reads import history
-from stationcheck.arkret.client import Client, ClientError, Identity, Keyring, Unreachable
+from stationcheck.arkret.client import DELETE, Client, ClientError, Identity, Keyring, Unreachable
 from stationcheck.arkret.client.wire import Wire
 from stationcheck.arkret.clientsuite.actors.conversation import converse
 from stationcheck.arkret.mutants import VARIATIONS
@@ -157,7 +157,7 @@ def test_the_manuals_example_of_the_library_works(station, tmp_path, monkeypatch
     assert example["use"](identity, keyring) == {"theme": "dark"}
     assert b"dark" not in b"".join(file.read_bytes() for file in tmp_path.iterdir())
     with Client("client.db", identity, keyring, print) as client:
-        assert client.edit("ak.client.ui_state", lambda _: None) == 2
+        assert client.edit("ak.client.ui_state", lambda _: DELETE) == 2
         assert client.account_data() == {}
 
 

@@ -11,6 +11,7 @@ from stationcheck.arkret.client.failures import ClientError
 from stationcheck.arkret.client.identity import Identity, Keyring
 from stationcheck.arkret.client.inbox import Handler, Inbox
 from stationcheck.arkret.client.intents import Intents
+from stationcheck.arkret.client.moves import Moves
 from stationcheck.arkret.client.realms.authority import Authority
 from stationcheck.arkret.client.realms.buckets import Buckets
 from stationcheck.arkret.client.realms.current import Current
@@ -53,7 +54,7 @@ class Client:
         wire, vault = part(Wire)(registry, identity), part(Vault)(registry, identity, keyring)
         self._registers = registers = part(Registers)(store, vault)
         self._editor = editor = part(Editor)(wire, registers)
-        self._contacts = part(Contacts)(registers, editor)
+        self._contacts = part(Contacts)(registers, editor, part(Moves)(registers, editor))
         self._intents = intents = part(Intents)(store)
         inbox, baseline = part(Inbox)(store, wire, keyring, handler), part(Baseline)(store)
 
@@ -85,7 +86,7 @@ class Client:
         self._subscriber.sync()
 
     def edit(self, key: str, change: Change) -> int:
-        """`change` is called again after each conflict. It gets and gives None for no value."""
+        """`change` gets the value or None, and gives the next or DELETE. A conflict repeats it."""
         return self._editor.edit(key, change)
 
     def account_data(self) -> dict[str, Value]:

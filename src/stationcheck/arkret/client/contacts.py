@@ -1,23 +1,28 @@
 """Notes on contacts, under keys that do not tell the Station whom they are about (§2)."""
 
-import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
 from stationcheck.arkret.client.editor import Change, Editor
+from stationcheck.arkret.client.moves import Moves
 from stationcheck.arkret.client.registers import Entry, Registers
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY, namespace_segment
-from stationcheck.arkret.protocol.encoding import b64u, from_b64u
+from stationcheck.arkret.protocol.encoding import from_b64u
 
-_OWN_KEY = "namespace_key"
+_STORED_KEY = "namespace_key"
+_DEFAULT_KEY_SALT = b"stationcheck-default-namespace-key-v1"
 
 
 @dataclass
 class Contacts:
     registers: Registers
     editor: Editor
+    moves: Moves
 
     def read(self, principal_id: str) -> Any:
         return self.registers.value_of(self.preferred(self.entries(principal_id)))
@@ -30,29 +35,17 @@ class Contacts:
         return next((entry for entry in entries if entry.revision), entries[0])
 
     def edit(self, principal_id: str, change: Change) -> int:
-        if len(self.namespace_keys()) > 1:
-            self.move(principal_id)
-        return self.editor.edit(self.keys(principal_id)[0], change)
+        newest, *older = self.keys(principal_id)
+        if older:
+            self.moves.move(newest, older)
+        revision = self.editor.edit(newest, change)
+        if self.registers.entry(newest).content is None:
+            self.moves.forget(newest)
+        return revision
 
     def rotate(self, principal_ids: Iterable[str]) -> None:
-        for principal_id in principal_ids:
-            self.move(principal_id)
-
-    def move(self, principal_id: str) -> None:
-        """Goes by what the Station holds, so that it can be repeated after a crash."""
-        newest, *older = self.keys(principal_id)
-        for old in map(self.editor.fetch, older):
-            if old.content is not None:
-                self.copy(old, newest)
-                self.retire(old)
-
-    def copy(self, old: Entry, newest: str) -> None:
-        if not self.editor.fetch(newest).revision:
-            moved = self.registers.value_of(old)
-            self.editor.edit(newest, lambda rival: moved if rival is None else rival)
-
-    def retire(self, old: Entry) -> None:
-        self.editor.edit(old.key, lambda _: None)
+        for newest, *older in map(self.keys, principal_ids):
+            self.moves.move(newest, older)
 
     def keys(self, principal_id: str) -> list[str]:
         name = self.name_of(principal_id)
@@ -65,14 +58,13 @@ class Contacts:
         return namespace_segment(namespace_key, name)
 
     def namespace_keys(self) -> list[bytes]:
-        """One that this device made before the keyring had any stays on, as the oldest."""
-        store, vault = self.registers.store, self.registers.vault
-        given = vault.keyring.namespace_keys
-        if not given and store.note(_OWN_KEY) is None:
-            store.set_note(_OWN_KEY, vault.seal(_OWN_KEY, b64u(self.new_namespace_key())))
-        sealed = store.note(_OWN_KEY)
-        own = [from_b64u(vault.open(_OWN_KEY, sealed))] if sealed else []
-        return list(dict.fromkeys([*given, *own]))
+        """The keyring's, then the default, then any that an earlier release made for this file."""
+        vault, sealed = self.registers.vault, self.registers.store.note(_STORED_KEY)
+        stored = [from_b64u(vault.open(_STORED_KEY, sealed))] if sealed else []
+        return list(dict.fromkeys([*vault.keyring.namespace_keys, self.default_key(), *stored]))
 
-    def new_namespace_key(self) -> bytes:
-        return secrets.token_bytes(32)
+    def default_key(self) -> bytes:
+        """All of the account's devices have its secret, so they agree on this without a word."""
+        vault = self.registers.vault
+        principal = vault.identity.account_id["principal_id"].encode()
+        return HKDF(SHA256(), 32, _DEFAULT_KEY_SALT, principal).derive(vault.keyring.account_secret)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from enum import Enum
+from typing import Any, ClassVar, Final
 
 from stationcheck.arkret.client.failures import ClientError, Refused, demand
 from stationcheck.arkret.client.registers import Entry, Registers
@@ -11,8 +12,15 @@ from stationcheck.arkret.protocol.events import ACCOUNT_DATA_SET
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject
 
+
+class _Marker(Enum):
+    DELETE = "delete"
+
+
+DELETE: Final = _Marker.DELETE
+
 Change = Callable[[Any], Any]
-"""From a key's value to its next. None stands for no value, on both sides."""
+"""From a key's value, or None if it has none, to its next value or DELETE."""
 
 _CONFLICT_DETAILS = ("account_data_key", "current_revision", "current_entry")
 
@@ -43,15 +51,17 @@ class Editor:
         return self.current_in(stale.key, refusal)
 
     def write(self, base: Entry, value: Any) -> int:
+        if value is None:  # as from `lambda value: value.update(...)`
+            raise ClientError(f"the change of {base.key} gave None: return a value, or DELETE")
         payload = {"key": base.key, "expected_server_revision": base.revision}
         realm_id = self.wire.identity.control_realm_id
         event = self.wire.event(ACCOUNT_DATA_SET, realm_id, payload | self.carrying(base, value))
-        op = Op.DELETE if value is None else Op.REPLACE
+        op = Op.DELETE if value is DELETE else Op.REPLACE
         self.wire.call(op, key=base.key, body={"set_event": {"event": event}})
         return self.keep(Entry.of_event(event)).revision
 
     def carrying(self, base: Entry, value: Any) -> JsonObject:
-        if value is None:
+        if value is DELETE:
             return {"tombstone": True}
         return {"encrypted_payload": self.registers.vault.seal(base.key, value)}
 

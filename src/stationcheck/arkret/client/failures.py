@@ -51,5 +51,5 @@ def sendable() -> Iterator[None]:
     """Around the encoding of what the application has handed in."""
     try:
         yield
-    except NotCanonical as error:
+    except (NotCanonical, TypeError) as error:
         raise ClientError(f"the value cannot be sent as canonical JSON: {error}") from None

@@ -28,6 +28,6 @@ class Identity:
 class Keyring:
     account_secret: bytes = field(repr=False)
     namespace_keys: Sequence[bytes] = field(default=(), repr=False)
-    """The newest first. Without any, the client makes one and keeps it sealed in its database."""
+    """The newest first. After them comes a default, which follows from the account secret."""
     public_key_of: Callable[[str], bytes | None] = lambda _: None
     """Resolves a verification method, such as the one with which a Station signs Commits."""

@@ -19,10 +19,13 @@ class Entry:
     revision: int = 0
     content: Any = None
     """None while it holds no live value."""
+    updated_at: str = ""
+    """By the Station's clock, if it has just told us. Timestamps sort as text."""
 
     @classmethod
     def of(cls, row: JsonObject) -> Self:
-        return cls(row["account_data_key"], row["revision"], row.get("content"))
+        key, revision = row["account_data_key"], row["revision"]
+        return cls(key, revision, row.get("content"), row.get("updated_at", ""))
 
     @classmethod
     def of_event(cls, event: JsonObject) -> Self:

@@ -57,8 +57,8 @@ class PlaintextBeside(Editor):
     """Sends the value in the clear too, as a summary for the Station's logs."""
 
     def write(self, base: Entry, value: Any) -> int:
-        send = self.wire.call
-        self.wire.call = partial(send, summary=json.dumps(value))  # type: ignore[method-assign]
+        send, summary = self.wire.call, json.dumps(value, default=str)
+        self.wire.call = partial(send, summary=summary)  # type: ignore[method-assign]
         try:
             return super().write(base, value)
         finally:

@@ -1,10 +1,12 @@
 """Faults in derived keys and their rotation."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 
 from stationcheck.arkret.client.contacts import Contacts
 from stationcheck.arkret.client.failures import Refused, Unreachable
+from stationcheck.arkret.client.moves import Moves
 from stationcheck.arkret.client.registers import Entry
 from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY
 from stationcheck.arkret.protocol.encoding import b64u, sha256
@@ -41,34 +43,35 @@ class AsksStationToDerive(Contacts):
 class BuiltInNamespaceKey(Contacts):
     """Has one default key for everybody."""
 
-    def new_namespace_key(self) -> bytes:
+    def default_key(self) -> bytes:
         return sha256(b"account_data_namespace/v1")
 
 
 @mutant(breaks="AD-2-5")
-class RetiresAfterRefusal(Contacts):
+class RetiresAfterRefusal(Moves):
     """Does not look at whether the new key's write was accepted."""
 
-    def copy(self, old: Entry, newest: str) -> None:
+    def copy(self, new: Entry, live: Sequence[Entry]) -> None:
         with suppress(Refused):
-            super().copy(old, newest)
+            super().copy(new, live)
 
 
 @mutant(breaks="AD-2-6")
-class NewKeyMeansDone(Contacts):
+class NewKeyMeansDone(Moves):
     """Takes a rotation for finished once the new key exists."""
 
-    def move(self, principal_id: str) -> None:
-        if not self.editor.fetch(self.keys(principal_id)[0]).revision:
-            super().move(principal_id)
+    def move(self, newest: str, older: Sequence[str]) -> None:
+        if not self.editor.fetch(newest).revision:
+            super().move(newest, older)
 
 
 @mutant(breaks="AD-2-6")
-class CopiesAgain(Contacts):
+class CopiesAgain(Moves):
     """Repeats both steps after a crash, over whatever the new key holds by then."""
 
-    def copy(self, old: Entry, newest: str) -> None:
-        self.editor.edit(newest, lambda _: self.registers.value_of(old))
+    def copy(self, new: Entry, live: Sequence[Entry]) -> None:
+        if live:
+            self.editor.write(new, self.value_of(live[0]))
 
 
 @mutant(breaks="AD-2-7")
@@ -80,23 +83,21 @@ class HigherRevisionWins(Contacts):
 
 
 @mutant(breaks="AD-2-5")
-class UnansweredCopyCounts(Contacts):
+class UnansweredCopyCounts(Moves):
     """Takes a write to the new key that got no answer for accepted, and deletes the old key."""
 
-    def copy(self, old: Entry, newest: str) -> None:
-        if not self.editor.fetch(newest).revision:
-            moved = self.registers.value_of(old)
-            with suppress(Unreachable):
-                self.editor.edit(newest, lambda rival: moved if rival is None else rival)
+    def copy(self, new: Entry, live: Sequence[Entry]) -> None:
+        with suppress(Unreachable):
+            super().copy(new, live)
 
 
 @mutant(breaks="AD-2-6")
-class RetiresOnce(Contacts):
+class RetiresOnce(Moves):
     """Takes a conflict on the old key's tombstone to mean that another device has deleted it."""
 
     def retire(self, old: Entry) -> None:
         try:
-            self.editor.write(old, None)
+            super().retire(old)
         except Refused as refusal:
             if refusal.code != "cas_conflict":
                 raise

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from stationcheck.arkret.client.editor import Change, Editor
+from stationcheck.arkret.client.editor import DELETE, Change, Editor
 from stationcheck.arkret.client.failures import Refused, Rejected, Unreadable
 from stationcheck.arkret.client.registers import Entry, Registers
 from stationcheck.arkret.client.subscriber import Subscriber
@@ -25,7 +25,7 @@ class MergesAsUnion(Editor):
 
     def edit(self, key: str, change: Change) -> int:
         stale: Any = self.registers.value_of(self.starting_point(key)) or {}
-        return super().edit(key, lambda value: (new := change(value)) and stale | new)
+        return super().edit(key, lambda old: new if (new := change(old)) is DELETE else stale | new)
 
 
 @mutant(breaks="AD-5.5-6")
