@@ -78,11 +78,11 @@ class Changes:
 
     def prune(self, account: str, as_of_ms: int) -> None:
         """Drops old changes that no baseline needs, and remembers where the gap ends (§5.5)."""
-        pruned = self.database.execute(
-            "DELETE FROM changes WHERE account = ? AND at_ms <= ? AND (removes OR superseded_at)"
-            " RETURNING channel, position",
-            (account, as_of_ms - RETENTION_MS),
-        )
-        for channel, position in dict(sorted(pruned)).items():
+        old = "FROM changes WHERE account = ? AND at_ms <= ? AND (removes OR superseded_at)"
+        values = (account, as_of_ms - RETENTION_MS)
+        query = f"SELECT channel, max(position) {old} GROUP BY channel"
+        newest = self.database.execute(query, values).fetchall()
+        self.database.execute(f"DELETE {old}", values)
+        for channel, position in newest:
             floor = max(position, self.floor(account, channel))
             self.database.execute("REPLACE INTO floors VALUES (?, ?, ?)", (account, channel, floor))

@@ -97,12 +97,16 @@ class Registers:
 
     def collect(self, account: str, as_of_ms: int) -> list[str]:
         """Drops the metadata of old tombstones, and keeps their revisions for good (§5.3)."""
-        collected = self.database.execute(
+        old = "deleted_at_ms <= ? AND account = ?"
+        values = (as_of_ms - TOMBSTONE_RETENTION_MS, account)
+        found = self.database.execute(f"SELECT key FROM registers WHERE {old}", values)
+        keys = [key for (key,) in found]
+        self.database.execute(
             "UPDATE registers SET updated_at = NULL, event = NULL, deleted_at_ms = NULL"
-            " WHERE deleted_at_ms <= ? AND account = ? RETURNING key",
-            (as_of_ms - TOMBSTONE_RETENTION_MS, account),
+            f" WHERE {old}",
+            values,
         )
-        return [key for (key,) in collected]
+        return keys
 
 
 def _register(

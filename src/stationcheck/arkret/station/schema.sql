@@ -2,7 +2,7 @@ CREATE TABLE station (
     did TEXT NOT NULL,
     token_secret BLOB NOT NULL,
     clock_offset_ms INTEGER NOT NULL DEFAULT 0
-) STRICT;
+);
 
 CREATE TABLE accounts (
     account TEXT PRIMARY KEY,
@@ -10,7 +10,7 @@ CREATE TABLE accounts (
     control_realm_id TEXT NOT NULL,
     kind TEXT NOT NULL,
     controller TEXT REFERENCES accounts
-) STRICT;
+);
 
 CREATE TABLE devices (
     verification_method TEXT PRIMARY KEY,
@@ -19,7 +19,7 @@ CREATE TABLE devices (
     public_key BLOB NOT NULL,
     hpke_key_digest TEXT,
     active INTEGER NOT NULL DEFAULT 1
-) STRICT;
+);
 CREATE INDEX devices_of_account ON devices (account);
 
 CREATE TABLE sessions (
@@ -27,7 +27,7 @@ CREATE TABLE sessions (
     verification_method TEXT NOT NULL REFERENCES devices,
     key_thumbprint TEXT NOT NULL,
     expires_ms INTEGER NOT NULL
-) STRICT;
+);
 
 -- A row is never deleted: its revision is the high-water mark.
 CREATE TABLE registers (
@@ -39,7 +39,7 @@ CREATE TABLE registers (
     event TEXT,             -- the holder's Event that wrote this revision
     deleted_at_ms INTEGER,  -- set from deletion until the tombstone is collected
     PRIMARY KEY (account, key)
-) STRICT;
+);
 
 -- A row is never deleted: a draft is proposed once. The ciphertext is only in `changes`.
 CREATE TABLE intents (
@@ -50,7 +50,7 @@ CREATE TABLE intents (
     due_ms INTEGER,         -- when it expires or, after that, when it is removed
     value TEXT NOT NULL,    -- the intent without its handoff
     PRIMARY KEY (controller, key)
-) STRICT;
+);
 CREATE INDEX intents_due ON intents (controller, state, due_ms);
 
 -- What the account stream replays.
@@ -63,7 +63,7 @@ CREATE TABLE changes (
     at_ms INTEGER NOT NULL,
     superseded_at INTEGER,  -- the position of the key's next change
     item TEXT NOT NULL
-) STRICT;
+);
 CREATE INDEX changes_in_order ON changes (account, channel, position);
 CREATE INDEX changes_of_key ON changes (account, channel, key, superseded_at);
 
@@ -73,18 +73,18 @@ CREATE TABLE floors (
     channel TEXT NOT NULL,
     position INTEGER NOT NULL,
     PRIMARY KEY (account, channel)
-) STRICT;
+);
 
 CREATE TABLE cursor_revocations (
     subject TEXT PRIMARY KEY,  -- one cursor's digest, or a device's verification method
     issued_until_ms INTEGER NOT NULL
-) STRICT;
+);
 
 CREATE TABLE deliveries (
     position INTEGER PRIMARY KEY AUTOINCREMENT,
     endpoint TEXT NOT NULL,
     item TEXT NOT NULL
-) STRICT;
+);
 CREATE INDEX deliveries_of_endpoint ON deliveries (endpoint, position);
 
 -- Idempotency keys and message ids, with what they first stood for.
@@ -94,12 +94,12 @@ CREATE TABLE identities (
     digest TEXT NOT NULL,
     outcome TEXT NOT NULL,
     PRIMARY KEY (owner, name)
-) STRICT;
+);
 
 CREATE TABLE realms (
     realm_id TEXT PRIMARY KEY,
     history_access TEXT NOT NULL
-) STRICT;
+);
 
 CREATE TABLE streams (
     stream TEXT PRIMARY KEY,  -- its stream_ref as canonical JSON
@@ -107,7 +107,7 @@ CREATE TABLE streams (
     creator TEXT NOT NULL REFERENCES accounts,
     next_position INTEGER NOT NULL,
     head TEXT                 -- NULL until its first Commit
-) STRICT;
+);
 
 CREATE TABLE commits (
     stream TEXT NOT NULL REFERENCES streams,
@@ -117,14 +117,14 @@ CREATE TABLE commits (
     commit_json TEXT NOT NULL,
     event TEXT NOT NULL,
     PRIMARY KEY (stream, position)
-) STRICT;
+);
 
 CREATE TABLE members (
     account TEXT NOT NULL REFERENCES accounts,
     stream TEXT NOT NULL REFERENCES streams,
     floor INTEGER NOT NULL,
     PRIMARY KEY (account, stream)
-) STRICT, WITHOUT ROWID;
+) WITHOUT ROWID;
 CREATE INDEX members_of_stream ON members (stream);
 
 CREATE TABLE current_results (
@@ -133,7 +133,7 @@ CREATE TABLE current_results (
     position INTEGER NOT NULL,
     result TEXT NOT NULL,
     PRIMARY KEY (stream, selector)
-) STRICT;
+);
 
 CREATE TABLE snapshots (
     account TEXT NOT NULL,
@@ -141,7 +141,7 @@ CREATE TABLE snapshots (
     until_ms INTEGER NOT NULL,
     body TEXT NOT NULL,
     PRIMARY KEY (account, snapshot_id)
-) STRICT;
+);
 
 -- The newest snapshot that an account was given with a stream's head at this position.
 CREATE TABLE snapshot_heads (
@@ -150,7 +150,7 @@ CREATE TABLE snapshot_heads (
     position INTEGER NOT NULL,
     snapshot_id TEXT NOT NULL,
     PRIMARY KEY (account, stream, position)
-) STRICT, WITHOUT ROWID;
+) WITHOUT ROWID;
 
 CREATE TABLE bookmarks (
     account TEXT NOT NULL,
@@ -158,11 +158,11 @@ CREATE TABLE bookmarks (
     at_ms INTEGER NOT NULL,
     bookmark TEXT NOT NULL,
     PRIMARY KEY (account, handle)
-) STRICT;
+);
 
 CREATE TABLE keypackage_claims (
     commit_event_id TEXT NOT NULL,
     claim_ref TEXT NOT NULL,
     recipient TEXT NOT NULL REFERENCES devices,
     PRIMARY KEY (commit_event_id, claim_ref)
-) STRICT;
+);
