@@ -23,7 +23,7 @@ from stationcheck.engine.redaction import MARK
 from stationcheck.engine.responses import SMALL_ANSWER_BYTES, OpenResponse, excerpt
 from stationcheck.engine.transcript import transcribe
 from stationcheck.engine.transport import Origin, Transport, origin_of
-from stationcheck.engine.transport_failures import request_failure
+from stationcheck.engine.transport_failures import MOST_HEADER_BYTES, MOST_HEADERS, request_failure
 from stationcheck.engine.waiting import waiting_for
 
 _IDLE_SECONDS = 1  # below any common server's keep-alive, so that it never closes under us
@@ -41,6 +41,8 @@ class Outgoing:
     most_answer_bytes: int = SMALL_ANSWER_BYTES
     confidential: bool = False
     """Its answer may hold keys, so it stays out of every transcript."""
+    meets_challenge: Callable[[Exchange], bool] = lambda _: False
+    """Sees each answer's head. True if that asks for other headers, which `headers` now gives."""
 
 
 class _Response(aiohttp.ClientResponse):
@@ -130,6 +132,9 @@ class HttpClient:
             headers={"User-Agent": f"stationcheck/{__version__}"},
             middlewares=(self._never_resend,),
             response_class=_Response,
+            max_line_size=MOST_HEADER_BYTES,
+            max_field_size=MOST_HEADER_BYTES,
+            max_headers=MOST_HEADERS,
         )
 
     async def _never_resend(

@@ -1,4 +1,4 @@
-"""Waits out a server that asks for it with Retry-After. Nothing else is ever sent twice."""
+"""Sends again what a server turns away with Retry-After or a challenge, and nothing else."""
 
 import asyncio
 import re
@@ -14,12 +14,15 @@ from stationcheck.engine.http import HttpClient, Outgoing
 from stationcheck.engine.racing import StartingGate
 from stationcheck.engine.records import Exchange
 from stationcheck.engine.responses import OpenResponse, Response
+from stationcheck.engine.transport_failures import NO_HTTP_1
 from stationcheck.engine.waiting import explain_delay, seconds_left, waiting_for
 
 _BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
 # These come from load or from a proxy, and say nothing of how the server treats the request.
 _UNAVAILABLE = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
+_WRONG_VERSION = (HTTPStatus.UPGRADE_REQUIRED, HTTPStatus.HTTP_VERSION_NOT_SUPPORTED)
 _BACK_OFF_SECONDS = 0.02  # for each attempt so far, so that "Retry-After: 0" starts no flood
+_MOST_CHALLENGES = 20  # requests of one session may use up each other's nonces
 _RELIEF = "Lift its rate limit for the test, raise --timeout or lower --jobs."
 
 
@@ -35,20 +38,29 @@ async def open_patiently(
     is_expected: Callable[[Response], bool] = lambda _: False,
 ) -> AsyncIterator[OpenResponse]:
     """Yields the server's own answer. `is_expected` may claim a 429 or a 503 as one."""
-    maybe_repeated = False
+    maybe_repeated, challenges = False, 0
     for attempt in count(1):
         async with http.open(outgoing, gate) as answer:
             head, answer.maybe_repeated = answer.head, maybe_repeated
-            limited = head.status == HTTPStatus.TOO_MANY_REQUESTS
+            if head.status in _WRONG_VERSION:
+                raise Inconclusive(f"{head.request} answered {head.status}. {NO_HTTP_1}", head)
+            challenged = outgoing.meets_challenge(head) and challenges < _MOST_CHALLENGES
             evasive = head.status in (*_BUSY, *_UNAVAILABLE) or 300 <= head.status < 400
-            if not evasive or (head.status in _BUSY and is_expected(await answer.whole())):
+            if challenged:
+                await answer.whole()
+                challenges, pause = challenges + 1, 0.0
+            elif not evasive or (head.status in _BUSY and is_expected(await answer.whole())):
                 if gate:
                     gate.served()
                 yield answer
                 return
-            pause = max(_pause_for((await answer.whole()).exchange), attempt * _BACK_OFF_SECONDS)
-        maybe_repeated |= not limited
-        explain_delay(f"The server had made us wait, by {head.status} with Retry-After. {_RELIEF}")
+            else:
+                asked = _pause_for((await answer.whole()).exchange)
+                pause = max(asked, attempt * _BACK_OFF_SECONDS)
+                maybe_repeated |= head.status != HTTPStatus.TOO_MANY_REQUESTS
+                explain_delay(
+                    f"The server had made us wait, by {head.status} with Retry-After. {_RELIEF}"
+                )
         with waiting_for(f"the end of a Retry-After on {head.request}"):
             if gate:
                 gate = await gate.turned_away(pause)

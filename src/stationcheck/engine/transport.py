@@ -14,7 +14,7 @@ Origin = tuple[str, str | None, int | None]
 
 
 def origin_of(url: URL) -> Origin:
-    return url.scheme, url.raw_host, url.port
+    return url.scheme, url.raw_host and url.raw_host.lower(), url.port
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Transport:
 
 def _tls_context(settings: Settings) -> ssl.SSLContext:
     context = ssl.create_default_context()
+    context.set_alpn_protocols(["http/1.1"])  # as aiohttp's own context does
     if settings.ca_file:
         # Python 3.13 began to refuse the casual CAs that test set-ups make, and curl accepts.
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT

@@ -7,6 +7,7 @@ from urllib.parse import quote, urlencode
 
 from stationcheck.arkret.actors.replies import problem_code
 from stationcheck.arkret.actors.sessions import Credentials
+from stationcheck.arkret.protocol.dpop import normal_url
 from stationcheck.arkret.protocol.encoding import from_timestamp, now_ms
 from stationcheck.arkret.registry import OPERATION_HEADER, PATH_PARAMETER, Op, Registry
 from stationcheck.engine.http import HttpClient, Outgoing
@@ -48,6 +49,10 @@ class Link:
     registry: Registry
     clock_offset_ms: int = 0
 
+    def __post_init__(self) -> None:
+        # A Station may rebuild the URL from Host, so that must be spelt as in the proofs.
+        self.url = normal_url(self.url).rstrip("/")
+
     def now_ms(self) -> int:
         """The Station's time, with which everything is signed."""
         return now_ms() + self.clock_offset_ms
@@ -83,6 +88,7 @@ class Link:
             lambda: fixed | credentials.headers(method, url, self.now_ms()),
             request.body,
             LARGE_ANSWER_BYTES if request.op in _LARGE_ANSWERS else SMALL_ANSWER_BYTES,
+            meets_challenge=credentials.meets_challenge,
         )
 
         def is_expected(response: Response) -> bool:
@@ -103,7 +109,8 @@ class Link:
         def headers() -> dict[str, str]:
             return fixed | credentials.headers(method, url.partition("?")[0], self.now_ms())
 
-        return await send_patiently(self.http, Outgoing(method, url, headers, body))
+        outgoing = Outgoing(method, url, headers, body, meets_challenge=credentials.meets_challenge)
+        return await send_patiently(self.http, outgoing)
 
 
 def describe_probe(registry: Registry, url: str) -> Outgoing:

@@ -2,22 +2,29 @@
 
 import secrets
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from typing import Protocol
 
-from stationcheck.arkret.protocol.dpop import make_proof
+from stationcheck.arkret.protocol.dpop import NONCE_HEADER, make_proof
 from stationcheck.arkret.protocol.signing import SigningKey
+from stationcheck.engine.records import Exchange
 
 
 class Credentials(Protocol):
     def headers(self, method: str, url: str, now_ms: int) -> dict[str, str]: ...
 
+    def meets_challenge(self, answer: Exchange) -> bool:
+        """Takes note of an answer. True if it asks for headers that can now be given."""
 
-@dataclass(frozen=True)
+
+@dataclass
 class Session:
     """A DPoP grant with its key or, for a server in development, a Bearer token."""
 
     token: str = field(repr=False)
     proof_key: SigningKey | None = field(repr=False)
+    nonce: str | None = None
+    """The newest that the Station has given (RFC 9449 §9)."""
 
     def headers(self, method: str, url: str, now_ms: int) -> dict[str, str]:
         if self.proof_key is None:
@@ -28,8 +35,18 @@ class Session:
             "htu": url,
             "iat": now_ms // 1000,
         }
-        proof = make_proof(self.proof_key, self.token, claims)
+        proof = make_proof(self.proof_key, self.token, claims, self.nonce)
         return {"Authorization": f"DPoP {self.token}", "DPoP": proof}
+
+    def meets_challenge(self, answer: Exchange) -> bool:
+        nonce = answer.header(NONCE_HEADER)
+        if not nonce or not nonce.isascii() or self.proof_key is None:
+            return False
+        self.nonce = nonce
+        return answer.status == HTTPStatus.UNAUTHORIZED and any(
+            name.lower() == "www-authenticate" and "use_dpop_nonce" in value
+            for name, value in answer.response_headers
+        )
 
 
 @dataclass(frozen=True)
@@ -40,3 +57,6 @@ class FixedHeaders:
 
     def headers(self, method: str, url: str, now_ms: int) -> dict[str, str]:
         return self.fixed
+
+    def meets_challenge(self, answer: Exchange) -> bool:
+        return False
