@@ -17,6 +17,7 @@ from stationcheck.arkret.actors.polling import (
     Done,
     Refused,
     refusal_of,
+    time_for_long_poll,
 )
 from stationcheck.arkret.actors.realms.buckets import Buckets
 from stationcheck.arkret.actors.stream_monitors import MIB, StreamMonitor
@@ -27,7 +28,7 @@ from stationcheck.engine.endings import Inconclusive
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.records import Exchange
 from stationcheck.engine.responses import OpenResponse, Oversized
-from stationcheck.engine.waiting import together, waiting_for
+from stationcheck.engine.waiting import is_set_within, together, waiting_for
 from stationcheck.jsondata import JsonObject, members
 
 _USUAL_BUDGET_BYTES = 4 * MIB
@@ -112,6 +113,17 @@ class Feed:
                 await self.poll(leave=reached)
         given(self.expect(bool(self.of(channel)), f"rows of {channel}", "none"))
 
+    async def all_it_gets(self, enough: Done = lambda: False) -> Self:
+        """For a reader that a Station may refuse, or serve without completing every channel."""
+        with suppress(Refused):
+            async with time_for_long_poll():
+                await self.poll()
+                while len(self.completed) < len(Channel) and not enough():
+                    await self.poll()
+                    if not self.progressed:
+                        break
+        return self
+
     async def wait_for(self, what: str, done: Done) -> None:
         """For what no write of ours is sure to follow. Only the deadline ends this."""
         with waiting_for(what):
@@ -154,9 +166,7 @@ class Feed:
         known, finished = len(self.items) + self.realms.news, asyncio.Event()
 
         async def nudge() -> None:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(finished.wait(), patience)
-            if not finished.is_set():
+            if not await is_set_within(finished, patience):
                 await self.device.given_accepted(Verb.PUT, State(marker))
 
         async def follow() -> None:

@@ -1,6 +1,7 @@
 """What the two long polls share: how they wait, and how they are refused."""
 
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 
 from stationcheck.arkret.actors.replies import Reply
 from stationcheck.arkret.actors.wire import Wire
@@ -8,15 +9,23 @@ from stationcheck.arkret.registry import Op
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.responses import OpenResponse
+from stationcheck.engine.waiting import deadline, seconds_left
 
 Done = Callable[[], bool]
 
 # How long a poll gets to bring news by itself before each marker is written.
 PATIENCE_SECONDS = (0.2, 0.5, 1.5)
-# For a reader to whom no marker is sure to come. What is due to it comes at once.
-SILENCE_SECONDS = 1.0
 EMPTY_ROUND_PAUSE_SECONDS = 0.02
 GAP = ("resync_required", "stream_resync_required", "stream_dropped")
+
+_LONG_POLL_SECONDS = 30
+
+
+def time_for_long_poll() -> AbstractAsyncContextManager[None]:
+    """For a reader to whom no marker is sure to come. Only the Station, by ending a round, can
+    say that it has nothing for that reader, and it may hold the poll first.
+    """
+    return deadline(seconds_left() + _LONG_POLL_SECONDS)
 
 
 class Refused(Blocked):

@@ -18,19 +18,18 @@ from stationcheck.arkret.scenarios.convergence import shows_only, shows_state
 from stationcheck.engine.endings import Inconclusive
 from stationcheck.engine.recorder import first_broken, given
 from stationcheck.engine.records import Exchange
-from stationcheck.engine.waiting import deadline
+from stationcheck.engine.waiting import deadline, seconds_left
 from stationcheck.jsondata import members, show_json
 
 R = TypeVar("R", bound=Reply)
 
-_ANSWER_SECONDS = 10
 FEED_BUDGET_BYTES = 2**25
 
 
 async def unless_lost(request: Awaitable[R]) -> R | None:
     """None if it is not known whether the Station acted on it."""
     try:
-        async with deadline(_ANSWER_SECONDS):
+        async with deadline(seconds_left() / 3):
             reply = await request
     except SessionRefused:
         raise

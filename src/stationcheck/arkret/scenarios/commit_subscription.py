@@ -1,10 +1,9 @@
 """Client Sync §2: the committed-event subscription brings what was chosen, and may be read."""
 
-import asyncio
 from contextlib import suppress
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.polling import GAP, SILENCE_SECONDS, Refused
+from stationcheck.arkret.actors.polling import GAP, Refused
 from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import history
 from stationcheck.arkret.actors.realms.rows import unbroken
@@ -97,10 +96,11 @@ async def commits_of_foreign_realm(case: StationCase) -> None:
         messages += await foreign.post()
         await feed.pass_marker()
         await feed.pass_marker()
-    with suppress(Refused, TimeoutError):
-        await asyncio.wait_for(by_actor.start(), SILENCE_SECONDS)
+    with suppress(Refused):
+        await by_actor.try_start()
         messages += await foreign.post()
-        await asyncio.wait_for(by_actor.pass_marker(), SILENCE_SECONDS)
+        for _ in range(2):
+            await by_actor.try_marker()
     traces = [*traces_of(messages), *(row.id for row in await history(author, foreign))]
     case.check("CS-2-1", untold(traces, feed.frames, "a Realm that the reader is not in"))
     case.check("CS-11-1", untold(traces, by_actor.frames, "a Realm that the reader is not in"))

@@ -8,13 +8,14 @@ from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device, Write
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.replies import Reply
+from stationcheck.arkret.actors.sessions import Credentials
 from stationcheck.arkret.actors.values import State
 from stationcheck.arkret.protocol.encoding import HOUR_MS, from_timestamp
 from stationcheck.engine.endings import Blocked
 from stationcheck.engine.racing import StartingGate
 from stationcheck.engine.recorder import Expectation
 from stationcheck.engine.records import Evidence
-from stationcheck.engine.waiting import together
+from stationcheck.engine.waiting import seconds_left, together
 from stationcheck.jsondata import show_json
 
 T = TypeVar("T")
@@ -31,6 +32,16 @@ def require_all(case: StationCase, clauses: Sequence[str], expectation: Expectat
     for clause in clauses:
         case.check(clause, expectation)
     case.require(clauses[0], expectation)
+
+
+async def intrude(case: StationCase, request: Request, credentials: Credentials) -> Reply:
+    return await case.wire.call(Reply, request, credentials, by_holder=False)
+
+
+def keeps_secret(reply: Reply, state: State) -> Expectation:
+    body = reply.exchange.response_body + show_json(reply.response.json)
+    leaked = state.content["ciphertext"] in body
+    return reply.expect(not leaked, "nothing of the holder's value", "the holder's ciphertext")
 
 
 async def still_shows(reader: Device, state: State, after: Reply) -> Expectation:
@@ -77,10 +88,15 @@ def free_of(traces: Iterable[str], value: object, where: str, *evidence: Evidenc
 
 async def short_lived(attempt: Callable[[int], Awaitable[T | None]]) -> T:
     """Tries ever longer lifetimes, until one outlasts the way to the Station."""
-    for lifetime_ms in (700, 2500, 7000):
-        if (made := await attempt(lifetime_ms)) is not None:
-            return made
-    raise Blocked("the Station refuses whatever expires within 7 s")
+    lifetime_ms = 700
+    while (made := await attempt(lifetime_ms)) is None:
+        if 2 * lifetime_ms > min(seconds_left() * 1000, HOUR_MS):
+            raise Blocked(
+                "the Station refuses whatever would expire before the deadline. "
+                "If it is slow, or demands a longer lifetime, raise --timeout"
+            )
+        lifetime_ms *= 2
+    return made
 
 
 async def until_past(case: StationCase, moment: str) -> None:

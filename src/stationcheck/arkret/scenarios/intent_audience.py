@@ -1,6 +1,5 @@
 """Client Sync §3.3: only the controller's active devices ever learn of an intent."""
 
-import asyncio
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,14 +8,14 @@ from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.drafts import Proposal, given_consumed, given_proposed
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.mail import given_sent
-from stationcheck.arkret.actors.polling import SILENCE_SECONDS, Refused
+from stationcheck.arkret.actors.polling import Refused, time_for_long_poll
 from stationcheck.arkret.actors.stream_monitors import MAX_ITEMS
 from stationcheck.arkret.registry import Channel
 from stationcheck.arkret.scenarios.common import free_of
 from stationcheck.arkret.scenarios.needs import DRAFTS
 from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import scenario
-from stationcheck.engine.waiting import in_turns, meanwhile
+from stationcheck.engine.waiting import in_turns, together
 
 
 def _learns_nothing(feed: Feed, proposals: list[Proposal]) -> Expectation:
@@ -28,26 +27,17 @@ def _learns_nothing(feed: Feed, proposals: list[Proposal]) -> Expectation:
     return first_broken(found)
 
 
+async def _gets_no_intent(feed: Feed, proposals: list[Proposal]) -> Expectation:
+    await feed.all_it_gets(enough=lambda: bool(feed.of(Channel.INTENTS)))
+    return _learns_nothing(feed, proposals)
+
+
 async def _two_intents(agent: Device, phone: Device, realm_id: str | None = None) -> list[Proposal]:
     """One live and one terminal, both shown to the controller."""
     proposals = [await given_proposed(agent, [phone], realm_id=realm_id) for _ in range(2)]
     await given_consumed(phone, proposals[1])
     given(proposals[0].is_in(await Feed(phone).baseline(), "available"))
     return proposals
-
-
-async def _all_it_gets(feed: Feed) -> Feed:
-    """A Station may refuse such a reader, or serve it without completing every channel."""
-    with suppress(Refused):
-        await feed.poll()
-        while len(feed.completed) < len(Channel):
-            try:
-                await asyncio.wait_for(feed.poll(), SILENCE_SECONDS)
-            except TimeoutError:
-                break
-            if not feed.progressed:
-                break
-    return feed
 
 
 @scenario(judges=["CS-3.3-17"], needs=DRAFTS)
@@ -81,7 +71,7 @@ async def hidden_from_agent(case: StationCase) -> None:
     value = await phone.given_value(case.ordinary_key())
     letters = [*await given_sent(laptop, phone), *await given_sent(phone, laptop)]
 
-    feed = await _all_it_gets(Feed(agent))
+    feed = await Feed(agent).all_it_gets()
     case.check("CS-3.3-17", _learns_nothing(feed, proposals))
     private = [value.key, *(each.id for each in letters)]
     everything = [item.value for item in feed.items]
@@ -96,11 +86,8 @@ async def hidden_from_peer(case: StationCase) -> None:
     proposals = await _two_intents(await case.agent(phone.account), phone)
     peer = replace(phone, name="a peer", session=await case.peer_session())
 
-    case.check("CS-3.3-18", _learns_nothing(await _all_it_gets(Feed(peer)), proposals))
-    resumed = following.fork(peer)
-    with suppress(Refused, TimeoutError):
-        await asyncio.wait_for(resumed.poll(), SILENCE_SECONDS)
-    case.check("CS-3.3-18", _learns_nothing(resumed, proposals))
+    for attempt in (Feed(peer), following.fork(peer)):
+        case.check("CS-3.3-18", await _gets_no_intent(attempt, proposals))
 
 
 @scenario(judges=["CS-3.3-16"], needs=[*DRAFTS, "revocation"])
@@ -114,7 +101,7 @@ async def revoked_between_pages(case: StationCase) -> None:
 
     await case.revoke(stolen)
     for attempt in (feed.fork(), Feed(stolen)):
-        case.check("CS-3.3-16", _learns_nothing(await _all_it_gets(attempt), proposals))
+        case.check("CS-3.3-16", await _gets_no_intent(attempt, proposals))
 
 
 @scenario(judges=["CS-3.3-16"], needs=[*DRAFTS, "revocation"])
@@ -124,14 +111,24 @@ async def revoked_while_waiting(case: StationCase) -> None:
     agent = await case.agent(phone.account)
     waiting, witness = await (await Feed(stolen).baseline()).drain(), await Feed(phone).baseline()
 
-    async def keep_polling() -> None:
-        with suppress(Refused):
-            await waiting.wait_for("a refusal", lambda: False)
+    proposals: list[Proposal] = []
 
-    async with meanwhile(keep_polling()):
+    async def revoke_and_propose() -> None:
         await phone.list_keys()  # a round trip, so that the poll gets there first
         await case.revoke(stolen)
         proposal = await given_proposed(agent, [phone])
         given(await witness.arrives("the intent", lambda: bool(proposal.seen_in(witness))))
         await witness.drain()
-    case.check("CS-3.3-16", _learns_nothing(waiting, [proposal]))
+        proposals.append(proposal)
+
+    async def keep_polling() -> None:
+        with suppress(Refused):
+            await waiting.wait_for(
+                "the end of an open poll", lambda: bool(proposals or waiting.of(Channel.INTENTS))
+            )
+            if not waiting.of(Channel.INTENTS):
+                await waiting.poll()
+
+    async with time_for_long_poll():
+        await together([keep_polling(), revoke_and_propose()])
+    case.check("CS-3.3-16", _learns_nothing(waiting, proposals))

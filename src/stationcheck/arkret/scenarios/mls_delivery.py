@@ -1,6 +1,7 @@
 """Client Sync §10.1 and §15: a Commit and its Welcomes are written together or not at all."""
 
 from dataclasses import replace
+from functools import partial
 
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device
@@ -157,7 +158,7 @@ async def commit_public_welcome_private(case: StationCase, hooks: tuple[str, ...
     recipient = await case.agent(phone.account) if hooks else phone
     realm = await _joined(case, founder, phone, recipient)
     live = await given_windows(realm_feed(laptop, realm), realm)
-    following = await CommitFeed(laptop, realm).start()
+    following = await CommitFeed(laptop, realm, add_commit=partial(mls.given_commit, realm)).start()
     commit = await mls.given_commit(realm, recipient)
     (welcome,) = commit.welcomes
 

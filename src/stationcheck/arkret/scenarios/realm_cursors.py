@@ -5,17 +5,18 @@ from contextlib import suppress
 
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.feed import Feed, subscription_refused
-from stationcheck.arkret.actors.polling import Refused
+from stationcheck.arkret.actors.polling import Refused, time_for_long_poll
 from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
 from stationcheck.arkret.actors.realms.reads import discover
-from stationcheck.arkret.actors.realms.streams import Realm, traces_of, untold
+from stationcheck.arkret.actors.realms.streams import Message, Realm, traces_of, untold
 from stationcheck.arkret.actors.realms.subscribing import (
     given_windows,
     realm_feed,
     rows_come,
     selection,
 )
-from stationcheck.arkret.registry import History
+from stationcheck.arkret.actors.values import State
+from stationcheck.arkret.registry import History, Verb
 from stationcheck.arkret.scenarios.cursors import (
     PAST_LONGEST_TTL_MS,
     given_queue_cursor,
@@ -25,7 +26,7 @@ from stationcheck.arkret.scenarios.cursors import (
 from stationcheck.arkret.scenarios.needs import WITH_CIRCLES
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import for_each, scenario
-from stationcheck.engine.waiting import meanwhile
+from stationcheck.engine.waiting import together
 from stationcheck.jsondata import show_json
 
 
@@ -124,18 +125,33 @@ async def removed_while_waiting(case: StationCase) -> None:
     following = await CommitFeed(member, realm).start()
     witness = await given_windows(realm_feed(founder, realm), circle)
 
-    async def keep_polling(subscription: Feed | CommitFeed) -> None:
-        with suppress(Refused):
-            while True:
-                await subscription.poll()
-                await asyncio.sleep(0.01)
+    later: list[Message] = []
+    posted = asyncio.Event()
 
-    async with meanwhile(keep_polling(feed)), meanwhile(keep_polling(following)):
+    async def leave_and_post() -> None:
         await member.list_keys()  # a round trip, so that the polls get there first
         await circle.leave(member)
-        later = await circle.post()
+        later.extend(await circle.post())
         given(await rows_come(witness, later))
         await witness.drain()
+        posted.set()
+        # News for each poll that is still open.
+        await realm.post()
+        await member.given_accepted(Verb.PUT, State(case.ordinary_key()))
+
+    async def follow_account() -> None:
+        with suppress(Refused):
+            await feed.wait_for("the end of an open poll", posted.is_set)
+            await feed.drain()
+
+    async def follow_commits() -> None:
+        with suppress(Refused):
+            await following.until("the end of an open poll", posted.is_set)
+            for _ in range(2):
+                await following.try_marker()
+
+    async with time_for_long_poll():
+        await together([follow_account(), follow_commits(), leave_and_post()])
     frames = [*feed.realms.frames, *following.frames]
     case.check("CS-11-1", untold(traces_of(later), frames, "a Circle that the reader has left"))
 

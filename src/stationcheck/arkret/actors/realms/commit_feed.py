@@ -1,7 +1,7 @@
 """A member who follows ak.self.committed_event.stream.subscribe.v1. Its markers are messages."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Self
 
@@ -15,22 +15,33 @@ from stationcheck.arkret.actors.polling import (
     Done,
     Refused,
     refusal_of,
+    time_for_long_poll,
 )
 from stationcheck.arkret.actors.realms.rows import Row, ascending
 from stationcheck.arkret.actors.realms.streams import Message, Realm, absent_from, shows
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.endings import Inconclusive
 from stationcheck.engine.recorder import Expectation
-from stationcheck.engine.waiting import meanwhile, waiting_for
+from stationcheck.engine.waiting import is_set_within, together, waiting_for
 
 _REFUSING_KINDS = ("resync_required", "unauthorized", "quarantined")
 _MOST_FRAMES = 5000  # no case makes this many Commits
 
 
 class CommitFeed:
-    def __init__(self, reader: Device, *realms: Realm, cursor: str | None = None) -> None:
-        """Markers go to the first Realm, so the reader must be a member there."""
+    def __init__(
+        self,
+        reader: Device,
+        *realms: Realm,
+        cursor: str | None = None,
+        add_commit: Callable[[], Awaitable[object]] | None = None,
+    ) -> None:
+        """Markers go to the first Realm, so the reader must be a member there.
+
+        `add_commit` is for a Realm that takes no plain message.
+        """
         self.reader, self.realms, self.cursor = reader, realms, cursor
+        self._add_commit = add_commit or realms[0].post
         self.selector: dict[str, list[str]] = {"realm_ids": [realm.id for realm in realms]}
         self.frames: list[Frame] = []
         """Without heartbeats."""
@@ -42,15 +53,32 @@ class CommitFeed:
 
     async def start(self) -> Self:
         """Reads the first frame with a cursor. A Station may send none until a Commit comes."""
+        await self._with_new_commits(self.until("a first frame", self._has_started))
+        return self
+
+    async def try_start(self) -> None:
+        """Where none may come: reads until it does, or until the Station ends the round."""
+        async with time_for_long_poll():
+            await self._with_new_commits(self.poll(leave=self._has_started))
+
+    def _has_started(self) -> bool:
+        return any("cursor" in frame.body for frame in self.frames)
+
+    async def _with_new_commits(self, reading: Awaitable[None]) -> None:
+        """The last Commit is awaited: one that was cut off could take effect at any later time."""
+        finished = asyncio.Event()
+
+        async def read() -> None:
+            await reading
+            finished.set()
 
         async def nudge() -> None:
-            for seconds in PATIENCE_SECONDS[1:]:
-                await asyncio.sleep(seconds)
-                await self.realms[0].post()
+            seconds = PATIENCE_SECONDS[1]
+            while not await is_set_within(finished, seconds):
+                await self._add_commit()
+                seconds *= 2
 
-        async with meanwhile(nudge()):
-            await self.until("a first frame", lambda: any("cursor" in f.body for f in self.frames))
-        return self
+        await together([read(), nudge()])
 
     async def is_refused(self) -> Expectation:
         expected = "a refusal (any 4xx, or a terminal frame)"
@@ -64,6 +92,16 @@ class CommitFeed:
     async def pass_marker(self) -> None:
         marker = await self.realms[0].post()
         await self.until("a later message", lambda: not absent_from(self.rows, marker))
+
+    async def try_marker(self) -> None:
+        """Where none may come: reads until it does, or until the Station ends an empty round."""
+        marker = await self.realms[0].post()
+        async with time_for_long_poll():
+            while absent_from(self.rows, marker):
+                known = len(self.rows)
+                await self.poll(leave=lambda: not absent_from(self.rows, marker))
+                if len(self.rows) == known:
+                    return
 
     async def brings(self, messages: Sequence[Message]) -> Expectation:
         """They have failed to come once later markers have, three times, with nothing else."""
