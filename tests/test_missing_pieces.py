@@ -53,6 +53,17 @@ def test_a_missing_operation_is_reported_once_with_its_without(
         assert cli("run", "--url", url, "--without", f"clock,realms,{feature}").code == 0
 
 
+@pytest.mark.parametrize(
+    ("selector", "hook", "paths"),
+    [("CS-9-1", "mls", ["self/events"]), ("queue_outlives_restart", "welcomes", [])],
+)
+def test_a_hook_that_is_left_out_is_never_called(cli, station, selector, hook, paths):
+    proxy = without(f"/v1/{hook}/", *paths)
+    with proxy.before(station) as url:
+        run = cli("run", selector, "--url", url, "--without", hook)
+    assert (run.code, proxy.seen["intercepted"]) == (0, len(paths))
+
+
 @pytest.mark.parametrize("method", ["GET", "PUT", "DELETE"])
 def test_a_missing_account_data_route_blames_no_clause(cli, station, method):
     proxy = without("account_data/", answer=UNROUTED["a framework's page"], method=method)

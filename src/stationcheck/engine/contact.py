@@ -60,7 +60,7 @@ class Contact:
         return Launcher(command, own.folder if own else None, self.secrets, settings.timeout)
 
     @asynccontextmanager
-    async def open(self) -> AsyncIterator[Access]:
+    async def open(self, without: frozenset[str] = frozenset()) -> AsyncIterator[Access]:
         settings, url, start = self.settings, self.settings.url, self.settings.start
         if settings.killable and not url:
             url, start = as_started(self.suite, *settings.reference_arguments)
@@ -101,7 +101,15 @@ class Contact:
                 )
             is_ours = settings.is_embedded or settings.at_reference
             yield Access(
-                url, http, backend, adapter_timeout, self.secrets, server, is_ours, self._options
+                url,
+                http,
+                backend,
+                adapter_timeout,
+                self.secrets,
+                server,
+                is_ours,
+                self._options,
+                without,
             )
 
     def _probes(self, url: str) -> list[Outgoing]:

@@ -1,5 +1,6 @@
 """The control API: an adapter's calls as JSON over HTTP. This is the calling side."""
 
+import secrets
 from http import HTTPStatus
 from typing import Any
 
@@ -11,12 +12,16 @@ from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE
 from stationcheck.jsondata import JsonObject, show_json
 
 PREFIX = "/_conformance/v1/"
+RUN_HEADER = "Stationcheck-Run"
+"""The same on all the calls of one run, so that a shared server can keep runs apart."""
 
 _NOT_SERVED = "Serve the control API there, or name --control-url or --adapter."
 _TOKEN_REFUSED = f"Set {CONTROL_TOKEN_VARIABLE} to the token that it expects."
+_NOT_LOOPBACK = f"Use a loopback URL, or set {CONTROL_TOKEN_VARIABLE} for the server and the run."
 _HINTS: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: _TOKEN_REFUSED,
     HTTPStatus.FORBIDDEN: _TOKEN_REFUSED,
+    HTTPStatus.MISDIRECTED_REQUEST: _NOT_LOOPBACK,
     HTTPStatus.NOT_FOUND: _NOT_SERVED,
     HTTPStatus.METHOD_NOT_ALLOWED: _NOT_SERVED,
     HTTPStatus.NOT_IMPLEMENTED: _NOT_SERVED,
@@ -27,7 +32,7 @@ def control_backend(
     http: HttpClient, control_url: str, token: str | None, *, named: bool
 ) -> Backend:
     """Unless the user has `named` it, a control API that is not there is no error."""
-    headers = {"Content-Type": "application/json"}
+    headers = {"Content-Type": "application/json", RUN_HEADER: secrets.token_hex(16)}
     if token:
         headers["Authorization"] = f"Bearer {token}"
     has_answered = False

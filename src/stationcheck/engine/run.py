@@ -62,6 +62,7 @@ class Runner:
             is_client=not suite.judges_a_server,
         )
         self._describe: JsonObject | None = None
+        self._target: Target | None = None
         self._started_at, self._started = datetime.now(UTC), time.monotonic()
         self._interrupted = False
         self.stopped: str | None = None
@@ -125,6 +126,7 @@ class Runner:
             interrupted=self._interrupted,
             stopped=self.stopped,
             shard=settings.shard,
+            side_effects=tuple(self._target.side_effects if self._target else ()),
             server_log=log,
         )
 
@@ -135,7 +137,7 @@ class Runner:
             opening: Callable[[], Awaitable[Target]], access: Access | None
         ) -> None:
             async with deadline(settings.timeout):
-                target = await opening()
+                self._target = target = await opening()
             if json_size(target.description) <= _LARGEST_DESCRIBE_BYTES:
                 self._describe = target.description
             scheduler = Scheduler(
@@ -151,6 +153,6 @@ class Runner:
         if isinstance(reach, Program):
             await open_and_drive(partial(reach.open_target, self._contact.launcher(reach)), None)
             return
-        async with self._contact.open() as access:
+        async with self._contact.open(self.plan.without) as access:
             work = open_and_drive(partial(reach.open_target, access), access)
             await (access.server.watch_over(work) if access.server else work)

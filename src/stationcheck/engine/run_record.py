@@ -74,4 +74,5 @@ class Run:
     shard_targets: Sequence[Judged] = ()
     """In a merged run, the target of each shard."""
     exploration: Exploration | None = None
+    side_effects: tuple[str, ...] = ()
     server_log: str | None = field(default=None, repr=False)

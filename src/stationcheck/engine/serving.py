@@ -1,7 +1,6 @@
 """Puts a reference server on a socket until it is told to stop."""
 
 import asyncio
-import ipaddress
 import os
 import socket
 import sys
@@ -14,13 +13,14 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
+from stationcheck.engine.control_routes import is_loopback
 from stationcheck.engine.interrupts import unless_stopped
 from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, Given
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import parse_json
 from stationcheck.spec.bundle import Spec
 
-_MAX_REQUEST_LINE_BYTES = 2**15  # a query may hold a long JSON filter
+_MAX_LINE_BYTES = 2**15  # a query may hold a long JSON filter, and a header a long token
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,8 @@ async def _running(build: BuildApp, options: ServeOptions) -> AsyncIterator[str]
             handler_cancellation=True,
             shutdown_timeout=1,
             auto_decompress=False,
-            max_line_size=_MAX_REQUEST_LINE_BYTES,
+            max_line_size=_MAX_LINE_BYTES,
+            max_field_size=_MAX_LINE_BYTES,
         )
         await runner.setup()
         try:
@@ -99,18 +100,11 @@ def _guard_control_api(options: ServeOptions) -> None:
     """It hands out private keys to whoever asks."""
     public_host = options.public_url and urlsplit(options.public_url).hostname
     for host in (options.host, public_host):
-        if host is not None and not _is_loopback(host) and not options.control_token:
+        if host is not None and not is_loopback(host) and not options.control_token:
             raise UsageError(
                 f'"{host}" is not a loopback address, so the control API needs a token. '
                 f"Set {CONTROL_TOKEN_VARIABLE}, here and for the runner."
             )
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -37,12 +37,18 @@ class Access:
     is_reference: bool
     options: Any
     """What the suite has made of its own settings."""
+    without: frozenset[str]
+    """Features that no case may use, even where it could do without them."""
 
 
 class Target(Protocol):
     @property
     def description(self) -> JsonObject:
         """What it says of itself, for the report."""
+
+    @property
+    def side_effects(self) -> Sequence[str]:
+        """What the cases have done to it so far that its other users could notice."""
 
     def lacks(self, feature: str) -> str | None:
         """Why no case that needs it can run, if that is known before one is tried."""

@@ -178,6 +178,7 @@ def remarks(run: Run) -> Iterator[str]:
         yield f"{run.known.file} accounts for {count(listed, 'clause')}."
     if run.judgement.stale:
         yield "The known-failures file is stale. `stationcheck report accept` updates it."
+    yield from run.side_effects
     if trouble := whole_run_trouble(run):
         yield trouble
 

@@ -60,6 +60,7 @@ def merge(shards: list[tuple[Path, Run]]) -> Run:
         seconds=round((ended - started).total_seconds(), 3),
         interrupted=any(run.interrupted for run in runs),
         stopped=stopped or None,
+        side_effects=tuple(dict.fromkeys(each for run in runs for each in run.side_effects)),
         shard=None,
         shard_targets=[run.target for run in runs],
     )

@@ -40,6 +40,7 @@ def run_to_json(run: Run) -> JsonObject:
         outcome=judgement.outcome,
         stopped=run.stopped,
         interrupted=run.interrupted,
+        side_effects=run.side_effects or None,
         seed=run.seed,
         suite=run.suite,
         version=run.version,
@@ -174,6 +175,7 @@ def run_from_json(report: JsonObject) -> Run:
         stopped=report.get("stopped"),
         shard=Shard(**report["shard"]) if "shard" in report else None,
         exploration=Exploration(**report["exploration"]) if "exploration" in report else None,
+        side_effects=tuple(report.get("side_effects", ())),
         shard_targets=[_judged(target) for target in report.get("shard_targets", ())],
     )
 

@@ -25,8 +25,6 @@ from stationcheck.engine.records import Observation
 from stationcheck.engine.waiting import together
 from stationcheck.jsondata import JsonObject, show_json
 
-_CLOCK_SLACK_MS = 30_000
-
 
 @dataclass(frozen=True)
 class Collection:
@@ -154,10 +152,7 @@ class StationCase:
 
     async def after_clock_jump(self, ms: int, device: Device) -> Device:
         """Moves the Station's clock, and gives the device back with a session of the new time."""
-        link, due = self.connection.link, self.connection.link.now_ms() + ms
-        link.set_time((await self.hook(adapter.ADVANCE_CLOCK, ms=ms))["now"])
-        if link.now_ms() < due - _CLOCK_SLACK_MS:
-            raise Inconclusive("adapter call advance_clock moved the time by less than was asked")
+        await self.connection.advance_clock(ms)
         renewed = await self.hook(
             adapter.RENEW_SESSION, account_id=device.account.id, device_id=device.id
         )

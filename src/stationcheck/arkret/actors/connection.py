@@ -23,6 +23,7 @@ _DEFAULT_LIMITS = {
 }
 RESTARTS = {"restart": adapter.RESTART, "kill": adapter.KILL}
 _POLL_SECONDS = 0.1
+_CLOCK_SLACK_MS = 30_000
 
 
 class Connection:
@@ -35,13 +36,16 @@ class Connection:
         self.features = elements(description.body.get("supported_features"))
         self.limits: dict[str, int] = {}
         self.adapter_hooks = frozenset[str]()
-        self._server = access.server
+        self.clock_moved_ms = 0
+        self.clock_is_shared = True
+        """Unless the adapter says that it moves only for this run's accounts."""
+        self._server, self._without = access.server, access.without
         self._adapter_trouble: Unjudged | None = None
         self._accounts: set[str] = set()
 
     @property
     def hooks(self) -> frozenset[str]:
-        return self.adapter_hooks | self.start_hooks
+        return (self.adapter_hooks | self.start_hooks) - self._without
 
     @property
     def start_hooks(self) -> frozenset[str]:
@@ -89,6 +93,15 @@ class Connection:
             raise Inconclusive("adapter call create_device gave a used account for a new one")
         self._accounts.add(show_json(device["account_id"]))
         return device
+
+    async def advance_clock(self, ms: int) -> None:
+        due = self.link.now_ms() + ms
+        self.clock_moved_ms += ms  # a call that fails may have had its effect
+        moved = await self.adapter.call(adapter.ADVANCE_CLOCK, ms=ms)
+        self.clock_is_shared = not moved.get("this_run_only")
+        self.link.set_time(moved["now"])
+        if self.link.now_ms() < due - _CLOCK_SLACK_MS:
+            raise Inconclusive("adapter call advance_clock moved the time by less than was asked")
 
     async def restart(self, hook: str = "restart") -> None:
         if self._server and hook in self.start_hooks:

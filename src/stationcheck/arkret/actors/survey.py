@@ -4,7 +4,7 @@ Only a flawless request can tell, so one is sent, on an account of its own, when
 """
 
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field
 from random import Random
 
@@ -143,8 +143,13 @@ class Survey:
     connection: Connection
     _refusals: dict[Op, Reply | None] = field(default_factory=dict)
 
-    async def ensure_offered(self, doubtful: Reply) -> None:
-        """Raises Blocked, in the same words for every case, if the Station lacks the operation."""
+    async def ensure_offered(self, needs: Collection[str], doubtful: Reply) -> None:
+        """Raises Blocked, in the same words for every case, if the Station lacks the operation.
+
+        A case that does not need the operation's feature only tries it, and takes any refusal.
+        """
+        if doubtful.op in FEATURE_OF and FEATURE_OF[doubtful.op] not in needs:
+            return
         reply = await self.refusal_of(doubtful.op) if doubtful.op in _FLAWLESS else None
         if reply is None or not reply.looks_unrouted:
             return

@@ -1,6 +1,8 @@
 """A Station as the engine's target."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 
 from stationcheck.arkret.actors.case import StationCase
@@ -9,6 +11,7 @@ from stationcheck.arkret.actors.link import Link
 from stationcheck.arkret.actors.replies import SessionRefused
 from stationcheck.arkret.actors.survey import Survey
 from stationcheck.arkret.adapter import HOOKS
+from stationcheck.arkret.protocol.encoding import DAY_MS
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.adapter import NoAdapter
 from stationcheck.engine.endings import Blocked, Inconclusive
@@ -27,16 +30,31 @@ class StationTarget:
     def description(self) -> JsonObject:
         return self.survey.connection.description
 
+    @property
+    def side_effects(self) -> list[str]:
+        connection = self.survey.connection
+        if not connection.clock_moved_ms:
+            return []
+        days = connection.clock_moved_ms / DAY_MS
+        amount = f"{days:.1f} days" if days >= 1 else f"{days * 24:.1f} hours"
+        moved = f"This run moved the Station's clock forward by {amount}"
+        if connection.clock_is_shared:
+            return [f"{moved}, and cannot move it back. To leave it alone, run --without clock."]
+        return [f"{moved}, for its own test accounts only."]
+
     def lacks(self, feature: str) -> str | None:
         connection = self.survey.connection
         absent = feature in HOOKS and feature not in connection.hooks
         return f"the adapter has no {feature} hook" if absent else None
 
-    def new_case(self, recorder: Recorder, random: Random) -> StationCase:
-        return StationCase(self.survey.connection, recorder, random, self.survey.ensure_offered)
+    def new_case(
+        self, recorder: Recorder, random: Random, needs: Collection[str] = ()
+    ) -> StationCase:
+        ensure_offered = partial(self.survey.ensure_offered, needs)
+        return StationCase(self.survey.connection, recorder, random, ensure_offered)
 
     async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
-        playing = self.new_case(recorder, random)
+        playing = self.new_case(recorder, random, case.needs)
         try:
             # The Realm hooks build on `realms`, so its --without covers them all.
             for hook in sorted(case.needs & HOOKS, key=lambda name: (name != "realms", name)):

@@ -1,6 +1,7 @@
 """Session grants, and the DPoP proof that must come with each request."""
 
 import secrets
+import time
 from collections import OrderedDict
 from collections.abc import Mapping
 from urllib.parse import unquote
@@ -18,12 +19,29 @@ _MAX_SKEW_SECONDS = 30
 _GRANT_LIFETIME_MS = 12 * HOUR_MS
 
 
+class SpentProofs:
+    def __init__(self) -> None:
+        self._kept_until: OrderedDict[tuple[str, str], float] = OrderedDict()
+
+    def spend(self, key: str, jti: str) -> bool:
+        """False if it is spent already."""
+        now, kept = time.monotonic(), self._kept_until
+        while kept and next(iter(kept.values())) < now:
+            kept.popitem(last=False)
+        if (key, jti) in kept:
+            return False
+        kept[key, jti] = now + 2 * _MAX_SKEW_SECONDS
+        return True
+
+
 class Sessions:
-    def __init__(self, database: Database, clock: Clock, accounts: Accounts) -> None:
+    def __init__(
+        self, database: Database, clock: Clock, accounts: Accounts, spent: SpentProofs
+    ) -> None:
         self.database = database
         self.clock = clock
         self.accounts = accounts
-        self._spent: OrderedDict[tuple[str, str], float] = OrderedDict()
+        self.spent = spent
 
     def open(self, device: Device) -> JsonObject:
         grant, key = secrets.token_urlsafe(32), SigningKey.generate()
@@ -43,16 +61,19 @@ class Sessions:
         if scheme.lower() != "dpop":
             raise _unauthenticated("send a session grant with the DPoP scheme")
         device, bound_key = self.find(grant)
+        self.check_proof(headers.get("DPoP", ""), grant, bound_key, method, url)
+        return device
+
+    def check_proof(self, proof: str, grant: str, bound_key: str, method: str, url: str) -> None:
         try:
-            key, claims = dpop.read_proof(headers.get("DPoP", ""))
+            key, claims = dpop.read_proof(proof)
         except ValueError:
             raise _unauthenticated("the DPoP proof is missing or is not validly signed") from None
         if key != bound_key or claims.get("ath") != dpop.grant_hash(grant):
             raise _unauthenticated("the DPoP proof does not belong to this grant")
-        if claims.get("htm") != method or unquote(str(claims.get("htu"))) != unquote(url):
+        if claims.get("htm") != method or not _same_url(str(claims.get("htu")), url):
             raise _unauthenticated(f"the DPoP proof is not for {method} {url}")
-        self._spend(key, claims)
-        return device
+        self.check_freshness(key, claims)
 
     def find(self, grant: str) -> tuple[Device, str]:
         """The grant's device, and the thumbprint of the key that it is bound to."""
@@ -65,6 +86,7 @@ class Sessions:
         )
         if not found or not (device := self.accounts.device(found[0])):
             raise _unauthenticated("the session grant is unknown")
+        self.clock.use_time_of(device.account)
         if self.clock.now_ms() >= found[2]:
             raise Refusal("auth_expired", "the session grant has expired")
         self.check_standing(device)
@@ -74,16 +96,20 @@ class Sessions:
         if not device.active:
             raise Refusal("device_revoked", "this key's authorization has ended")
 
-    def _spend(self, key: str, claims: JsonObject) -> None:
+    def check_freshness(self, key: str, claims: JsonObject) -> None:
         now, issued, jti = self.clock.now_ms() / 1000, claims.get("iat"), claims.get("jti")
         earliest, latest = now - _MAX_SKEW_SECONDS, now + _MAX_SKEW_SECONDS
         if not isinstance(issued, int | float) or not earliest <= issued <= latest:
             raise _unauthenticated(f"the DPoP proof's iat is over {_MAX_SKEW_SECONDS} s off")
-        while self._spent and next(iter(self._spent.values())) < now:
-            self._spent.popitem(last=False)
-        if not isinstance(jti, str) or not jti or (key, jti) in self._spent:
+        if not isinstance(jti, str) or not jti or not self.spent.spend(key, jti):
             raise _unauthenticated("the DPoP proof's jti is missing or was used before")
-        self._spent[key, jti] = latest + _MAX_SKEW_SECONDS
+
+
+def _same_url(one: str, other: str) -> bool:
+    try:
+        return unquote(dpop.normal_url(one)) == unquote(dpop.normal_url(other))
+    except ValueError:
+        return False
 
 
 def _unauthenticated(detail: str) -> Refusal:

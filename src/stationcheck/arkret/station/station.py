@@ -7,7 +7,7 @@ from stationcheck.arkret.registry import Registry
 from stationcheck.arkret.station.account_data import AccountData
 from stationcheck.arkret.station.accounts import Accounts
 from stationcheck.arkret.station.changes import Changes
-from stationcheck.arkret.station.clock import Clock
+from stationcheck.arkret.station.clock import Clock, Runs
 from stationcheck.arkret.station.consent import Consent
 from stationcheck.arkret.station.cursors import Cursors
 from stationcheck.arkret.station.database import Database
@@ -39,7 +39,7 @@ from stationcheck.arkret.station.realms.submissions import Submissions
 from stationcheck.arkret.station.realms.welcomes import Welcomes
 from stationcheck.arkret.station.realms.windows import Windows
 from stationcheck.arkret.station.registers import Registers
-from stationcheck.arkret.station.sessions import Sessions
+from stationcheck.arkret.station.sessions import Sessions, SpentProofs
 from stationcheck.arkret.station.set_events import SetEvents
 from stationcheck.arkret.station.subscriptions import Subscriptions
 from stationcheck.arkret.station.tokens import Tokens
@@ -52,10 +52,11 @@ class Station:
         self.registry = registry
         self._file = file
         self._part = Parts(replacements)
+        self._runs, self._spent_proofs = Runs(), SpentProofs()
         self._start()
 
     def restart(self) -> None:
-        """Keeps nothing but the database file."""
+        """Keeps the database file, and only what other users of this process rely on."""
         self.stop()
         self._start()
 
@@ -77,9 +78,9 @@ class Station:
         registry, part = self.registry, self._part
         self.database = database = part(Database)(self._file)
         self.accounts = accounts = part(Accounts)(database)
-        self.clock = clock = Clock(database)
+        self.clock = clock = Clock(database, self._runs)
         self.wakeups = wakeups = Wakeups()
-        self.sessions = part(Sessions)(database, clock, accounts)
+        self.sessions = part(Sessions)(database, clock, accounts, self._spent_proofs)
         self.problems = part(Problems)(registry)
 
         tokens = part(Tokens)(database.value("SELECT token_secret FROM station"))

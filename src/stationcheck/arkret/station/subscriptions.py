@@ -76,7 +76,9 @@ class Subscriptions:
         give_up = time.monotonic() + self.wait_seconds
         while deltas < self.round_deltas and size <= self.round_bytes:
             if self.wakeups.closed:
-                return
+                if not deltas:
+                    yield self.frame("checkpoint", subscription, {})
+                break
             if ending := self.obstacle(reader, place):
                 yield line({"kind": ending})
                 return
@@ -92,7 +94,7 @@ class Subscriptions:
             else:
                 yield self.frame("checkpoint", subscription, {})
                 break
-        if subscription.catchup and not self.wakeups.closed:
+        if subscription.catchup:
             yield self.frame("catchup_complete", subscription, {})
 
     def news(self, subscription: Subscription) -> JsonObject:

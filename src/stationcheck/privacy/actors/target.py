@@ -30,6 +30,10 @@ class ServiceTarget:
         stores = {name: url.kind for name, url in self.scanner.stores.items()}
         return {"hooks": sorted(self.hooks), "stores": stores}
 
+    @property
+    def side_effects(self) -> list[str]:
+        return []
+
     def lacks(self, feature: str) -> str | None:
         if feature == "stores" and not self.scanner.stores:
             return "no --store is named"

@@ -23,6 +23,10 @@ class ClientTarget:
     launcher: Launcher
     description: JsonObject
 
+    @property
+    def side_effects(self) -> list[str]:
+        return []
+
     def lacks(self, feature: str) -> str | None:
         declared = [name.lower() for name in self.description["capabilities"]]
         if feature in declared:

@@ -14,7 +14,7 @@ from stationcheck.arkret.station.messages import Device, Kind, Refusal
 from stationcheck.arkret.station.records import Write
 from stationcheck.arkret.station.registers import TOMBSTONE_RETENTION_MS
 from stationcheck.arkret.station.station import Station
-from stationcheck.engine.control_routes import BadCall
+from stationcheck.engine.control_routes import BadCall, calling_run
 from stationcheck.jsondata import JsonObject
 
 SECOND_STATION_PATH = "/second-station"
@@ -146,7 +146,7 @@ class AccountControl(
     async def advance_clock(self, ms: int) -> JsonObject:
         for station in (self.station, self.second):
             station.clock.advance(int(ms))
-        return {"now": self.station.clock.timestamp()}
+        return {"now": self.station.clock.timestamp(), "this_run_only": bool(calling_run.get())}
 
     async def renew_session(self, account_id: JsonObject, device_id: str) -> JsonObject:
         return {"session": self.station.sessions.open(self._device(account_id, device_id))}
@@ -170,6 +170,7 @@ class AccountControl(
 def _enrol(
     station: Station, account: str, name: str, hpke_key_digest: str | None = None
 ) -> JsonObject:
+    station.clock.add_to_run(account)
     device = station.accounts.add_device(account, name, hpke_key_digest)
     return {
         "account_id": device.account_id,
