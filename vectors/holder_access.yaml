@@ -9,3 +9,6 @@ cases:
   - {id: anonymous_caller, scenario: anonymous_caller}
   - {id: no_session, scenario: no_session}
   - {id: stolen_grant, scenario: stolen_grant}
+  - {id: stolen_grant_on_stream, scenario: stolen_grant_on_stream}
+  - {id: stolen_grant_on_queue, scenario: stolen_grant_on_queue}
+  - {id: other_actor, scenario: other_actor}

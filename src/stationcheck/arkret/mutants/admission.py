@@ -1,13 +1,16 @@
-"""Faults in admitting a write's Event."""
+"""Faults in admitting a session, or a write's Event."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from stationcheck.arkret.protocol.dpop import read_proof
 from stationcheck.arkret.protocol.events import identify, proof_verifies
+from stationcheck.arkret.protocol.ids import account_actor
 from stationcheck.arkret.registry import Verb
 from stationcheck.arkret.station.messages import Device, Refusal, Request
 from stationcheck.arkret.station.records import Write
+from stationcheck.arkret.station.sessions import Sessions
 from stationcheck.arkret.station.set_events import SetEvents
 from stationcheck.engine.faults import mutant
 from stationcheck.jsondata import JsonObject
@@ -22,6 +25,57 @@ class SignatureReplacesSession(SetEvents):
     def check_author(self, event: JsonObject, caller: Device) -> None:
         signer = self.accounts.device(event["producer_proof"]["verification_method"])
         super().check_author(event, signer or caller)
+
+
+@mutant(breaks="AD-1-2")
+class ProofNeverRead(Sessions):
+    """Takes a DPoP grant as it would a Bearer token."""
+
+    def check_proof(self, proof: str, grant: str, bound_key: str, method: str, url: str) -> None:
+        pass
+
+
+@mutant(breaks="AD-1-2")
+class AnyKeyProves(Sessions):
+    """Verifies a DPoP proof under the key that it carries, whichever the grant is bound to."""
+
+    def check_proof(self, proof: str, grant: str, bound_key: str, method: str, url: str) -> None:
+        with suppress(ValueError):
+            bound_key = read_proof(proof)[0]
+        super().check_proof(proof, grant, bound_key, method, url)
+
+
+@mutant(breaks="AD-1-2")
+class ProofsNeverAge(Sessions):
+    """Checks neither a DPoP proof's iat nor its jti."""
+
+    def check_freshness(self, key: str, claims: JsonObject) -> None:
+        pass
+
+
+@mutant(breaks="AD-1-2")
+class StreamSkipsProof(Sessions):
+    """Guards the account stream with a check of its own, which reads only the grant."""
+
+    def check_proof(self, proof: str, grant: str, bound_key: str, method: str, url: str) -> None:
+        if not url.endswith("/account/subscribe"):
+            super().check_proof(proof, grant, bound_key, method, url)
+
+
+@mutant(breaks="AD-1-2")
+class IgnoresActor(SetEvents):
+    """Takes the account from the session, and never compares the Event's actor_id with it."""
+
+    def admit(self, request: Request, verb: Verb) -> Write:
+        event, caller = self.unwrap(request, verb), request.caller
+        self.check_id(event)
+        signer = self.accounts.device(event["producer_proof"]["verification_method"])
+        if not signer or signer.account != caller.account or not signer.active:
+            raise Refusal("signature_invalid", "the signer is no active device of the session's")
+        if not proof_verifies(event, signer.public_key):
+            raise Refusal("signature_invalid", "the producer proof does not verify")
+        self.check_author(event | {"actor_id": account_actor(caller.account_id)}, caller)
+        return replace(self.to_write(event, request), account=caller.account)
 
 
 @mutant(breaks="AD-5.1-8")

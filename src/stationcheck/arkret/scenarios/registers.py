@@ -1,6 +1,5 @@
 """Account Data §5.1 and §5.3: one register for each account and key."""
 
-from dataclasses import replace
 from random import Random
 
 from stationcheck.arkret.actors.case import StationCase
@@ -118,12 +117,6 @@ async def accounts_apart(case: StationCase, row: KeyRow) -> None:
         case.require("AD-5.1-1", (await bob.read(bobs.key)).shows(bobs))
         bobs = await bob.given_accepted(Verb.PUT, bobs)
         case.require("AD-5.1-1", (await ann.read(anns.key)).shows(anns))
-
-    elsewhere = bob.account.id | {"station_id": "ak:did_core:web:elsewhere.example.net"}
-    namesake = replace(bob, account=replace(bob.account, id=elsewhere))
-    reply = await bob.send(namesake.prepare(Verb.DELETE, bobs.key, bobs.revision))
-    expected = "a refusal of an Event by the same principal at another Station"
-    case.recorder.watch("WIRE-ACTOR", reply.expect(not reply.ok, expected))
 
 
 @scenario(judges=["AD-5.1-5"], may_fail=["AD-5.1-1"], needs=["gc"])
