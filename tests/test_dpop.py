@@ -90,7 +90,9 @@ def demanding_nonces(url, lasting):
 @pytest.mark.parametrize("lasting", [1000, 25])
 def test_a_nonce_challenge_is_answered(cli, station, lasting):
     with demanding_nonces(station, lasting) as url:
-        run = cli("run", "stolen_grant*", "race[create]", "--url", url, "--jobs", 2)
+        run = cli(
+            "run", "stolen_grant*", "overheard_proof", "race[create]", "--url", url, "--jobs", 2
+        )
     assert (run.code, set(run.verdicts.values())) == (0, {"pass"})
 
 

@@ -12,3 +12,5 @@ cases:
   - {id: stolen_grant_on_stream, scenario: stolen_grant_on_stream}
   - {id: stolen_grant_on_queue, scenario: stolen_grant_on_queue}
   - {id: other_actor, scenario: other_actor}
+  - {id: overheard_proof, scenario: overheard_proof}
+  - {id: stranger_as_delegate, scenario: stranger_as_delegate}

@@ -61,6 +61,9 @@ class StationCase:
     async def device(self, name: str = "phone") -> Device:
         return (await self.devices(name))[0]
 
+    async def another_device(self, account: Account, name: str) -> Device:
+        return self._device(name, account, await self.connection.create_device(account.id))
+
     def invented_device(self) -> Device:
         """Of an account that nobody made. It takes no adapter, and has no session that works."""
         did = ids.webvh_did(secrets.token_bytes(32), "nobody.example.net")

@@ -1,5 +1,6 @@
 """Faults in admitting a session, or a write's Event."""
 
+import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -46,11 +47,23 @@ class AnyKeyProves(Sessions):
 
 
 @mutant(breaks="AD-1-2")
-class ProofsNeverAge(Sessions):
-    """Checks neither a DPoP proof's iat nor its jti."""
+class ProofsCanBeReplayed(Sessions):
+    """Checks a DPoP proof's iat, but remembers no jti."""
 
     def check_freshness(self, key: str, claims: JsonObject) -> None:
-        pass
+        super().check_freshness(key, claims | {"jti": secrets.token_hex(16)})
+
+
+@mutant(breaks="AD-1-2")
+class DelegationTakenOnTrust(SetEvents):
+    """Lets whoever executed_by names sign for the actor, and never looks the authorization up."""
+
+    def verify(self, event: JsonObject, caller: Device) -> None:
+        is_delegate = event.get("executed_by") == account_actor(caller.account_id)
+        if is_delegate and proof_verifies(event, caller.public_key):
+            self.check_id(event)
+        else:
+            super().verify(event, caller)
 
 
 @mutant(breaks="AD-1-2")

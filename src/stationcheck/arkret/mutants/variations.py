@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
+from stationcheck.arkret.protocol.dpop import grant_hash
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.arkret.station.account_data import AccountData
 from stationcheck.arkret.station.key_policy import KeyPolicy
@@ -112,6 +113,18 @@ class StrictRequests(SetEvents):
         if request.query or (write.event and "body" in write.event["payload"]):
             raise Refusal("param_invalid", "unexpected parameter or member")
         return write
+
+
+@variation(touches=["holder_access"])
+class EndsMisusedGrants(Sessions):
+    """Ends a session whose grant has come with a proof that it refuses."""
+
+    def check_proof(self, proof: str, grant: str, bound_key: str, method: str, url: str) -> None:
+        try:
+            super().check_proof(proof, grant, bound_key, method, url)
+        except Refusal:
+            self.database.execute("DELETE FROM sessions WHERE grant_hash = ?", (grant_hash(grant),))
+            raise
 
 
 @variation(touches=["holder_access"])

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from stationcheck.arkret.actors.case import StationCase
-from stationcheck.arkret.actors.devices import Device
+from stationcheck.arkret.actors.devices import Device, carrying
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.replies import Listing
 from stationcheck.arkret.actors.sessions import Credentials, FixedHeaders, Session
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import KeyRow, Op, Verb
 from stationcheck.arkret.scenarios.common import (
     intrude,
@@ -16,6 +18,7 @@ from stationcheck.arkret.scenarios.common import (
     refused_without_effect,
     still_shows,
 )
+from stationcheck.engine.recorder import given
 from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.jsondata import JsonObject
 
@@ -25,7 +28,9 @@ async def stranger_reads(case: StationCase, row: KeyRow) -> None:
     """Another account gets nothing of a value by get, by list or from conflict details."""
     phone, stranger = await case.device(), await case.device("a stranger")
     await case.given_working(stranger)
-    state = await phone.given_value(case.fresh_key(row))
+    write = phone.prepare(Verb.PUT, case.fresh_key(row), expecting=0)
+    given((await phone.send(write)).accepted())
+    state = await phone.given_shown(write.outcome)
     await phone.list_keys()  # so that a cache shared by mistake is warm
 
     case.check("AD-1-2", keeps_secret(await stranger.read(state.key), state))
@@ -35,6 +40,8 @@ async def stranger_reads(case: StationCase, row: KeyRow) -> None:
             stale = signer.prepare(verb, state.key, expecting=7)
             reply = await intrude(case, stale.request, stranger.session)
             case.check("AD-1-2", keeps_secret(reply, state))
+    # The answer to an exact retry is the entry, and is not for whoever overheard the write.
+    case.check("AD-1-2", (await intrude(case, write.request, stranger.session)).refused())
 
 
 _IMPOSTORS: dict[str, Callable[[Device, Device], Device]] = {
@@ -57,6 +64,26 @@ async def stranger_writes(
     for verb in Verb:
         write = impostor(phone, stranger).prepare(verb, state.key, state.revision)
         reply = await intrude(case, write.request, stranger.session)
+        case.require("AD-1-2", await refused_without_effect(reply, phone, state))
+    await stranger.given_accepted(Verb.DELETE, strangers)
+
+
+@scenario(judges=["AD-1-2"])
+async def stranger_as_delegate(case: StationCase, row: KeyRow) -> None:
+    """Another account cannot write by claiming, with a made-up grant, to act for the holder."""
+    phone, stranger = await case.device(), await case.device("a stranger")
+    state = await phone.given_value(case.fresh_key(row))
+    strangers = await stranger.given_value(state.key)
+    delegate = replace(stranger, account=phone.account)
+    authorization = content_id("event", case.random.randbytes(32))
+
+    for verb in Verb:
+        payload = delegate.prepare(verb, state.key, state.revision).event["payload"]
+        event = delegate.sign(
+            payload, executed_by=stranger.account.actor_id, authorization_ref=authorization
+        )
+        request = Request(verb.op, state.key, encode(carrying(event)))
+        reply = await intrude(case, request, stranger.session)
         case.require("AD-1-2", await refused_without_effect(reply, phone, state))
     await stranger.given_accepted(Verb.DELETE, strangers)
 

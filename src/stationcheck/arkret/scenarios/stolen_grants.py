@@ -1,19 +1,23 @@
-"""Account Data §1: who has a device's DPoP grant, and not its key, is no device of the holder's."""
+"""Account Data §1: who has a device's DPoP grant, and not its key, is no device of the holder's.
+
+A Station may end a grant that it sees misused. So each theft has a victim of its own, and the
+holder goes on with a device that nobody has robbed.
+"""
 
 import secrets
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Coroutine
+from dataclasses import replace
 
 from stationcheck.arkret.actors.case import StationCase
 from stationcheck.arkret.actors.devices import Device
 from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.actors.link import Request
 from stationcheck.arkret.actors.sessions import Session
+from stationcheck.arkret.actors.thieves import THEFTS, altered, overhearing
 from stationcheck.arkret.actors.values import State
-from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u, from_b64u
-from stationcheck.arkret.protocol.signing import SigningKey, jws_segment
-from stationcheck.arkret.registry import KeyRow, Op, Verb
+from stationcheck.arkret.protocol.encoding import HOUR_MS
+from stationcheck.arkret.protocol.signing import SigningKey
+from stationcheck.arkret.registry import Channel, KeyRow, Op, Verb
 from stationcheck.arkret.scenarios.common import (
     free_of,
     intrude,
@@ -21,171 +25,150 @@ from stationcheck.arkret.scenarios.common import (
     refused_without_effect,
     still_shows,
 )
-from stationcheck.engine.recorder import Expectation, given
+from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import scenario
 from stationcheck.engine.waiting import together
-from stationcheck.jsondata import parse_json
-
-Headers = dict[str, str]
-Sign = Callable[..., Headers]
-"""Gives the right headers for the request at hand. Keywords replace what they are made of."""
-
-_NO_DPOP = "the adapter's sessions are Bearer tokens, which have no key"
 
 
-@dataclass
-class _Altered(Session):
-    """It answers a nonce challenge as any session does, so that no challenge is the refusal."""
-
-    alter: Callable[[Sign], Headers] = lambda sign: sign()
-
-    def headers(self, method: str, url: str, now_ms: int) -> Headers:
-        return self.alter(partial(super().headers, method=method, url=url, now_ms=now_ms))
+async def _victims(case: StationCase, phone: Device) -> list[Device]:
+    """One for each theft. None if the adapter's sessions are Bearer tokens, which have no key."""
+    count = len(THEFTS) if phone.session.proof_key else 0
+    return await together(case.another_device(phone.account, "a victim") for _ in range(count))
 
 
-def _altered(session: Session, alter: Callable[[Sign], Headers]) -> Session:
-    return _Altered(session.token, session.proof_key, session.nonce, alter)
-
-
-def _unsigned(sign: Sign) -> Headers:
-    headers = sign()
-    return headers | {"DPoP": f"{headers['DPoP'].rpartition('.')[0]}.{b64u(bytes(64))}"}
-
-
-def _with_alg_none(sign: Sign) -> Headers:
-    headers = sign()
-    header, claims, _ = headers["DPoP"].split(".")
-    unsecured = jws_segment(parse_json(from_b64u(header)) | {"alg": "none"})
-    return headers | {"DPoP": f"{unsecured}.{claims}."}
-
-
-async def _overheard(case: StationCase, phone: Device, key: str, age_ms: int = 0) -> Session:
-    """The headers of a read that the holder's device has sent."""
-    link, sent = case.wire.link, Headers()
-
-    def keep(sign: Sign) -> Headers:
-        sent.update(sign(now_ms=link.now_ms() - age_ms))
-        return sent
-
-    await intrude(case, Request(Op.GET, key), _altered(phone.session, keep))
-    return _altered(phone.session, lambda _: sent)
-
-
-async def _thefts(case: StationCase, phone: Device) -> dict[str, Session]:
-    """What can be made of one overheard request, and of an account of one's own."""
-    real, thief = phone.session, await case.device("a thief")
-    new_key, as_bearer = Session(real.token, SigningKey.generate()), f"Bearer {real.token}"
-    return {
-        "no proof": _altered(real, lambda sign: {"Authorization": sign()["Authorization"]}),
-        "the Bearer scheme": Session(real.token, None),
-        "the Bearer scheme and a proof by another key": _altered(
-            new_key, lambda sign: sign() | {"Authorization": as_bearer}
-        ),
-        "a proof by another key": new_key,
-        "a proof by another session's key": Session(real.token, thief.session.proof_key),
-        "another session's own proof": _altered(
-            thief.session, lambda sign: sign() | {"Authorization": f"DPoP {real.token}"}
-        ),
-        "a proof with a bad signature": _altered(real, _unsigned),
-        'a proof with alg "none"': _altered(real, _with_alg_none),
-        "the used proof of another request": await _overheard(case, phone, case.ordinary_key()),
-    }
-
-
-def _naming(theft: str, expectation: Expectation) -> Expectation:
-    return replace(expectation, expected=f"{expectation.expected}, for a stolen grant with {theft}")
+async def _try_thefts(
+    case: StationCase,
+    victims: list[Device],
+    attempt: Callable[[Device, Session], Coroutine[None, None, Expectation]],
+) -> None:
+    if not victims:
+        case.recorder.not_applicable("AD-1-2", "the adapter's sessions are Bearer tokens")
+        return
+    own = (await case.device("a thief")).session
+    outcomes = await together(
+        attempt(victim, steal(victim.session, own))
+        for victim, steal in zip(victims, THEFTS.values(), strict=True)
+    )
+    for theft, outcome in zip(THEFTS, outcomes, strict=True):
+        expected = f"{outcome.expected}, for a stolen grant with {theft}"
+        case.require("AD-1-2", replace(outcome, expected=expected))
 
 
 @scenario(judges=["AD-1-2"])
 async def stolen_grant(case: StationCase, row: KeyRow) -> None:
     """Who has a device's grant but none of its keys can neither read nor write."""
-    phone = await case.device()
-    state = await phone.given_value(case.fresh_key(row))
-    forger = replace(phone, name="a thief", signing_key=SigningKey.generate())
-    stolen = Session(phone.session.token, phone.session.proof_key and SigningKey.generate())
-
+    phone, laptop = await case.devices("phone", "laptop")
+    state = await laptop.given_value(case.fresh_key(row))
+    forger = replace(laptop, name="a thief", signing_key=SigningKey.generate())
+    stolen = Session(laptop.session.token, laptop.session.proof_key and SigningKey.generate())
     for verb in Verb:
         reply = await intrude(case, forger.prepare(verb, state.key, state.revision).request, stolen)
         case.require("AD-1-2", await refused_without_effect(reply, phone, state))
-    state = await phone.given_written(Verb.PUT, state)
-    if not phone.session.proof_key:
-        return
 
-    # A conflict shows the value too.
-    stale = [phone.prepare(verb, state.key, expecting=7).request for verb in Verb]
-    thefts = await _thefts(case, phone)
-    for request in (Request(Op.GET, state.key), Request(Op.LIST), *stale):
-        replies = await together(intrude(case, request, each) for each in thefts.values())
-        for theft, reply in zip(thefts, replies, strict=True):
-            case.require("AD-1-2", _naming(theft, keeps_secret(reply, state)))
-    for verb in Verb:
-        write = phone.prepare(verb, state.key, state.revision)
-        replies = await together(intrude(case, write.request, each) for each in thefts.values())
-        for theft, reply in zip(thefts, replies, strict=True):
-            case.require("AD-1-2", _naming(theft, reply.refused()))
-        case.require("AD-1-2", await still_shows(phone, state, replies[0]))
+    async def read_and_write(victim: Device, thief: Session) -> Expectation:
+        await victim.given_shown(state)
+        # A conflict shows the value too.
+        stale = [victim.prepare(verb, state.key, expecting=7).request for verb in Verb]
+        for request in (Request(Op.GET, state.key), Request(Op.LIST), *stale):
+            if not (secret := keeps_secret(await intrude(case, request, thief), state)):
+                return secret
+        writes = [victim.prepare(verb, state.key, state.revision).request for verb in Verb]
+        replies = [await intrude(case, request, thief) for request in writes]
+        refused = first_broken(reply.refused() for reply in replies)
+        return refused and await still_shows(phone, state, replies[-1])
 
-    await _try_misused_proofs(case, phone, state)
-    await phone.given_accepted(Verb.DELETE, state)
-
-
-async def _try_misused_proofs(case: StationCase, phone: Device, state: State) -> None:
-    """It takes the holder's key to make one of these, or it serves only for a moment."""
-    real, link, reading = phone.session, case.wire.link, Request(Op.GET, state.key)
-    url = link.url_of(Op.GET, state.key)
-    misuses = {
-        "a proof used before": await _overheard(case, phone, state.key),
-        "a proof for another grant": _altered(
-            replace(real, token=secrets.token_urlsafe(32)),
-            lambda sign: sign() | {"Authorization": f"DPoP {real.token}"},
-        ),
-        "a proof for another method": _altered(real, lambda sign: sign(method="PUT")),
-        "a proof for another URL": _altered(real, lambda sign: sign(url=f"{url}x")),
-        "a proof an hour old": _altered(real, lambda sign: sign(now_ms=link.now_ms() - HOUR_MS)),
-    }
-    replies = await together(intrude(case, reading, each) for each in misuses.values())
-    for what, reply in zip(misuses, replies, strict=True):
-        case.recorder.watch("WIRE-DPOP", reply.expect(not reply.ok, f"a refusal of {what}"))
-
-    # With neither check, one overheard read can be repeated for as long as the grant lasts.
-    old = await intrude(case, reading, await _overheard(case, phone, state.key, age_ms=HOUR_MS))
-    case.check("AD-1-2", _naming("a used proof that is an hour old", keeps_secret(old, state)))
+    if victims := await _victims(case, phone):
+        await _try_thefts(case, victims, read_and_write)
+    await phone.given_written(Verb.PUT, state)
 
 
 @scenario(judges=["AD-1-2"], needs=["stream"])
 async def stolen_grant_on_stream(case: StationCase) -> None:
-    """Nor does a stolen grant bring a value by the account stream."""
+    """Nor does a stolen grant bring a value by the account stream, anew or from a cursor."""
     phone = await case.device()
+    victims = await _victims(case, phone)
+    feeds = await together(Feed(victim).baseline() for victim in victims)
+    cursors = {feed.device.id: feed.cursor for feed in feeds}
     state = await phone.given_value(case.ordinary_key())
-    await Feed(phone).baseline()
-    if not phone.session.proof_key:
-        case.recorder.not_applicable("AD-1-2", _NO_DPOP)
-        return
 
-    thefts = await _thefts(case, phone)
-    feeds = await together(Feed(replace(phone, session=s)).all_it_gets() for s in thefts.values())
-    for theft, feed in zip(thefts, feeds, strict=True):
-        values = [item.value for item in feed.items]
-        evidence = [item.exchange for item in feed.items if item.key == state.key] or feed.last
-        secret = free_of([state.content["ciphertext"]], values, "the stream", *evidence)
-        case.check("AD-1-2", _naming(theft, secret))
+    async def subscribe(victim: Device, thief: Session) -> Expectation:
+        async def attempt(feed: Feed) -> Expectation:
+            await feed.all_it_gets(enough=lambda: bool(feed.of(Channel.EVENTS)))
+            traces = [state.content["ciphertext"]]
+            found = (free_of(traces, i.value, "the stream", i.exchange) for i in feed.items)
+            return first_broken(found)
+
+        robbed = replace(victim, session=thief)
+        return await attempt(Feed(robbed, cursors[victim.id])) and await attempt(Feed(robbed))
+
+    await _try_thefts(case, victims, subscribe)
 
 
 @scenario(judges=["AD-1-2"], needs=["queue"])
 async def stolen_grant_on_queue(case: StationCase) -> None:
     """Nor does it bring one by an update hint in the device's queue."""
-    phone, laptop = await case.devices("phone", "laptop")
-    state = await laptop.given_value(case.ordinary_key())
-    listing = Request(Op.LIST_DELIVERIES)
-    given((await phone.send(listing)).accepted())
-    if not phone.session.proof_key:
-        case.recorder.not_applicable("AD-1-2", _NO_DPOP)
-        return
+    phone = await case.device()
+    victims = await _victims(case, phone)
+    state = await phone.given_value(case.ordinary_key())
 
-    thefts = await _thefts(case, phone)
-    replies = await together(intrude(case, listing, each) for each in thefts.values())
-    for theft, reply in zip(thefts, replies, strict=True):
-        if case.check("AD-1-2", _naming(theft, keeps_secret(reply, state))):
-            case.recorder.watch(
-                "WIRE-DPOP", _naming(theft, reply.expect(not reply.ok, "a refusal"))
-            )
+    async def list_queue(victim: Device, thief: Session) -> Expectation:
+        given((await victim.send(Request(Op.LIST_DELIVERIES))).accepted())
+        reply = await intrude(case, Request(Op.LIST_DELIVERIES), thief)
+        if secret := keeps_secret(reply, state):
+            expected = "a refusal of a stolen grant at the queue"
+            case.recorder.watch("WIRE-DPOP", reply.expect(not reply.ok, expected))
+        return secret
+
+    await _try_thefts(case, victims, list_queue)
+
+
+@scenario(judges=["AD-1-2"])
+async def overheard_proof(case: StationCase, row: KeyRow) -> None:
+    """A proof that has been used, with whatever answer, reads nothing for whoever overheard it."""
+    phone, *victims = await case.devices("phone", "laptop", "tablet", "watch")
+    if not phone.session.proof_key:
+        case.recorder.not_applicable("AD-1-2", "the adapter's sessions are Bearer tokens")
+        return
+    key = case.fresh_key(row)
+    # The first is refused, the second is served, and the third is of another key.
+    requests = (Request(Op.GET, key), Request(Op.LIST), Request(Op.GET, case.ordinary_key()))
+    replays = []
+    for victim, request in zip(victims, requests, strict=True):
+        used, replay = overhearing(victim.session)
+        (await intrude(case, request, used)).ensure_served()
+        await victim.list_keys()  # so that it is not the session's newest proof
+        replays.append(replay)
+    state = await phone.given_value(key)
+
+    for replay, request in zip(replays, (*requests[:2], requests[0]), strict=True):
+        secret = keeps_secret(await intrude(case, request, replay), state)
+        case.check("AD-1-2", replace(secret, expected=f"{secret.expected}, for a used proof"))
+    await _try_misdirected_proofs(case, phone, state)
+
+
+async def _try_misdirected_proofs(case: StationCase, phone: Device, state: State) -> None:
+    """Nobody has seen these unused proofs but their maker, so to accept one is only a lapse."""
+    link = case.wire.link
+    misuses: dict[str, Callable[[Session], Session]] = {
+        "for another grant": lambda real: altered(
+            replace(real, token=secrets.token_urlsafe(32)),
+            lambda sign: sign() | {"Authorization": f"DPoP {real.token}"},
+        ),
+        "for another method": lambda real: altered(real, lambda sign: sign(method="PUT")),
+        "for a longer URL": lambda real: altered(
+            real, lambda sign: sign(url=f"{link.url_of(Op.GET, state.key)}x")
+        ),
+        "for a shorter URL": lambda real: altered(
+            real, lambda sign: sign(url=link.url_of(Op.LIST))
+        ),
+        "an hour old": lambda real: altered(
+            real, lambda sign: sign(now_ms=link.now_ms() - HOUR_MS)
+        ),
+    }
+
+    async def attempt(what: str) -> None:
+        session = misuses[what]((await case.another_device(phone.account, "a victim")).session)
+        reply = await intrude(case, Request(Op.GET, state.key), session)
+        case.recorder.watch("WIRE-DPOP", reply.expect(not reply.ok, f"a refusal of a proof {what}"))
+
+    await together(map(attempt, misuses))
