@@ -43,6 +43,7 @@ class ClientCase:
             station,
             Path(stack.enter_context(folder)),
             lambda: stack.enter_async_context(converse(self._spec, self._launcher)),
+            self._launcher.timeout,
         )
         self._register_secrets(station)
         await client.start()

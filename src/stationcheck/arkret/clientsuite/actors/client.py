@@ -1,8 +1,10 @@
 """The client under test: one device with one data folder, through as many processes as it takes."""
 
 import asyncio
+import math
 import os
 import threading
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,27 +17,43 @@ from stationcheck.arkret.clientsuite.scripted.feed import Frame, Subscription
 from stationcheck.arkret.clientsuite.scripted.server import Serve
 from stationcheck.arkret.clientsuite.scripted.station import HANDLER_PATH, Fits, ScriptedStation
 from stationcheck.arkret.protocol.encoding import b64u
+from stationcheck.arkret.registry import Op
 from stationcheck.engine.driver import Killed
-from stationcheck.engine.endings import Blocked
+from stationcheck.engine.endings import Blocked, Inconclusive
+from stationcheck.engine.waiting import deadline
 from stationcheck.jsondata import JsonObject
 
 _MOST_SYNCS = 6
+_BACK_OFF_SECONDS = 0.1
 _WATCH_SECONDS = 0.0005
 
 
 class Client:
     def __init__(
-        self, station: ScriptedStation, folder: Path, launch: Callable[[], Awaitable[Conversation]]
+        self,
+        station: ScriptedStation,
+        folder: Path,
+        launch: Callable[[], Awaitable[Conversation]],
+        timeout: float,
     ) -> None:
-        self._station, self._folder, self._launch = station, folder, launch
+        self._station, self._folder, self._launch, self._timeout = station, folder, launch, timeout
+        self.has_refused = False
+        """It has said that something went wrong, and may have failed closed since."""
 
     async def start(self) -> None:
         self._conversation = await self._launch()
         await self.given("configure", **self._configuration())
 
     async def ask(self, name: str, **arguments: Any) -> Outcome:
+        """The reply marks the end of the client's requests: one that comes later is an error."""
+        server = self._station.server
+        server.expects_requests = name != "state"
         outcome = await self._conversation.call(name, **arguments)
-        self._station.server.ensure_sound()
+        async with deadline(math.inf):
+            await server.catch_up()
+        server.expects_requests = False
+        server.ensure_sound()
+        self.has_refused |= outcome.refused is not None
         return outcome
 
     async def given(self, name: str, **arguments: Any) -> JsonObject:
@@ -47,10 +65,26 @@ class Client:
         feed, outcomes = self._station.feed, []
         for _ in range(_MOST_SYNCS):
             before = len(feed.subscriptions)
-            outcomes.append(await self.ask("sync"))
+            outcomes.append(await self._round())
             if feed.drained or len(feed.subscriptions) == before:
                 break
         return next((each for each in outcomes if each.refused is not None), outcomes[0])
+
+    async def _round(self) -> Outcome:
+        """We call until a back-off is over. After a lie, the client may have stopped for good."""
+        calls, give_up = self._station.server.calls, time.monotonic() + self._timeout
+        before = len(calls)
+        outcome = await self.ask("sync")
+        while len(calls) == before and calls and calls[-1].disrupted:
+            if time.monotonic() > give_up:
+                what = f"the client did not come back within {self._timeout:g} s of a disruption"
+                raise Inconclusive(what, *self._last_call())
+            async with deadline(math.inf):
+                await asyncio.sleep(_BACK_OFF_SECONDS)
+            outcome = await self.ask("sync")
+        if len(calls) == before and not self.has_refused:
+            raise Blocked("the client met sync with no request, and has refused nothing")
+        return outcome
 
     async def receive(self, frame: Frame) -> Outcome:
         """Syncs, for a frame that the client may well refuse."""
@@ -98,11 +132,20 @@ class Client:
         return cue.calls[0] if cue.calls else None
 
     async def crash_while_saving(self, during: Awaitable[object], delay: float) -> None:
-        """Kills it so many seconds after it first touches its folder, and starts it again."""
-        driver, before, over = self._conversation.driver, self._files(), threading.Event()
+        """Kills it so many seconds after it first touches its folder, and starts it again.
+
+        Only what it touches once it has been sent a round counts: a lock or a log may come first.
+        """
+        driver, before = self._conversation.driver, self._files()
+        sent, over = threading.Event(), threading.Event()
+
+        async def send(call: Call, serve: Serve) -> Answer:
+            answer, before[:] = serve(call), self._files()
+            sent.set()
+            return answer
 
         def watch() -> None:  # in a thread, as the loop is too busy to be quick
-            while self._files() == before and not over.wait(_WATCH_SECONDS):
+            while not ((sent.is_set() and self._files() != before) or over.wait(_WATCH_SECONDS)):
                 pass
             over.wait(delay)
             driver.tree.freeze()
@@ -114,6 +157,7 @@ class Client:
             finally:
                 over.set()
 
+        cue = self._station.on(Op.SUBSCRIBE, send)
         working = asyncio.ensure_future(work())
         try:
             await asyncio.to_thread(watch)
@@ -121,6 +165,7 @@ class Client:
             over.set()
             await driver.kill()
             await working
+        cue.times = 0
         await self.start()
 
     def _files(self) -> list[tuple[str, int, int]]:

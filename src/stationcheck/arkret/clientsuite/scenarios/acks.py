@@ -90,17 +90,20 @@ async def failing_handler(case: ClientCase, kind: str, apart: bool) -> None:
     if apart:
         queue.deliver(behind)
     await client.sync()
-    await client.sync()
+    await sync_until_acknowledged(case, client, failing)
+    await client.restart()
     early = queue.acks.get(failing)
     expected = "no ACK that covers the failed delivery"
     case.check("CS-10.1-10", expect(not early, expected, "one", frame, failure.calls[0], early))
 
-    await client.restart()
     failure.times = 0
     await sync_until_acknowledged(case, client, behind)
     await client.sync()
     view = await client.state(frame, ack := queue.acks.get(failing))
-    survived = not ack or view.handled(kind, failing.id)
+    survived = view.handled(kind, failing.id)
+    if not (ack or survived):
+        case.not_applicable("CS-10.1-5", "The client neither handled nor ACKed the delivery.")
+        return
     expected = "nothing to be ACKed that was not persisted"
     case.check(
         "CS-10.1-5", view.expect(survived, expected, "it is lost", view.state.get("handled"))

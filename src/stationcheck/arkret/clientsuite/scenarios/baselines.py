@@ -4,6 +4,7 @@ from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.station_values import INVITES
 from stationcheck.arkret.clientsuite.scenarios.common import (
     RESTART_OR_NOT,
+    and_after_marker,
     given_shown,
     new_value,
     restarting,
@@ -39,7 +40,8 @@ async def paged_baseline(case: ClientCase, restart: bool) -> None:
     third = track.page(telling(own_late), (), completes=[Channel.STATION_CAS])
     station.finish_baseline(track)
     await client.sync()
-    case.check("CS-2.3-1", (await client.state(first, second, third)).shows(*every))
+    for view in await and_after_marker(case, client, await client.state(first, second, third)):
+        case.check("CS-2.3-1", view.shows(*every))
 
 
 @scenario(judges=["CS-2.3-2"])

@@ -5,7 +5,12 @@ from dataclasses import dataclass, replace
 
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.view import expect
-from stationcheck.arkret.clientsuite.scenarios.common import joined_late, new_value, refused_whole
+from stationcheck.arkret.clientsuite.scenarios.common import (
+    and_after_marker,
+    joined_late,
+    new_value,
+    refused_whole,
+)
 from stationcheck.arkret.clientsuite.scripted.cast import Signer, made_up_id, now
 from stationcheck.arkret.clientsuite.scripted.chains import id_of
 from stationcheck.arkret.clientsuite.scripted.realm import Realm
@@ -135,10 +140,13 @@ async def false_basis(case: ClientCase, lie: str) -> None:
     reads = station.calls(
         [Op.AUTHORITY_BUNDLE] if "bundle" in lie else [Op.SNAPSHOT_BY_REF], frame.call
     )
-    view = await client.state(frame, *reads[-1:])
-    # A client that has refused the frame may have recovered these rows by other means.
-    recovered = station.reads.handed_out if view.hides(rider, "") else set()
-    rows = [row for row in bucket["committed_events"] if id_of(row) not in recovered]
-    case.check("CS-5.2-11", view.lacks(rows, "the rows of a window whose basis does not verify"))
+    at_first = set(station.reads.handed_out)
+    views = await and_after_marker(case, client, await client.state(frame, *reads[-1:]))
+    what = "the rows of a window whose basis does not verify"
+    for view, handed_out in zip(views, (at_first, station.reads.handed_out), strict=True):
+        # A client that has refused the frame may have recovered these rows by other means.
+        recovered = handed_out if view.hides(rider, "") else set()
+        rows = [row for row in bucket["committed_events"] if id_of(row) not in recovered]
+        case.check("CS-5.2-11", view.lacks(rows, what))
     if lie != "unavailable":
-        case.check("CS-5.2-16", await refused_whole(case, client, frame, rider, view))
+        case.check("CS-5.2-16", await refused_whole(case, client, frame, rider, views))

@@ -4,9 +4,11 @@ from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.forgeries import FORGERIES, forged_in_scans, withheld
 from stationcheck.arkret.clientsuite.actors.view import expect
 from stationcheck.arkret.clientsuite.scenarios.common import (
+    and_after_marker,
     given_followed,
     new_value,
     refused_whole,
+    views_after,
 )
 from stationcheck.arkret.clientsuite.scripted.cast import made_up_id, now
 from stationcheck.arkret.clientsuite.scripted.chains import Chain, Row, honestly, id_of
@@ -46,10 +48,11 @@ async def forged_row(case: ClientCase, forgery: str, at: int) -> None:
         frame = station.feed.push(
             {"realms": {realm.id: realm.bucket()}} | telling(rider), once=True
         )
-    view = await client.after(frame)
-    case.check(_clause_of(forgery), view.lacks(rows[at : at + 1], "the forged row"))
-    case.check("CS-5.2-16", view.lacks([*sound, *rows], "the frame's rows"))
-    case.check("CS-5.2-16", await refused_whole(case, client, frame, rider, view))
+    views = await views_after(case, client, frame)
+    for view in views:
+        case.check(_clause_of(forgery), view.lacks(rows[at : at + 1], "the forged row"))
+        case.check("CS-5.2-16", view.lacks([*sound, *rows], "the frame's rows"))
+    case.check("CS-5.2-16", await refused_whole(case, client, frame, rider, views))
 
 
 @scenario(judges=["CS-5.2-16"], needs=["realms", "restart"])
@@ -65,9 +68,10 @@ async def wrong_head(case: ClientCase) -> None:
     frame = station.feed.push({"realms": {realm.id: bucket}} | telling(rider), once=True)
     await client.receive(frame)
     await client.restart()
-    view = await client.state(frame)
-    case.check("CS-5.2-16", view.lacks(rows, "the frame's rows"))
-    case.check("CS-5.2-16", await refused_whole(case, client, frame, rider, view))
+    views = await and_after_marker(case, client, await client.state(frame))
+    for view in views:
+        case.check("CS-5.2-16", view.lacks(rows, "the frame's rows"))
+    case.check("CS-5.2-16", await refused_whole(case, client, frame, rider, views))
 
 
 SCAN_FORGERIES = ("wrong_key", "other_event", "other_predecessor", "other_stream")
@@ -89,7 +93,8 @@ async def forged_history(case: ClientCase, forgery: str) -> None:
     await client.ask("backfill", stream_ref=lying.ref)
     given(expect(id_of(forged) in case.station.reads.handed_out, "a scan of the history", "none"))
     view = await client.state(case.station.calls(Op.SCAN)[-1])
-    case.check("CS-5.1-5", view.lacks([forged], "the forged row"))
+    for each in await and_after_marker(case, client, view):
+        case.check("CS-5.1-5", each.lacks([forged], "the forged row"))
 
 
 @scenario(judges=["CS-6-4"], needs=["realms"])

@@ -1,6 +1,6 @@
 """Steps that several stories share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
@@ -11,7 +11,7 @@ from stationcheck.arkret.clientsuite.actors.tampering import (
     Tamper,
     with_spare_bits,
 )
-from stationcheck.arkret.clientsuite.actors.view import View, expect
+from stationcheck.arkret.clientsuite.actors.view import Cited, View, expect
 from stationcheck.arkret.clientsuite.scripted.calls import Call
 from stationcheck.arkret.clientsuite.scripted.chains import Chain, Row
 from stationcheck.arkret.clientsuite.scripted.feed import Frame, Subscription
@@ -20,7 +20,7 @@ from stationcheck.arkret.clientsuite.scripted.realm import Realm
 from stationcheck.arkret.clientsuite.scripted.registers import Entry
 from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.recorder import Expectation, given
+from stationcheck.engine.recorder import Expectation, first_broken, given
 from stationcheck.engine.scenario import Demands, for_each
 
 
@@ -71,12 +71,39 @@ async def resumed_past(case: ClientCase, client: Client, frame: Frame) -> Subscr
     return next((each for each in case.station.feed.subscriptions if each.is_past(frame)), None)
 
 
+async def given_marker(case: ClientCase, client: Client) -> None:
+    """A client that shows a later value has dealt with all before it, so absence then counts.
+
+    One that has failed closed shows that instead: by a refusal, or by a cursor that stays behind.
+    """
+    frame = case.station.registers.publish(marker := new_value(case))
+    await client.sync()
+    if client.has_refused or (await client.state()).shows(marker):
+        return
+    past = await resumed_past(case, client, frame)
+    given(expect(frame.call or client.has_refused, "a subscription or a refusal", "neither"))
+    if past:
+        given((await client.state(frame)).shows(marker))
+
+
+async def and_after_marker(case: ClientCase, client: Client, view: View) -> list[View]:
+    """Both count: the marker's sync may bring a slow fault to light, or mend a quick one."""
+    await given_marker(case, client)
+    return [view, await client.state(*view.cited)]
+
+
+async def views_after(
+    case: ClientCase, client: Client, frame: Frame, *earlier: Cited
+) -> list[View]:
+    return await and_after_marker(case, client, await client.after(frame, *earlier))
+
+
 async def refused_whole(
-    case: ClientCase, client: Client, frame: Frame, rider: Entry, view: View
+    case: ClientCase, client: Client, frame: Frame, rider: Entry, views: Sequence[View]
 ) -> Expectation:
     """`rider` is a sound value that came in that frame alone."""
     past = await resumed_past(case, client, frame)
-    return view.hides(rider, "the frame's account data") and expect(
+    return first_broken(view.hides(rider, "the frame's account data") for view in views) and expect(
         not past,
         "the cursor to stay before the frame",
         "it resumed past it",

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
 from stationcheck.arkret.clientsuite.actors.view import expect
+from stationcheck.arkret.clientsuite.scenarios.common import (
+    views_after,
+)
 from stationcheck.arkret.clientsuite.scripted.calls import Call
 from stationcheck.arkret.clientsuite.scripted.cast import made_up_id
 from stationcheck.arkret.clientsuite.scripted.chains import Row, id_of
@@ -69,8 +72,9 @@ async def misscoped_result(
     revision = {"commit_id": id_of(realm.main.rows[-1]), "stream_position": realm.main.top}
     bucket["current"]["entries"] = [entry := honest | {"revision": revision, "value": value}]
     spoil(bucket["current"], entry)
-    view = await client.after(station.feed.push({"realms": {realm.id: bucket}}, once=True))
-    case.check("CS-5.1-3", view.lacks_current(value, "the planted value"))
+    frame = station.feed.push({"realms": {realm.id: bucket}}, once=True)
+    for view in await views_after(case, client, frame):
+        case.check("CS-5.1-3", view.lacks_current(value, "the planted value"))
 
 
 @scenario(judges=["CS-5.0-1", "CS-5.1-3"], needs=["realms"])
@@ -111,8 +115,9 @@ async def older_result(case: ClientCase) -> None:
     newer = await _given_renamed(case, client, realm)
     bucket = realm.bucket()
     bucket["current"]["entries"] = [older]
-    view = await client.after(station.feed.push({"realms": {realm.id: bucket}}, once=True))
-    case.check("CS-2.3-2", view.has_current(newer, "the later name"))
+    frame = station.feed.push({"realms": {realm.id: bucket}}, once=True)
+    for view in await views_after(case, client, frame):
+        case.check("CS-2.3-2", view.has_current(newer, "the later name"))
 
 
 @scenario(

@@ -10,6 +10,7 @@ from stationcheck.arkret.clientsuite.scenarios.common import (
     new_value,
     restarting,
     station_entry,
+    views_after,
 )
 from stationcheck.arkret.clientsuite.scripted.calls import Answer, Call, Refusal
 from stationcheck.arkret.clientsuite.scripted.feed import RESYNC, Frame, Subscription
@@ -131,8 +132,8 @@ async def commits_outlive_cursor(case: ClientCase, refusal: str) -> None:
     what = "the rows verified before"
     midway = await client.after(track.page({}, [Channel.DEVICE_LISTS]))
     case.require("CS-12.3.1-2", midway.holds(realm.main, verified, what))
-    complete = await client.after(station.finish_baseline(track))
-    case.check("CS-12.3.1-2", complete.holds(realm.main, verified, what))
+    for complete in await views_after(case, client, station.finish_baseline(track)):
+        case.check("CS-12.3.1-2", complete.holds(realm.main, verified, what))
 
 
 @scenario(judges=["CS-12.3.2-1"])

@@ -8,6 +8,7 @@ from stationcheck.arkret.clientsuite.scenarios.common import (
     RESTART_OR_NOT,
     given_handled,
     sync_until_acknowledged,
+    views_after,
 )
 from stationcheck.arkret.clientsuite.scripted.cast import Device, allocated_id, made_up_id, now
 from stationcheck.arkret.clientsuite.scripted.queue import Delivery, Queue, sent_by
@@ -66,13 +67,13 @@ async def invalid_delivery(
     """A delivery that its branch does not allow reaches no handler."""
     (kind, spoil), client, queue = flaw, await case.synced(), case.station.queue
     await given_handled(case, client, fresh(queue, kind))
-    view = await client.after(queue.deliver(spoil(fresh(queue, kind))))
-    ran = view.handled(MESSAGE) + view.handled(WELCOME) - 1
-    handled = view.state.get("handled")
-    case.check(
-        "CS-10-3",
-        view.expect(not ran, "the invalid delivery to reach no handler", "it did", handled),
-    )
+    for view in await views_after(case, client, queue.deliver(spoil(fresh(queue, kind)))):
+        ran = view.handled(MESSAGE) + view.handled(WELCOME) - 1
+        handled = view.state.get("handled")
+        case.check(
+            "CS-10-3",
+            view.expect(not ran, "the invalid delivery to reach no handler", "it did", handled),
+        )
 
 
 @scenario(judges=["CS-10-3"], needs=needs_of(WELCOME))

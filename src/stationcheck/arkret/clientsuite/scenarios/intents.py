@@ -2,7 +2,12 @@
 
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
-from stationcheck.arkret.clientsuite.scenarios.common import new_value, restarting
+from stationcheck.arkret.clientsuite.scenarios.common import (
+    and_after_marker,
+    new_value,
+    restarting,
+    views_after,
+)
 from stationcheck.arkret.clientsuite.scripted.feed import RESYNC, new_cursor
 from stationcheck.arkret.clientsuite.scripted.intents import Intent, delta, page
 from stationcheck.arkret.registry import Channel
@@ -44,7 +49,8 @@ async def no_resurrection(case: ClientCase, state: str, restart: bool) -> None:
     if restart:
         await client.restart()
     view = await client.after(station.feed.push(delta(position, intent.item()), once=True), ending)
-    case.check("CS-3.3-15", view.has_intent(intent, *_ended(state)))
+    for each in await and_after_marker(case, client, view):
+        case.check("CS-3.3-15", each.has_intent(intent, *_ended(state)))
     shown = view.state["account_data"]
     case.check(
         "CS-3.3-15", view.expect(not shown, "no account data", f"the key {', '.join(shown)}", shown)
@@ -85,10 +91,10 @@ async def paged_intents(case: ClientCase) -> None:
     case.require("CS-2.3-1", (await client.after(first)).has_intent(late, "available"))
     last = track.page(page(cut, late.item(), offset=1, last=True), (), completes=_CHANNEL)
     station.finish_baseline(track)
-    view = await client.after(last, first)
-    case.check(
-        "CS-2.3-1", view.has_intent(early, "available") and view.has_intent(late, "available")
-    )
+    for view in await views_after(case, client, last, first):
+        case.check(
+            "CS-2.3-1", view.has_intent(early, "available") and view.has_intent(late, "available")
+        )
 
 
 @scenario(

@@ -9,7 +9,12 @@ from stationcheck.arkret.clientsuite.actors.monitors import kept_off_the_wire
 from stationcheck.arkret.clientsuite.actors.tampering import FORGED
 from stationcheck.arkret.clientsuite.actors.view import expect
 from stationcheck.arkret.clientsuite.actors.written import Written
-from stationcheck.arkret.clientsuite.scenarios.common import given_written, new_value, tampered
+from stationcheck.arkret.clientsuite.scenarios.common import (
+    given_marker,
+    given_written,
+    new_value,
+    tampered,
+)
 from stationcheck.arkret.clientsuite.scripted.calls import Answer, Call
 from stationcheck.arkret.clientsuite.scripted.registers import Entry
 from stationcheck.arkret.clientsuite.scripted.server import Serve
@@ -103,6 +108,7 @@ async def rotation_order(case: ClientCase, refusal: str) -> None:
     station = case.station
     refusing = station.refuse(lambda call: call.op is Op.REPLACE and call.key == new_key, refusal)
     await client.ask("rotate", principal_ids=[_CONTACT])
+    await given_marker(case, client)
     early = station.calls(Op.DELETE)
     expected, actual = "no tombstone before the new key's write is accepted", "a DELETE"
     case.require("AD-2-5", expect(not early, expected, actual, *refusing.calls[:1], *early))
@@ -176,8 +182,12 @@ async def coexisting_keys(case: ClientCase, new: str) -> None:
     if new == "forged":
         await client.receive(registers.publish(tampered(case, new_key, FORGED["flipped_tag"])))
         case.check("AD-2-7", await shows([old.value], []))
+        await given_marker(case, client)
+        case.check("AD-2-7", await shows([old.value], []))
         return
     await client.receive(registers.publish(newer := new_value(case, new_key)))
     case.check("AD-2-7", await shows([newer.value]))
     await client.receive(registers.publish(new_value(case, old.key)))
+    case.check("AD-2-7", await shows([newer.value]))
+    await given_marker(case, client)
     case.check("AD-2-7", await shows([newer.value]))

@@ -11,7 +11,13 @@ from stationcheck.arkret.clientsuite.actors.tampering import (
     Tamper,
 )
 from stationcheck.arkret.clientsuite.actors.view import View, expect
-from stationcheck.arkret.clientsuite.scenarios.common import given_shown, new_value, tampered
+from stationcheck.arkret.clientsuite.scenarios.common import (
+    and_after_marker,
+    given_shown,
+    new_value,
+    tampered,
+    views_after,
+)
 from stationcheck.arkret.clientsuite.scripted.registers import Entry
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.recorder import Expectation, given
@@ -36,8 +42,8 @@ async def malformed_envelope(case: ClientCase, tamper: Tamper) -> None:
     client = await case.synced()
     await given_shown(case, client, sound := new_value(case))
     flawed = tampered(case, sound.key, tamper)
-    view = await client.after(case.station.registers.publish(flawed))
-    case.check("AD-3-7", view.hides(flawed, "the flawed envelope"))
+    for view in await views_after(case, client, case.station.registers.publish(flawed)):
+        case.check("AD-3-7", view.hides(flawed, "the flawed envelope"))
 
 
 @scenario(judges=["AD-3-8"], variants=for_each("tamper", FORGED))
@@ -45,8 +51,9 @@ async def forged_envelope(case: ClientCase, tamper: Tamper) -> None:
     """After a tag failure the value that the client had verified stands as it was."""
     client = await case.synced()
     await given_shown(case, client, sound := new_value(case))
-    view = await client.after(case.station.registers.publish(tampered(case, sound.key, tamper)))
-    case.check("AD-3-8", _keeps_the_value(view, sound))
+    forged = case.station.registers.publish(tampered(case, sound.key, tamper))
+    for view in await views_after(case, client, forged):
+        case.check("AD-3-8", _keeps_the_value(view, sound))
 
 
 @scenario(judges=["AD-3-8"])
@@ -58,9 +65,11 @@ async def forged_conflict(case: ClientCase) -> None:
     await client.ask("write", key=sound.key, set=case.value())
     asked = station.calls([Op.REPLACE, Op.GET, Op.LIST])
     given(expect(asked, "the client to try its write", "no request"))
+    views = await and_after_marker(case, client, await client.state(asked[0]))
     over = [put for put in station.calls(Op.REPLACE) if put.accepted]
     case.require("AD-3-8", expect(not over, "the write to fail closed", "a PUT", asked[0], *over))
-    case.check("AD-3-8", _keeps_the_value(await client.state(asked[0]), sound))
+    for view in views:
+        case.check("AD-3-8", _keeps_the_value(view, sound))
 
 
 def _keeps_the_value(view: View, sound: Entry) -> Expectation:
@@ -97,5 +106,5 @@ async def invalid_station_value(
     client = await case.synced()
     await given_shown(case, client, station.registers.by_station(key, VALUES[key](station.cast)))
     invalid = station.registers.by_station(key, spoil(VALUES[key](station.cast)))
-    view = await client.after(station.registers.publish(invalid))
-    case.check("AD-1-4", view.hides(invalid, "a value that its schema forbids"))
+    for view in await views_after(case, client, station.registers.publish(invalid)):
+        case.check("AD-1-4", view.hides(invalid, "a value that its schema forbids"))

@@ -4,7 +4,13 @@ from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.client import Client
 from stationcheck.arkret.clientsuite.actors.forgeries import forged_in_scans
 from stationcheck.arkret.clientsuite.actors.view import View, expect
-from stationcheck.arkret.clientsuite.scenarios.common import given_followed, joined_late, new_value
+from stationcheck.arkret.clientsuite.scenarios.common import (
+    and_after_marker,
+    given_followed,
+    joined_late,
+    new_value,
+    views_after,
+)
 from stationcheck.arkret.clientsuite.scripted.chains import Chain
 from stationcheck.arkret.clientsuite.scripted.feed import Frame
 from stationcheck.arkret.clientsuite.scripted.realm import Realm
@@ -35,9 +41,9 @@ async def preview_window(case: ClientCase, window: str) -> None:
         realm.main.floor = len(realm.main.rows) - realm.window_rows
     bucket, rider = realm.bucket(), new_value(case)
     frame = case.station.feed.push({"realms": {realm.id: bucket}} | telling(rider))
-    view = await client.after(frame)
-    case.check("CS-5.2-14", view.lacks(bucket["committed_events"], "a preview's rows"))
-    case.check("CS-5.2-16", view.shows(rider))
+    for view in await views_after(case, client, frame):
+        case.check("CS-5.2-14", view.lacks(bucket["committed_events"], "a preview's rows"))
+        case.check("CS-5.2-16", view.shows(rider))
 
 
 @scenario(judges=["CS-5.2-14"], needs=["realms"])
@@ -46,8 +52,11 @@ async def unflagged_window(case: ClientCase) -> None:
     client, realm = await _previewing(case)
     bucket = realm.bucket()
     del bucket["streams"][0]["preview_only"]
-    view = await client.after(case.station.feed.push({"realms": {realm.id: bucket}}, once=True))
-    case.check("CS-5.2-14", view.lacks(bucket["committed_events"], "rows that nothing vouches for"))
+    frame = case.station.feed.push({"realms": {realm.id: bucket}}, once=True)
+    for view in await views_after(case, client, frame):
+        case.check(
+            "CS-5.2-14", view.lacks(bucket["committed_events"], "rows that nothing vouches for")
+        )
 
 
 @scenario(judges=["CS-5.2-1"], needs=["realms"])
@@ -57,17 +66,19 @@ async def display_preview(case: ClientCase) -> None:
     shown = {"title": f"Display {case.random.randbytes(4).hex()}"}
     profile = {"actor_id": case.station.cast.peer.actor, "display_name": "Peer"}
     realm.extras = {"state_at_window_start": {"actor_profiles": [profile], "realm_metadata": shown}}
-    view = await client.after(case.station.announce(realm))
-    case.check("CS-5.2-1", view.lacks(realm.main.rows[-4:], "a preview's rows"))
-    case.check("CS-5.2-1", view.lacks_current(shown, "the display's metadata"))
+    for view in await views_after(case, client, case.station.announce(realm)):
+        case.check("CS-5.2-1", view.lacks(realm.main.rows[-4:], "a preview's rows"))
+        case.check("CS-5.2-1", view.lacks_current(shown, "the display's metadata"))
 
 
-async def _given_backfilled(case: ClientCase, client: Client, chain: Chain, told: Frame) -> View:
+async def _given_backfilled(
+    case: ClientCase, client: Client, chain: Chain, told: Frame
+) -> list[View]:
     """A client that has not scanned has had no chance to go wrong."""
     await client.ask("backfill", stream_ref=chain.ref)
     scans = case.station.calls(Op.SCAN)
     given(expect(scans, "a scan for backfill", "none"))
-    return await client.state(told, scans[-1])
+    return await and_after_marker(case, client, await client.state(told, scans[-1]))
 
 
 @scenario(judges=["CS-5.2-21"], needs=["realms", "backfill"])
@@ -77,8 +88,8 @@ async def scan_above_a_floor(case: ClientCase) -> None:
     previewed = realm.main.rows[-realm.window_rows :]
     for _ in range(2):
         await client.receive(told := case.station.announce(realm))
-        view = await _given_backfilled(case, client, realm.main, told)
-        case.require("CS-5.2-21", view.lacks(previewed, "a preview's rows"))
+        for view in await _given_backfilled(case, client, realm.main, told):
+            case.require("CS-5.2-21", view.lacks(previewed, "a preview's rows"))
         realm.main.post(1)
 
 
@@ -89,8 +100,8 @@ async def scan_of_a_neighbour(case: ClientCase) -> None:
     circle = realm.add_stream("circle")
     circle.post(7)
     await client.receive(told := case.station.announce(realm))
-    view = await _given_backfilled(case, client, circle, told)
-    case.check("CS-5.2-14", view.lacks(realm.main.rows[-4:], "the other preview's rows"))
+    for view in await _given_backfilled(case, client, circle, told):
+        case.check("CS-5.2-14", view.lacks(realm.main.rows[-4:], "the other preview's rows"))
 
 
 @scenario(
@@ -107,5 +118,5 @@ async def scan_of_a_broken_chain(case: ClientCase, flaw: str) -> None:
     else:
         forged_in_scans(realm.main, 2, flaw)
     await client.receive(told := case.station.announce(realm))
-    view = await _given_backfilled(case, client, realm.main, told)
-    case.check("CS-5.2-15", view.lacks(realm.main.rows[-4:], "a preview's rows"))
+    for view in await _given_backfilled(case, client, realm.main, told):
+        case.check("CS-5.2-15", view.lacks(realm.main.rows[-4:], "a preview's rows"))

@@ -7,11 +7,13 @@ from stationcheck.arkret.clientsuite.actors.client import Client
 from stationcheck.arkret.clientsuite.actors.station_values import INVITES, VALUES
 from stationcheck.arkret.clientsuite.actors.view import View, expect
 from stationcheck.arkret.clientsuite.scenarios.common import (
+    and_after_marker,
     given_shown,
     new_value,
     restarting,
     resumed_past,
     station_entry,
+    views_after,
 )
 from stationcheck.arkret.clientsuite.scripted.feed import Frame
 from stationcheck.arkret.clientsuite.scripted.registers import Entry, telling
@@ -45,7 +47,8 @@ async def lower_revision(case: ClientCase, lives: tuple[bool, bool], restart: bo
     if restart:
         await client.restart()
     stale = station.feed.push(telling(station_entry(case, 9, live=lives[1])), once=True)
-    case.check("AD-5.5-6", (await client.after(stale)).shows(newer))
+    for view in await views_after(case, client, stale):
+        case.check("AD-5.5-6", view.shows(newer))
 
 
 @scenario(judges=["AD-5.5-7"], variants=for_each("live", {"value": True, "removal": False}))
@@ -77,7 +80,8 @@ async def conflicting_revision(case: ClientCase, lives: tuple[bool, bool]) -> No
         outcome.refused is not None or not past or station.calls([Op.GET, Op.LIST], frame.call)
     )
     if lives[1]:
-        case.check("AD-5.5-7", view.hides(other, "the second content"))
+        for each in await and_after_marker(case, client, view):
+            case.check("AD-5.5-7", each.hides(other, "the second content"))
     # To stop showing the key is to fail closed, unless that is just what the frame asked for.
     case.check(
         "AD-5.5-7",

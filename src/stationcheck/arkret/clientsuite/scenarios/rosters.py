@@ -36,12 +36,15 @@ async def partial_roster(case: ClientCase) -> None:
     """A member without details, off the page, or in a bucket with no roster has not left."""
     cast = case.station.cast
     client, realm = await _given_members(case, cast.peer, cast.second_peer)
+    marker = realm.main.post(1)
     view = await client.after(_roster(case, realm, _member(cast.peer.actor), limited=True))
+    given(view.holds(realm.main, marker, "the row that came with the roster"))
     case.check("CS-8-1", view.has_member(cast.peer.actor, "one who is listed without details"))
     case.check("CS-8-1", view.has_member(cast.second_peer.actor, "one who is on another page"))
     realm.extras = {}
-    realm.main.post(1)
+    marker = realm.main.post(1)
     view = await client.after(case.station.announce(realm))
+    given(view.holds(realm.main, marker, "an honest row"))
     case.check("CS-8-1", view.has_member(cast.peer.actor, "one of whom a bucket says nothing"))
 
 

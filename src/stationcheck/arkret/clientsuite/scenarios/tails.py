@@ -3,7 +3,12 @@
 from stationcheck.arkret.clientsuite.actors.case import ClientCase
 from stationcheck.arkret.clientsuite.actors.forgeries import forged_in_scans
 from stationcheck.arkret.clientsuite.actors.view import expect
-from stationcheck.arkret.clientsuite.scenarios.common import given_followed, joined_late, new_value
+from stationcheck.arkret.clientsuite.scenarios.common import (
+    and_after_marker,
+    given_followed,
+    joined_late,
+    new_value,
+)
 from stationcheck.arkret.clientsuite.scripted.cast import made_up_id
 from stationcheck.arkret.clientsuite.scripted.chains import id_of
 from stationcheck.arkret.clientsuite.scripted.realm import Realm
@@ -130,8 +135,11 @@ async def floor_off_the_chain(case: ClientCase) -> None:
         (await client.state()).holds(honest.main, honest.main.rows[honest.main.floor :], "history")
     )
     chain.floor_lie = {"floor_commit_id": made_up_id("realm_commit")}
+    before = case.station.server.calls[-1]
     outcome = await client.ask("backfill", stream_ref=chain.ref)
-    view = await client.state(*case.station.calls(Op.SCAN)[-1:])
+    asked = case.station.calls([Op.SCAN, Op.LIST_STREAMS], since=before)
+    given(expect(asked, "a read of the floor for backfill", "none"))
+    view = await client.state(asked[-1])
     taken = outcome.refused is None and view.holds(chain, [chain.rows[chain.floor]], "")
     expected, actual = "backfill to notice the floor", "it took the row there, and refused nothing"
     case.check("CS-12.3.3-1", view.expect(not taken, expected, actual, view.timeline(chain)))
@@ -180,7 +188,8 @@ async def tail_off_its_snapshot(case: ClientCase) -> None:
     await client.sync()
     given(expect(id_of(forged) in station.reads.handed_out, "a scan of the tail", "none"))
     view = await client.state(frame, station.calls(Op.SCAN)[-1])
-    case.check("CS-12.3.3-1", view.lacks([forged], "a row that does not follow the snapshot"))
+    for each in await and_after_marker(case, client, view):
+        case.check("CS-12.3.3-1", each.lacks([forged], "a row that does not follow the snapshot"))
 
 
 @scenario(judges=["CS-13.1-1"], needs=["realms"])

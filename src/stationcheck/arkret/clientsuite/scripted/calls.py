@@ -46,6 +46,8 @@ class Call:
     body: Any = None
     status: int = 0
     answer: bytes = b""
+    disrupted: bool = False
+    """It met an outage or a dead cursor: no lie, but a reason to back off."""
     started: float = field(default_factory=time.time)
     seconds: float = 0
 
