@@ -219,3 +219,8 @@ def test_a_change_that_gives_none_raises_and_only_the_marker_deletes(world, call
 def test_what_a_move_remembers_is_encrypted(world, phone, tmp_path):
     assert settled(world, phone)["city"] == "Oslo"
     assert not any(b"Oslo" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_only_its_owner_can_read_a_new_database(laptop, tmp_path):
+    modes = {file.name: file.stat().st_mode & 0o777 for file in tmp_path.iterdir()}
+    assert modes == {"laptop.db": 0o600, "laptop.db-wal": 0o600}

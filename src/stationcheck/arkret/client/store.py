@@ -1,6 +1,7 @@
 """The client's SQLite file."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,12 @@ class Store(SqliteFile):
     format = 1
     application_id = 0x5354434C  # "STCL"
     tables = Path(__file__).with_name("schema.sql")
+
+    def __init__(self, file: Path) -> None:
+        if file != Path(":memory:"):
+            with suppress(OSError):  # it exists, or else SQLite says what is wrong
+                file.touch(0o600, exist_ok=False)  # its journal gets the same mode
+        super().__init__(file)
 
     def note(self, name: str) -> Any:
         return json.loads(self.value("SELECT value FROM notes WHERE name = ?", name) or "null")
