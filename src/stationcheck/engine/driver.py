@@ -108,8 +108,11 @@ class Driver:
         )
 
     async def kill(self) -> None:
+        """For a driver that another will follow."""
         self._killed = True
         await self.tree.end(signal.SIGKILL)
+        async with deadline(math.inf):  # it has a limit of its own
+            await self.tree.await_reaping()
 
     async def dismiss(self) -> None:
         """The end of its input tells it to leave. One that lingers is killed, and not blamed."""
@@ -121,8 +124,9 @@ class Driver:
             raise self.fault("exited, but left a child that holds its pipes")
 
     async def end(self) -> None:
+        self._killed = True
         try:
-            await self.kill()
+            await self.tree.end(signal.SIGKILL)
         finally:
             self._stdout.close()
             self._stderr.close()

@@ -1,13 +1,14 @@
 """A child with all that it starts, and how to end them. Run as a module, it ends one tree."""
 
 import asyncio
+import ctypes
 import os
 import secrets
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -18,6 +19,9 @@ _POLL_SECONDS = 0.02
 # Its stdin closes when we die, even by SIGKILL, and then it ends the tree in our place.
 _GUARDIAN = f'read _; exec "$0" -P -m {__name__} "$1" "$2"'
 _MARK_VARIABLE = "PROCESS_TREE_OF_STATIONCHECK"
+_PR_SET_CHILD_SUBREAPER = 36
+
+_adopters: set[object] = set()
 
 
 class ProcessTree:
@@ -48,6 +52,7 @@ class ProcessTree:
             env=environment,
             start_new_session=True,
         )
+        self._members = _Members(self.leader.pid, self._mark)
         self._guardian = subprocess.Popen(
             ["/bin/sh", "-c", _GUARDIAN, sys.executable, str(self.leader.pid), self._mark],
             stdin=subprocess.PIPE,
@@ -58,78 +63,152 @@ class ProcessTree:
 
     @property
     def lives(self) -> bool:
-        return self.leader.poll() is None or bool(_running_groups({self.leader.pid}))
+        return self.leader.poll() is None or self._members.any_runs()
 
     def freeze(self) -> None:
         """Stops it where it is. Any thread may call this."""
-        _freeze(self.leader.pid)
+        _signal_group(self.leader.pid, signal.SIGSTOP)
 
     async def end(self, number: signal.Signals = signal.SIGTERM) -> None:
         if self._guardian.returncode is not None:
             return
         try:
-            await _end(self.leader.pid, self._mark, number)
+            with _adopting_orphans():
+                await self._members.end(number)
         finally:
             self._guardian.kill()
-            with self.leader, self._guardian:  # closes their pipes and reaps them
-                pass
+            self._guardian.communicate()
+            # One that we may not signal, such as sudo, must not hold us for ever.
+            with suppress(subprocess.TimeoutExpired):
+                self.leader.wait(_GRACE_SECONDS)
+                with self.leader:  # closes its pipes
+                    pass
+
+    async def await_reaping(self) -> None:
+        """After `end`. A successor that finds a zombie's id in a lock file takes it for alive."""
+        await _comes_true(lambda: not any(map(psutil.pid_exists, self._members.signalled)))
 
 
 def how_it_ended(code: int) -> str:
     return f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
 
 
-def _freeze(leader: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader, signal.SIGSTOP)
+class _Members:
+    """A tree's processes, found by session: wrappers such as `timeout` make a group of their own.
 
+    What psutil raises about one process never ends a search. It is not always psutil's own error.
+    """
 
-async def _end(leader: int, mark: str, number: signal.Signals) -> None:
-    """Waits for all: a shell dies at once, while the server that it started may still be saving."""
-    sessions = {leader}
-    if number == signal.SIGKILL:  # as a crash would: with no time to finish while we look around
-        _freeze(leader)
-    for pid in psutil.pids() if mark else ():
-        with suppress(OSError, psutil.Error):
-            if psutil.Process(pid).environ().get(_MARK_VARIABLE) == mark:
-                sessions.add(os.getsid(pid))
-    with suppress(psutil.Error):
-        for descendant in psutil.Process(leader).children(recursive=True):
-            with suppress(OSError):
-                sessions.add(os.getsid(descendant.pid))
-    try:
-        for each in (number, signal.SIGKILL):
-            _signal(sessions, each)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_GRACE_SECONDS):
-                    while _running_groups(sessions):
-                        await asyncio.sleep(_POLL_SECONDS)
+    def __init__(self, leader: int, mark: str) -> None:
+        self._leader, self._mark, self._sessions = leader, mark, {leader}
+        self.signalled: set[int] = set()
+
+    def any_runs(self) -> bool:
+        return any(map(_is_running, self._groups_by_pid()))
+
+    async def end(self, number: signal.Signals) -> None:
+        """Waits for all: a shell dies at once, while its server may still be saving."""
+        try:
+            for each in (number, signal.SIGKILL):
+                if each == signal.SIGKILL:
+                    self._freeze()
+                else:
+                    self._find_sessions()
+                self._signal(each)
+                if await _comes_true(self._have_ended):
                     return
-    except asyncio.CancelledError:
-        _signal(sessions, signal.SIGKILL)
-        raise
+        except BaseException:
+            _signal_group(self._leader, signal.SIGKILL)  # in case it is the search that fails
+            self._signal(signal.SIGKILL)
+            raise
+
+    def _freeze(self) -> None:
+        """As a crash would: none has time to finish, or to start another, while we look around."""
+        _signal_group(self._leader, signal.SIGSTOP)
+        self._signal(signal.SIGSTOP)
+        while self._find_sessions():
+            self._signal(signal.SIGSTOP)
+
+    def _find_sessions(self) -> bool:
+        """Adds those that members have made, as PostgreSQL does for each of its processes."""
+        before = len(self._sessions)
+        births = set()
+        for pid in psutil.pids():
+            with suppress(Exception):
+                session, process = os.getsid(pid), psutil.Process(pid)
+                if parent := process.ppid():  # for 0, getsid would give our own
+                    with suppress(OSError):
+                        births.add((os.getsid(parent), session))
+                if self._mark and process.environ().get(_MARK_VARIABLE) == self._mark:
+                    self._sessions.add(session)
+        while new := {own for old, own in births if old in self._sessions} - self._sessions:
+            self._sessions |= new
+        return len(self._sessions) > before
+
+    def _signal(self, number: signal.Signals) -> None:
+        groups = self._groups_by_pid()
+        self.signalled.update(filter(_is_running, groups))
+        for group in set(groups.values()):
+            _signal_group(group, number)
+
+    def _have_ended(self) -> bool:
+        pids = self._groups_by_pid().keys()
+        have_ended = not any(map(_is_running, pids))
+        for pid in pids - {self._leader}:  # its Popen reaps that one
+            with suppress(ChildProcessError):
+                os.waitpid(pid, os.WNOHANG)
+        return have_ended
+
+    def _groups_by_pid(self) -> dict[int, int]:
+        groups = {}
+        for pid in psutil.pids():
+            with suppress(OSError):
+                if os.getsid(pid) in self._sessions:
+                    groups[pid] = os.getpgid(pid)
+        return groups
 
 
-def _signal(sessions: set[int], number: signal.Signals) -> None:
-    for group in _running_groups(sessions):
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, number)
+@contextmanager
+def _adopting_orphans() -> Iterator[None]:
+    """So that we can reap them. In a container, process 1 often never does."""
+
+    def adopt() -> None:
+        if sys.platform == "linux":
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(bool(_adopters)))
+
+    _adopters.add(adopter := object())
+    try:
+        adopt()
+        yield
+    finally:
+        _adopters.remove(adopter)
+        adopt()
 
 
-def _running_groups(sessions: set[int]) -> set[int]:
-    """Wrappers such as `timeout` make a group of their own. Zombies may never be reaped."""
-    groups = set()
-    for pid in psutil.pids():
-        with suppress(OSError, psutil.Error):
-            if os.getsid(pid) in sessions and _is_running(psutil.Process(pid)):
-                groups.add(os.getpgid(pid))
-    return groups
+async def _comes_true(condition: Callable[[], bool]) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_GRACE_SECONDS):
+            while not condition():
+                await asyncio.sleep(_POLL_SECONDS)
+            return True
+    return False
 
 
-def _is_running(process: psutil.Process) -> bool:
+def _signal_group(group: int, number: signal.Signals) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, number)
+
+
+def _is_running(pid: int) -> bool:
     """A process shows as a zombie while its other threads still hold its sockets and locks."""
-    return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+    try:
+        process = psutil.Process(pid)
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+    except psutil.NoSuchProcess:
+        return False
+    except Exception:
+        return True
 
 
 if __name__ == "__main__":
-    asyncio.run(_end(int(sys.argv[1]), sys.argv[2], signal.SIGTERM))
+    asyncio.run(_Members(int(sys.argv[1]), sys.argv[2]).end(signal.SIGTERM))
