@@ -3,7 +3,6 @@
 Commands import what they need when they run, so that none pays for another's dependencies.
 """
 
-import io
 import os
 import sys
 import threading
@@ -25,10 +24,14 @@ from stationcheck.cli.selftest import selftest
 from stationcheck.cli.serve import serve
 from stationcheck.cli.validate import validate
 from stationcheck.cli.vectors import vectors
+from stationcheck.engine.posix import demand_posix
+from stationcheck.engine.standard_streams import blocking_input, reopen_outputs
 from stationcheck.errors import UsageError, describe_exception, printable
 
 EXIT_USAGE = 2
 EXIT_INCOMPLETE = 3
+
+_NEED_POSIX = (run.name, explore.name, doctor.name, serve.name, selftest.name)
 
 
 @click.group(
@@ -49,16 +52,20 @@ EXIT_INCOMPLETE = 3
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="stationcheck")
-def stationcheck() -> None:
+@click.pass_context
+def stationcheck(context: click.Context) -> None:
     """Judge an Arkret Station or client against the specification, clause by clause.
 
     Exit codes: 0 passed, 1 a fault was found, 2 bad usage or configuration, 3 incomplete.
     """
+    if context.invoked_subcommand in _NEED_POSIX:
+        demand_posix(f"`stationcheck {context.invoked_subcommand}`")
+    if context.invoked_subcommand == validate.name:
+        context.with_resource(blocking_input())
 
 
 def main() -> NoReturn:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    reopen_outputs()
     try:
         _exit(stationcheck(prog_name="stationcheck", standalone_mode=False))
     except click.ClickException as error:
@@ -84,6 +91,7 @@ def _exit(code: int) -> NoReturn:
             if threading.active_count() == 1:
                 sys.exit(code)
             time.sleep(0.01)
-    with suppress(OSError):
-        sys.stdout.flush()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
     os._exit(code)

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from stationcheck.engine.adapter_output import AdapterOutput
 from stationcheck.engine.settings import CONTROL_ADAPTER, NO_ADAPTER, Settings, variable_of
 from stationcheck.engine.transport import Transport
 from stationcheck.errors import UsageError, describe_foreign_exception, did_you_mean
@@ -18,14 +19,17 @@ from stationcheck.errors import UsageError, describe_foreign_exception, did_you_
 ENTRY_POINT_GROUP = "stationcheck.adapters"
 
 
-def load_adapter(settings: Settings, transport: Transport) -> "partial[object] | None":
+def load_adapter(
+    settings: Settings, transport: Transport, output: AdapterOutput
+) -> "partial[object] | None":
     """The class with its arguments bound, or None where the adapter is no Python class."""
     if settings.adapter in (None, CONTROL_ADAPTER, NO_ADAPTER):
         if settings.adapter_options:
             raise UsageError("Adapter options are for a Python adapter: give --adapter.")
         return None
     assert settings.adapter
-    adapter_class = _load_class(settings.adapter, settings.adapter_folder)
+    with output.while_importing():
+        adapter_class = _load_class(settings.adapter, settings.adapter_folder)
     offered: dict[str, Callable[[], Any]] = {
         "ssl_context": transport.tls_or_default,
         "headers": lambda: dict(transport.headers),

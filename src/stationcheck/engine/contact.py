@@ -6,6 +6,7 @@ from typing import Any
 
 from stationcheck.engine.adapter import Backend, Call, NoAdapter
 from stationcheck.engine.adapter_loading import load_adapter
+from stationcheck.engine.adapter_output import AdapterOutput
 from stationcheck.engine.control_api import PREFIX, control_backend
 from stationcheck.engine.driver import Launcher
 from stationcheck.engine.embedded_server import as_started, reference_command, reference_process
@@ -13,7 +14,7 @@ from stationcheck.engine.http import HttpClient, Outgoing
 from stationcheck.engine.python_adapter import python_adapter
 from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.server_log import ServerLog
-from stationcheck.engine.setting_secrets import named_secrets, secrets_in
+from stationcheck.engine.setting_secrets import secrets_in
 from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, NO_ADAPTER, Settings
 from stationcheck.engine.started_server import demand_vacancy, started_server
 from stationcheck.engine.suite import Access, Program, Suite
@@ -45,8 +46,9 @@ class Contact:
         self.transport = Transport.of(settings)
         self.server_log: str | None = None
         """What a started server printed, once it has ended."""
+        self._output = AdapterOutput(self.secrets)
         try:
-            self._build_adapter = load_adapter(settings, self.transport)
+            self._build_adapter = load_adapter(settings, self.transport, self._output)
         except UsageError as error:
             raise UsageError(self.secrets.scrub(str(error))) from None
 
@@ -83,11 +85,11 @@ class Contact:
             if self._backend:
                 backend = self._backend
             elif self._build_adapter:
+                table = self.suite.server.calls
                 backend = adapter = await stack.enter_async_context(
-                    python_adapter(self._build_adapter, adapter_timeout)
+                    python_adapter(self._build_adapter, table, self._output, adapter_timeout)
                 )
                 variables |= adapter.environment
-                named_secrets(self.secrets, adapter.environment)
             elif settings.adapter == NO_ADAPTER:
                 backend = _no_adapter
             else:

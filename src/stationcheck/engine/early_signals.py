@@ -5,8 +5,6 @@ Apart from `interrupts`, since it must be in place before asyncio has been impor
 
 import signal
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
 held: list[int] = []
 
 
@@ -23,4 +21,4 @@ def hold_first_signal() -> None:
 
 def heeded_signals() -> list[signal.Signals]:
     under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
-    return [number for number in STOP_SIGNALS if number is not signal.SIGHUP or not under_nohup]
+    return [signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])]

@@ -10,8 +10,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
-from stationcheck.engine.adapter import Call, adapter_call
+from stationcheck.engine.adapter import Call, CallTable, adapter_call
+from stationcheck.engine.adapter_output import AdapterOutput
 from stationcheck.engine.endings import Inconclusive, Unjudged
+from stationcheck.engine.setting_secrets import named_secrets
 from stationcheck.errors import describe_foreign_exception
 from stationcheck.jsondata import JsonObject, parse_json, show_json
 
@@ -41,11 +43,19 @@ class PythonAdapter:
     """The constructor and async methods share a loop of their own. Plain methods get threads."""
 
     _loop: asyncio.AbstractEventLoop
+    _table: CallTable
+    _output: AdapterOutput
     _instance: object = None
     environment: dict[str, str] = field(default_factory=dict, repr=False)
     """What its start step wants a started server to have."""
 
     async def __call__(self, call: Call, arguments: JsonObject) -> Any:
+        with self._output.held():
+            result = await self._call(call, arguments)
+            self._table.register_secrets(self._output.secrets, result)
+            return result
+
+    async def _call(self, call: Call, arguments: JsonObject) -> Any:
         method = getattr(self._instance, call.name, None)
         if method is None:
             raise Inconclusive(f"{type(self._instance).__name__} has no such method")
@@ -66,9 +76,11 @@ class PythonAdapter:
         if not isinstance(variables, dict) or not all(map(_is_variable, variables.items())):
             raise Inconclusive("it must return None, or environment variables as a dict of str")
         self.environment = dict(variables)
+        named_secrets(self._output.secrets, self.environment)
 
     async def stop(self) -> None:
-        await self._step("stop")
+        with self._output.held():
+            await self._step("stop")
 
     async def _step(self, name: str) -> Any:
         method = getattr(self._instance, name, None)
@@ -96,7 +108,7 @@ class PythonAdapter:
 
 @asynccontextmanager
 async def python_adapter(
-    build: Callable[[], object], timeout: float
+    build: Callable[[], object], table: CallTable, output: AdapterOutput, timeout: float
 ) -> AsyncIterator[PythonAdapter]:
     """Builds and starts the adapter, and stops it however the block ends."""
     loop = asyncio.new_event_loop()
@@ -104,24 +116,27 @@ async def python_adapter(
     # What a call that we gave up on raises later is of no interest, and may hold credentials.
     loop.set_exception_handler(lambda _loop, _context: None)
     threading.Thread(target=_run_and_close, args=(loop,), daemon=True).start()
-    adapter = PythonAdapter(loop)
+    adapter = PythonAdapter(loop, table, output)
 
     async def stop() -> None:
         async with adapter_call("stop", timeout):
             await adapter.stop()
 
     try:
-        async with adapter_call("__init__", timeout):
-            await adapter.construct(build)
-        try:
-            async with adapter_call("start", timeout):
-                await adapter.start()
-            yield adapter
-        except BaseException:
-            with suppress(Unjudged):  # the first trouble is the one to report
-                await stop()
-            raise
-        await stop()
+        with output.from_children():
+            async with adapter_call("__init__", timeout):
+                with output.held():
+                    await adapter.construct(build)
+            try:
+                async with adapter_call("start", timeout):
+                    with output.held():
+                        await adapter.start()
+                yield adapter
+            except BaseException:
+                with suppress(Unjudged):  # the first trouble is the one to report
+                    await stop()
+                raise
+            await stop()
     finally:
         loop.call_soon_threadsafe(loop.stop)
 

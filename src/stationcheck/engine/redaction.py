@@ -21,6 +21,9 @@ PHRASE_LIMIT = 600
 _CREDENTIAL_HEADERS = {"authorization", "proxy-authorization", "dpop", "cookie", "set-cookie"}
 # Per-request proofs are too many to register one by one, and all look like this.
 _JWT = re.compile(r"eyJ[\w-]{1,2000}+\.[\w-]++\.[\w-]++", re.ASCII)
+_URL_PASSWORD = re.compile(r"""://[^\s/:@"'<>]{0,200}+:([^\s/?#@"'<>,\\]{1,2000}+)@""")
+# After anything but a letter or digit, or after an escape: %3A, \n or a colour.
+_WORD_START = r"(?:(?<![^\W_])|(?<=%\w\w)|(?<=\\\w)|(?<=\dm))"
 _LONGEST_SECRET = 24_000  # an 8 KiB header value, percent-encoded
 _PIECE = 16
 _STRIDE = 8
@@ -41,7 +44,7 @@ class Secrets:
     def __init__(self) -> None:
         self._spellings: set[str] = set()
         self._short: set[str] = set()
-        self._windows: list[re.Pattern[str]] = []
+        self._patterns: set[re.Pattern[str]] = set()
         # A run has thousands, and a log megabytes. Wherever a long one stands, one of its last
         # eight pieces of eight characters starts at a multiple of eight: we look only there.
         self._by_piece: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
@@ -73,7 +76,15 @@ class Secrets:
             self.add(spelling)
         starts = {*range(0, len(secret) - _WINDOW, _WINDOW // 2), max(len(secret) - _WINDOW, 0)}
         windows = ("\0?".join(map(_however_escaped, secret[s : s + _WINDOW])) for s in starts)
-        self._windows += [re.compile(window, re.IGNORECASE) for window in windows]
+        self._patterns |= {re.compile(window, re.IGNORECASE) for window in windows}
+
+    def add_word(self, secret: str) -> None:
+        """For one such as "test", which other words hold too. It is found where it stands alone."""
+        word = re.escape(secret)
+        self._patterns.add(re.compile(rf"{word}(?<={_WORD_START}{word})(?![^\W_])"))
+        if len(data := secret.encode()) >= _SHORTEST_LASTING:
+            for spelling in (data.hex(), *base64_forms(data)):
+                self.add(spelling)
 
     def scrub(self, text: str, limit: int = PHRASE_LIMIT) -> str:
         """Redacts and shortens in one pass, so that the cut never leaves half a secret."""
@@ -115,9 +126,11 @@ class Secrets:
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         yield from (match.span() for match in _JWT.finditer(text))
-        for window in self._windows:
-            yield from (match.span() for match in window.finditer(text))
-        for spelling in self._short:
+        yield from (match.span(1) for match in _URL_PASSWORD.finditer(text))
+        # Copies, since an adapter's thread may print while another adds.
+        for pattern in self._patterns.copy():
+            yield from (match.span() for match in pattern.finditer(text))
+        for spelling in self._short.copy():
             yield from (match.span() for match in re.finditer(re.escape(spelling), text))
         for position in range(0, len(text), _STRIDE):
             for spelling, offset in self._by_piece.get(text[position : position + _STRIDE], ()):

@@ -1,10 +1,12 @@
 """Tells which of the user's settings are credentials. In doubt, a value is one."""
 
+import os
 import re
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import unquote
 
+from stationcheck.engine.environment_secrets import URL_PASSWORD, environment_secrets, secret_value
 from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.settings import Settings
 
@@ -14,7 +16,6 @@ _IN_COMMAND = re.compile(
     rf"""(?:{_SECRET_WORD}[\w-]*=|--[\w-]*(?:key|token|secret|password) +)("[^"]*"|'[^']*'|\S+)""",
     re.IGNORECASE,
 )
-_URL_PASSWORD = re.compile(r"://[^\s/:@]*:(\S+)@")
 _PLAIN_URL = re.compile(r"https?://[^\s@?#]*")
 _ADDRESS_NAME = re.compile(r"ur[li]|endpoint|host|server|issuer|origin", re.IGNORECASE)
 # Redacting shorter values of harmless names, such as "1" or "test", would garble every report.
@@ -32,10 +33,14 @@ def secrets_in(settings: Settings) -> Secrets:
     options = [given.value for table in settings.suite_options.values() for given in table.values()]
     for command in (*commands, *(option.replace("&", " ") for option in options)):
         for value in (found.strip("\"'") for found in _IN_COMMAND.findall(command)):
-            if not value.startswith("$") and len(value) > 1:
+            if value.startswith("$"):
+                secret_value(secrets, os.environ.get(value.strip("${};"), ""))
+            elif len(value) > 1:
                 secrets.add_lasting(value)
     for text in (*commands, *options):
         _url_passwords(secrets, text)
+    if not settings.is_embedded:
+        environment_secrets(secrets, os.environ)
     return secrets
 
 
@@ -67,6 +72,6 @@ def _is_an_address(name: str, value: str) -> bool:
 
 
 def _url_passwords(secrets: Secrets, text: str) -> None:
-    for password in _URL_PASSWORD.findall(text):
+    for password in URL_PASSWORD.findall(text):
         secrets.add(password)
         secrets.add_lasting(unquote(password))

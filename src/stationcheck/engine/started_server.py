@@ -1,10 +1,12 @@
 """The user's own server under --start: started, watched, restarted and ended."""
 
 import asyncio
+import math
 import os
 import signal
 import socket
 import tempfile
+import time
 from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -24,6 +26,8 @@ STATE_VARIABLE = variable_of("state_dir")
 
 _POLL_SECONDS = 0.05
 _VACANCY_SECONDS = 2
+# Of the start timeout, for what a command leaves in the background as it exits.
+_BACKGROUND_SHARE = 1 / 6
 _NOTHING_BEHIND_PROXY = (HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
 
 
@@ -63,8 +67,8 @@ class StartedServer:
     async def launch(self) -> None:
         self._tree = ProcessTree(
             ["/bin/sh", "-c", self._start.command],
-            stdout=self._log.file,
-            stderr=self._log.file,
+            stdout=self._log.descriptor,
+            stderr=self._log.descriptor,
             folder=self._start.folder,
             environment=self._environment,
         )
@@ -77,6 +81,8 @@ class StartedServer:
             await self._http.reconnect()  # idle connections would hold up an orderly stop
         async with deadline(2 * self._start.timeout + 60):  # each step has a limit of its own
             await self.end(signal.SIGKILL if kill else signal.SIGTERM)
+            assert self._tree
+            await self._tree.await_reaping()
             await self._http.reconnect()
             self._log.note("killed, starting again" if kill else "stopped, starting again")
             if not await is_vacant(self._http, self._probes[0]):
@@ -105,14 +111,25 @@ class StartedServer:
         task.result()
 
     async def _await_answer(self, probe: Outgoing) -> None:
-        last_seen = "no answer"
+        assert self._tree
+        last_seen, command = "no answer", self._tree.leader
+        patience, exited_at = self._start.timeout * _BACKGROUND_SHARE, math.inf
         try:
             async with deadline(self._start.timeout):
                 while trouble := await self._trouble_with(probe):
                     last_seen = trouble
                     self._ensure_alive("before it answered")
+                    if command.poll() is not None:
+                        exited_at = min(exited_at, time.monotonic())
+                    if time.monotonic() > exited_at + patience:
+                        raise Unanswered(last_seen)
                     await asyncio.sleep(_POLL_SECONDS)
         except Unanswered:
+            if (code := command.poll()) is not None:
+                raise Inconclusive(
+                    f"the start command {how_it_ended(code)}, and what it left in the background "
+                    f"did not answer ({last_seen}). The command must stay in the foreground"
+                ) from None
             port = self._start.port
             advice = f"Have it listen on $PORT ({port}) or give --url" if port else "Check --url"
             raise Inconclusive(
