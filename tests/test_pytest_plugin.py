@@ -1,13 +1,15 @@
 """The pytest plugin, alone and under xdist, against a plain run and merged shards."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 from xml.etree import ElementTree
 
 import pytest
 
-from harness import SERVE, Finished, environment, write
+from harness import SERVE, Finished, environment, wait_until, write
 
 FAULTS = ("delete_keeps_revision", "conflict_echoes_request", "startup_drops_tombstones")
 SOME = ("stale_write", "future_revision", "race_after_gc", "tombstone_outlives_restart")
@@ -242,3 +244,73 @@ def test_a_worker_redacts_what_only_the_controller_was_given(tmp_path):
     run = under_pytest(tmp_path, "-n2", "--stationcheck", select=["stale_write"])
     written = run.output + run.text("report.json") + (tmp_path / "items.xml").read_text()
     assert ("denied for [redacted]" in written, "opensesame" in written) == (True, False)
+
+
+# What these releases of pytest lack, of all that the plugin might name.
+OLDER = {"8.0.0": ["TerminalReporter"], "6.2.5": ["TerminalReporter", "Config", "Parser"]}
+
+
+def as_release(folder, release):
+    lines = ["import pytest", f"pytest.__version__ = {release!r}"]
+    lines += [f"vars(pytest).pop({name!r}, None)" for name in OLDER[release]]
+    write(folder, "older.py", "\n".join(lines))
+    return (
+        "-p",
+        "older",
+        "-p",
+        "no:xdist",
+        "-p",
+        "no:xdist.looponfail",
+        "-p",
+        "no:hypothesispytest",
+    )
+
+
+def test_it_runs_on_the_oldest_pytest_that_we_allow(tmp_path):
+    run = under_pytest(tmp_path, *as_release(tmp_path, "8.0.0"), select=["first_write"])
+    assert (run.code, items(tmp_path)) == (0, {"first_write": "passed"})
+
+
+def test_an_older_pytest_is_unharmed_and_told_why_it_cannot_run_cases(tmp_path):
+    write(tmp_path, "test_own.py", "def test_mine(): pass")
+    flags = as_release(tmp_path, "6.2.5")
+    assert (under_pytest(tmp_path, *flags).code, items(tmp_path)) == (0, {"test_mine": "passed"})
+    refused = under_pytest(tmp_path, *flags, "--stationcheck")
+    assert (refused.code, "needs pytest 8 or later, and this is 6.2.5" in refused.output) == (
+        4,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("processes", "number"),
+    [("-n0", signal.SIGTERM), ("-n0", signal.SIGHUP), ("-n1", signal.SIGTERM)],
+)
+@pytest.mark.parametrize("moment", ["start", "case"])
+def test_a_signal_leaves_a_partial_report(tmp_path, processes, number, moment):
+    stuck = 'open("stuck", "w"); __import__("time").sleep(600)'
+    note = 'self.note("create")' if moment == "case" else 'self.note("start")'
+    write(tmp_path, "mine.py", ONE_PROCESS_ONLY.replace(note, stuck))
+    flags = [f"start={SERVE}", "adapter=mine.py:Adapter", "select=first_write"]
+    command = [sys.executable, "-m", "pytest", processes, *(f"--stationcheck-{f}" for f in flags)]
+    how = {"cwd": tmp_path, "env": environment(), "start_new_session": True}
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, **how) as runner:
+        wait_until((tmp_path / "stuck").exists)
+        os.killpg(runner.pid, number)
+    report = Finished(runner.returncode, "", tmp_path).report
+    assert (runner.returncode, report["interrupted"], report["outcome"]) == (2, True, "incomplete")
+
+
+def test_sigterm_still_ends_a_child_that_a_test_forks(tmp_path):
+    own = """
+import os, signal
+def test_mine():
+    if not (child := os.fork()):
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        finally:
+            os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGTERM
+"""
+    write(tmp_path, "test_own.py", own)
+    assert under_pytest(tmp_path, select=["first_write"]).code == 0

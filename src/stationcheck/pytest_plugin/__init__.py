@@ -1,12 +1,20 @@
-"""Runs each case as a pytest item, if a --stationcheck flag asks for that."""
+"""Runs each case as a pytest item, if a --stationcheck flag asks for that.
+
+Every pytest beside us loads this module, however old it is.
+"""
+
+from __future__ import annotations
 
 from typing import Any
 
 import pytest
 
 from stationcheck.configuration.table import RUN_SETTINGS, TABLES
+from stationcheck.engine.posix import demand_posix
+from stationcheck.errors import UsageError
 
 _PREFIX = "stationcheck_"
+_OLDEST_PYTEST = 8
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -44,6 +52,11 @@ def pytest_configure(config: pytest.Config) -> None:
     }
     if not (flags or config.option.stationcheck) or config.option.help:
         return
+    try:
+        _demand_recent_pytest()
+        demand_posix("The pytest plugin")
+    except UsageError as error:
+        raise pytest.UsageError(f"stationcheck: {error}") from None
     if hasattr(config, "workerinput"):
         from stationcheck.pytest_plugin.worker import Worker
 
@@ -52,3 +65,11 @@ def pytest_configure(config: pytest.Config) -> None:
         from stationcheck.pytest_plugin.controller import Controller
 
         config.pluginmanager.register(Controller(config, flags), "stationcheck-controller")
+
+
+def _demand_recent_pytest() -> None:
+    if int(pytest.__version__.partition(".")[0]) < _OLDEST_PYTEST:
+        raise UsageError(
+            f"The plugin needs pytest {_OLDEST_PYTEST} or later, and this is {pytest.__version__}. "
+            "Upgrade pytest, or use `stationcheck run`."
+        )

@@ -19,6 +19,7 @@ from stationcheck.errors import UsageError, printable
 from stationcheck.pytest_plugin.background import BackgroundRun
 from stationcheck.pytest_plugin.channel import ASSIGNMENT, CHANNEL, Assignment, Choice, ToWorker
 from stationcheck.pytest_plugin.items import Cases, Check, case_ids
+from stationcheck.pytest_plugin.signals import StopSignals
 from stationcheck.report import analysis, files
 from stationcheck.report.publishing import publish, transcripts_of
 from stationcheck.report.rerun import rerun_flags, storable_flags
@@ -44,6 +45,7 @@ class Controller(Cases):
         self._is_concluded = self._only_looks
         self._result: Run | None = None
         self._unwritten: str | None = None
+        self._signals = StopSignals()
 
     def play(self, case: Case) -> CaseRecord:
         self._open()
@@ -113,7 +115,12 @@ class Controller(Cases):
             self._conclude(interrupted=True)
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+    def pytest_unconfigure(self) -> None:
+        if not self._is_concluded:  # stopped before its session began
+            self._conclude(interrupted=True)
+        self._signals.give_back()
+
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
         if self._result:
             terminalreporter.section("stationcheck")
             terminalreporter.flush()
@@ -129,6 +136,10 @@ class Controller(Cases):
             pytest.exit(printable(f"stationcheck: {error}"), pytest.ExitCode.USAGE_ERROR)
 
     def _conclude(self, *, interrupted: bool) -> None:
+        with self._signals.muted():
+            self._judge_and_publish(interrupted=interrupted)
+
+    def _judge_and_publish(self, *, interrupted: bool) -> None:
         runner, self._is_concluded = self._runner, True
         self._run.close(interrupted=interrupted)
         # An item that vanished in any other way stays in the plan, and is an error.

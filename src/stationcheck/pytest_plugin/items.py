@@ -46,7 +46,7 @@ class Cases(ABC):
     def __init__(self, runner: Runner, rerun_flags: Sequence[str]) -> None:
         self._cases, self._scope, self._known = runner.plan.cases, runner.plan.scope(), runner.known
         self._suite, self._rerun_flags = runner.suite, rerun_flags
-        self._once_each = OnceEach()
+        self._once_each, self._secrets = OnceEach(), runner.secrets
 
     @abstractmethod
     def play(self, case: Case) -> CaseRecord: ...
@@ -76,6 +76,17 @@ class Cases(ABC):
         report = yield
         if isinstance(collector, pytest.Session) and report.passed:
             report.result.append(self.make_items(collector)[0])
+        return report
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        """pytest has captured the adapter's log records, and the output of its children."""
+        report = yield
+        if isinstance(item, Check):
+            scrub = self._secrets.scrub
+            report.sections = [(title, scrub(text, len(text))) for title, text in report.sections]
         return report
 
     def _check(self, case: Case) -> None:

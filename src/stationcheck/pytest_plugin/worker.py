@@ -1,11 +1,13 @@
 """A pytest-xdist worker: it plays cases on the controller's target, and sends back the records."""
 
+import os
 import pickle
 from collections.abc import Generator, Sequence
 from typing import Any
 
 import pytest
 
+from stationcheck.engine.environment_secrets import environment_secrets
 from stationcheck.engine.plan import make_plan
 from stationcheck.engine.records import CaseRecord, Verdict
 from stationcheck.engine.run import Runner, unrun
@@ -20,6 +22,8 @@ class Worker(Cases):
     def __init__(self, workerinput: dict[str, Any]) -> None:
         given: Assignment = pickle.loads(workerinput[ASSIGNMENT])
         self._controller = ToController(workerinput[CHANNEL])
+        if given.settings.client:  # its drivers get this machine's environment
+            environment_secrets(given.secrets, os.environ)
         suite = load_suite(given.suite, given.overlay)
         self._obstacle = given.stopped
         if suite.spec.folders.digest != given.digest:
