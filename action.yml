@@ -48,8 +48,32 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         REQUIREMENTS: ${{ inputs.requirements }}
       run: |
-        "$PYTHON" -m venv --clear "$RUNNER_TEMP/stationcheck"
-        "$RUNNER_TEMP/stationcheck/bin/pip" install --quiet "$GITHUB_ACTION_PATH" \
+        if [ "$RUNNER_OS" = Windows ]; then
+          echo "::error::stationcheck run needs Linux or macOS."
+          exit 2
+        fi
+        home=$RUNNER_TEMP/stationcheck libraries=${PYTHON%/bin/*}/lib
+        LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
+          "$PYTHON" -m venv --clear "$home"
+        # In a container, this Python finds its library only by LD_LIBRARY_PATH. It gets that as it
+        # starts, and then drops it, so that the job's own Python never loads that library.
+        if [ "$RUNNER_OS" = Linux ]; then
+          rm "$home/bin/python"
+          {
+            echo "#!$BASH"
+            printf 'export LD_LIBRARY_PATH=%q${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\n' "$libraries"
+            printf 'exec -a "$0" %q "$@"\n' "$PYTHON"
+          } > "$home/bin/python"
+          chmod +x "$home/bin/python"
+          packages=$(echo "$home"/lib/*/site-packages)
+          echo "import job_libraries" > "$packages/job_libraries.pth"
+          cat > "$packages/job_libraries.py" <<'END'
+        import os
+        if of_the_job := os.environ.pop("LD_LIBRARY_PATH", "").partition(":")[2]:
+            os.environ["LD_LIBRARY_PATH"] = of_the_job
+        END
+        fi
+        "$home/bin/python" -Pm pip install --quiet "$GITHUB_ACTION_PATH" \
           ${REQUIREMENTS:+--requirement "$REQUIREMENTS"}
 
     # Inputs reach the script as variables, so that none can become a part of it.
@@ -75,6 +99,8 @@ runs:
         code=0
         "$RUNNER_TEMP/stationcheck/bin/stationcheck" run --require-target --out="$IN_OUT" || code=$?
         echo "::$pause::"
+        # After bad usage, whatever is in the folder is not this run's.
+        if [ "$code" = 2 ]; then exit 2; fi
         if [ -f "$IN_OUT/report.md" ]; then cat -- "$IN_OUT/report.md" >> "$GITHUB_STEP_SUMMARY"; fi
         # Only a log that stationcheck has redacted is fit to upload.
         has_log='import json, sys; sys.exit("log" not in json.load(open(sys.argv[1]))["target"])'
@@ -85,11 +111,15 @@ runs:
         echo "outcome=${outcomes[code]-}" >> "$GITHUB_OUTPUT"
         exit "$code"
 
-    - if: ${{ !cancelled() && inputs.artifact != '' }}
+    - if: ${{ !cancelled() && inputs.artifact != '' && steps.run.outputs.outcome != '' }}
       uses: actions/upload-artifact@v4
       with:
         name: ${{ inputs.artifact }}
         path: |
-          ${{ inputs.out }}/report.*
+          ${{ inputs.out }}/report.json
+          ${{ inputs.out }}/report.xml
+          ${{ inputs.out }}/report.md
+          ${{ inputs.out }}/report.html
+          ${{ inputs.out }}/report.har
           ${{ steps.run.outputs.log }}
         if-no-files-found: ignore
