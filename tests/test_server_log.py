@@ -108,7 +108,7 @@ def test_a_flood_fills_no_disk_and_its_end_is_kept(cli):
     no_file_over_24_mib = ["sh", "-c", 'ulimit -f 49152; exec "$@"', "sh"]
     command = f"{shlex.join([sys.executable, '-c', flood])}; exit 1"
     run = cli("run", "first_write", "--start", command, under=no_file_over_24_mib)
-    first, *middle, last = run.text("server.log").splitlines()
+    first, *middle, last, _ending = run.text("server.log").splitlines()
     assert (first, last) == ("[stationcheck] only the last 16 MiB are kept", "last words")
     assert (len(middle), set(middle)) == (16 * 1024 - 1, {"x" * 1023})
 

@@ -50,8 +50,8 @@ def environment_secrets(secrets: Secrets, environment: Mapping[str, str]) -> Non
 def secret_value(secrets: Secrets, value: str) -> None:
     """Adds a value that stands in a secret's place, unless it plainly is something else."""
     text = _as_printed(value).strip()
-    is_a_file = "/" in text and os.path.exists(text)  # noqa: PTH110 - Path's own may raise
-    if _SWITCH.fullmatch(text) or is_a_file:
+    is_a_path = re.search("[/.]", text) and os.path.exists(text)  # noqa: PTH110 - Path's may raise
+    if _SWITCH.fullmatch(text) or is_a_path:
         return
     _add(secrets, text)
     # "Bearer abc", a list of keys and the lines of a PEM key may come back in parts.

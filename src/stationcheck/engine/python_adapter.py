@@ -13,6 +13,7 @@ from typing import Any, ParamSpec, TypeVar
 from stationcheck.engine.adapter import Call, CallTable, adapter_call
 from stationcheck.engine.adapter_output import AdapterOutput
 from stationcheck.engine.endings import Inconclusive, Unjudged
+from stationcheck.engine.environment_secrets import environment_secrets
 from stationcheck.engine.setting_secrets import named_secrets
 from stationcheck.errors import describe_foreign_exception
 from stationcheck.jsondata import JsonObject, parse_json, show_json
@@ -77,6 +78,7 @@ class PythonAdapter:
             raise Inconclusive("it must return None, or environment variables as a dict of str")
         self.environment = dict(variables)
         named_secrets(self._output.secrets, self.environment)
+        environment_secrets(self._output.secrets, self.environment)
 
     async def stop(self) -> None:
         with self._output.held():
