@@ -113,7 +113,8 @@ def test_a_server_that_never_answers_shows_its_output(cli, tmp_path, command, ca
     run = cli("run", "first_write", "--start", command, "--start-timeout", 1)
     assert (run.verdicts, cause in run.report["stopped"]) == ({"AD-5.1-2": "error"}, True)
     assert "  no database" in run.output
-    assert (tmp_path / "reports" / run.report["target"]["log"]).read_text() == "no database\n"
+    log = run.text(run.report["target"]["log"])
+    assert log == "no database\n[stationcheck] end of the output\n"
 
 
 def test_a_server_that_dies_stops_the_run(tmp_path):

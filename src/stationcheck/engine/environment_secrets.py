@@ -39,7 +39,7 @@ def environment_secrets(secrets: Secrets, environment: Mapping[str, str]) -> Non
         for password in (*URL_PASSWORD.findall(text), *_URL_TOKEN.findall(text)):
             _add(secrets, password)
             _add(secrets, unquote(password))
-        for inner, quoted in _PAIR.findall(text):
+        for inner, quoted in set(_PAIR.findall(text)):
             if _names_a_secret(inner, each := quoted.strip("\"'")):
                 secret_value(secrets, each)
                 secret_value(secrets, unquote(each))
