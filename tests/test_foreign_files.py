@@ -111,7 +111,6 @@ def test_a_log_is_ours_until_a_server_writes_to_it(cli, tmp_path):
     (tmp_path / "reports/report.json").unlink()
     assert cli(*run).code == 0
     log.write_text(text := log.read_text() + "listening\n")
-    os.utime(log, (0, 0))
     assert (cli(*run).code, log.read_text()) == (2, text)
 
 

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+import yaml
 
 from harness import CHECKOUT, serving, write
 from stationcheck.engine.judge import judge
@@ -68,16 +69,18 @@ entries:
 - {clause: AD-5.1-13, verdict: FAIL, reason: Now and then., intermittent: true}
 # The end.
 format: 1"""
-NEW = """\
+BREACH = '  breach: "check 1: expected a refusal with cas_conflict; got 200"\n'
+NEW = f"""\
 - clause: AD-5.1-14
   reason: "expected a refusal with cas_conflict; got 200"
+{BREACH}\
   cases:
     - recreate
 """
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-def test_an_update_changes_only_what_is_stale_or_new(cli, tmp_path, line_end):
+def test_an_update_changes_only_what_is_stale_loose_or_new(cli, tmp_path, line_end):
     file = write(tmp_path, "known-failures.yaml", OWN.replace("\n", line_end))
     selection = ("first_write", "stale_write", "merged_retry", "future_revision", "recreate", *FILE)
     assert against(cli, SECOND, arguments=selection).code == 1
@@ -85,6 +88,7 @@ def test_an_update_changes_only_what_is_stale_or_new(cli, tmp_path, line_end):
     expected = (
         re.sub(r".*(stale_write|Mended).*\n", "", OWN)
         .replace("[merged_retry, future_*]", '["future_*"]')
+        .replace("  cases:", f"{BREACH}  cases:")
         .replace("# The end.", f"{NEW}# The end.")
     )
     assert file.read_bytes().decode() == f"{expected}\n".replace("\n", line_end)
@@ -122,10 +126,9 @@ def test_a_mistyped_case_keeps_its_reason_and_the_file_its_mode(cli, tmp_path):
     file.chmod(0o640)
     assert cli("run", "recreate", "--mutant", SECOND, *FILE).code == 1
     assert cli("report", "accept").code == 0
-    assert (file.read_text().split()[4:], file.stat().st_mode & 0o777) == (
-        ["reason:", "Mine.", "cases:", "-", "recreate"],
-        0o640,
-    )
+    (entry,) = yaml.safe_load(file.read_text())["entries"]
+    assert (entry["reason"], entry["cases"]) == ("Mine.", ["recreate"])
+    assert file.stat().st_mode & 0o777 == 0o640
 
 
 def test_a_json_file_and_a_failure_that_only_blocks_the_selected_clause(cli, tmp_path):

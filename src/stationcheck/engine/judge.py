@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from stationcheck.engine.breaches import breach_of
 from stationcheck.engine.known_failures import KnownFailures, Stale
 from stationcheck.engine.records import CaseRecord, Result, Verdict, prevailing
 from stationcheck.engine.scope import Asked, Scope
@@ -120,11 +121,12 @@ class OnceEach:
     def trim(self, record: CaseRecord) -> CaseRecord:
         kept = []
         for result in record.results:
-            finding = (result.clause, result.verdict, result.expected, result.known)
-            if not (result.incidental and finding in self._seen):
-                kept.append(result)
             if result.incidental:
+                finding = (result.clause, result.verdict, breach_of(result), result.known)
+                if finding in self._seen:
+                    continue
                 self._seen.add(finding)
+            kept.append(result)
         return replace(record, results=tuple(kept))
 
 

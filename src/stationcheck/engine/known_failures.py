@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from stationcheck.engine.breaches import breach_of, parse_breach
 from stationcheck.engine.records import CaseRecord, Result, Verdict
 from stationcheck.engine.scope import Scope, matches_case
 
 EVERY_CASE = "*"
+ANY_BREACH = "any"
 
 _UNDECIDED = (Verdict.ERROR, Verdict.UNTESTED)
 
@@ -29,8 +31,23 @@ class Listing:
 
     lacks: str | None = None
     """For `untested`: only for want of this feature, and not for any other cause."""
+    breach: str | None = None
+    """The one breach, or cause for `untested`, that it excuses."""
+
+    @property
+    def is_loose(self) -> bool:
+        """It excuses any breach, and nobody has said that it should."""
+        return self.breach is None and self.lacks is None
 
     def covers(self, case_id: str, result: Result) -> bool:
+        if not self.is_about(case_id, result):
+            return False
+        if self.breach is None or self.breach == ANY_BREACH:
+            return True
+        return parse_breach(self.breach).covers(breach_of(result))
+
+    def is_about(self, case_id: str, result: Result) -> bool:
+        """Whether it would cover the result, were the breach its own."""
         if result.verdict is not self.verdict or self.clause not in (None, result.clause):
             return False
         if self.lacks not in (None, result.without):
@@ -56,12 +73,12 @@ class KnownFailures:
             covering = (each for each in self.listings if each.covers(record.id, result))
             return next((listing.reason for listing in covering), None) if record.ran else None
 
-        blockers = {r.clause: reason_for(r) for r in record.results if r.verdict is Verdict.FAIL}
-        results = (
-            replace(result, known=reason_for(result) or blockers.get(result.blocked_by or ""))
-            for result in record.results
-        )
-        return replace(record, results=tuple(results))
+        results = [replace(result, known=reason_for(result)) for result in record.results]
+        failures = [result for result in results if result.verdict is Verdict.FAIL]
+        news = {failure.clause for failure in failures if not failure.known}
+        blockers = {each.clause: each.known for each in failures if each.clause not in news}
+        excused = (replace(r, known=r.known or blockers.get(r.blocked_by or "")) for r in results)
+        return replace(record, results=tuple(excused))
 
     def stale(self, scope: Scope, records: Sequence[CaseRecord]) -> list[Stale]:
         by_id = {record.id: record for record in records if record.ran}
@@ -83,6 +100,8 @@ class KnownFailures:
                     if listing.verdict is Verdict.FAIL
                     else "is no longer untested"
                 )
+                if any(listing.is_about(*each) for each in listable):
+                    cause += " in the listed way"
                 found.append(Stale(listing, cause))
         return found
 

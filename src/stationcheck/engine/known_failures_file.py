@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from stationcheck.engine.known_failures import EVERY_CASE, KnownFailures, Listing
+from stationcheck.engine.known_failures import ANY_BREACH, EVERY_CASE, KnownFailures, Listing
 from stationcheck.engine.records import Verdict
 from stationcheck.engine.scope import matches_case
 from stationcheck.engine.settings import DEFAULT_SUITE
@@ -16,7 +16,7 @@ from stationcheck.spec.documents import FORMATS, Document, read_document
 FORMAT = 1
 
 _SCHEMA = "known-failures"
-_MEMBERS = ("clause", "cases", "verdict", "reason", "intermittent", "in_passing", "lacks")
+_MEMBERS = ("clause", "cases", "verdict", "reason", "intermittent", "in_passing", "lacks", "breach")
 
 
 def read_known_failures(file: Path, suite: Suite) -> KnownFailures:
@@ -98,4 +98,9 @@ def listings_of(entry: JsonObject, line: int, suite: Suite) -> Iterator[Listing]
             entry.get("intermittent", False),
             in_passing,
             entry["lacks"].strip().lower() if "lacks" in entry else None,
+            _breach(entry["breach"]) if "breach" in entry else None,
         )
+
+
+def _breach(text: str) -> str:
+    return ANY_BREACH if text.strip().lower() == ANY_BREACH else text

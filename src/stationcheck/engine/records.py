@@ -108,6 +108,8 @@ class Result:
     """Seen in passing, not provoked on purpose."""
     offending: str | None = None
     """Where the last evidence is wrong: STATUS, or a JSON pointer into its body or value."""
+    check: int | None = None
+    """Of the places at which the case judges this clause, the one that showed the breach."""
     known: str | None = None
     """The reason that the known-failures file gives for it, or for the failure that blocked it."""
 

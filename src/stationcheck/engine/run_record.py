@@ -10,6 +10,9 @@ from stationcheck.engine.scope import Scope
 from stationcheck.engine.settings import Shard
 from stationcheck.jsondata import JsonObject
 
+FORMAT_MINOR = 1
+"""Since 1, a report has every breach of a clause in a case, and its log has our last line."""
+
 
 @dataclass(frozen=True)
 class Judged:
@@ -75,4 +78,5 @@ class Run:
     """In a merged run, the target of each shard."""
     exploration: Exploration | None = None
     side_effects: tuple[str, ...] = ()
+    format_minor: int = FORMAT_MINOR
     server_log: str | None = field(default=None, repr=False)

@@ -1,13 +1,14 @@
 """Writes or updates a known-failures file from a report. Reasons and comments stay."""
 
 import json
-import re
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
+from stationcheck.engine.breaches import breach_of
 from stationcheck.engine.judge import Judgement, judge
-from stationcheck.engine.known_failures import KnownFailures, Listing
+from stationcheck.engine.known_failures import ANY_BREACH, KnownFailures, Listing
 from stationcheck.engine.known_failures_file import (
     FORMAT,
     check_name,
@@ -16,7 +17,7 @@ from stationcheck.engine.known_failures_file import (
     patterns_of,
     read_entries,
 )
-from stationcheck.engine.records import Result, Verdict
+from stationcheck.engine.records import Verdict
 from stationcheck.engine.run_record import Run
 from stationcheck.engine.suite import Suite
 from stationcheck.errors import UsageError, printable
@@ -24,6 +25,7 @@ from stationcheck.jsondata import JsonObject, elements, members, present, show_j
 from stationcheck.report import files
 from stationcheck.report.analysis import count, some
 from stationcheck.report.entry_editing import edited
+from stationcheck.report.revising import Revision
 from stationcheck.report.terminal import Terminal
 from stationcheck.spec import yaml_source
 
@@ -40,6 +42,8 @@ entries:
 class Update:
     added: list[JsonObject]
     removed: list[Listing]
+    tightened: list[Listing]
+    changed: list[Listing]
     written: bool
     errors: int
     """Cases in error, which nothing excuses."""
@@ -51,30 +55,28 @@ def accept(run: Run, suite: Suite, file: Path, reason: str | None) -> Update:
     check_name(file)
     document = read_entries(file, suite) if file.exists() else None
     entries = entries_of(document) if document else []
+
+    def judged_by(listings: list[Listing]) -> Judgement:
+        return judge(run.scope, run.judgement.cases, KnownFailures(str(file), listings))
+
     # Numbered by entry here, and not by line.
     listings = [each for i, entry in enumerate(entries) for each in listings_of(entry, i, suite)]
-    judgement = judge(run.scope, run.judgement.cases, KnownFailures(str(file), listings))
     # With other vectors than the run's, a case that we cannot find may still exist.
     same_vectors = suite.spec.folders.digest == run.digest
-    removed = [s.listing for s in judgement.stale if s.listing.witnesses or same_vectors]
-    # A mistyped or renamed case must not cost its entry's reason.
-    orphaned = {each.clause: each.reason for each in removed if each.clause and not each.witnesses}
-    added = [
-        entry
-        | {"reason": orphaned.get(entry.get("clause", "")) or printable(reason or entry["reason"])}
-        for entry in _new_entries(judgement)
-    ]
-    if written := bool(added or removed or not document):
-        kept = [
-            _without(entry, {listing.case for listing in removed if listing.line == index})
-            for index, entry in enumerate(entries)
-        ]
+    revision = Revision(listings, judged_by(listings), run.scope, same_vectors=same_vectors)
+    judgement = judged_by(revision.listings)
+    added = _new_entries(judgement, revision, reason)
+    if written := bool(added or revision.listings != listings or not document):
+        by_entry = defaultdict[int, list[Listing]](list)
+        for listing in revision.listings:
+            by_entry[listing.line].append(listing)
+        kept = [_copies(entry, by_entry[index]) for index, entry in enumerate(entries)]
         _rewrite(file, suite.name, document.text if document else None, kept, added)
     errors = sum(any(r.verdict is Verdict.ERROR for r in c.results) for c in judgement.cases)
-    return Update(added, removed, written, errors)
+    return Update(added, revision.removed, revision.tightened, revision.changed, written, errors)
 
 
-def _new_entries(judgement: Judgement) -> list[JsonObject]:
+def _new_entries(judgement: Judgement, revision: Revision, reason: str | None) -> list[JsonObject]:
     gating = [pair for judged in judgement.clauses for pair in judged.gating]
     # A failure of a clause that was not selected matters too, if it blocks one that was.
     blockers = {(case_id, result.blocked_by) for case_id, result in gating}
@@ -84,32 +86,46 @@ def _new_entries(judgement: Judgement) -> list[JsonObject]:
         for result in record.results
         if result.gates and (record.id, result.clause) in blockers
     ]
-    groups = defaultdict[tuple[object, ...], dict[str, Result]](dict)
+    entries: dict[tuple[object, ...], JsonObject] = {}
     for case_id, result in gating:
-        if result.verdict is Verdict.FAIL:
-            groups[0, result.clause, result.incidental].setdefault(case_id, result)
-        elif result.verdict is Verdict.UNTESTED and not result.blocked_by:
-            groups[1, re.sub(r"\d+", "", str(result.reason))].setdefault(case_id, result)
-    return [_entry(groups[key]) for key in sorted(groups, key=lambda key: key[0] == 1)]
+        if result.verdict is Verdict.ERROR or result.blocked_by:
+            continue
+        is_untested = result.verdict is Verdict.UNTESTED
+        about = {"verdict": result.verdict.value} if is_untested else {"clause": result.clause}
+        forebear = revision.forebear_of(case_id, result)
+        entry = present(
+            **about,
+            reason=forebear.reason if forebear else printable(reason or str(result.reason)),
+            intermittent=(forebear and forebear.intermittent) or None,
+            in_passing=result.incidental or None,
+            lacks=result.without,
+            breach=None if result.without else breach_of(result).text,
+            cases=[],
+        )
+        key = (*about.values(), result.incidental, breach_of(result), forebear and forebear.line)
+        if case_id not in (cases := entries.setdefault(key, entry)["cases"]):
+            cases.append(case_id)
+    return sorted(entries.values(), key=lambda entry: "clause" not in entry)
 
 
-def _entry(results: dict[str, Result]) -> JsonObject:
-    first = next(iter(results.values()))
-    failed = first.verdict is Verdict.FAIL
-    about = {"clause": first.clause} if failed else {"verdict": first.verdict.value}
-    narrowed = present(in_passing=first.incidental or None, lacks=first.without)
-    return about | {"reason": str(first.reason)} | narrowed | {"cases": list(results)}
-
-
-def _without(entry: JsonObject, gone: set[str]) -> JsonObject | None:
-    left = [pattern for pattern in patterns_of(entry) if pattern not in gone]
-    return None if not left else entry | {"cases": left} if gone else entry
+def _copies(entry: JsonObject, listings: list[Listing]) -> list[JsonObject]:
+    """One for each breach, with the cases that show it."""
+    cases = defaultdict[tuple[str | None, str | None], list[str]](list)
+    for listing in listings:
+        cases[listing.lacks, listing.breach].append(listing.case)
+    copies = []
+    for (lacks, breach), own in cases.items():
+        narrowed = present(lacks=lacks, breach=None if breach == ANY_BREACH else breach)
+        left = [pattern for pattern in patterns_of(entry) if pattern in own]
+        fewer = {} if left == patterns_of(entry) else {"cases": left}
+        copies.append(entry | narrowed | fewer)
+    return copies
 
 
 def _rewrite(
-    file: Path, suite: str, text: str | None, kept: list[JsonObject | None], added: list[JsonObject]
+    file: Path, suite: str, text: str | None, kept: list[list[JsonObject]], added: list[JsonObject]
 ) -> None:
-    entries = [*filter(None, kept), *added]
+    entries = [*chain.from_iterable(kept), *added]
     if file.suffix.lower() == ".json":
         new = (
             json.dumps(
@@ -139,11 +155,18 @@ def show_update(terminal: Terminal, update: Update, file: Path, *, is_in_use: bo
     for entry in update.added:
         what = entry.get("clause", "untested")
         terminal.prose(("added  ", "yellow"), f" {what} in {some(entry['cases'], 2)}")
-    gone = defaultdict[str, list[str]](list)
-    for listing in update.removed:
-        gone[listing.clause or "untested"].append(listing.case)
-    for what, cases in gone.items():
-        terminal.prose(("removed", "green"), f" {what} in {some(cases, 2)}")
+    for deed, listings in (
+        (("changed", "yellow"), update.changed),
+        (("tightened", "green"), update.tightened),
+        (("removed", "green"), update.removed),
+    ):
+        cases = defaultdict[str, list[str]](list)
+        for listing in listings:
+            cases[listing.clause or "untested"].append(listing.case)
+        for what, named in cases.items():
+            terminal.prose(deed, f" {what} in {some(named, 2)}")
+    if update.changed:
+        terminal.prose("A changed entry now excuses another breach. See if its reason still fits.")
     terminal.line(f"Wrote {file}" if update.written else f"{file} is up to date.")
     if update.errors:
         terminal.prose(f"{count(update.errors, 'case')} ended in error, which nothing excuses.")

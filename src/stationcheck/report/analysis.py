@@ -176,6 +176,8 @@ def remarks(run: Run) -> Iterator[str]:
         yield from _on_untested(run)
     if run.known and (listed := sum(judged.known for judged in run.judgement.clauses)):
         yield f"{run.known.file} accounts for {count(listed, 'clause')}."
+    if run.known and any(listing.is_loose for listing in run.known.listings):
+        yield "Some known failures excuse any breach. `stationcheck report accept` tightens them."
     if run.judgement.stale:
         yield "The known-failures file is stale. `stationcheck report accept` updates it."
     yield from run.side_effects

@@ -33,14 +33,16 @@ def is_ours(file: Path, kind: Kind) -> bool:
     text = _ends(file)
     return text is not None and (
         bool(re.fullmatch(kind.value, text, re.DOTALL))
-        or (kind is Kind.LOG and _is_log_of_format_1(file))
+        or (kind is Kind.LOG and _is_log_of_first_release(file))
     )
 
 
-def _is_log_of_format_1(log: Path) -> bool:
+def _is_log_of_first_release(log: Path) -> bool:
     """It has no ending of ours, but the report that was written with it names it."""
     report = log.with_name("report.json")
-    naming = rf'\{{\s*"format": 1,.*\n "target": \{{[^{{}}]*"log": "{re.escape(log.name)}"'
+    naming = (
+        rf'{_OUTCOME}(?!\s*"format_minor").*\n "target": \{{[^{{}}]*"log": "{re.escape(log.name)}"'
+    )
     return (
         is_ours(report, Kind.REPORT)
         and bool(re.match(naming, _ends(report) or "", re.DOTALL))

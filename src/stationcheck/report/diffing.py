@@ -1,9 +1,11 @@
 """What changed between two runs, clause by clause and case by case."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from stationcheck.engine.breaches import Breach, breach_of
 from stationcheck.engine.judge import ClauseVerdict, Outcome
 from stationcheck.engine.records import Result, Verdict, prevailing
 from stationcheck.engine.run_record import Run
@@ -46,6 +48,7 @@ def changes_between(old: Run, new: Run) -> list[Change]:
     olds = {judged.clause.id: judged for judged in old.judgement.clauses}
     news = {judged.clause.id: judged for judged in new.judgement.clauses}
     completed = {record.id for record in new.judgement.cases if record.is_complete}
+    are_worded_alike = (old.version, old.format_minor) == (new.version, new.format_minor)
     changes = []
     for clause in olds | news:
         was, now = olds.get(clause), news.get(clause)
@@ -59,9 +62,12 @@ def changes_between(old: Run, new: Run) -> list[Change]:
         if old.digest != new.digest and after and is_whole and old.selectors == new.selectors:
             before = {c: v for c, v in before.items() if c in after or c in new.scope.left_out}
         kinds = {key: _kind(before.get(key), after.get(key)) for key in before | after}
+        unlike = _other_breaches(was, now) if are_worded_alike else {}
+        kinds |= dict.fromkeys(unlike, Kind.REGRESSION)
         for kind in Kind:
             if cases := [key for key, own in kinds.items() if own is kind]:
                 reason = None if kind in (Kind.FIX, Kind.GAINED) else _reason(now, cases)
+                reason = unlike.get(cases[0], reason)
                 changes.append(
                     Change(
                         kind,
@@ -86,6 +92,20 @@ def _by_case(judged: ClauseVerdict | None) -> dict[str, Verdict]:
         key = _key(case_id, result)
         verdicts[key] = prevailing([result.verdict, verdicts.get(key, result.verdict)])
     return verdicts
+
+
+def _other_breaches(was: ClauseVerdict | None, now: ClauseVerdict | None) -> dict[str, str | None]:
+    """The cases that failed before and now fail in a further way, each with the reason."""
+    before = defaultdict[str, list[Breach]](list)
+    for case_id, result in was.results if was else ():
+        if result.verdict is Verdict.FAIL:
+            before[_key(case_id, result)].append(breach_of(result))
+    return {
+        key: result.reason
+        for case_id, result in (now.results if now else ())
+        if result.verdict is Verdict.FAIL and (key := _key(case_id, result)) in before
+        if not any(each.covers(breach_of(result)) for each in before[key])
+    }
 
 
 def _kind(before: Verdict | None, after: Verdict | None) -> Kind | None:

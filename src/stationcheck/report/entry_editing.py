@@ -5,7 +5,8 @@ A round-trip library would do for adding, but drops the comment that follows wha
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import yaml
@@ -18,32 +19,55 @@ Edit = tuple[int, int, str]
 
 
 def edited(
-    text: str, file: Path, kept: Sequence[JsonObject | None], added: Sequence[JsonObject]
+    text: str, file: Path, kept: Sequence[Sequence[JsonObject]], added: Sequence[JsonObject]
 ) -> str:
-    """`kept` has, for each entry, what is left of it: the same but for fewer cases, or None."""
+    """`kept` has what becomes of each entry: copies with fewer cases, or another `breach`."""
     line_end = "\r\n" if "\r\n" in text else "\n"
     text += "" if text.endswith("\n") else line_end
     (root,) = yaml_source.compose(text, file)
     assert isinstance(root, yaml.MappingNode)
     key, entries = next(pair for pair in root.value if pair[0].value == "entries")
     if isinstance(entries, yaml.SequenceNode) and not entries.flow_style:
-        edits = [e for each in zip(entries.value, kept, strict=True) for e in _cuts(text, *each)]
+        edits = [_copied(text, *each, line_end) for each in zip(entries.value, kept, strict=True)]
         end = _line_end(text, entries)
-        edits.append((end, end, _block(added, entries.start_mark.column)))
+        edits.append((end, end, _block(added, entries.start_mark.column).replace("\n", line_end)))
     else:
-        remaining = [*filter(None, kept), *added]
+        remaining = [*chain.from_iterable(kept), *added]
         block = f":\n{_block(remaining, key.start_mark.column + 2)}".rstrip("\n")
         value = f": {json.dumps(remaining, ensure_ascii=False)}" if root.flow_style else block
-        edits = [(key.end_mark.index, entries.end_mark.index, value)]
-    for start, end, new in sorted(edits, reverse=True):
-        text = text[:start] + new.replace("\n", line_end) + text[end:]
-    return text
+        edits = [(key.end_mark.index, entries.end_mark.index, value.replace("\n", line_end))]
+    return _applied(text, edits, 0, len(text))
 
 
-def _cuts(text: str, entry: yaml.Node, left: JsonObject | None) -> Iterator[Edit]:
-    if left is None:
-        yield _item_lines(text, entry)
-        return
+def _applied(text: str, edits: Iterable[Edit], start: int, end: int) -> str:
+    """That span of the text, with the edits that lie in it."""
+    pieces = []
+    for cut, resumed, new in sorted(edits):
+        pieces += [text[start:cut], new]
+        start = resumed
+    return "".join(pieces) + text[start:end]
+
+
+def _copied(text: str, entry: yaml.Node, copies: Sequence[JsonObject], line_end: str) -> Edit:
+    """Each copy is made of the entry's own lines, and so has its comments."""
+    start, end, _ = _item_lines(text, entry)
+    changes = ([*_cuts(text, entry, c), *_narrowings(entry, c, line_end)] for c in copies)
+    return start, end, "".join(_applied(text, edits, start, end) for edits in changes)
+
+
+def _narrowings(entry: yaml.Node, copy: JsonObject, line_end: str) -> Iterator[Edit]:
+    assert isinstance(entry, yaml.MappingNode)
+    pairs = {key.value: (key, value) for key, value in entry.value}
+    before = pairs.get("cases", entry.value[-1])[0].start_mark
+    for name in copy.keys() & {"breach", "lacks"}:
+        if name not in pairs:
+            gap = ", " if entry.flow_style else line_end + " " * before.column
+            yield before.index, before.index, f"{name}: {json.dumps(copy[name])}{gap}"
+        elif (old := pairs[name][1]).value != copy[name]:
+            yield old.start_mark.index, old.end_mark.index, json.dumps(copy[name])
+
+
+def _cuts(text: str, entry: yaml.Node, left: JsonObject) -> Iterator[Edit]:
     cases = next((value for key, value in entry.value if key.value == "cases"), None)
     if not isinstance(cases, yaml.SequenceNode) or len(cases.value) == len(left["cases"]):
         return

@@ -10,6 +10,7 @@ from stationcheck.report.rerun import rerun_command
 from stationcheck.report.terminal import STYLES, Terminal
 
 _MOST_EXCHANGES = 3
+_MOST_BREACHES = 3
 _MOST_CAUSES = 6
 _MOST_STALE = 10
 _MOST_LOG_LINES = 12
@@ -73,6 +74,15 @@ def _show_breach(
     _field(terminal, "case", case_id + (f" (and {count(others, 'other')})" if others else ""))
     _field(terminal, "expected", str(result.expected))
     _field(terminal, "actual", str(result.actual))
+    more = [each for at, each in news[1:] if at == case_id]
+    for each in more[:_MOST_BREACHES]:
+        _field(
+            terminal, "also", str(each.actual if each.expected == result.expected else each.reason)
+        )
+    if len(more) > _MOST_BREACHES:
+        _field(terminal, "", f"(the report has {len(more) - _MOST_BREACHES} more)")
+    if run.known and (near := [e for e in run.known.listings if e.is_about(case_id, result)]):
+        _field(terminal, "listed", f"{run.known.file}:{near[0].line} is for {near[0].breach}")
     # One wrong answer can break several clauses. Its exchange is printed once.
     first = shown.setdefault((case_id, result.reason), clause.id)
     if first == clause.id:

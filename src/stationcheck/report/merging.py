@@ -21,7 +21,7 @@ from stationcheck.textfile import as_text, read_bytes
 _MUST_AGREE: dict[str, Callable[[Run], object]] = {
     "the number of shards": lambda run: run.shard and run.shard.count,
     "the suite": lambda run: run.suite,
-    "the version of stationcheck": lambda run: run.version,
+    "the version of stationcheck": lambda run: (run.version, run.format_minor),
     "the registries, schemas or vectors": lambda run: run.digest,
     "the selectors": lambda run: (sorted(run.selectors), run.selected_cases),
     "--without": lambda run: run.without,

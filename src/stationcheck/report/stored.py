@@ -38,6 +38,7 @@ def run_to_json(run: Run) -> JsonObject:
     return present(
         format=FORMAT,
         outcome=judgement.outcome,
+        format_minor=run.format_minor or None,
         stopped=run.stopped,
         interrupted=run.interrupted,
         side_effects=run.side_effects or None,
@@ -176,6 +177,7 @@ def run_from_json(report: JsonObject) -> Run:
         shard=Shard(**report["shard"]) if "shard" in report else None,
         exploration=Exploration(**report["exploration"]) if "exploration" in report else None,
         side_effects=tuple(report.get("side_effects", ())),
+        format_minor=report.get("format_minor", 0),
         shard_targets=[_judged(target) for target in report.get("shard_targets", ())],
     )
 

@@ -41,9 +41,8 @@ async def _queued(welcomes: list[Letter], *, times: int) -> Expectation:
     for welcome in welcomes:
         shown = await mailbox(welcome.recipient)
         count = shown.ids.count(welcome.id)
-        expected = (
-            f"the Welcome {'once' if times else 'nowhere'} in {welcome.recipient.name}'s queue"
-        )
+        where = "once in each queue" if times else "in no queue"
+        expected = f"the Welcome {where}, such as {welcome.recipient.name}'s"
         found.append(Expectation(count == times, expected, f"it {count} times", shown.evidence))
     return first_broken(found)
 

@@ -27,10 +27,19 @@ _UNBOUNDED, _MORE_THAN_A_PAGE = {"recordings", "transcripts"}, 101
 
 
 def _nowhere(finds: Iterable[Find], expected: str, reply: Reply) -> Expectation:
-    lines = sorted({f"{find.canary.kind} in {find}" for find in finds})
+    faults = {f"{find.canary.kind} in {find}": _as_a_fault(find) for find in finds}
+    lines = sorted(faults)
     rest = f", and {len(lines) - _MOST_NAMED} more" if len(lines) > _MOST_NAMED else ""
     evidence = (reply.exchange, Observation("places", "; ".join(lines)))
-    return Expectation(not lines, expected, "; ".join(lines[:_MOST_NAMED]) + rest, evidence)
+    actual, parts = "; ".join(lines[:_MOST_NAMED]) + rest, tuple(sorted(faults.values()))
+    return Expectation(not lines, expected, actual, evidence, parts=parts)
+
+
+def _as_a_fault(find: Find) -> str:
+    """Each column is a fault of its own. The names of keys and files change from run to run."""
+    if find.in_database:
+        return f"{find.canary.kind} in {find}"
+    return f"{find.canary.kind} in {find.store}, such as {find.place}"
 
 
 @dataclass(frozen=True)
