@@ -118,6 +118,7 @@ class Configuration:
             variation=variation,
             jobs=self.get("jobs", DEFAULT_JOBS),
             timeout=self.get("timeout", DEFAULT_TIMEOUT),
+            strict=self.get("strict", False),
             shard=shard,
             transcripts=Transcripts(self.get("transcripts", Transcripts.FAILED)),
             sources=tuple(remark for source in self._sources[::-1] for remark in source.remarks),
@@ -178,6 +179,8 @@ class Configuration:
         for name, table in TABLES.items():
             for key, given in self._sources[0].entries[name]:
                 yield from (table.flag, f"{key}{table.separator}{given.value}")
+        if self._flags.get("strict"):
+            yield "--strict"
         if self._flags.get("no_config"):
             yield "--no-config"
         elif self._flags.get("config"):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stationcheck.engine.latencies import Latencies
 from stationcheck.engine.plan import make_plan
-from stationcheck.engine.records import CaseRecord, Result, Verdict, prevailing
+from stationcheck.engine.records import CaseRecord, Result, prevailing
 from stationcheck.engine.run import Runner
 from stationcheck.engine.run_record import Exploration, Run
 from stationcheck.engine.scenario import Case, generated_case, scenario
@@ -118,7 +118,8 @@ class Explorer:
     def _next(self) -> Effort | None:
         """Whichever has had the least time."""
         seconds, rounds = self.bounds.seconds, self.bounds.rounds
-        if any(each.record and each.record.verdict is Verdict.FAIL for each in self._efforts):
+        results = (r for each in self._efforts if each.record for r in each.record.results)
+        if any(result.is_breach and result.gates for result in results):
             return None
         is_late = seconds is not None and self._seconds >= seconds
         due = (

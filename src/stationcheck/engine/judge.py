@@ -85,7 +85,7 @@ def judge(
     ]
     stale = known.stale(scope, excused) if known else []
     gating = {result.verdict for judged in clauses for _, result in judged.gating}
-    if Verdict.FAIL in gating or stale:
+    if gating & {Verdict.FAIL, Verdict.WARN} or stale:
         outcome = Outcome.FAILED
     elif gating or stopped or not anything_passed(clauses):
         outcome = Outcome.INCOMPLETE

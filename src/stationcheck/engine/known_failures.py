@@ -11,6 +11,11 @@ EVERY_CASE = "*"
 ANY_BREACH = "any"
 
 _UNDECIDED = (Verdict.ERROR, Verdict.UNTESTED)
+_NO_LONGER = {
+    Verdict.FAIL: "no longer fails",
+    Verdict.WARN: "no longer warns",
+    Verdict.UNTESTED: "is no longer untested",
+}
 
 
 @dataclass(frozen=True)
@@ -19,7 +24,7 @@ class Listing:
 
     line: int
     verdict: Verdict
-    """`fail` or `untested`. Nothing excuses an `error`."""
+    """`fail`, `warn` or `untested`. Nothing excuses an `error`."""
     clause: str | None
     case: str
     reason: str
@@ -74,7 +79,7 @@ class KnownFailures:
             return next((listing.reason for listing in covering), None) if record.ran else None
 
         results = [replace(result, known=reason_for(result)) for result in record.results]
-        failures = [result for result in results if result.verdict is Verdict.FAIL]
+        failures = [result for result in results if result.is_breach]
         news = {failure.clause for failure in failures if not failure.known}
         blockers = {each.clause: each.known for each in failures if each.clause not in news}
         excused = (replace(r, known=r.known or blockers.get(r.blocked_by or "")) for r in results)
@@ -86,7 +91,7 @@ class KnownFailures:
             (record.id, result)
             for record in records
             for result in record.results
-            if result.verdict in (Verdict.FAIL, Verdict.UNTESTED)
+            if result.is_breach or result.verdict is Verdict.UNTESTED
         ]
         found = []
         for listing in self.listings:
@@ -95,11 +100,7 @@ class KnownFailures:
             elif listing.intermittent or any(listing.covers(*each) for each in listable):
                 continue
             elif _is_disproved(listing, scope, by_id):
-                cause = (
-                    "no longer fails"
-                    if listing.verdict is Verdict.FAIL
-                    else "is no longer untested"
-                )
+                cause = _NO_LONGER[listing.verdict]
                 if any(listing.is_about(*each) for each in listable):
                     cause += " in the listed way"
                 found.append(Stale(listing, cause))

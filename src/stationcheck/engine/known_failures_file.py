@@ -65,7 +65,7 @@ def _check_entry(document: Document, at: JsonPath, entry: JsonObject) -> None:
     verdict = str(entry.get("verdict", Verdict.FAIL)).lower()
     if verdict == Verdict.ERROR:
         raise document.error((*at, "verdict"), "nothing excuses an error: mend its cause")
-    if entry and "clause" not in entry and (verdict == Verdict.FAIL or "cases" not in entry):
+    if entry and "clause" not in entry and (verdict != Verdict.UNTESTED or "cases" not in entry):
         raise document.error(
             at, "an entry needs a clause. Only one for untested may give just cases"
         )
@@ -86,7 +86,7 @@ def listings_of(entry: JsonObject, line: int, suite: Suite) -> Iterator[Listing]
         named = [case for case in suite.cases if matches_case(case.id, pattern)]
         judging = [case for case in named if clause in (None, *case.clauses, *case.may_fail)]
         # A monitor can fail a clause in any case.
-        watching = verdict is Verdict.FAIL and clause in suite.clauses
+        watching = verdict is not Verdict.UNTESTED and clause in suite.clauses
         witnesses = named if watching and (in_passing or not judging) else judging
         yield Listing(
             line,

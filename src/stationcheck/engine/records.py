@@ -112,11 +112,18 @@ class Result:
     """Of the places at which the case judges this clause, the one that showed the breach."""
     known: str | None = None
     """The reason that the known-failures file gives for it, or for the failure that blocked it."""
+    strict: bool = False
+    """A warning that gates, under --strict."""
+
+    @property
+    def is_breach(self) -> bool:
+        return self.verdict in (Verdict.FAIL, Verdict.WARN)
 
     @property
     def gates(self) -> bool:
         """Whether it keeps the run from passing, if its clause is selected."""
-        return self.verdict in (Verdict.FAIL, Verdict.ERROR, Verdict.UNTESTED) and not self.known
+        always = self.verdict in (Verdict.FAIL, Verdict.ERROR, Verdict.UNTESTED)
+        return (always or self.strict) and not self.known
 
 
 @dataclass(frozen=True)
@@ -147,11 +154,11 @@ class CaseRecord:
         """In a way that its exchanges may explain. A missing hook is no such way."""
         return any(
             r.verdict in (Verdict.FAIL, Verdict.ERROR)
+            or r.strict
             or (r.verdict is Verdict.UNTESTED and r.evidence and not r.without)
             for r in self.results
         )
 
     def fails(self, clause: str) -> bool:
         """For a SHOULD, whether it warns."""
-        broken = (Verdict.FAIL, Verdict.WARN)
-        return any(r.clause == clause and r.verdict in broken for r in self.results)
+        return any(r.clause == clause and r.is_breach for r in self.results)

@@ -125,6 +125,7 @@ class Runner:
             seconds=round(time.monotonic() - self._started, 3),
             interrupted=self._interrupted,
             stopped=self.stopped,
+            strict=settings.strict,
             shard=settings.shard,
             side_effects=tuple(self._target.side_effects if self._target else ()),
             server_log=log,
@@ -147,6 +148,7 @@ class Runner:
                 settings.seed,
                 settings.timeout,
                 settings.transcripts,
+                settings.strict,
             )
             await drive(scheduler, access)
 

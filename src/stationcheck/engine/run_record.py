@@ -73,6 +73,7 @@ class Run:
     interrupted: bool
     stopped: str | None
     """Why it ended before its last case."""
+    strict: bool = False
     shard: Shard | None = None
     shard_targets: Sequence[Judged] = ()
     """In a merged run, the target of each shard."""

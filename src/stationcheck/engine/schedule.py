@@ -8,7 +8,7 @@ from random import Random
 
 from stationcheck.engine.endings import Blocked, Inconclusive, Unanswered, Unjudged
 from stationcheck.engine.recorder import Ended, Recorder
-from stationcheck.engine.records import CaseRecord
+from stationcheck.engine.records import CaseRecord, Verdict
 from stationcheck.engine.redaction import Secrets
 from stationcheck.engine.scenario import Case
 from stationcheck.engine.settings import Transcripts
@@ -31,6 +31,7 @@ class Scheduler:
     seed: int
     timeout: float
     transcripts: Transcripts = Transcripts.NONE
+    strict: bool = False
     _silences: int = 0
 
     async def run_case(self, case: Case) -> CaseRecord:
@@ -49,10 +50,13 @@ class Scheduler:
                 ending = unjudged
             except Exception as error:
                 ending = Inconclusive(f"stationcheck itself failed: {describe_exception(error)}")
+        results = recorder.results(ending)
+        if self.strict:
+            results = [replace(each, strict=each.verdict is Verdict.WARN) for each in results]
         record = CaseRecord(
             case.id,
             case.vector,
-            tuple(recorder.results(ending)),
+            tuple(results),
             case.description,
             seconds=round(time.monotonic() - started, 3),
             unanswered=isinstance(ending, Unanswered),

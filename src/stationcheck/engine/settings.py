@@ -103,6 +103,8 @@ class Settings:
     """The embedded server is run as --start would, so that it can be killed."""
     jobs: int = DEFAULT_JOBS
     timeout: float = DEFAULT_TIMEOUT
+    strict: bool = False
+    """Warnings gate."""
     shard: Shard | None = None
     transcripts: Transcripts = Transcripts.NONE
     sources: tuple[str, ...] = ()

@@ -90,8 +90,10 @@ def _new_entries(judgement: Judgement, revision: Revision, reason: str | None) -
     for case_id, result in gating:
         if result.verdict is Verdict.ERROR or result.blocked_by:
             continue
-        is_untested = result.verdict is Verdict.UNTESTED
-        about = {"verdict": result.verdict.value} if is_untested else {"clause": result.clause}
+        about = present(
+            verdict=None if result.verdict is Verdict.FAIL else result.verdict.value,
+            clause=result.clause if result.is_breach else None,
+        )
         forebear = revision.forebear_of(case_id, result)
         entry = present(
             **about,

@@ -85,7 +85,7 @@ def causes(run: Run) -> list[Cause]:
     for judged in run.judgement.clauses:
         for case_id, result in judged.gating:
             is_explained = result.blocked_by in failed or (run.stopped and case_id not in ran)
-            if result.verdict is not Verdict.FAIL and not is_explained:
+            if not result.is_breach and not is_explained:
                 grouped[result.verdict, str(result.reason), result.without].append(
                     (case_id, result)
                 )
@@ -136,6 +136,7 @@ def facts(run: Run) -> dict[str, str]:
         "Client": name if isinstance(name, str) and run.target.is_client else "",
         "Suite": f"{run.suite}, {count(len(run.judgement.cases), 'case')}",
         "Selected": some(run.selectors, 20),
+        "Strict": "warnings gate" if run.strict else "",
         "Without": ", ".join(run.without),
         "Shard": str(run.shard or (run.shard_targets and f"{len(run.shard_targets)} merged") or ""),
         "Known failures": run.known.file if run.known else "",
@@ -180,6 +181,9 @@ def remarks(run: Run) -> Iterator[str]:
         yield "Some known failures excuse any breach. `stationcheck report accept` tightens them."
     if run.judgement.stale:
         yield "The known-failures file is stale. `stationcheck report accept` updates it."
+    warned = (r.clause for j in run.judgement.clauses for _, r in j.gating if r.strict)
+    if named := some(warned, _MOST_NAMED):
+        yield f"Under --strict, these warnings fail the run: {named}."
     yield from run.side_effects
     if trouble := whole_run_trouble(run):
         yield trouble

@@ -75,7 +75,7 @@ class _FirstShowing:
 
 def _urgency(judged: ClauseVerdict) -> int:
     if gating := {result.verdict for _, result in judged.gating}:
-        return 0 if Verdict.FAIL in gating else 1
+        return 0 if gating & {Verdict.FAIL, Verdict.WARN} else 1
     return 2 if judged.known or judged.verdict is Verdict.WARN else 3
 
 

@@ -46,7 +46,7 @@ def _add_case(suite: Element, run: Run, record: CaseRecord) -> None:
     status = case_status(record, run.scope, rerun_command(run, record.id))
     test = _add_test(suite, record.id, record.seconds)
     if status.is_red:
-        tag = "failure" if status.verdict is Verdict.FAIL else "error"
+        tag = "failure" if status.verdict in (Verdict.FAIL, Verdict.WARN) else "error"
         SubElement(test, tag, type=status.verdict, message=status.headline).text = status.details
         return
     if status.known or status.verdict is Verdict.NOT_APPLICABLE:

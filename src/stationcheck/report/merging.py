@@ -25,6 +25,7 @@ _MUST_AGREE: dict[str, Callable[[Run], object]] = {
     "the registries, schemas or vectors": lambda run: run.digest,
     "the selectors": lambda run: (sorted(run.selectors), run.selected_cases),
     "--without": lambda run: run.without,
+    "--strict": lambda run: run.strict,
     "--seed": lambda run: run.seed,
     "the kind of target": lambda run: replace(run.target, url=None, log=None),
     "the known failures": lambda run: run.known and run.known.listings,
