@@ -58,6 +58,14 @@ def busy_sections(run: Run) -> dict[str, list[ClauseVerdict]]:
     return rows
 
 
+def new_warnings(run: Run) -> list[ClauseVerdict]:
+    return [judged for judged in having(run, "warn") if not judged.known]
+
+
+def known_breaches(run: Run) -> list[ClauseVerdict]:
+    return [*having(run, KNOWN_FAIL), *(each for each in having(run, "warn") if each.known)]
+
+
 def having(run: Run, wanted: str) -> list[ClauseVerdict]:
     return [judged for judged in run.judgement.clauses if standing(judged) == wanted]
 

@@ -20,7 +20,7 @@ _LONGEST_LOG_LINE = 300
 def show_findings(terminal: Terminal, run: Run) -> None:
     _show_known(terminal, run)
     shown: dict[tuple[str, str | None], str] = {}
-    for judged in (*analysis.having(run, "warn"), *analysis.having(run, "fail")):
+    for judged in (*analysis.new_warnings(run), *analysis.having(run, "fail")):
         _show_breach(terminal, run, judged, shown)
     _show_stale(terminal, run)
     causes = analysis.causes(run)
@@ -43,7 +43,7 @@ def show_log_tail(terminal: Terminal, log: str | None) -> None:
 
 
 def _show_known(terminal: Terminal, run: Run) -> None:
-    if known := analysis.having(run, analysis.KNOWN_FAIL):
+    if known := analysis.known_breaches(run):
         terminal.line()
     for judged in known:
         cases, reason = count(len(case_ids(judged.deciding)), "case"), judged.deciding[0][1].known

@@ -42,10 +42,10 @@ def _blocks(run: Run) -> Iterator[str]:
     stale = [f"- {foreign_text(each)}" for each in analysis.stale_entries(run)]
     yield from _part("Stale known failures", stale)
     yield from _part("No verdict", [_cause(run, cause) for cause in analysis.causes(run)])
-    yield from _part("Warnings", [_breach(run, judged) for judged in analysis.having(run, "warn")])
+    yield from _part("Warnings", [_breach(run, judged) for judged in analysis.new_warnings(run)])
     known = [
         f"- **{_text(judged.clause.id)}**: {foreign_text(str(judged.deciding[0][1].known))}"
-        for judged in analysis.having(run, analysis.KNOWN_FAIL)
+        for judged in analysis.known_breaches(run)
     ]
     yield from _part("Known failures", known)
     sections = analysis.busy_sections(run).items()
