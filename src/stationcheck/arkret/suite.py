@@ -21,7 +21,7 @@ from stationcheck.errors import FileError
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.clauses import load_clauses, load_wire_rules
 
-SCENARIOS = {scenario.name: scenario for scenario in declared_in(scenarios, Scenario)}
+SCENARIOS = declared_in(scenarios, Scenario)
 FEATURES = {
     "stream": Feature("the account stream"),
     "queue": Feature("sending, listing and acknowledging device messages"),

@@ -34,6 +34,8 @@ class ReferenceProcess:
             self.log.seek(0)
             output = self.log.read().decode(errors="replace").strip()
             raise Inconclusive(f"the embedded server did not start: {output[-400:]}")
+        if not url.startswith(b"http"):
+            raise Inconclusive(url.decode().strip())
         return url.decode().strip()
 
     async def next_turn(self, mutants: Sequence[str], variation: str | None) -> str:

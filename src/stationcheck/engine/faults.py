@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from pkgutil import iter_modules
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
-from stationcheck.engine.scenario import summary_of
+from stationcheck.engine.scenario import Scenario, summary_of
 from stationcheck.errors import UsageError, did_you_mean
 
 T = TypeVar("T")
@@ -40,6 +40,9 @@ class Variation:
     """Selectors for what a quick selftest runs on it. Without any, that is everything."""
 
 
+Named = TypeVar("Named", Scenario, Mutant, Variation)
+
+
 def mutant(
     *, breaks: str, also: Iterable[str] = (), found_by: str | None = None
 ) -> Callable[[type], Mutant]:
@@ -57,11 +60,18 @@ def parts_of(*variations: Any) -> tuple[type, ...]:
     return tuple(part for each in variations for part in each.parts)
 
 
-def declared_in(package: ModuleType, kind: type[T]) -> list[T]:
-    """Every scenario, mutant or variation in a package's modules, so that none is overlooked."""
-    names = (module.name for module in iter_modules(package.__path__, f"{package.__name__}."))
-    found = (item for name in names for item in vars(import_module(name)).values())
-    return [item for item in found if isinstance(item, kind)]
+def declared_in(package: ModuleType, kind: type[Named]) -> dict[str, Named]:
+    """Every scenario, mutant or variation in and under a package, so that none is overlooked."""
+    found: dict[str, Named] = {}
+    for root in package.__path__:
+        # By their files: pkgutil passes over a folder that lacks __init__.py.
+        for file in sorted(Path(root).rglob("[!.]*.py")):
+            steps: tuple[str, ...] = file.relative_to(root).with_suffix("").parts
+            name = ".".join((package.__name__, *steps)).removesuffix(".__init__")
+            for item in vars(import_module(name)).values():
+                if isinstance(item, kind) and found.setdefault(item.name, item) is not item:
+                    raise TypeError(f"{item.name} is declared again in {name}")
+    return found
 
 
 def look_up(kind: str, name: str, known: Mapping[str, T]) -> T:

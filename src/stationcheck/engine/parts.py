@@ -1,17 +1,53 @@
 """A reference implementation is made of parts, so that a mutant or a variation can replace one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import TypeVar, cast
 
+from stationcheck.errors import UsageError
+
 Part = TypeVar("Part")
+
+_CONSTRUCTORS = {"__init__", "__post_init__"}
 
 
 @dataclass(frozen=True)
 class Parts:
     replacements: Sequence[type] = ()
     """Each is a subclass of a part, and is used in its place."""
+    applied: set[type] = field(default_factory=set)
 
     def __call__(self, usual: type[Part]) -> type[Part]:
         chosen = [part for part in dict.fromkeys(self.replacements) if issubclass(part, usual)]
+        for part in chosen:
+            _require_overrides(part, usual)
+        self.applied.update(chosen)
         return cast("type[Part]", type(usual.__name__, (*chosen, usual), {}))
+
+
+@contextmanager
+def assembling(replacements: Sequence[type]) -> Iterator[Parts]:
+    """Build the whole reference inside. A replacement without effect would pass selftest."""
+    parts = Parts(replacements)
+    yield parts
+    for unused in replacements:
+        if unused not in parts.applied:
+            raise UsageError(f"{unused.__name__} is no subclass of a part that can be replaced.")
+
+
+def overrides(part: type, usual: type) -> set[str]:
+    """The names of what `part` has in place of the usual."""
+    own = {name for each in part.__mro__ if each not in usual.__mro__ for name in vars(each)}
+    named = {name for name in own if not name.startswith("__") and hasattr(usual, name)}
+    return named | (own & _CONSTRUCTORS)
+
+
+def _require_overrides(part: type, usual: type) -> None:
+    if not overrides(part, usual):
+        raise UsageError(f"{part.__name__} overrides nothing of {usual.__name__}.")
+    # A public method that is new has most likely been renamed in the part since.
+    for name, member in vars(part).items():
+        is_new = not any(hasattr(base, name) for base in part.__bases__)
+        if is_new and callable(member) and not name.startswith("_"):
+            raise UsageError(f"{part.__name__}.{name} overrides nothing. A helper starts with _.")

@@ -6,7 +6,7 @@ import socket
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -62,8 +62,11 @@ async def serve_in_turn(
         while line:
             mutants, variation = parse_json(line)
             chosen = replace(options, mutants=tuple(mutants), variation=variation)
-            async with _running(build, chosen) as url:
-                announce(url)
+            async with AsyncExitStack() as stack:
+                try:
+                    announce(await stack.enter_async_context(_running(build, chosen)))
+                except UsageError as error:
+                    announce(f"Error: {error}")
                 line = await lines.readline()
 
     await unless_stopped(take_turns(), stop)

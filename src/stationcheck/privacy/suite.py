@@ -19,7 +19,7 @@ from stationcheck.privacy.terms import API
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.clauses import load_clauses
 
-SCENARIOS = {scenario.name: scenario for scenario in declared_in(scenarios, Scenario)}
+SCENARIOS = declared_in(scenarios, Scenario)
 FEATURES = {
     "stores": Feature("stores to search, named by --store"),
     "logs": Feature("a folder of logs among those stores"),

@@ -29,7 +29,7 @@ from stationcheck.arkret.client.subscriber import Subscriber
 from stationcheck.arkret.client.vault import Vault
 from stationcheck.arkret.client.wire import Wire
 from stationcheck.arkret.registry import Registry
-from stationcheck.engine.parts import Parts
+from stationcheck.engine.parts import Parts, assembling
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
@@ -49,8 +49,21 @@ class Client:
         registry: Registry | None = None,
         parts: Sequence[type] = (),
     ) -> None:
-        part, registry = Parts(parts), registry or Registry(Spec())
-        self.store = store = _open(part(Store), Path(database), identity)
+        registry = registry or Registry(Spec())
+        with assembling(parts) as part:
+            self._assemble(part, registry, Path(database), identity, keyring, handler, realm_ids)
+
+    def _assemble(
+        self,
+        part: Parts,
+        registry: Registry,
+        database: Path,
+        identity: Identity,
+        keyring: Keyring,
+        handler: Handler,
+        realm_ids: Sequence[str],
+    ) -> None:
+        self.store = store = _open(part(Store), database, identity)
         wire, vault = part(Wire)(registry, identity), part(Vault)(registry, identity, keyring)
         self._registers = registers = part(Registers)(store, vault)
         self._editor = editor = part(Editor)(wire, registers)

@@ -15,7 +15,7 @@ from stationcheck.errors import FileError
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.clauses import load_clauses, load_wire_rules
 
-SCENARIOS = {scenario.name: scenario for scenario in declared_in(scenarios, Scenario)}
+SCENARIOS = declared_in(scenarios, Scenario)
 FEATURES = {
     "restart": Feature("state that outlives a kill"),
     "contacts": Feature("keys derived from a namespace key, and their rotation"),

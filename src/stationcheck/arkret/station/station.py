@@ -44,16 +44,16 @@ from stationcheck.arkret.station.set_events import SetEvents
 from stationcheck.arkret.station.subscriptions import Subscriptions
 from stationcheck.arkret.station.tokens import Tokens
 from stationcheck.arkret.station.wakeups import Wakeups
-from stationcheck.engine.parts import Parts
+from stationcheck.engine.parts import assembling
 
 
 class Station:
     def __init__(self, registry: Registry, file: Path, replacements: Sequence[type] = ()) -> None:
         self.registry = registry
         self._file = file
-        self._part = Parts(replacements)
         self._runs, self._spent_proofs = Runs(), SpentProofs()
-        self._start()
+        with assembling(replacements) as self._part:
+            self._start()
 
     def restart(self) -> None:
         """Keeps the database file, and only what other users of this process rely on."""

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
-from stationcheck.engine.parts import Parts
+from stationcheck.engine.parts import assembling
 from stationcheck.privacy.service.access import Access
 from stationcheck.privacy.service.blobs import Blobs
 from stationcheck.privacy.service.database import Database
@@ -23,14 +23,15 @@ class Service:
     def __init__(
         self, database: Database, cache: Blobs, objects: Blobs, log: Path, parts: Sequence[type]
     ) -> None:
-        part, news = Parts(parts), asyncio.Event()
+        news = asyncio.Event()
         self.database, self.cache, self.objects = database, cache, objects
         self.issuer = Issuer(database)
-        self.tokens = part(Tokens)(self.issuer.jwks)
-        self.journal = journal = part(Journal)(database, log)
-        access = part(Access)(database)
-        self.views = views = part(Views)(database, access)
-        self.subjects = part(Subjects)(database, access)
-        self.intake = part(Intake)(database, access, part(Orders)(), views, journal, news)
-        eraser = part(Eraser)(database, cache, objects)
-        self.worker = part(Worker)(database, part(Inventory)(database), eraser, journal, news)
+        with assembling(parts) as part:
+            self.tokens = part(Tokens)(self.issuer.jwks)
+            self.journal = journal = part(Journal)(database, log)
+            access = part(Access)(database)
+            self.views = views = part(Views)(database, access)
+            self.subjects = part(Subjects)(database, access)
+            self.intake = part(Intake)(database, access, part(Orders)(), views, journal, news)
+            eraser = part(Eraser)(database, cache, objects)
+            self.worker = part(Worker)(database, part(Inventory)(database), eraser, journal, news)

@@ -170,14 +170,14 @@ class BackfillsUpwards(History):
         floor, after, more = None, None, head != BEFORE_GENESIS
         while more:
             page = self.rows.scan(ref, after_position=after)
-            self.append(ref, rows, [r for r in page.rows if link_of(r).position <= head.position])
+            self._append(ref, rows, [r for r in page.rows if link_of(r).position <= head.position])
             floor, after = floor or page.floor, link_of(rows[-1]).position if rows else None
             more = page.truncated and after is not None and after < head.position
         if rows:
             self.rows.check_link(ref, link_of(rows[-1]), head)
         return rows, floor
 
-    def append(self, ref: JsonObject, rows: list[JsonObject], page: Sequence[JsonObject]) -> None:
+    def _append(self, ref: JsonObject, rows: list[JsonObject], page: Sequence[JsonObject]) -> None:
         if rows:
             demand(page, "a scan stops short of the head")
             self.rows.check_link(ref, link_of(rows[-1]), link_before(page[0]))
