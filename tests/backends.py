@@ -1,5 +1,6 @@
 """PostgreSQL, Redis and an S3 server, started on loopback for as long as a test needs them."""
 
+import asyncio
 import os
 import secrets
 import shutil
@@ -8,7 +9,8 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,7 @@ import pytest
 from harness import wait_until
 from stationcheck.engine.settings import Given
 from stationcheck.engine.started_server import free_port
+from stationcheck.privacy.residue.scan import Scanner
 from stationcheck.privacy.store_urls import StoreUrl
 
 PASSWORD = "s3cret-of-the-stores"
@@ -23,6 +26,12 @@ PASSWORD = "s3cret-of-the-stores"
 
 def store(url):
     return StoreUrl.of(Given(url, "a test"))
+
+
+def places(flock, url, timeout=30):
+    """Where each kind of canary was found."""
+    finds = asyncio.run(Scanner({"it": store(url)}, timeout).scan(flock))
+    return {find.canary.kind: find.place for find in finds}
 
 
 def program(name, package):
@@ -98,17 +107,43 @@ def redis():
 
 
 @contextmanager
+def redis_cluster():
+    """Yields the URLs of two primaries, each with half of the slots."""
+    pytest.importorskip("redis")
+    server, urls, buses = program("redis-server", "redis-server"), [], []
+    with ExitStack() as stack:
+        for first in (0, 8192):
+            folder, port = stack.enter_context(tempfile.TemporaryDirectory()), free_port()
+            buses.append((port, bus := next(p for p in iter(free_port, 0) if p != port)))
+            options = ["--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", folder]
+            options += ["--cluster-enabled", "yes", "--cluster-port", bus]
+            command = [server, *options, "--requirepass", PASSWORD]
+            stack.enter_context(running(command, partial(listens, port)))
+            urls.append(f"redis://:{PASSWORD}@127.0.0.1:{port}")
+            tell(urls[-1], "CLUSTER", "ADDSLOTSRANGE", first, first + 8191)
+        tell(urls[0], "CLUSTER", "MEET", "127.0.0.1", *buses[1])
+        wait_until(lambda: all(b"state:ok" in tell(url, "CLUSTER", "INFO") for url in urls))
+        yield urls
+
+
+def tell(url, *command):
+    with store(url).redis(30) as client:
+        return client.execute_command(*command)
+
+
+@contextmanager
 def s3():
-    """Yields a function that makes a bucket with versions, and gives its URL."""
+    """Yields a function that makes a bucket, and gives its URL."""
     pytest.importorskip("moto.server")
     port = free_port()
 
-    def new_bucket():
+    def new_bucket(versions=True):
         where = f"endpoint_url=http://127.0.0.1:{port}&region_name=us-east-1"
         url = f"s3://tester:{PASSWORD}@test-{secrets.token_hex(4)}/media/?{where}"
         client, name, _ = store(url).s3(30)
         client.create_bucket(Bucket=name)
-        client.put_bucket_versioning(Bucket=name, VersioningConfiguration={"Status": "Enabled"})
+        if versions:
+            client.put_bucket_versioning(Bucket=name, VersioningConfiguration={"Status": "Enabled"})
         return url
 
     with running(

@@ -1,6 +1,5 @@
 """The residue scan on each kind of store, and the privacy suite on real ones."""
 
-import asyncio
 import base64
 import bz2
 import gzip
@@ -17,13 +16,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import backends
-from backends import PASSWORD, store
+from backends import PASSWORD, places, store
 from harness import serving, write
 from stationcheck.engine.endings import Inconclusive
 from stationcheck.privacy.mutants import MUTANTS
 from stationcheck.privacy.residue.canaries import Flock
 from stationcheck.privacy.residue.contents import CHUNK_BYTES
-from stationcheck.privacy.residue.scan import Scanner
 
 PRIVACY = ("--suite", "privacy")
 RESIDUE_MUTANTS = [m for m in MUTANTS.values() if m.part.__module__.endswith(".residue")]
@@ -59,19 +57,13 @@ def new_bucket():
         yield make
 
 
-def places(flock, url):
-    """Where each kind of canary was found."""
-    finds = asyncio.run(Scanner({"it": store(url)}, 30).scan(flock))
-    return {find.canary.kind: find.place for find in finds}
-
-
 @pytest.mark.parametrize("encoding", ENCODINGS)
-@given(st.text("aé ", max_size=70), st.integers(1, 50))
-def test_a_canary_is_found_in_any_form_at_any_offset_across_any_chunks(encoding, before, size):
+@given(st.text("aé ", max_size=70))
+def test_a_canary_is_found_in_any_form_at_any_offset(encoding, before):
     flock = Flock()
     present, _absent = flock.new("present"), flock.new("absent")
     data = ENCODINGS[encoding](f"{before}{present.text}.".encode())
-    assert flock.found_in(data[at : at + size] for at in range(0, len(data), size)) == {present}
+    assert flock.found_in(data) == {present}
 
 
 def test_sqlite_is_searched_in_every_column_and_left_untouched(tmp_path):

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from yarl import URL
+
 from stationcheck.engine.settings import Given
 
 _KINDS = {
@@ -51,11 +53,19 @@ class StoreUrl:
 
         return psycopg.connect(self.url, autocommit=True, connect_timeout=max(round(timeout), 2))
 
-    def redis(self, timeout: float) -> Any:
+    def redis(self, timeout: float, node: tuple[str, int] | None = None) -> Any:
+        """`node` is another of its cluster. An empty host is the URL's own."""
         import redis
 
+        url = self.url
+        if node:
+            own = URL(url, encoded=True)
+            url = str((own.with_host(node[0]) if node[0] else own).with_port(node[1]))
         return redis.Redis.from_url(
-            self.url, socket_timeout=timeout, socket_connect_timeout=timeout
+            url,
+            socket_timeout=timeout,
+            socket_connect_timeout=timeout,
+            protocol=2,
         )
 
     def s3(self, timeout: float) -> tuple[Any, str, str]:
@@ -71,3 +81,10 @@ class StoreUrl:
         config = retries.merge(Config(connect_timeout=timeout, read_timeout=timeout))
         client = boto3.Session().client("s3", config=config, **options)
         return client, parts.netloc.rpartition("@")[2], unquote(parts.path).lstrip("/")
+
+
+def is_not_implemented(error: Any) -> bool:
+    """Whether boto3's ClientError says that this S3 store has no such operation."""
+    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+    code = error.response.get("Error", {}).get("Code")
+    return status == 501 or code in ("NotImplemented", "NotSupported")

@@ -16,9 +16,7 @@ _STRONG_ETAG = re.compile(r'"[^"\s]*"')
 
 
 def holds_no_content(reply: Reply, flock: Flock) -> Expectation:
-    found = flock.found_in(
-        [show_json(reply.response.json).encode(), reply.exchange.response_body.encode()]
-    )
+    found = flock.found_in((show_json(reply.response.json) + reply.exchange.response_body).encode())
     kinds = sorted({canary.kind for canary in found}.intersection(NEVER_COPIED))
     flags = [value for name, value in pairs_in(reply.response.json) if name == "content_included"]
     return reply.expect(not kinds, "no personal content", f"text of {', '.join(kinds)}") and (

@@ -2,13 +2,13 @@
 
 import base64
 import secrets
-from collections.abc import Iterable, Iterator
+import time
 from dataclasses import dataclass
 
 from stationcheck.engine.spellings import encoded_forms
 
 _PREFIX_LENGTH, _OWN_LENGTH = 9, 6
-_OVERLAP = 6 * (_PREFIX_LENGTH + _OWN_LENGTH)  # the longest form, with each letter escaped
+OVERLAP = 6 * (_PREFIX_LENGTH + _OWN_LENGTH)  # the longest form, with each letter escaped
 
 
 def _letters(data: bytes, length: int) -> str:
@@ -37,6 +37,7 @@ class Flock:
     """The canaries of one case. They share a prefix, so that most bytes take one quick look."""
 
     def __init__(self) -> None:
+        self.made_at = time.monotonic()
         self._prefix = _letters(secrets.token_bytes(_PREFIX_LENGTH), _PREFIX_LENGTH)
         self._prefix_forms = _forms(self._prefix)
         self._forms: dict[Canary, set[bytes]] = {}
@@ -48,16 +49,7 @@ class Flock:
         self._forms[canary] = _forms(canary.word)
         return canary
 
-    def found_in(self, chunks: Iterable[bytes]) -> set[Canary]:
-        found = set[Canary]()
-        for data in _overlapping(chunks):
-            if any(form in data for form in self._prefix_forms):
-                found |= {c for c, forms in self._forms.items() if any(f in data for f in forms)}
-        return found
-
-
-def _overlapping(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    tail = b""
-    for chunk in chunks:
-        yield (data := tail + chunk)
-        tail = data[-_OVERLAP:]
+    def found_in(self, data: bytes) -> set[Canary]:
+        if not any(form in data for form in self._prefix_forms):
+            return set()
+        return {canary for canary, forms in self._forms.items() if any(f in data for f in forms)}

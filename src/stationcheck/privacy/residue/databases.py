@@ -1,12 +1,13 @@
 """Every column of a database that could hold text."""
 
+import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from itertools import count
 from typing import Any
 
-from stationcheck.privacy.residue.contents import CHUNK_BYTES, Contents
+from stationcheck.privacy.residue.contents import CHUNK_BYTES, Contents, Reading
 from stationcheck.privacy.store_urls import StoreUrl
 
 _BATCH_ROWS = 200
@@ -19,30 +20,56 @@ _POSTGRESQL_COLUMNS = """
     JOIN pg_namespace n ON n.oid = c.relnamespace
     JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
     JOIN pg_type t ON t.oid = a.atttypid AND t.typcategory NOT IN ('B', 'D', 'N', 'T')
-    WHERE c.relkind IN ('r', 'm') AND c.relispopulated AND c.relpersistence != 't'
+    WHERE c.relkind IN ('r', 'm', 'f') AND c.relispopulated AND c.relpersistence != 't'
         AND n.nspname NOT IN ('pg_catalog', 'information_schema')
     GROUP BY 1, 2 ORDER BY 1, 2
 """
+# Names and comments. What was made after initdb has an oid from 16384 on.
+_POSTGRESQL_SCHEMA = """
+    SELECT textsend(name) FROM (
+        SELECT oid, nspname::text FROM pg_namespace
+        UNION ALL SELECT oid, relname::text FROM pg_class
+        UNION ALL SELECT attrelid, attname::text FROM pg_attribute
+        UNION ALL SELECT oid, enumlabel::text FROM pg_enum
+        UNION ALL SELECT objoid, description FROM pg_description
+    ) AS named (oid, name) WHERE oid >= 16384
+"""
+_FULL_TEXT = re.compile(r"""\bUSING\s+["'`\[]?fts([345])\b""", re.IGNORECASE)
 
 
-def read_sqlite(url: StoreUrl, timeout: float) -> Contents:
+def read_sqlite(url: StoreUrl, reading: Reading) -> Contents:
     """Any column can hold anything here, so all are read."""
     uri = f"{url.path.absolute().as_uri()}?mode=ro"
-    with closing(sqlite3.connect(uri, uri=True, timeout=timeout)) as connection:
+    with closing(sqlite3.connect(uri, uri=True, timeout=reading.timeout)) as connection:
         # A virtual table keeps what it holds in ordinary ones.
         query = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
         tables = [name for (name,) in connection.execute(query)]
+        query = "SELECT name, sql FROM sqlite_master WHERE type = 'table' AND rootpage = 0"
+        virtual = connection.execute(query).fetchall()
         connection.text_factory = bytes
-        for table in tables:
+        for table in ("sqlite_master", *tables):
             cursor = connection.execute(f"SELECT * FROM {_quoted(table)}")
             yield from _by_column(table, [column[0] for column in cursor.description], cursor)
+        for table, definition in virtual:
+            if version := _FULL_TEXT.search(definition):
+                yield from _indexed_words(connection, table, version[1])
 
 
-def read_postgresql(url: StoreUrl, timeout: float) -> Contents:
-    with url.postgresql(timeout) as connection, connection.transaction():
+def _indexed_words(connection: sqlite3.Connection, table: str, version: str) -> Contents:
+    """A full-text index may hold no text but its words, each without the start that it shares."""
+    module, kind = ("fts5vocab", ", row") if version == "5" else ("fts4aux", "")
+    definition = f"{module}(main, {_quoted(table)}{kind})"
+    connection.execute(f"CREATE VIRTUAL TABLE temp.words USING {definition}")
+    yield from _by_column(table, ["words"], connection.execute("SELECT term FROM temp.words"))
+    connection.execute("DROP TABLE temp.words")
+
+
+def read_postgresql(url: StoreUrl, reading: Reading) -> Contents:
+    with url.postgresql(reading.timeout) as connection, connection.transaction():
         connection.execute("SET TRANSACTION READ ONLY")
         connection.execute("SET LOCAL row_security = off")  # so that hidden rows are an error
-        connection.execute(f"SET LOCAL statement_timeout = {max(round(timeout * 1000), 1)}")
+        milliseconds = max(round(reading.timeout * 1000), 1)
+        connection.execute(f"SET LOCAL statement_timeout = {milliseconds}")
         for schema, table, names, are_binary in connection.execute(_POSTGRESQL_COLUMNS).fetchall():
             columns = ", ".join(
                 f"{_quoted(name)}::bytea" if binary else f"textsend({_quoted(name)}::text)"
@@ -51,19 +78,22 @@ def read_postgresql(url: StoreUrl, timeout: float) -> Contents:
             with connection.cursor("residue", binary=True) as cursor:
                 cursor.execute(f"SELECT {columns} FROM ONLY {_quoted(schema)}.{_quoted(table)}")
                 yield from _by_column(f"{schema}.{table}", names, cursor)
+        yield from _by_column(
+            "pg_catalog", ["names and comments"], connection.execute(_POSTGRESQL_SCHEMA)
+        )
         for (number,) in connection.execute("SELECT oid FROM pg_largeobject_metadata").fetchall():
             query = "SELECT lo_get(%s::oid, %s::bigint, %s::int)"
             pieces = (
                 connection.execute(query, (number, offset, CHUNK_BYTES), binary=True).fetchone()[0]
                 for offset in count(0, CHUNK_BYTES)
             )
-            yield f"large object {number}", iter(pieces.__next__, b"")
+            yield f"large object {number}", [iter(pieces.__next__, b"")]
 
 
 def _by_column(table: str, names: Sequence[str], cursor: Any) -> Contents:
     while rows := cursor.fetchmany(_BATCH_ROWS):
         for name, values in zip(names, zip(*rows, strict=True), strict=True):
-            yield f"{table}.{name}", [b"\n".join(v for v in values if isinstance(v, bytes))]
+            yield f"{table}.{name}", [v for v in values if isinstance(v, bytes)]
 
 
 def _quoted(name: str) -> str:

@@ -3,21 +3,24 @@
 import asyncio
 import math
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 from stationcheck.engine.endings import Inconclusive
 from stationcheck.engine.waiting import deadline
+from stationcheck.privacy.residue.buckets import read_s3
 from stationcheck.privacy.residue.canaries import Canary, Flock
-from stationcheck.privacy.residue.contents import Contents, Unsearchable
+from stationcheck.privacy.residue.contents import Contents, Reading, Unsearchable
 from stationcheck.privacy.residue.databases import read_postgresql, read_sqlite
-from stationcheck.privacy.residue.objects import read_folder, read_s3
+from stationcheck.privacy.residue.folders import read_folder
+from stationcheck.privacy.residue.layers import Unpacker
 from stationcheck.privacy.residue.redis_keys import read_redis
 from stationcheck.privacy.store_urls import StoreUrl
 
-_READERS: dict[str, Callable[[StoreUrl, float], Contents]] = {
+_READERS: dict[str, Callable[[StoreUrl, Reading], Contents]] = {
     "sqlite": read_sqlite,
     "postgresql": read_postgresql,
     "redis": read_redis,
@@ -25,6 +28,9 @@ _READERS: dict[str, Callable[[StoreUrl, float], Contents]] = {
     "folder": read_folder,
     "logs": read_folder,
 }
+
+_Look = Callable[[str, str, bytes], None]
+"""Takes the name of a store, a place in it, and some of that place's bytes."""
 
 
 @dataclass(frozen=True)
@@ -59,30 +65,48 @@ class Scanner:
 
     async def scan(self, flock: Flock) -> set[Find]:
         """Raises Inconclusive unless it has read all of every store."""
-        finds, abandoned = set[Find](), threading.Event()
-        try:
-            async with deadline(math.inf):
-                for name in self.stores:
-                    finds |= await asyncio.to_thread(self._search, name, flock, abandoned)
-        finally:
-            abandoned.set()
+        finds = set[Find]()
+
+        def look(name: str, place: str, data: bytes) -> None:
+            kind = self.stores[name].kind
+            finds.update(Find(canary, name, kind, place) for canary in flock.found_in(data))
+
+        await self._read(self.stores, flock.made_at, look)
         return finds
 
-    def _search(self, name: str, flock: Flock, abandoned: threading.Event) -> set[Find]:
-        def while_wanted(items: Iterable[Any]) -> Iterator[Any]:
-            for item in items:
-                if abandoned.is_set():
-                    raise Unsearchable("the search was abandoned")
-                yield item
+    async def read_logs(self, words: Collection[str]) -> tuple[int, set[str]]:
+        """A number that changes when the logs grow, and those of the words that they hold."""
+        sizes, found = list[int](), set[str]()
 
-        url = self.stores[name]
+        def look(_name: str, _place: str, data: bytes) -> None:
+            sizes.append(len(data))
+            found.update(word for word in words if word.encode() in data)
+
+        names = [name for name, url in self.stores.items() if url.kind == "logs"]
+        await self._read(names, time.monotonic(), look)
+        return sum(sizes), found
+
+    async def _read(self, names: Iterable[str], since: float, look: _Look) -> None:
+        abandoned = threading.Event()
+
+        def while_wanted(name: str, place: str, data: bytes) -> None:
+            if abandoned.is_set():
+                raise Unsearchable("the search was abandoned")
+            look(name, place, data)
+
         try:
-            with closing(_READERS[url.kind](url, self.timeout)) as contents:
-                return {
-                    Find(canary, name, url.kind, place)
-                    for place, chunks in while_wanted(contents)
-                    for canary in flock.found_in(while_wanted(chunks))
-                }
+            async with deadline(math.inf):
+                for name in names:
+                    await asyncio.to_thread(self._read_store, name, since, while_wanted)
+        finally:
+            abandoned.set()
+
+    def _read_store(self, name: str, since: float, look: _Look) -> None:
+        url, unpacker = self.stores[name], Unpacker()
+        try:
+            with closing(_READERS[url.kind](url, Reading(self.timeout, since))) as contents:
+                for place, values in contents:
+                    unpacker.show(place, values, partial(look, name, place))
         except Exception as error:
             # Only its first line: a database's further ones may quote a row.
             cause = str(error).strip().partition("\n")[0] or type(error).__name__

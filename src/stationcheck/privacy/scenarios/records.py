@@ -21,7 +21,7 @@ def _one_event(facts: Facts, kind: str) -> Expectation:
 
 
 def _free_of_content(case: PrivacyCase, facts: Facts, name: str, *allowed: str) -> Expectation:
-    found = case.flock.found_in([show_json(facts[name]).encode()])
+    found = case.flock.found_in(show_json(facts[name]).encode())
     kinds = sorted({canary.kind for canary in found} - {*allowed})
     return Expectation(
         not kinds, f"no personal content in the {name}", f"text of {', '.join(kinds)}"

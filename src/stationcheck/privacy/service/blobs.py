@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Protocol
 
 from stationcheck.privacy.service.database import TIMEOUT_SECONDS
-from stationcheck.privacy.store_urls import StoreUrl
+from stationcheck.privacy.store_urls import StoreUrl, is_not_implemented
 
 
 class Blobs(Protocol):
@@ -47,7 +47,14 @@ class Bucket:
     def delete(self, key: str) -> None:
         """In a versioned bucket, a plain delete only hides the object."""
         name, listing = self.prefix + key, self.client.get_paginator("list_object_versions")
-        for page in list(listing.paginate(Bucket=self.name, Prefix=name)):
+        try:
+            pages = list(listing.paginate(Bucket=self.name, Prefix=name))
+        except self.client.exceptions.ClientError as error:
+            if not is_not_implemented(error):
+                raise
+            self.client.delete_object(Bucket=self.name, Key=name)
+            return
+        for page in pages:
             for version in (*page.get("Versions", ()), *page.get("DeleteMarkers", ())):
                 if version["Key"] == name:
                     self.client.delete_object(
