@@ -1,11 +1,9 @@
 """What a scenario is handed: new families and subjects, the hooks, the scanner and the recorder."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
-from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from stationcheck.engine.adapter import CheckedAdapter
 from stationcheck.engine.endings import Blocked, Inconclusive
@@ -15,6 +13,7 @@ from stationcheck.engine.suite import Access
 from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.privacy import adapter
 from stationcheck.privacy.actors.monitors import NAME, Monitors
+from stationcheck.privacy.actors.ownership import ensure_ours
 from stationcheck.privacy.actors.people import Api, Family, Member, Subject, order
 from stationcheck.privacy.residue.canaries import Flock
 from stationcheck.privacy.residue.scan import Find, Scanner
@@ -46,38 +45,35 @@ class Facts:
         return self.expect(self.values[name] == value, f"{name} {show_json(value)}", name)
 
 
-def _is_about(body: Any, path: str, subject_id: str, word: str) -> bool:
-    """A list may show an old subject's id near the new name, so nothing in a list counts."""
-    values = [str(value) for value in _outside_lists(body)]
-    segments = map(unquote, urlsplit(path).path.split("/"))
-    return any(word in value for value in values) and subject_id in (*values, *segments)
+@dataclass(frozen=True)
+class Ledger:
+    """The ids that the cases of one run share."""
 
-
-def _outside_lists(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict):
-        for member in value.values():
-            yield from _outside_lists(member)
-    elif not isinstance(value, list):
-        yield value
+    subjects: set[str] = field(default_factory=set)
+    completed_accesses: set[str] = field(default_factory=set)
 
 
 class PrivacyCase:
     def __init__(
         self,
         access: Access,
-        hooks: CheckedAdapter,
+        checked: CheckedAdapter,
+        hooks: frozenset[str],
         scanner: Scanner,
-        made: set[str],
+        ledger: Ledger,
         recorder: Recorder,
         random: Random,
     ) -> None:
-        """`made` has the id of every subject of this run."""
-        self.hook, self._scanner, self._made, self.random = hooks.call, scanner, made, random
+        """`hooks` are those that the adapter has, and the run does not leave out."""
+        self.hook, self.hooks, self.random = checked.call, hooks, random
+        self._scanner, self._made, self.read_logs = scanner, ledger.subjects, scanner.read_logs
+        self._strangers: dict[str, Member] = {}
         self.check, self.require, self.watch = recorder.check, recorder.require, recorder.watch
         self.not_applicable = recorder.not_applicable
         self.flock = Flock()
+        monitors = Monitors(recorder, self.flock)
         self.api = Api(
-            access.http, access.url, access.options.names, Monitors(recorder, self.flock)
+            access.http, access.url, access.options.names, monitors, ledger.completed_accesses
         )
 
     async def family(self, in_tenant_of: Family | None = None) -> Family:
@@ -113,17 +109,15 @@ class PrivacyCase:
         return Subject(made["subject_id"], name, every, counts, made)
 
     async def _ensure_ours(self, family: Family, made: JsonObject, word: str) -> None:
-        """We are about to ask for its deletion, so the adapter's word is not enough."""
-        subject_id, path = made["subject_id"], made["path"]
+        async def stranger() -> Member:
+            if family.tenant_id not in self._strangers:
+                self._strangers[family.tenant_id] = (await self.family(family)).owner
+            return self._strangers[family.tenant_id]
+
+        subject_id = made["subject_id"]
         if subject_id in self._made:
             raise Inconclusive("adapter call create_subject gave the same subject_id twice")
-        shown = await family.owner.send(path, confidential=True)
-        if not (shown.ok and _is_about(shown.response.json, path, subject_id, word)):
-            # No evidence: it may be somebody's real record.
-            raise Inconclusive(
-                f"adapter call create_subject gave a path that answers {shown.code} without the "
-                "new subject's id and display name outside any list, so nothing is submitted for it"
-            )
+        await ensure_ours(family.owner, stranger, subject_id, made["path"], word)
         self._made.add(subject_id)
 
     async def alone(self, **numbers: int) -> tuple[Member, Subject]:

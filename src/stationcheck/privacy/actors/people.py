@@ -19,7 +19,7 @@ from stationcheck.privacy.actors.monitors import Monitors
 from stationcheck.privacy.actors.options import Names
 from stationcheck.privacy.actors.replies import Reply
 from stationcheck.privacy.residue.canaries import Canary
-from stationcheck.privacy.terms import API, COMPLETED, DELETE
+from stationcheck.privacy.terms import ACCESS, API, COMPLETED, DELETE
 
 _FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.01, 0.5
 _RELIEF = "If the worker is only slow, raise --timeout or lower --jobs."
@@ -67,6 +67,8 @@ class Api:
     url: str
     names: Names
     monitors: Monitors
+    completed_accesses: set[str]
+    """The ids of the whole run's ordinary ones."""
     accepted: dict[str, str] = field(default_factory=dict)
     """The type of each request for which the case was given an id."""
 
@@ -104,7 +106,8 @@ class Member:
         async with open_patiently(self.api.http, outgoing, gate) as answer:
             reply = Reply(await answer.whole(), self.api.names)
         if reply.code >= 500:
-            raise Inconclusive(f"{reply.exchange.request} answered {reply.code}", reply.exchange)
+            evidence = () if confidential else (reply.exchange,)
+            raise Inconclusive(f"{reply.exchange.request} answered {reply.code}", *evidence)
         return reply
 
     async def post(self, sent: Order, gate: StartingGate | None = None, **extra: str) -> Reply:
@@ -165,8 +168,11 @@ class Member:
             pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
 
     async def given_completed(self, sent: Order) -> Reply:
-        last = (await self.follow((await self.given_accepted(sent)).id))[-1]
+        request_id = (await self.given_accepted(sent)).id
+        last = (await self.follow(request_id))[-1]
         given(last.expect(last.status == COMPLETED, "the request to complete", last.status))
+        if sent.members["type"] == ACCESS:
+            self.api.completed_accesses.add(request_id)
         return last
 
 
@@ -186,5 +192,9 @@ class Family:
         return self.owner, self.admin, self.editor, self.viewer
 
 
+def subject_path(subject_id: str) -> str:
+    return f"{API}/subjects/{quote(subject_id, safe='')}"
+
+
 def _requests_of(subject: Subject) -> str:
-    return f"{API}/subjects/{quote(subject.id, safe='')}/privacy-requests"
+    return f"{subject_path(subject.id)}/privacy-requests"

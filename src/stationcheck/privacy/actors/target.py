@@ -10,7 +10,7 @@ from stationcheck.engine.scenario import Case
 from stationcheck.engine.settings import Given
 from stationcheck.engine.suite import Access
 from stationcheck.jsondata import JsonObject
-from stationcheck.privacy.actors.case import PrivacyCase
+from stationcheck.privacy.actors.case import Ledger, PrivacyCase
 from stationcheck.privacy.adapter import CALLS, CAPABILITIES, HOOKS
 from stationcheck.privacy.residue.scan import Scanner
 from stationcheck.privacy.store_urls import StoreUrl
@@ -23,7 +23,7 @@ class ServiceTarget:
     adapter: CheckedAdapter
     hooks: frozenset[str]
     scanner: Scanner
-    _made: set[str] = field(default_factory=set)
+    _ledger: Ledger = field(default_factory=Ledger)
 
     @property
     def description(self) -> JsonObject:
@@ -42,7 +42,10 @@ class ServiceTarget:
         return f"the adapter has no {feature} hook" if feature in HOOKS - self.hooks else None
 
     def new_case(self, recorder: Recorder, random: Random) -> PrivacyCase:
-        return PrivacyCase(self.access, self.adapter, self.scanner, self._made, recorder, random)
+        hooks = self.hooks - self.access.without
+        return PrivacyCase(
+            self.access, self.adapter, hooks, self.scanner, self._ledger, recorder, random
+        )
 
     async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
         for feature in sorted(case.needs, reverse=True):

@@ -8,6 +8,7 @@ from stationcheck.privacy.actors.case import PrivacyCase
 from stationcheck.privacy.actors.people import Subject, order
 from stationcheck.privacy.actors.replies import Reply
 from stationcheck.privacy.scenarios.common import without_effect
+from stationcheck.privacy.scenarios.markers import later_work
 from stationcheck.privacy.terms import ACCESS, CATEGORIES, COMPLETED
 
 # No two alike, so that a count from the wrong table shows.
@@ -110,6 +111,8 @@ async def access_moves_forward(case: PrivacyCase) -> None:
     owner, subject = await case.alone(**_NUMBERS)
     request_id = (await owner.given_accepted(order(ACCESS, subject))).id
     seen = await owner.follow(request_id, lambda reply: reply.status not in _STAGES[:-1])
+    seen += await owner.follow(request_id, until=bool)
+    await later_work(case, ACCESS)  # an event that is delivered twice would start it anew
     seen += await owner.follow(request_id, until=bool)
     states, last = [reply.status for reply in seen], seen[-1]
     forward = {*states} <= {*_STAGES} and states == sorted(states, key=_STAGES.index)

@@ -10,6 +10,7 @@ from stationcheck.privacy.actors.case import EVERYTHING, Facts, PrivacyCase
 from stationcheck.privacy.actors.monitors import NAME, REASON
 from stationcheck.privacy.actors.people import order
 from stationcheck.privacy.scenarios.common import deleted
+from stationcheck.privacy.scenarios.markers import audited, later_work
 from stationcheck.privacy.terms import ACCESS, DELETE, DONE
 
 _HELD_BY_THE_LIVING = ("valid_consents", "active_memories", "recallable_vectors")
@@ -75,6 +76,7 @@ async def refusal_changes_nothing(case: PrivacyCase) -> None:
     before = await case.inspect(subject, earlier)
     reply = await owner.post(order(DELETE, subject))
     case.require("PR-2-12", reply.refused("a DELETE during a call"))
+    await later_work(case, DELETE)
     after = await case.inspect(subject, earlier)
     for name in ("subject_status", *_HELD_BY_THE_LIVING):
         case.check("PR-2-12", after.has(name, before.values[name]).after(reply.exchange))
@@ -84,7 +86,7 @@ async def refusal_changes_nothing(case: PrivacyCase) -> None:
 async def access_is_audited(case: PrivacyCase) -> None:
     """A completed ACCESS leaves an audit record by the system, with no content in it."""
     owner, subject = await case.alone(**EVERYTHING)
-    facts = await case.inspect(subject, (await owner.given_completed(order(ACCESS, subject))).id)
+    facts = await audited(case, subject, (await owner.given_completed(order(ACCESS, subject))).id)
     by_system = any(record["by_system"] for record in facts["audit"])
     case.check("PR-3-3", Expectation(by_system, "an audit record by the system", "none"))
     case.check("PR-3-3", _free_of_content(case, facts, "audit", NAME))

@@ -14,6 +14,7 @@ from stationcheck.privacy.actors.replies import Reply
 from stationcheck.privacy.residue.canaries import Canary
 from stationcheck.privacy.residue.scan import Find
 from stationcheck.privacy.scenarios.common import deleted
+from stationcheck.privacy.scenarios.markers import books_closed, later_work, logs_caught_up
 from stationcheck.privacy.terms import ACCESS, DELETE, NEVER_COPIED
 
 _ERASED_BY = {
@@ -139,6 +140,10 @@ async def no_copies(case: PrivacyCase) -> None:
     scene = await _given_found(case, NEVER_COPIED)
     for kind in (ACCESS, DELETE):
         done = await scene.owner.given_completed(order(kind, scene.subject))
+        if kind == ACCESS:
+            await books_closed(case, scene.subject, done.id)
+        else:
+            await later_work(case, DELETE)
         copies = (f for f in scene.copies(await case.scan()) if f.in_database and _is_content(f))
         case.require("PR-1-4", _nowhere(copies, f"no copy of any content after the {kind}", done))
 
@@ -163,6 +168,7 @@ async def reason_is_not_kept(case: PrivacyCase) -> None:
     """No store holds a DELETE's reason, or a copy of its confirmation."""
     scene = await _given_found(case, [NAME])
     done = await _refuse_then_delete(case, scene)
+    await later_work(case, DELETE)
     kept = (find for find in _gate_texts(scene, await case.scan()) if not find.in_logs)
     case.check("PR-2-10", _nowhere(kept, "neither the reason nor the confirmation", done))
 
@@ -189,10 +195,16 @@ async def quiet_logs(case: PrivacyCase) -> None:
         )
     await scene.owner.given_completed(order(ACCESS, scene.subject))
     done = await _refuse_then_delete(case, scene)
-    logged = {find for find in await case.scan() if find.in_logs}
-    case.check(
-        "PR-1-4", _nowhere(filter(_is_content, scene.copies(logged)), "no content in a log", done)
-    )
-    case.check(
-        "PR-2-10", _nowhere(_gate_texts(scene, logged), "no reason or confirmation in a log", done)
-    )
+
+    async def search_logs() -> bool:
+        logged = {find for find in await case.scan() if find.in_logs}
+        content, gates = filter(_is_content, scene.copies(logged)), _gate_texts(scene, logged)
+        has_no_content = case.check("PR-1-4", _nowhere(content, "no content in a log", done))
+        has_no_gates = case.check(
+            "PR-2-10", _nowhere(gates, "no reason or confirmation in a log", done)
+        )
+        return has_no_content or has_no_gates
+
+    if await search_logs():  # what it finds needs no marker
+        await logs_caught_up(case)
+        await search_logs()

@@ -1,15 +1,14 @@
 """The six subtasks of a deletion, and how they fail (§1, §3.1 and §5)."""
 
-import asyncio
-
 from stationcheck.engine.recorder import Expectation, given
 from stationcheck.engine.scenario import for_each, scenario
 from stationcheck.privacy import adapter
-from stationcheck.privacy.actors.case import EVERYTHING, PrivacyCase
+from stationcheck.privacy.actors.case import EVERYTHING, Facts, PrivacyCase
 from stationcheck.privacy.actors.monitors import waits_for_subtasks
 from stationcheck.privacy.actors.people import order
 from stationcheck.privacy.actors.replies import Reply
 from stationcheck.privacy.scenarios.common import until_it_completes, until_it_fails
+from stationcheck.privacy.scenarios.markers import through_retries
 from stationcheck.privacy.terms import (
     COMPLETED,
     DELETE,
@@ -20,13 +19,17 @@ from stationcheck.privacy.terms import (
     SUBSYSTEMS,
 )
 
-_RETRY_SECONDS = 2  # in which a quick worker reconciles, and retries a few times
 _SUCCEEDS_ON_NOTHING = {"redis": "PR-3.1-4", "object_storage": "PR-3.1-6"}
 
 
 def _is(reply: Reply, subsystem: str, *states: str) -> Expectation:
     found = reply.subtask(subsystem)
     return reply.expect(found in states, f"{subsystem} {' or '.join(states)}", found)
+
+
+def _storage_attempts(facts: Facts) -> int:
+    tasks = (task for task in facts["subtasks"] if task["subsystem"] == "object_storage")
+    return max((int(task["attempts"]) for task in tasks), default=0)
 
 
 @scenario(
@@ -63,21 +66,24 @@ async def six_subtasks(case: PrivacyCase, numbers: dict[str, int]) -> None:
 async def storage_outage(case: PrivacyCase) -> None:
     """A recording that cannot be deleted fails its subtask, which is retried until it can."""
     owner, subject = await case.alone(**EVERYTHING)
+
+    async def has_not_given_up() -> None:
+        (still,) = await owner.follow(request_id, until=bool)
+        case.require("PR-1-2", waits_for_subtasks(still))
+        state = still.subtask("object_storage")
+        case.require(
+            "PR-3.1-7", still.expect(state not in DONE, "no success during the outage", state)
+        )
+
+    async def attempts() -> int:
+        return _storage_attempts(await case.inspect(subject, request_id))
+
     async with case.outage(subject):
         request_id = (await owner.given_accepted(order(DELETE, subject))).id
         case.require(
             "PR-3.1-7", _is(await until_it_fails(owner, request_id), "object_storage", FAILED)
         )
-        await asyncio.sleep(_RETRY_SECONDS)
-        (still,) = await owner.follow(request_id, until=bool)
-        case.require("PR-1-2", waits_for_subtasks(still))
-        given_up = still.subtask("object_storage") in DONE
-        case.require(
-            "PR-3.1-7",
-            still.expect(
-                not given_up, "no success during the outage", still.subtask("object_storage")
-            ),
-        )
+        await through_retries(case, has_not_given_up, attempts if "inspect" in case.hooks else None)
     case.check(
         "PR-3.1-7", _is(await until_it_completes(owner, request_id), "object_storage", COMPLETED)
     )
@@ -89,13 +95,16 @@ async def outside_index(case: PrivacyCase) -> None:
     owner, subject = await case.alone(**EVERYTHING)
     await case.hook(adapter.ADD_REFERENCE, subject_id=subject.id)
     request_id = (await owner.given_accepted(order(DELETE, subject))).id
-    for pause in (0, _RETRY_SECONDS):  # a retry may find the reference cleared, and skip
-        await asyncio.sleep(pause)
+
+    async def stays_failed() -> None:
         last = (await owner.follow(request_id, _rests))[-1]
         case.require("PR-1-2", waits_for_subtasks(last))
         case.require("PR-3.1-10", _is(last, "provider_index", FAILED))
         partial = last.expect(last.status == PARTIAL_FAILED, PARTIAL_FAILED, last.status)
         case.require("PR-3.1-10", partial)
+
+    await stays_failed()
+    await through_retries(case, stays_failed)  # a retry may find the reference cleared, and skip
 
 
 def _rests(reply: Reply) -> bool:
@@ -122,13 +131,10 @@ async def attempts_are_recorded(case: PrivacyCase) -> None:
                 len(keys) == len({*keys}), "one row for each subsystem and target", "subtasks"
             ),
         )
-        attempts = [
-            task["attempts"] for task in facts["subtasks"] if task["subsystem"] == "object_storage"
-        ]
         case.check(
             "PR-5-2",
             facts.expect(
-                max(attempts, default=0) >= least,
+                _storage_attempts(facts) >= least,
                 f"at least {least} as the attempts of object_storage",
                 "subtasks",
             ),
