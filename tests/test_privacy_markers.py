@@ -11,16 +11,16 @@ PRIVACY = ("--suite", "privacy")
 
 
 @pytest.mark.parametrize(
-    ("mutant", "case", "clause", "without"),
+    ("mutant", "selector", "clause", "without"),
     [
         ("gives_up_at_slow_retry", "storage_outage", "PR-3.1-7", "inspect"),
         ("provider_skipped_at_slow_retry", "outside_index", "PR-3.1-10", "inspect"),
-        ("reason_in_lagging_log", "quiet_logs", "PR-2-10", "inspect"),
+        ("reason_in_lagging_log", "PR-2-10", "PR-2-10", "inspect"),
         ("sample_in_late_audit", "no_copies", "PR-1-4", "calls"),
     ],
 )
-def test_a_fault_that_shows_late_is_caught(cli, mutant, case, clause, without):
-    run = cli("run", case, *PRIVACY, "--mutant", mutant, "--without", without, "--timeout", 180)
+def test_a_fault_that_shows_late_is_caught(cli, mutant, selector, clause, without):
+    run = cli("run", selector, *PRIVACY, "--mutant", mutant, "--without", without, "--timeout", 180)
     assert (run.code, run.having("fail")) == (1, {clause}), run.output
 
 

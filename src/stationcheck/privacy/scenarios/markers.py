@@ -47,15 +47,19 @@ async def books_closed(case: PrivacyCase, subject: Subject, access_id: str) -> N
 
 
 async def logs_caught_up(case: PrivacyCase) -> None:
-    """Returns when the logs show later work: by its id, or by growing if they hold no ids."""
+    """Returns when the logs show later work: by its id, or by growing if they hold no ids.
+
+    Growth may come of earlier lines that lag, so it counts only once ids have had time to show.
+    """
     size, _ = await case.read_logs(())
     give_up_at, pause = time.monotonic() + seconds_left() * 2 / 3, _FIRST_PAUSE_SECONDS
-    markers = set[str]()
+    ids_due_at, markers = time.monotonic() + seconds_left() / 6, set[str]()
     while True:
         markers |= await later_work(case, ACCESS, DELETE)
         ids = markers | case.api.completed_accesses
         now, logged = await case.read_logs([i for i in ids if len(i) >= _SHORTEST_TELLING_ID])
-        if logged & markers or (not logged and now != size):
+        has_only_grown = not logged and now != size and time.monotonic() > ids_due_at
+        if logged & markers or has_only_grown:
             return
         if (left := give_up_at - time.monotonic()) <= 0:
             raise Lacking(
