@@ -34,7 +34,10 @@ _POSTGRESQL_SCHEMA = """
         UNION ALL SELECT objoid, description FROM pg_description
     ) AS named (oid, name) WHERE oid >= 16384
 """
-_FULL_TEXT = re.compile(r"""\bUSING\s+["'`\[]?fts([345])\b""", re.IGNORECASE)
+# A full-text index that keeps no copy of its texts. Any other has them in an ordinary table.
+_FULL_TEXT = re.compile(
+    r"""\bUSING\s+["'`\[]?fts([45])\b.*\bcontent\s*=""", re.IGNORECASE | re.DOTALL
+)
 
 
 def read_sqlite(url: StoreUrl, reading: Reading) -> Contents:
@@ -56,7 +59,7 @@ def read_sqlite(url: StoreUrl, reading: Reading) -> Contents:
 
 
 def _indexed_words(connection: sqlite3.Connection, table: str, version: str) -> Contents:
-    """A full-text index may hold no text but its words, each without the start that it shares."""
+    """Its tables hold each word without the start that it shares with the one before."""
     module, kind = ("fts5vocab", ", row") if version == "5" else ("fts4aux", "")
     definition = f"{module}(main, {_quoted(table)}{kind})"
     connection.execute(f"CREATE VIRTUAL TABLE temp.words USING {definition}")
