@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from stationcheck.cli import options
+from stationcheck.cli.ctrl_c import ending_at_once
 from stationcheck.configuration.merged import Configuration
 from stationcheck.errors import printable
 
@@ -21,6 +22,7 @@ from stationcheck.errors import printable
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
 @options.findings_format
 @options.setting_flags("disable")
+@ending_at_once()
 def lint(*, path: Path | None, against: Path | None, strict: bool, form: str, **flags: Any) -> int:
     """Check a specification's registries, schemas, vectors and fixtures.
 
@@ -28,7 +30,7 @@ def lint(*, path: Path | None, against: Path | None, strict: bool, form: str, **
     default it is stationcheck's own folders. `stationcheck explain RULE` says what a rule demands.
     """
     from stationcheck.diagnostics import output
-    from stationcheck.diagnostics.finding import Severity
+    from stationcheck.diagnostics.finding import Severity, tally
     from stationcheck.lint import linting
     from stationcheck.lint.rules import RULES
     from stationcheck.spec.folders import bundled_root
@@ -44,5 +46,5 @@ def lint(*, path: Path | None, against: Path | None, strict: bool, form: str, **
         )
         off = f". Switched off: {', '.join(disabled)}" * bool(disabled)
         checked = path if path and path.is_file() else where
-        output.emit(printable(f"{checked}: {output.tally(counts)}{old}{off}") + "\n")
+        output.emit(printable(f"{checked}: {tally(counts)}{old}{off}") + "\n")
     return int(bool(counts[Severity.ERROR] or (strict and counts[Severity.WARNING])))

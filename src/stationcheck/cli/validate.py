@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stationcheck.cli import options
+from stationcheck.cli.ctrl_c import ending_at_once
 from stationcheck.errors import UsageError, printable
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 )
 @options.findings_format
 @options.setting_flags("spec")
+@ending_at_once()
 def validate(
     *,
     names: tuple[str, ...],
@@ -53,6 +55,7 @@ def validate(
     Exit 1 for an invalid or unparsable document, and 2 for a broken schema or a missing file.
     """
     from stationcheck.diagnostics import output
+    from stationcheck.diagnostics.finding import tally
     from stationcheck.validate.checking import RULES, STDIN, Checker
     from stationcheck.validate.choosing import choose_schema
 
@@ -74,7 +77,7 @@ def validate(
         checked = (
             f"{documents:,} document{'s' * (documents != 1)} in {files:,} file{'s' * (files != 1)}"
         )
-        output.emit(f"{checked}: {output.tally(counts) if counts else 'valid'}\n")
+        output.emit(f"{checked}: {tally(counts) if counts else 'valid'}\n")
     if not checker.documents and not checker.unreadable:
         raise UsageError("There was no document to validate.")
     return 2 if checker.unreadable else int(bool(counts))

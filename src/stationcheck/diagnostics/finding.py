@@ -1,14 +1,20 @@
 """One finding at a place in a file."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
 from stationcheck.errors import FileError
 from stationcheck.jsondata import JsonPath
+from stationcheck.textfile import Lines
+
+_LONGEST_MESSAGE = 1000
 
 
 class Severity(StrEnum):
+    """The gravest first."""
+
     ERROR = "error"
     WARNING = "warning"
     NOTE = "note"
@@ -27,10 +33,15 @@ class Finding:
     """The whole line."""
 
     @classmethod
-    def of_error(cls, rule: str, error: FileError, lines: list[str]) -> Self:
+    def of_error(cls, rule: str, error: FileError, lines: Lines) -> Self:
         place = (str(error.file), error.line, error.column, error.path)
-        return cls(rule, Severity.ERROR, *place, error.cause, line_at(lines, error.line))
+        return cls(rule, Severity.ERROR, *place, error.cause, lines.line(error.line))
+
+    @property
+    def short_message(self) -> str:
+        return self.message[:_LONGEST_MESSAGE] + "..." * (len(self.message) > _LONGEST_MESSAGE)
 
 
-def line_at(lines: list[str], number: int) -> str:
-    return lines[number - 1].removesuffix("\r") if 0 < number <= len(lines) else ""
+def tally(counts: Counter[Severity]) -> str:
+    parts = (f"{counts[s]:,} {s}{'s' * (counts[s] != 1)}" for s in Severity if counts[s])
+    return ", ".join(parts) or "no findings"

@@ -2,19 +2,25 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from stationcheck.jsondata import JsonPath, elements
 from stationcheck.lint.schema_folder import SchemaFolder
 from stationcheck.lint.tree import Tree
 from stationcheck.spec.documents import Document
+from stationcheck.spec.patterns import is_regex, matcher, patterns_of
 from stationcheck.spec.schema_file import Subschema
-from stationcheck.spec.schema_set import is_regex, matcher, patterns_of
 
 _ATOM = re.compile(r"\[\^?(?:[^\]\\]|\\.)*\]|\\.", re.DOTALL)
 _DEPENDS_ON_SCRIPT = re.compile(r"(?<!\\)(?:\\\\)*\\[dDwWbB]")
 _PROBES = {"\u0663": "the digit U+0663", "\u00e9": "the letter é"}
+
+
+class PythonCannotRun(Exception):
+    """As for a pattern that Python's jsonschema cannot compile, which is reported itself."""
 
 
 def check_engines(tree: Tree, folder: SchemaFolder) -> None:
@@ -51,11 +57,10 @@ def _check_example(
 ) -> None:
     document = schema.file.document
     try:
-        errors = folder.validator(schema).iter_errors(example)
+        violation = folder.violation(schema, example)
     except ValueError as error:
         tree.report("schema-invalid", document, schema.path, f"it cannot be compiled: {error}")
         return
-    violation = next(folder.set.explainer.explain_all(errors), None)
     if not disagree(tree, folder, schema, example, (document, at)) and violation:
         message = f"this example is invalid: {violation}"
         tree.report("schema-example", document, (*at, *violation.path), message)
@@ -69,25 +74,30 @@ def disagree(
     place: tuple[Document, JsonPath],
 ) -> bool:
     """Reports it if so. Formats and Arkret's size limit, which Python's lacks, are left aside."""
-    theirs = python_errors(folder, schema, value)
-    errors = folder.validator(schema, formats=False).iter_errors(value)
-    is_valid = all(error.kind.name.startswith("x-") for error in errors)
-    if theirs is None or is_valid != bool(theirs):
+    is_valid = folder.is_plainly_valid(schema, value)
+    try:
+        if is_valid == (next(python_errors(folder, schema, value), None) is None):
+            return False
+    except PythonCannotRun:
         return False
     taker = "jsonschema-rs" if is_valid else "Python's jsonschema"
     tree.report("schema-engines", *place, f"this is valid only in {taker}")
     return True
 
 
-def python_errors(folder: SchemaFolder, schema: Subschema, value: Any) -> list[str] | None:
-    """As Arkret's lint words them. None if it cannot run, for a pattern that is reported itself."""
+def python_errors(folder: SchemaFolder, schema: Subschema, value: Any) -> Iterator[str]:
+    """As Arkret's lint words them, one by one. Raises PythonCannotRun."""
     from referencing.exceptions import Unresolvable
 
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            errors = list(folder.second_opinion(schema).iter_errors(value))
-    except (re.error, Unresolvable, RecursionError, OverflowError):
-        return None
-    for error in errors:
-        errors += error.context or ()
-    return [f"{error.json_path}: {error.message}" for error in errors]
+    errors = folder.second_opinion(schema).iter_errors(value)
+    while True:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                found = list(islice(errors, 1))
+        except (re.error, Unresolvable, RecursionError, OverflowError):
+            raise PythonCannotRun from None
+        if not found:
+            return
+        for error in found:
+            found += error.context or ()
+            yield f"{error.json_path}: {error.message}"

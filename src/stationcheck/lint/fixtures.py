@@ -1,10 +1,12 @@
 """Runs the portable part of a fixture: its schema_validation_cases."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 
 from stationcheck.jsondata import JsonObject, JsonPath, elements, members
 from stationcheck.lint import registries
-from stationcheck.lint.engines import python_errors
+from stationcheck.lint.engines import PythonCannotRun, python_errors
 from stationcheck.lint.paths import CASES, case_lists_of
 from stationcheck.lint.schema_folder import SchemaFolder
 from stationcheck.lint.tree import Tree
@@ -73,13 +75,12 @@ def _run(
 ) -> None:
     (document, at), name, instance = place, f'the case "{case["name"]}"', case["instance"]
     try:
-        errors = folder.validator(schema).iter_errors(instance)
+        violation = folder.violation(schema, instance)
     except ValueError as error:
         tree.report(
             "fixture-case", document, (*at, "schema_ref"), f"it cannot be compiled: {error}"
         )
         return
-    violation = next(folder.set.explainer.explain_all(errors), None)
     expected = case.get("first_expected_error")
     if violation and case["expect_valid"]:
         message = f"{name} is to be valid, but is not: {violation}"
@@ -92,12 +93,14 @@ def _run(
             f"{name} is to be invalid, but is valid",
         )
     elif violation and isinstance(expected, str):
-        given = python_errors(folder, schema, instance)
         # Python's validator is given no formats here, so it cannot word an error about one.
         is_about_format = " is not a '" in expected or violation.keyword == "format"
-        if given and not is_about_format and not any(_is_meant(each, expected) for each in given):
-            message = f"{name} gets another error: {given[0]}"
-            tree.report("fixture-message", document, (*at, "first_expected_error"), message)
+        with suppress(PythonCannotRun):
+            given = python_errors(folder, schema, instance)
+            first = None if is_about_format else next(given, None)
+            if first and not any(_is_meant(each, expected) for each in chain([first], given)):
+                message = f"{name} gets another error: {first}"
+                tree.report("fixture-message", document, (*at, "first_expected_error"), message)
 
 
 def _is_meant(error: str, expected: str) -> bool:

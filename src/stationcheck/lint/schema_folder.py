@@ -5,21 +5,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
-import jsonschema_rs
-
 from stationcheck.jsondata import pointer
 from stationcheck.lint.tree import ARTIFACTS, PUBLISHED, Tree
+from stationcheck.spec.compiler import Compiler
 from stationcheck.spec.documents import Document
+from stationcheck.spec.drafts import DEFAULT_DRAFT, DRAFTS
+from stationcheck.spec.error_search import errors_in, violations_in
 from stationcheck.spec.schema_file import SchemaFile, Subschema, join
-from stationcheck.spec.schema_set import (
-    DEFAULT_DRAFT,
-    Dangling,
-    Flaw,
-    SchemaSet,
-    compile_options,
-    draft_of,
-)
+from stationcheck.spec.schema_flaws import Flaw, Flaws
+from stationcheck.spec.schema_set import Dangling, SchemaSet
 from stationcheck.spec.schemas import BASE
+from stationcheck.spec.violations import Violation
 
 if TYPE_CHECKING:
     import jsonschema
@@ -34,7 +30,8 @@ class SchemaFolder:
             join(file.root.base, "."): file.document.name.rpartition("/")[0] + "/"
             for file in self.files
         }
-        self._compiled: dict[tuple[str, bool], jsonschema_rs.Validator] = {}
+        self._flaws = Flaws(self.set)
+        self._compilers: dict[bool, Compiler] = {}
 
     def named_by(self, reference: str) -> Subschema | None:
         """A path from the artifacts folder or an `$id` of Arkret's, with any fragment."""
@@ -46,11 +43,21 @@ class SchemaFolder:
     def is_unread(self, reference: str) -> bool:
         return reference.removeprefix(PUBLISHED).partition("#")[0] in self._unread
 
-    def is_into_unread_file(self, flaw: Flaw, file: SchemaFile) -> bool:
-        """That file has a finding of its own, and every reference into it would only repeat it."""
-        owner = file.subschemas[flaw.path[:-1]]
-        uri = join(owner.base, owner.keywords[str(flaw.path[-1])]).partition("#")[0]
-        return self._name_of(uri) in self._unread
+    @property
+    def flaws(self) -> list[Flaw]:
+        """A file that cannot be read has a finding, which no reference into it needs to repeat."""
+        found = (flaw for part in self._parts for flaw in self._flaws.of(part))
+        return [flaw for flaw in found if not self._is_into_unread_file(flaw)]
+
+    def _is_into_unread_file(self, flaw: Flaw) -> bool:
+        if flaw.referrer is None:
+            return False
+        uri = join(flaw.referrer.base, flaw.referrer.keywords[str(flaw.path[-1])])
+        return self._name_of(uri.partition("#")[0]) in self._unread
+
+    @cached_property
+    def _parts(self) -> list[Subschema]:
+        return self._flaws.reachable_from(*(file.root for file in self.files))
 
     @cached_property
     def _unread(self) -> set[str]:
@@ -72,38 +79,32 @@ class SchemaFolder:
     @cached_property
     def sound(self) -> set[SchemaFile]:
         """Those that have no flaw, and need no file that has."""
-        reached = self.set.reachable_from(*self.files)
-        users: dict[SchemaFile, list[SchemaFile]] = {file: [] for file in reached}
-        for file in reached:
-            for other in self.set.neighbours_of(file):
-                users[other].append(file)
-        ids = Counter(file.root.base for file in reached)
-        unsound = {file for file in reached if self.set.flaws_of(file) or ids[file.root.base] > 1}
+        users: dict[SchemaFile, list[SchemaFile]] = {part.file: [] for part in self._parts}
+        for part in self._parts:
+            for other in self._flaws.needs_of(part):
+                users[other.file].append(part.file)
+        ids = Counter(file.root.base for file in users)
+        unsound = {p.file for p in self._parts if self._flaws.of(p) or ids[p.file.root.base] > 1}
         for file in (queue := list(unsound)):
             queue += [user for user in users[file] if user not in unsound]
             unsound.update(users[file])
-        return set(reached) - unsound
+        return users.keys() - unsound
 
-    def validator(self, subschema: Subschema, *, formats: bool = True) -> jsonschema_rs.Validator:
-        """Raises ValueError if it does not compile."""
-        key = (_address(subschema), formats)
-        if key not in self._compiled:
-            try:
-                self._compiled[key] = jsonschema_rs.validator_for(
-                    _referring_to(subschema),
-                    registry=self._registry,
-                    offline=True,
-                    **compile_options(formats=formats),
-                )
-            except (ValueError, jsonschema_rs.ReferencingError) as error:
-                raise ValueError(str(error).partition("\n")[0]) from None
-        return self._compiled[key]
+    def violation(self, subschema: Subschema, value: Any) -> Violation | None:
+        """Raises ValueError if the schema does not compile."""
+        return next(violations_in(self._compiler(formats=True), subschema, value), None)
 
-    @cached_property
-    def _registry(self) -> jsonschema_rs.Registry:
-        """Built once: a retriever would hand every file over again for each validator."""
-        resources = [(file.uri, file.document.value) for file in self.sound]
-        return jsonschema_rs.Registry(resources, retriever=lambda uri: self.set.resolve(uri).value)
+    def is_plainly_valid(self, subschema: Subschema, value: Any) -> bool:
+        """With formats and Arkret's own keyword left aside."""
+        errors = errors_in(self._compiler(formats=False), subschema, value)
+        return all(error.kind.name.startswith("x-") for error in errors)
+
+    def _compiler(self, *, formats: bool) -> Compiler:
+        if formats not in self._compilers:
+            compiler = Compiler(self.set, formats=formats)
+            compiler.preload(file.root for file in self.sound)
+            self._compilers[formats] = compiler
+        return self._compilers[formats]
 
     def second_opinion(self, subschema: Subschema) -> "jsonschema.protocols.Validator":
         """Python's jsonschema, which Arkret's own lint uses. It asserts no format here."""
@@ -116,17 +117,16 @@ class SchemaFolder:
         from referencing import Registry, Resource
         from referencing.jsonschema import DRAFT202012
 
-        names = (
-            (name, s) for file in self.sound for name, s in file.names.items() if "#" not in name
-        )
-        resources = [(name, Resource.from_contents(s.value, DRAFT202012)) for name, s in names]
+        resources = [
+            (name, Resource.from_contents(named[0].value, DRAFT202012))
+            for file in self.sound
+            for name, named in file.names.items()
+        ]
         return Draft202012Validator({}, registry=Registry[Any]().with_resources(resources))
 
 
-def _address(subschema: Subschema) -> str:
-    """From its `$id`, if it has one, since that is what its own references start from."""
-    return f"{subschema.file.root.base}#{quote(pointer(subschema.path), safe='/$~')}"
-
-
 def _referring_to(subschema: Subschema) -> dict[str, str]:
-    return {"$schema": draft_of(subschema.file) or DEFAULT_DRAFT, "$ref": _address(subschema)}
+    """From its file's `$id`, if that has one, since its own references start from there."""
+    address = f"{subschema.file.root.base}#{quote(pointer(subschema.path), safe='/$~')}"
+    draft = subschema.draft if subschema.draft in DRAFTS else DEFAULT_DRAFT
+    return {"$schema": draft, "$ref": address}

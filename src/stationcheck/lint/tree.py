@@ -7,14 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from posixpath import normpath
 
-from stationcheck.diagnostics.finding import Finding, Severity, line_at
+from stationcheck.diagnostics.finding import Finding, Severity
 from stationcheck.errors import FileError, UsageError
 from stationcheck.jsondata import JsonPath
 from stationcheck.lint.prose import Prose
 from stationcheck.lint.rules import RULES
 from stationcheck.spec.documents import FORMATS, Document, read_document
 from stationcheck.spec.folders import ROOTS_IN_A_CHECKOUT, data_files
-from stationcheck.textfile import as_text, read_bytes
+from stationcheck.textfile import Lines, as_text, read_bytes
 
 V1, ARTIFACTS = "spec/v1/", "spec/v1/artifacts/"
 PUBLISHED = "https://arkret.org/v1/"
@@ -33,7 +33,7 @@ class Tree:
         self.names: list[str] = []
         self.is_single = not path.is_dir()
         self.root = path.parent if self.is_single else _artifacts_in(path)
-        self._lines: dict[Document, list[str]] = {}
+        self._lines: dict[Document | Prose, Lines] = {}
         self._listings: dict[Path, dict[str, str]] = {}
         self._located: dict[str, Path | None] = {}
         self._loaded: dict[Path, Document | Prose | None] = {}
@@ -112,27 +112,26 @@ class Tree:
         return self._loaded[file]
 
     def report(self, rule: str, document: Document, path: JsonPath, message: str) -> None:
-        if document not in self._lines:
-            self._lines[document] = document.text.split("\n")
         line, column = document.positions.of(path)
-        place, source = (
-            (str(document.file), line, column, path),
-            line_at(self._lines[document], line),
-        )
+        place, source = (str(document.file), line, column, path), self._line_of(document, line)
         self.findings.append(Finding(rule, RULES[rule].severity, *place, message, source))
 
     def report_in_prose(
         self, rule: str, severity: Severity, prose: Prose, line: int, message: str
     ) -> None:
-        source = line_at(prose.lines, line)
+        source = self._line_of(prose, line)
         self.findings.append(Finding(rule, severity, str(prose.file), line, 1, (), message, source))
 
     def report_fault(self, rule: str, fault: FileError) -> None:
-        lines: list[str] = []
+        text = ""
         with suppress(UsageError):
-            data = read_bytes(Path(str(fault.file)), 32)
-            lines = data.decode("utf-8-sig", errors="replace").split("\n", fault.line)
-        self.findings.append(Finding.of_error(rule, fault, lines))
+            text = read_bytes(Path(str(fault.file)), 32).decode("utf-8-sig", errors="replace")
+        self.findings.append(Finding.of_error(rule, fault, Lines(text)))
+
+    def _line_of(self, file: Document | Prose, number: int) -> str:
+        if file not in self._lines:
+            self._lines[file] = Lines(file.text)
+        return self._lines[file].line(number)
 
 
 def _folded(name: str) -> str:

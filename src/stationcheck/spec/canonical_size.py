@@ -26,7 +26,7 @@ class MaxCanonicalBytes:
             return
         # Compact JSON is as long as canonical JSON, but for how it writes fractions.
         fractions: list[str] = []
-        json.loads(compact, parse_float=fractions.append)
+        json.loads(compact, parse_float=fractions.append, object_pairs_hook=bool)
         size += sum(_canonical_length(text) - len(text) for text in fractions)
         if size > self._limit:
             raise ValueError(f"{size:,} bytes as canonical JSON, over the limit of {self._limit:,}")

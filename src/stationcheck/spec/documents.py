@@ -47,7 +47,7 @@ def read_document(name: str, file: Path, *, bundled: bool = False, exact: bool =
     if suffix in (".yaml", ".yml"):
         from stationcheck.spec import yaml_source
 
-        value, positions = yaml_source.parse_one(text, file)
+        value, positions = yaml_source.parse_one(text, file, exact=exact)
     else:
         value, positions = json_source.parse(text, file, exact=exact), json_source.Positions(text)
     return Document(name, file, bundled, data, text, value, positions)

@@ -2,23 +2,29 @@
 
 import json
 import re
-from bisect import bisect_right
-from functools import cached_property
+from array import array
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from stationcheck.errors import FileError
 from stationcheck.jsondata import MAX_DEPTH, JsonPath, is_too_deep, parse_json
+from stationcheck.spec.json_memory import require_room
+from stationcheck.textfile import Lines
 
 _PARSER_MESSAGE = re.compile(r"(.*) at line (\d+) column (\d+)", re.DOTALL)
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _NOT_A_NUMBER = re.compile(r"[-+]?(NaN|Infinity)")
-_read_value = json.JSONDecoder(parse_float=str, parse_int=str).raw_decode
+# It keeps little but strings, since it is for reading names and for passing over values.
+_read_value = json.JSONDecoder(parse_float=bool, parse_int=bool, object_pairs_hook=bool).raw_decode
 
 
 def parse(text: str, file: Path, *, exact: bool = False) -> Any:
+    data = text.encode()
+    require_room(data, file)
     try:
-        return parse_json(text.encode(), exact=exact)
+        return parse_json(data, exact=exact)
     except ValueError as error:
         raise syntax_error(error, text, file) from None
 
@@ -26,7 +32,7 @@ def parse(text: str, file: Path, *, exact: bool = False) -> Any:
 def syntax_error(error: ValueError, text: str, file: Path) -> FileError:
     found = _PARSER_MESSAGE.fullmatch(str(error))
     cause, number, byte = found.groups() if found else (str(error), "1", "1")
-    line = text.split("\n", int(number))[int(number) - 1]
+    line = Lines(text).line(int(number))
     column = len(line.encode()[: max(int(byte) - 1, 0)].decode(errors="ignore")) + 1
     if is_too_deep(error):
         cause = f"nested more than {MAX_DEPTH} levels deep"
@@ -40,40 +46,45 @@ def syntax_error(error: ValueError, text: str, file: Path) -> FileError:
 
 
 class Positions:
-    """Each container is scanned once, however many of its values are asked for."""
+    """A container is scanned once, and only as far as the last value that is asked for."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
-        self._children: dict[int, dict[str, int]] = {}
+        self._text, self._lines = text, Lines(text)
+        self._scans: dict[int, Iterator[int]] = {}
+        self._items: dict[int, array[int]] = {}
+        self._members: dict[int, dict[str, int]] = {}
 
     def of(self, path: JsonPath) -> tuple[int, int]:
         """Line and column of the member or item at `path`, or of its nearest ancestor."""
         place = value = self._next_token(0)
-        for part in path:
-            if value not in self._children:
-                self._children[value] = self._scan(value)
-            child = self._children[value].get(str(part))
+        for part in map(str, path):
+            if value not in self._scans:
+                self._scans[value] = self._scan(value)
+            is_object = self._text[value] == "{"
+            child = self._member(value, part) if is_object else self._item(value, part)
             if child is None:
                 break
-            place, value = child, child if self._text[value] == "[" else self._after(child)
-        line = bisect_right(self._line_starts, place)
-        return line, place - self._line_starts[line - 1] + 1
+            place, value = child, self._after(child) if is_object else child
+        return self._lines.place_of(place)
 
-    @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(found.end() for found in re.finditer("\n", self._text))]
+    def _member(self, container: int, name: str) -> int | None:
+        found = self._members.setdefault(container, {})
+        while name not in found and (offset := next(self._scans[container], None)):
+            found[_read_value(self._text, offset)[0]] = offset
+        return found.get(name)
 
-    def _scan(self, container: int) -> dict[str, int]:
-        text, children = self._text, dict[str, int]()
-        offset = self._next_token(container + 1)
+    def _item(self, container: int, index: str) -> int | None:
+        if not index.isdecimal():
+            return None
+        found = self._items.setdefault(container, array("q"))
+        found.extend(islice(self._scans[container], max(int(index) + 1 - len(found), 0)))
+        return found[int(index)] if int(index) < len(found) else None
+
+    def _scan(self, container: int) -> Iterator[int]:
+        text, offset = self._text, self._next_token(container + 1)
         while text[container] in "{[" and text[offset] not in "}]":
-            if text[container] == "{":
-                children[_read_value(text, offset)[0]] = offset
-                offset = self._after(offset)
-            else:
-                children[str(len(children))] = offset
-            offset = self._after(offset)
-        return children
+            yield offset
+            offset = self._after(self._after(offset) if text[container] == "{" else offset)
 
     def _after(self, offset: int) -> int:
         return self._next_token(_read_value(self._text, offset)[1])

@@ -1,12 +1,13 @@
-"""JSON Schema's keywords: which of them assert, and which one a misspelt name stands for."""
+"""JSON Schema's keywords: which of them assert, and which only seem to."""
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from stationcheck.jsondata import JsonPath
 from stationcheck.spec.canonical_size import KEYWORD
-from stationcheck.spec.schema_file import BY_NAME, DEFINITIONS, DIRECT, SchemaFile
+from stationcheck.spec.drafts import DRAFT_7, NOT_IN_DRAFT, known_formats, short_name
+from stationcheck.spec.schema_file import BY_NAME, DEFINITIONS, DIRECT, SchemaFile, Subschema
 
 ASSERTING = frozenset(
     (
@@ -17,7 +18,7 @@ ASSERTING = frozenset(
         *("minContains", "maxContains", "minProperties", "maxProperties"),
     )
 )
-_KEYWORDS = ASSERTING | {
+KEYWORDS = ASSERTING | {
     *(*DEFINITIONS, "$schema", "$id", "$anchor", "$comment", "$vocabulary"),
     *("$dynamicAnchor", "$recursiveAnchor", "contentEncoding", "contentMediaType"),
     *("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly"),
@@ -29,19 +30,44 @@ _OF_OTHER_LANGUAGES = {
     "mandatory": "required",
     "nullable": 'a type that lists "null"',
 }
-_BY_LOWER_CASE = {keyword.lower(): keyword for keyword in _KEYWORDS} | _OF_OTHER_LANGUAGES
+_BY_LOWER_CASE = {keyword.lower(): keyword for keyword in KEYWORDS} | _OF_OTHER_LANGUAGES
 _ALIKE = 0.8
 
 
-def misspellings(file: SchemaFile) -> Iterator[tuple[JsonPath, str]]:
-    """The place of each, and a message."""
-    for path, subschema in file.subschemas.items():
-        for name in subschema.keywords:
-            if name not in _KEYWORDS and (meant := _meant(name)):
-                yield (
-                    (*path, name),
-                    f'"{name}" is no keyword, and asserts nothing. Did you mean {meant}?',
-                )
+def idle_keywords(subschemas: Iterable[Subschema]) -> Iterator[tuple[JsonPath, str]]:
+    """Those that are misspelt, or that the draft passes over: the place of each, and a message."""
+    for subschema in subschemas:
+        draft, keywords = subschema.draft, subschema.keywords
+        for name in keywords:
+            at = (*subschema.path, name)
+            if name in NOT_IN_DRAFT.get(draft, ()):
+                yield at, f"{name} is no keyword of {short_name(draft)}"
+            elif draft == DRAFT_7 and _is_beside_a_ref(name, subschema):
+                yield at, f"draft-07 passes over {name} beside $ref. Put both into an allOf"
+            elif name not in KEYWORDS and (meant := _meant(name)):
+                yield at, f'"{name}" is no keyword, and asserts nothing. Did you mean {meant}?'
+
+
+def reads_otherwise(file: SchemaFile, draft: str) -> bool:
+    """Whether it would assert other things in that draft than in its own."""
+    in_one_only = (NOT_IN_DRAFT[draft] ^ NOT_IN_DRAFT[file.root.draft]) & ASSERTING
+    is_one_7 = DRAFT_7 in (draft, file.root.draft)
+    return any(
+        name in in_one_only or (is_one_7 and _is_beside_a_ref(name, subschema))
+        for subschema in file.subschemas.values()
+        for name in subschema.keywords
+    )
+
+
+def unknown_formats(subschemas: Iterable[Subschema]) -> Iterator[tuple[Subschema, str]]:
+    for subschema in subschemas:
+        name = subschema.keywords.get("format")
+        if isinstance(name, str) and name not in known_formats(subschema.draft):
+            yield subschema, name
+
+
+def _is_beside_a_ref(name: str, subschema: Subschema) -> bool:
+    return "$ref" in subschema.keywords and name in ASSERTING and name != "$ref"
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from jsonschema_rs import ValidationError
@@ -13,6 +14,9 @@ from stationcheck.spec.schema_file import Subschema
 
 Tags = dict[str, list[Any]]
 """The members that a schema holds to fixed values, with those values."""
+
+MOST_OF_A_BRANCH = 200
+"""Errors of one branch of a union that are looked at."""
 
 _MOST_CHOICES = 12
 _MOST_STEPS = 16  # of $ref and allOf, which may run in a circle
@@ -60,7 +64,9 @@ class Explainer:
                         (*path, str(inner.instance)), cause.replace("the value", "it", 1), keyword
                     )
                 ]
-            case Kind.Not(schema):
+            case Kind.Not(linked):
+                owner = self._owner(error)
+                schema = owner.keywords.get("not", linked) if owner else linked
                 cause = f'the value fits what "not" rules out: {show_json(schema)[:200]}'
                 return [Violation(path, cause, keyword)]
             case Kind.BacktrackLimitExceeded(_):
@@ -108,7 +114,7 @@ class Explainer:
                         return [_must_be((*path, name), instance[name], choices, "enum")]
                 if len(meant) == 1:
                     break
-        found = [list(self.explain_all(branches[index])) for index in meant]
+        found = [list(islice(self.explain_all(branches[i]), MOST_OF_A_BRANCH)) for i in meant]
         if len(found) == 1:
             return found[0]
         firsts = [branches[index][0] for index in meant]

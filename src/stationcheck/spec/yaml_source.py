@@ -1,64 +1,90 @@
 """Reads a YAML file as JSON data and finds where its values stand.
 
-PyYAML's own loaders follow YAML 1.1, which retypes `no`, `010` and dates, and they let a
-duplicate key win silently. So PyYAML only parses here, and scalars follow YAML 1.2's core schema.
+PyYAML's own loaders let a duplicate key win silently, and their nodes take far more memory than the
+values. So libyaml only parses here, and the values are built from its events.
 """
 
-import math
-import re
-from collections.abc import Callable
-from decimal import Decimal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from yaml.composer import Composer
 
 from stationcheck.errors import FileError
 from stationcheck.jsondata import JsonPath
+from stationcheck.spec.yaml_scalars import TAG, value_of
 
 MAX_DEPTH = 64
 
 # What stops an alias bomb: expanded, a file may hold this much, and its own size 20 times over.
 _SPARE_CHARACTERS, _GROWTH, _CHARACTERS_PER_VALUE = 1_000_000, 20, 10
-_TAG = "tag:yaml.org,2002:"
-_SCALARS: dict[str, tuple[re.Pattern[str], Callable[[str], Any]]] = {
-    "null": (re.compile(r"~|null|Null|NULL|"), lambda _: None),
-    "bool": (re.compile(r"true|True|TRUE|false|False|FALSE"), lambda text: text.lower() == "true"),
-    "int": (
-        re.compile(r"[-+]?[0-9]{1,4000}|0o[0-7]{1,4000}|0x[0-9a-fA-F]{1,3000}"),
-        lambda text: int(text, 0 if text[:2] in ("0o", "0x") else 10),
-    ),
-    "float": (
-        re.compile(
-            r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?"
-            r"|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)"
-        ),
-        lambda text: math.nan if text[-1].isalpha() else float(text),
-    ),
-    "str": (re.compile(r"[^\ud800-\udfff]*"), str),
-}
+_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+# Text in YAML 1.2, but libyaml breaks the line at them.
+_OLD_LINE_BREAKS = "\x85\u2028\u2029"
+_PRIVATE_USE = range(0x10FFFD, 0xFFFFF, -1)
+_COLUMNS = 2**32
+
+Place = int
+"""A line and a column, both from 0, in one number."""
+Inner = dict[str, "Spot"] | list["Spot"] | None
+Spot = Place | tuple[Place, Inner]
+"""Where a member or an item stands, and where those within it do, if it has any."""
 
 
-class _CoreLoader(Composer, yaml.CBaseLoader):
+class Positions:
+    def __init__(self, root: Spot) -> None:
+        self._root = root
+
+    def of(self, path: JsonPath) -> tuple[int, int]:
+        """Line and column of the member or item at `path`, or of its nearest ancestor."""
+        spot = self._root
+        for part in map(str, path):
+            inner = spot[1] if isinstance(spot, tuple) else None
+            if isinstance(inner, dict) and part in inner:
+                spot = inner[part]
+            elif isinstance(inner, list) and part.isdecimal() and int(part) < len(inner):
+                spot = inner[int(part)]
+            else:
+                break
+        return _line_and_column(spot[0] if isinstance(spot, tuple) else spot)
+
+
+def parse_all(text: str, file: Path, *, exact: bool = False) -> Iterator[tuple[Any, Positions]]:
+    """`exact` reads fractions as decimals. An alias gives the very object that its anchor has."""
+    with _syntax_errors(text, file):
+        yield from _Builder(text, file, exact).documents()
+
+
+def parse_one(text: str, file: Path, *, exact: bool = False) -> tuple[Any, Positions]:
+    """The value may be changed in place: no two of its parts are one object."""
+    documents = parse_all(text, file, exact=exact)
+    value, positions = next(documents)
+    for _, second in documents:
+        raise FileError(file, *second.of(()), "a second YAML document, where one is expected")
+    return _unshared(value), positions
+
+
+def compose(text: str, file: Path) -> list[yaml.Node]:
+    """The root of each document, for editing a text that `parse_all` accepts."""
+    with _syntax_errors(text, file):
+        roots = list(yaml.compose_all(_without_old_line_breaks(text)[0], _Composer))
+    return [root for root in roots if not isinstance(root, yaml.ScalarNode) or root.value]
+
+
+class _Composer(Composer, yaml.CBaseLoader):
     """libyaml's parser, which allows tabs where YAML does, under a composer that cannot crash."""
 
     def __init__(self, text: str) -> None:
         yaml.CBaseLoader.__init__(self, text)
         Composer.__init__(self)
 
-    def resolve(self, kind: type, value: str, implicit: tuple[bool, bool]) -> str:
-        if kind is not yaml.ScalarNode:
-            return _TAG + ("seq" if kind is yaml.SequenceNode else "map")
-        is_plain = implicit[0]
-        names = (name for name, (form, _) in _SCALARS.items() if form.fullmatch(value))
-        return _TAG + (next(names, "str") if is_plain else "str")
 
-
-def compose(text: str, file: Path) -> list[yaml.Node]:
-    """The root of each document in the text."""
+@contextmanager
+def _syntax_errors(text: str, file: Path) -> Iterator[None]:
     try:
-        roots = list(yaml.compose_all(text, _CoreLoader))
+        yield
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         line, column = (mark.line + 1, mark.column + 1) if mark else (1, 1)
@@ -67,97 +93,163 @@ def compose(text: str, file: Path) -> list[yaml.Node]:
             cause += f" ({error.context} from line {error.context_mark.line + 1})"
         raise FileError(file, line, column, cause) from None
     except yaml.reader.ReaderError as error:
-        line = text.encode().count(b"\n", 0, error.position) + 1
+        line = _without_old_line_breaks(text)[0].encode().count(b"\n", 0, error.position) + 1
         raise FileError(file, line, 1, f"not valid YAML: {error.reason}") from None
-    except RecursionError:
-        raise FileError(file, 1, 1, f"nested more than {MAX_DEPTH} levels deep") from None
-    # A final "---" starts a document of nothing, which its writer never means.
-    roots = [root for root in roots if root.tag != f"{_TAG}null" or root.value]
-    if not roots:
-        raise FileError(file, 1, 1, "the file is empty")
-    return roots
 
 
-def parse_all(text: str, file: Path, *, exact: bool = False) -> list[tuple[Any, "Positions"]]:
-    """`exact` reads fractions as decimals, as it does in JSON."""
-    builder = _Builder(file, _SPARE_CHARACTERS + _GROWTH * len(text), exact)
-    return [(builder.build(root, depth=1), Positions(root)) for root in compose(text, file)]
+def _without_old_line_breaks(text: str) -> tuple[str, dict[int, str]]:
+    """Each gives way to a character that the text lacks. The table brings them back."""
+    present = [each for each in _OLD_LINE_BREAKS if each in text]
+    if not present:
+        return text, {}
+    escapes = {each[:4].upper() for each in text.split("\\U0010")}
+    taken = set(text)
+    free = (c for c in _PRIVATE_USE if chr(c) not in taken and f"{c:X}"[2:] not in escapes)
+    table = dict(zip(free, present, strict=False))
+    return text.translate({ord(old): code for code, old in table.items()}), table
 
 
-def parse_one(text: str, file: Path) -> tuple[Any, "Positions"]:
-    first, *others = parse_all(text, file)
-    for _, positions in others:
-        raise FileError(file, *positions.of(()), "a second YAML document, where one is expected")
-    return first
-
-
-class Positions:
-    def __init__(self, root: yaml.Node) -> None:
-        self._root = root
-        self._members: dict[int, dict[str, tuple[yaml.Node, yaml.Node]]] = {}
-
-    def of(self, path: JsonPath) -> tuple[int, int]:
-        """Line and column of the member or item at `path`, or of its nearest ancestor."""
-        place = node = self._root
-        for part in path:
-            if id(node) not in self._members:
-                self._members[id(node)] = _children(node)
-            if str(part) not in self._members[id(node)]:
-                break
-            place, node = self._members[id(node)][str(part)]
-        return place.start_mark.line + 1, place.start_mark.column + 1
-
-
-def _children(node: yaml.Node) -> dict[str, tuple[yaml.Node, yaml.Node]]:
-    if isinstance(node, yaml.MappingNode):
-        return {key.value: (key, value) for key, value in node.value}
-    items = node.value if isinstance(node, yaml.SequenceNode) else ()
-    return {str(index): (item, item) for index, item in enumerate(items)}
+class _Built(NamedTuple):
+    value: Any
+    place: Place
+    inner: Inner = None
+    levels: int = 0
+    text: str | None = None
+    """As a scalar is written, which is what a key goes by."""
 
 
 class _Builder:
-    def __init__(self, file: Path, budget: int, exact: bool) -> None:
-        self._file, self._budget, self._exact = file, budget, exact
+    def __init__(self, text: str, file: Path, exact: bool) -> None:
+        self._file, self._exact = file, exact
+        self._budget = _SPARE_CHARACTERS + _GROWTH * len(text)
+        text, self._old_line_breaks = _without_old_line_breaks(text)
+        self._events: Iterator[Any] = yaml.parse(text, yaml.CBaseLoader)
+        self._anchors: dict[str, tuple[_Built, int] | None] = {}
+        """With what each costs. None stands for one that is still being read."""
 
-    def build(self, node: yaml.Node, depth: int) -> Any:
-        if isinstance(node, yaml.ScalarNode):
-            return self._scalar(node)
-        self._spend(node, 0)
-        if depth > MAX_DEPTH:
-            raise self._error(node, f"nested more than {MAX_DEPTH} levels deep")
-        if node.tag not in (f"{_TAG}seq", f"{_TAG}map"):
-            raise self._error(node, f"JSON has no such value (read as {node.tag})")
-        if isinstance(node, yaml.SequenceNode):
-            return [self.build(item, depth + 1) for item in node.value]
-        members: dict[str, Any] = {}
-        for key, value in node.value:
-            if not isinstance(key, yaml.ScalarNode):
-                raise self._error(key, "a key must be text")
-            self._scalar(key)
-            if key.value in members:
-                raise self._error(key, f'duplicate key "{key.value}"')
-            members[key.value] = self.build(value, depth + 1)
-        return members
+    def documents(self) -> Iterator[tuple[Any, Positions]]:
+        is_empty = True
+        for event in self._events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                self._anchors.clear()
+                root = self._node(next(self._events), depth=1)
+                # A final "---" starts a document of nothing, which its writer never means.
+                if root.value is not None or root.text:
+                    is_empty = False
+                    yield root.value, Positions((root.place, root.inner))
+        if is_empty:
+            raise self._error(0, "the file is empty")
 
-    def _scalar(self, node: yaml.ScalarNode) -> Any:
-        self._spend(node, len(node.value))
-        scalar = _SCALARS.get(node.tag.removeprefix(_TAG))
-        if scalar is None or not scalar[0].fullmatch(node.value):
-            raise self._error(node, f"JSON has no such value (read as {node.tag})")
-        value = scalar[1](node.value)
-        if isinstance(value, float) and self._exact and not math.isnan(value):
-            try:
-                return Decimal(node.value)
-            except ArithmeticError:
-                raise self._error(node, "the exponent of this number is too large") from None
-        if isinstance(value, float) and not math.isfinite(value):
-            raise self._error(node, "JSON has no NaN or infinity")
-        return value
+    def _node(self, event: Any, depth: int) -> _Built:
+        place = event.start_mark.line * _COLUMNS + event.start_mark.column
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(str(event.anchor), place)
+        budget = self._budget
+        if event.anchor:
+            self._anchors[event.anchor] = None
+        self._budget -= _CHARACTERS_PER_VALUE
+        is_list = isinstance(event, yaml.SequenceStartEvent)
+        if isinstance(event, yaml.ScalarEvent):
+            built = self._scalar(event, place)
+        elif depth > MAX_DEPTH:
+            raise self._error(place, _TOO_DEEP)
+        elif event.tag not in (None, "!", f"{TAG}seq" if is_list else f"{TAG}map"):
+            raise self._error(place, f"JSON has no such value (read as {event.tag})")
+        else:
+            built = self._list(place, depth) if is_list else self._mapping(place, depth)
+        if built.levels > MAX_DEPTH:
+            raise self._error(place, _TOO_DEEP)
+        if event.anchor and self._anchors[event.anchor] is None:
+            self._anchors[event.anchor] = (built, budget - self._budget)
+        return built
 
-    def _spend(self, node: yaml.Node, characters: int) -> None:
-        self._budget -= _CHARACTERS_PER_VALUE + characters
+    def _alias(self, name: str, place: Place) -> _Built:
+        if name not in self._anchors:
+            raise self._error(place, f"not valid YAML: found undefined alias {name!r}")
+        anchored = self._anchors[name]
+        if anchored is None:
+            raise self._error(place, f"{_TOO_DEEP}: *{name} stands within its own anchor")
+        self._budget -= anchored[1]
         if self._budget < 0:
-            raise self._error(node, "far larger than its file once aliases are expanded")
+            line, _ = _line_and_column(place)
+            cause = f"far larger than its file once aliases are expanded, by line {line}"
+            raise self._error(0, cause)
+        return anchored[0]
 
-    def _error(self, node: yaml.Node, cause: str) -> FileError:
-        return FileError(self._file, node.start_mark.line + 1, node.start_mark.column + 1, cause)
+    def _scalar(self, event: yaml.ScalarEvent, place: Place) -> _Built:
+        text = event.value
+        if self._old_line_breaks:
+            text = text.translate(self._old_line_breaks)
+        self._budget -= len(text)
+        tag = f"{TAG}str" if event.tag == f"{TAG}merge" else event.tag
+        try:
+            value = value_of(text, tag, is_plain=event.implicit[0], exact=self._exact)
+        except ValueError as error:
+            raise self._error(place, str(error)) from None
+        return _Built(value, place, text=text)
+
+    def _list(self, place: Place, depth: int) -> _Built:
+        items, spots, levels = list[Any](), list[Spot](), 0
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            item = self._node(event, depth + 1)
+            items.append(item.value)
+            spots.append((item.place, item.inner) if item.inner else item.place)
+            levels = max(levels, item.levels)
+        return _Built(items, place, spots, levels + 1)
+
+    def _mapping(self, place: Place, depth: int) -> _Built:
+        members, spots, levels = dict[str, Any](), dict[str, Spot](), 0
+        merged: _Built | None = None
+        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+            key = self._node(event, depth + 1)
+            if key.text is None:
+                raise self._error(key.place, "a key must be text")
+            is_merge = _is_merge_key(event)
+            if is_merge and merged:
+                raise self._error(key.place, 'duplicate key "<<". List the mappings: <<: [*a, *b]')
+            if not is_merge and key.text in members:
+                raise self._error(key.place, f'duplicate key "{key.text}"')
+            member = self._node(next(self._events), depth + 1)
+            if is_merge:
+                merged = member._replace(place=key.place)
+                levels = max(levels, member.levels - 1 - isinstance(member.value, list))
+            else:
+                members[key.text] = member.value
+                spots[key.text] = (key.place, member.inner) if member.inner else key.place
+                levels = max(levels, member.levels)
+        if merged:
+            self._merge(merged, members, spots)
+        return _Built(members, place, spots, levels + 1)
+
+    def _merge(self, merged: _Built, members: dict[str, Any], spots: dict[str, Spot]) -> None:
+        """The mapping's own keys win, and then those of an earlier mapping in the list."""
+        sources = [(merged.value, merged.inner)]
+        if isinstance(merged.inner, list):
+            inners = (spot[1] if isinstance(spot, tuple) else None for spot in merged.inner)
+            sources = list(zip(merged.value, inners, strict=True))
+        for source, inner in sources:
+            if not isinstance(source, dict):
+                cause = '<< merges a mapping, or a list of them. For a plain key, write "<<"'
+                raise self._error(merged.place, cause)
+            for name, spot in inner.items() if isinstance(inner, dict) else ():
+                if name not in members:
+                    members[name], spots[name] = source[name], spot
+
+    def _error(self, place: Place, cause: str) -> FileError:
+        return FileError(self._file, *_line_and_column(place), cause)
+
+
+def _is_merge_key(event: yaml.Event) -> bool:
+    if not isinstance(event, yaml.ScalarEvent) or event.value != "<<":
+        return False
+    return event.tag == f"{TAG}merge" or (event.tag is None and event.implicit[0])
+
+
+def _line_and_column(place: Place) -> tuple[int, int]:
+    return place // _COLUMNS + 1, place % _COLUMNS + 1
+
+
+def _unshared(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _unshared(member) for name, member in value.items()}
+    return [_unshared(item) for item in value] if isinstance(value, list) else value

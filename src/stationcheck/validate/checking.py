@@ -3,20 +3,21 @@
 import os
 import sys
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from stationcheck.diagnostics.finding import Finding, Severity, line_at
+from stationcheck.diagnostics.finding import Finding, Severity
 from stationcheck.errors import FileError, UsageError
 from stationcheck.jsondata import JsonPath, parse_json
 from stationcheck.spec import json_source
 from stationcheck.spec.documents import FORMATS, Positions
 from stationcheck.spec.folders import data_files
-from stationcheck.textfile import as_text
+from stationcheck.spec.json_memory import SURELY_SMALL, NoRoom, require_room
+from stationcheck.textfile import Lines, as_text, read_at_most
 from stationcheck.validate.choosing import Chosen
 
 SYNTAXES = {
@@ -34,6 +35,7 @@ RULES = {
     "canonical": "The document is in Arkret's canonical form.",
 }
 
+_STDIN_NAME = "<stdin>"
 _MOST_MIB = {"json": 256, "ndjson": 32, "yaml": FORMATS[".yaml"]}
 _MOST_FINDINGS = 100  # of one document
 _BUFFER_BYTES = 2**20
@@ -48,7 +50,7 @@ class Checker:
     documents: int = 0
     files: int = 0
     unreadable: int = 0
-    _is_valid: Any = field(init=False)
+    _is_valid: Callable[[Any], bool] = field(init=False)
 
     def __post_init__(self) -> None:
         self._is_valid = self.schema.validator.is_valid
@@ -63,36 +65,39 @@ class Checker:
                     yield from self.check_all(files)
                 else:
                     yield from self._check_file(name)
-            except (OSError, UsageError) as error:
-                self.unreadable += 1
-                cause = error.strerror if isinstance(error, OSError) else error
-                yield Finding("unreadable", Severity.ERROR, name, 1, 1, (), f"not checked: {cause}")
+            except (OSError, UsageError, MemoryError) as error:
+                yield self._not_checked(_STDIN_NAME if name == STDIN else name, 1, error)
+
+    def _not_checked(self, name: str, line: int, error: Exception) -> Finding:
+        self.unreadable += 1
+        cause = error.cause if isinstance(error, NoRoom) else str(error)
+        if isinstance(error, OSError | MemoryError):
+            cause = getattr(error, "strerror", "there is not enough memory")
+        return Finding("unreadable", Severity.ERROR, name, line, 1, (), f"not checked: {cause}")
 
     def _check_file(self, name: str) -> Iterator[Finding]:
         syntax = self.syntax or SYNTAXES.get(name[name.rfind(".") :].lower(), "json")
-        source, shown = (sys.stdin.fileno(), "<stdin>") if name == STDIN else (name, name)
+        source, shown = (sys.stdin.fileno(), _STDIN_NAME) if name == STDIN else (name, name)
         buffering = _BUFFER_BYTES if syntax == "ndjson" else -1
         with open(source, "rb", buffering, closefd=name != STDIN) as file:
             self.files += 1
             if syntax == "ndjson":
                 yield from self._check_lines(file, shown)
                 return
-            data = _read_at_most(file, _MOST_MIB[syntax] * 2**20 + 1)
+            data = read_at_most(file, _MOST_MIB[syntax] * 2**20 + 1)
         if len(data) > _MOST_MIB[syntax] * 2**20:
             self.documents += 1
             yield _too_large(shown, 1, "the file", syntax)
         elif syntax == "yaml":
             yield from self._check_yaml(data, shown)
         else:
-            self.documents += 1
-            if not self._passes(data):
-                yield from self._explain_json(data, shown)
+            yield from self._check_json(data, shown)
 
     def _check_lines(self, file: BinaryIO, name: str) -> Iterator[Finding]:
         limit = _MOST_MIB["ndjson"] * 2**20
         read_line, passes = partial(file.readline, limit + 1), self._passes
         for number, line in enumerate(iter(read_line, b""), 1):
-            if len(line) <= limit and passes(line):
+            if len(line) <= SURELY_SMALL and passes(line):
                 self.documents += 1
             elif len(line) > limit:
                 self.documents += 1
@@ -100,35 +105,38 @@ class Checker:
                 while line and not line.endswith(b"\n"):
                     line = read_line()
             elif line.removeprefix(BOM_UTF8).strip(b" \t\r\n"):
-                self.documents += 1
-                findings = self._explain_json(_without_line_end(line), name)
-                yield from (replace(finding, line=number) for finding in findings)
+                yield from self._check_line(_without_line_end(line), name, number)
 
-    def _passes(self, data: bytes) -> bool:
-        """False only means that `_explain_json` must look."""
+    def _check_line(self, line: bytes, name: str, number: int) -> Iterator[Finding]:
         try:
-            value = parse_json(data, exact=True)
-            if not self._is_valid(value):
-                return False
-        except ValueError:
-            return False
-        if self.canonical:
-            from stationcheck.validate.canonical_form import canonical_bytes
+            yield from (replace(each, line=number) for each in self._check_json(line, name))
+        except (NoRoom, MemoryError) as error:
+            yield self._not_checked(name, number, error)
 
-            return canonical_bytes(value) == _without_line_end(data)
-        return True
-
-    def _explain_json(self, data: bytes, name: str) -> Iterator[Finding]:
+    def _check_json(self, data: bytes, name: str) -> Iterator[Finding]:
+        if len(data) > SURELY_SMALL:
+            require_room(data, Path(name))
+        self.documents += 1
         try:
-            text = as_text(data, Path(name))
-            value = json_source.parse(text, Path(name), exact=True)
-        except FileError as error:
-            yield _syntax_finding(error, data, name, self._advice_on(name))
+            value = parse_json(data.removeprefix(BOM_UTF8), exact=True)
+        except ValueError as error:
+            yield _syntax_finding(_fault_in(data, name, error), data, name, self._advice_on(name))
             return
-        located = _Located(name, text, json_source.Positions(text))
+        if self._is_valid(value) and (not self.canonical or _is_canonical(value, data)):
+            return
+        text = as_text(data, Path(name))
+        located = _Located(name, Lines(text), json_source.Positions(text))
         yield from self._explain(value, located)
         if self.canonical:
-            yield from _layout_findings(value, data, located)
+            yield from _layout_findings(value, data, text, located)
+
+    def _passes(self, data: bytes) -> bool:
+        """False only means that `_check_json` must look."""
+        try:
+            value = parse_json(data, exact=True)
+            return self._is_valid(value) and (not self.canonical or _is_canonical(value, data))
+        except ValueError:
+            return False
 
     def _advice_on(self, name: str) -> str:
         is_guess = not self.syntax and name[name.rfind(".") :].lower() not in SYNTAXES
@@ -139,37 +147,34 @@ class Checker:
 
         try:
             text = as_text(data, Path(name))
-            parsed = yaml_source.parse_all(text, Path(name), exact=True)
+            lines = Lines(text)
+            for value, positions in yaml_source.parse_all(text, Path(name), exact=True):
+                self.documents += 1
+                yield from self._explain(value, _Located(name, lines, positions))
         except FileError as error:
             self.documents += 1
             yield _syntax_finding(error, data, name)
-            return
-        located = _Located(name, text, parsed[0][1])
-        for value, located.positions in parsed:
-            self.documents += 1
-            yield from self._explain(value, located)
 
     def _explain(self, value: Any, located: "_Located") -> Iterator[Finding]:
-        errors = self.schema.validator.iter_errors(value)
-        violations = list(islice(self.schema.explainer.explain_all(errors), _MOST_FINDINGS + 1))
-        found = [located.finding("schema", each.path, each.message) for each in violations]
+        violations = () if self._is_valid(value) else self.schema.violations(value)
+        first = islice(violations, _MOST_FINDINGS + 1)
+        found = [located.finding("schema", each.path, each.message) for each in first]
         yield from sorted(found[:_MOST_FINDINGS], key=lambda each: (each.line, each.column))
         for more in found[_MOST_FINDINGS:]:
             remark = f"only the first {_MOST_FINDINGS} findings of a document are shown"
             yield replace(more, severity=Severity.NOTE, message=remark, path=(), source="")
         if self.canonical:
-            from stationcheck.validate.canonical_form import flaw_of_value
+            from stationcheck.validate.canonical_form import canonical_bytes, flaw_of_value
 
-            if flaw := flaw_of_value(value):
+            if canonical_bytes(value) is None and (flaw := flaw_of_value(value)):
                 yield located.finding("canonical", *flaw)
 
 
 @dataclass
 class _Located:
     name: str
-    text: str
+    lines: Lines
     positions: Positions
-    _lines: list[str] = field(default_factory=list)
 
     def finding(self, rule: str, path: JsonPath, message: str) -> Finding:
         return self.finding_at(rule, *self.positions.of(path), path, message)
@@ -177,30 +182,33 @@ class _Located:
     def finding_at(
         self, rule: str, line: int, column: int, path: JsonPath, message: str
     ) -> Finding:
-        self._lines = self._lines or self.text.split("\n")
-        source = line_at(self._lines, line)
+        source = self.lines.line(line)
         return Finding(rule, Severity.ERROR, self.name, line, column, path, message, source)
 
 
-def _layout_findings(value: Any, data: bytes, located: _Located) -> Iterator[Finding]:
+def _fault_in(data: bytes, name: str, error: ValueError) -> FileError:
+    try:
+        return json_source.syntax_error(error, as_text(data, Path(name)), Path(name))
+    except FileError as not_text:
+        return not_text
+
+
+def _is_canonical(value: Any, data: bytes) -> bool:
+    from stationcheck.validate.canonical_form import canonical_bytes
+
+    return canonical_bytes(value) == _without_line_end(data)
+
+
+def _layout_findings(value: Any, data: bytes, text: str, located: _Located) -> Iterator[Finding]:
     from stationcheck.validate.canonical_form import canonical_bytes, first_difference
 
     canonical = canonical_bytes(value)
     if data.startswith(BOM_UTF8):
         yield located.finding_at("canonical", 1, 1, (), "canonical JSON has no byte order mark")
     elif canonical is not None and canonical != _without_line_end(data):
-        offset, cause = first_difference(located.text, canonical.decode())
+        offset, cause = first_difference(text, canonical.decode())
         # Canonical JSON has no line break, so the two part on the first line.
         yield located.finding_at("canonical", 1, offset + 1, (), cause)
-
-
-def _read_at_most(file: BinaryIO, limit: int) -> bytes:
-    """`read(limit)` would set aside that much for every small file."""
-    chunks, size = [file.read(2**16)], 2**16
-    while len(chunks[-1]) == size and (total := sum(map(len, chunks))) < limit:
-        size = min(total, limit - total)
-        chunks.append(file.read(size))
-    return b"".join(chunks)
 
 
 def _without_line_end(data: bytes) -> bytes:
@@ -208,7 +216,7 @@ def _without_line_end(data: bytes) -> bytes:
 
 
 def _syntax_finding(error: FileError, data: bytes, name: str, advice: str = "") -> Finding:
-    lines = data.decode("utf-8-sig", errors="replace").split("\n", error.line)
+    lines = Lines(data.decode("utf-8-sig", errors="replace"))
     finding = Finding.of_error("syntax", error, lines)
     return replace(finding, file=name, message=finding.message + advice)
 

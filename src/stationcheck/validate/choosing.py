@@ -1,27 +1,30 @@
 """From what the user gives as --schema to a compiled schema."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from urllib.parse import quote, unquote
+from typing import Any
 
 import jsonschema_rs
 
 from stationcheck.errors import UsageError, did_you_mean
 from stationcheck.jsondata import elements, members
 from stationcheck.spec.bundle import Spec
-from stationcheck.spec.keywords import ASSERTING, misspellings
-from stationcheck.spec.schema_file import DEFINITIONS, SchemaFile
-from stationcheck.spec.schema_set import Dangling, SchemaSet, inside, unknown_formats
-from stationcheck.spec.violations import Explainer
+from stationcheck.spec.compiler import Compiler
+from stationcheck.spec.error_search import violations_in
+from stationcheck.spec.keywords import ASSERTING, KEYWORDS, idle_keywords, unknown_formats
+from stationcheck.spec.schema_file import DEFINITIONS, SchemaFile, Subschema
+from stationcheck.spec.schema_set import Dangling, SchemaSet, inside
+from stationcheck.spec.violations import Violation
 from stationcheck.validate.schema_finder import SchemaFinder
 
 
 @dataclass(frozen=True)
 class Chosen:
     validator: jsonschema_rs.Validator
-    explainer: Explainer
+    violations: Callable[[Any], Iterator[Violation]]
     remarks: list[str]
     """On what the schema seems to demand, and does not."""
 
@@ -36,24 +39,37 @@ def choose_schema(
     else:
         spec = load_spec()
         path, _, registered = _registered(name, spec).partition("#")
-        schemas, (file, _) = spec.schemas.set, spec.schemas.locate(path)
+        schemas, file = spec.schemas.set, spec.schemas.locate(path).file
         fragment = fragment if hash_mark else registered
     try:
         target = inside(file.root, fragment)
     except Dangling as dangling:
         raise UsageError(f"--schema: #{fragment} {dangling}{_hint_at(file, fragment)}") from None
-    if not target.is_schema:
+    if not target.is_schema or _is_a_map_of_schemas(target):
         raise UsageError(f"--schema: {file.document.file}{hash_mark}{fragment} is no schema.")
     if not hash_mark and not fragment:
         _refuse_a_toothless_root(file)
-    fragment = quote(unquote(fragment), safe="/$~:@!&'()*+,;=")
-    validator = schemas.compile(file, fragment, formats=formats)
-    needed = schemas.reachable_from(file)
-    remarks = [str(each.document.error(*found)) for each in needed for found in misspellings(each)]
-    unchecked = sorted({name for each in needed for _, name in unknown_formats(each)})
+    compiler = Compiler(schemas, formats=formats)
+    validator = compiler.compile(target)
+    remarks = _remarks(compiler.flaws.reachable_from(file.root, target), formats=formats)
+    return Chosen(validator, partial(violations_in, compiler, target), remarks)
+
+
+def _remarks(parts: list[Subschema], *, formats: bool) -> list[str]:
+    remarks = [
+        str(part.file.document.error(*found))
+        for part in parts
+        for found in idle_keywords(part.walk())
+    ]
+    unchecked = sorted({name for part in parts for _, name in unknown_formats(part.walk())})
     if formats and unchecked:
         remarks.append(f"These formats are unknown, and not checked: {', '.join(unchecked)}")
-    return Chosen(validator, schemas.explainer, remarks)
+    return remarks
+
+
+def _is_a_map_of_schemas(target: Subschema) -> bool:
+    """Such as OpenAPI's `#/components/schemas`, which everything would pass."""
+    return not target.is_indexed and bool(target.keywords) and KEYWORDS.isdisjoint(target.keywords)
 
 
 def _exists(name: str) -> bool:

@@ -50,7 +50,13 @@ class SchemaFinder:
         """Where it would be, if the files are laid out as their `$id`s are."""
         wanted = urlsplit(uri)
         if wanted.scheme == "file":
-            yield Path(os.path.relpath(unquote(wanted.path, errors="surrogateescape")))
+            path = _path_of(uri)
+            # To look on another share would be to use the network.
+            shares = {_share_of(os.path.abspath(each)) for each in self._documents}  # noqa: PTH100
+            if _share_of(path) in {"", *shares}:
+                with suppress(ValueError):  # it is on another drive than the working folder
+                    path = os.path.relpath(path)
+                yield Path(path)
             return
         for home, folder in list(self._homes.items()):
             known = urlsplit(home)
@@ -67,6 +73,19 @@ class SchemaFinder:
                     if file.stat().st_size < 2**25 and b"$id" in file.read_bytes():
                         index[_id_of(read_document(file.name, file))][file.resolve()] = file
         return {uri: list(files.values()) for uri, files in index.items()}
+
+
+def _path_of(uri: str) -> str:
+    """Only Windows has drives, which stand in a URI as `/C:` or as the host of a share."""
+    _, host, path, *_ = urlsplit(uri)
+    name = unquote(path, errors="surrogateescape")
+    on_a_drive = name[1:] if host in ("", "localhost") else f"//{host}{name}"
+    return os.path.normpath(on_a_drive if os.path.splitdrive(on_a_drive)[0] else name)
+
+
+def _share_of(path: str) -> str:
+    drive = os.path.splitdrive(path)[0].lower()
+    return "" if drive.endswith(":") else drive
 
 
 def _is_file(file: Path) -> bool:
