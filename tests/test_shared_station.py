@@ -122,3 +122,10 @@ def test_its_tables_open_in_sqlite_3_34(tmp_path):
         definitions = [sql for (sql,) in database.execute("SELECT sql FROM sqlite_master") if sql]
     assert definitions
     assert not [sql for sql in definitions if "STRICT" in sql]
+
+
+def test_a_run_that_holds_the_privacy_worker_holds_it_for_nobody_else(cli):
+    with serving("--suite", "privacy") as url:
+        control(url, "worker/set", {"paused": True}, **{"Stationcheck-Run": "another"})
+        run = cli("run", "--suite", "privacy", "accepted", "--url", url)
+    assert run.code == 0

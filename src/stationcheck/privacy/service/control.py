@@ -2,10 +2,11 @@
 
 import base64
 import json
+from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import cycle
 
-from stationcheck.engine.control_routes import BadCall
+from stationcheck.engine.control_routes import BadCall, calling_run
 from stationcheck.jsondata import JsonObject
 from stationcheck.privacy.adapter import HOOKS
 from stationcheck.privacy.service.blobs import Blobs
@@ -39,6 +40,8 @@ class Control:
     def __init__(self, service: Service, outages: Outages, own_stores: dict[str, str]) -> None:
         self._service, self._outages, self._own_stores = service, outages, own_stores
         self._database = service.database
+        self._subjects_of = defaultdict[str | None, set[str]](set)
+        self._pausing: set[str] = set()
 
     async def capabilities(self) -> JsonObject:
         return {"hooks": sorted(HOOKS), "own_stores": self._own_stores}
@@ -71,6 +74,9 @@ class Control:
         if tenant_id is None:
             raise BadCall("there is no such family")
         subject = {"id": new_id("subject"), "tenant_id": tenant_id, "family_id": family_id}
+        self._subjects_of[calling_run.get()].add(subject["id"])
+        if calling_run.get() in self._pausing:
+            self._service.worker.held.add(subject["id"])
         with self._database.transaction():
             self._database.insert("subject", **subject, display_name=display_name, status="active")
             self._seed(subject["id"], consents, conversations, texts)
@@ -120,7 +126,16 @@ class Control:
         return {}
 
     async def set_paused(self, paused: bool) -> JsonObject:
-        self._service.worker.paused = paused
+        """A run holds only its own subjects' requests, as others may share the service."""
+        run, worker = calling_run.get(), self._service.worker
+        if run is None:
+            worker.paused = paused
+        elif paused:
+            self._pausing.add(run)
+            worker.held |= self._subjects_of[run]
+        else:
+            self._pausing.discard(run)
+            worker.held -= self._subjects_of[run]
         return {}
 
     async def set_outage(self, subject_id: str, failing: bool) -> JsonObject:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stationcheck.jsondata import show_json
 from stationcheck.privacy.service.database import Database
@@ -14,6 +14,10 @@ from stationcheck.privacy.service.journal import Journal
 from stationcheck.privacy.service.messages import sha256
 from stationcheck.privacy.terms import ACCESS, COMPLETED, DONE, FAILED, PARTIAL_FAILED, SUBSYSTEMS
 
+_DUE = (
+    "SELECT request_id, (SELECT subject_id FROM privacy_request WHERE id = outbox.request_id)"
+    " FROM outbox WHERE due_ms <= ?"
+)
 _POLL_SECONDS = 0.1
 _FIRST_RETRY_MS, _LONGEST_RETRY_MS = 50, 60_000
 
@@ -25,15 +29,16 @@ class Worker:
     eraser: Eraser
     journal: Journal
     news: asyncio.Event
+    held: set[str] = field(default_factory=set)
+    """Subjects whose requests wait."""
     paused: bool = False
 
     async def run(self) -> None:
         while True:
             self.news.clear()
             try:
-                query = "SELECT request_id FROM outbox WHERE due_ms <= ?"
-                for request_id in self.database.column(query, _now_ms()):
-                    if not self.paused:
+                for request_id, subject_id in self.database.rows(_DUE, _now_ms()):
+                    if not self.paused and subject_id not in self.held:
                         await self.work(request_id)
             except Exception as error:  # the event stays due
                 self.journal.log(f"the worker failed with {type(error).__name__}")
