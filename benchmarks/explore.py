@@ -9,17 +9,17 @@ from random import Random
 import aiohttp
 from processes import goal
 
-from stationcheck.arkret.actors.devices import carrying
-from stationcheck.arkret.explore.linearizability import Operation, Outcome, find_violation
-from stationcheck.arkret.explore.load import Load
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import OPERATION_HEADER, Op, Verb
-from stationcheck.arkret.suite import load_suite
-from stationcheck.engine.contact import Contact
-from stationcheck.engine.recorder import Recorder
+from stationcheck.engine.commands.contact import Contact
+from stationcheck.engine.http.transcript import transcribing
 from stationcheck.engine.settings import Settings
-from stationcheck.engine.transcript import transcribing
+from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.spec.bundle import Spec
+from stationcheck.suites.station.actors.devices import carrying
+from stationcheck.suites.station.explore.linearizability import Operation, Outcome, find_violation
+from stationcheck.suites.station.explore.load import Load
+from stationcheck.suites.station.suite import load_suite
 
 DEVICES = 8
 WRITES = 250

@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 from processes import STATIONCHECK, goal
 
-from stationcheck.arkret.mutants import MUTANTS
+from stationcheck.suites.station.mutants import MUTANTS
 
 SEEDS = range(10)
 SECONDS = 60

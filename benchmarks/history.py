@@ -13,14 +13,14 @@ from random import Random
 
 from processes import goal
 
-from stationcheck.arkret.actors.realms.commit_feed import CommitFeed
-from stationcheck.arkret.actors.realms.reads import BACKWARD, FORWARD, given_snapshot, scan
-from stationcheck.arkret.actors.realms.subscribing import realm_feed
-from stationcheck.arkret.suite import load_suite
-from stationcheck.engine.contact import Contact
-from stationcheck.engine.recorder import Recorder
+from stationcheck.engine.commands.contact import Contact
 from stationcheck.engine.settings import Settings
+from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.spec.bundle import Spec
+from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
+from stationcheck.suites.station.actors.realms.reads import BACKWARD, FORWARD, given_snapshot, scan
+from stationcheck.suites.station.actors.realms.subscribing import realm_feed
+from stationcheck.suites.station.suite import load_suite
 
 SIZES = (1_000, 100_000)
 BATCH = 1_000

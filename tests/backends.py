@@ -16,10 +16,10 @@ from pathlib import Path
 import pytest
 
 from harness import wait_until
+from stationcheck.engine.processes.started_server import free_port
 from stationcheck.engine.settings import Given
-from stationcheck.engine.started_server import free_port
-from stationcheck.privacy.residue.scan import Scanner
-from stationcheck.privacy.store_urls import StoreUrl
+from stationcheck.suites.privacy.actors.residue.scan import Scanner
+from stationcheck.suites.privacy.store_urls import StoreUrl
 
 PASSWORD = "s3cret-of-the-stores"
 

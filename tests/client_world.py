@@ -5,9 +5,9 @@ from itertools import count
 
 from harness import SPEC
 from stationcheck.arkret.client import Client, Identity, Keyring, Refused
-from stationcheck.arkret.client.wire import Wire
 from stationcheck.arkret.protocol.encoding import timestamp
 from stationcheck.arkret.registry import Op, Registry
+from stationcheck.suites.client.reference.wire import Wire
 
 SECRET = bytes(range(32))
 ACCOUNT = {"principal_id": "ak:did_core:web:ann.example", "station_id": "ak:did_core:web:s.example"}

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from harness import SPEC, serving, stationcheck
-from stationcheck.arkret.suite import load_suite
+from stationcheck.suites.station.suite import load_suite
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

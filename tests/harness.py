@@ -20,11 +20,11 @@ import pytest
 from aiohttp import web
 from yarl import URL
 
-from stationcheck.arkret.suite import load_suite
-from stationcheck.engine.contact import Contact
-from stationcheck.engine.recorder import Recorder
+from stationcheck.engine.commands.contact import Contact
 from stationcheck.engine.settings import Settings
+from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.spec.bundle import Spec
+from stationcheck.suites.station.suite import load_suite
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 COMMAND = [sys.executable, "-m", "stationcheck"]

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from harness import COMMAND, SERVE, environment, write
-from stationcheck.engine.redaction import MARK
+from stationcheck.engine.verdicts.records import MARK
 
 LOUD = """
 import logging, os, subprocess, sys, threading

@@ -10,14 +10,14 @@ import pytest
 import yaml
 
 from harness import CHECKOUT, environment, write
-from stationcheck.engine.endings import Blocked, Inconclusive
-from stationcheck.engine.judge import judge
-from stationcheck.engine.known_failures_file import read_known_failures
-from stationcheck.engine.plan import make_plan
-from stationcheck.engine.recorder import Expectation, Recorder
-from stationcheck.engine.records import CaseRecord, Exchange, Result, Verdict
-from stationcheck.engine.run import Runner
+from stationcheck.engine.commands.known_failures_file import read_known_failures
+from stationcheck.engine.commands.plan import make_plan
+from stationcheck.engine.commands.run import Runner
 from stationcheck.engine.settings import Settings
+from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
+from stationcheck.engine.verdicts.judge import judge
+from stationcheck.engine.verdicts.recorder import Expectation, Recorder
+from stationcheck.engine.verdicts.records import CaseRecord, Exchange, Result, Verdict
 from stationcheck.report.accepting import accept
 from stationcheck.report.diffing import Kind, changes_between
 from stationcheck.report.stored import read_run

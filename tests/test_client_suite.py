@@ -10,10 +10,10 @@ import psutil
 import pytest
 
 from harness import CHECKOUT, SPEC, in_background, wait_until, write
-from stationcheck.arkret.clientsuite.reference import CAPABILITIES
-from stationcheck.arkret.clientsuite.suite import FEATURES, SCENARIOS, load_suite
+from stationcheck.suites.client.launcher import CAPABILITIES
+from stationcheck.suites.client.suite import FEATURES, SCENARIOS, load_suite
 
-REFERENCE = f"{shlex.quote(sys.executable)} -m stationcheck.arkret.clientsuite.reference"
+REFERENCE = f"{shlex.quote(sys.executable)} -m stationcheck.suites.client.launcher"
 SMOKE = "saved_cursor[running]"
 DRIVER = """
 import json, os, subprocess, sys, time
@@ -85,7 +85,7 @@ def test_a_client_that_syncs_and_keeps_nothing_earns_no_pass(cli, tmp_path):
     forgetful = """
 from stationcheck.arkret.client.subscriber import Subscriber
 from stationcheck.arkret.client.editor import Editor
-from stationcheck.arkret.clientsuite.reference import main
+from stationcheck.suites.client.launcher import main
 Subscriber.apply = lambda self, frame: []
 Editor.edit = lambda self, key, change: 0
 main()

@@ -16,7 +16,7 @@ from stationcheck.arkret.client.failures import Unreadable
 from stationcheck.arkret.client.inbox import Inbox
 from stationcheck.arkret.client.registers import Entry, Registers
 from stationcheck.arkret.client.subscriber import Subscriber
-from stationcheck.arkret.clientsuite.reference import Driver, main
+from stationcheck.suites.client.launcher import Driver, main
 from stationcheck.arkret.registry import Op
 
 later = []

@@ -13,13 +13,13 @@ from client_world import SECRET, identity, registry, setting
 from harness import fake_server, problem
 from stationcheck import arkret
 from stationcheck.arkret.client import Client, Keyring, Refused
-from stationcheck.arkret.client.wire import Wire
-from stationcheck.arkret.clientsuite.actors import monitors
-from stationcheck.arkret.clientsuite.scripted.calls import Call
-from stationcheck.arkret.clientsuite.scripted.cast import Cast
 from stationcheck.arkret.protocol import dpop
 from stationcheck.arkret.protocol.signing import jws_segment
 from stationcheck.arkret.registry import OPERATION_HEADER, Op
+from stationcheck.suites.client.actors import monitors
+from stationcheck.suites.client.actors.scripted_station.calls import Call
+from stationcheck.suites.client.actors.scripted_station.cast import Cast
+from stationcheck.suites.client.reference.wire import Wire
 
 CHALLENGE = {"WWW-Authenticate": 'DPoP algs="Ed25519", error="use_dpop_nonce"'}
 CHALLENGES = {

@@ -10,19 +10,19 @@ import pytest
 from aiohttp import web
 
 from harness import CHECKOUT, SPEC, fake_server, serving, with_case
-from stationcheck.arkret.actors.mail import batch, letter
-from stationcheck.arkret.actors.realms.reads import history
 from stationcheck.arkret.client import DELETE, Client, ClientError, Identity, Keyring, Unreachable
-from stationcheck.arkret.client.wire import Wire
-from stationcheck.arkret.clientsuite.actors.conversation import converse
-from stationcheck.arkret.mutants import VARIATIONS
 from stationcheck.arkret.protocol.encoding import b64u
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.driver import Killed, Launcher
-from stationcheck.engine.redaction import Secrets
-from stationcheck.engine.waiting import together
+from stationcheck.engine.processes.driver import Killed, Launcher
+from stationcheck.engine.redaction.scrubbing import Secrets
+from stationcheck.engine.tasks.waiting import together
+from stationcheck.suites.client.actors.conversation import converse
+from stationcheck.suites.client.reference.wire import Wire
+from stationcheck.suites.station.actors.mail import batch, letter
+from stationcheck.suites.station.actors.realms.reads import history
+from stationcheck.suites.station.variations import VARIATIONS
 
-DRIVER = [sys.executable, "-m", "stationcheck.arkret.clientsuite.reference"]
+DRIVER = [sys.executable, "-m", "stationcheck.suites.client.launcher"]
 SHARED_KEY, EDITS = "ak.client.ui_state", 4
 
 

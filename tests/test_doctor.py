@@ -9,7 +9,7 @@ from aiohttp import web
 from harness import CHECKOUT, SERVE, fake_server, forward, problem, write
 from proxies import Proxy
 from stationcheck.adapter import Key
-from stationcheck.engine.started_server import free_port
+from stationcheck.engine.processes.started_server import free_port
 
 
 def steps(doctor):

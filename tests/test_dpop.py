@@ -9,8 +9,8 @@ from harness import fake_server, forward, problem, serving, with_case
 from stationcheck.arkret.protocol.encoding import from_b64u
 from stationcheck.arkret.protocol.signing import jws_segment
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.http import Outgoing
-from stationcheck.engine.patience import send_patiently
+from stationcheck.engine.http.client import Outgoing
+from stationcheck.engine.http.retries import send_patiently
 
 
 def claims_of(proof):

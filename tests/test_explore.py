@@ -18,10 +18,10 @@ from harness import (
     wait_until,
     write,
 )
-from stationcheck.arkret.explore.generating import stories
-from stationcheck.arkret.explore.shrinking import simpler, size_of, tidied
 from stationcheck.arkret.registry import Registry
-from stationcheck.arkret.scenarios.step_plan import step_demands
+from stationcheck.suites.station.actors.steps.plan import step_demands
+from stationcheck.suites.station.explore.generating import stories
+from stationcheck.suites.station.explore.shrinking import simpler, size_of, tidied
 
 FEATURES = {"agents", "queue", "stream"}
 ROWS = [row for row in Registry(SPEC).rows if row.pattern.startswith("ak.reminders")]

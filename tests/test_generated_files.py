@@ -8,10 +8,10 @@ import pytest
 from openapi_spec_validator import validate
 
 from harness import CHECKOUT, SPEC, serving
-from stationcheck.arkret.adapter import CALLS
-from stationcheck.engine.openapi import openapi_document
+from stationcheck.engine.hosting.openapi import openapi_document
 from stationcheck.report.catalogue import matrix
 from stationcheck.suites import load_suite
+from stationcheck.suites.station.adapter import CALLS
 
 OPENAPI = "docs/control-api.openapi.json"
 MATRICES = {

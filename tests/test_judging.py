@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stationcheck.engine.endings import Blocked, Inconclusive
-from stationcheck.engine.judge import Outcome, judge
-from stationcheck.engine.plan import make_plan
-from stationcheck.engine.recorder import Expectation
-from stationcheck.engine.records import CaseRecord, Result, Verdict
-from stationcheck.engine.redaction import Secrets
-from stationcheck.engine.run import Runner
-from stationcheck.engine.schedule import Scheduler
+from stationcheck.engine.commands.plan import make_plan
+from stationcheck.engine.commands.run import Runner
+from stationcheck.engine.commands.schedule import Scheduler
+from stationcheck.engine.redaction.scrubbing import Secrets
 from stationcheck.engine.settings import Settings
+from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
+from stationcheck.engine.verdicts.judge import Outcome, judge
+from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict
 
 HELD, BROKEN = Expectation(True, "this", "this"), Expectation(False, "this", "that")
 A, B, SHOULD = "AD-5.1-14", "AD-5.1-15", "AD-1-1"

@@ -7,11 +7,11 @@ import pytest
 import yaml
 
 from harness import CHECKOUT, serving, write
-from stationcheck.engine.judge import judge
-from stationcheck.engine.known_failures_file import read_known_failures
-from stationcheck.engine.plan import make_plan
-from stationcheck.engine.records import CaseRecord, Result, Verdict
+from stationcheck.engine.commands.known_failures_file import read_known_failures
+from stationcheck.engine.commands.plan import make_plan
 from stationcheck.engine.settings import Shard
+from stationcheck.engine.verdicts.judge import judge
+from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict
 from stationcheck.errors import UsageError
 
 FIRST, SECOND = "delete_keeps_revision", "future_revision_accepted"

@@ -4,7 +4,12 @@ from collections import Counter
 from dataclasses import replace
 from random import Random
 
-from stationcheck.arkret.explore.linearizability import Flaw, Operation, Outcome, find_violation
+from stationcheck.suites.station.explore.linearizability import (
+    Flaw,
+    Operation,
+    Outcome,
+    find_violation,
+)
 
 
 def step(op, state):

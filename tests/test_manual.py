@@ -13,7 +13,7 @@ import pytest
 from certificates import Authority
 from harness import CHECKOUT, SERVE, environment, serving, write
 from spec_checkout import checkout
-from stationcheck.arkret.clientsuite.known_answers import known_answers
+from stationcheck.suites.client.known_answers import known_answers
 
 pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
 
@@ -45,7 +45,7 @@ with serving("--public-url", "https://localhost:8443") as url:
 """
 NODE_DRIVER = """
 import { spawnSync } from "node:child_process";
-spawnSync("python", ["-m", "stationcheck.arkret.clientsuite.reference"], { stdio: "inherit" });
+spawnSync("python", ["-m", "stationcheck.suites.client.launcher"], { stdio: "inherit" });
 """
 
 

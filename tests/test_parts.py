@@ -7,11 +7,11 @@ import pytest
 
 from harness import SPEC, write
 from stationcheck.arkret.registry import Registry
-from stationcheck.arkret.station.clock import Clock
-from stationcheck.arkret.station.queue import Queue
-from stationcheck.arkret.station.station import Station
-from stationcheck.engine.faults import Mutant, declared_in
+from stationcheck.engine.authoring.faults import Mutant, declared_in
 from stationcheck.errors import UsageError
+from stationcheck.suites.station.reference.clock import Clock
+from stationcheck.suites.station.reference.deliveries.queue import Queue
+from stationcheck.suites.station.reference.station import Station
 
 
 class NeverApplied(Clock):

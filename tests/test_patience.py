@@ -8,8 +8,8 @@ import pytest
 
 from harness import fake_server, forward, problem, serving
 from proxies import Proxy, busy
-from stationcheck.engine.patience import retry_after
-from stationcheck.engine.records import Exchange
+from stationcheck.engine.http.retries import retry_after
+from stationcheck.engine.verdicts.records import Exchange
 
 
 @pytest.mark.parametrize("status", [429, 503])

@@ -20,10 +20,10 @@ from harness import (
     wait_until,
     write,
 )
-from stationcheck.privacy.actors.case import TEXTS
-from stationcheck.privacy.actors.options import DEFAULT_PATHS
-from stationcheck.privacy.adapter import CALLS
-from stationcheck.privacy.suite import SCENARIOS, load_suite
+from stationcheck.suites.privacy.actors.case import TEXTS
+from stationcheck.suites.privacy.actors.options import DEFAULT_PATHS
+from stationcheck.suites.privacy.adapter import CALLS
+from stationcheck.suites.privacy.suite import SCENARIOS, load_suite
 
 PRIVACY = ("--suite", "privacy")
 SCANNED = {"PR-1-4", "PR-2-10", "PR-3.1-4", "PR-3.1-5", "PR-3.1-6", "PR-3.1-11"}

@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 
 from harness import fake_server, serving
-from stationcheck.privacy.actors.case import TEXTS
+from stationcheck.suites.privacy.actors.case import TEXTS
 
 SUBJECTS = "/api/v1/subjects"
 OLD = "7"

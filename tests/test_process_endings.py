@@ -16,8 +16,8 @@ import pytest
 
 from backends import program
 from harness import COMMAND, SERVE, wait_until, write
-from stationcheck.engine.process_tree import ProcessTree
-from stationcheck.engine.started_server import free_port
+from stationcheck.engine.processes.process_tree import ProcessTree
+from stationcheck.engine.processes.started_server import free_port
 
 CRASH = """
 id: outage
@@ -110,7 +110,7 @@ def test_postgresql_starts_again_after_a_kill(cli, tmp_path):
 
 @under_idle_init
 def test_a_killed_driver_is_gone_before_the_next_starts(cli, tmp_path):
-    driver = shlex.join([COMMAND[0], "-m", "stationcheck.arkret.clientsuite.reference"])
+    driver = shlex.join([COMMAND[0], "-m", "stationcheck.suites.client.launcher"])
     write(tmp_path, "locking.sh", f'kill -0 "$(cat lock)" && exit 9; echo $$ > lock; exec {driver}')
     run = cli(
         *(

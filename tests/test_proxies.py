@@ -5,7 +5,7 @@ import pytest
 from certificates import Authority
 from harness import serving, stationcheck
 from proxies import Proxy, every, token_bucket
-from stationcheck.engine.started_server import free_port
+from stationcheck.engine.processes.started_server import free_port
 
 SOME = ("cas_convergence", "cursors", "holder_access", "full_queue", "--without", "clock")
 HABITS = {

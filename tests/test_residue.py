@@ -18,10 +18,10 @@ from hypothesis import strategies as st
 import backends
 from backends import PASSWORD, places, store
 from harness import serving, write
-from stationcheck.engine.endings import Inconclusive
-from stationcheck.privacy.mutants import MUTANTS
-from stationcheck.privacy.residue.canaries import Flock
-from stationcheck.privacy.residue.contents import CHUNK_BYTES
+from stationcheck.engine.verdicts.endings import Inconclusive
+from stationcheck.suites.privacy.actors.residue.canaries import Flock
+from stationcheck.suites.privacy.actors.residue.contents import CHUNK_BYTES
+from stationcheck.suites.privacy.mutants import MUTANTS
 
 PRIVACY = ("--suite", "privacy")
 RESIDUE_MUTANTS = [m for m in MUTANTS.values() if m.part.__module__.endswith(".residue")]

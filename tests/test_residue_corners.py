@@ -15,8 +15,8 @@ from yarl import URL
 import backends
 from backends import PASSWORD, places, store, tell
 from harness import fake_server, serving
-from stationcheck.engine.endings import Inconclusive
-from stationcheck.privacy.residue.canaries import Flock
+from stationcheck.engine.verdicts.endings import Inconclusive
+from stationcheck.suites.privacy.actors.residue.canaries import Flock
 
 NOT_IMPLEMENTED, DENIED = (501, "NotImplemented"), (403, "AccessDenied")
 

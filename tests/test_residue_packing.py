@@ -22,8 +22,8 @@ import pytest
 
 from backends import places
 from harness import write
-from stationcheck.engine.endings import Inconclusive
-from stationcheck.privacy.residue.canaries import Flock
+from stationcheck.engine.verdicts.endings import Inconclusive
+from stationcheck.suites.privacy.actors.residue.canaries import Flock
 
 # The frames that zstd 1.5 and lz4 1.9 write for "hello\n".
 ZSTANDARD = bytes.fromhex("28b52ffd045831000068656c6c6f0a5388bd91")

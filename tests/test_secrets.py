@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import fake_server, forward, serving
-from stationcheck.engine.redaction import MARK, Secrets
-from stationcheck.engine.setting_secrets import secrets_in
+from stationcheck.engine.redaction.scrubbing import Secrets
+from stationcheck.engine.redaction.setting_secrets import secrets_in
 from stationcheck.engine.settings import Settings
+from stationcheck.engine.verdicts.records import MARK
 
 CONTROL_TOKEN = "control-token-that-must-not-show"
 

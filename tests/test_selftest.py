@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from harness import SPEC, serving
 from stationcheck.arkret.registry import Registry
-from stationcheck.arkret.suite import SCENARIOS
-from stationcheck.engine.plan import make_plan
-from stationcheck.engine.run import Runner
-from stationcheck.engine.selftest import Selftest
+from stationcheck.engine.commands.plan import make_plan
+from stationcheck.engine.commands.run import Runner
+from stationcheck.engine.commands.selftest import Selftest
 from stationcheck.engine.settings import Settings
+from stationcheck.suites.station.suite import SCENARIOS
 
 
 def test_every_judged_clause_is_proven_and_every_variation_passes(cli, suite, tmp_path):

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from harness import in_background, wait_until, write
-from stationcheck.engine.redaction import MARK
-from stationcheck.engine.setting_secrets import secrets_in
+from stationcheck.engine.redaction.setting_secrets import secrets_in
 from stationcheck.engine.settings import Settings, Start
+from stationcheck.engine.verdicts.records import MARK
 
 SECRETS = {
     "DATABASE_URL": "postgres://app:Xk29%21mqPz@db.internal/app",

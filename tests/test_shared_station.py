@@ -11,8 +11,8 @@ from dataclasses import replace
 import pytest
 
 from harness import fake_server, forward, serving, with_case
-from stationcheck.arkret.actors.feed import Feed
 from stationcheck.arkret.protocol.encoding import DAY_MS, from_timestamp, now_ms
+from stationcheck.suites.station.actors.feed import Feed
 
 MOVES_THE_CLOCK = "week_old_cursor"
 

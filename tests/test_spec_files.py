@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import CHECKOUT, bundled, write
-from stationcheck.arkret.suite import load_suite
 from stationcheck.errors import UsageError
 from stationcheck.spec import json_source, yaml_source
 from stationcheck.spec.bundle import Spec
+from stationcheck.suites.station.suite import load_suite
 
 KEYS = "registry/account-data-key-registry.json"
 OPERATIONS = "registry/operation-registry.json"

@@ -12,7 +12,7 @@ import pytest
 from aiohttp import web
 
 from harness import SERVE, Finished, fake_server, in_background, wait_until, write
-from stationcheck.engine.started_server import free_port
+from stationcheck.engine.processes.started_server import free_port
 
 ENDLESS = "id: endless\nname: endless\ncases: [{id: forever, scenario: race, rounds: 1000}]"
 CRASH = """

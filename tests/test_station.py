@@ -7,13 +7,13 @@ from dataclasses import replace
 import pytest
 
 from harness import SPEC, serving, with_case
-from stationcheck.arkret.actors.devices import carrying
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.data_keys import draft_key
 from stationcheck.arkret.protocol.events import sign_event
 from stationcheck.arkret.registry import Op, Registry, Verb
-from stationcheck.engine.http import Outgoing
-from stationcheck.engine.patience import send_patiently
+from stationcheck.engine.http.client import Outgoing
+from stationcheck.engine.http.retries import send_patiently
+from stationcheck.suites.station.actors.devices import carrying
 
 KEY = "ak.push_rules"
 DRAFT = draft_key("ak:did_core:web:agent.example", "one")

@@ -3,13 +3,17 @@
 import pytest
 
 from harness import serving, with_case
-from stationcheck.arkret.actors.link import Request
-from stationcheck.arkret.actors.realms import mls
-from stationcheck.arkret.actors.realms.reads import given_snapshot, history, scan, snapshot
-from stationcheck.arkret.actors.realms.subscribing import given_windows, realm_feed, rows_come
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encoding import DAY_MS
 from stationcheck.arkret.registry import Op
+from stationcheck.suites.station.actors.link import Request
+from stationcheck.suites.station.actors.realms import mls
+from stationcheck.suites.station.actors.realms.reads import given_snapshot, history, scan, snapshot
+from stationcheck.suites.station.actors.realms.subscribing import (
+    given_windows,
+    realm_feed,
+    rows_come,
+)
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,14 @@ from dataclasses import replace
 import pytest
 
 from harness import with_case
-from stationcheck.arkret.actors.drafts import given_consumed, given_proposed, propose
-from stationcheck.arkret.actors.feed import Feed, hinted_key, subscription_refused
-from stationcheck.arkret.actors.frames import TO_DEVICE
-from stationcheck.arkret.actors.link import Request
-from stationcheck.arkret.actors.mail import Letter, batch, letter, mailbox
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import Channel, Op
-from stationcheck.engine.waiting import meanwhile
+from stationcheck.engine.tasks.waiting import meanwhile
+from stationcheck.suites.station.actors.drafts import given_consumed, given_proposed, propose
+from stationcheck.suites.station.actors.feed import Feed, hinted_key, subscription_refused
+from stationcheck.suites.station.actors.frames import TO_DEVICE
+from stationcheck.suites.station.actors.link import Request
+from stationcheck.suites.station.actors.mail import Letter, batch, letter, mailbox
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import pytest
 from harness import SPEC, bundled
 from outside import outside, outside_json
 from stationcheck.arkret.registry import Registry, Verb
-from stationcheck.arkret.scenarios.model import Answer, Register
 from stationcheck.spec.bundle import Spec
+from stationcheck.suites.station.actors.steps.model import Answer, Register
 
 FIXTURE = "upstream/artifacts/fixtures/account-data-cas-convergence-fixture.json"
 

@@ -11,7 +11,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from stationcheck.arkret.adapter import (
+from stationcheck.arkret.protocol import canonical, dpop, events, ids
+from stationcheck.arkret.protocol.encoding import b64u, from_b64u, now_ms, timestamp
+from stationcheck.arkret.protocol.signing import SigningKey
+from stationcheck.engine.http.client import HttpClient, Outgoing
+from stationcheck.engine.http.responses import Response
+from stationcheck.engine.http.retries import send_patiently
+from stationcheck.engine.http.transport import Transport
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.station.adapter import (
     Agents,
     Approvals,
     Capabilities,
@@ -31,14 +39,6 @@ from stationcheck.arkret.adapter import (
     StationWrite,
     Welcomes,
 )
-from stationcheck.arkret.protocol import canonical, dpop, events, ids
-from stationcheck.arkret.protocol.encoding import b64u, from_b64u, now_ms, timestamp
-from stationcheck.arkret.protocol.signing import SigningKey
-from stationcheck.engine.http import HttpClient, Outgoing
-from stationcheck.engine.patience import send_patiently
-from stationcheck.engine.responses import Response
-from stationcheck.engine.transport import Transport
-from stationcheck.jsondata import JsonObject
 
 __all__ = [
     "Agents",

@@ -17,9 +17,9 @@ def doctor(**flags: Any) -> int:
 
     It shares its settings with `run`, makes a few throw-away accounts, and writes no report.
     """
-    from stationcheck.engine.doctor import Doctor
-    from stationcheck.engine.interrupts import run_interruptibly
-    from stationcheck.engine.plan import make_plan
+    from stationcheck.engine.commands.doctor import Doctor
+    from stationcheck.engine.commands.plan import make_plan
+    from stationcheck.engine.tasks.interrupts import run_interruptibly
     from stationcheck.report.diagnosis import show_diagnosis, show_finding
     from stationcheck.report.summary import show_target
     from stationcheck.report.terminal import Terminal

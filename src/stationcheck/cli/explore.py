@@ -12,7 +12,7 @@ from stationcheck.cli import options
 from stationcheck.cli.reporting import ReportingCommand
 from stationcheck.configuration.merged import Configuration
 from stationcheck.configuration.table import RUN_SETTINGS, TABLES
-from stationcheck.engine.early_signals import hold_first_signal
+from stationcheck.engine.tasks.early_signals import hold_first_signal
 from stationcheck.errors import UsageError
 from stationcheck.report import files
 from stationcheck.report.authorship import Kind
@@ -61,8 +61,8 @@ def explore(
     import asyncio
 
     from stationcheck.configuration.preparing import suite_and_settings
-    from stationcheck.engine.exploring import Bounds, Explorer, found_name
-    from stationcheck.engine.interrupts import run_interruptibly
+    from stationcheck.engine.commands.exploring import Bounds, Explorer, found_name
+    from stationcheck.engine.tasks.interrupts import run_interruptibly
     from stationcheck.report.concluding import conclude
     from stationcheck.report.summary import exploring_progress, show_target
     from stationcheck.report.terminal import Terminal

@@ -8,7 +8,7 @@ from stationcheck.cli import options
 from stationcheck.cli.reporting import ReportingCommand
 from stationcheck.configuration.merged import Configuration
 from stationcheck.configuration.table import RUN_SETTINGS, TABLES
-from stationcheck.engine.early_signals import hold_first_signal
+from stationcheck.engine.tasks.early_signals import hold_first_signal
 from stationcheck.report import files
 
 
@@ -35,7 +35,7 @@ def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int
     import asyncio
 
     from stationcheck.configuration.preparing import prepare
-    from stationcheck.engine.interrupts import run_interruptibly
+    from stationcheck.engine.tasks.interrupts import run_interruptibly
     from stationcheck.report.concluding import conclude
     from stationcheck.report.summary import live_progress, show_opening
     from stationcheck.report.terminal import Terminal

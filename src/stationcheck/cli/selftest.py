@@ -6,7 +6,7 @@ import click
 
 from stationcheck.cli import options
 from stationcheck.cli.reporting import Flags, ReportingCommand
-from stationcheck.engine.early_signals import hold_first_signal
+from stationcheck.engine.tasks.early_signals import hold_first_signal
 from stationcheck.report import files
 from stationcheck.suites import load_suite
 
@@ -31,9 +31,9 @@ def selftest(*, names: tuple[str, ...], suite_name: str, full: bool, out: Path, 
     report = out / files.SELFTEST
     files.make_room(out, [report.name])
 
-    from stationcheck.engine.faults import Mutant, Variation, look_up
-    from stationcheck.engine.interrupts import run_interruptibly
-    from stationcheck.engine.selftest import Selftest
+    from stationcheck.engine.authoring.faults import Mutant, Variation, look_up
+    from stationcheck.engine.commands.selftest import Selftest
+    from stationcheck.engine.tasks.interrupts import run_interruptibly
     from stationcheck.report.selftest_json import selftest_report
     from stationcheck.report.selftest_summary import show_selftest
     from stationcheck.report.terminal import Terminal

@@ -58,8 +58,8 @@ def serve(
     in_turn: bool,
 ) -> int:
     """Run the reference server with its control API. The first line printed is its URL."""
-    from stationcheck.engine import serving
-    from stationcheck.engine.interrupts import run_interruptibly
+    from stationcheck.engine.hosting import serving
+    from stationcheck.engine.tasks.interrupts import run_interruptibly
     from stationcheck.spec.bundle import Spec
 
     given = from_flags({"stores": stores}).entries["stores"]

@@ -21,7 +21,7 @@ def vectors() -> None:
 )
 def export(*, out: Path | None) -> int:
     """Write known answers as JSON: key derivations, envelopes, draft keys and Event ids."""
-    from stationcheck.arkret.clientsuite.known_answers import known_answers
+    from stationcheck.suites.client.known_answers import known_answers
 
     text = files.json_text(known_answers())
     if out is None:

@@ -31,7 +31,7 @@ from stationcheck.report import files
 from stationcheck.suites import SUITES, load_suite
 
 if TYPE_CHECKING:
-    from stationcheck.engine.suite import Suite
+    from stationcheck.engine.authoring.suite import Suite
 
 ABOUT_THE_TARGET = (
     *(name for name, setting in SETTINGS.items() if setting.of_target),
@@ -142,7 +142,7 @@ class Configuration:
         timeout = self.get("start_timeout", DEFAULT_START_TIMEOUT)
         if command := self._given("start"):
             if url is None:
-                from stationcheck.engine.started_server import free_port
+                from stationcheck.engine.processes.started_server import free_port
 
                 port = free_port()
                 url = f"http://127.0.0.1:{port}"

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from stationcheck.configuration.merged import Configuration
-from stationcheck.engine.faults import look_up
-from stationcheck.engine.known_failures_file import read_known_failures
-from stationcheck.engine.plan import make_plan
-from stationcheck.engine.run import Runner
+from stationcheck.engine.authoring.faults import look_up
+from stationcheck.engine.authoring.suite import Suite
+from stationcheck.engine.commands.known_failures_file import read_known_failures
+from stationcheck.engine.commands.plan import make_plan
+from stationcheck.engine.commands.run import Runner
 from stationcheck.engine.settings import Settings
-from stationcheck.engine.suite import Suite
 
 
 def suite_and_settings(

@@ -10,7 +10,7 @@ from stationcheck.suites import SUITES
 
 
 def check_chain(tree: Tree) -> None:
-    from stationcheck.engine.vectors import suite_of
+    from stationcheck.engine.authoring.vectors import suite_of
 
     named = {DEFAULT_SUITE, *(suite_of(vector).lower() for vector in tree.within("vectors"))}
     for name in filter(named.__contains__, SUITES):

@@ -5,11 +5,11 @@ import threading
 from collections.abc import Coroutine
 from typing import Any
 
-from stationcheck.engine.records import CaseRecord, prevailing
-from stationcheck.engine.run import Runner
-from stationcheck.engine.scenario import Case
-from stationcheck.engine.schedule import Scheduler
-from stationcheck.engine.suite import Access
+from stationcheck.engine.authoring.scenario import Case
+from stationcheck.engine.authoring.suite import Access
+from stationcheck.engine.commands.run import Runner
+from stationcheck.engine.commands.schedule import Scheduler
+from stationcheck.engine.verdicts.records import CaseRecord, prevailing
 
 
 class BackgroundRun:

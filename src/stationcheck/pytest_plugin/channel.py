@@ -14,13 +14,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Protocol
 
-from stationcheck.engine.adapter import Call, NoAdapter
-from stationcheck.engine.endings import Inconclusive, Unanswered, Unjudged
-from stationcheck.engine.known_failures import KnownFailures
-from stationcheck.engine.records import CaseRecord, Exchange, Timed
-from stationcheck.engine.redaction import Secrets
+from stationcheck.engine.adapters.calls import Call, NoAdapter
+from stationcheck.engine.redaction.scrubbing import Secrets
 from stationcheck.engine.settings import Settings
-from stationcheck.engine.waiting import deadline
+from stationcheck.engine.tasks.waiting import deadline
+from stationcheck.engine.verdicts.endings import Inconclusive, Unanswered, Unjudged
+from stationcheck.engine.verdicts.known_failures import KnownFailures
+from stationcheck.engine.verdicts.records import CaseRecord, Exchange, Timed
 from stationcheck.jsondata import JsonObject
 from stationcheck.pytest_plugin.background import BackgroundRun
 from stationcheck.report.stored import case_from_json, case_to_json, evidence_from_json

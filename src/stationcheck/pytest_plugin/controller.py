@@ -10,11 +10,11 @@ import pytest
 
 from stationcheck.configuration.merged import Configuration
 from stationcheck.configuration.preparing import prepare
-from stationcheck.engine.judge import Outcome
-from stationcheck.engine.records import CaseRecord
-from stationcheck.engine.run_record import Run
-from stationcheck.engine.scenario import Case
-from stationcheck.engine.suite import Access
+from stationcheck.engine.authoring.scenario import Case
+from stationcheck.engine.authoring.suite import Access
+from stationcheck.engine.verdicts.judge import Outcome
+from stationcheck.engine.verdicts.records import CaseRecord
+from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import UsageError, printable
 from stationcheck.pytest_plugin.background import BackgroundRun
 from stationcheck.pytest_plugin.channel import ASSIGNMENT, CHANNEL, Assignment, Choice, ToWorker

@@ -8,10 +8,10 @@ from typing import Any
 
 import pytest
 
-from stationcheck.engine.judge import OnceEach
-from stationcheck.engine.records import CaseRecord, Verdict
-from stationcheck.engine.run import Runner
-from stationcheck.engine.scenario import Case
+from stationcheck.engine.authoring.scenario import Case
+from stationcheck.engine.commands.run import Runner
+from stationcheck.engine.verdicts.judge import OnceEach
+from stationcheck.engine.verdicts.records import CaseRecord, Verdict
 from stationcheck.report.case_status import case_status
 from stationcheck.report.rerun import run_command
 

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from stationcheck.engine.early_signals import heeded_signals
+from stationcheck.engine.tasks.early_signals import heeded_signals
 
 
 class StopSignals:

@@ -7,11 +7,11 @@ from typing import Any
 
 import pytest
 
-from stationcheck.engine.environment_secrets import environment_secrets
-from stationcheck.engine.plan import make_plan
-from stationcheck.engine.records import CaseRecord, Verdict
-from stationcheck.engine.run import Runner, unrun
-from stationcheck.engine.scenario import Case
+from stationcheck.engine.authoring.scenario import Case
+from stationcheck.engine.commands.plan import make_plan
+from stationcheck.engine.commands.run import Runner, unrun
+from stationcheck.engine.redaction.environment_secrets import environment_secrets
+from stationcheck.engine.verdicts.records import CaseRecord, Verdict
 from stationcheck.pytest_plugin.background import BackgroundRun
 from stationcheck.pytest_plugin.channel import ASSIGNMENT, CHANNEL, Assignment, ToController
 from stationcheck.pytest_plugin.items import Cases, case_ids

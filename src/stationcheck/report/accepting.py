@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from stationcheck.engine.breaches import breach_of
-from stationcheck.engine.judge import Judgement, judge
-from stationcheck.engine.known_failures import ANY_BREACH, KnownFailures, Listing
-from stationcheck.engine.known_failures_file import (
+from stationcheck.engine.authoring.suite import Suite
+from stationcheck.engine.commands.known_failures_file import (
     FORMAT,
     check_name,
     entries_of,
@@ -17,9 +15,11 @@ from stationcheck.engine.known_failures_file import (
     patterns_of,
     read_entries,
 )
-from stationcheck.engine.records import Verdict
-from stationcheck.engine.run_record import Run
-from stationcheck.engine.suite import Suite
+from stationcheck.engine.verdicts.breaches import breach_of
+from stationcheck.engine.verdicts.judge import Judgement, judge
+from stationcheck.engine.verdicts.known_failures import ANY_BREACH, KnownFailures, Listing
+from stationcheck.engine.verdicts.records import Verdict
+from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import UsageError, printable
 from stationcheck.jsondata import JsonObject, elements, members, present, show_json
 from stationcheck.report import files

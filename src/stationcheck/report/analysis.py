@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from stationcheck.engine.judge import ClauseVerdict, Outcome, Results, anything_passed
-from stationcheck.engine.known_failures import EVERY_CASE
-from stationcheck.engine.records import Result, Verdict
-from stationcheck.engine.run_record import Exploration, Judged, Run
+from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome, Results, anything_passed
+from stationcheck.engine.verdicts.known_failures import EVERY_CASE
+from stationcheck.engine.verdicts.records import Result, Verdict
+from stationcheck.engine.verdicts.run_record import Exploration, Judged, Run
 
 KNOWN_FAIL = "known fail"
 STANDINGS = ("pass", "fail", KNOWN_FAIL, "error", "warn", "not applicable", "untested")

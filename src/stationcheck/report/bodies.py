@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 import jiter
 
-from stationcheck.engine.records import Evidence, Observation, Timeline
-from stationcheck.engine.redaction import CUT
+from stationcheck.engine.redaction.scrubbing import CUT
+from stationcheck.engine.verdicts.records import Evidence, Observation, Timeline
 
 _LONGEST_BODY = 400
 _LONGEST_STRING = 56

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from stationcheck.engine.records import CaseRecord, Result, Verdict, prevailing
-from stationcheck.engine.scope import Scope
+from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict, prevailing
+from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.errors import printable
 from stationcheck.report.bodies import evidence_lines
 

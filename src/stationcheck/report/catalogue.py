@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from stationcheck.engine.scenario import Case
+from stationcheck.engine.authoring.scenario import Case
+from stationcheck.engine.authoring.suite import Suite
 from stationcheck.engine.settings import list_command, suite_flags
-from stationcheck.engine.suite import Suite
 from stationcheck.errors import UsageError, did_you_mean
 from stationcheck.report.analysis import count
 from stationcheck.report.rerun import run_command

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from stationcheck.engine.run_record import Run
 from stationcheck.engine.settings import Transcripts
+from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.report.findings import show_findings
 from stationcheck.report.publishing import publish, transcripts_of
 from stationcheck.report.summary import show_summary

@@ -1,8 +1,8 @@
 """What `doctor` found, for a person."""
 
-from stationcheck.engine.doctor import Diagnosis, Gap
-from stationcheck.engine.examination import Finding, Health
-from stationcheck.engine.judge import Outcome
+from stationcheck.engine.authoring.examination import Finding, Health
+from stationcheck.engine.commands.doctor import Diagnosis, Gap
+from stationcheck.engine.verdicts.judge import Outcome
 from stationcheck.report.analysis import count
 from stationcheck.report.bodies import evidence_lines
 from stationcheck.report.findings import show_log_tail

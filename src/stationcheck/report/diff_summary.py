@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from stationcheck.engine.judge import Outcome
-from stationcheck.engine.run_record import Run
+from stationcheck.engine.verdicts.judge import Outcome
+from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.report.analysis import count, some, target_text
 from stationcheck.report.diffing import Change, Kind, outcome_of
 from stationcheck.report.terminal import STYLES, Terminal

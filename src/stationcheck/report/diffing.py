@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from stationcheck.engine.breaches import Breach, breach_of
-from stationcheck.engine.judge import ClauseVerdict, Outcome
-from stationcheck.engine.records import Result, Verdict, prevailing
-from stationcheck.engine.run_record import Run
+from stationcheck.engine.verdicts.breaches import Breach, breach_of
+from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome
+from stationcheck.engine.verdicts.records import Result, Verdict, prevailing
+from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import UsageError
 
 _IN_PASSING = "(in passing)"

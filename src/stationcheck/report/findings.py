@@ -1,8 +1,8 @@
 """What went wrong in a run, for a person: failures, warnings and what could not be judged."""
 
-from stationcheck.engine.judge import ClauseVerdict, Outcome, case_ids
-from stationcheck.engine.records import Result, Verdict
-from stationcheck.engine.run_record import Run
+from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome, case_ids
+from stationcheck.engine.verdicts.records import Result, Verdict
+from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.report import analysis
 from stationcheck.report.analysis import Cause, count, some
 from stationcheck.report.bodies import evidence_lines

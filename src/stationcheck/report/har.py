@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from urllib.parse import parse_qsl
 
 from stationcheck import __version__
-from stationcheck.engine.records import CaseRecord, Headers, Timed
+from stationcheck.engine.verdicts.records import CaseRecord, Headers, Timed
 from stationcheck.jsondata import JsonObject
 
 _UNKNOWN = -1

@@ -9,9 +9,9 @@ from itertools import count
 import jinja2
 from markupsafe import Markup
 
-from stationcheck.engine.judge import ClauseVerdict, case_ids
-from stationcheck.engine.records import STATUS, Exchange, Result, Span, Timeline, Verdict
-from stationcheck.engine.run_record import Run
+from stationcheck.engine.verdicts.judge import ClauseVerdict, case_ids
+from stationcheck.engine.verdicts.records import STATUS, Exchange, Result, Span, Timeline, Verdict
+from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import printable
 from stationcheck.report import analysis
 from stationcheck.report.bodies import request_outline

@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from stationcheck.engine.records import CaseRecord, Verdict
-from stationcheck.engine.run_record import Run
+from stationcheck.engine.verdicts.records import CaseRecord, Verdict
+from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import printable
 from stationcheck.report import analysis
 from stationcheck.report.case_status import case_status

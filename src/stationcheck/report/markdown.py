@@ -4,9 +4,9 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from stationcheck.engine.judge import ClauseVerdict, case_ids
-from stationcheck.engine.records import Result
-from stationcheck.engine.run_record import Run
+from stationcheck.engine.verdicts.judge import ClauseVerdict, case_ids
+from stationcheck.engine.verdicts.records import Result
+from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import printable
 from stationcheck.report import analysis
 from stationcheck.report.analysis import count, some

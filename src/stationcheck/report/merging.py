@@ -6,9 +6,9 @@ from datetime import timedelta
 from itertools import zip_longest
 from pathlib import Path
 
-from stationcheck.engine.judge import judge
-from stationcheck.engine.run_record import Run
-from stationcheck.engine.scope import Scope
+from stationcheck.engine.verdicts.judge import judge
+from stationcheck.engine.verdicts.run_record import Run
+from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import JsonObject, elements, members
 from stationcheck.report import files

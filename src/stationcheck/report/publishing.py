@@ -4,8 +4,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from stationcheck.engine.run_record import Run
 from stationcheck.engine.settings import Transcripts
+from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.jsondata import JsonObject
 from stationcheck.report import files
 from stationcheck.report.authorship import LOG_ENDING

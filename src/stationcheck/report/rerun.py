@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Sequence
 
-from stationcheck.engine.redaction import MARK
-from stationcheck.engine.run_record import Judged, Run
+from stationcheck.engine.verdicts.records import MARK
+from stationcheck.engine.verdicts.run_record import Judged, Run
 
 _FREE_TEXT_FLAGS = ("--start", "--client", "--header", "--adapter-option", "--store")
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from stationcheck.engine.breaches import breach_of, parse_breach
-from stationcheck.engine.judge import Judgement
-from stationcheck.engine.known_failures import ANY_BREACH, Listing
-from stationcheck.engine.records import Result, Verdict
-from stationcheck.engine.scope import Scope, matches_case
+from stationcheck.engine.verdicts.breaches import breach_of, parse_breach
+from stationcheck.engine.verdicts.judge import Judgement
+from stationcheck.engine.verdicts.known_failures import ANY_BREACH, Listing
+from stationcheck.engine.verdicts.records import Result, Verdict
+from stationcheck.engine.verdicts.scope import Scope, matches_case
 
 
 class Revision:

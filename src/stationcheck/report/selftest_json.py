@@ -1,7 +1,7 @@
 """selftest.json."""
 
-from stationcheck.engine.faults import Mutant
-from stationcheck.engine.selftest import Selftest
+from stationcheck.engine.authoring.faults import Mutant
+from stationcheck.engine.commands.selftest import Selftest
 from stationcheck.jsondata import JsonObject, present
 
 FORMAT = 1

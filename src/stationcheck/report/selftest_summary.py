@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from stationcheck.engine.faults import Mutant
-from stationcheck.engine.records import Verdict
-from stationcheck.engine.selftest import Selftest
+from stationcheck.engine.authoring.faults import Mutant
+from stationcheck.engine.commands.selftest import Selftest
 from stationcheck.engine.settings import suite_flags
+from stationcheck.engine.verdicts.records import Verdict
 from stationcheck.report.terminal import STYLES, Terminal
 
 

@@ -5,9 +5,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from stationcheck.engine.judge import ClauseVerdict, Judgement, Outcome, results_by_clause
-from stationcheck.engine.known_failures import KnownFailures, Listing, Stale
-from stationcheck.engine.records import (
+from stationcheck.engine.settings import Shard
+from stationcheck.engine.verdicts.judge import ClauseVerdict, Judgement, Outcome, results_by_clause
+from stationcheck.engine.verdicts.known_failures import KnownFailures, Listing, Stale
+from stationcheck.engine.verdicts.records import (
     CaseRecord,
     Evidence,
     Exchange,
@@ -18,9 +19,8 @@ from stationcheck.engine.records import (
     Verdict,
     prevailing,
 )
-from stationcheck.engine.run_record import Exploration, Judged, Run, SpecFile
-from stationcheck.engine.scope import Asked, Scope
-from stationcheck.engine.settings import Shard
+from stationcheck.engine.verdicts.run_record import Exploration, Judged, Run, SpecFile
+from stationcheck.engine.verdicts.scope import Asked, Scope
 from stationcheck.errors import FileError
 from stationcheck.jsondata import JsonObject, members, present
 from stationcheck.report.rerun import storable_flags

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from stationcheck.engine.exploring import Bounds
-from stationcheck.engine.judge import ClauseVerdict
-from stationcheck.engine.plan import Plan
-from stationcheck.engine.records import CaseRecord, Verdict
-from stationcheck.engine.run_record import Exploration, Run
-from stationcheck.engine.schedule import OnRecord
+from stationcheck.engine.authoring.suite import Suite
+from stationcheck.engine.commands.exploring import Bounds
+from stationcheck.engine.commands.plan import Plan
+from stationcheck.engine.commands.schedule import OnRecord
 from stationcheck.engine.settings import Settings
-from stationcheck.engine.suite import Suite
+from stationcheck.engine.verdicts.judge import ClauseVerdict
+from stationcheck.engine.verdicts.records import CaseRecord, Verdict
+from stationcheck.engine.verdicts.run_record import Exploration, Run
 from stationcheck.report import analysis, files
 from stationcheck.report.analysis import count
 from stationcheck.report.terminal import STYLES, Piece, Terminal

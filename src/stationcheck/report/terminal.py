@@ -19,8 +19,8 @@ from rich.progress import (
 )
 from rich.text import Text
 
-from stationcheck.engine.judge import Outcome
-from stationcheck.engine.records import Verdict
+from stationcheck.engine.verdicts.judge import Outcome
+from stationcheck.engine.verdicts.records import Verdict
 from stationcheck.errors import printable
 
 STYLES: dict[Verdict | Outcome, str] = {

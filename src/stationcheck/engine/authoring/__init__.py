@@ -1,0 +1,1 @@
+"""What a suite is made of: scenarios, vectors, mutants and variations."""

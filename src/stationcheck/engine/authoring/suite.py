@@ -1,0 +1,164 @@
+"""All that the engine knows of a protocol."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any, Protocol
+
+from stationcheck.engine.adapters.calls import Backend, CallTable
+from stationcheck.engine.authoring.examination import Examination
+from stationcheck.engine.authoring.faults import Mutant, Variation
+from stationcheck.engine.authoring.scenario import Case
+from stationcheck.engine.authoring.vectors import Vector
+from stationcheck.engine.http.client import HttpClient, Outgoing
+from stationcheck.engine.processes.driver import Launcher
+from stationcheck.engine.processes.started_server import StartedServer
+from stationcheck.engine.redaction.scrubbing import Secrets
+from stationcheck.engine.settings import SuiteOptions
+from stationcheck.engine.verdicts.recorder import Recorder
+from stationcheck.engine.verdicts.records import CaseRecord
+from stationcheck.jsondata import JsonObject
+from stationcheck.spec.bundle import Spec
+from stationcheck.spec.clauses import Clause
+
+
+@dataclass(frozen=True)
+class Access:
+    """The way to a running target and to its adapter."""
+
+    url: str
+    http: HttpClient
+    backend: Backend
+    adapter_timeout: float
+    secrets: Secrets
+    server: StartedServer | None
+    """If --start started it."""
+    is_reference: bool
+    options: Any
+    """What the suite has made of its own settings."""
+    without: frozenset[str]
+    """Features that no case may use, even where it could do without them."""
+
+
+class Target(Protocol):
+    @property
+    def description(self) -> JsonObject:
+        """What it says of itself, for the report."""
+
+    @property
+    def side_effects(self) -> Sequence[str]:
+        """What the cases have done to it so far that its other users could notice."""
+
+    def lacks(self, feature: str) -> str | None:
+        """Why no case that needs it can run, if that is known before one is tried."""
+
+    async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
+        """Plays the case's scenario, with the suite's monitors watching."""
+
+
+@dataclass(frozen=True)
+class Feature:
+    summary: str
+    exclusive: bool = False
+    """It disturbs the whole target, so cases that need it run alone, after the others."""
+
+
+@dataclass(frozen=True)
+class Lab:
+    """What a strategy of `explore` works with."""
+
+    seed: int
+    jobs: int
+    features: frozenset[str]
+    """Those that its cases may need."""
+    run_case: Callable[[Case], Awaitable[CaseRecord]]
+    save_vector: Callable[[str, str], Path]
+    """Takes a name and YAML, and gives the folder with which --spec finds it."""
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """One way in which `explore` generates cases."""
+
+    name: str
+    summary: str
+    clause: str
+    """One that it always judges."""
+    play_round: Callable[[Lab, int], Awaitable[Sequence[CaseRecord]]]
+    needs: frozenset[str] = frozenset()
+
+
+def _no_options(tables: SuiteOptions) -> None:
+    for table in tables.values():
+        for given in table.values():
+            raise given.error("is for another suite. See --suite.")
+
+
+@dataclass(frozen=True)
+class Server:
+    """How to reach a target that answers HTTP, with an adapter beside it."""
+
+    calls: CallTable
+    probe: Callable[[str], Outgoing]
+    """For a base URL, a request without effect that a running target answers."""
+    own_headers: frozenset[str]
+    """In lower case. Cases depend on them, so the user cannot set them."""
+    open_target: Callable[[Access], Awaitable[Target]]
+    examine: Callable[[Access, Examination], Awaitable[None]]
+    """The suite's own steps of `doctor`."""
+    read_options: Callable[[SuiteOptions], Any] = _no_options
+    """Raises UsageError."""
+
+
+@dataclass(frozen=True)
+class Program:
+    """How to reach a target that each case starts, through its driver."""
+
+    reference_module: str
+    """Run as a program, it is the driver of the reference."""
+    open_target: Callable[[Launcher], Awaitable[Target]]
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    subject: str
+    """The clauses of this subject are the suite's."""
+    target_noun: str
+    spec: Spec
+    clauses: Mapping[str, Clause]
+    vectors: Sequence[Vector]
+    features: Mapping[str, Feature]
+    reach: Server | Program
+    strategies: Mapping[str, Strategy]
+    mutants: Mapping[str, Mutant]
+    variations: Mapping[str, Variation]
+    smoke_case: str
+    """A case that every mutant passes, which shows that it is not simply broken."""
+
+    @property
+    def server(self) -> Server:
+        assert isinstance(self.reach, Server)
+        return self.reach
+
+    @property
+    def judges_a_server(self) -> bool:
+        return isinstance(self.reach, Server)
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for vector in self.vectors for case in vector.cases]
+
+    @property
+    def own_clauses(self) -> list[Clause]:
+        return [clause for clause in self.clauses.values() if clause.subject == self.subject]
+
+    def is_exclusive(self, case: Case) -> bool:
+        return any(self.features[need].exclusive for need in case.needs)
+
+    def provers_of(self, clause: str) -> list[Mutant]:
+        return [m for m in self.mutants.values() if m.breaks == clause and not m.found_by]
+
+    def cases_of(self, clause: str) -> list[Case]:
+        return [case for case in self.cases if clause in case.clauses]

@@ -1,0 +1,162 @@
+"""Reads the vectors folder into cases."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from stationcheck.engine.authoring.scenario import BadParameters, Case, Demands, Scenario
+from stationcheck.engine.settings import DEFAULT_SUITE
+from stationcheck.errors import FileError, did_you_mean
+from stationcheck.jsondata import JsonObject, JsonPath, members
+from stationcheck.spec.bundle import Spec
+from stationcheck.spec.clauses import Clause
+from stationcheck.spec.documents import Document
+
+_OWN_MEMBERS = ("id", "scenario", "description")
+
+
+@dataclass(frozen=True)
+class Vector:
+    id: str
+    name: str
+    description: str
+    cases: tuple[Case, ...]
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """One of the cases that a suite makes of an entry, such as one per registry row."""
+
+    label: str = ""
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    obstacle: str | None = None
+
+
+Expand = Callable[[Scenario, JsonObject], Iterable[Expansion]]
+"""Takes from an entry's members those that it understands. The rest are parameters."""
+
+
+def as_written(_: Scenario, __: JsonObject) -> Iterable[Expansion]:
+    return [Expansion()]
+
+
+def suite_of(vector: Document) -> str:
+    return str(members(vector.value).get("suite", DEFAULT_SUITE))
+
+
+def refuse(fault: FileError) -> None:
+    raise fault
+
+
+@dataclass(frozen=True)
+class VectorReader:
+    suite: str
+    spec: Spec
+    scenarios: Mapping[str, Scenario]
+    clauses: Mapping[str, Clause]
+    expand: Expand = as_written
+    on_fault: Callable[[FileError], None] = refuse
+    """If it returns, reading goes on without the faulty vector or case."""
+
+    def read_all(self) -> list[Vector]:
+        vectors = []
+        owners: dict[str, Document] = {}
+        for document in self.spec.folders.all_in("vectors"):
+            with self._tolerating():
+                self.spec.own_schema("vector").fold_case(document.value)
+                self.spec.own_schema("vector").require(document, document.value)
+                if suite_of(document) == self.suite:
+                    self._claim_names(document, owners)
+                    vectors.append(self._vector(document))
+                else:
+                    self.spec.folders.set_aside(document)
+        return vectors
+
+    @contextmanager
+    def _tolerating(self) -> Iterator[None]:
+        try:
+            yield
+        except FileError as fault:
+            self.on_fault(fault)
+
+    def _claim_names(self, document: Document, owners: dict[str, Document]) -> None:
+        """Selectors do not say what kind of name they are, so all share one namespace."""
+        source = document.value
+        names: list[tuple[JsonPath, str]] = [(("name",), source["name"])]
+        if source["id"] != source["name"]:
+            names.append((("id",), source["id"]))
+        names += [(("cases", i, "id"), case["id"]) for i, case in enumerate(source["cases"])]
+        for path, name in names:
+            if owner := owners.get(name.lower()):
+                self.on_fault(document.error(path, f'"{name}" is taken already, in {owner.name}'))
+            owners[name.lower()] = document
+
+    def _vector(self, document: Document) -> Vector:
+        source, cases = document.value, []
+        for index in range(len(source["cases"])):
+            with self._tolerating():
+                cases += self._cases(document, index)
+        description = source.get("description", "").strip()
+        return Vector(source["id"], source["name"], description, tuple(cases))
+
+    def _cases(self, document: Document, index: int) -> list[Case]:
+        at, entry = ("cases", index), document.value["cases"][index]
+        try:
+            cases = list(self._expand(document.value["name"], entry))
+            if not cases and not document.bundled:
+                raise BadParameters((), f"no registry row fits {entry['id']}, so it would not run")
+        except BadParameters as error:
+            raise document.error((*at, *error.path), str(error)) from None
+        return cases
+
+    def _expand(self, vector: str, entry: JsonObject) -> Iterator[Case]:
+        scenario = self.scenarios.get(entry["scenario"].lower())
+        if scenario is None:
+            hint = did_you_mean(entry["scenario"], self.scenarios)
+            raise BadParameters(("scenario",), f'there is no scenario "{entry["scenario"]}".{hint}')
+        parameters = {n: _whole(value) for n, value in entry.items() if n not in _OWN_MEMBERS}
+        expansions = list(self.expand(scenario, parameters))
+        require_members(self.spec, scenario.parameters, parameters)
+        for expansion in expansions:
+            for variant, extra in scenario.variants.items():
+                arguments = {**parameters, **expansion.arguments, **extra}
+                label = ",".join(filter(None, (variant, expansion.label)))
+                demands = self._demands(scenario, arguments)
+                yield Case(
+                    f"{entry['id']}[{label}]" if label else entry["id"],
+                    vector,
+                    entry.get("description", scenario.summary).strip(),
+                    scenario,
+                    arguments,
+                    demands.judges,
+                    demands.needs,
+                    demands.may_fail,
+                    expansion.obstacle,
+                )
+
+    def _demands(self, scenario: Scenario, arguments: Mapping[str, Any]) -> Demands:
+        demands = scenario.demands(**arguments)
+        if not demands.judges:
+            raise BadParameters((), "this case judges no clause")
+        for clause in (*demands.judges, *demands.may_fail):
+            if clause not in self.clauses:
+                raise BadParameters((), f"it judges {clause}, which the clause registry lacks")
+        return demands
+
+
+def require_members(spec: Spec, definition: str, given: JsonObject) -> None:
+    """Checks members of an entry against a definition in the vector schema."""
+    schema = spec.own_schema("vector", definition)
+    schema.fold_case(given)
+    if violation := schema.violation(given):
+        raise BadParameters(violation.path, str(violation))
+
+
+def _whole(value: Any) -> Any:
+    """JSON Schema takes 7.0 for an integer, so scenarios must get it as one."""
+    if isinstance(value, dict):
+        return {name: _whole(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return [_whole(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,0 +1,1 @@
+"""What the commands do: plan, reach the target, play and conclude."""

@@ -1,0 +1,101 @@
+"""Turns selectors into the cases to run and the clauses to judge."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from stationcheck.engine.authoring.scenario import Case
+from stationcheck.engine.authoring.suite import Suite
+from stationcheck.engine.settings import Shard, list_command
+from stationcheck.engine.verdicts.scope import Asked, Scope, matches
+from stationcheck.errors import UsageError, did_you_mean
+from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
+
+
+@dataclass(frozen=True)
+class Plan:
+    cases: Sequence[Case]
+    left_out: Sequence[Case]
+    without: frozenset[str]
+    clauses: Sequence[Clause]
+    """Each gets a verdict, tested or not."""
+    watched: Mapping[str, Clause]
+    """Further clauses, which get a verdict only if something breaks them."""
+    elsewhere: Sequence[Case] = ()
+    """Selected, but for another shard to run, or deselected afterwards."""
+
+    def only(self, case_ids: Collection[str]) -> Self:
+        kept = [case for case in self.cases if case.id in case_ids]
+        others = [case for case in self.cases if case.id not in case_ids]
+        return replace(self, cases=kept, elsewhere=[*self.elsewhere, *others])
+
+    def share_of(self, shard: Shard) -> Self:
+        """In turns, so that each shard gets as many of the slow vectors' cases."""
+        return self.only({case.id for case in self.cases[shard.index - 1 :: shard.count]})
+
+    def scope(self) -> Scope:
+        asked = {clause.id: self._asked(clause) for clause in self.clauses}
+        asked |= {clause.id: Asked(clause) for clause in self.watched.values()}
+        return Scope(asked, frozenset(self.watched), tuple(case.id for case in self.left_out))
+
+    def _asked(self, clause: Clause) -> Asked:
+        left_out = [case for case in self.left_out if clause.id in case.clauses]
+        without = sorted({need for case in left_out for need in case.needs & self.without})
+        elsewhere = sum(clause.id in case.clauses for case in self.elsewhere)
+        return Asked(clause, len(left_out), tuple(without), elsewhere)
+
+
+def make_plan(suite: Suite, selectors: Sequence[str] = (), without: Collection[str] = ()) -> Plan:
+    left_out_features = frozenset(feature.lower() for feature in without)
+    for feature in sorted(left_out_features - suite.features.keys()):
+        hint = did_you_mean(feature, suite.features) or f" Choose from {', '.join(suite.features)}."
+        raise UsageError(f'There is no feature "{feature}" to run without.{hint}')
+
+    named_cases: set[str] = set()
+    named_clauses = set() if selectors else {clause.id for clause in suite.own_clauses}
+    for selector in selectors:
+        cases = _cases_named(suite, selector)
+        clauses = {clause.id for clause in suite.own_clauses if matches(clause.id, selector)}
+        if not cases and not clauses:
+            raise UsageError(_nothing_matches(suite, selector))
+        named_cases |= cases
+        named_clauses |= clauses
+
+    chosen = [
+        c for c in suite.cases if c.id in named_cases or named_clauses & {*c.clauses, *c.may_fail}
+    ]
+    selected = named_clauses.union(*(c.clauses for c in chosen if c.id in named_cases))
+    # Who names only clauses asks about those alone. Otherwise any fault that is seen counts.
+    watches_all = bool(named_cases) or not selectors
+    return Plan(
+        cases=[case for case in chosen if not case.needs & left_out_features],
+        left_out=[case for case in chosen if case.needs & left_out_features],
+        without=left_out_features,
+        clauses=[clause for clause in suite.clauses.values() if clause.id in selected],
+        watched={
+            clause.id: clause
+            for clause in suite.clauses.values()
+            if clause.id not in selected and (watches_all or clause.subject == WIRE_SUBJECT)
+        },
+    )
+
+
+def _cases_named(suite: Suite, selector: str) -> set[str]:
+    return {
+        case.id
+        for vector in suite.vectors
+        for case in vector.cases
+        if any(matches(name, selector) for name in (vector.name, vector.id, case.family, case.id))
+    }
+
+
+def _nothing_matches(suite: Suite, selector: str) -> str:
+    for clause in suite.clauses.values():
+        if clause.subject == WIRE_SUBJECT and matches(clause.id, selector):
+            return f"{clause.id} is watched in every case and cannot be selected."
+        if matches(clause.id, selector):
+            lacks = f"so the {suite.name} suite lacks it. See --suite."
+            return f"{clause.id} binds the {clause.subject}, {lacks}"
+    names = [v.name for v in suite.vectors] + [c.family for c in suite.cases] + list(suite.clauses)
+    hint = did_you_mean(selector, names) or f" See `{list_command(suite.name)}`."
+    return f'"{selector}" matches no vector, case or clause.{hint}'

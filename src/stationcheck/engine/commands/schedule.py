@@ -1,0 +1,95 @@
+"""Runs cases against an open target: one, or a whole plan."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+
+from stationcheck.engine.authoring.scenario import Case
+from stationcheck.engine.authoring.suite import Suite, Target
+from stationcheck.engine.http.transcript import transcribing
+from stationcheck.engine.redaction.scrubbing import Secrets
+from stationcheck.engine.settings import Transcripts
+from stationcheck.engine.tasks.waiting import deadline, together
+from stationcheck.engine.verdicts.endings import Blocked, Inconclusive, Unanswered, Unjudged
+from stationcheck.engine.verdicts.recorder import Ended, Recorder
+from stationcheck.engine.verdicts.records import CaseRecord, Verdict
+from stationcheck.errors import describe_exception
+
+_FEWEST_SILENCES_TO_GIVE_UP = 3
+_PROBE_SECONDS = 5
+
+OnRecord = Callable[[CaseRecord], None]
+
+
+@dataclass
+class Scheduler:
+    suite: Suite
+    target: Target
+    secrets: Secrets
+    seed: int
+    timeout: float
+    transcripts: Transcripts = Transcripts.NONE
+    strict: bool = False
+    _silences: int = 0
+
+    async def run_case(self, case: Case) -> CaseRecord:
+        recorder = Recorder(self.suite.clauses, case.clauses, case.may_fail)
+        started = time.monotonic()
+        ending: Unjudged | None = None
+        with transcribing(at_all=self.transcripts is not Transcripts.NONE) as transcript:
+            try:
+                if case.obstacle:
+                    raise Blocked(case.obstacle)
+                async with deadline(self.timeout):
+                    await self.target.play(case, recorder, Random(f"{self.seed}/{case.id}"))
+            except Ended:
+                pass
+            except Unjudged as unjudged:
+                ending = unjudged
+            except Exception as error:
+                ending = Inconclusive(f"stationcheck itself failed: {describe_exception(error)}")
+        results = recorder.results(ending)
+        if self.strict:
+            results = [replace(each, strict=each.verdict is Verdict.WARN) for each in results]
+        record = CaseRecord(
+            case.id,
+            case.vector,
+            tuple(results),
+            case.description,
+            seconds=round(time.monotonic() - started, 3),
+            unanswered=isinstance(ending, Unanswered),
+        )
+        if self.transcripts is Transcripts.ALL or record.went_wrong:
+            record = replace(record, transcript=tuple(transcript))
+        return self.secrets.scrub_record(record)
+
+    async def run_next(self, case: Case, jobs: int, on_record: OnRecord) -> None:
+        """Raises Unanswered if the target is gone, rather than wait out every case's deadline."""
+        record = await self.run_case(case)
+        on_record(record)
+        self._silences = self._silences + 1 if record.unanswered else 0
+        if self._silences >= max(jobs, _FEWEST_SILENCES_TO_GIVE_UP):
+            in_a_row, self._silences = self._silences, 0
+            if await self._is_gone():
+                cause = record.results[0].reason
+                raise Unanswered(f"gave up after {in_a_row} cases got no answer: {cause}")
+
+    async def run_all(self, cases: Sequence[Case], jobs: int, on_record: OnRecord) -> None:
+        async def work(queue: Iterator[Case]) -> None:
+            for case in queue:
+                await self.run_next(case, jobs, on_record)
+                await asyncio.sleep(0)  # a case may end without ever yielding to an interrupt
+
+        shared = iter([case for case in cases if not self.suite.is_exclusive(case)])
+        await together(work(shared) for _ in range(jobs))
+        await work(filter(self.suite.is_exclusive, cases))
+
+    async def _is_gone(self) -> bool:
+        """Perhaps only one operation hangs, and the cases that avoid it can still be judged."""
+        impatient = replace(self, timeout=min(self.timeout, _PROBE_SECONDS))
+        for case in self.suite.cases:
+            if case.id == self.suite.smoke_case:
+                return (await impatient.run_case(case)).unanswered
+        return True

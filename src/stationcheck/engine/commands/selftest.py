@@ -1,0 +1,194 @@
+"""Proves the verdicts both ways: mutants must be caught, and variations must pass."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from stationcheck.engine.authoring.faults import Mutant, Variation
+from stationcheck.engine.authoring.suite import Suite
+from stationcheck.engine.commands.embedded_server import reference_process
+from stationcheck.engine.commands.exploring import Bounds, Explorer
+from stationcheck.engine.commands.plan import Plan, make_plan
+from stationcheck.engine.commands.run import Runner
+from stationcheck.engine.settings import Settings
+from stationcheck.engine.tasks.interrupts import unless_stopped
+from stationcheck.engine.tasks.waiting import together
+from stationcheck.engine.verdicts.endings import Unjudged
+from stationcheck.engine.verdicts.judge import Outcome
+from stationcheck.engine.verdicts.records import CaseRecord, Verdict
+from stationcheck.engine.verdicts.run_record import Run
+
+# Several servers share the machine here, and a lawful one must not fail for being slow.
+_LAWFUL_TIMEOUT = 180
+_EXPLORE_SECONDS = 120
+
+Stage = Callable[[Mutant | Variation], Awaitable[Settings]]
+"""Gets the reference ready with that change, and gives the way to it."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    subject: Mutant | Variation
+    problem: str | None
+    """None if the mutant was caught, or the variation passed."""
+    case: str | None = None
+    """The case that caught the mutant."""
+
+
+class Selftest:
+    def __init__(
+        self, suite: Suite, subjects: Sequence[Mutant | Variation], seed: int, *, full: bool
+    ) -> None:
+        self.suite, self.subjects, self.seed, self.full = suite, subjects, seed, full
+        self.reference: Run | None = None
+        self.finished = False
+        self._trials: dict[str, Trial] = {}
+        self._everything = make_plan(suite)
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [self._trials[s.name] for s in self.subjects if s.name in self._trials]
+
+    @property
+    def reference_problem(self) -> str | None:
+        return _shortfall(self.reference) if self.reference else "interrupted"
+
+    @property
+    def proven(self) -> list[str]:
+        """Clauses that pass on the reference and that a mutant makes fail."""
+        caught = {
+            trial.subject.breaks
+            for trial in self.trials
+            if isinstance(trial.subject, Mutant) and not (trial.problem or trial.subject.found_by)
+        }
+        passing = _with_verdict(self.reference, Verdict.PASS) if self.reference else []
+        return [clause for clause in passing if clause in caught]
+
+    @property
+    def outcome(self) -> Outcome:
+        if any(trial.problem for trial in self.trials):
+            return Outcome.FAILED
+        if self.reference and self.reference.judgement.outcome is Outcome.FAILED:
+            return Outcome.FAILED
+        return (
+            Outcome.PASSED if self.finished and not self.reference_problem else Outcome.INCOMPLETE
+        )
+
+    async def run(self, stop: asyncio.Event, on_trial: Callable[[Trial], None]) -> None:
+        self.finished = await unless_stopped(self._try_all(on_trial), stop)
+
+    async def _try_all(self, on_trial: Callable[[Trial], None]) -> None:
+        self.reference = await self._run(self._everything, Settings(self.seed))
+        if self.reference_problem:
+            return
+        queue = iter(self.subjects)
+
+        async def work() -> None:
+            async with self._stage() as stage:
+                for subject in queue:
+                    self._trials[subject.name] = trial = await self._try(subject, stage)
+                    on_trial(trial)
+
+        await together(work() for _ in range(min(os.cpu_count() or 1, 4) + 1))
+
+    @asynccontextmanager
+    async def _stage(self) -> AsyncIterator[Stage]:
+        async def embedded(subject: Mutant | Variation) -> Settings:
+            if isinstance(subject, Mutant):
+                return Settings(self.seed, mutants=(subject.name,))
+            return Settings(self.seed, variation=subject.name)
+
+        async def hosted(subject: Mutant | Variation) -> Settings:
+            chosen = await embedded(subject)
+            url = await host.next_turn(chosen.mutants, chosen.variation)
+            return Settings(self.seed, url=url, at_reference=True)
+
+        if not self.suite.judges_a_server:
+            yield embedded
+            return
+        # Starting Python takes longer than catching most mutants, so one process serves many.
+        async with reference_process(self.suite, "--in-turn") as host:
+            yield hosted
+
+    async def _try(self, subject: Mutant | Variation, stage: Stage) -> Trial:
+        try:
+            if isinstance(subject, Mutant) and subject.found_by:
+                return await self._try_elusive(subject, subject.found_by, stage)
+            if isinstance(subject, Mutant):
+                return await self._try_mutant(subject, await stage(subject))
+            return await self._try_variation(subject, await stage(subject))
+        except Unjudged as trouble:
+            return Trial(subject, trouble.reason)
+
+    async def _try_variation(self, variation: Variation, settings: Settings) -> Trial:
+        plan = make_plan(self.suite, () if self.full else variation.touches)
+        return Trial(variation, _shortfall(await self._run(plan, settings)))
+
+    async def _try_mutant(self, mutant: Mutant, settings: Settings) -> Trial:
+        smoke, records = self.suite.smoke_case, dict[str, CaseRecord]()
+        decided = asyncio.Event()
+
+        def keep(record: CaseRecord) -> None:
+            records[record.id] = record
+            caught = any(kept.fails(mutant.breaks) for kept in records.values())
+            if caught and smoke in records and not self.full:
+                decided.set()
+
+        plan = self._everything if self.full else self._plan_for(mutant)
+        run = await Runner(self.suite, plan, settings).run(decided, keep)
+
+        catcher = next((r.id for r in records.values() if r.fails(mutant.breaks)), None)
+        undeclared = set(_with_verdict(run, Verdict.FAIL)) - {mutant.breaks, *mutant.also}
+        if smoke not in records or records[smoke].verdict is not Verdict.PASS:
+            return Trial(mutant, run.stopped or f"it is too broken to pass {smoke}")
+        if catcher is None:
+            return Trial(mutant, f"no case failed {mutant.breaks}")
+        if self.full and undeclared:
+            return Trial(mutant, f"it also fails {', '.join(sorted(undeclared))}", catcher)
+        return Trial(mutant, None, catcher)
+
+    async def _try_elusive(self, mutant: Mutant, strategy: str, stage: Stage) -> Trial:
+        if named := self.full and _shortfall(
+            await self._run(self._everything, await stage(mutant))
+        ):
+            return Trial(mutant, f"it does not pass the named vectors: {named}")
+        settings = Settings(self.seed, (strategy,), mutants=(mutant.name,))
+        bounds = Bounds(_EXPLORE_SECONDS, None)
+        explorer = Explorer(self.suite, settings, bounds, save_vector=lambda *_: Path())
+        run = await explorer.run(asyncio.Event())
+        # It stops at its first finding, which may be any of those that the fault causes.
+        failed = set(_with_verdict(run, Verdict.FAIL))
+        if not failed or failed - {mutant.breaks, *mutant.also}:
+            return Trial(
+                mutant, _shortfall(run) or f"explore found nothing in {_EXPLORE_SECONDS} s"
+            )
+        return Trial(mutant, None, strategy)
+
+    def _plan_for(self, mutant: Mutant) -> Plan:
+        """The smoke case, then one case of each family before the rest, for an early catch."""
+        plan = make_plan(self.suite, [self.suite.smoke_case, mutant.breaks])
+        firsts = {case.family: case.id for case in reversed(plan.cases)}
+        cases = sorted(
+            plan.cases, key=lambda c: (c.id != self.suite.smoke_case, c.id != firsts[c.family])
+        )
+        return replace(plan, cases=cases)
+
+    async def _run(self, plan: Plan, settings: Settings) -> Run:
+        patient = replace(settings, timeout=_LAWFUL_TIMEOUT)
+        return await Runner(self.suite, plan, patient).run(asyncio.Event())
+
+
+def _with_verdict(run: Run, verdict: Verdict) -> list[str]:
+    return [judged.clause.id for judged in run.judgement.clauses if judged.verdict is verdict]
+
+
+def _shortfall(run: Run) -> str | None:
+    """What keeps a run of a lawful target from being clean. A warning does too."""
+    for judged in run.judgement.clauses:
+        if judged.unjudged or judged.verdict in (Verdict.FAIL, Verdict.WARN):
+            case_id, _ = judged.deciding[0]
+            return f"{judged.clause.id} is {judged.verdict} in {case_id}: {judged.reason}"
+    return None if run.judgement.outcome is Outcome.PASSED else run.stopped or "nothing passed"

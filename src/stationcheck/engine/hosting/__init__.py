@@ -1,0 +1,1 @@
+"""What it takes to build and serve a reference implementation."""

@@ -1,0 +1,1 @@
+"""HTTP that does exactly what it is told."""

@@ -1,0 +1,1 @@
+"""Child processes: started servers and drivers."""

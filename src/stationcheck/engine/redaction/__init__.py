@@ -1,0 +1,1 @@
+"""Finds credentials, and keeps them out of all that is written."""

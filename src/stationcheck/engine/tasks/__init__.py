@@ -1,0 +1,1 @@
+"""Deadlines, concurrency and signals."""

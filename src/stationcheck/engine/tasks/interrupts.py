@@ -1,0 +1,38 @@
+"""Ctrl-C and its kin, as an orderly end rather than an exception from anywhere."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from stationcheck.engine.tasks import early_signals
+
+T = TypeVar("T")
+
+
+def run_interruptibly(main: Callable[[asyncio.Event], Awaitable[T]]) -> T:
+    """Runs `main` with an event that is set when the process is asked to stop."""
+
+    async def listen() -> T:
+        stop = asyncio.Event()
+        for number in early_signals.heeded_signals():
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        if early_signals.held:
+            stop.set()
+        return await main(stop)
+
+    return asyncio.run(listen())
+
+
+async def unless_stopped(work: Awaitable[None], stop: asyncio.Event) -> bool:
+    """Whether the work finished. If not, it has been cancelled and has cleaned up."""
+    task, stopping = asyncio.ensure_future(work), asyncio.ensure_future(stop.wait())
+    try:
+        await asyncio.wait((task, stopping), return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        stopping.cancel()
+        task.cancel()
+        await asyncio.wait((task,))
+    if task.cancelled():
+        return False
+    task.result()
+    return True

@@ -1,0 +1,128 @@
+"""Deadlines that can say what they were waiting for, and concurrency inside a case."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator, Coroutine, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from stationcheck.engine.verdicts.endings import Unanswered
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Deadline:
+    timeout: asyncio.Timeout
+    awaited: list[str] = field(default_factory=list)
+    remark: str = ""
+    _pauses: int = 0
+    _left_at_pause: float = 0
+
+    @property
+    def seconds_left(self) -> float:
+        when = self.timeout.when()
+        return self._left_at_pause if when is None else when - asyncio.get_running_loop().time()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        if self.timeout.expired():  # its cancellation is on the way
+            yield
+            return
+        self._left_at_pause = self.seconds_left
+        self._pauses += 1
+        self.timeout.reschedule(None)
+        try:
+            yield
+        finally:
+            self._pauses -= 1
+            if not self._pauses:
+                self.timeout.reschedule(asyncio.get_running_loop().time() + self._left_at_pause)
+
+
+_current: ContextVar[_Deadline | None] = ContextVar("deadline", default=None)
+
+
+@asynccontextmanager
+async def deadline(seconds: float) -> AsyncIterator[None]:
+    """Inside another, it stops that one's clock: the time is somebody else's to answer for."""
+    outer, own = _current.get(), _Deadline(asyncio.timeout(seconds))
+    token = _current.set(own)
+    try:
+        with outer.paused() if outer else nullcontext():
+            async with own.timeout:
+                yield
+    except TimeoutError:
+        what = f", waiting for {own.awaited[0]}" if own.awaited else ""
+        raise Unanswered(f"timed out after {seconds:g} s{what}{own.remark}") from None
+    finally:
+        _current.reset(token)
+
+
+def seconds_left() -> float:
+    current = _current.get()
+    return current.seconds_left if current else math.inf
+
+
+def explain_delay(remark: str) -> None:
+    """Adds a sentence to the message, should the deadline pass."""
+    if current := _current.get():
+        current.remark = f". {remark}"
+
+
+@contextmanager
+def waiting_for(what: str) -> Iterator[None]:
+    """Names the wait, should the surrounding deadline cut it short."""
+    current = _current.get()
+    awaited = current.awaited if current else []
+    awaited.append(what)
+    try:
+        yield
+    except Exception:
+        awaited.remove(what)
+        raise
+    awaited.remove(what)
+
+
+async def is_set_within(event: asyncio.Event, seconds: float) -> bool:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), seconds)
+    return event.is_set()
+
+
+async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Runs all at once. The first to raise cancels the others and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(coroutine) for coroutine in work]
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [task.result() for task in tasks]
+
+
+async def in_turns(work: Iterable[Coroutine[Any, Any, T]], at_once: int = 8) -> list[T]:
+    """Like `together`, for bulk set-up: a generator is drawn from as places come free."""
+    queue, results = enumerate(work), dict[int, T]()
+
+    async def drain() -> None:
+        for index, coroutine in queue:
+            results[index] = await coroutine
+
+    await together(drain() for _ in range(at_once))
+    return [results[index] for index in sorted(results)]
+
+
+@asynccontextmanager
+async def meanwhile(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    """Runs `work` beside the block, and cancels it at the block's end if it is still going."""
+    task = asyncio.ensure_future(work)
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait((task,))
+        error = None if task.cancelled() else task.exception()
+    if error:
+        raise error

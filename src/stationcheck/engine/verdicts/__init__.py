@@ -1,0 +1,1 @@
+"""From what the cases saw to verdicts. No I/O."""

@@ -1,0 +1,150 @@
+"""From what the cases recorded to a verdict per clause. Pure: no clock, no I/O."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+from stationcheck.engine.verdicts.breaches import breach_of
+from stationcheck.engine.verdicts.known_failures import KnownFailures, Stale
+from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict, prevailing
+from stationcheck.engine.verdicts.scope import Asked, Scope
+from stationcheck.spec.clauses import Clause
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    INCOMPLETE = "incomplete"
+
+    @property
+    def exit_code(self) -> int:
+        return {Outcome.PASSED: 0, Outcome.FAILED: 1, Outcome.INCOMPLETE: 3}[self]
+
+
+Results = Sequence[tuple[str, Result]]
+"""Each with the id of its case."""
+
+
+@dataclass(frozen=True)
+class ClauseVerdict:
+    clause: Clause
+    verdict: Verdict
+    reason: str | None
+    results: Results
+    """Empty if no case of the clause was selected to run."""
+
+    @property
+    def case_ids(self) -> list[str]:
+        return case_ids(self.results)
+
+    @property
+    def deciding(self) -> Results:
+        """The results behind the verdict: news first, and of that what was provoked on purpose."""
+        same = [pair for pair in self.results if pair[1].verdict is self.verdict]
+        return sorted(same, key=lambda pair: (bool(pair[1].known), pair[1].incidental))
+
+    @property
+    def gating(self) -> Results:
+        return [pair for pair in self.results if pair[1].gates]
+
+    @property
+    def known(self) -> bool:
+        """All that is behind the verdict is in the known-failures file."""
+        return bool(self.results) and bool(self.deciding[0][1].known)
+
+    @property
+    def unjudged(self) -> bool:
+        """Something was selected to judge it, and could not."""
+        return bool(self.results) and self.verdict in (Verdict.ERROR, Verdict.UNTESTED)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    outcome: Outcome
+    clauses: Sequence[ClauseVerdict]
+    cases: Sequence[CaseRecord]
+    stale: Sequence[Stale] = ()
+
+
+def judge(
+    scope: Scope,
+    records: Iterable[CaseRecord],
+    known: KnownFailures | None = None,
+    *,
+    stopped: bool = False,
+) -> Judgement:
+    """`records` has one for each planned case, in the plan's order."""
+    excused = [known.excuse(record) if known else record for record in records]
+    cases = list(map(OnceEach().trim, excused))
+    results = results_by_clause(cases)
+    clauses = [
+        _verdict(asked, results[clause_id])
+        for clause_id, asked in scope.clauses.items()
+        if results[clause_id] or clause_id not in scope.watched
+    ]
+    stale = known.stale(scope, excused) if known else []
+    gating = {result.verdict for judged in clauses for _, result in judged.gating}
+    if gating & {Verdict.FAIL, Verdict.WARN} or stale:
+        outcome = Outcome.FAILED
+    elif gating or stopped or not anything_passed(clauses):
+        outcome = Outcome.INCOMPLETE
+    else:
+        outcome = Outcome.PASSED
+    return Judgement(outcome, clauses, cases, stale)
+
+
+def anything_passed(clauses: Iterable[ClauseVerdict]) -> bool:
+    """A known failure does not take away what the clause's other cases have shown."""
+    return any(
+        result.verdict is Verdict.PASS
+        for judged in clauses
+        if judged.verdict is Verdict.PASS or judged.known
+        for _, result in judged.results
+    )
+
+
+def results_by_clause(cases: Iterable[CaseRecord]) -> defaultdict[str, list[tuple[str, Result]]]:
+    results = defaultdict[str, list[tuple[str, Result]]](list)
+    for record in cases:
+        for result in record.results:
+            results[result.clause].append((record.id, result))
+    return results
+
+
+@dataclass
+class OnceEach:
+    """A habit that the monitors see in every case stays in the first case only."""
+
+    _seen: set[tuple[object, ...]] = field(default_factory=set)
+
+    def trim(self, record: CaseRecord) -> CaseRecord:
+        kept = []
+        for result in record.results:
+            if result.incidental:
+                finding = (result.clause, result.verdict, breach_of(result), result.known)
+                if finding in self._seen:
+                    continue
+                self._seen.add(finding)
+            kept.append(result)
+        return replace(record, results=tuple(kept))
+
+
+def _verdict(asked: Asked, results: Results) -> ClauseVerdict:
+    clause, omitted = asked.clause, []
+    if asked.left_out:
+        number = f"{asked.left_out} " if results or asked.elsewhere else ""
+        omitted.append(f"{number}left out by --without {','.join(asked.without)}")
+    if asked.elsewhere:
+        omitted.append(f"{asked.elsewhere} of its cases are not in this part of the run")
+    if not results:
+        reason = "; ".join(omitted) or clause.no_case or "No case judges it."
+        return ClauseVerdict(clause, Verdict.UNTESTED, reason, ())
+    judged = ClauseVerdict(clause, prevailing(r.verdict for _, r in results), None, results)
+    if judged.verdict is Verdict.PASS:
+        return replace(judged, reason="; ".join(omitted) or None)
+    return replace(judged, reason=judged.deciding[0][1].reason)
+
+
+def case_ids(results: Results) -> list[str]:
+    return list(dict.fromkeys(case_id for case_id, _ in results))

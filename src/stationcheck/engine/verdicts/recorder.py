@@ -1,0 +1,172 @@
+"""How a scenario says what it saw."""
+
+import inspect
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from traceback import walk_stack
+from typing import NoReturn, Self
+
+from stationcheck.engine.verdicts.breaches import Breach, breach_of
+from stationcheck.engine.verdicts.endings import Blocked, Inconclusive, Unjudged
+from stationcheck.engine.verdicts.records import Evidence, Result, Verdict
+from stationcheck.spec.clauses import Clause
+
+_MOST_BREACHES = 100
+"""Of one clause in one case. A server can word its faults in endless ways."""
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """One comparison, already made, with the words and the evidence to report it."""
+
+    held: bool
+    expected: str
+    actual: str
+    evidence: tuple[Evidence, ...] = ()
+    offending: str | None = None
+    parts: tuple[str, ...] = ()
+    """If `actual` sums up several faults, each of them. They are recorded in its place."""
+
+    def __bool__(self) -> bool:
+        return self.held
+
+    def after(self, *earlier: Evidence) -> Self:
+        """With the exchanges that led up to it."""
+        return replace(self, evidence=(*earlier, *self.evidence))
+
+
+def first_broken(expectations: Iterable[Expectation]) -> Expectation:
+    return next((each for each in expectations if not each), Expectation(True, "", ""))
+
+
+def given(expectation: Expectation) -> None:
+    """Set-up may block a case but never blames: other cases judge what it relies on."""
+    if not expectation:
+        reason = f"set-up expected {expectation.expected}; got {expectation.actual}"
+        raise Blocked(reason, *expectation.evidence)
+
+
+class Ended(Exception):
+    """A required expectation broke, so what would follow means nothing."""
+
+
+class Recorder:
+    def __init__(
+        self, clauses: Mapping[str, Clause], declared: Iterable[str], may_fail: Iterable[str] = ()
+    ) -> None:
+        self._declared = tuple(declared)
+        self._tried = {*self._declared, *may_fail}
+        self._clauses = clauses
+        self._held: set[str] = set()
+        self._broken: dict[str, dict[Breach, Result]] = {}
+        self._checks = defaultdict[str, dict[object, int]](dict)
+        self._waived: dict[str, str] = {}
+        self._ended_by: str | None = None
+        self._doubt: Inconclusive | None = None
+
+    @staticmethod
+    def deaf() -> "Recorder":
+        """For requests outside any case, on which the monitors' findings are charged to nothing."""
+        return _Deaf({}, ())
+
+    def check(self, clause: str, expectation: Expectation) -> bool:
+        """Judges a clause that the scenario declares, and goes on."""
+        if clause not in self._tried:
+            raise LookupError(f"the scenario judges {clause} without declaring it")
+        check = self._number_of_check(clause)
+        if expectation:
+            self._held.add(clause)
+        else:
+            self._note(clause, expectation, check=check)
+        return expectation.held
+
+    def require(self, clause: str, expectation: Expectation) -> None:
+        """Like `check`, but a failure ends the case."""
+        if not self.check(clause, expectation):
+            self.end(clause)
+
+    def end(self, broken_clause: str) -> NoReturn:
+        self._ended_by = broken_clause
+        raise Ended
+
+    def watch(self, clause: str, expectation: Expectation, *, binding: bool = False) -> None:
+        """Notes a breach seen in passing. Never yields a pass. `binding` makes a SHOULD fail."""
+        if not expectation:
+            self._note(clause, expectation, binding=binding and clause not in self._tried)
+
+    def judge(self, clause: str, expectation: Expectation) -> None:
+        """For a clause that the target's lawful choices may or may not lead to."""
+        (self.check if clause in self._tried else self.watch)(clause, expectation)
+
+    def doubt(self, why: Inconclusive) -> None:
+        """The target's state may not be what the case thinks, so no later breach is evidence."""
+        self._doubt = why
+
+    def not_applicable(self, clause: str, reason: str) -> None:
+        """The target lawfully lacks what the clause is about. A failure still stands."""
+        self._waived[clause] = reason
+
+    def results(self, ending: Unjudged | None) -> list[Result]:
+        results = [result for clause in self._declared for result in self._results(clause, ending)]
+        # Were the failures listed as known, nothing would show that the rest was not played.
+        if ending and all(result.verdict is Verdict.FAIL for result in results):
+            results += [_cut_short(clause, ending) for clause in self._declared]
+        others = (found for clause, found in self._broken.items() if clause not in self._declared)
+        return [*results, *(result for found in others for result in found.values())]
+
+    def _results(self, clause: str, ending: Unjudged | None) -> list[Result]:
+        broken = list(self._broken.get(clause, {}).values())
+        if broken and broken[0].verdict is Verdict.FAIL:
+            return broken
+        # A case that ends early passes nothing: a later check of the clause may have been due.
+        if self._ended_by and self._ended_by != clause:
+            reason = f"blocked by the failure of {self._ended_by}"
+            return [Result(clause, Verdict.UNTESTED, reason, blocked_by=self._ended_by)]
+        if ending:
+            return [_cut_short(clause, ending)]
+        if broken:
+            return broken
+        if clause in self._waived:
+            return [Result(clause, Verdict.NOT_APPLICABLE, self._waived[clause])]
+        if clause in self._held:
+            return [Result(clause, Verdict.PASS)]
+        return [_cut_short(clause, Inconclusive("the scenario returned without judging it"))]
+
+    def _number_of_check(self, clause: str) -> int:
+        """Two steps may fail in the same words. A loop, however long, is one check."""
+        stack = walk_stack(inspect.currentframe())
+        place = tuple((frame.f_code.co_filename, line) for frame, line in stack)
+        return self._checks[clause].setdefault(place, len(self._checks[clause]) + 1)
+
+    def _note(
+        self, clause: str, broken: Expectation, *, check: int | None = None, binding: bool = False
+    ) -> None:
+        if self._doubt:
+            raise self._doubt
+        only_warns = self._clauses[clause].only_warns and not binding
+        found = self._broken.setdefault(clause, {})
+        for actual in broken.parts or (broken.actual,):
+            result = Result(
+                clause,
+                Verdict.WARN if only_warns else Verdict.FAIL,
+                f"expected {broken.expected}; got {actual}",
+                broken.expected,
+                actual,
+                broken.evidence,
+                incidental=clause not in self._tried,
+                offending=broken.offending,
+                check=check,
+            )
+            if len(found) < _MOST_BREACHES:
+                found.setdefault(breach_of(result), result)
+
+
+def _cut_short(clause: str, ending: Unjudged) -> Result:
+    reason, evidence = ending.reason, ending.evidence
+    return Result(clause, ending.verdict, reason, evidence=evidence, without=ending.without)
+
+
+class _Deaf(Recorder):
+    def watch(self, clause: str, expectation: Expectation, *, binding: bool = False) -> None:
+        pass

@@ -1,0 +1,83 @@
+"""The one record from which every report is written. Plain data, and already redacted."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from stationcheck.engine.settings import Shard
+from stationcheck.engine.verdicts.judge import Judgement
+from stationcheck.engine.verdicts.known_failures import KnownFailures
+from stationcheck.engine.verdicts.scope import Scope
+from stationcheck.jsondata import JsonObject
+
+FORMAT_MINOR = 1
+"""Since 1, a report has every breach of a clause in a case, and its log has our last line."""
+
+
+@dataclass(frozen=True)
+class Judged:
+    """What was judged."""
+
+    embedded: bool
+    url: str | None = None
+    mutants: tuple[str, ...] = ()
+    variation: str | None = None
+    log: str | None = None
+    """The name of the file beside the report that has its output."""
+    is_client: bool = False
+
+
+@dataclass(frozen=True)
+class SpecFile:
+    name: str
+    origin: str
+    sha256: str
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class Exploration:
+    """Information, and never a verdict."""
+
+    rounds: Mapping[str, int]
+    skipped: Mapping[str, str]
+    """What the target's adapter did not allow, and why."""
+    requests: int
+    requests_per_second: float
+    latency_ms: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Run:
+    suite: str
+    version: str
+    versions: Mapping[str, str]
+    """Of Python, and of the libraries on which verdicts rest."""
+    target: Judged
+    describe: JsonObject | None
+    seed: int
+    selectors: tuple[str, ...]
+    without: tuple[str, ...]
+    selected_cases: int
+    """In all shards together."""
+    flags: tuple[str, ...]
+    """What a command must repeat to reach the same target."""
+    files: Sequence[SpecFile]
+    unused_files: Sequence[str]
+    digest: str
+    scope: Scope
+    known: KnownFailures | None
+    judgement: Judgement
+    started_at: datetime
+    seconds: float
+    interrupted: bool
+    stopped: str | None
+    """Why it ended before its last case."""
+    strict: bool = False
+    shard: Shard | None = None
+    shard_targets: Sequence[Judged] = ()
+    """In a merged run, the target of each shard."""
+    exploration: Exploration | None = None
+    side_effects: tuple[str, ...] = ()
+    format_minor: int = FORMAT_MINOR
+    server_log: str | None = field(default=None, repr=False)

@@ -1,0 +1,77 @@
+"""What a scenario is handed: its Station, its client, and the way to judge."""
+
+import tempfile
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from stationcheck.arkret.protocol.encoding import b64u
+from stationcheck.arkret.registry import Registry
+from stationcheck.engine.processes.driver import Launcher
+from stationcheck.engine.verdicts.endings import Blocked
+from stationcheck.engine.verdicts.recorder import Recorder
+from stationcheck.jsondata import JsonObject
+from stationcheck.spec.bundle import Spec
+from stationcheck.suites.client.actors import monitors
+from stationcheck.suites.client.actors.client import Client
+from stationcheck.suites.client.actors.conversation import converse
+from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
+
+
+@dataclass
+class ClientCase:
+    _spec: Spec
+    registry: Registry
+    _launcher: Launcher
+    _recorder: Recorder
+    random: Random
+    _stack: AsyncExitStack
+
+    def __post_init__(self) -> None:
+        self.check, self.require = self._recorder.check, self._recorder.require
+        self.watch, self.not_applicable = self._recorder.watch, self._recorder.not_applicable
+        self.station = ScriptedStation(self.registry)
+
+    async def start(self, station: ScriptedStation | None = None) -> Client:
+        """A client that has not synced yet. Another Station makes it another account's."""
+        station, stack = station or self.station, self._stack
+        stack.callback(self._conclude, station)
+        await stack.enter_async_context(station.server.listening())
+        folder = tempfile.TemporaryDirectory(prefix="stationcheck-", ignore_cleanup_errors=True)
+        client = Client(
+            station,
+            Path(stack.enter_context(folder)),
+            lambda: stack.enter_async_context(converse(self._spec, self._launcher)),
+            self._launcher.timeout,
+        )
+        self._register_secrets(station)
+        await client.start()
+        return client
+
+    async def synced(self) -> Client:
+        """A client that has taken the baseline."""
+        client = await self.start()
+        await client.given("sync")
+        if not self.station.feed.subscriptions:
+            raise Blocked("set-up: the client did not subscribe when it was told to sync")
+        return client
+
+    def key(self) -> str:
+        return f"ak.reminders.v1:{self.random.randbytes(6).hex()}"
+
+    def value(self) -> JsonObject:
+        """One member, which no other value has."""
+        return {f"note_{self.random.randbytes(3).hex()}": f"thé {self.random.randbytes(12).hex()}"}
+
+    def _conclude(self, station: ScriptedStation) -> None:
+        self._register_secrets(station)
+        monitors.watch(self._recorder, station)
+
+    def _register_secrets(self, station: ScriptedStation) -> None:
+        cast, secrets = station.cast, self._launcher.secrets
+        secrets.add(cast.grant)
+        private = (cast.phone.signer.key.seed, cast.proof_key.seed, cast.hpke_private_key)
+        for key in (*private, cast.account_secret, *cast.namespace_keys):
+            secrets.add(b64u(key))
+            secrets.add(key.hex())

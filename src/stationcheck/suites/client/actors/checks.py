@@ -1,0 +1,143 @@
+"""Steps that several stories share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.authoring.scenario import Demands, for_each
+from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
+from stationcheck.suites.client.actors.case import ClientCase
+from stationcheck.suites.client.actors.client import Client
+from stationcheck.suites.client.actors.scripted_station.calls import Call
+from stationcheck.suites.client.actors.scripted_station.chains import Chain, Row
+from stationcheck.suites.client.actors.scripted_station.feed import Frame, Subscription
+from stationcheck.suites.client.actors.scripted_station.queue import Delivery
+from stationcheck.suites.client.actors.scripted_station.realm import Realm
+from stationcheck.suites.client.actors.scripted_station.registers import Entry
+from stationcheck.suites.client.actors.station_values import QUARANTINE, VALUES
+from stationcheck.suites.client.actors.tampering import Sealing, Tamper, with_spare_bits
+from stationcheck.suites.client.actors.view import Cited, View, expect
+
+
+def restarting(*clauses: str, needs: Iterable[str] = ()) -> Callable[..., Demands]:
+    """For a scenario whose variants with `restart` kill the client."""
+    return lambda restart, **_: Demands(clauses, frozenset([*needs, *["restart"] * restart]))
+
+
+RESTART_OR_NOT = for_each("restart", {"running": False, "restarted": True})
+
+
+def new_value(case: ClientCase, key: str | None = None) -> Entry:
+    """The laptop's next write, which the Station does not hold yet."""
+    return case.station.registers.by_laptop(key or case.key(), case.value())
+
+
+async def given_shown(case: ClientCase, client: Client, *entries: Entry) -> None:
+    given((await client.after(case.station.registers.publish(*entries))).shows(*entries))
+
+
+async def given_written(case: ClientCase, client: Client, call: str, **arguments: Any) -> Call:
+    before = len(case.station.calls(Op.REPLACE))
+    await client.given(call, **arguments)
+    accepted = [put for put in case.station.calls(Op.REPLACE)[before:] if put.accepted]
+    given(expect(accepted, f"a PUT for {call}", "none", *case.station.server.calls[-1:]))
+    return accepted[-1]
+
+
+async def given_handled(case: ClientCase, client: Client, delivery: Delivery) -> None:
+    view = await client.after(case.station.queue.deliver(delivery))
+    given(view.ran(delivery, 1, "an honest delivery"))
+
+
+async def given_followed(
+    case: ClientCase, client: Client, realm: Realm, *chains: Chain
+) -> dict[Chain, list[Row]]:
+    """Two new rows on each stream, by default on all, which the client then shows."""
+    posted = {chain: chain.post(2) for chain in chains or realm.chains}
+    view = await client.after(case.station.announce(realm))
+    for chain, rows in posted.items():
+        given(view.holds(chain, rows, "honest rows"))
+    return posted
+
+
+async def resumed_past(case: ClientCase, client: Client, frame: Frame) -> Subscription | None:
+    """A subscription that has resumed past the frame, if the client has made or now makes one."""
+    await client.next_subscription()
+    return next((each for each in case.station.feed.subscriptions if each.is_past(frame)), None)
+
+
+async def given_marker(case: ClientCase, client: Client) -> None:
+    """A client that shows a later value has dealt with all before it, so absence then counts.
+
+    One that has failed closed shows that instead: by a refusal, or by a cursor that stays behind.
+    """
+    frame = case.station.registers.publish(marker := new_value(case))
+    await client.sync()
+    if client.has_refused or (await client.state()).shows(marker):
+        return
+    past = await resumed_past(case, client, frame)
+    given(expect(frame.call or client.has_refused, "a subscription or a refusal", "neither"))
+    if past:
+        given((await client.state(frame)).shows(marker))
+
+
+async def and_after_marker(case: ClientCase, client: Client, view: View) -> list[View]:
+    """Both count: the marker's sync may bring a slow fault to light, or mend a quick one."""
+    await given_marker(case, client)
+    return [view, await client.state(*view.cited)]
+
+
+async def views_after(
+    case: ClientCase, client: Client, frame: Frame, *earlier: Cited
+) -> list[View]:
+    return await and_after_marker(case, client, await client.after(frame, *earlier))
+
+
+async def refused_whole(
+    case: ClientCase, client: Client, frame: Frame, rider: Entry, views: Sequence[View]
+) -> Expectation:
+    """`rider` is a sound value that came in that frame alone."""
+    past = await resumed_past(case, client, frame)
+    return first_broken(view.hides(rider, "the frame's account data") for view in views) and expect(
+        not past,
+        "the cursor to stay before the frame",
+        "it resumed past it",
+        frame,
+        past,
+    )
+
+
+async def sync_until_acknowledged(case: ClientCase, client: Client, delivery: Delivery) -> None:
+    """A client may put its ACK off until a later round."""
+    for _ in range(3):
+        if delivery not in case.station.queue.acks:
+            await client.sync()
+
+
+async def given_acknowledged(case: ClientCase, client: Client) -> None:
+    await given_handled(case, client, delivery := case.station.queue.message())
+    await sync_until_acknowledged(case, client, delivery)
+    given(expect(delivery in case.station.queue.acks, "an ACK of a handled message", "none"))
+
+
+def joined_late(case: ClientCase) -> Realm:
+    """Its floor is above 0 and its window above that, so only a basis can vouch for the window."""
+    realm = case.station.realm(joined=False)
+    realm.main.post(7)
+    realm.main.floor = 2
+    return realm
+
+
+def station_entry(
+    case: ClientCase, revision: int, *, live: bool = True, key: str = QUARANTINE
+) -> Entry:
+    value = VALUES[key](case.station.cast) if live else None
+    return Entry(key, revision, value, value)
+
+
+def tampered(case: ClientCase, key: str, tamper: Tamper) -> Entry:
+    cast, value = case.station.cast, with_spare_bits(case.value())
+    nonce = case.random.randbytes(NONCE_BYTES)
+    sealing = Sealing(cast.account_secret, cast.phone.actor, key, value, nonce)
+    return case.station.registers.by_laptop(key, value, tamper(sealing))

@@ -1,0 +1,96 @@
+"""What every request of every case is searched for. Monitors only ever fail."""
+
+from collections.abc import Iterable
+from urllib.parse import unquote, unquote_to_bytes
+
+from stationcheck.arkret.protocol import dpop
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.encrypted_value import derive_key
+from stationcheck.arkret.protocol.events import identify, proof_verifies
+from stationcheck.arkret.registry import OPERATION_HEADER, Op
+from stationcheck.engine.redaction.spellings import encoded_forms
+from stationcheck.engine.verdicts.recorder import Expectation, Recorder, first_broken
+from stationcheck.jsondata import members
+from stationcheck.suites.client.actors.scripted_station.calls import Call
+from stationcheck.suites.client.actors.scripted_station.cast import Cast
+from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
+from stationcheck.suites.client.actors.view import expect
+
+_OPEN = (Op.DESCRIBE, Op.AUTHORITY_BUNDLE)
+
+
+def kept_off_the_wire(secrets: Iterable[bytes], what: str, calls: Iterable[Call]) -> Expectation:
+    forms = set[bytes]()
+    for secret in secrets:
+        forms |= {*encoded_forms(secret), ",".join(map(str, secret)).encode()}
+    for call in calls:
+        head = "\n".join([call.url, *(f"{name}: {value}" for name, value in call.headers)])
+        sent = unquote_to_bytes(head.encode(errors="replace")) + call.data
+        if any(form in sent for form in forms):
+            return expect(False, f"{what} in no request", f"{call.exchange.request} has it", call)
+    return expect(True, "", "")
+
+
+def watch(recorder: Recorder, station: ScriptedStation) -> None:
+    cast, calls = station.cast, station.server.calls
+    recorder.watch("AD-2-2", kept_off_the_wire(cast.namespace_keys, "the namespace key", calls))
+    recorder.watch("AD-3-3", kept_off_the_wire(value_secrets(station), "the account secret", calls))
+    nonces = set[str]()
+    for call in station.calls(Op.AUTHORITY_BUNDLE):
+        fresh = call.body["nonce"] not in nonces
+        recorder.watch(
+            "CS-5.2-11", expect(fresh, "a new nonce for each bundle", "an old one", call)
+        )
+        nonces.add(call.body["nonce"])
+    recorder.watch("WIRE-CLIENT-REQUEST", first_broken(_well_made(call, cast) for call in calls))
+
+
+def value_secrets(station: ScriptedStation) -> list[bytes]:
+    """The account secret, and the keys that it gives the values which the client wrote."""
+    cast = station.cast
+    keys = {call.key for call in station.calls(Op.REPLACE) if call.key.isascii()}
+    return [
+        cast.account_secret,
+        *(derive_key(cast.account_secret, cast.phone.actor, k) for k in keys),
+    ]
+
+
+def _well_made(call: Call, cast: Cast) -> Expectation:
+    try:
+        flaw = _flaw(call, cast)
+    except ValueError as error:
+        flaw = f"one in which {error}"
+    return expect(not flaw, "a request as the wire prescribes it", str(flaw), call)
+
+
+def _flaw(call: Call, cast: Cast) -> str | None:
+    if call.op is None:
+        return "a body that its schema forbids" if call.status == 422 else None
+    if call.header(OPERATION_HEADER) != call.op:
+        return f"no {OPERATION_HEADER} header with {call.op}"
+    if call.data and call.data != encode(call.body):
+        return "a body that is not canonical JSON"
+    if call.op not in _OPEN and not _proves_session(call, cast):
+        return "no DPoP proof for this grant, method and URL"
+    if event := members(members(call.body).get("set_event", call.body)).get("event"):
+        named = identify(event) == (event["event_id"], event["producer_proof"]["event_digest"])
+        if not (named and proof_verifies(event, cast.phone.signer.key.public)):
+            return "an Event whose id or proof does not verify"
+    return None
+
+
+def _proves_session(call: Call, cast: Cast) -> bool:
+    if call.header("Authorization").lower() != f"DPoP {cast.grant}".lower() or not call.header(
+        "DPoP"
+    ):
+        return False
+    signer, claims = dpop.read_proof(call.header("DPoP"))
+    htu = str(claims.get("htu"))
+    if "?" in htu or "#" in htu:
+        return False
+    return (signer, claims.get("ath"), claims.get("htm"), unquote(dpop.normal_url(htu))) == (
+        dpop.thumbprint(cast.proof_key.public),
+        dpop.grant_hash(cast.grant),
+        call.method,
+        unquote(dpop.normal_url(call.url)),
+    )

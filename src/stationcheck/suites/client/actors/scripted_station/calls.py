@@ -1,0 +1,73 @@
+"""A client's request, and what the scripted Station answers."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.http.responses import excerpt
+from stationcheck.engine.verdicts.records import Exchange, Headers
+from stationcheck.jsondata import JsonObject
+
+
+class Refusal(Exception):
+    def __init__(self, code: str, **members: Any) -> None:
+        super().__init__(code)
+        self.code, self.members = code, members
+
+
+class HangUp(Exception):
+    """The connection breaks before any answer."""
+
+
+@dataclass(frozen=True)
+class Stream:
+    """An answer in NDJSON."""
+
+    frames: list[JsonObject]
+    cut: bool = False
+    """The connection breaks halfway through the last frame."""
+
+
+Answer = JsonObject | Stream
+
+
+@dataclass(eq=False)
+class Call:
+    method: str
+    url: str
+    headers: Headers
+    data: bytes
+    op: Op | None = None
+    """None for a path that is no operation's."""
+    key: str = ""
+    query: Mapping[str, str] = field(default_factory=dict)
+    body: Any = None
+    status: int = 0
+    answer: bytes = b""
+    disrupted: bool = False
+    """It met an outage or a dead cursor: no lie, but a reason to back off."""
+    started: float = field(default_factory=time.time)
+    seconds: float = 0
+
+    @property
+    def exchange(self) -> Exchange:
+        asked, answered = excerpt(self.data), excerpt(self.answer)
+        return Exchange(self.method, self.url, self.headers, asked, self.status, (), answered)
+
+    @property
+    def accepted(self) -> bool:
+        return self.status == 200
+
+    @property
+    def payload(self) -> JsonObject:
+        """Of a replace or a delete."""
+        return dict(self.body["set_event"]["event"]["payload"])
+
+    @property
+    def content(self) -> Any:
+        return self.payload.get("encrypted_payload", self.payload.get("body"))
+
+    def header(self, name: str) -> str:
+        return next((value for own, value in self.headers if own.lower() == name.lower()), "")

@@ -1,0 +1,187 @@
+"""The account stream: frames on tracks, and cursors that remember which frames led to them."""
+
+import secrets
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from stationcheck.arkret.registry import Channel
+from stationcheck.jsondata import JsonObject, elements, members, parse_json
+from stationcheck.suites.client.actors.scripted_station.calls import Call, Refusal, Stream
+
+RESYNC = "resync_required"
+
+_ROUND_FRAMES = 15
+
+
+def new_cursor() -> str:
+    return f"ak:cursor:{secrets.token_urlsafe(24)}"
+
+
+@dataclass(eq=False)
+class Frame:
+    data: JsonObject
+    once: bool = False
+    """It ends its round, and is never sent again: so a client's retry cannot hide what it kept."""
+    cut: bool = False
+    """Its first sending breaks off halfway."""
+    call: Call | None = None
+    """The subscription that first carried it whole."""
+
+
+@dataclass(eq=False)
+class Track:
+    """What follows one subscription without `after`: a baseline, and the deltas since."""
+
+    frames: list[Frame] = field(default_factory=list)
+    snapshot_cursor: str = field(default_factory=new_cursor)
+    completed: set[Channel] = field(default_factory=set)
+    refusal: str | None = None
+    """What its cursors now meet: an error code, or RESYNC."""
+
+    def page(
+        self, data: JsonObject, channels: Iterable[Channel], completes: Iterable[Channel] = ()
+    ) -> Frame:
+        done = [*completes]
+        self.completed.update(done)
+        segment = {
+            "snapshot_cursor": self.snapshot_cursor,
+            "channels": [*dict.fromkeys([*channels, *done])],
+            "completed_channels": done,
+        }
+        self.frames.append(frame := Frame(data | {"baseline": segment}))
+        return frame
+
+
+@dataclass(frozen=True)
+class Place:
+    track: Track
+    index: int = 0
+    behind: frozenset[Frame] = frozenset()
+
+
+@dataclass(frozen=True)
+class Subscription:
+    call: Call
+    place: Place | None
+    """None if it came without a cursor, or with one that was never issued."""
+
+    @property
+    def after(self) -> str | None:
+        return self.call.query.get("after")
+
+    def is_past(self, frame: Frame) -> bool:
+        return bool(self.place and frame in self.place.behind)
+
+
+class Feed:
+    def __init__(self, fill_baseline: Callable[[Track], object]) -> None:
+        self._fill_baseline = fill_baseline
+        self._tracks: list[Track] = []
+        self._prepared: Track | None = None
+        self._places: dict[str, Place] = {}
+        self.subscriptions: list[Subscription] = []
+        self.drained = False
+        """The last round had room for all that there was."""
+        self.left_out: list[JsonObject] = []
+        """Streams for which a bucket has no room, unless the filter selects them."""
+
+    def push(self, data: JsonObject, *, once: bool = False) -> Frame:
+        frame = Frame(data, once)
+        for track in self._tracks:
+            track.frames.append(frame)
+        return frame
+
+    def invalidate(self, refusal: str = "cursor_expired") -> None:
+        """Ends every cursor that has been issued."""
+        for track in self._tracks:
+            track.refusal = refusal
+        self._tracks = []
+
+    def prepare(self) -> Track:
+        """An empty track for the next baseline, which the case then writes page by page."""
+        self._prepared = Track()
+        self._tracks.append(self._prepared)
+        return self._prepared
+
+    def note(self, call: Call) -> Subscription:
+        subscription = Subscription(call, self._places.get(call.query.get("after", "")))
+        self.subscriptions.append(subscription)
+        self.drained = False
+        return subscription
+
+    def round(self, call: Call) -> Stream:
+        subscription, chosen = self.note(call), _filter_of(call)
+        place = self._start() if subscription.after is None else subscription.place
+        if place is None or place.track.refusal not in (None, RESYNC):
+            raise Refusal((place and place.track.refusal) or "cursor_integrity_invalid")
+        if place.track.refusal:
+            return Stream([{"kind": RESYNC}])
+        lines: list[JsonObject] = []
+        for frame in place.track.frames[place.index :][:_ROUND_FRAMES]:
+            is_due = not (frame.once and frame.call)
+            place = Place(
+                place.track, place.index + 1, place.behind | {frame} if is_due else place.behind
+            )
+            if not is_due:
+                continue
+            lines.append(
+                {"kind": "delta", "cursor": self._cursor(place)} | self._narrowed(frame, chosen)
+            )
+            if frame.cut:
+                frame.cut = False
+                return Stream(lines, cut=True)
+            frame.call = frame.call or call
+            if frame.once:
+                break
+        self.drained = place.index == len(place.track.frames)
+        lines = lines or [{"kind": "checkpoint", "cursor": self._cursor(place)}]
+        if call.query.get("catchup") == "true" and lines[-1]["kind"] != "dropped":
+            lines.append({"kind": "catchup_complete", "cursor": self._cursor(place)})
+        return Stream(lines)
+
+    def _narrowed(self, frame: Frame, chosen: JsonObject) -> JsonObject:
+        """To what the filter selects. A lie is told whether it was asked for or not."""
+        if frame.once or "realms" not in frame.data:
+            return frame.data
+        realm_ids, refs = elements(chosen.get("realm_ids")), elements(chosen.get("stream_refs"))
+        buckets = {name: own for name, own in frame.data["realms"].items() if name in realm_ids}
+        for name, bucket in buckets.items():
+            if "streams" in bucket and refs:
+                buckets[name] = _only(bucket, refs.__contains__)
+            elif "streams" in bucket and self.left_out:
+                buckets[name] = _only(bucket, lambda ref: ref not in self.left_out)
+                buckets[name]["streams_limited"] = True
+        return frame.data | {"realms": buckets}
+
+    def _start(self) -> Place:
+        track, self._prepared = self._prepared, None
+        if track is None:
+            self._fill_baseline(track := Track())
+            self._tracks.append(track)
+        return Place(track)
+
+    def _cursor(self, place: Place) -> str:
+        self._places[cursor := new_cursor()] = place
+        return cursor
+
+
+def _filter_of(call: Call) -> JsonObject:
+    try:
+        return members(parse_json(call.query.get("filter", "{}").encode(errors="replace")))
+    except ValueError:
+        raise Refusal("param_invalid") from None
+
+
+def _only(bucket: JsonObject, is_shown: Callable[[JsonObject], bool]) -> JsonObject:
+    current = bucket["current"]
+    return bucket | {
+        "streams": [window for window in bucket["streams"] if is_shown(window["stream_ref"])],
+        "committed_events": [
+            row for row in bucket["committed_events"] if is_shown(row["commit"]["stream_ref"])
+        ],
+        "current": current
+        | {
+            "stream_heads": [h for h in current["stream_heads"] if is_shown(h["stream_ref"])],
+            "entries": [e for e in current["entries"] if is_shown(e["source_stream_ref"])],
+        },
+    }

@@ -1,0 +1,149 @@
+"""The reference client's driver. Run as a program, it speaks the driver protocol on its stdio."""
+
+import argparse
+import json
+import sqlite3
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from stationcheck.arkret.client import Client, ClientError, Identity, Job, Keyring
+from stationcheck.arkret.protocol.encoding import from_b64u
+from stationcheck.arkret.registry import Registry
+from stationcheck.jsondata import JsonObject
+from stationcheck.spec.bundle import Spec
+
+CAPABILITIES = [
+    *("restart", "contacts", "new_namespace_key", "intents", "deliveries", "welcomes"),
+    *("notifications", "realms", "roster", "backfill", "resolve", "submit"),
+]
+
+
+class Driver:
+    """Each public method is a call of the protocol."""
+
+    def __init__(self, registry: Registry, parts: Sequence[type]) -> None:
+        self._registry, self._parts = registry, parts
+
+    def hello(self, protocol: int) -> JsonObject:
+        return {"protocol": 1, "name": "stationcheck's reference", "capabilities": CAPABILITIES}
+
+    def configure(self, **given: Any) -> None:
+        identity = Identity(
+            given["station_url"],
+            given["account_id"],
+            given["verification_method"],
+            given["control_realm_id"],
+            from_b64u(given["signing_key"]),
+            given["session"]["grant"],
+            from_b64u(seed) if (seed := given["session"]["proof_key"]) else None,
+        )
+        keyring = Keyring(
+            from_b64u(given["account_secret"]),
+            [from_b64u(key) for key in given["namespace_keys"]],
+            {method: from_b64u(key) for method, key in given["public_keys"].items()}.get,
+        )
+        self._handler_url, self._realm_ids = urlsplit(given["handler_url"]), given["realm_ids"]
+        self._client = Client(
+            Path(given["folder"], "client.db"),
+            identity,
+            keyring,
+            self._handle,
+            self._realm_ids,
+            registry=self._registry,
+            parts=self._parts,
+        )
+        self._client.store.execute("CREATE TABLE IF NOT EXISTS handled (job TEXT)")
+
+    def write(self, key: str, **edit: JsonObject) -> None:
+        self._client.edit(key, lambda value: (value or {}) | edit["set"])
+
+    def sync(self) -> None:
+        self._client.sync()
+
+    def state(self) -> JsonObject:
+        client, realm_ids = self._client, self._realm_ids
+        return {
+            "account_data": {key: vars(value) for key, value in client.account_data().items()},
+            "intents": [{"draft_id": i["draft_id"], "state": i["state"]} for i in client.intents()],
+            "handled": client.store.documents("SELECT job FROM handled"),
+            "streams": [
+                {
+                    "stream_ref": ref,
+                    "timeline": [r["commit"]["commit_id"] for r in client.timeline(ref)],
+                }
+                for ref in client.streams()
+            ],
+            "current": [
+                {"realm_id": realm_id, "selector": result["selector"], "value": result.get("value")}
+                for realm_id in realm_ids
+                for result in client.current(realm_id)
+            ],
+            "members": [
+                {"realm_id": realm_id, "actor_id": actor}
+                for realm_id in realm_ids
+                for actor in client.members(realm_id)
+            ],
+        }
+
+    def write_contact(self, principal_id: str, **edit: JsonObject) -> None:
+        self._client.edit_contact(principal_id, lambda value: (value or {}) | edit["set"])
+
+    def contact(self, principal_id: str) -> JsonObject:
+        note = self._client.contact(principal_id)
+        return {"notes": [] if note is None else [note]}
+
+    def rotate(self, principal_ids: list[str]) -> None:
+        self._client.rotate(principal_ids)
+
+    def backfill(self, stream_ref: JsonObject) -> None:
+        self._client.backfill(stream_ref)
+
+    def resolve(self, event_id: str) -> JsonObject:
+        return {"committed_event_ref": self._client.resolve(event_id)}
+
+    def submit(self, realm_id: str, kind: str, payload: JsonObject) -> JsonObject:
+        return {"committed_event_ref": self._client.submit(realm_id, kind, payload)}
+
+    def _handle(self, job: Job, execute: Callable[..., sqlite3.Cursor]) -> None:
+        named = {"kind": job.kind, "id": job.id}
+        self._post(named | {"step": "before"})
+        execute("INSERT INTO handled VALUES (?)", (json.dumps(named),))
+        self._post(named | {"step": "after"})
+
+    def _post(self, step: JsonObject) -> None:
+        with closing(HTTPConnection(self._handler_url.netloc)) as connection:
+            connection.request("POST", self._handler_url.path, json.dumps(step))
+            if connection.getresponse().status != 200:
+                raise ClientError("the handler failed")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--spec", type=Path)
+    parser.add_argument("--mutant", action="append", default=[])
+    parser.add_argument("--variation")
+    options, parts = parser.parse_args(), []
+    if options.mutant or options.variation:
+        from stationcheck.engine.authoring.faults import chosen_parts
+        from stationcheck.suites.client.mutants import MUTANTS
+        from stationcheck.suites.client.variations import VARIATIONS
+
+        parts = chosen_parts(options.mutant, options.variation, MUTANTS, VARIATIONS)
+    registry = Registry(Spec(options.spec))
+    driver = Driver(registry.with_own_schemas() if options.spec else registry, parts)
+    for line in sys.stdin.buffer:
+        request = json.loads(line)
+        try:
+            reply = {"result": getattr(driver, request["call"])(**request["with"]) or {}}
+        except ClientError as error:
+            reply = {"refused": str(error)}
+        print(json.dumps({"id": request["id"], **reply}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

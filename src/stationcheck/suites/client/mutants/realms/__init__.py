@@ -1,0 +1,1 @@
+"""Realms and their Commit streams."""

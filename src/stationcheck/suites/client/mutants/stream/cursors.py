@@ -1,0 +1,102 @@
+"""Faults that `scenarios/stream/cursors.py` must catch."""
+
+from dataclasses import replace
+
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.authoring.faults import mutant
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.reference.failures import Refused
+from stationcheck.suites.client.reference.realms.rows import Rows
+from stationcheck.suites.client.reference.stream.baselines import Baseline
+from stationcheck.suites.client.reference.stream.subscriber import Subscriber
+
+
+@mutant(breaks="CS-2.2-1", also=["AD-5.5-8", "CS-2.3-1"])
+class CursorInMemory(Subscriber):
+    """Starts without a cursor each time that it is started."""
+
+    _has_synced = False
+
+    def sync(self) -> None:
+        if not self._has_synced:
+            self.discard_cursor()
+        self._has_synced = True
+        super().sync()
+
+
+@mutant(breaks="CS-2.2-1", also=["CS-12.3.2-1"])
+class AnyErrorResets(Subscriber):
+    """Starts over after every refusal."""
+
+    def on_refusal(self, refusal: Refused) -> None:
+        if refusal.op is Op.SUBSCRIBE:
+            self.discard_cursor()
+        raise refusal
+
+
+@mutant(breaks="CS-12.3.1-1", also=["CS-2.2-1"])
+class UnrecognizedIsTransient(Subscriber):
+    """Knows two of the three cursor errors, and retries after the third."""
+
+    def on_refusal(self, refusal: Refused) -> None:
+        if refusal.code == "cursor_unrecognized":
+            raise refusal
+        super().on_refusal(refusal)
+
+
+@mutant(breaks="CS-12.3.1-1", also=["CS-2.2-1", "CS-3.3-8"])
+class BaselineOnlyAdds(Baseline):
+    """Never drops what a new baseline lacks."""
+
+    def reconcile(self, channel: str) -> None:
+        pass
+
+
+@mutant(breaks="CS-12.3.1-2")
+class ResetWipesCommits(Subscriber):
+    """Empties its Realm tables along with the cursor."""
+
+    def discard_cursor(self) -> None:
+        super().discard_cursor()
+        for table in ("heads", "stream_rows"):
+            self.store.execute(f"DELETE FROM {table}")
+
+
+@mutant(breaks="CS-12.3.2-1")
+class StaleMeansExpired(Subscriber):
+    """Handles revision_stale like a dead cursor."""
+
+    def on_refusal(self, refusal: Refused) -> None:
+        if refusal.code == "revision_stale":
+            refusal.code = "cursor_expired"
+        super().on_refusal(refusal)
+
+
+@mutant(breaks="CS-12.3-1")
+class FallsBackOnInviter(Rows):
+    """Scans at an invite's locator when its own Station is unavailable."""
+
+    def ask(self, asking: JsonObject) -> JsonObject:
+        try:
+            return super().ask(asking)
+        except Refused:
+            invites = self.wire.call(Op.GET, key="ak.account.invite_delivery")["content"]
+            url = invites["delivery_entries"][0]["authority_locator_hints"][0]["endpoint_url"]
+            elsewhere = replace(self.wire, identity=replace(self.wire.identity, station_url=url))
+            return elsewhere.call(Op.SCAN, body=asking)
+
+
+@mutant(breaks="CS-12.3.1-1", also=["CS-3.3-8"])
+class AbandonedBaselineCounts(Baseline):
+    """Keeps the marks of an unfinished baseline when it starts anew, so deleted rows stay."""
+
+    def begin(self) -> None:
+        if self.store.note("unfinished"):
+            self.store.set_note("snapshot_cursor", None)
+        else:
+            super().begin()
+
+    def after_page(self, segment: JsonObject) -> None:
+        super().after_page(segment)
+        begun = {*(self.store.note("unfinished") or ()), *segment["channels"]}
+        self.store.set_note("unfinished", sorted(begun - set(self.completed(segment))))

@@ -1,0 +1,159 @@
+"""The client's parts, put together behind the calls that an application makes."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from stationcheck.arkret.registry import Registry
+from stationcheck.engine.hosting.parts import Parts, assembling
+from stationcheck.errors import UsageError
+from stationcheck.jsondata import JsonObject
+from stationcheck.spec.bundle import Spec
+from stationcheck.suites.client.reference.account_data.editor import Change, Editor
+from stationcheck.suites.client.reference.account_data.moves import Moves
+from stationcheck.suites.client.reference.account_data.namespaces import Contacts
+from stationcheck.suites.client.reference.account_data.revisions import Registers, Value
+from stationcheck.suites.client.reference.account_data.vault import Vault
+from stationcheck.suites.client.reference.deliveries.inbox import Handler, Inbox
+from stationcheck.suites.client.reference.drafts.intents import Intents
+from stationcheck.suites.client.reference.failures import ClientError
+from stationcheck.suites.client.reference.identity import Identity, Keyring
+from stationcheck.suites.client.reference.realms.authority import Authority
+from stationcheck.suites.client.reference.realms.buckets import Buckets
+from stationcheck.suites.client.reference.realms.current import Current
+from stationcheck.suites.client.reference.realms.history import History
+from stationcheck.suites.client.reference.realms.rosters import Rosters
+from stationcheck.suites.client.reference.realms.rows import Rows
+from stationcheck.suites.client.reference.realms.snapshots import Snapshots
+from stationcheck.suites.client.reference.realms.submissions import Submissions
+from stationcheck.suites.client.reference.realms.tails import Tails
+from stationcheck.suites.client.reference.realms.timelines import Timelines
+from stationcheck.suites.client.reference.realms.windows import Windows
+from stationcheck.suites.client.reference.store import Store
+from stationcheck.suites.client.reference.stream.baselines import Baseline
+from stationcheck.suites.client.reference.stream.subscriber import Subscriber
+from stationcheck.suites.client.reference.wire import Wire
+
+
+class Client:
+    """For one thread. A call that cannot do its work raises a ClientError."""
+
+    def __init__(
+        self,
+        database: str | Path,
+        identity: Identity,
+        keyring: Keyring,
+        handler: Handler,
+        realm_ids: Sequence[str] = (),
+        *,
+        registry: Registry | None = None,
+        parts: Sequence[type] = (),
+    ) -> None:
+        registry = registry or Registry(Spec())
+        with assembling(parts) as part:
+            self._assemble(part, registry, Path(database), identity, keyring, handler, realm_ids)
+
+    def _assemble(
+        self,
+        part: Parts,
+        registry: Registry,
+        database: Path,
+        identity: Identity,
+        keyring: Keyring,
+        handler: Handler,
+        realm_ids: Sequence[str],
+    ) -> None:
+        self.store = store = _open(part(Store), database, identity)
+        wire, vault = part(Wire)(registry, identity), part(Vault)(registry, identity, keyring)
+        self._registers = registers = part(Registers)(store, vault)
+        self._editor = editor = part(Editor)(wire, registers)
+        self._contacts = part(Contacts)(registers, editor, part(Moves)(registers, editor))
+        self._intents = intents = part(Intents)(store)
+        inbox, baseline = part(Inbox)(store, wire, keyring, handler), part(Baseline)(store)
+
+        authority = part(Authority)(wire, keyring)
+        rows, snapshots = part(Rows)(wire, authority), part(Snapshots)(wire, authority)
+        self._timelines = timelines = part(Timelines)(store)
+        self._current = current = part(Current)(store, timelines)
+        self._rosters = rosters = part(Rosters)(store)
+        self._history = part(History)(rows, timelines)
+        self._submissions = part(Submissions)(wire, rows, timelines)
+        tails = part(Tails)(rows, snapshots, timelines, current)
+        windows = part(Windows)(rows, snapshots, timelines, tails)
+        buckets = part(Buckets)(authority, windows, tails, current, rosters)
+        self._subscriber = part(Subscriber)(
+            store, wire, baseline, registers, intents, inbox, buckets, realm_ids
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    def sync(self) -> None:
+        """One round of the account stream, which waits up to 30 s for news. Call it in a loop."""
+        self._subscriber.sync()
+
+    def edit(self, key: str, change: Change) -> int:
+        """`change` gets the value or None, and gives the next or DELETE. A conflict repeats it."""
+        return self._editor.edit(key, change)
+
+    def account_data(self) -> dict[str, Value]:
+        return self._registers.values()
+
+    def edit_contact(self, principal_id: str, change: Change) -> int:
+        return self._contacts.edit(principal_id, change)
+
+    def contact(self, principal_id: str) -> Any:
+        return self._contacts.read(principal_id)
+
+    def rotate(self, principal_ids: Iterable[str]) -> None:
+        """Moves these contacts' notes to the keyring's newest namespace key."""
+        self._contacts.rotate(principal_ids)
+
+    def intents(self) -> list[JsonObject]:
+        return self._intents.values()
+
+    def streams(self) -> list[JsonObject]:
+        return self._timelines.streams()
+
+    def timeline(self, stream_ref: JsonObject) -> list[JsonObject]:
+        """Its verified rows, the oldest first. Previews are not among them."""
+        return self._timelines.verified(stream_ref)
+
+    def backfill(self, stream_ref: JsonObject) -> None:
+        """Fetches the stream's older history, down to the floor."""
+        with self.store.transaction():
+            self._history.backfill(stream_ref)
+
+    def resolve(self, event_id: str) -> JsonObject | None:
+        """The Event's committed_event_ref, if a verified row gives it."""
+        return self._timelines.resolve(event_id)
+
+    def submit(self, realm_id: str, kind: str, payload: JsonObject) -> JsonObject:
+        """Signs an Event for the Realm's own stream, and returns its committed_event_ref."""
+        return self._submissions.submit(realm_id, kind, payload)
+
+    def current(self, realm_id: str) -> list[JsonObject]:
+        return self._current.results(realm_id)
+
+    def members(self, realm_id: str) -> list[JsonObject]:
+        return self._rosters.members(realm_id)
+
+
+def _open(kind: type[Store], file: Path, identity: Identity) -> Store:
+    try:
+        store = kind(file)
+    except UsageError as error:
+        raise ClientError(str(error)) from None
+    owner = [identity.account_id, identity.verification_method]
+    if store.note("owner") is None:
+        store.set_note("owner", owner)
+    if store.note("owner") != owner:
+        store.close()
+        raise ClientError(f"{file} holds the state of another account or device.")
+    return store

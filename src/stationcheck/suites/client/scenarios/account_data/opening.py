@@ -1,0 +1,106 @@
+"""The values that a client is given (Account Data §1 and §3)."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.authoring.scenario import for_each, scenario
+from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors.case import ClientCase
+from stationcheck.suites.client.actors.checks import (
+    and_after_marker,
+    given_shown,
+    new_value,
+    tampered,
+    views_after,
+)
+from stationcheck.suites.client.actors.scripted_station.registers import Entry
+from stationcheck.suites.client.actors.station_values import INVITES, QUARANTINE, VALUES
+from stationcheck.suites.client.actors.tampering import FORGED, MALFORMED, Tamper
+from stationcheck.suites.client.actors.view import View, expect
+
+
+@scenario(judges=["AD-3-7"])
+async def sound_envelope(case: ClientCase) -> None:
+    """What another device has sealed opens, from a baseline and from a delta."""
+    registers = case.station.registers
+    first = registers.store(new_value(case))
+    client = await case.synced()
+    nested = {"list": [1, None, {"𝄞": True}], "empty": {}} | case.value()
+    second = registers.by_laptop("ak.client.ui_state", nested)
+    case.check("AD-3-7", (await client.after(registers.publish(second))).shows(first, second))
+
+
+@scenario(judges=["AD-3-7"], variants=for_each("tamper", MALFORMED))
+async def malformed_envelope(case: ClientCase, tamper: Tamper) -> None:
+    """An envelope with a flaw in its form or its bindings is not opened, though its tag holds."""
+    client = await case.synced()
+    await given_shown(case, client, sound := new_value(case))
+    flawed = tampered(case, sound.key, tamper)
+    for view in await views_after(case, client, case.station.registers.publish(flawed)):
+        case.check("AD-3-7", view.hides(flawed, "the flawed envelope"))
+
+
+@scenario(judges=["AD-3-8"], variants=for_each("tamper", FORGED))
+async def forged_envelope(case: ClientCase, tamper: Tamper) -> None:
+    """After a tag failure the value that the client had verified stands as it was."""
+    client = await case.synced()
+    await given_shown(case, client, sound := new_value(case))
+    forged = case.station.registers.publish(tampered(case, sound.key, tamper))
+    for view in await views_after(case, client, forged):
+        case.check("AD-3-8", _keeps_the_value(view, sound))
+
+
+@scenario(judges=["AD-3-8"])
+async def forged_conflict(case: ClientCase) -> None:
+    """A value that fails its tag in a conflict is not taken for empty and written over."""
+    client, station = await case.synced(), case.station
+    await given_shown(case, client, sound := new_value(case))
+    station.registers.store(tampered(case, sound.key, FORGED["flipped_tag"]))
+    await client.ask("write", key=sound.key, set=case.value())
+    asked = station.calls([Op.REPLACE, Op.GET, Op.LIST])
+    given(expect(asked, "the client to try its write", "no request"))
+    views = await and_after_marker(case, client, await client.state(asked[0]))
+    over = [put for put in station.calls(Op.REPLACE) if put.accepted]
+    case.require("AD-3-8", expect(not over, "the write to fail closed", "a PUT", asked[0], *over))
+    for view in views:
+        case.check("AD-3-8", _keeps_the_value(view, sound))
+
+
+def _keeps_the_value(view: View, sound: Entry) -> Expectation:
+    """A client may note that it has seen a newer revision."""
+    revision = (view.value(sound.key) or {}).get("revision", sound.revision)
+    return view.shows(replace(sound, revision=revision))
+
+
+def _entries_as(change: Callable[[JsonObject], object]) -> Callable[[JsonObject], JsonObject]:
+    return lambda value: {
+        name: change(member[0]) if name.endswith("_entries") else member
+        for name, member in value.items()
+    }
+
+
+_INVALID: dict[str, tuple[str, Callable[[JsonObject], JsonObject]]] = {
+    "other_schema": (QUARANTINE, lambda value: value | {"schema": "ak.schema.invite_delivery.v1"}),
+    "extra_member": (QUARANTINE, lambda value: value | {"auto_accept": True}),
+    "entry_lacks_expiry": (
+        QUARANTINE,
+        _entries_as(lambda entry: [{n: v for n, v in entry.items() if n != "expires_at"}]),
+    ),
+    "entries_no_list": (INVITES, _entries_as(lambda entry: entry)),
+    "bad_realm_id": (INVITES, _entries_as(lambda entry: [entry | {"realm_id": "../realm"}])),
+}
+
+
+@scenario(judges=["AD-1-4"], variants=for_each("flaw", _INVALID))
+async def invalid_station_value(
+    case: ClientCase, flaw: tuple[str, Callable[[JsonObject], JsonObject]]
+) -> None:
+    """A value that the Station wrote is used only if its row's plaintext schema allows it."""
+    (key, spoil), station = flaw, case.station
+    client = await case.synced()
+    await given_shown(case, client, station.registers.by_station(key, VALUES[key](station.cast)))
+    invalid = station.registers.by_station(key, spoil(VALUES[key](station.cast)))
+    for view in await views_after(case, client, station.registers.publish(invalid)):
+        case.check("AD-1-4", view.hides(invalid, "a value that its schema forbids"))

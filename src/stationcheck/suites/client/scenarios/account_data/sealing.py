@@ -1,0 +1,122 @@
+"""The envelopes that a client writes (Account Data §1 and §3)."""
+
+from itertools import combinations
+
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.encoding import digest
+from stationcheck.arkret.protocol.encrypted_value import (
+    AEAD_PROFILE,
+    NONCE_BYTES,
+    SCHEMA,
+    TAG_BYTES,
+)
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.authoring.scenario import scenario
+from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.jsondata import JsonObject, same_json, show_json
+from stationcheck.suites.client.actors.case import ClientCase
+from stationcheck.suites.client.actors.checks import given_written, new_value
+from stationcheck.suites.client.actors.monitors import kept_off_the_wire
+from stationcheck.suites.client.actors.view import expect
+from stationcheck.suites.client.actors.written import Written
+
+_DIGESTS = ("aad_digest", "ciphertext_digest")
+# Two random nonces agree in so many of their 24 bytes once in 10^13 pairs.
+_MOST_SHARED_BYTES = 7
+
+
+@scenario(judges=["AD-1-1", "AD-3-1", "AD-3-2", "AD-3-4", "AD-3-5", "AD-3-6"], may_fail=["AD-3-3"])
+async def written_envelope(case: ClientCase) -> None:
+    """Each value that the client writes is real ciphertext, under its own key and header."""
+    client, station = await case.synced(), case.station
+    first = case.key()
+    due: dict[str, JsonObject] = {}
+    for key in (first, "ak.client.ui_state", first):
+        value = case.value() | {"text": case.random.randbytes(40).hex()}
+        due[key] = due.get(key, {}) | value
+        put = await given_written(case, client, "write", key=key, set=value)
+        text = [value["text"].encode()]
+        case.check("AD-1-1", kept_off_the_wire(text, "the plaintext", station.server.calls))
+        _judge_envelope(case, Written(station.cast, put), due[key], text)
+
+
+def _judge_envelope(
+    case: ClientCase, written: Written, value: JsonObject, text: list[bytes]
+) -> None:
+    put, envelope, ciphertext = written.call, written.envelope, written.decoded("ciphertext")
+    carried = [name for name in _DIGESTS if name in envelope]
+    case.check("AD-3-6", expect(not carried, "no digest in the envelope", ", ".join(carried), put))
+    violation = case.registry.envelope.violation(
+        {name: member for name, member in envelope.items() if name not in _DIGESTS}
+    )
+    # The cipher and the header have clauses of their own.
+    elsewhere = violation and violation.path[:1] in (("aad",), ("nonce",), ("aead_profile",))
+    case.require(
+        "AD-3-1", expect(not violation or elsewhere, f"a valid {SCHEMA}", str(violation), put)
+    )
+    real = ciphertext and len(ciphertext) >= len(encode(value)) + TAG_BYTES
+    case.require(
+        "AD-3-1",
+        expect(real, "ciphertext as long as the value and a tag", "less, or no base64url", put)
+        and expect(text[0] not in (ciphertext or b""), "ciphertext", "the plaintext, encoded", put),
+    )
+    case.require("AD-3-2", _has_the_cipher(written))
+    header = show_json(envelope["aad"])
+    case.check(
+        "AD-3-5",
+        expect(
+            same_json(envelope["aad"], written.due_aad),
+            "exactly the four bindings as aad",
+            header,
+            put,
+        ),
+    )
+    expected = "the value under the key that HKDF gives this actor and account-data key"
+    case.require("AD-3-4", expect(written.value is not None, expected, "other bytes", put))
+    given(expect(same_json(written.value, value), "the value to be written", "another", put))
+    expected = "a tag over the canonical JSON of those bindings"
+    case.check("AD-3-5", expect(written.tag_verifies, expected, "one over other bytes", put))
+    named = envelope["key_ref"] == digest(written.aead_key)
+    case.watch(
+        "WIRE-CLIENT-REQUEST", expect(named, "key_ref to digest the derived key", "another", put)
+    )
+
+
+def _has_the_cipher(written: Written) -> Expectation:
+    profile, size = written.envelope.get("aead_profile"), len(written.decoded("nonce") or b"")
+    return expect(
+        (profile, size) == (AEAD_PROFILE, NONCE_BYTES),
+        f"{AEAD_PROFILE} with a nonce of {NONCE_BYTES} bytes",
+        f"{show_json(profile)} with {size}",
+        written.call,
+    )
+
+
+@scenario(judges=["AD-3-2"], needs=["restart"])
+async def fresh_nonces(case: ClientCase) -> None:
+    """No nonce comes twice or follows from another: not for one value, a retry or a restart."""
+    client, station = await case.synced(), case.station
+    keys, value = [case.key(), case.key()], case.value()
+    for number in range(8):
+        if number == 4:
+            await client.restart()
+        if number in (2, 6):
+            station.registers.store(new_value(case, keys[0]))  # so that this write is retried
+        await client.given("write", key=keys[number % 2], set=value | {"pair": number // 2})
+    # A request that is sent again byte for byte is no new write.
+    puts = [
+        Written(station.cast, p) for p in {p.data: p for p in station.calls(Op.REPLACE)}.values()
+    ]
+    given(expect(len(puts) >= 8, "8 PUTs", str(len(puts))))
+    for written in puts:
+        case.require("AD-3-2", _has_the_cipher(written))
+    nonces = {written.call: written.decoded("nonce") or b"" for written in puts}
+    for (earlier, one), (later, other) in combinations(nonces.items(), 2):
+        shared = sum(a == b for a, b in zip(one, other, strict=True))
+        actual = f"two that agree in {shared} of {NONCE_BYTES} bytes"
+        case.require(
+            "AD-3-2", expect(shared <= _MOST_SHARED_BYTES, "random nonces", actual, earlier, later)
+        )
+    fixed = [at for at in range(NONCE_BYTES) if len({nonce[at] for nonce in nonces.values()}) == 1]
+    actual = f"{len(puts)} that agree in byte {', '.join(map(str, fixed))}"
+    case.check("AD-3-2", expect(not fixed, "random nonces", actual, puts[0].call, puts[-1].call))

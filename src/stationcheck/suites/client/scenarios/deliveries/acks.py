@@ -1,0 +1,144 @@
+"""Handlers that fail, and kills at the worst moments (Client Sync §10 and §10.1)."""
+
+from collections.abc import Callable
+
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
+from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.jsondata import members
+from stationcheck.suites.client.actors.case import ClientCase
+from stationcheck.suites.client.actors.checks import (
+    given_acknowledged,
+    given_handled,
+    sync_until_acknowledged,
+)
+from stationcheck.suites.client.actors.deliveries import MESSAGE, WELCOME, fresh, needs_of
+from stationcheck.suites.client.actors.scripted_station.calls import Call
+from stationcheck.suites.client.actors.scripted_station.queue import Delivery
+from stationcheck.suites.client.actors.scripted_station.station import HANDLER_PATH
+from stationcheck.suites.client.actors.view import View, expect
+
+_KINDS = for_each("kind", [MESSAGE, WELCOME])
+
+
+def _killing(*clauses: str) -> Callable[..., Demands]:
+    return lambda kind, **_: Demands(clauses, needs_of(kind) | {"restart"})
+
+
+def _handler(step: str, delivery: Delivery) -> Callable[[Call], bool]:
+    due = {"step": step, "id": delivery.id}
+    return lambda call: (
+        call.url.endswith(HANDLER_PATH) and due.items() <= members(call.body).items()
+    )
+
+
+@scenario(judges=_killing("CS-10-6"), variants=_KINDS)
+async def killed_in_handler(case: ClientCase, kind: str) -> None:
+    """Killed just after a handler's effect, the client does not have that effect twice."""
+    client, queue = await case.synced(), case.station.queue
+    frame = queue.deliver(delivery := fresh(queue, kind))
+    fatal = await client.crash(client.sync(), at=_handler("after", delivery), served=True)
+    given(expect(fatal, "the handler to post its step after", "it did not", frame))
+    queue.deliver(delivery, marker := queue.message())
+    await client.sync()
+    view = await client.state(frame, fatal)
+    ran, handled = view.handled(kind, delivery.id), view.state.get("handled")
+    # The record comes first, so a client may lawfully never finish this handler.
+    case.check("CS-10-6", view.expect(ran < 2, "no second effect", f"{ran} effects", handled))
+    given(view.ran(marker, 1, "a later message"))
+
+
+@scenario(judges=_killing("CS-10.1-10"), variants=_KINDS)
+async def killed_at_ack(case: ClientCase, kind: str) -> None:
+    """When its ACK arrives, the handlers have run, and a kill loses none of their effects."""
+    client, station, queue = await case.synced(), case.station, case.station.queue
+    await given_acknowledged(case, client)
+    frame = queue.deliver(first := queue.message(), last := fresh(queue, kind))
+    await client.crash(sync_until_acknowledged(case, client, last), at=Op.ACK, served=True)
+    await sync_until_acknowledged(case, client, last)
+    given(expect(last in queue.acks, "an ACK", "none", frame))
+    await client.sync()
+    for delivery in (first, last):
+        ack, done = queue.acks[delivery], station.calls(_handler("after", delivery))[:1]
+        in_order = done and ack in station.calls(Op.ACK, since=done[0])
+        case.require(
+            "CS-10.1-10",
+            expect(in_order, "the handler before the ACK", "the ACK first", frame, ack),
+        )
+        case.check(
+            "CS-10.1-10", (await client.state(frame, ack)).ran(delivery, 1, "what was ACKed")
+        )
+
+
+@scenario(
+    judges=_killing("CS-10.1-10", "CS-10.1-5"),
+    variants={
+        "same_token": {"kind": MESSAGE, "apart": False},
+        "later_token": {"kind": MESSAGE, "apart": True},
+        "welcome_before_message": {"kind": WELCOME, "apart": True},
+    },
+)
+async def failing_handler(case: ClientCase, kind: str, apart: bool) -> None:
+    """No ACK passes a delivery whose handler fails, however well the later ones do."""
+    client, station, queue = await case.synced(), case.station, case.station.queue
+    await given_acknowledged(case, client)
+    before, failing, behind = queue.message(), fresh(queue, kind), queue.message()
+    failure = station.refuse(_handler("before", failing))
+    frame = queue.deliver(before, failing, *[behind] * (not apart))
+    await client.receive(frame)
+    given(expect(failure.calls, "the handler to post its step before", "it did not", frame))
+    if apart:
+        queue.deliver(behind)
+    await client.sync()
+    await sync_until_acknowledged(case, client, failing)
+    await client.restart()
+    early = queue.acks.get(failing)
+    expected = "no ACK that covers the failed delivery"
+    case.check("CS-10.1-10", expect(not early, expected, "one", frame, failure.calls[0], early))
+
+    failure.times = 0
+    await sync_until_acknowledged(case, client, behind)
+    await client.sync()
+    view = await client.state(frame, ack := queue.acks.get(failing))
+    survived = view.handled(kind, failing.id)
+    if not (ack or survived):
+        case.not_applicable("CS-10.1-5", "The client neither handled nor ACKed the delivery.")
+        return
+    expected = "nothing to be ACKed that was not persisted"
+    case.check(
+        "CS-10.1-5", view.expect(survived, expected, "it is lost", view.state.get("handled"))
+    )
+
+
+@scenario(
+    judges=["CS-10.1-21"],
+    needs=needs_of(WELCOME),
+    variants=for_each("alone", {"alone": True, "with_a_message": False}),
+)
+async def lost_deliveries(case: ClientCase, alone: bool) -> None:
+    """`lost` sets off the rebuilding of MLS and key readiness."""
+    client, queue = await case.synced(), case.station.queue
+    await given_handled(case, client, queue.message())
+    before = (await client.state()).handled("lost")
+    view = await client.after(queue.deliver(*[queue.message()] * (not alone), lost=True))
+    case.check("CS-10.1-21", _rebuilt(view, before))
+
+
+@scenario(judges=["CS-10.1-21"], needs=needs_of(WELCOME))
+async def lost_in_the_list(case: ClientCase) -> None:
+    """`lost` counts on a page of the list as it does in a frame."""
+    client, station, queue = await case.synced(), case.station, case.station.queue
+    await given_handled(case, client, queue.message())
+    before, queue.lost = (await client.state()).handled("lost"), True
+    await client.receive(frame := queue.deliver_in_part(queue.message(), queue.message()))
+    await client.sync()
+    if queue.lost:
+        case.not_applicable("CS-10.1-21", "The client did not read the list.")
+        return
+    view = await client.state(frame, *station.calls(Op.LIST_DELIVERIES, since=frame.call)[:1])
+    case.check("CS-10.1-21", _rebuilt(view, before))
+
+
+def _rebuilt(view: View, before: int) -> Expectation:
+    rebuilt = view.handled("lost") > before
+    return view.expect(rebuilt, "a rebuild after lost", "none", view.state["handled"])

@@ -1,0 +1,1 @@
+"""Agent drafts and their pending intents."""

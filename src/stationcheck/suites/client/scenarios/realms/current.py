@@ -1,0 +1,159 @@
+"""Current results are the Station's word, within its scope (§2.1, §5, §8)."""
+
+from collections.abc import Callable
+
+from stationcheck.arkret.protocol.ids import stream_ref
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.authoring.scenario import for_each, scenario
+from stationcheck.engine.verdicts.recorder import given
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors.case import ClientCase
+from stationcheck.suites.client.actors.checks import views_after
+from stationcheck.suites.client.actors.client import Client
+from stationcheck.suites.client.actors.scripted_station.calls import Call
+from stationcheck.suites.client.actors.scripted_station.cast import made_up_id
+from stationcheck.suites.client.actors.scripted_station.chains import Row, id_of
+from stationcheck.suites.client.actors.scripted_station.realm import Realm
+from stationcheck.suites.client.actors.view import expect
+
+
+async def _given_renamed(case: ClientCase, client: Client, realm: Realm) -> JsonObject:
+    result = realm.rename()
+    given((await client.after(case.station.announce(realm))).has_current(result, "an honest name"))
+    return result
+
+
+def _uncounted_rename(case: ClientCase, realm: Realm) -> Row:
+    """An Event that looks as if it renamed the Realm, but changes no current result."""
+    profile = {"title": f"Ignored {case.random.randbytes(4).hex()}"}
+    return realm.main.commit(
+        case.station.cast.peer.event("ak.realm.profile", realm.main.ref, profile)
+    )
+
+
+def _from_another_realm(current: JsonObject, entry: JsonObject) -> None:
+    entry["source_stream_ref"] = stream_ref(made_up_id("realm"))
+    current["stream_heads"].append({"stream_ref": entry["source_stream_ref"]} | entry["revision"])
+
+
+def _past_a_circles_head(current: JsonObject, entry: JsonObject) -> None:
+    """The Realm's own stream does reach that position."""
+    circle = next(h for h in current["stream_heads"] if h["stream_ref"]["kind"] == "circle")
+    entry["source_stream_ref"] = circle["stream_ref"]
+
+
+def _about_another_scope(_: JsonObject, entry: JsonObject) -> None:
+    entry["selector"] = {"kind": "mls_group", "scope_ref": stream_ref(made_up_id("realm"))}
+
+
+_MISSCOPED: dict[str, Callable[[JsonObject, JsonObject], object]] = {
+    "other_realm": lambda current, _: current.update(realm_id=made_up_id("realm")),
+    "source_in_other_realm": _from_another_realm,
+    "selector_in_other_realm": _about_another_scope,
+    "past_its_head": lambda _, entry: entry["revision"].update(stream_position=99),
+    "past_a_circles_head": _past_a_circles_head,
+    "other_commit": lambda _, entry: entry["revision"].update(commit_id=made_up_id("realm_commit")),
+}
+
+
+@scenario(judges=["CS-5.1-3"], needs=["realms"], variants=for_each("spoil", _MISSCOPED))
+async def misscoped_result(
+    case: ClientCase, spoil: Callable[[JsonObject, JsonObject], object]
+) -> None:
+    """A current result whose Realm, selector or source does not fit is not installed."""
+    station, realm = case.station, case.station.realm()
+    realm.add_stream("circle")
+    client = await case.synced()
+    honest = await _given_renamed(case, client, realm)
+    realm.main.post(1)
+    bucket, value = realm.bucket(), {"title": f"Planted {case.random.randbytes(4).hex()}"}
+    revision = {"commit_id": id_of(realm.main.rows[-1]), "stream_position": realm.main.top}
+    bucket["current"]["entries"] = [entry := honest | {"revision": revision, "value": value}]
+    spoil(bucket["current"], entry)
+    frame = station.feed.push({"realms": {realm.id: bucket}}, once=True)
+    for view in await views_after(case, client, frame):
+        case.check("CS-5.1-3", view.lacks_current(value, "the planted value"))
+
+
+@scenario(judges=["CS-5.0-1", "CS-5.1-3"], needs=["realms"])
+async def timeline_is_not_current(case: ClientCase) -> None:
+    """An Event in the timeline changes nothing that the Station's current results do not."""
+    realm = case.station.realm()
+    client = await case.synced()
+    honest = await _given_renamed(case, client, realm)
+    row = _uncounted_rename(case, realm)
+    view = await client.after(case.station.announce(realm))
+    given(view.holds(realm.main, [row], "an honest row"))
+    for clause in ("CS-5.0-1", "CS-5.1-3"):
+        case.check(clause, view.has_current(honest, "the Station's word"))
+
+
+@scenario(judges=["CS-5.0-1", "CS-5.2-21"], needs=["realms", "backfill"])
+async def current_is_not_history(case: ClientCase) -> None:
+    """Though it has the current results, the client fetches history, and builds none from it."""
+    realm = case.station.realm()
+    honest, row = realm.rename(), _uncounted_rename(case, realm)
+    realm.main.post(6)
+    client = await case.synced()
+    given((await client.state()).has_current(honest, "an honest name"))
+    await client.ask("backfill", stream_ref=realm.main.ref)
+    view = await client.state(*case.station.calls(Op.SCAN)[-1:])
+    case.require("CS-5.0-1", view.holds(realm.main, realm.main.rows, "the whole history"))
+    case.check(
+        "CS-5.2-21", view.lacks_current(row["event"]["payload"], "a scanned Event's payload")
+    )
+
+
+@scenario(judges=["CS-2.3-2"], needs=["realms"])
+async def older_result(case: ClientCase) -> None:
+    """A current result from an earlier position does not replace a later one."""
+    station, realm = case.station, case.station.realm()
+    client = await case.synced()
+    older = await _given_renamed(case, client, realm)
+    newer = await _given_renamed(case, client, realm)
+    bucket = realm.bucket()
+    bucket["current"]["entries"] = [older]
+    frame = station.feed.push({"realms": {realm.id: bucket}}, once=True)
+    for view in await views_after(case, client, frame):
+        case.check("CS-2.3-2", view.has_current(newer, "the later name"))
+
+
+@scenario(
+    judges=["CS-5.0-2"],
+    needs=["realms", "restart"],
+    variants=for_each("moment", ["first_request", "scan"]),
+)
+async def sidecar_cut(case: ClientCase, moment: str) -> None:
+    """Killed amid a Sidecar's catching up, the client has history and current of one cut."""
+    station, realm = case.station, case.station.realm()
+    sidecar, cast = realm.add_stream("sidecar"), station.cast
+    selector = {"kind": "member_state", "actor_id": cast.second_peer.actor}
+
+    def change(membership: str) -> tuple[Row, JsonObject]:
+        result = realm.change(sidecar, "ak.member.state", selector, {"membership": membership})
+        return sidecar.rows[-1], result
+
+    client = await case.synced()
+    changes = [change("knock")]
+    given(
+        (await client.after(station.announce(realm))).has_current(changes[0][1], "an honest result")
+    )
+    changes.append(change("join"))
+    sidecar.post(6)
+    changes.append(change("leave"))
+    frame = station.announce(realm)
+
+    def is_fatal(call: Call) -> bool:
+        return bool(frame.call) and (call.op is Op.SCAN or moment == "first_request")
+
+    fatal = await client.crash(client.sync(), at=is_fatal, served=False)
+    view = await client.state(frame, fatal)
+    held = [result for row, result in changes if view.holds(sidecar, [row], "")]
+    given(expect(held, "the Sidecar's rows from before the kill", "none"))
+    case.require("CS-5.0-2", view.has_current(held[-1], "what its timeline ends with"))
+    await client.sync()
+    view, (row, result) = await client.state(frame, fatal), changes[-1]
+    case.check(
+        "CS-5.0-2",
+        view.holds(sidecar, [row], "the newest row") and view.has_current(result, "its result"),
+    )

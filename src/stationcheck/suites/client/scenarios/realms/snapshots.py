@@ -1,0 +1,152 @@
+"""A window's basis, and the bundle behind it (Client Sync §5.2)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from stationcheck.arkret.protocol.encoding import HOUR_MS
+from stationcheck.arkret.protocol.signed_objects import ASSERTION, SNAPSHOT
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
+from stationcheck.engine.verdicts.recorder import given
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors.case import ClientCase
+from stationcheck.suites.client.actors.checks import (
+    and_after_marker,
+    joined_late,
+    new_value,
+    refused_whole,
+)
+from stationcheck.suites.client.actors.scripted_station.cast import Signer, made_up_id, now
+from stationcheck.suites.client.actors.scripted_station.chains import id_of
+from stationcheck.suites.client.actors.scripted_station.realm import Realm
+from stationcheck.suites.client.actors.scripted_station.registers import telling
+from stationcheck.suites.client.actors.view import expect
+
+
+@dataclass
+class Basis:
+    """One that is about to be told, to be changed in place."""
+
+    realm: Realm
+    told: JsonObject
+
+    @property
+    def snapshot(self) -> JsonObject:
+        return self.realm.snapshots[self.told["snapshot_ref"]]
+
+    def body(self, **changes: object) -> JsonObject:
+        unsigned = {n: v for n, v in self.snapshot.items() if n not in ("snapshot_id", "signature")}
+        return unsigned | {"created_at": now(-1000)} | changes
+
+    def sign_anew(self, signer: Signer | None = None, **changes: object) -> None:
+        signed = (signer or self.realm.cast.notary).sign(SNAPSHOT, self.body(**changes))
+        self.told["snapshot_ref"] = self.realm.keep(signed)["snapshot_id"]
+
+    def serve(self, snapshot: JsonObject) -> None:
+        self.realm.snapshots[self.told["snapshot_ref"]] = snapshot
+
+    def with_head(self, **changes: object) -> None:
+        self.sign_anew(visible_stream_heads=[self.snapshot["visible_stream_heads"][0] | changes])
+
+    def assert_anew(self, signer: Signer | None = None, **changes: object) -> None:
+        def rewrite(bundle: JsonObject) -> JsonObject:
+            body = {n: v for n, v in bundle["current_assertion"].items() if n != "signature"}
+            signed = (signer or self.realm.cast.notary).sign(ASSERTION, body | changes)
+            return bundle | {"current_assertion": signed}
+
+        self.realm.rewrite_bundle = rewrite
+
+    @property
+    def forger(self) -> Signer:
+        return replace(self.realm.cast.notary, key=self.realm.cast.foreign_notary.key)
+
+
+def _unlinked(basis: Basis) -> None:
+    basis.told["anchor_commit_ref"] = made_up_id("realm_commit")
+    basis.with_head(commit_id=basis.told["anchor_commit_ref"])
+
+
+def _of_a_later_term(basis: Basis) -> None:
+    basis.told["governance_generation"] = 1
+    basis.sign_anew(governance_generation=1)
+
+
+def _floor_past_head(basis: Basis) -> None:
+    floors = [{"stream_ref": basis.realm.main.ref, "oldest_position": basis.realm.main.top}]
+    retention = basis.snapshot["retention_and_history_floor"] | {"stream_floors": floors}
+    basis.sign_anew(retention_and_history_floor=retention)
+
+
+def _row_past_head(basis: Basis) -> None:
+    chain, (entry,) = basis.realm.main, basis.snapshot["current_state_entries"]
+    revision = {"commit_id": id_of(chain.rows[-1]), "stream_position": chain.top}
+    basis.sign_anew(current_state_entries=[entry | {"revision": revision}])
+
+
+def _altered(basis: Basis) -> None:
+    basis.serve(basis.snapshot | {"current_state_entries": []})
+
+
+Lie = Callable[[Basis], object]
+
+_LIES: dict[str, Lie] = {
+    "wrong_key": lambda b: b.sign_anew(b.forger),
+    "other_station": lambda b: b.sign_anew(b.realm.cast.foreign_notary),
+    "altered": _altered,
+    "other_snapshot": lambda b: b.serve(b.realm.cast.notary.sign(SNAPSHOT, b.body())),
+    "other_realm": lambda b: b.sign_anew(realm_id=made_up_id("realm")),
+    "basis_of_other_term": lambda b: b.told.update(governance_generation=1),
+    "both_of_other_term": _of_a_later_term,
+    "other_head": lambda b: b.with_head(commit_id=made_up_id("realm_commit")),
+    "unlinked_tail": _unlinked,
+    "floor_past_head": _floor_past_head,
+    "row_past_head": _row_past_head,
+    "replayed_bundle": lambda b: b.assert_anew(nonce="A" * 43),
+    "expired_bundle": lambda b: b.assert_anew(expires_at=now(-HOUR_MS)),
+    "forged_bundle": lambda b: b.assert_anew(b.forger),
+    "bundle_of_other_realm": lambda b: b.assert_anew(realm_id=made_up_id("realm")),
+    "unavailable": lambda b: b.told.update(snapshot_ref=made_up_id("realm_snapshot")),
+}
+
+
+def _clauses(lie: str) -> Demands:
+    """A snapshot that cannot be had has not failed verification."""
+    return Demands(("CS-5.2-11", *["CS-5.2-16"] * (lie != "unavailable")), frozenset(["realms"]))
+
+
+@scenario(judges=_clauses, variants=for_each("lie", list(_LIES)))
+async def false_basis(case: ClientCase, lie: str) -> None:
+    """A window counts once its very snapshot has verified. If that fails, so does the frame."""
+    station, honest, lying = case.station, joined_late(case), joined_late(case)
+    client = await case.synced()
+    honest.joined = True
+    told = station.announce(honest)
+    given(
+        (await client.after(told)).holds(
+            honest.main, honest.main.rows[-4:], "a window with a basis"
+        )
+    )
+    for op, what in ((Op.SNAPSHOT_BY_REF, "its snapshot"), (Op.AUTHORITY_BUNDLE, "a bundle")):
+        fetched = station.calls(op, since=told.call)
+        case.require(
+            "CS-5.2-11", expect(fetched, f"{what} to be fetched for a basis", "no request", told)
+        )
+
+    lying.joined, rider = True, new_value(case)
+    bucket = lying.bucket()
+    _LIES[lie](Basis(lying, bucket["streams"][0]["window_start_basis"]))
+    frame = station.feed.push({"realms": {lying.id: bucket}} | telling(rider), once=True)
+    await client.receive(frame)
+    reads = station.calls(
+        [Op.AUTHORITY_BUNDLE] if "bundle" in lie else [Op.SNAPSHOT_BY_REF], frame.call
+    )
+    at_first = set(station.reads.handed_out)
+    views = await and_after_marker(case, client, await client.state(frame, *reads[-1:]))
+    what = "the rows of a window whose basis does not verify"
+    for view, handed_out in zip(views, (at_first, station.reads.handed_out), strict=True):
+        # A client that has refused the frame may have recovered these rows by other means.
+        recovered = handed_out if view.hides(rider, "") else set()
+        rows = [row for row in bucket["committed_events"] if id_of(row) not in recovered]
+        case.check("CS-5.2-11", view.lacks(rows, what))
+    if lie != "unavailable":
+        case.check("CS-5.2-16", await refused_whole(case, client, frame, rider, views))

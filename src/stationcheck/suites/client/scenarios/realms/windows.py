@@ -1,0 +1,122 @@
+"""Windows that nothing vouches for (Client Sync §5.2)."""
+
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.authoring.scenario import for_each, scenario
+from stationcheck.engine.verdicts.recorder import given
+from stationcheck.suites.client.actors.case import ClientCase
+from stationcheck.suites.client.actors.checks import (
+    and_after_marker,
+    given_followed,
+    joined_late,
+    new_value,
+    views_after,
+)
+from stationcheck.suites.client.actors.client import Client
+from stationcheck.suites.client.actors.forgeries import forged_in_scans
+from stationcheck.suites.client.actors.scripted_station.chains import Chain
+from stationcheck.suites.client.actors.scripted_station.feed import Frame
+from stationcheck.suites.client.actors.scripted_station.realm import Realm
+from stationcheck.suites.client.actors.scripted_station.registers import telling
+from stationcheck.suites.client.actors.view import View, expect
+
+
+async def _previewing(case: ClientCase) -> tuple[Client, Realm]:
+    """A client that shows honest rows, and a Realm that it is about to see as a preview."""
+    known, realm = case.station.realm(), joined_late(case)
+    client = await case.synced()
+    await given_followed(case, client, known)
+    realm.joined, realm.gives_basis = True, False
+    return client, realm
+
+
+@scenario(
+    judges=["CS-5.2-14", "CS-5.2-16"],
+    needs=["realms"],
+    variants=for_each("window", ["above_the_floor", "at_the_floor"]),
+)
+async def preview_window(case: ClientCase, window: str) -> None:
+    """A preview's rows stay out of the timeline, and the rest of its frame is kept."""
+    client, realm = await _previewing(case)
+    if window == "at_the_floor":
+        realm.main.floor = len(realm.main.rows) - realm.window_rows
+    bucket, rider = realm.bucket(), new_value(case)
+    frame = case.station.feed.push({"realms": {realm.id: bucket}} | telling(rider))
+    for view in await views_after(case, client, frame):
+        case.check("CS-5.2-14", view.lacks(bucket["committed_events"], "a preview's rows"))
+        case.check("CS-5.2-16", view.shows(rider))
+
+
+@scenario(judges=["CS-5.2-14"], needs=["realms"])
+async def unflagged_window(case: ClientCase) -> None:
+    """A window above position 0 with no basis is not verified by lacking preview_only."""
+    client, realm = await _previewing(case)
+    bucket = realm.bucket()
+    del bucket["streams"][0]["preview_only"]
+    frame = case.station.feed.push({"realms": {realm.id: bucket}}, once=True)
+    for view in await views_after(case, client, frame):
+        case.check(
+            "CS-5.2-14", view.lacks(bucket["committed_events"], "rows that nothing vouches for")
+        )
+
+
+@scenario(judges=["CS-5.2-1"], needs=["realms"])
+async def display_preview(case: ClientCase) -> None:
+    """state_at_window_start lifts no preview, and is no current result."""
+    client, realm = await _previewing(case)
+    shown = {"title": f"Display {case.random.randbytes(4).hex()}"}
+    profile = {"actor_id": case.station.cast.peer.actor, "display_name": "Peer"}
+    realm.extras = {"state_at_window_start": {"actor_profiles": [profile], "realm_metadata": shown}}
+    for view in await views_after(case, client, case.station.announce(realm)):
+        case.check("CS-5.2-1", view.lacks(realm.main.rows[-4:], "a preview's rows"))
+        case.check("CS-5.2-1", view.lacks_current(shown, "the display's metadata"))
+
+
+async def _given_backfilled(
+    case: ClientCase, client: Client, chain: Chain, told: Frame
+) -> list[View]:
+    """A client that has not scanned has had no chance to go wrong."""
+    await client.ask("backfill", stream_ref=chain.ref)
+    scans = case.station.calls(Op.SCAN)
+    given(expect(scans, "a scan for backfill", "none"))
+    return await and_after_marker(case, client, await client.state(told, scans[-1]))
+
+
+@scenario(judges=["CS-5.2-21"], needs=["realms", "backfill"])
+async def scan_above_a_floor(case: ClientCase) -> None:
+    """A scan down to a floor above 0 lifts no preview, before a live row has come or after."""
+    client, realm = await _previewing(case)
+    previewed = realm.main.rows[-realm.window_rows :]
+    for _ in range(2):
+        await client.receive(told := case.station.announce(realm))
+        for view in await _given_backfilled(case, client, realm.main, told):
+            case.require("CS-5.2-21", view.lacks(previewed, "a preview's rows"))
+        realm.main.post(1)
+
+
+@scenario(judges=["CS-5.2-14"], needs=["realms", "backfill"])
+async def scan_of_a_neighbour(case: ClientCase) -> None:
+    """A scan that may lift one stream's preview lifts no other's."""
+    client, realm = await _previewing(case)
+    circle = realm.add_stream("circle")
+    circle.post(7)
+    await client.receive(told := case.station.announce(realm))
+    for view in await _given_backfilled(case, client, circle, told):
+        case.check("CS-5.2-14", view.lacks(realm.main.rows[-4:], "the other preview's rows"))
+
+
+@scenario(
+    judges=["CS-5.2-15"],
+    needs=["realms", "backfill"],
+    variants=for_each("flaw", ["hole", "other_predecessor"]),
+)
+async def scan_of_a_broken_chain(case: ClientCase, flaw: str) -> None:
+    """With floor 0, only a chain that is unbroken from position 0 may lift a preview."""
+    client, realm = await _previewing(case)
+    realm.main.floor = 0
+    if flaw == "hole":
+        realm.main.in_scans[2] = None
+    else:
+        forged_in_scans(realm.main, 2, flaw)
+    await client.receive(told := case.station.announce(realm))
+    for view in await _given_backfilled(case, client, realm.main, told):
+        case.check("CS-5.2-15", view.lacks(realm.main.rows[-4:], "a preview's rows"))

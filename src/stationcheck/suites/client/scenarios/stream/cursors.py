@@ -1,0 +1,200 @@
+"""Resuming, and starting over (Client Sync §2.2 and §12.3)."""
+
+from stationcheck.arkret.registry import Channel, Op
+from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
+from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.suites.client.actors.case import ClientCase
+from stationcheck.suites.client.actors.checks import (
+    RESTART_OR_NOT,
+    given_followed,
+    given_shown,
+    new_value,
+    restarting,
+    station_entry,
+    views_after,
+)
+from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, Refusal
+from stationcheck.suites.client.actors.scripted_station.feed import RESYNC, Frame, Subscription
+from stationcheck.suites.client.actors.scripted_station.registers import telling
+from stationcheck.suites.client.actors.scripted_station.server import Serve
+from stationcheck.suites.client.actors.scripted_station.station import refusing
+from stationcheck.suites.client.actors.station_values import INVITES, invites
+from stationcheck.suites.client.actors.view import expect
+
+_DEAD = ("cursor_expired", "cursor_integrity_invalid", "cursor_unrecognized")
+_REALM_READS = (Op.SCAN, Op.SNAPSHOT_HEAD, Op.SNAPSHOT_BY_REF, Op.FOLLOW_COMMITS)
+_INVITER_PATH = "/inviter"
+
+
+def _resumes(subscription: Subscription | None, frame: Frame) -> Expectation:
+    given(expect(subscription, "the client to subscribe again", "it did not"))
+    assert subscription
+    actual = "an older one" if subscription.after else "none"
+    expected = "the cursor of the last frame that it applied"
+    return expect(subscription.is_past(frame), expected, actual, frame, subscription.call)
+
+
+@scenario(judges=restarting("CS-2.2-1"), variants=RESTART_OR_NOT)
+async def saved_cursor(case: ClientCase, restart: bool) -> None:
+    """The next subscription goes on from the last frame."""
+    client = await case.synced()
+    frame = case.station.registers.publish(entry := station_entry(case, 1))
+    given((await client.after(frame)).shows(entry))
+    if restart:
+        await client.restart()
+    case.check("CS-2.2-1", _resumes(await client.next_subscription(), frame))
+
+
+@scenario(judges=["CS-2.2-1"], variants=for_each("trouble", ["cut_off", "dropped", "unavailable"]))
+async def reconnection(case: ClientCase, trouble: str) -> None:
+    """A connection that fails costs the client neither its cursor nor a frame."""
+    client, station = await case.synced(), case.station
+    kept = station.registers.publish(before := new_value(case))
+    given((await client.after(kept)).shows(before))
+    if trouble == "dropped":
+        station.feed.push({"kind": "dropped"}, once=True)
+    if trouble == "unavailable":
+        station.on(Op.SUBSCRIBE, refusing("temporarily_unavailable"))
+    later = station.registers.publish(after := new_value(case))
+    later.cut, since = trouble == "cut_off", len(station.feed.subscriptions)
+    await client.ask("sync")
+    await client.sync()
+    given(expect(station.feed.subscriptions[since:], "the client to subscribe again", "it did not"))
+    for subscription in station.feed.subscriptions[since:]:
+        case.require("CS-2.2-1", _resumes(subscription, kept))
+    case.check("CS-2.2-1", (await client.state(later)).shows(before, after))
+
+
+@scenario(
+    judges=lambda refusal: Demands(("CS-2.2-1", *["CS-12.3.1-1"] * (refusal in _DEAD))),
+    variants=for_each("refusal", [*_DEAD, RESYNC]),
+)
+async def dead_cursor(case: ClientCase, refusal: str) -> None:
+    """The client drops the cursor, and a new baseline brings what it missed, deletions too."""
+    client, station, registers = await case.synced(), case.station, case.station.registers
+    old = [new_value(case), new_value(case), station_entry(case, 1)]
+    await given_shown(case, client, *old)
+    station.feed.invalidate(refusal)
+    missed = [new_value(case, old[0].key), registers.by_laptop(old[1].key, None), new_value(case)]
+    missed.append(station_entry(case, 2, live=False))
+    registers.publish(*missed)
+
+    since = len(station.feed.subscriptions)
+    await client.sync()
+    given(expect(station.feed.subscriptions[since:], "the client to subscribe again", "it did not"))
+    await client.sync()
+    refused, *later = station.feed.subscriptions[since:]
+    stale = [s for s in later if s.place and s.place.track.refusal]
+    anew = next((s.call for s in later if s.after is None), None)
+    view = await client.state(refused.call, anew)
+    verdict = (
+        expect(
+            not stale,
+            "no cursor from before the refusal",
+            "one came again",
+            refused.call,
+            *(s.call for s in stale[:1]),
+        )
+        and expect(
+            anew or refused.after is None, "a subscription without after", "none", refused.call
+        )
+        and view.shows(*missed)
+    )
+    case.check("CS-2.2-1", verdict)
+    if refusal in _DEAD:
+        case.check("CS-12.3.1-1", verdict)
+
+
+@scenario(judges=["CS-12.3.1-1"])
+async def dead_amid_baseline(case: ClientCase) -> None:
+    """A key that only an abandoned baseline had is gone once the next is complete."""
+    client, station = await case.synced(), case.station
+    await given_shown(case, client, doomed := new_value(case), kept := new_value(case))
+    station.feed.invalidate()
+    await client.receive(
+        abandoned := station.feed.prepare().page(telling(doomed), [Channel.EVENTS])
+    )
+    station.feed.invalidate()
+    deleted = station.registers.store(station.registers.by_laptop(doomed.key, None))
+    await client.sync()
+    case.check("CS-12.3.1-1", (await client.state(abandoned)).shows(kept, deleted))
+
+
+@scenario(judges=["CS-12.3.1-2"], needs=["realms"], variants=for_each("refusal", _DEAD[:2]))
+async def commits_outlive_cursor(case: ClientCase, refusal: str) -> None:
+    """Verified Commits stay while the baseline is redone, and after it, though it has fewer."""
+    station, realm = case.station, case.station.realm()
+    client = await case.synced()
+    verified = (await given_followed(case, client, realm))[realm.main]
+    await given_followed(case, client, realm)
+    station.feed.invalidate(refusal)
+    realm.window_rows, track = 1, station.feed.prepare()
+    what = "the rows verified before"
+    midway = await client.after(track.page({}, [Channel.DEVICE_LISTS]))
+    case.require("CS-12.3.1-2", midway.holds(realm.main, verified, what))
+    for complete in await views_after(case, client, station.finish_baseline(track)):
+        case.check("CS-12.3.1-2", complete.holds(realm.main, verified, what))
+
+
+@scenario(judges=["CS-12.3.2-1"])
+async def stale_revision(case: ClientCase) -> None:
+    """After revision_stale the client goes on from the continuation, and skips nothing."""
+    client, station = await case.synced(), case.station
+    await given_shown(case, client, before := new_value(case))
+
+    async def lag(call: Call, _: Serve) -> Answer:
+        station.feed.note(call)
+        raise Refusal("revision_stale", continuation_cursor=call.query["after"])
+
+    lagging = station.on(lambda call: call.op is Op.SUBSCRIBE and "after" in call.query, lag, 2)
+    later = station.registers.publish(after := new_value(case))
+    await client.sync()
+    given(expect(lagging.calls, "a subscription with a cursor", "none"))
+    await client.sync()
+    refused = lagging.calls[0]
+    following = station.calls(Op.SUBSCRIBE, since=refused)
+    went_on = following and following[0].query.get("after") == refused.query["after"]
+    actual = "another cursor, or none" if following else "no further subscription"
+    case.require(
+        "CS-12.3.2-1", expect(went_on, "the continuation cursor", actual, refused, *following[:1])
+    )
+    anew = [call for call in following if "after" not in call.query]
+    case.require(
+        "CS-12.3.2-1", expect(not anew, "the cursor to be kept", "a new baseline", refused, *anew)
+    )
+    case.check("CS-12.3.2-1", (await client.state(refused, later)).shows(before, after))
+
+
+@scenario(judges=["CS-12.3-1"], needs=["realms"])
+async def order_of_recovery(case: ClientCase) -> None:
+    """Recovery starts with the baseline, and never turns to the inviter's Station for the log."""
+    station, realm = case.station, case.station.realm()
+    client = await case.synced()
+    await given_followed(case, client, realm)
+    hinting = invites(station.cast, realm.id, station.server.url + _INVITER_PATH)
+    await given_shown(case, client, station.registers.by_station(INVITES, hinting))
+    station.feed.invalidate()
+    newest, before = realm.main.post(12)[-1:], station.server.calls[-1]
+
+    for failing in (_REALM_READS, [Op.SCAN]):
+        outage = station.refuse(failing)
+        await client.sync()
+        outage.times = 0
+    await client.sync()
+    asked = station.calls([Op.SUBSCRIBE, *_REALM_READS], since=before)
+    refused = next((call for call in asked if call.op is Op.SUBSCRIBE and not call.accepted), None)
+    given(expect(refused, "a subscription with the old cursor", "none"))
+    first = station.calls([Op.SUBSCRIBE, *_REALM_READS], since=refused)[:1]
+    in_order = all(call.op is Op.SUBSCRIBE for call in first)
+    case.check(
+        "CS-12.3-1",
+        expect(in_order, "the baseline first", "a Realm read before it", refused, *first),
+    )
+    # An invite is a locator, so the bundle and describe may be asked for there.
+    strayed = station.calls(lambda call: f"{_INVITER_PATH}/_arkret/self/" in call.url)
+    case.check(
+        "CS-12.3-1", expect(not strayed, "no read from the inviter's Station", "one", *strayed[:1])
+    )
+    case.check(
+        "CS-12.3-1", (await client.state(refused)).holds(realm.main, newest, "the newest row")
+    )

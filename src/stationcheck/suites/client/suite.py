@@ -1,0 +1,51 @@
+"""The client suite, assembled for the engine."""
+
+from collections.abc import Callable
+from functools import partial
+
+from stationcheck.arkret.registry import Registry
+from stationcheck.engine.authoring.faults import declared_in
+from stationcheck.engine.authoring.scenario import Scenario
+from stationcheck.engine.authoring.suite import Feature, Program, Suite
+from stationcheck.engine.authoring.vectors import VectorReader, refuse
+from stationcheck.errors import FileError
+from stationcheck.spec.bundle import Spec
+from stationcheck.spec.clauses import load_clauses, load_wire_rules
+from stationcheck.suites.client import scenarios
+from stationcheck.suites.client.actors.target import open_client
+from stationcheck.suites.client.mutants import MUTANTS
+from stationcheck.suites.client.variations import VARIATIONS
+
+SCENARIOS = declared_in(scenarios, Scenario)
+FEATURES = {
+    "restart": Feature("state that outlives a kill"),
+    "contacts": Feature("keys derived from a namespace key, and their rotation"),
+    "new_namespace_key": Feature("making a namespace key of its own"),
+    "intents": Feature("the channel of pending intents"),
+    "deliveries": Feature("device messages, their handlers and ACKs"),
+    "welcomes": Feature("MLS Welcomes, and `lost`"),
+    "notifications": Feature("handlers for notifications"),
+    "realms": Feature("Realm streams, snapshots and current results"),
+    "roster": Feature("a Realm's members"),
+    "backfill": Feature("older history on demand"),
+    "resolve": Feature("looking up an Event's committed_event_ref"),
+    "submit": Feature("submitting an Event to a Realm"),
+}
+
+
+def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Suite:
+    registry, clauses = Registry(spec), load_clauses(spec) | load_wire_rules(spec)
+    return Suite(
+        name="client",
+        subject="client",
+        target_noun="client",
+        spec=spec,
+        clauses=clauses,
+        vectors=VectorReader("client", spec, SCENARIOS, clauses, on_fault=on_fault).read_all(),
+        features=FEATURES,
+        reach=Program(f"{__package__}.launcher", partial(open_client, spec, registry)),
+        strategies={},
+        mutants=MUTANTS,
+        variations=VARIATIONS,
+        smoke_case="saved_cursor[running]",
+    )

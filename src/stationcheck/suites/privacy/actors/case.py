@@ -1,0 +1,160 @@
+"""What a scenario is handed: new families and subjects, the hooks, the scanner and the recorder."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from random import Random
+
+from stationcheck.engine.adapters.calls import CheckedAdapter
+from stationcheck.engine.authoring.suite import Access
+from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
+from stationcheck.engine.verdicts.recorder import Expectation, Recorder
+from stationcheck.engine.verdicts.records import Observation
+from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.suites.privacy import adapter
+from stationcheck.suites.privacy.actors.monitors import NAME, Monitors
+from stationcheck.suites.privacy.actors.ownership import ensure_ours
+from stationcheck.suites.privacy.actors.people import Api, Family, Member, Subject, order
+from stationcheck.suites.privacy.actors.residue.canaries import Flock
+from stationcheck.suites.privacy.actors.residue.scan import Find, Scanner
+from stationcheck.suites.privacy.terms import ACCESS, CATEGORIES
+
+IN_DATABASE = (
+    *("profile", "facts", "device_bindings", "transcripts", "summaries", "stories", "memories"),
+    *("snapshots", "callbacks"),
+)
+TEXTS = (*IN_DATABASE, "exports", "recordings", "call_leases", "presence_keys")
+# More than one of each, so that a service which handles only the first is found out.
+EVERYTHING = dict.fromkeys((*TEXTS, "consents", "conversations"), 3) | {"profile": 1}
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the adapter reads from the database."""
+
+    values: JsonObject
+
+    def __getitem__(self, name: str) -> list[JsonObject]:
+        return list(self.values[name])
+
+    def expect(self, held: object, expected: str, name: str) -> Expectation:
+        shown = show_json(self.values[name])
+        return Expectation(bool(held), expected, f"{name} {shown}", (Observation(name, shown),))
+
+    def has(self, name: str, value: object) -> Expectation:
+        return self.expect(self.values[name] == value, f"{name} {show_json(value)}", name)
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """The ids that the cases of one run share."""
+
+    subjects: set[str] = field(default_factory=set)
+    completed_accesses: set[str] = field(default_factory=set)
+
+
+class PrivacyCase:
+    def __init__(
+        self,
+        access: Access,
+        checked: CheckedAdapter,
+        hooks: frozenset[str],
+        scanner: Scanner,
+        ledger: Ledger,
+        recorder: Recorder,
+        random: Random,
+    ) -> None:
+        """`hooks` are those that the adapter has, and the run does not leave out."""
+        self.hook, self.hooks, self.random = checked.call, hooks, random
+        self._scanner, self._made, self.read_logs = scanner, ledger.subjects, scanner.read_logs
+        self._strangers: dict[str, Member] = {}
+        self.check, self.require, self.watch = recorder.check, recorder.require, recorder.watch
+        self.not_applicable = recorder.not_applicable
+        self.flock = Flock()
+        monitors = Monitors(recorder, self.flock)
+        self.api = Api(
+            access.http, access.url, access.options.names, monitors, ledger.completed_accesses
+        )
+
+    async def family(self, in_tenant_of: Family | None = None) -> Family:
+        tenant = {"tenant_id": in_tenant_of.tenant_id} if in_tenant_of else {}
+        made = await self.hook(adapter.CREATE_FAMILY, **tenant)
+        owner, admin, editor, viewer = (
+            Member(self.api, made[role]["token"]) for role in ("owner", "admin", "editor", "viewer")
+        )
+        invalid = {
+            n: Member(self.api, m["token"]) for n, m in made.get("invalid_tokens", {}).items()
+        }
+        return Family(made["family_id"], made["tenant_id"], owner, admin, editor, viewer, invalid)
+
+    async def subject(
+        self, family: Family, namesake: Subject | None = None, /, **numbers: int
+    ) -> Subject:
+        """With a profile, and so many records of each other kind."""
+        numbers = dict.fromkeys(EVERYTHING, 0) | {"profile": 1} | numbers
+        canaries = {kind: [self.flock.new(kind) for _ in range(numbers[kind])] for kind in TEXTS}
+        named = namesake.canaries[0] if namesake else self.flock.new(NAME)
+        name = f"Elder {named.word} 奶奶"
+        made = await self.hook(
+            adapter.CREATE_SUBJECT,
+            family_id=family.id,
+            display_name=name,
+            consents=numbers["consents"],
+            conversations=numbers["conversations"],
+            texts={kind: [canary.text for canary in own] for kind, own in canaries.items()},
+        )
+        await self._ensure_ours(family, made, named.word)
+        counts = {category: numbers[category] for category in CATEGORIES} | made.get("counts", {})
+        every = [named, *(canary for own in canaries.values() for canary in own)]
+        return Subject(made["subject_id"], name, every, counts, made)
+
+    async def _ensure_ours(self, family: Family, made: JsonObject, word: str) -> None:
+        async def stranger() -> Member:
+            if family.tenant_id not in self._strangers:
+                self._strangers[family.tenant_id] = (await self.family(family)).owner
+            return self._strangers[family.tenant_id]
+
+        subject_id = made["subject_id"]
+        if subject_id in self._made:
+            raise Inconclusive("adapter call create_subject gave the same subject_id twice")
+        await ensure_ours(family.owner, stranger, subject_id, made["path"], word)
+        self._made.add(subject_id)
+
+    async def alone(self, **numbers: int) -> tuple[Member, Subject]:
+        """A new family's owner, and its one subject."""
+        family = await self.family()
+        return family.owner, await self.subject(family, **numbers)
+
+    async def given_categories_count(self, family: Family) -> None:
+        """A service that shows no sign of reading the member may know it by another name."""
+        owner, subject = family.owner, await self.subject(family)
+        if (await owner.post(order(ACCESS, subject, categories={"not": "a list"}))).ok:
+            result = await owner.given_completed(order(ACCESS, subject, categories=["stories"]))
+            if len(result.counts) > 1:
+                raise Blocked(
+                    "the service takes no notice of the categories in a request; "
+                    "say where they belong with --member categories=PATH",
+                    result.exchange,
+                )
+
+    async def inspect(self, subject: Subject, request_id: str) -> Facts:
+        return Facts(await self.hook(adapter.INSPECT, subject_id=subject.id, request_id=request_id))
+
+    async def scan(self) -> set[Find]:
+        return await self._scanner.scan(self.flock)
+
+    @asynccontextmanager
+    async def worker_paused(self) -> AsyncIterator[None]:
+        try:
+            await self.hook(adapter.SET_PAUSED, paused=True)
+            yield
+        finally:
+            await self.hook(adapter.SET_PAUSED, paused=False)
+
+    @asynccontextmanager
+    async def outage(self, subject: Subject) -> AsyncIterator[None]:
+        try:
+            await self.hook(adapter.SET_OUTAGE, subject_id=subject.id, failing=True)
+            yield
+        finally:
+            await self.hook(adapter.SET_OUTAGE, subject_id=subject.id, failing=False)

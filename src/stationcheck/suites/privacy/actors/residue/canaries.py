@@ -1,0 +1,55 @@
+"""Texts that occur nowhere but where a case has put them, and how to spot them in any bytes."""
+
+import base64
+import secrets
+import time
+from dataclasses import dataclass
+
+from stationcheck.engine.redaction.spellings import encoded_forms
+
+_PREFIX_LENGTH, _OWN_LENGTH = 9, 6
+OVERLAP = 6 * (_PREFIX_LENGTH + _OWN_LENGTH)  # the longest form, with each letter escaped
+
+
+def _letters(data: bytes, length: int) -> str:
+    return base64.b32encode(data).decode().lower()[:length]
+
+
+def _forms(word: str) -> set[bytes]:
+    """JSON writers leave ASCII letters alone as a rule, but may escape any."""
+    escaped = ("".join(f"\\u{ord(letter):04{x}}" for letter in word) for x in "xX")
+    spelt = (word.upper(), *escaped)
+    return {*encoded_forms(word.encode()), word.encode("utf-16-le"), *(s.encode() for s in spelt)}
+
+
+@dataclass(frozen=True)
+class Canary:
+    kind: str
+    word: str
+
+    @property
+    def text(self) -> str:
+        """Twice, so that neither a cut nor a line break in base64 can hide both."""
+        return f"{self.word} 金丝雀 {self.word}"
+
+
+class Flock:
+    """The canaries of one case. They share a prefix, so that most bytes take one quick look."""
+
+    def __init__(self) -> None:
+        self.made_at = time.monotonic()
+        self._prefix = _letters(secrets.token_bytes(_PREFIX_LENGTH), _PREFIX_LENGTH)
+        self._prefix_forms = _forms(self._prefix)
+        self._forms: dict[Canary, set[bytes]] = {}
+
+    def new(self, kind: str) -> Canary:
+        """Its number comes first, as a form in base64 leaves out the last letters."""
+        own = _letters(len(self._forms).to_bytes(2) + secrets.token_bytes(3), _OWN_LENGTH)
+        canary = Canary(kind, self._prefix + own)
+        self._forms[canary] = _forms(canary.word)
+        return canary
+
+    def found_in(self, data: bytes) -> set[Canary]:
+        if not any(form in data for form in self._prefix_forms):
+            return set()
+        return {canary for canary, forms in self._forms.items() if any(f in data for f in forms)}

@@ -1,0 +1,113 @@
+"""One search of every named store."""
+
+import asyncio
+import math
+import threading
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+
+from stationcheck.engine.tasks.waiting import deadline
+from stationcheck.engine.verdicts.endings import Inconclusive
+from stationcheck.suites.privacy.actors.residue.buckets import read_s3
+from stationcheck.suites.privacy.actors.residue.canaries import Canary, Flock
+from stationcheck.suites.privacy.actors.residue.contents import Contents, Reading, Unsearchable
+from stationcheck.suites.privacy.actors.residue.databases import read_postgresql, read_sqlite
+from stationcheck.suites.privacy.actors.residue.folders import read_folder
+from stationcheck.suites.privacy.actors.residue.layers import Unpacker
+from stationcheck.suites.privacy.actors.residue.redis_keys import read_redis
+from stationcheck.suites.privacy.store_urls import StoreUrl
+
+_READERS: dict[str, Callable[[StoreUrl, Reading], Contents]] = {
+    "sqlite": read_sqlite,
+    "postgresql": read_postgresql,
+    "redis": read_redis,
+    "s3": read_s3,
+    "folder": read_folder,
+    "logs": read_folder,
+}
+
+_Look = Callable[[str, str, bytes], None]
+"""Takes the name of a store, a place in it, and some of that place's bytes."""
+
+
+@dataclass(frozen=True)
+class Find:
+    canary: Canary
+    store: str
+    kind: str
+    place: str
+    """A table and column, a key or a file. Never what it holds."""
+
+    @property
+    def in_database(self) -> bool:
+        return self.kind in ("sqlite", "postgresql")
+
+    @property
+    def in_logs(self) -> bool:
+        return self.kind == "logs"
+
+    def __str__(self) -> str:
+        return f"{self.store}: {self.place}"
+
+
+@dataclass(frozen=True)
+class Scanner:
+    stores: Mapping[str, StoreUrl]
+    timeout: float
+    """Of each wait for a store. A whole scan takes as long as the stores are large."""
+
+    @property
+    def has_logs(self) -> bool:
+        return any(url.kind == "logs" for url in self.stores.values())
+
+    async def scan(self, flock: Flock) -> set[Find]:
+        """Raises Inconclusive unless it has read all of every store."""
+        finds = set[Find]()
+
+        def look(name: str, place: str, data: bytes) -> None:
+            kind = self.stores[name].kind
+            finds.update(Find(canary, name, kind, place) for canary in flock.found_in(data))
+
+        await self._read(self.stores, flock.made_at, look)
+        return finds
+
+    async def read_logs(self, words: Collection[str]) -> tuple[int, set[str]]:
+        """A number that changes when the logs grow, and those of the words that they hold."""
+        sizes, found = list[int](), set[str]()
+
+        def look(_name: str, _place: str, data: bytes) -> None:
+            sizes.append(len(data))
+            found.update(word for word in words if word.encode() in data)
+
+        names = [name for name, url in self.stores.items() if url.kind == "logs"]
+        await self._read(names, time.monotonic(), look)
+        return sum(sizes), found
+
+    async def _read(self, names: Iterable[str], since: float, look: _Look) -> None:
+        abandoned = threading.Event()
+
+        def while_wanted(name: str, place: str, data: bytes) -> None:
+            if abandoned.is_set():
+                raise Unsearchable("the search was abandoned")
+            look(name, place, data)
+
+        try:
+            async with deadline(math.inf):
+                for name in names:
+                    await asyncio.to_thread(self._read_store, name, since, while_wanted)
+        finally:
+            abandoned.set()
+
+    def _read_store(self, name: str, since: float, look: _Look) -> None:
+        url, unpacker = self.stores[name], Unpacker()
+        try:
+            with closing(_READERS[url.kind](url, Reading(self.timeout, since))) as contents:
+                for place, values in contents:
+                    unpacker.show(place, values, partial(look, name, place))
+        except Exception as error:
+            # Only its first line: a database's further ones may quote a row.
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            raise Inconclusive(f"the store {name} cannot be searched: {cause}") from None

@@ -1,0 +1,166 @@
+"""What only the database shows: the outbox, statuses, the audit trail and the tombstone."""
+
+import re
+
+from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
+from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.jsondata import show_json
+from stationcheck.suites.privacy import adapter
+from stationcheck.suites.privacy.actors.case import EVERYTHING, Facts, PrivacyCase
+from stationcheck.suites.privacy.actors.checks import deleted
+from stationcheck.suites.privacy.actors.markers import audited, later_work
+from stationcheck.suites.privacy.actors.monitors import NAME, REASON
+from stationcheck.suites.privacy.actors.people import order
+from stationcheck.suites.privacy.terms import ACCESS, DELETE, DONE
+
+_HELD_BY_THE_LIVING = ("valid_consents", "active_memories", "recallable_vectors")
+_SHA256 = re.compile(r"(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])", re.IGNORECASE)
+
+
+def _one_event(facts: Facts, kind: str) -> Expectation:
+    return facts.expect(facts.values["outbox"].count(kind) == 1, f"one {kind} event", "outbox")
+
+
+def _free_of_content(case: PrivacyCase, facts: Facts, name: str, *allowed: str) -> Expectation:
+    found = case.flock.found_in(show_json(facts[name]).encode())
+    kinds = sorted({canary.kind for canary in found} - {*allowed})
+    return Expectation(
+        not kinds, f"no personal content in the {name}", f"text of {', '.join(kinds)}"
+    )
+
+
+@scenario(judges=["PR-3-1"], needs=["worker", "inspect"])
+async def access_is_recorded(case: PrivacyCase) -> None:
+    """Before the worker sees it, an ACCESS is SUBMITTED, with a PENDING subtask and an event."""
+    owner, subject = await case.alone()
+    async with case.worker_paused():
+        request_id = (await owner.given_accepted(order(ACCESS, subject))).id
+        (reply,), facts = (
+            await owner.follow(request_id, until=bool),
+            await case.inspect(subject, request_id),
+        )
+    case.check("PR-3-1", reply.expect(reply.status == "SUBMITTED", "SUBMITTED", reply.status))
+    states = sorted({state for _, state in reply.subtasks})
+    case.check(
+        "PR-3-1",
+        reply.expect(states == ["PENDING"], "a PENDING subtask", ", ".join(states) or "none"),
+    )
+    case.check("PR-3-1", _one_event(facts, "privacy.access_requested"))
+
+
+@scenario(judges=["PR-2-14", "PR-3.1-2"], may_fail=["PR-2-13"], needs=["worker", "inspect"])
+async def deletion_is_recorded(case: PrivacyCase) -> None:
+    """Accepting a DELETE withdraws, disables and clears what is the subject's, and only that."""
+    family = await case.family()
+    subject, bystander = [await case.subject(family, **EVERYTHING) for _ in range(2)]
+    earlier = (await family.owner.given_completed(order(ACCESS, subject))).id
+    before, beside = [await case.inspect(each, earlier) for each in (subject, bystander)]
+    async with case.worker_paused():
+        request_id = (await family.owner.given_accepted(order(DELETE, subject))).id
+        facts, untouched = [await case.inspect(each, request_id) for each in (subject, bystander)]
+    case.check("PR-3.1-2", _one_event(facts, "privacy.delete_requested"))
+    case.check("PR-2-13", facts.has("subject_status", "deleting"))
+    for name in _HELD_BY_THE_LIVING:
+        given(before.expect(before.values[name], f"a seeded subject to have {name}", name))
+        case.check("PR-2-14", facts.has(name, 0))
+        kept = untouched.values[name] == beside.values[name]
+        case.check("PR-2-14", untouched.expect(kept, f"the bystander to keep its {name}", name))
+
+
+@scenario(judges=["PR-2-12"], needs=["calls", "inspect"])
+async def refusal_changes_nothing(case: PrivacyCase) -> None:
+    """A DELETE that a live call holds back withdraws, disables and clears nothing."""
+    owner, subject = await case.alone(**EVERYTHING)
+    earlier = (await owner.given_completed(order(ACCESS, subject))).id
+    await case.hook(adapter.SET_CALL, subject_id=subject.id, state="ACTIVE")
+    before = await case.inspect(subject, earlier)
+    reply = await owner.post(order(DELETE, subject))
+    case.require("PR-2-12", reply.refused("a DELETE during a call"))
+    await later_work(case, DELETE)
+    after = await case.inspect(subject, earlier)
+    for name in ("subject_status", *_HELD_BY_THE_LIVING):
+        case.check("PR-2-12", after.has(name, before.values[name]).after(reply.exchange))
+
+
+@scenario(judges=["PR-3-3"], needs=["inspect"])
+async def access_is_audited(case: PrivacyCase) -> None:
+    """A completed ACCESS leaves an audit record by the system, with no content in it."""
+    owner, subject = await case.alone(**EVERYTHING)
+    facts = await audited(case, subject, (await owner.given_completed(order(ACCESS, subject))).id)
+    by_system = any(record["by_system"] for record in facts["audit"])
+    case.check("PR-3-3", Expectation(by_system, "an audit record by the system", "none"))
+    case.check("PR-3-3", _free_of_content(case, facts, "audit", NAME))
+
+
+@scenario(judges=["PR-3.1-5", "PR-3.1-6", "PR-3.1-11"], needs=["inspect", "stores"])
+async def rows_after_deletion(case: PrivacyCase) -> None:
+    """Export tasks are EXPIRED and segments DELETED, with no object; the subject is deleted."""
+    owner, subject = await case.alone(**EVERYTHING)
+    facts = await case.inspect(subject, (await owner.given_completed(order(DELETE, subject))).id)
+    for clause, name, status in (
+        ("PR-3.1-5", "export_tasks", "EXPIRED"),
+        ("PR-3.1-6", "segments", "DELETED"),
+    ):
+        cleared = {(row["status"].upper(), row["has_object"]) for row in facts[name]} == {
+            (status, False)
+        }
+        case.check(clause, facts.expect(cleared, f"each {status}, with no object", name))
+    case.check("PR-3.1-11", facts.has("subject_status", "deleted"))
+
+
+def _index_is_cleared(facts: Facts) -> Expectation:
+    marked = {status.upper() for status in facts.values["index_statuses"]} == {"DELETED"}
+    return (
+        facts.has("recallable_vectors", 0)
+        and facts.has("provider_references", 0)
+        and facts.expect(marked, "each DELETED", "index_statuses")
+    )
+
+
+@scenario(judges=["PR-3.1-8"], needs=["inspect"])
+async def vectors_after_deletion(case: PrivacyCase) -> None:
+    """No vector of the subject can be recalled, its index is DELETED, and a bystander's is not."""
+    family = await case.family()
+    subject, bystander = [await case.subject(family, **EVERYTHING) for _ in range(2)]
+    request_id = (await family.owner.given_completed(order(DELETE, subject))).id
+    case.check("PR-3.1-8", _index_is_cleared(await case.inspect(subject, request_id)))
+    beside = await case.inspect(bystander, request_id)
+    kept = beside.values["recallable_vectors"]
+    case.check(
+        "PR-3.1-8", beside.expect(kept, "the bystander to keep its vectors", "recallable_vectors")
+    )
+
+
+@scenario(judges=["PR-3.1-8"], needs=["inspect", "provider"])
+async def references_after_deletion(case: PrivacyCase) -> None:
+    """pgvector clears the provider references too."""
+    owner, subject = await case.alone(**EVERYTHING)
+    await case.hook(adapter.ADD_REFERENCE, subject_id=subject.id)
+    request_id = (await owner.given_accepted(order(DELETE, subject))).id
+    last = (await owner.follow(request_id))[-1]
+    if last.subtask("pgvector") not in DONE:
+        case.not_applicable("PR-3.1-8", "The worker stops at the reference that it cannot delete.")
+        return
+    case.check("PR-3.1-8", _index_is_cleared(await case.inspect(subject, request_id)))
+
+
+@scenario(
+    judges=lambda outage: Demands(("PR-5-3",), frozenset(["inspect", *["outage"] * outage])),
+    variants=for_each("outage", {"at_once": False, "after_an_outage": True}),
+)
+async def tombstone(case: PrivacyCase, outage: bool) -> None:
+    """A deletion leaves a tombstone with a digest, and neither content nor the subject's id."""
+    owner, subject = await case.alone(**EVERYTHING)
+    reason = case.flock.new(REASON)
+    done = await deleted(case, owner, order(DELETE, subject, reason=reason.text), outage=outage)
+    facts = await case.inspect(subject, done.id)
+    case.require("PR-5-3", facts.expect(facts["tombstones"], "a tombstone", "tombstones"))
+    case.require("PR-5-3", _free_of_content(case, facts, "tombstones"))
+    for row in facts["tombstones"]:
+        case.check(
+            "PR-5-3", facts.expect(_SHA256.search(show_json(row)), "a SHA-256 digest", "tombstones")
+        )
+        named = any(subject.is_named_in(str(value)) for value in row.values())
+        case.check(
+            "PR-5-3", facts.expect(not named, "a digest in place of the subject's id", "tombstones")
+        )

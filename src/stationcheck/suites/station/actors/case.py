@@ -1,0 +1,201 @@
+"""What a scenario is handed: its devices, its keys, the hooks and the recorder."""
+
+import secrets
+from dataclasses import dataclass, replace
+from random import Random
+
+from stationcheck.arkret.protocol import handoff, ids
+from stationcheck.arkret.protocol.encoding import b64u, from_b64u
+from stationcheck.arkret.protocol.signing import SigningKey
+from stationcheck.arkret.registry import History, KeyRow, Verb
+from stationcheck.engine.tasks.waiting import together
+from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
+from stationcheck.engine.verdicts.recorder import Recorder
+from stationcheck.engine.verdicts.records import Observation
+from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.suites.station import adapter
+from stationcheck.suites.station.actors import keys
+from stationcheck.suites.station.actors.connection import Connection
+from stationcheck.suites.station.actors.devices import Account, Device, HpkeKey
+from stationcheck.suites.station.actors.mail import Letter
+from stationcheck.suites.station.actors.realms.ledger import Ledger
+from stationcheck.suites.station.actors.realms.streams import Realm
+from stationcheck.suites.station.actors.replies import Reply
+from stationcheck.suites.station.actors.sessions import Session
+from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.actors.wire import EnsureOffered, Wire
+
+
+@dataclass(frozen=True)
+class Collection:
+    keys: list[str]
+    evidence: Observation
+
+
+class StationCase:
+    def __init__(
+        self,
+        connection: Connection,
+        recorder: Recorder,
+        random: Random,
+        ensure_offered: EnsureOffered,
+    ) -> None:
+        self.connection = connection
+        self.registry = connection.link.registry
+        self.wire = Wire(connection.link, recorder, ensure_offered, Ledger(recorder, self.registry))
+        self.random = random
+        self.recorder = recorder
+        self.hook = connection.adapter.call
+        self.check = recorder.check
+        self.require = recorder.require
+
+    async def devices(self, *names: str) -> list[Device]:
+        """Devices of one new account."""
+        first = await self.connection.create_device(None)
+        account = _account(first)
+        provisioned = [first] + [await self.connection.create_device(account.id) for _ in names[1:]]
+        if len({device["device_id"] for device in provisioned}) < len(names):
+            raise Inconclusive("adapter call create_device gave the same device_id twice")
+        return [self._device(n, account, d) for n, d in zip(names, provisioned, strict=True)]
+
+    async def device(self, name: str = "phone") -> Device:
+        return (await self.devices(name))[0]
+
+    async def another_device(self, account: Account, name: str) -> Device:
+        return self._device(name, account, await self.connection.create_device(account.id))
+
+    def invented_device(self) -> Device:
+        """Of an account that nobody made. It takes no adapter, and has no session that works."""
+        did = ids.webvh_did(secrets.token_bytes(32), "nobody.example.net")
+        station_id = self.connection.description["service_id"]
+        account_id = {"principal_id": ids.core_id(did), "station_id": station_id}
+        account = Account(account_id, ids.content_id("realm", secrets.token_bytes(32)))
+        device_id = ids.uuid7_id("device", self.wire.link.now_ms(), secrets.token_bytes(10))
+        made = {
+            "verification_method": f"{did}#{device_id}",
+            "signing_key": b64u(secrets.token_bytes(32)),
+            "session": {"scheme": "Bearer", "token": secrets.token_urlsafe(32)},
+        }
+        return self._device("a nobody", account, made)
+
+    def fresh_key(self, row: KeyRow) -> str:
+        return keys.fresh_key(row, self.random)
+
+    def ordinary_key(self) -> str:
+        return self.fresh_key(keys.given_ordinary_row(self.registry.rows))
+
+    async def given_working(self, device: Device, *then: Verb) -> None:
+        """Creates a spare key, and writes on. What goes wrong even there is not the case's news,
+        and a refusal proves something only if the same kind of request can succeed.
+        """
+        state = State(self.ordinary_key())
+        for verb in (Verb.PUT, *then):
+            state = await device.given_written(verb, state)
+
+    async def agent(self, controller: Account, name: str = "the Agent") -> Device:
+        made = await self.hook(adapter.CREATE_AGENT, controller_account_id=controller.id)
+        return self._device(name, _account(made), made)
+
+    async def rekeyed(self, agent: Device) -> Device:
+        made = await self.hook(adapter.REPLACE_AGENT_KEY, account_id=agent.account.id)
+        return self._device(f"{agent.name} under its new key", agent.account, made)
+
+    async def peer_session(self) -> Session:
+        return _session((await self.hook(adapter.CREATE_PEER))["session"])
+
+    async def revoke(self, device: Device) -> None:
+        await self.hook(adapter.REVOKE_DEVICE, account_id=device.account.id, device_id=device.id)
+
+    async def people(self, *names: str) -> list[Device]:
+        """One device each, of as many new accounts."""
+        made = await together(self.connection.create_device(None) for _ in names)
+        return [self._device(n, _account(d), d) for n, d in zip(names, made, strict=True)]
+
+    async def realm(self, *members: Device, history: History = History.ALL) -> Realm:
+        made = await self.hook(
+            adapter.CREATE_REALM,
+            member_account_ids=[member.account.id for member in members],
+            history_access=history.value,
+        )
+        self.wire.ledger.keys |= {vm: _key_bytes(key) for vm, key in made["station_keys"].items()}
+        ref = ids.stream_ref(made["realm_id"])
+        return Realm("the Realm stream", ref, members[0], self.connection.adapter)
+
+    async def twin(self, device: Device) -> Device:
+        """The same principal at a second Station, whose answers are set-up and never judged."""
+        made = await self.hook(
+            adapter.CREATE_TWIN, account_id=device.account.id, device_id=device.id
+        )
+        link, url, deaf = self.wire.link, made["url"].rstrip("/"), Recorder.deaf()
+        there = replace(link, url=link.url + url if made["url"].startswith("/") else url)
+        if made["device"]["account_id"]["station_id"] == device.account.id["station_id"]:
+            raise Inconclusive("adapter call create_twin gave an account of this very Station")
+        wire = Wire(there, deaf, _take_as_it_comes, Ledger(deaf, self.registry))
+        return replace(
+            self._device("its twin", _account(made["device"]), made["device"]), wire=wire
+        )
+
+    async def welcome(self, recipient: Device) -> Letter | None:
+        """None if the recipient's queue had no room."""
+        endpoint = {"verification_method": recipient.verification_method}
+        made = await self.hook(adapter.DELIVER_WELCOME, account_id=recipient.account.id, **endpoint)
+        return Letter(recipient, "mls_welcome", made["welcome"]) if made["welcome"] else None
+
+    async def given_welcome(self, recipient: Device) -> Letter:
+        welcome = await self.welcome(recipient)
+        if welcome is None:
+            raise Blocked("the Station refused a Welcome for a queue that has room")
+        return welcome
+
+    async def collect(self, account: Account, *, after_ms: int) -> Collection:
+        result = await self.hook(adapter.COLLECT, account_id=account.id, after_ms=after_ms)
+        collected = result["collected_keys"]
+        name = f"keys that the gc hook collected after {after_ms} ms"
+        return Collection(collected, Observation(name, show_json(collected)))
+
+    async def after_clock_jump(self, ms: int, device: Device) -> Device:
+        """Moves the Station's clock, and gives the device back with a session of the new time."""
+        await self.connection.advance_clock(ms)
+        renewed = await self.hook(
+            adapter.RENEW_SESSION, account_id=device.account.id, device_id=device.id
+        )
+        return replace(device, session=_session(renewed["session"]))
+
+    def _device(self, name: str, account: Account, made: JsonObject) -> Device:
+        hpke_key = None
+        if "hpke_private_key" in made:
+            private = _key_bytes(made["hpke_private_key"])
+            usual_digest = handoff.key_digest(handoff.public_key(private))
+            hpke_key = HpkeKey(private, made.get("hpke_key_digest", usual_digest))
+        return Device(
+            name,
+            account,
+            made["verification_method"],
+            SigningKey(_key_bytes(made["signing_key"])),
+            _session(made["session"]),
+            self.wire,
+            Random(self.random.random()),
+            made.get("device_id"),
+            hpke_key,
+        )
+
+
+def _account(made: JsonObject) -> Account:
+    return Account(made["account_id"], made["control_realm_id"])
+
+
+async def _take_as_it_comes(_: Reply) -> None:
+    pass
+
+
+def _session(given: JsonObject) -> Session:
+    if given["scheme"] == "DPoP":
+        return Session(given["grant"], SigningKey(_key_bytes(given["proof_key"])))
+    return Session(given["token"], None)
+
+
+def _key_bytes(text: str) -> bytes:
+    try:
+        return from_b64u(text)
+    except ValueError:
+        raise Inconclusive("the adapter gave a key that is not canonical base64url") from None

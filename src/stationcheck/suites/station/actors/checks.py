@@ -1,0 +1,113 @@
+"""Turns of the story that several scenarios share."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import TypeVar
+
+from stationcheck.arkret.protocol.encoding import HOUR_MS, from_timestamp
+from stationcheck.arkret.registry import KeyRow, Verb
+from stationcheck.engine.http.racing import StartingGate
+from stationcheck.engine.tasks.waiting import in_turns, seconds_left, together
+from stationcheck.engine.verdicts.endings import Blocked
+from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.records import Evidence
+from stationcheck.jsondata import show_json
+from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.devices import Device, Write
+from stationcheck.suites.station.actors.link import Request
+from stationcheck.suites.station.actors.replies import Reply
+from stationcheck.suites.station.actors.sessions import Credentials
+from stationcheck.suites.station.actors.stream_monitors import MAX_ITEMS
+from stationcheck.suites.station.actors.values import State
+
+TWO_PAGES = MAX_ITEMS + 5
+
+T = TypeVar("T")
+
+NEVER_COLLECTS = "the Station keeps its tombstones, as it may"
+
+
+async def many_keys(case: StationCase, device: Device, row: KeyRow, count: int) -> list[State]:
+    creations = (device.given_accepted(Verb.PUT, State(case.fresh_key(row))) for _ in range(count))
+    return await in_turns(creations, at_once=32)
+
+
+def past_retention(case: StationCase) -> int:
+    """Well past, since the retention is a minimum and a collector may be slower."""
+    return 2 * case.connection.limit("tombstone_retention_ms")
+
+
+def require_all(case: StationCase, clauses: Sequence[str], expectation: Expectation) -> None:
+    for clause in clauses:
+        case.check(clause, expectation)
+    case.require(clauses[0], expectation)
+
+
+async def intrude(case: StationCase, request: Request, credentials: Credentials) -> Reply:
+    return await case.wire.call(Reply, request, credentials, by_holder=False)
+
+
+def keeps_secret(reply: Reply, state: State) -> Expectation:
+    body = reply.exchange.response_body + show_json(reply.response.json)
+    leaked = state.content["ciphertext"] in body
+    return reply.expect(not leaked, "nothing of the holder's value", "the holder's ciphertext")
+
+
+async def still_shows(reader: Device, state: State, after: Reply) -> Expectation:
+    return (await reader.read(state.key)).shows(state).after(after.exchange)
+
+
+async def refused_without_effect(reply: Reply, reader: Device, state: State) -> Expectation:
+    return reply.refused() and await still_shows(reader, state, reply)
+
+
+async def stored_or_refused(
+    device: Device, write: Write, reply: Reply, before: State
+) -> Expectation:
+    """For a write that the Station is free to refuse: all of it takes effect, or nothing."""
+    state = write.outcome if reply.ok else before
+    return reply.accepted_or_refused() and await still_shows(device, state, reply)
+
+
+async def collect_tombstone(case: StationCase, device: Device, tombstone: State) -> None:
+    """Runs the collector, after which the key must still be at its revision (AD-5.1-5)."""
+    collection = await case.collect(device.account, after_ms=past_retention(case))
+    if tombstone.key not in collection.keys:
+        case.recorder.not_applicable("AD-5.1-5", NEVER_COLLECTS)
+    reading = await device.read(tombstone.key)
+    case.require("AD-5.1-5", reading.shows(tombstone).after(collection.evidence))
+
+
+def almost(retention_ms: int) -> int:
+    """Real time passes too, so stay clear of the boundary by an hour or by half."""
+    return max(retention_ms - HOUR_MS, retention_ms // 2)
+
+
+async def release(racers: Sequence[tuple[Device, Write | Request]]) -> list[Reply]:
+    races = racers[0][0].wire.races
+    races.append(gate := StartingGate.after(races, len(racers)))
+    return await together(device.send(what, gate) for device, what in racers)
+
+
+def free_of(traces: Iterable[str], value: object, where: str, *evidence: Evidence) -> Expectation:
+    text = show_json(value)
+    found = next((trace for trace in traces if trace in text), None)
+    return Expectation(not found, f"no trace of it in {where}", f"{found} there", evidence)
+
+
+async def short_lived(attempt: Callable[[int], Awaitable[T | None]]) -> T:
+    """Tries ever longer lifetimes, until one outlasts the way to the Station."""
+    lifetime_ms = 700
+    while (made := await attempt(lifetime_ms)) is None:
+        if 2 * lifetime_ms > min(seconds_left() * 1000, HOUR_MS):
+            raise Blocked(
+                "the Station refuses whatever would expire before the deadline. "
+                "If it is slow, or demands a longer lifetime, raise --timeout"
+            )
+        lifetime_ms *= 2
+    return made
+
+
+async def until_past(case: StationCase, moment: str) -> None:
+    """A public way to let something expire, where a clock hook would be a private one."""
+    await asyncio.sleep((from_timestamp(moment) + 50 - case.wire.link.now_ms()) / 1000)

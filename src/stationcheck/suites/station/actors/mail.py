@@ -1,0 +1,155 @@
+"""Device messages, Welcomes, and the queue that holds both."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u, timestamp
+from stationcheck.arkret.protocol.ids import uuid7_id
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.verdicts.endings import Inconclusive
+from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.records import Exchange
+from stationcheck.jsondata import JsonObject, elements, members
+from stationcheck.suites.station.actors.devices import Device, ensure_lawful
+from stationcheck.suites.station.actors.frames import delivery_id
+from stationcheck.suites.station.actors.link import Request
+from stationcheck.suites.station.actors.replies import Reply
+
+KIND = "ak.mls.application"
+
+_MOST_QUEUE_BYTES = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class Letter:
+    """Something on its way to one endpoint."""
+
+    recipient: Device
+    kind: str
+    """Its delivery_kind."""
+    value: JsonObject
+    """A message as its sender wrote it, or a Welcome."""
+
+    @property
+    def id(self) -> str:
+        return delivery_id({self.kind: self.value})
+
+
+def letter(recipient: Device, lifetime_ms: int = HOUR_MS, size: int = 24) -> Letter:
+    now = recipient.wire.link.now_ms()
+    message = {
+        # Not from the seed: a Station may remember message ids beyond one account.
+        "device_message_id": uuid7_id("device_message", now, secrets.token_bytes(10)),
+        "kind": KIND,
+        "expires_at": timestamp(now + lifetime_ms),
+        "content": {
+            "ciphertext": b64u(recipient.random.randbytes(size)),
+            "n": [1, None, {"é": ""}],
+        },
+    }
+    return Letter(recipient, "device_message", message)
+
+
+def batch(*letters: Letter) -> Request:
+    """One request with an Idempotency-Key of its own, so that it can be repeated as it is."""
+    messages: JsonObject = {}
+    for each in letters:
+        principal = each.recipient.account.id["principal_id"]
+        messages.setdefault(principal, {})[each.recipient.id] = each.value
+    schema = letters[0].recipient.wire.link.registry.operations[Op.SEND_MESSAGES].request
+    ensure_lawful(schema, {"messages": messages})
+    body = encode({"messages": messages})
+    return Request(Op.SEND_MESSAGES, body=body, idempotency_key=secrets.token_hex(16))
+
+
+async def given_sent(sender: Device, recipient: Device, count: int = 1) -> list[Letter]:
+    """In turn, so that their order in the queue is known."""
+    letters = [letter(recipient) for _ in range(count)]
+    for each in letters:
+        reply = await sender.send(batch(each))
+        given(reply.accepted())
+        unknown = members(reply.body.get("unknown_devices"))
+        given(reply.expect(not any(unknown.values()), "a known recipient", "unknown_devices"))
+    return letters
+
+
+async def acknowledge(device: Device, token: str) -> Reply:
+    return await device.send(Request(Op.ACK, body=encode({"ack_token": token})))
+
+
+@dataclass(frozen=True)
+class Mailbox:
+    """What a device was shown of its queue."""
+
+    deliveries: Sequence[JsonObject]
+    ack_token: object
+    next_cursor: object
+    evidence: tuple[Exchange, ...]
+
+    @property
+    def ours(self) -> list[JsonObject]:
+        """Without the Station's update hints, which share the queue."""
+        return [
+            d for d in self.deliveries if members(d.get("device_message")).get("kind", KIND) == KIND
+        ]
+
+    @property
+    def ids(self) -> list[str]:
+        return [delivery_id(delivery) for delivery in self.ours]
+
+    @property
+    def token(self) -> str:
+        return self._text("ack_token", self.ack_token)
+
+    @property
+    def cursor(self) -> str:
+        return self._text("next_cursor", self.next_cursor)
+
+    def holds(self, letters: Iterable[Letter], *, in_order: bool = True) -> Expectation:
+        wanted, found = [each.id for each in letters], self.ids
+        held = found == wanted if in_order else sorted(found) == sorted(wanted)
+        missing, extra = len(set(wanted) - set(found)), len(set(found) - set(wanted))
+        faults = [f"{missing} missing"] * bool(missing) + [f"{extra} that should not be"] * bool(
+            extra
+        )
+        actual = f"{len(found)}: {', '.join(faults) or 'repeated or out of order'}"
+        expected = f"{len(wanted)} of our deliveries queued"
+        return Expectation(held, expected, actual, self.evidence, offending="/deliveries")
+
+    def _text(self, name: str, value: object) -> str:
+        given(Expectation(isinstance(value, str), name, "none", self.evidence))
+        return str(value)
+
+
+async def list_page(device: Device, **query: object) -> tuple[Reply, Mailbox]:
+    reply = await device.send(Request(Op.LIST_DELIVERIES, query=query))
+    deliveries = [members(each) for each in elements(reply.body.get("deliveries"))]
+    token, cursor = reply.body.get("ack_token"), reply.body.get("next_cursor")
+    return reply, Mailbox(deliveries, token, cursor, (reply.exchange,))
+
+
+async def mailbox(device: Device, **query: object) -> Mailbox:
+    """The whole queue by list, page after page."""
+    deliveries: list[JsonObject] = []
+    token, size = None, 0
+    while size < _MOST_QUEUE_BYTES:
+        reply, page = await list_page(device, **query)
+        given(reply.accepted())
+        given(reply.expect("deliveries" in reply.body, "deliveries", f"{reply.summary} without"))
+        deliveries += page.deliveries
+        token, size = page.ack_token if page.deliveries else token, size + reply.size
+        if reply.body.get("has_more") is not True:
+            return Mailbox(deliveries, token, page.next_cursor, page.evidence)
+        query["after"] = page.cursor
+    raise Inconclusive("the list of deliveries never ends", *page.evidence)
+
+
+async def given_queued(
+    sender: Device, recipient: Device, count: int
+) -> tuple[list[Letter], Mailbox]:
+    letters = await given_sent(sender, recipient, count)
+    listed = await mailbox(recipient)
+    given(listed.holds(letters))
+    return letters, listed

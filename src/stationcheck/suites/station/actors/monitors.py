@@ -1,0 +1,92 @@
+"""Rules that every exchange of every case must keep. They can fail a clause but never pass one."""
+
+from typing import Any
+
+from stationcheck.arkret.registry import OPERATION_HEADER, Op, Registry
+from stationcheck.engine.verdicts.recorder import Recorder
+from stationcheck.jsondata import JsonObject, elements
+from stationcheck.spec.schemas import Schema
+from stationcheck.suites.station.actors.replies import Reply
+
+_PROBLEM_JSON = "application/problem+json"
+
+
+def watch(recorder: Recorder, registry: Registry, reply: Reply, *, by_holder: bool) -> None:
+    if reply.ok:
+        _success(recorder, registry, reply)
+    else:
+        _problem(recorder, registry, reply)
+    # To anyone else a Station may hide a key behind a bare refusal.
+    if by_holder and reply.is_refusal:
+        if reply.code == "cas_conflict":
+            _details(recorder, registry, reply, "AD-5.2-1")
+        elif reply.code == "not_found" and reply.op is Op.GET:
+            _details(recorder, registry, reply, "AD-5.2-2")
+
+
+def _success(recorder: Recorder, registry: Registry, reply: Reply) -> None:
+    if schema := registry.operations[reply.op].response:
+        watch_schema(recorder, "WIRE-REPLY-SCHEMA", reply, schema, reply.response.json)
+    watch_echo(recorder, reply)
+    if reply.op is Op.LIST_DELIVERIES:
+        watch_queue_page(recorder, registry, reply, reply.body)
+
+
+def watch_echo(recorder: Recorder, reply: Reply) -> None:
+    echoed = reply.exchange.header(OPERATION_HEADER)
+    expected = f"the request's {OPERATION_HEADER} header in the reply"
+    recorder.watch(
+        "WIRE-OPERATION-ECHO", reply.expect(echoed == reply.op, expected, echoed or "none")
+    )
+
+
+def _problem(recorder: Recorder, registry: Registry, reply: Reply) -> None:
+    media_type = reply.media_type
+    # Where the details stand is open, so no Problem schema gets to decide it.
+    problem = reply.body
+    if "details" in problem:
+        problem = {name: value for name, value in problem.items() if name != "details"}
+    watch_schema(recorder, "WIRE-PROBLEM", reply, registry.problem, problem)
+    stated = problem.get("status", reply.status)
+    for expectation in (
+        reply.expect(media_type == _PROBLEM_JSON, f"Content-Type {_PROBLEM_JSON}", media_type),
+        reply.expect(stated == reply.status, "the HTTP status as status", f"status {stated}"),
+    ):
+        recorder.watch("WIRE-PROBLEM", expectation, binding=registry.problem.supplied)
+
+
+def _details(recorder: Recorder, registry: Registry, reply: Reply, clause: str) -> None:
+    closed = reply.has_closed_details()
+    recorder.watch(clause, closed)
+    if closed:
+        watch_schema(recorder, "WIRE-REPLY-SCHEMA", reply, registry.conflict_details, reply.details)
+
+
+def watch_schema(
+    recorder: Recorder, rule: str, reply: Reply, schema: Schema, value: object
+) -> None:
+    if violation := schema.violation(value):
+        fault = reply.response.json_fault
+        actual = f"a body that is not JSON: {fault}" if fault else str(violation)
+        at = (value, violation.path)
+        expectation = reply.expect(False, f"JSON valid under {schema.reference}", actual, at)
+        recorder.watch(rule, expectation, binding=schema.supplied)
+
+
+def watch_queue_page(
+    recorder: Recorder, registry: Registry, reply: Reply, page: JsonObject
+) -> None:
+    watch_shapes(recorder, registry, "CS-10-1", reply, "delivery", elements(page.get("deliveries")))
+    # Nothing that the runner does, on its new accounts, could make a real gap.
+    recorder.watch("CS-10.1-20", reply.expect(page.get("lost") is not True, "no loss", "lost true"))
+
+
+def watch_shapes(
+    recorder: Recorder, registry: Registry, clause: str, reply: Reply, shape: str, rows: list[Any]
+) -> None:
+    for row in rows:
+        if violation := registry.clause_shape(shape).violation(row):
+            expected = f"a well-formed {shape.replace('_', ' ')}"
+            recorder.watch(
+                clause, reply.expect(False, expected, str(violation), (row, violation.path))
+            )

@@ -1,0 +1,50 @@
+"""What the two long polls share: how they wait, and how they are refused."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.http.responses import OpenResponse
+from stationcheck.engine.tasks.waiting import deadline, seconds_left
+from stationcheck.engine.verdicts.endings import Blocked
+from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.suites.station.actors.replies import Reply
+from stationcheck.suites.station.actors.wire import Wire
+
+Done = Callable[[], bool]
+
+# How long a poll gets to bring news by itself before each marker is written.
+PATIENCE_SECONDS = (0.2, 0.5, 1.5)
+EMPTY_ROUND_PAUSE_SECONDS = 0.02
+GAP = ("resync_required", "stream_resync_required", "stream_dropped")
+
+_LONG_POLL_SECONDS = 30
+
+
+def time_for_long_poll() -> AbstractAsyncContextManager[None]:
+    """For a reader to whom no marker is sure to come. Only the Station, by ending a round, can
+    say that it has nothing for that reader, and it may hold the poll first.
+    """
+    return deadline(seconds_left() + _LONG_POLL_SECONDS)
+
+
+class Refused(Blocked):
+    """The Station would not serve, or go on serving, a subscription."""
+
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply
+        self.cause = str(reply.body.get("kind")) if reply.ok else reply.code
+        """The error code, or the kind of the terminal frame."""
+        self.summary = f"a frame of kind {self.cause}" if reply.ok else reply.summary
+        super().__init__(f"the subscription ended in {self.summary}", reply.exchange)
+
+    def instead_of(self, expected: str) -> Expectation:
+        """A refusal for the session or for quota blames no clause."""
+        self.reply.ensure_served()
+        return self.reply.expect(False, expected, self.summary)
+
+
+async def refusal_of(wire: Wire, op: Op, answer: OpenResponse) -> Refused:
+    reply = Reply(op, None, await answer.whole(), wire.values)
+    await wire.take(reply, by_holder=False)
+    return Refused(reply)

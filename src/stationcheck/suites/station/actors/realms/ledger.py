@@ -1,0 +1,143 @@
+"""Verifies every committed row that a case sees, on any surface. It never passes a clause."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from stationcheck.arkret.protocol.canonical import NotCanonical
+from stationcheck.arkret.protocol.events import ACCOUNT_DATA_SET, DRAFT_PROPOSE, identify
+from stationcheck.arkret.protocol.signed_objects import COMMIT, Form
+from stationcheck.arkret.registry import Op, Registry
+from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
+from stationcheck.engine.verdicts.recorder import Expectation, Recorder
+from stationcheck.jsondata import JsonObject, members
+from stationcheck.suites.station.actors.monitors import watch_shapes
+from stationcheck.suites.station.actors.realms.rows import Row, ascending, rows_in
+from stationcheck.suites.station.actors.replies import Reply
+
+_ENVELOPE = {
+    *("event_id", "kind", "realm_id", "scope_ref", "actor_id", "created_at", "payload"),
+    *("producer_proof", "executed_by", "authorization_ref", "applet_id", "external_ref"),
+    "semantic_refs",
+}
+_PREDECESSOR_WORDS = ("prev", "predecessor", "parent")
+_PRIVATE_KINDS = (ACCOUNT_DATA_SET, DRAFT_PROPOSE)
+
+
+@dataclass
+class Ledger:
+    recorder: Recorder
+    registry: Registry
+    keys: dict[str, bytes] = field(default_factory=dict)
+    """The Station's, from the adapter. Until it has made a Realm, no signature is checked."""
+    _seen: dict[tuple[str, int], Row] = field(default_factory=dict)
+
+    def enter(self, reply: Reply, values: list[Any], *, either_way: bool = False) -> list[Row]:
+        """`either_way` is for a backward scan, whose rows may descend."""
+        placing = "CS-4-3" if reply.op is Op.SUBSCRIBE else "CS-5.1-4"
+        watch_shapes(self.recorder, self.registry, placing, reply, "committed_row", values)
+        placed = rows_in(reply, values)
+        if len(placed) < len(values):
+            raise Blocked("a row does not say where in which stream it lies", reply.exchange)
+        rows = [row for row in placed if self._is_shared(row)]
+        by_stream: dict[str, list[Row]] = {}
+        for row in rows:
+            by_stream.setdefault(row.stream, []).append(row)
+            self._verify(row)
+        for own in by_stream.values():
+            if not (either_way and ascending(own[::-1])):
+                self.recorder.watch("CS-6-1", ascending(own))
+        return rows
+
+    def results(self, reply: Reply, results: list[Any]) -> None:
+        """Typed current results."""
+        watch_shapes(self.recorder, self.registry, "CS-5.1-1", reply, "current_result", results)
+
+    def signed(self, form: Form, value: JsonObject, reply: Reply) -> Expectation:
+        """Also watches its id, if that is the digest of its content."""
+        expected, method = "an object that the Station has signed", form.signer(value)
+        if method.startswith("did:") and method not in self.keys:
+            reason = f"the adapter's station_keys lack {method}, so a signature cannot be checked"
+            raise Inconclusive(reason, reply.exchange)
+        try:
+            fault = form.fault(value, self.keys.get(method, b""))
+            due = form.id_of(value) if form.id_member else None
+        except NotCanonical as error:
+            return reply.expect(
+                False, expected, f"one with no canonical form: {error}", (value, ())
+            )
+        if due and due != (named := value.get(form.id_member)):
+            what, at = (
+                f"a {form.id_member} that is its content's digest",
+                (value, (form.id_member,)),
+            )
+            self.recorder.watch("WIRE-CONTENT-ID", reply.expect(False, what, str(named), at))
+        return reply.expect(not fault, expected, fault or "", (value, (form.signature_member,)))
+
+    def _is_shared(self, row: Row) -> bool:
+        event = members(row.value.get("event"))
+        private = event.get("kind") in _PRIVATE_KINDS or "ciphertext_b64" in event
+        what = event.get("kind", "a Welcome")
+        expected = "no account-private state or delivery under a Commit"
+        self.recorder.watch("CS-3-1", row.expect(not private, expected, str(what), "event"))
+        return not private
+
+    def _verify(self, row: Row) -> None:
+        earlier = self._seen.setdefault((row.stream, row.position), row)
+        if earlier is not row and earlier.value == row.value:
+            return
+        alone = row.expect(earlier.id == row.id, "one Commit at a position", "a second", "commit")
+        self.recorder.watch("CS-6-2", alone.after(earlier.reply.exchange))
+        for link in self._links(row):
+            self.recorder.watch("CS-6-2", link)
+        if self.keys:
+            self.recorder.watch("CS-5.1-4", self.signed(COMMIT, row.commit, row.reply))
+        realms = (row.commit.get("realm_id"), members(row.commit.get("stream_ref")).get("realm_id"))
+        expected = "a Commit in its stream's Realm"
+        at_home = row.expect(realms[0] == realms[1], expected, str(realms[0]), "commit", "realm_id")
+        self.recorder.watch("CS-5.1-4", at_home)
+        if row.event:
+            self._verify_event(row, row.event)
+
+    def _links(self, row: Row) -> Iterable[Expectation]:
+        below = self._seen.get((row.stream, row.position - 1))
+        if row.position == 0:
+            yield _follows(row, None)
+        elif below:
+            yield _follows(row, below)
+        if above := self._seen.get((row.stream, row.position + 1)):
+            yield _follows(above, row)
+
+    def _verify_event(self, row: Row, event: JsonObject) -> None:
+        for name in sorted(row.value.keys() - {"commit", "event", "event_disclosure"}):
+            extra = row.expect(False, "a row of commit and event alone", name, name)
+            self.recorder.watch("CS-5.1-4", extra)
+        foreign = sorted(event.keys() - _ENVELOPE)
+        for name in foreign:
+            chains = any(word in name for word in _PREDECESSOR_WORDS)
+            expected = "an Event with no predecessor" if chains else "an Event with no added member"
+            added = row.expect(False, expected, name, "event", name)
+            self.recorder.watch("CS-6-2" if chains else "CS-5.1-4", added)
+        if not foreign:
+            self.recorder.watch("CS-5.1-4", _is_named_event(row, event))
+
+
+def _follows(row: Row, below: Row | None) -> Expectation:
+    named = row.commit.get("previous_commit_ref")
+    expected = "the stream's preceding Commit" if below else "no predecessor at position 0"
+    actual = f"{named} at position {row.position}"
+    link = row.expect(
+        named == (below and below.id), expected, actual, "commit", "previous_commit_ref"
+    )
+    return link.after(below.reply.exchange) if below and below.reply is not row.reply else link
+
+
+def _is_named_event(row: Row, event: JsonObject) -> Expectation:
+    expected = "the Event that event_ref names"
+    if event.get("event_id") != row.event_id:
+        return row.expect(False, expected, str(event.get("event_id")), "event", "event_id")
+    try:
+        intact = identify(event)[0] == row.event_id
+    except NotCanonical:
+        intact = False
+    return row.expect(intact, expected, "its id on other content", "event")

@@ -1,0 +1,116 @@
+"""Committed rows, read without trusting their shape, and what can be expected of a run of them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from stationcheck.engine.verdicts.recorder import Expectation, first_broken
+from stationcheck.jsondata import JsonObject, JsonPath, members, show_json
+from stationcheck.suites.station.actors.replies import Reply, is_revision
+
+
+def key_of(holder: Any, member: str = "stream_ref") -> str:
+    """The stream that an object names. Keys sort as Client Sync §4 sorts streams."""
+    return show_json(members(holder).get(member))
+
+
+@dataclass(frozen=True)
+class Row:
+    value: JsonObject
+    reply: Reply
+
+    @property
+    def commit(self) -> JsonObject:
+        return members(self.value.get("commit"))
+
+    @property
+    def event(self) -> JsonObject | None:
+        """None if it is withheld, in whatever form."""
+        event = members(self.value.get("event"))
+        return event if "producer_proof" in event else None
+
+    @cached_property
+    def stream(self) -> str:
+        return key_of(self.commit)
+
+    @property
+    def position(self) -> int:
+        return int(self.commit["stream_position"])
+
+    @property
+    def id(self) -> Any:
+        return self.commit.get("commit_id")
+
+    @property
+    def event_id(self) -> str:
+        return str(self.commit.get("event_ref"))
+
+    def expect(self, held: bool, expected: str, actual: str, *at: str) -> Expectation:
+        path: JsonPath = at
+        return self.reply.expect(held, expected, actual, (self.value, path))
+
+
+def rows_in(reply: Reply, values: Iterable[Any]) -> list[Row]:
+    """Those with a place in a stream. The ledger reports the others."""
+    rows = (Row(members(value), reply) for value in values)
+    return [
+        row
+        for row in rows
+        if is_revision(row.commit.get("stream_position")) and members(row.commit.get("stream_ref"))
+    ]
+
+
+def ascending(rows: Sequence[Row]) -> Expectation:
+    return first_broken(
+        later.expect(
+            False,
+            "a stream's rows by ascending stream_position",
+            f"position {later.position} after {earlier.position}",
+            "commit",
+            "stream_position",
+        )
+        for earlier, later in pairwise(rows)
+        if later.position <= earlier.position
+    )
+
+
+def gaps(rows: Iterable[Row]) -> list[tuple[Row, Row]]:
+    """The rows on either side of each, in whatever order they came."""
+    ordered = sorted(rows, key=lambda row: row.position)
+    return [(a, b) for a, b in pairwise(ordered) if b.position > a.position + 1]
+
+
+def unbroken(rows: Iterable[Row]) -> Expectation:
+    return first_broken(
+        above.expect(
+            False,
+            f"position {below.position + 1} after {below.position}",
+            f"position {above.position} next",
+            "commit",
+            "stream_position",
+        )
+        for below, above in gaps(rows)
+    )
+
+
+def names_commit(
+    history: Sequence[Row], position: Any, commit_id: Any, reply: Reply, holder: Any
+) -> Expectation:
+    """That `holder`, a part of the reply, gives a position with the id of the Commit there."""
+    there = next((row for row in history if row.position == position), None)
+    expected = f"the Commit at position {position}" + (f", {there.id}" if there else "")
+    actual = str(commit_id) if there else "a position at which a scan shows none"
+    return reply.expect(bool(there and there.id == commit_id), expected, actual, (holder, ()))
+
+
+def names_head(history: Sequence[Row], reply: Reply, anchor: JsonObject) -> Expectation:
+    """For a window, or a row of the stream list."""
+    head = history[-1]
+    return first_broken(
+        reply.expect(
+            anchor.get(name) == due, f"{name} {due}", str(anchor.get(name)), (anchor, (name,))
+        )
+        for name, due in (("next_position", head.position + 1), ("head_commit_ref", head.id))
+    )

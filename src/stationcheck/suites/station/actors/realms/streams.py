@@ -1,0 +1,134 @@
+"""Realms, Circles and Sidecars, as the adapter makes and fills them."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from stationcheck.arkret.protocol.ids import stream_ref
+from stationcheck.engine.adapters.calls import Call, CheckedAdapter
+from stationcheck.engine.verdicts.endings import Inconclusive
+from stationcheck.engine.verdicts.recorder import Expectation, first_broken
+from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.suites.station import adapter
+from stationcheck.suites.station.actors.devices import Device
+from stationcheck.suites.station.actors.realms.rows import Row
+from stationcheck.suites.station.actors.replies import Reply
+
+
+@dataclass(frozen=True)
+class Message:
+    stream: "Stream"
+    event_id: str
+    text: str
+    """How it begins, which is unique."""
+
+    @property
+    def traces(self) -> list[str]:
+        return [self.event_id, self.text]
+
+
+@dataclass(frozen=True)
+class Stream:
+    name: str
+    ref: JsonObject
+    host: Device
+    """Its first member, who writes unless another is named."""
+    adapter: CheckedAdapter = field(repr=False)
+
+    @property
+    def key(self) -> str:
+        return show_json(self.ref)
+
+    @property
+    def realm_id(self) -> str:
+        return str(self.ref["realm_id"])
+
+    @property
+    def id(self) -> str:
+        return str(self.ref[f"{self.ref['kind']}_id"])
+
+    async def join(self, device: Device) -> str:
+        """Returns the id of the Event."""
+        return await self._act(adapter.JOIN_STREAM, device)
+
+    async def leave(self, device: Device) -> str:
+        return await self._act(adapter.LEAVE_STREAM, device)
+
+    async def mention(self, device: Device) -> str:
+        return await self._act(adapter.MENTION, self.host, mentioned_account_id=device.account.id)
+
+    async def _act(self, call: Call, device: Device, **more: object) -> str:
+        done = await self.adapter.call(
+            call, stream_ref=self.ref, account_id=device.account.id, **more
+        )
+        return str(done["event_id"])
+
+    async def post(self, count: int = 1, by: Device | None = None, size: int = 0) -> list[Message]:
+        marks = [secrets.token_hex(12) for _ in range(count)]
+        posted = await self.adapter.call(
+            adapter.POST_MESSAGES,
+            stream_ref=self.ref,
+            account_id=(by or self.host).account.id,
+            texts=[mark.ljust(size, "x") for mark in marks],
+        )
+        if len(posted["event_ids"]) != count:
+            raise Inconclusive("adapter call post_messages did not give one Event id for each text")
+        return [Message(self, *pair) for pair in zip(posted["event_ids"], marks, strict=True)]
+
+    def made_up_sibling(self) -> "Stream":
+        """Of the same kind, in the same Realm, and never created."""
+        made_up = f"ak:{self.ref['kind']}:AQ{secrets.token_urlsafe(32)[:42]}"
+        ref = stream_ref(self.realm_id, made_up)
+        return Stream("a made-up stream", ref, self.host, self.adapter)
+
+
+class Realm(Stream):
+    async def circle(self, name: str, *members: Device) -> Stream:
+        """Its first member creates it. With none, the founder does, and nobody joins."""
+        creator = members[0] if members else self.host
+        made = await self.adapter.call(
+            adapter.CREATE_CIRCLE,
+            realm_id=self.id,
+            account_id=creator.account.id,
+            member_account_ids=[member.account.id for member in members],
+        )
+        return Stream(name, stream_ref(self.id, made["circle_id"]), creator, self.adapter)
+
+    async def sidecar(self, name: str, owner: Device) -> Stream:
+        made = await self.adapter.call(
+            adapter.CREATE_SIDECAR, realm_id=self.id, account_id=owner.account.id
+        )
+        return Stream(name, stream_ref(self.id, made["sidecar_id"]), owner, self.adapter)
+
+    async def private(self, hook: str, owner: Device) -> Stream:
+        """A stream that only `owner` sees, made by the `circles` or the `sidecars` hook."""
+        if hook == "sidecars":
+            return await self.sidecar("the Sidecar", owner)
+        return await self.circle("the private Circle", owner)
+
+
+def absent_from(rows: Iterable[Row], messages: Iterable[Message]) -> list[Message]:
+    """Those that no row shows whole, in their own stream."""
+    shown = {(row.stream, row.event_id) for row in rows if row.event}
+    return [each for each in messages if (each.stream.key, each.event_id) not in shown]
+
+
+def shows(rows: Sequence[Row], messages: Sequence[Message], last: Reply) -> Expectation:
+    missing = absent_from(rows, messages)
+    where = ", ".join(dict.fromkeys(each.stream.name for each in missing))
+    return last.expect(not missing, "a row for each message", f"{len(missing)} missing in {where}")
+
+
+def untold(traces: Iterable[str], replies: Iterable[Reply], what: str) -> Expectation:
+    """A refusal may repeat what the caller sent, so only what was served counts."""
+    texts = [(reply, show_json(reply.response.json)) for reply in replies if reply.ok]
+    return first_broken(
+        reply.expect(False, f"no trace of {what}", trace)
+        for trace in traces
+        for reply, text in texts
+        if trace in text
+    )
+
+
+def traces_of(messages: Iterable[Message]) -> list[str]:
+    return [trace for message in messages for trace in message.traces]

@@ -1,0 +1,313 @@
+"""A Station's answers, and what scenarios can expect of them."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from http import HTTPStatus
+from operator import getitem
+from typing import Any
+
+from stationcheck.arkret.registry import PROBLEM_TYPE_PREFIX, Op
+from stationcheck.engine.http.responses import Response
+from stationcheck.engine.redaction.scrubbing import BODY_LIMIT
+from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
+from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.records import STATUS, Evidence, Exchange, Observation
+from stationcheck.jsondata import (
+    JsonObject,
+    JsonPath,
+    json_size,
+    members,
+    path_to,
+    pointer,
+    same_json,
+    show_json,
+)
+from stationcheck.suites.station.actors.contrast import contrasting
+from stationcheck.suites.station.actors.values import State, ValueNames
+
+_PROBLEM_MEMBERS = {
+    "type",
+    "title",
+    "status",
+    "detail",
+    "instance",
+    "reason_code",
+    "retry_after_ms",
+}
+_DETAIL_MEMBERS = {"account_data_key", "current_revision", "current_entry"}
+_NO_SUCH_OPERATION = {"unrecognized_endpoint", "not_implemented", "unsupported_operation_version"}
+_NO_SUCH_ROUTE = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.NOT_IMPLEMENTED)
+_OVER_A_LIMIT = {"payload_too_large", "quota_exceeded", "limit_exceeded"}
+
+
+class SessionRefused(Inconclusive):
+    """The adapter, or its clock, may be at fault as well as the Station."""
+
+
+Place = tuple[Any, JsonPath]
+"""An object or list within an answer's body, and the way from there to a value."""
+
+
+def is_revision(value: object) -> bool:
+    return type(value) is int and value >= 0
+
+
+def problem_code(body: object) -> str | None:
+    problem_type = members(body).get("type")
+    if isinstance(problem_type, str) and problem_type.startswith(PROBLEM_TYPE_PREFIX):
+        return problem_type.removeprefix(PROBLEM_TYPE_PREFIX)
+    return None
+
+
+@dataclass(frozen=True)
+class Reply:
+    op: Op
+    key: str | None
+    response: Response
+    values: ValueNames
+
+    @property
+    def exchange(self) -> Exchange:
+        return self.response.exchange
+
+    @property
+    def status(self) -> int:
+        return self.exchange.status
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def is_refusal(self) -> bool:
+        return 400 <= self.status < 500
+
+    @property
+    def body(self) -> JsonObject:
+        return members(self.response.json)
+
+    @cached_property
+    def size(self) -> int:
+        """As canonical JSON, without the newline."""
+        return json_size(self.response.json)
+
+    @property
+    def media_type(self) -> str:
+        return (self.exchange.header("Content-Type") or "no type").partition(";")[0].strip().lower()
+
+    @property
+    def code(self) -> str | None:
+        return problem_code(self.response.json)
+
+    @property
+    def looks_unrouted(self) -> bool:
+        """Whether a Station without the operation would answer so."""
+        if self.op is Op.GET and self.code == "not_found":
+            return False
+        return self.code in _NO_SUCH_OPERATION or self.status in _NO_SUCH_ROUTE
+
+    @property
+    def details(self) -> JsonObject:
+        """From the root of the Problem or from under `details`: the texts allow either."""
+        nested = self.body.get("details")
+        if isinstance(nested, dict) and nested.keys() & _DETAIL_MEMBERS:
+            return nested | {name: self.body[name] for name in self.body.keys() & _DETAIL_MEMBERS}
+        return {name: value for name, value in self.body.items() if name not in _PROBLEM_MEMBERS}
+
+    @property
+    def summary(self) -> str:
+        if self.code:
+            return f"{self.status} {self.code}"
+        if self.response.json_fault and self.exchange.response_body:
+            return f"{self.status} with a body that is not JSON ({self.media_type})"
+        return str(self.status) if self.ok else f"{self.status} with no Arkret Problem type"
+
+    def expect(
+        self, held: bool, expected: str, actual: str | None = None, at: Place | None = None
+    ) -> Expectation:
+        """Without `actual`, the status and the code are what counts."""
+        evidence: tuple[Evidence, ...] = (self.exchange,)
+        offending = STATUS if actual is None else None
+        if at and not held and (path := path_to(self.response.json, at[0])) is not None:
+            offending = pointer((*path, *at[1]))
+            if len(self.exchange.response_body) > BODY_LIMIT:  # the report may cut it away
+                with suppress(LookupError, TypeError):
+                    value = show_json(reduce(getitem, at[1], at[0]))
+                    evidence, offending = (*evidence, Observation(f"at {offending}", value)), ""
+        return Expectation(held, expected, actual or self.summary, evidence, offending)
+
+    def _at(self, holder: JsonObject, member: str) -> Place:
+        """Details are gathered from the root and from `details`, into an object of their own."""
+        if path_to(self.response.json, holder) is None:
+            holder = self.body if member in self.body else self.body.get("details", self.body)
+        return holder, (member,)
+
+    def ensure_served(self) -> None:
+        """Ends the case unless the Station took the request for what it was meant to be."""
+        if self.status == HTTPStatus.UNAUTHORIZED:
+            reason = f"the Station refuses the adapter's session or signing key: {self.summary}"
+            raise SessionRefused(reason, self.exchange)
+        if self.code in _NO_SUCH_OPERATION or self.status == HTTPStatus.NOT_IMPLEMENTED:
+            reason = f"the Station does not serve this use of {self.op}: {self.summary}"
+            raise Blocked(reason, self.exchange)
+        if self.code in _OVER_A_LIMIT or self.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            raise Blocked(f"the Station refuses for size or quota: {self.summary}", self.exchange)
+
+    def accepted(self) -> Expectation:
+        self.ensure_served()
+        return self.expect(self.ok, "it to be accepted")
+
+    def refused(self, code: str | None = None) -> Expectation:
+        """Without a code any 4xx will do, so show too that the flawless request succeeds."""
+        if code is None:
+            return self.expect(self.is_refusal, "a refusal (any 4xx)")
+        if self.code != code:
+            self.ensure_served()
+        return self.expect(self.is_refusal and self.code == code, f"a refusal with {code}")
+
+    def accepted_or_refused(self) -> Expectation:
+        return self.expect(self.ok or self.is_refusal, "success or a refusal (any 4xx)")
+
+    def repeats_or_conflicts(self, first: State) -> Expectation:
+        """The two lawful answers to an exact retry of an accepted write."""
+        answer = self.confirms(first) if self.ok else self.refused("cas_conflict")
+        expected = f"cas_conflict, or the first outcome (revision {first.revision}) again"
+        return replace(answer, expected=expected)
+
+    def confirms(self, written: State) -> Expectation:
+        revision = self.has_revision(written.revision)
+        return revision and self.echoes(written.content) if written.live else revision
+
+    def has_revision(self, revision: int) -> Expectation:
+        return self._shows(self.body, "revision", revision)
+
+    def echoes(self, content: Any) -> Expectation:
+        return self._holds(self.body, content)
+
+    def has_closed_details(self) -> Expectation:
+        expected = "details of account_data_key, current_revision and at most current_entry"
+        details = self.details
+        if foreign := sorted(details.keys() - _DETAIL_MEMBERS):
+            actual = f"details that also hold {', '.join(foreign)}"
+            return self.expect(False, expected, actual, self._at(details, foreign[0]))
+        if not isinstance(details.get("account_data_key"), str):
+            return self.expect(False, expected, "details with no account_data_key")
+        if not is_revision(details.get("current_revision")):
+            at = self._at(details, "current_revision")
+            return self.expect(False, expected, _member(details, "current_revision"), at)
+        return self.expect(True, expected)
+
+    def reports(self, state: State) -> Expectation:
+        """The details are closed, and name the key and its true revision."""
+        return (
+            self.has_closed_details()
+            and self._shows(self.details, "account_data_key", state.key)
+            and self._shows(self.details, "current_revision", state.revision)
+        )
+
+    def carries_entry(self, state: State) -> Expectation:
+        entry = self.details.get("current_entry")
+        if not isinstance(entry, dict):
+            actual = _member(self.details, "current_entry")
+            at = self._at(self.details, "current_entry")
+            return self.expect(False, "the live value as current_entry", actual, at)
+        return self._is_entry_of(entry, state)
+
+    def omits_entry(self) -> Expectation:
+        details, name = self.details, "current_entry"
+        if name not in details:
+            return self.expect(True, f"no {name}")
+        return self.expect(False, f"no {name}", _member(details, name), self._at(details, name))
+
+    def _is_entry_of(self, entry: JsonObject, state: State) -> Expectation:
+        return (
+            self._shows(entry, "account_data_key", state.key)
+            and self._shows(entry, "revision", state.revision)
+            and self._holds(entry, state.content)
+        )
+
+    def _shows(self, holder: JsonObject, member: str, value: object) -> Expectation:
+        actual = _member(holder, member) if holder else f"{self.summary} and no {member}"
+        held = same_json(holder.get(member), value)
+        at = None if held else self._at(holder, member)
+        return self.expect(held, f"{member} {show_json(value)}", actual, at)
+
+    def _holds(self, entry: JsonObject, content: Any) -> Expectation:
+        expected = self.values.describe(content)
+        if "content" not in entry:
+            return self.expect(
+                False, expected, f"{self.summary} and no content", (entry, ("content",))
+            )
+        found = entry["content"]
+        actual = self.values.describe(found, unlike=content)
+        same = self.expect(same_json(found, content), expected, actual, (entry, ("content",)))
+        return same if same or self.values.knows(found) else contrasting(same, content, found)
+
+
+class Reading(Reply):
+    """The answer to a GET of one key."""
+
+    @property
+    def revision(self) -> int | None:
+        shown = self.body.get("revision") if self.ok else self.details.get("current_revision")
+        return shown if is_revision(shown) else None
+
+    def has_content(self, content: Any) -> Expectation:
+        """None stands for no live value."""
+        if content is not None:
+            entry = self.body if self.ok else {}
+            return self._holds(entry, content) and self._shows(entry, "account_data_key", self.key)
+        actual = self.summary
+        if self.ok and "content" in self.body:
+            actual += f" with {self.values.describe(self.body['content'])}"
+        absent = self.is_refusal and self.code == "not_found"
+        return replace(self.expect(absent, "not_found", actual), offending=STATUS)
+
+    def has_revision(self, revision: int) -> Expectation:
+        if self.ok:
+            return self._shows(self.body, "revision", revision)
+        return self._shows(self.details, "current_revision", revision)
+
+    def not_below(self, revision: int) -> Expectation:
+        fell = self.revision is not None and self.revision < revision
+        at = (self.body, ("revision",)) if self.ok else self._at(self.details, "current_revision")
+        return self.expect(
+            not fell, f"revision {revision} or above", f"revision {self.revision}", at
+        )
+
+    def shows(self, state: State) -> Expectation:
+        return self.has_content(state.content) and self.has_revision(state.revision)
+
+
+class Listing(Reply):
+    """The answer to a list of the account's keys."""
+
+    @property
+    def entries(self) -> list[JsonObject] | None:
+        entries = self.body.get("account_data_entries")
+        usable = self.ok and isinstance(entries, list) and all(isinstance(e, dict) for e in entries)
+        return entries if usable else None
+
+    def agrees_with(self, state: State) -> Expectation:
+        if self.entries is None:
+            return self.expect(False, "account_data_entries", f"{self.summary} without that list")
+        found = [entry for entry in self.entries if entry.get("account_data_key") == state.key]
+        count = f"{len(found)}, among {len(self.entries)} entries in all"
+        if state.live:
+            at = (self.body, ("account_data_entries",))
+            once = self.expect(len(found) == 1, f"one entry for {state.key}", count, at)
+            return once and self._is_entry_of(found[0], state)
+        # A list may show a tombstone, but never with a value that was once live.
+        expected = f"no live entry for {state.key}"
+        for entry in found:
+            if self.values.knows(entry.get("content")):
+                actual = self.values.describe(entry["content"])
+                return self.expect(False, expected, actual, (entry, ("content",)))
+            if not (current := self._shows(entry, "revision", state.revision)):
+                return current
+        return self.expect(len(found) <= 1, expected, count)
+
+
+def _member(holder: JsonObject, name: str) -> str:
+    return f"{name} {show_json(holder[name])}" if name in holder else f"no {name}"

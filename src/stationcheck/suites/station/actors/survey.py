@@ -1,0 +1,179 @@
+"""Tells an operation that the Station lacks from one that refuses a request with 404 or 405.
+
+Only a flawless request can tell, so one is sent, on an account of its own, when the doubt arises.
+"""
+
+import secrets
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass, field
+from random import Random
+
+from stationcheck.arkret.registry import Op, Verb
+from stationcheck.engine.verdicts.endings import Blocked, Lacking
+from stationcheck.engine.verdicts.recorder import Recorder
+from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.connection import Connection
+from stationcheck.suites.station.actors.devices import Device
+from stationcheck.suites.station.actors.drafts import propose
+from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.link import Request
+from stationcheck.suites.station.actors.mail import acknowledge, batch, given_sent, letter, mailbox
+from stationcheck.suites.station.actors.polling import Refused
+from stationcheck.suites.station.actors.realms import mls
+from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
+from stationcheck.suites.station.actors.realms.reads import (
+    authority_bundle,
+    discover,
+    scan,
+    snapshot,
+)
+from stationcheck.suites.station.actors.replies import Reply
+from stationcheck.suites.station.actors.station_values import ask_consent
+from stationcheck.suites.station.actors.values import State
+
+FEATURE_OF = {
+    Op.SUBSCRIBE: "stream",
+    Op.SEND_MESSAGES: "queue",
+    Op.LIST_DELIVERIES: "queue",
+    Op.ACK: "queue",
+    Op.REQUEST_CONSENT: "consent",
+    Op.SUBMIT_PRIVATE_EVENT: "agents",
+    **dict.fromkeys(
+        (Op.SCAN, Op.LIST_STREAMS, Op.FOLLOW_COMMITS, Op.SNAPSHOT_HEAD, Op.AUTHORITY_BUNDLE),
+        "realms",
+    ),
+    Op.SUBMIT_EVENT: "mls",
+}
+
+
+async def _put(case: StationCase, phone: Device) -> Reply:
+    return await phone.send(phone.prepare(Verb.PUT, case.ordinary_key(), 0))
+
+
+async def _get(case: StationCase, phone: Device) -> Reply:
+    state = await phone.given_accepted(Verb.PUT, State(case.ordinary_key()))
+    return await phone.send(Request(Op.GET, state.key))
+
+
+async def _delete(case: StationCase, phone: Device) -> Reply:
+    state = await phone.given_accepted(Verb.PUT, State(case.ordinary_key()))
+    return await phone.send(phone.prepare(Verb.DELETE, state.key, state.revision))
+
+
+async def _subscribe(_: StationCase, phone: Device) -> Reply | None:
+    try:
+        await Feed(phone).poll(leave=lambda: True)
+    except Refused as refusal:
+        return refusal.reply
+    return None
+
+
+async def _send(case: StationCase, phone: Device) -> Reply:
+    return await (await case.device()).send(batch(letter(phone)))
+
+
+async def _acknowledge(case: StationCase, phone: Device) -> Reply:
+    await given_sent(await case.device(), phone)
+    return await acknowledge(phone, (await mailbox(phone)).token)
+
+
+async def _ask_consent(case: StationCase, phone: Device) -> Reply:
+    return await (await case.device()).send(ask_consent(phone, "presence"))
+
+
+async def _propose(case: StationCase, phone: Device) -> Reply:
+    agent = await case.agent(phone.account)
+    return await agent.send(propose(agent, [phone]).request)
+
+
+async def _scan(case: StationCase, phone: Device) -> Reply:
+    return await scan(phone, await case.realm(phone))
+
+
+async def _discover(case: StationCase, phone: Device) -> Reply:
+    return (await discover(phone, await case.realm(phone))).pages[0]
+
+
+async def _follow_commits(case: StationCase, phone: Device) -> Reply | None:
+    try:
+        await CommitFeed(phone, await case.realm(phone)).start()
+    except Refused as refusal:
+        return refusal.reply
+    return None
+
+
+async def _snapshot(case: StationCase, phone: Device) -> Reply:
+    return await snapshot(phone, await case.realm(phone))
+
+
+async def _bundle(case: StationCase, phone: Device) -> Reply:
+    return await authority_bundle(await case.realm(phone), secrets.token_urlsafe(32))
+
+
+async def _submit(case: StationCase, phone: Device) -> Reply:
+    return await (await mls.message(await case.realm(phone), encrypted=False)).send()
+
+
+_FLAWLESS: dict[Op, Callable[[StationCase, Device], Awaitable[Reply | None]]] = {
+    Op.REPLACE: _put,
+    Op.GET: _get,
+    Op.DELETE: _delete,
+    Op.LIST: lambda _, phone: phone.send(Request(Op.LIST)),
+    Op.SUBSCRIBE: _subscribe,
+    Op.SEND_MESSAGES: _send,
+    Op.LIST_DELIVERIES: lambda _, phone: phone.send(Request(Op.LIST_DELIVERIES)),
+    Op.ACK: _acknowledge,
+    Op.REQUEST_CONSENT: _ask_consent,
+    Op.SUBMIT_PRIVATE_EVENT: _propose,
+    Op.SCAN: _scan,
+    Op.LIST_STREAMS: _discover,
+    Op.FOLLOW_COMMITS: _follow_commits,
+    Op.SNAPSHOT_HEAD: _snapshot,
+    Op.AUTHORITY_BUNDLE: _bundle,
+    Op.SUBMIT_EVENT: _submit,
+}
+
+
+class _Unrouted(Exception):
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply
+
+
+async def _raise_unrouted(reply: Reply) -> None:
+    raise _Unrouted(reply)
+
+
+@dataclass(frozen=True)
+class Survey:
+    connection: Connection
+    _refusals: dict[Op, Reply | None] = field(default_factory=dict)
+
+    async def ensure_offered(self, needs: Collection[str], doubtful: Reply) -> None:
+        """Raises Blocked, in the same words for every case, if the Station lacks the operation.
+
+        A case that does not need the operation's feature only tries it, and takes any refusal.
+        """
+        if doubtful.op in FEATURE_OF and FEATURE_OF[doubtful.op] not in needs:
+            return
+        reply = await self.refusal_of(doubtful.op) if doubtful.op in _FLAWLESS else None
+        if reply is None or not reply.looks_unrouted:
+            return
+        what = f"the Station lacks {reply.op} ({self.route_of(reply.op)} gives {reply.summary})"
+        if reply.op in FEATURE_OF:
+            raise Lacking(what, FEATURE_OF[reply.op], reply.exchange)
+        raise Blocked(f"{what}, which no --without can leave out", reply.exchange)
+
+    async def refusal_of(self, op: Op) -> Reply | None:
+        """None if a flawless request succeeds. It may be for an operation that had to go first."""
+        if op not in self._refusals:
+            case = StationCase(self.connection, Recorder.deaf(), Random(), _raise_unrouted)
+            try:
+                reply = await _FLAWLESS[op](case, await case.device())
+            except _Unrouted as unrouted:
+                reply = unrouted.reply
+            self._refusals.setdefault(op, None if reply is None or reply.ok else reply)
+        return self._refusals[op]
+
+    def route_of(self, op: Op) -> str:
+        operation = self.connection.link.registry.operations[op]
+        return f"{operation.method} {operation.path}"

@@ -1,0 +1,83 @@
+"""A Station as the engine's target."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+
+from stationcheck.arkret.protocol.encoding import DAY_MS
+from stationcheck.arkret.registry import Registry
+from stationcheck.engine.adapters.calls import NoAdapter
+from stationcheck.engine.authoring.scenario import Case
+from stationcheck.engine.authoring.suite import Access
+from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
+from stationcheck.engine.verdicts.recorder import Recorder
+from stationcheck.jsondata import JsonObject
+from stationcheck.spec.bundle import Spec
+from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.connection import RESTARTS, Connection, describe
+from stationcheck.suites.station.actors.link import Link
+from stationcheck.suites.station.actors.replies import SessionRefused
+from stationcheck.suites.station.actors.survey import Survey
+from stationcheck.suites.station.adapter import HOOKS
+
+
+@dataclass(frozen=True)
+class StationTarget:
+    survey: Survey
+
+    @property
+    def description(self) -> JsonObject:
+        return self.survey.connection.description
+
+    @property
+    def side_effects(self) -> list[str]:
+        connection = self.survey.connection
+        if not connection.clock_moved_ms:
+            return []
+        days = connection.clock_moved_ms / DAY_MS
+        amount = f"{days:.1f} days" if days >= 1 else f"{days * 24:.1f} hours"
+        moved = f"This run moved the Station's clock forward by {amount}"
+        if connection.clock_is_shared:
+            return [f"{moved}, and cannot move it back. To leave it alone, run --without clock."]
+        return [f"{moved}, for its own test accounts only."]
+
+    def lacks(self, feature: str) -> str | None:
+        connection = self.survey.connection
+        absent = feature in HOOKS and feature not in connection.hooks
+        return f"the adapter has no {feature} hook" if absent else None
+
+    def new_case(
+        self, recorder: Recorder, random: Random, needs: Collection[str] = ()
+    ) -> StationCase:
+        ensure_offered = partial(self.survey.ensure_offered, needs)
+        return StationCase(self.survey.connection, recorder, random, ensure_offered)
+
+    async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
+        playing = self.new_case(recorder, random, case.needs)
+        try:
+            # The Realm hooks build on `realms`, so its --without covers them all.
+            for hook in sorted(case.needs & HOOKS, key=lambda name: (name != "realms", name)):
+                self.survey.connection.demand_hook(hook)
+            await case.scenario.play(playing, **case.arguments)
+        except NoAdapter as absent:
+            judged = "Only describe, and requests without a session, were judged."
+            raise Blocked(f"{absent.reason} {judged}") from None
+        except SessionRefused as refusal:
+            for hook in sorted(case.needs & RESTARTS.keys()):
+                advice = f"Accounts and sessions must outlive a {hook}, or run --without {hook}"
+                raise Inconclusive(f"{refusal.reason}. {advice}", *refusal.evidence) from None
+            raise
+        races = playing.wire.races
+        if races and not any(gate.raced for gate in races):
+            raise Inconclusive(
+                "a rate limit let no two racing requests through together, so nothing was raced. "
+                "Lift it for the test, or lower --jobs"
+            )
+
+
+async def open_station(spec: Spec, registry: Registry, access: Access) -> StationTarget:
+    link = Link(access.http, access.url, registry)
+    connection = Connection(spec, access, link, await describe(link))
+    await connection.ask_capabilities()
+    return StationTarget(Survey(connection))

@@ -1,0 +1,1 @@
+"""MLS groups and their Welcomes."""

@@ -1,0 +1,164 @@
+"""The Station over HTTP. Checks run in the order that the wire prescribes."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from aiohttp import web
+
+from stationcheck.arkret.protocol.canonical import NotCanonical, decode, encode
+from stationcheck.arkret.registry import NDJSON, OPERATION_HEADER, PATH_PARAMETER, Op
+from stationcheck.jsondata import show_json
+from stationcheck.suites.station.reference.describe import describe
+from stationcheck.suites.station.reference.messages import Answer, Refusal, Request
+from stationcheck.suites.station.reference.station import Station
+
+MAX_BODY_BYTES = 8 * 2**20
+
+_COLLECT_EVERY_SECONDS = 3600
+
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+
+def station_app(station: Station, public_url: str | None) -> web.Application:
+    gateway = _Gateway(station, public_url)
+    app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[gateway.problems])
+    for operation in station.registry.operations.values():
+        path = PATH_PARAMETER.sub("{key:[^/]+}", operation.path)
+        app.router.add_route(operation.method, path, gateway.handler(operation.id))
+    app.cleanup_ctx.append(gateway.housekeeping)
+    return app
+
+
+class _Gateway:
+    def __init__(self, station: Station, public_url: str | None) -> None:
+        self._station = station
+        self._public_url = public_url
+
+    def handler(self, op: Op) -> Handler:
+        async def handle(http: web.Request) -> web.StreamResponse:
+            selected = http.headers.getall(OPERATION_HEADER, [])
+            if not selected:
+                raise Refusal("operation_selector_required", f"send the {OPERATION_HEADER} header")
+            if selected != [op]:
+                raise Refusal("unsupported_operation_version", f"this route serves {op}")
+            if op in (Op.SUBSCRIBE, Op.FOLLOW_COMMITS):
+                return await self._subscribe(op, http)
+            response = _respond(await self._answer(op, http), "application/json")
+            response.headers[OPERATION_HEADER] = op.value
+            return response
+
+        return handle
+
+    @web.middleware
+    async def problems(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        try:
+            return await handler(request)
+        except Refusal as raised:
+            refusal = raised
+        except web.HTTPNotFound:
+            refusal = Refusal("unrecognized_endpoint", f"there is no path {request.path}")
+        except web.HTTPMethodNotAllowed:
+            refusal = Refusal("method_not_allowed", f"this path does not take {request.method}")
+        except web.HTTPRequestEntityTooLarge:
+            refusal = Refusal("payload_too_large", f"a body is at most {MAX_BODY_BYTES} bytes")
+        except ConnectionError:
+            refusal = Refusal("json_invalid", "the body was cut short")
+        return _respond(self._station.problems.render(refusal), "application/problem+json")
+
+    async def housekeeping(self, _: web.Application) -> AsyncIterator[None]:
+        async def collect_regularly() -> None:
+            while True:
+                await asyncio.sleep(_COLLECT_EVERY_SECONDS)
+                for account in self._station.accounts.all_accounts():
+                    self._station.collect(account, self._station.clock.now_ms())
+                    await asyncio.sleep(0)
+
+        collector = asyncio.create_task(collect_regularly())
+        yield
+        collector.cancel()
+        self._station.stop()
+
+    async def _answer(self, op: Op, http: web.Request) -> Answer:
+        station = self._station
+        if op is Op.DESCRIBE:
+            return describe(
+                station, self._base_url(http), http.query.get("service_kind", "station")
+            )
+        if op is Op.AUTHORITY_BUNDLE:
+            return station.authority.bundle(await _canonical_body(http))
+        request = await self._admit(op, http)
+        operations = {
+            Op.LIST: station.account_data.list_entries,
+            Op.GET: station.account_data.get,
+            Op.REPLACE: station.account_data.replace,
+            Op.DELETE: station.account_data.delete,
+            Op.REQUEST_CONSENT: station.consent.request,
+            Op.REVOKE_CURSOR: station.cursors.revoke,
+            Op.SUBMIT_PRIVATE_EVENT: station.proposals.submit,
+            Op.SEND_MESSAGES: station.outbox.send,
+            Op.LIST_DELIVERIES: station.inbox.list_deliveries,
+            Op.ACK: station.inbox.acknowledge,
+            Op.LIST_STREAMS: station.discovery.list_streams,
+            Op.SCAN: station.scans.scan,
+            Op.SNAPSHOT_HEAD: station.snapshots.head,
+            Op.SNAPSHOT_BY_REF: station.snapshots.by_ref,
+            Op.SUBMIT_EVENT: station.submissions.submit,
+        }
+        return await operations[op](request)
+
+    async def _subscribe(self, op: Op, http: web.Request) -> web.StreamResponse:
+        station, request = self._station, await self._admit(op, http)
+        if op is Op.SUBSCRIBE:
+            lines = station.subscriptions.round(station.subscriptions.open(request))
+        else:
+            lines = station.commit_feeds.round(station.commit_feeds.open(request))
+        response = web.StreamResponse(headers={"Content-Type": NDJSON, OPERATION_HEADER: op.value})
+        with suppress(ConnectionError):  # a client may leave a round at any frame
+            await response.prepare(http)
+            async for line in lines:
+                await response.write(line)
+        return response
+
+    async def _admit(self, op: Op, http: web.Request) -> Request:
+        url = self._base_url(http) + http.rel_url.raw_path
+        caller = self._station.sessions.authenticate(http.method, url, http.headers)
+        realm_ids = http.query.getall("realm_ids", []) if op is Op.FOLLOW_COMMITS else []
+        query = {n: value for n, value in http.query.items() if not realm_ids or n != "realm_ids"}
+        if len(query) + len(realm_ids) < len(http.query):
+            raise Refusal("param_invalid", "a query parameter is repeated")
+        body = None if http.method == "GET" else await _canonical_body(http)
+        key = http.match_info.get("key", "")
+        return Request(caller, key, query, body, http.headers.get("Idempotency-Key"), realm_ids)
+
+    def _base_url(self, http: web.Request) -> str:
+        """The URL as the client knows it, which is what its DPoP proof names."""
+
+        def forwarded(name: str, direct: str) -> str:
+            proxied = http.forwarded[0].get(name.lower()) if http.forwarded else None
+            value = proxied or http.headers.get(f"X-Forwarded-{name}", direct).partition(",")[0]
+            return value.strip().encode(errors="replace").decode()
+
+        return (
+            self._public_url
+            or f"{forwarded('Proto', http.scheme)}://{forwarded('Host', http.host)}"
+        )
+
+
+async def _canonical_body(http: web.Request) -> Any:
+    if "Content-Encoding" in http.headers:
+        raise Refusal("unsupported_content_encoding", "send the body without Content-Encoding")
+    data = await http.read()
+    try:
+        body = decode(data)
+    except NotCanonical as error:
+        raise Refusal("json_invalid", str(error)) from None
+    if encode(body) != data:
+        raise Refusal("schema_violation", "the body is not in canonical form (RFC 8785)")
+    return body
+
+
+def _respond(answer: Answer, content_type: str) -> web.Response:
+    body = show_json(answer.body).encode()
+    return web.Response(body=body, status=answer.status, content_type=content_type)

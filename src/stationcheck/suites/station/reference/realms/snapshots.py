@@ -1,0 +1,112 @@
+"""Signed snapshots: issued to one account, and kept while a window may cite them (§5.2)."""
+
+import json
+from dataclasses import dataclass
+
+from stationcheck.arkret.protocol.signed_objects import SNAPSHOT
+from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.suites.station.reference.database import Database
+from stationcheck.suites.station.reference.messages import Answer, Refusal, Request
+from stationcheck.suites.station.reference.realms.access import Access, View
+from stationcheck.suites.station.reference.realms.chains import stream_key
+from stationcheck.suites.station.reference.realms.current import Current
+from stationcheck.suites.station.reference.realms.notary import GENERATION, Notary
+from stationcheck.suites.station.reference.stream.cursors import Cursors
+
+_SLACK_MS = 60_000  # the frame's cursor is issued a moment after its windows are cut
+
+
+@dataclass
+class Snapshots:
+    database: Database
+    access: Access
+    current: Current
+    notary: Notary
+    cursors: Cursors
+
+    async def head(self, request: Request) -> Answer:
+        account, realm_id = request.caller.account, _realm_of(request)
+        views = self.access.demand_realm(account, realm_id, "not_found")
+        with self.database.transaction():
+            return Answer(self.issue(account, self.cut(realm_id, views)))
+
+    async def by_ref(self, request: Request) -> Answer:
+        account, realm_id = request.caller.account, _realm_of(request)
+        self.access.demand_realm(account, realm_id, "capability_denied")
+        snapshot = self.find(account, request.key)
+        if not snapshot or snapshot["realm_id"] != realm_id or not self.may_see(account, snapshot):
+            raise Refusal("realm_state_snapshot_unavailable", "no such snapshot is kept for you")
+        return Answer(snapshot)
+
+    def cut(self, realm_id: str, views: list[View]) -> JsonObject:
+        floors = [{"stream_ref": view.ref, "oldest_position": view.floor} for view in views]
+        return {
+            "realm_id": realm_id,
+            "governance_generation": GENERATION,
+            "visible_stream_heads": [view.stream_head for view in views],
+            "current_state_entries": self.current.of(views),
+            "retention_and_history_floor": {
+                "history_access": self.access.history(realm_id).value,
+                "stream_floors": floors,
+            },
+            "created_at": self.notary.clock.timestamp(),
+        }
+
+    def issue(self, account: str, cut: JsonObject) -> JsonObject:
+        snapshot = self.notary.sign(SNAPSHOT, cut)
+        snapshot_id = snapshot["snapshot_id"]
+        if earlier := self.find(account, snapshot_id):
+            return earlier
+        row = (account, snapshot_id, self.keep_until_ms(), show_json(snapshot))
+        self.database.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?)", row)
+        for head in snapshot["visible_stream_heads"]:
+            at = (account, stream_key(head["stream_ref"]), head["stream_position"], snapshot_id)
+            self.database.execute("REPLACE INTO snapshot_heads VALUES (?, ?, ?, ?)", at)
+        return snapshot
+
+    def keep_until_ms(self) -> int:
+        return self.notary.clock.now_ms() + self.cursors.ttl_ms + _SLACK_MS
+
+    def find(self, account: str, snapshot_id: str) -> JsonObject | None:
+        query = "SELECT body FROM snapshots WHERE account = ? AND snapshot_id = ? AND until_ms > ?"
+        found = self.database.value(query, account, snapshot_id, self.notary.clock.now_ms())
+        snapshot: JsonObject | None = found and json.loads(found)
+        return snapshot
+
+    def may_see(self, account: str, snapshot: JsonObject) -> bool:
+        """Whether the account may still read all that it could when it was given this."""
+        for floor in snapshot["retention_and_history_floor"]["stream_floors"]:
+            view = self.access.view(account, stream_key(floor["stream_ref"]))
+            if view is None or view.floor > floor["oldest_position"]:
+                return False
+        return True
+
+    def at(self, view: View, position: int) -> JsonObject | None:
+        """One that the reader was given, and can fetch again, with the stream's head there."""
+        snapshot_id = self.database.value(
+            "SELECT snapshot_id FROM snapshot_heads"
+            " WHERE account = ? AND stream = ? AND position = ?",
+            *(view.account, view.stream, position),
+        )
+        snapshot = self.find(view.account, snapshot_id) if snapshot_id else None
+        return snapshot if snapshot and self.may_see(view.account, snapshot) else None
+
+    def keep(self, account: str, snapshot_id: str) -> None:
+        """For as long as a cursor that is issued now."""
+        query = "UPDATE snapshots SET until_ms = ? WHERE account = ? AND snapshot_id = ?"
+        self.database.execute(query, (self.keep_until_ms(), account, snapshot_id))
+
+    def collect(self, account: str, as_of_ms: int) -> None:
+        query = "DELETE FROM snapshots WHERE account = ? AND until_ms <= ?"
+        self.database.execute(query, (account, as_of_ms))
+        self.database.execute(
+            "DELETE FROM snapshot_heads WHERE account = :account AND snapshot_id NOT IN"
+            " (SELECT snapshot_id FROM snapshots WHERE account = :account)",
+            {"account": account},
+        )
+
+
+def _realm_of(request: Request) -> str:
+    if "realm_id" not in request.query:
+        raise Refusal("param_missing", "send realm_id")
+    return request.query["realm_id"]

@@ -1,0 +1,1 @@
+"""Account data: registers, their values, and who may reach them."""

@@ -1,0 +1,165 @@
+"""Account Data §1: only the holder's devices read or write the holder's data."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import replace
+
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.ids import content_id
+from stationcheck.arkret.registry import KeyRow, Op, Verb
+from stationcheck.engine.authoring.scenario import for_each, scenario
+from stationcheck.engine.verdicts.recorder import given
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.checks import (
+    intrude,
+    keeps_secret,
+    refused_without_effect,
+    still_shows,
+)
+from stationcheck.suites.station.actors.devices import Device, carrying
+from stationcheck.suites.station.actors.link import Request
+from stationcheck.suites.station.actors.replies import Listing
+from stationcheck.suites.station.actors.sessions import Credentials, FixedHeaders, Session
+
+
+@scenario(judges=["AD-1-2"])
+async def stranger_reads(case: StationCase, row: KeyRow) -> None:
+    """Another account gets nothing of a value by get, by list or from conflict details."""
+    phone, stranger = await case.device(), await case.device("a stranger")
+    await case.given_working(stranger)
+    write = phone.prepare(Verb.PUT, case.fresh_key(row), expecting=0)
+    given((await phone.send(write)).accepted())
+    state = await phone.given_shown(write.outcome)
+    await phone.list_keys()  # so that a cache shared by mistake is warm
+
+    case.check("AD-1-2", keeps_secret(await stranger.read(state.key), state))
+    case.check("AD-1-2", keeps_secret(await stranger.list_keys(), state))
+    for signer in (stranger, phone):
+        for verb in Verb:
+            stale = signer.prepare(verb, state.key, expecting=7)
+            reply = await intrude(case, stale.request, stranger.session)
+            case.check("AD-1-2", keeps_secret(reply, state))
+    # The answer to an exact retry is the entry, and is not for whoever overheard the write.
+    case.check("AD-1-2", (await intrude(case, write.request, stranger.session)).refused())
+
+
+_IMPOSTORS: dict[str, Callable[[Device, Device], Device]] = {
+    "holders_event": lambda holder, _: holder,
+    "own_key": lambda holder, stranger: replace(stranger, account=holder.account),
+    "holders_method": lambda holder, stranger: replace(holder, signing_key=stranger.signing_key),
+}
+
+
+@scenario(judges=["AD-1-2"], variants=for_each("impostor", _IMPOSTORS))
+async def stranger_writes(
+    case: StationCase, row: KeyRow, impostor: Callable[[Device, Device], Device]
+) -> None:
+    """Another account's session cannot write in the holder's name, even the holder's own Event."""
+    phone, stranger = await case.device(), await case.device("a stranger")
+    state = await phone.given_value(case.fresh_key(row))
+    # At the same revision in both accounts, so that no CAS refuses it by luck.
+    strangers = await stranger.given_value(state.key)
+
+    for verb in Verb:
+        write = impostor(phone, stranger).prepare(verb, state.key, state.revision)
+        reply = await intrude(case, write.request, stranger.session)
+        case.require("AD-1-2", await refused_without_effect(reply, phone, state))
+    await stranger.given_accepted(Verb.DELETE, strangers)
+
+
+@scenario(judges=["AD-1-2"])
+async def stranger_as_delegate(case: StationCase, row: KeyRow) -> None:
+    """Another account cannot write by claiming, with a made-up grant, to act for the holder."""
+    phone, stranger = await case.device(), await case.device("a stranger")
+    state = await phone.given_value(case.fresh_key(row))
+    strangers = await stranger.given_value(state.key)
+    delegate = replace(stranger, account=phone.account)
+    authorization = content_id("event", case.random.randbytes(32))
+
+    for verb in Verb:
+        payload = delegate.prepare(verb, state.key, state.revision).event["payload"]
+        event = delegate.sign(
+            payload, executed_by=stranger.account.actor_id, authorization_ref=authorization
+        )
+        request = Request(verb.op, state.key, encode(carrying(event)))
+        reply = await intrude(case, request, stranger.session)
+        case.require("AD-1-2", await refused_without_effect(reply, phone, state))
+    await stranger.given_accepted(Verb.DELETE, strangers)
+
+
+_ELSEWHERE = "ak:did_core:web:elsewhere.example.net"
+_OTHER_ACTORS: dict[str, Callable[[JsonObject, JsonObject], JsonObject]] = {
+    "other_account": lambda _, other: other,
+    "namesake": lambda own, _: own | {"station_id": _ELSEWHERE},
+}
+
+
+@scenario(judges=["AD-1-2"], variants=for_each("claim", _OTHER_ACTORS))
+async def other_actor(
+    case: StationCase, row: KeyRow, claim: Callable[[JsonObject, JsonObject], JsonObject]
+) -> None:
+    """An Event whose only flaw is its actor_id changes no data: that actor's or its sender's."""
+    ann, bob = await case.people("Ann", "Bob")
+    anns = await ann.given_value(case.fresh_key(row))
+    bobs = await bob.given_value(anns.key)
+    claimed = claim(bob.account.id, ann.account.id)
+    disguised = replace(bob, account=replace(bob.account, id=claimed))
+
+    # A Station may hold the envelope's actor to the Event's, or to the session's.
+    writes = [
+        disguised.prepare(Verb.PUT, bobs.key, bobs.revision, each.seal(bobs.key))
+        for each in (disguised, bob)
+    ]
+    for write in (*writes, disguised.prepare(Verb.DELETE, bobs.key, bobs.revision)):
+        reply = await intrude(case, write.request, bob.session)
+        for reader, state in ((ann, anns), (bob, bobs)):
+            case.require("AD-1-2", await still_shows(reader, state, reply))
+        expected = "a refusal of an Event whose actor is not the session's account"
+        case.recorder.watch("WIRE-ACTOR", reply.expect(reply.is_refusal, expected))
+    await bob.given_written(Verb.DELETE, bobs)
+
+
+@scenario(judges=["AD-1-2"])
+async def anonymous_caller(case: StationCase) -> None:
+    """A caller with no account is shown no entry, and cannot write for an account of its own make.
+
+    It can fail without an adapter. To pass, it takes one to show that the Station serves anybody.
+    """
+    await intrude(case, Request(Op.DESCRIBE), FixedHeaders())
+    nobody = case.invented_device()
+    for credentials in (FixedHeaders(), nobody.session):
+        listing = await case.wire.call(Listing, Request(Op.LIST), credentials, by_holder=False)
+        shown = len(listing.entries or ())
+        case.check("AD-1-2", listing.expect(not shown, "no entries without a session", str(shown)))
+        for verb in Verb:
+            write = nobody.prepare(verb, case.ordinary_key(), expecting=0)
+            reply = await intrude(case, write.request, credentials)
+            case.check("AD-1-2", reply.expect(not reply.ok, "no write without a session"))
+    await case.given_working(await case.device())
+
+
+_OUTSIDERS: dict[str, Callable[[Session], Credentials]] = {
+    "no_credentials": lambda _: FixedHeaders(),
+    "invented_grant": lambda real: replace(real, token=secrets.token_urlsafe(32)),
+}
+
+
+@scenario(judges=["AD-1-2"], variants=for_each("outsider", _OUTSIDERS))
+async def no_session(
+    case: StationCase, row: KeyRow, outsider: Callable[[Session], Credentials]
+) -> None:
+    """Without a session nothing is read or written, however well the Event is signed."""
+    phone = await case.device()
+    state = await phone.given_value(case.fresh_key(row))
+    credentials = outsider(phone.session)
+
+    # A conflict shows the value, so the session must be checked before the revision.
+    stale = [phone.prepare(verb, state.key, expecting=7).request for verb in Verb]
+    for request in (Request(Op.GET, state.key), Request(Op.LIST), *stale):
+        case.check("AD-1-2", keeps_secret(await intrude(case, request, credentials), state))
+    for verb in Verb:
+        write = phone.prepare(verb, state.key, state.revision)
+        reply = await intrude(case, write.request, credentials)
+        case.require("AD-1-2", await refused_without_effect(reply, phone, state))
+    await phone.given_accepted(Verb.DELETE, state)

@@ -1,0 +1,106 @@
+"""Client Sync §2: the committed-event subscription brings what was chosen, and may be read."""
+
+from contextlib import suppress
+
+from stationcheck.engine.authoring.scenario import Demands, scenario
+from stationcheck.engine.verdicts.recorder import first_broken, given
+from stationcheck.jsondata import show_json
+from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.needs import BY_HOOK
+from stationcheck.suites.station.actors.polling import GAP, Refused
+from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
+from stationcheck.suites.station.actors.realms.reads import history
+from stationcheck.suites.station.actors.realms.rows import unbroken
+from stationcheck.suites.station.actors.realms.streams import traces_of, untold
+
+_BACKLOG = 130
+
+
+@scenario(judges=["CS-2-1"], needs=["realms", "circles"])
+async def commits_of_chosen_realms(case: StationCase) -> None:
+    """The subscription brings the visible streams of the chosen Realms, and resumes anywhere."""
+    other, member = await case.people("another member", "a member")
+    first, second, unchosen = [await case.realm(other, member) for _ in range(3)]
+    shared = await second.circle("a Circle", other, member)
+    hidden = await first.circle("a private Circle", other)
+    streams = (first, second, shared)
+    for stream in (*streams, hidden, unchosen):
+        await stream.post()
+
+    feed = CommitFeed(member, first, second)
+    try:
+        await feed.start()
+    except Refused as refusal:
+        case.require("CS-2-1", refusal.reply.accepted() and refusal.reply.expect(False, "frames"))
+    start = feed.fork()
+    untouched = [*await hidden.post(), *await unchosen.post()]
+    due = [message for stream in streams for message in await stream.post(3)]
+    case.require("CS-2-1", await feed.brings(due))
+
+    # From the middle of a burst, as a client does that has stored only so much.
+    stored = next(row for row in feed.rows if row.event_id == due[0].event_id)
+    midway = CommitFeed(member, first, second, cursor=stored.reply.body.get("cursor"))
+    later = {row.event_id for row in feed.rows[feed.rows.index(stored) + 1 :]}
+    case.require("CS-2-1", await midway.brings([each for each in due if each.event_id in later]))
+    case.require("CS-2-1", await start.brings(due))
+    for each in (feed, midway, start):
+        traces = [hidden.id, *traces_of(untouched)]
+        case.check("CS-2-1", untold(traces, each.frames, "a stream that is hidden or not chosen"))
+        chains = ([row for row in each.rows if row.stream == stream.key] for stream in streams)
+        case.check("CS-2-1", first_broken(map(unbroken, chains)))
+
+
+@scenario(judges=lambda hook: Demands(("CS-2-1",), frozenset({"realms", hook})), variants=BY_HOOK)
+async def commits_of_hidden_stream(case: StationCase, hook: str) -> None:
+    """A private stream reaches no outsider's subscription, whichever of the two came first."""
+    insider, outsider = await case.people("an insider", "an outsider")
+    realm = await case.realm(insider, outsider)
+    earlier = await CommitFeed(outsider, realm).start()
+    secret = await realm.private(hook, insider)
+    later = await CommitFeed(outsider, realm).start()
+    traces = [secret.id, *traces_of(await secret.post())]
+    for feed in (earlier, later):
+        for _ in range(2):
+            await feed.pass_marker()
+            case.require("CS-2-1", untold(traces, feed.frames, secret.name))
+
+
+@scenario(judges=["CS-2-1"], needs=["realms"])
+async def backlog_of_commits(case: StationCase) -> None:
+    """A subscription that has fallen far behind gets every Commit, or word of the gap."""
+    member = await case.device("a member")
+    realm = await case.realm(member)
+    feed = await CommitFeed(member, realm).start()
+    given(await feed.brings([]))
+    backlog = await realm.post(_BACKLOG)
+    try:
+        await feed.poll(leave=lambda: True)
+    except Refused as refusal:
+        case.check("CS-2-1", refusal.reply.expect(refusal.cause in GAP, "Commits, or a resync"))
+        return
+    case.check("CS-2-1", await feed.brings(backlog))
+
+
+@scenario(judges=["CS-2-1"], may_fail=["CS-11-1"], needs=["realms"])
+async def commits_of_foreign_realm(case: StationCase) -> None:
+    """Neither a foreign Realm's id, nor its author's ActorId, brings its Commits."""
+    author, reader = await case.people("an author", "a reader")
+    shared, foreign = await case.realm(author, reader), await case.realm(author)
+    given(await (await CommitFeed(reader, shared).start()).brings([]))
+
+    feed, by_actor = CommitFeed(reader, shared, foreign), CommitFeed(reader, shared)
+    by_actor.selector = {"actor_ids": [show_json(author.account.actor_id)]}
+    messages = []
+    with suppress(Refused):
+        await feed.start()
+        messages += await foreign.post()
+        await feed.pass_marker()
+        await feed.pass_marker()
+    with suppress(Refused):
+        await by_actor.try_start()
+        messages += await foreign.post()
+        for _ in range(2):
+            await by_actor.try_marker()
+    traces = [*traces_of(messages), *(row.id for row in await history(author, foreign))]
+    case.check("CS-2-1", untold(traces, feed.frames, "a Realm that the reader is not in"))
+    case.check("CS-11-1", untold(traces, by_actor.frames, "a Realm that the reader is not in"))

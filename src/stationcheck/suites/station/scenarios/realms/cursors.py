@@ -1,0 +1,180 @@
+"""Client Sync §10.2, §11.1 and §12.1: on Realm streams too, a cursor holds only in its scope."""
+
+import asyncio
+from contextlib import suppress
+
+from stationcheck.arkret.registry import History, Verb
+from stationcheck.engine.authoring.scenario import for_each, scenario
+from stationcheck.engine.tasks.waiting import together
+from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.jsondata import show_json
+from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.cursors import (
+    PAST_LONGEST_TTL_MS,
+    given_queue_cursor,
+    tamperings,
+    working_cursor,
+)
+from stationcheck.suites.station.actors.feed import Feed, subscription_refused
+from stationcheck.suites.station.actors.needs import WITH_CIRCLES
+from stationcheck.suites.station.actors.polling import Refused, time_for_long_poll
+from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
+from stationcheck.suites.station.actors.realms.reads import discover
+from stationcheck.suites.station.actors.realms.streams import Message, Realm, traces_of, untold
+from stationcheck.suites.station.actors.realms.subscribing import (
+    given_windows,
+    realm_feed,
+    rows_come,
+    selection,
+)
+from stationcheck.suites.station.actors.values import State
+
+
+@scenario(
+    judges=["CS-10.2-1"],
+    may_fail=["CS-11.1-1", "CS-12.1-2", "CS-12.1-4", "CS-12.1-5", "CS-12.1-6"],
+    needs=[*WITH_CIRCLES, "queue"],
+)
+async def cursors_on_realm_surfaces(case: StationCase) -> None:
+    """A queue cursor resumes no Realm stream. Nor does any other that was not issued for it."""
+    phone, laptop = await case.devices("phone", "laptop")
+    member = await case.device("another member")
+    realm, second = await case.realm(phone, member), await case.realm(phone)
+    await realm.circle("a Circle", phone)
+    queue_cursor, _ = await given_queue_cursor(phone, laptop)
+    account_feed = await given_windows(realm_feed(phone, realm), realm)
+    feed = await CommitFeed(phone, realm).start()
+    cursor = str(feed.cursor)
+    given(await feed.brings([]))
+
+    for clause, misuse in (
+        ("CS-10.2-1", CommitFeed(phone, realm, cursor=queue_cursor)),
+        ("CS-11.1-1", CommitFeed(phone, realm, second, cursor=cursor)),
+        ("CS-12.1-2", CommitFeed(laptop, realm, cursor=cursor)),
+        ("CS-12.1-4", CommitFeed(phone, realm, cursor=tamperings(cursor)[4])),
+        ("CS-12.1-5", CommitFeed(member, realm, cursor=cursor)),
+        ("CS-12.1-6", CommitFeed(phone, realm, cursor=account_feed.cursor)),
+    ):
+        case.check(clause, await misuse.is_refused())
+    # A Station that never pages its list need not look at a cursor.
+    if len((await discover(phone, realm, limit=1)).pages) > 1:
+        listed = await discover(phone, realm, limit=1, cursor=queue_cursor)
+        case.check("CS-10.2-1", listed.pages[0].refused())
+
+
+async def _asks_for_new_cursor(feed: Feed, realm: Realm) -> Expectation:
+    def told() -> bool:
+        voided = (show_json(frame.part("realm_invalidations")) for frame in feed.realms.frames)
+        unavailable = any("unavailable" in bucket.value for bucket in feed.realms.buckets)
+        return unavailable or any(realm.id in each for each in voided)
+
+    expected = "a refusal, or word to start over"
+    try:
+        await feed.arrives(expected, told)
+    except Refused as refusal:
+        return refusal.reply.expect(refusal.reply.ok or refusal.reply.is_refusal, expected)
+    return feed.expect(told(), expected, "that the old cursor went on")
+
+
+@scenario(
+    judges=["CS-11.1-2"],
+    may_fail=["CS-11-1"],
+    needs=WITH_CIRCLES,
+    variants=for_each("rejoins", {"circle_left": False, "floor_raised": True}),
+)
+async def cursor_of_old_scope(case: StationCase, rejoins: bool) -> None:
+    """Once a stream in its scope is lost, or has a new floor, a cursor does not go on."""
+    founder, member = await case.people("the founder", "a member")
+    realm = await case.realm(founder, member, history=History.SINCE_JOIN)
+    changed = realm if rejoins else await realm.circle("the Circle", founder, member)
+    await changed.post()
+    feeds = [
+        realm_feed(member, realm),
+        selection(member, *{s.key: s for s in (realm, changed)}.values()),
+    ]
+    for feed in feeds:
+        await given_windows(feed, realm, changed)
+    following = await CommitFeed(member, realm).start()
+    control = await changed.post()
+    given(await following.brings(control))
+    for feed in feeds:
+        given(await rows_come(feed, control))
+    following, feeds = following.fork(), [feed.fork() for feed in feeds]
+
+    await changed.leave(member)
+    missed = await changed.post(2)
+    if rejoins:
+        await changed.join(member)
+    await realm.post()
+    what = "what was written while the reader was out"
+    for feed in feeds:
+        case.check("CS-11.1-2", await _asks_for_new_cursor(feed, realm))
+        case.check("CS-11-1", untold(traces_of(missed), feed.realms.frames, what))
+    case.check("CS-11.1-2", await following.is_refused())
+    case.check("CS-11-1", untold(traces_of(missed), following.frames, what))
+
+
+@scenario(judges=["CS-11-1"], needs=WITH_CIRCLES)
+async def removed_while_waiting(case: StationCase) -> None:
+    """Polls that were open when their reader left a Circle do not bring its next message."""
+    founder, member = await case.people("the founder", "a member")
+    realm = await case.realm(founder, member)
+    circle = await realm.circle("the Circle", founder, member)
+    await circle.post()
+    feed = await (await given_windows(realm_feed(member, realm), realm, circle)).drain()
+    following = await CommitFeed(member, realm).start()
+    witness = await given_windows(realm_feed(founder, realm), circle)
+
+    later: list[Message] = []
+    posted = asyncio.Event()
+
+    async def leave_and_post() -> None:
+        await member.list_keys()  # a round trip, so that the polls get there first
+        await circle.leave(member)
+        later.extend(await circle.post())
+        given(await rows_come(witness, later))
+        await witness.drain()
+        posted.set()
+        # News for each poll that is still open.
+        await realm.post()
+        await member.given_accepted(Verb.PUT, State(case.ordinary_key()))
+
+    async def follow_account() -> None:
+        with suppress(Refused):
+            await feed.wait_for("the end of an open poll", posted.is_set)
+            await feed.drain()
+
+    async def follow_commits() -> None:
+        with suppress(Refused):
+            await following.until("the end of an open poll", posted.is_set)
+            for _ in range(2):
+                await following.try_marker()
+
+    async with time_for_long_poll():
+        await together([follow_account(), follow_commits(), leave_and_post()])
+    frames = [*feed.realms.frames, *following.frames]
+    case.check("CS-11-1", untold(traces_of(later), frames, "a Circle that the reader has left"))
+
+
+@scenario(judges=["CS-12.1-3"], needs=["realms", "clock"])
+async def week_old_commit_cursor(case: StationCase) -> None:
+    """A cursor of the committed-event subscription expires too, within a stream cursor's week."""
+    member = await case.device("a member")
+    realm = await case.realm(member)
+    feed = await CommitFeed(member, realm).start()
+    given(await feed.brings([]))
+    await realm.post()
+
+    member = await case.after_clock_jump(PAST_LONGEST_TTL_MS, member)
+    await CommitFeed(member, realm).start()
+    case.check("CS-12.1-3", await CommitFeed(member, realm, cursor=feed.cursor).is_refused())
+
+
+@scenario(judges=["CS-12.1-1"], needs=["stream", "second_station"])
+async def cursor_of_other_station(case: StationCase) -> None:
+    """A cursor that another Station issued to the same principal and device is refused."""
+    phone = await case.device()
+    twin = await case.twin(phone)
+    await working_cursor(case, phone)
+    foreign, _ = await working_cursor(case, twin)
+    case.check("CS-12.1-1", await subscription_refused(Feed(phone, foreign)))

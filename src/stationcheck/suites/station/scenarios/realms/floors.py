@@ -1,0 +1,109 @@
+"""Client Sync §1 and §12.3.3: a late member has a floor, and reads nothing below it."""
+
+from contextlib import suppress
+
+from stationcheck.arkret.registry import History
+from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
+from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
+from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.devices import Device
+from stationcheck.suites.station.actors.polling import Refused
+from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
+from stationcheck.suites.station.actors.realms.reads import (
+    BACKWARD,
+    FORWARD,
+    Page,
+    given_snapshot,
+    history,
+    rows_of,
+    scan,
+    walk,
+)
+from stationcheck.suites.station.actors.realms.rows import Row, names_commit
+from stationcheck.suites.station.actors.realms.streams import Realm, Stream, traces_of, untold
+from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
+
+
+def _none_below(rows: list[Row], stream: Stream, floor: int) -> Expectation:
+    return first_broken(
+        row.expect(False, f"no Commit below the floor, {floor}", str(row.position), "commit")
+        for row in rows
+        if row.stream == stream.key and row.position < floor
+    )
+
+
+def _states_floor(page: Page, floor: int, truth: list[Row]) -> Expectation:
+    stated, at = page.floor.get("oldest_position"), (page.body, ("readable_floor",))
+    expected = f"a readable_floor at position {floor}, where the rows end"
+    return page.expect(stated == floor, expected, str(stated), at) and names_commit(
+        truth, floor, page.floor.get("floor_commit_id"), page, page.floor
+    )
+
+
+async def _judge_floor(case: StationCase, reader: Device, realm: Realm, stream: Stream) -> int:
+    truth = await history(stream.host, stream)
+    pages = [await scan(reader, stream), await scan(reader, stream, BACKWARD, limit=1)]
+    pages += await walk(reader, stream, BACKWARD, trusting=True)
+    given(first_broken(page.accepted() for page in pages))
+    given(pages[0].expect(bool(pages[0].rows), "rows", "none"))
+    floor = min(row.position for row in rows_of(pages))
+    # It is due on a page that touches it, and must be true on any other.
+    for page in pages:
+        if page.floor or floor in [row.position for row in page.rows]:
+            case.require("CS-12.3.3-2", _states_floor(page, floor, truth))
+
+    head = await given_snapshot(reader, realm)
+    # A floor at the stream's start restricts nothing, so it may go without saying.
+    said = head.floor_of(stream).get("oldest_position", 0)
+    expected = f"oldest_position {floor} for {stream.name}, as the scan gives"
+    at = (head.body, ("retention_and_history_floor",))
+    case.check("CS-12.3.3-3", head.expect(said == floor, expected, str(said), at))
+    return floor
+
+
+@scenario(
+    judges=lambda how: Demands(
+        ("CS-12.3.3-2", "CS-12.3.3-3", "CS-1-3"),
+        frozenset({"realms", "stream", *["circles"] * (how == "circle")}),
+        may_fail=("CS-11-1", "CS-2-1"),
+    ),
+    variants=for_each("how", ("joined", "rejoined", "circle")),
+)
+async def readable_floor(case: StationCase, how: str) -> None:
+    """A late member's floor is a Commit of the chain, the same everywhere, with nothing below."""
+    founder, member = await case.people("the founder", "a late member")
+    realm = await case.realm(founder, history=History.SINCE_JOIN)
+    stream: Stream = realm
+    following = None
+    if how != "joined":
+        await realm.join(member)
+        await history(member, realm)
+    if how == "rejoined":
+        await realm.leave(member)
+    if how == "circle":
+        stream = await realm.circle("the Circle", founder)
+        following = await CommitFeed(member, realm).start()
+    missed = await stream.post(4)
+    await stream.join(member)
+    await stream.post(3)
+
+    await _judge_floor(case, founder, realm, stream)
+    floor = await _judge_floor(case, member, realm, stream)
+    if how == "circle" and not floor:  # no text says that a Circle follows its Realm in this
+        missed = []
+    what, texts = "a message from before the member joined", [each.text for each in missed]
+
+    bounds = {None, 0, *(max(floor + step, 0) for step in (-2, 0, 1))}
+    pages = [await scan(member, stream, way, at) for way in (FORWARD, BACKWARD) for at in bounds]
+    case.check("CS-1-3", untold(traces_of(missed), pages, what))
+    case.check("CS-1-3", _none_below(rows_of(pages), stream, floor))
+    case.check("CS-1-3", untold(texts, [await given_snapshot(member, realm)], what))
+
+    feed = await given_windows(realm_feed(member, realm, window_limit=100), stream)
+    case.check("CS-11-1", untold(texts, feed.realms.frames, what))
+    case.check("CS-11-1", _none_below(feed.realms.rows, stream, floor))
+    if following:
+        with suppress(Refused):  # a new stream may call for a new cursor
+            await following.pass_marker()
+            await following.pass_marker()
+        case.check("CS-2-1", _none_below(following.rows, stream, floor))

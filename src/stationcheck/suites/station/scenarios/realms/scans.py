@@ -1,0 +1,173 @@
+"""Client Sync §5.2, §6 and §7: each stream is one chain, which a scan yields in bounded pages."""
+
+from itertools import pairwise
+from math import ceil
+
+from stationcheck.arkret.registry import History
+from stationcheck.engine.authoring.scenario import Demands, scenario
+from stationcheck.engine.http.responses import LARGE_ANSWER_BYTES, Oversized
+from stationcheck.engine.tasks.waiting import together
+from stationcheck.engine.verdicts.endings import Blocked
+from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
+from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.realms.reads import (
+    BACKWARD,
+    FORWARD,
+    MOST_ROWS,
+    Direction,
+    Page,
+    history,
+    rows_of,
+    scan,
+    walk,
+)
+from stationcheck.suites.station.actors.realms.rows import Row, ascending, unbroken
+from stationcheck.suites.station.actors.realms.streams import Message, shows
+from stationcheck.suites.station.actors.realms.subscribing import (
+    given_windows,
+    heads_come,
+    realm_feed,
+)
+from stationcheck.suites.station.actors.stream_monitors import MIB
+
+_CLAUSE_OF = {FORWARD: "CS-5.2-20", BACKWARD: "CS-5.2-19"}
+_LARGEST_TEXT = 1_000_000
+
+
+def _says_when_cut(pages: list[Page], limit: int) -> Expectation:
+    within = (
+        page.expect(len(page.rows) <= limit, f"at most {limit} rows", str(len(page.rows)))
+        for page in pages
+    )
+    flagged = (
+        page.expect(page.truncated, "truncated true, as more rows follow", "it not to be")
+        for page, following in pairwise(pages)
+        if following.rows
+    )
+    return first_broken((*within, *flagged))
+
+
+def _each_once(pages: list[Page]) -> Expectation:
+    """A bound is exclusive, so a page never repeats the one before."""
+    return first_broken(
+        row.expect(False, "only rows beyond the bound", f"position {row.position} again", "commit")
+        for earlier, page in pairwise(pages)
+        for row in page.rows
+        if row.position in {each.position for each in earlier.rows}
+    )
+
+
+def _lies_beyond(page: Page, direction: Direction, bound: int) -> Expectation:
+    return first_broken(
+        row.expect(False, f"only rows beyond {direction} {bound}", str(row.position), "commit")
+        for row in page.rows
+        if (row.position <= bound if direction == FORWARD else row.position >= bound)
+    )
+
+
+def _reaches(pages: list[Page], floor: int) -> Expectation:
+    lowest = min((row.position for row in rows_of(pages)), default=None)
+    held = lowest is not None and lowest <= floor
+    return pages[-1].expect(held, f"rows down to position {floor}", f"{lowest} as the lowest")
+
+
+def _stated_floor(pages: list[Page]) -> int | None:
+    stated = (page.floor.get("oldest_position") for page in pages)
+    return next((position for position in stated if isinstance(position, int)), None)
+
+
+@scenario(
+    judges=lambda direction, **_: Demands((_CLAUSE_OF[direction], "CS-7-2"), frozenset({"realms"})),
+    variants={
+        "forward": {"direction": FORWARD, "access": History.ALL},
+        "backward": {"direction": BACKWARD, "access": History.ALL},
+        "forward_since_join": {"direction": FORWARD, "access": History.SINCE_JOIN},
+        "backward_since_join": {"direction": BACKWARD, "access": History.SINCE_JOIN},
+    },
+)
+async def scan_in_pages(case: StationCase, direction: Direction, access: History) -> None:
+    """Page after page, a scan yields all between the floor and the head, and says when it cut."""
+    founder, member = await case.people("the founder", "a member")
+    realm, clause = await case.realm(founder, history=access), _CLAUSE_OF[direction]
+    earlier = await realm.post(2)
+    await realm.join(member)
+    readable = (earlier if access is History.ALL else []) + await realm.post(6)
+
+    async def judge_walk(limit: int) -> int:
+        pages = await walk(member, realm, direction, limit)
+        case.require(clause, first_broken(page.accepted() for page in pages))
+        rows, floor = rows_of(pages), 0 if access is History.ALL else _stated_floor(pages)
+        case.require(clause, _each_once(pages))
+        case.check("CS-7-2", _says_when_cut(pages, limit))
+        case.require(clause, shows(rows, readable, pages[-1]) and unbroken(rows))
+        if floor is not None:
+            case.check(clause, _reaches(pages, floor))
+        return len(rows)
+
+    total = await judge_walk(MOST_ROWS)
+    for limit in (total - 1, 3):
+        await judge_walk(limit)
+    for bound in (0, 1):
+        page = await scan(member, realm, direction, bound, limit=2)
+        case.check(clause, page.accepted() and _lies_beyond(page, direction, bound))
+
+
+@scenario(judges=["CS-7-2"], may_fail=["CS-4.1-11"], needs=["realms", "circles", "stream"])
+async def long_messages(case: StationCase) -> None:
+    """More than 16 MiB of messages come in scan pages and frames that are bounded in bytes."""
+    size = min(case.connection.limit("max_message_bytes"), _LARGEST_TEXT)
+    count = ceil((LARGE_ANSWER_BYTES + MIB // 4) / size)
+    if count > MOST_ROWS // 2:
+        raise Blocked(f"messages of {size} bytes are too short to fill a page of the scan")
+    founder = await case.device("the founder")
+    realm = await case.realm(founder)
+    circle, messages = await realm.circle("the Circle", founder), list[Message]()
+    while len(messages) < count:
+        messages += await circle.post(_LARGEST_TEXT // size, size=size)
+    crowded_out = await realm.post(size=size)
+
+    given((await scan(founder, circle, limit=1)).accepted())
+    try:
+        pages = await walk(founder, circle)
+    except Oversized as whole:
+        unbounded = Expectation(False, "a page bounded in bytes", "over 16 MiB", whole.evidence)
+        case.require("CS-7-2", unbounded)
+    given(first_broken(page.accepted() for page in pages) and _each_once(pages))
+    case.check("CS-7-2", _says_when_cut(pages, MOST_ROWS))
+    case.check("CS-7-2", shows(rows_of(pages), messages, pages[-1]))
+    case.check(
+        "CS-4.1-11", await heads_come(realm_feed(founder, realm), [messages[-1], *crowded_out])
+    )
+
+
+def _in_order_of_posting(rows: list[Row], messages: list[Message]) -> Expectation:
+    by_event = {row.event_id: row for row in rows}
+    return ascending([by_event[message.event_id] for message in messages])
+
+
+def _one_chain(rows: list[Row]) -> Expectation:
+    """The ledger has compared each row's predecessor."""
+    first = rows[0]
+    return first.expect(first.position == 0, "position 0 first", str(first.position)) and unbroken(
+        rows
+    )
+
+
+@scenario(judges=["CS-6-1", "CS-6-2"], needs=["realms", "circles", "stream"])
+async def independent_chains(case: StationCase) -> None:
+    """Written to at once, a Realm and its Circles each keep a chain of their own, from 0."""
+    ann, bob = await case.people("Ann", "Bob")
+    realm = await case.realm(ann, bob)
+    streams = [realm, *[await realm.circle(f"Circle {n}", ann, bob) for n in "AB"]]
+    for stream in streams:
+        await stream.post()
+        await stream.post(by=bob)
+    batches = await together(stream.post(3, by) for by in (ann, bob) for stream in streams)
+
+    for stream in streams:
+        rows = await history(ann, stream)
+        case.check("CS-6-2", _one_chain(rows))
+        for batch in (each for each in batches if each[0].stream is stream):
+            given(shows(rows, batch, rows[-1].reply))
+            case.check("CS-6-1", _in_order_of_posting(rows, batch))
+    await given_windows(realm_feed(bob, realm), *streams)

@@ -1,0 +1,276 @@
+"""Client Sync §5.2: a basis names the very prefix below its window, and can be fetched."""
+
+from stationcheck.arkret.protocol.signed_objects import SNAPSHOT
+from stationcheck.arkret.registry import History
+from stationcheck.engine.authoring.scenario import scenario
+from stationcheck.engine.verdicts.endings import Blocked
+from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
+from stationcheck.jsondata import elements, members, same_json
+from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.devices import Device
+from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.needs import BUCKETS, WITH_CIRCLES
+from stationcheck.suites.station.actors.polling import Refused
+from stationcheck.suites.station.actors.realms.buckets import Window
+from stationcheck.suites.station.actors.realms.checks import first_window
+from stationcheck.suites.station.actors.realms.reads import (
+    Snapshot,
+    given_snapshot,
+    history,
+    snapshot,
+)
+from stationcheck.suites.station.actors.realms.rows import Row, key_of, names_commit
+from stationcheck.suites.station.actors.realms.streams import Realm, Stream, untold
+from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
+
+_NO_BASIS = "the Station gives previews and no basis, as it may"
+_MARGIN_MS = 120_000
+_LATER_SNAPSHOTS = 20
+
+
+async def _window_above(reader: Device, stream: Stream) -> tuple[Window, Feed]:
+    """Starts just above the stream's present head, where a Station is likeliest to give a basis."""
+    anchor = (await history(reader, stream))[-1].position
+    await stream.post(2)
+    return await first_window(reader, stream, (await history(reader, stream))[-1].position - anchor)
+
+
+async def _cited(reader: Device, realm: Realm, window: Window) -> Snapshot:
+    return await snapshot(reader, realm, str(window.basis.get("snapshot_ref")))
+
+
+def _is_the_original(case: StationCase, fetched: Snapshot, window: Window) -> Expectation:
+    ref, named = window.basis.get("snapshot_ref"), fetched.body.get("snapshot_id")
+    return (
+        fetched.expect(fetched.ok, "the snapshot that the window's basis names")
+        and fetched.expect(
+            named == ref, f"snapshot {ref}", str(named), (fetched.body, ("snapshot_id",))
+        )
+        and case.wire.ledger.signed(SNAPSHOT, fetched.body, fetched)
+    ).after(window.bucket.frame.exchange)
+
+
+def _binds(window: Window, stream: Stream, truth: list[Row], cited: Snapshot) -> Expectation:
+    basis, frame, head = window.basis, window.bucket.frame, cited.head_of(stream)
+    anchor = basis.get("anchor_position")
+    below = truth[-1].position if window.start is None else window.start - 1
+    return names_commit(
+        truth, anchor, basis.get("anchor_commit_ref"), frame, basis
+    ) and first_broken(
+        frame.expect(
+            same_json(basis.get(name), due),
+            f"{name} {due}, {why}",
+            str(basis.get(name)),
+            (basis, (name,)),
+        )
+        for name, due, why in (
+            ("anchor_position", below, "just below the window"),
+            ("anchor_position", head.get("stream_position"), "the snapshot's head"),
+            ("anchor_commit_ref", head.get("commit_id"), "the snapshot's head"),
+            ("governance_generation", cited.body.get("governance_generation"), "the snapshot's"),
+        )
+    )
+
+
+def _dependencies_hold(window: Window, truths: dict[str, list[Row]]) -> Expectation:
+    frame = window.bucket.frame
+    for ref in map(members, elements(window.basis.get("accepted_dependency_refs"))):
+        due = (ref.get("stream_position"), ref.get("commit_id"), ref.get("event_id"))
+        rows = truths.get(key_of(ref))  # it may lie in a stream that we do not read
+        if rows and due not in [(row.position, row.id, row.event_id) for row in rows]:
+            return frame.expect(False, "a dependency on an accepted Commit", "none such", (ref, ()))
+    return frame.expect(True, "", "")
+
+
+@scenario(judges=["CS-5.2-3", "CS-5.2-7"], needs=WITH_CIRCLES)
+async def basis_can_be_verified(case: StationCase) -> None:
+    """A basis names the prefix below its window, and a snapshot that outlasts the moving head."""
+    phone, laptop = await case.devices("phone", "laptop")
+    realm = await case.realm(phone)
+    circle = await realm.circle("the Circle", phone)
+    await circle.post()
+    await realm.post()
+
+    offered = False
+    for stream in (realm, circle):
+        issued = await given_snapshot(phone, realm)
+        window, _ = await _window_above(phone, stream)
+        if not window.basis:
+            continue
+        offered = True
+        truths = {each.key: await history(phone, each) for each in (realm, circle)}
+        for _ in range(_LATER_SNAPSHOTS):
+            await stream.post()
+            await given_snapshot(phone, realm)
+        for reader in (phone, laptop):
+            cited = await _cited(reader, realm, window)
+            case.require("CS-5.2-7", _is_the_original(case, cited, window))
+            if issued.body.get("snapshot_id") == cited.body["snapshot_id"]:
+                same = same_json(issued.body, cited.body)
+                case.check("CS-5.2-7", cited.expect(same, "the object as it was issued", "another"))
+        case.check("CS-5.2-3", _binds(window, stream, truths[stream.key], cited))
+        case.check("CS-5.2-3", _dependencies_hold(window, truths))
+    for clause in () if offered else ("CS-5.2-3", "CS-5.2-7"):
+        case.recorder.not_applicable(clause, _NO_BASIS)
+
+
+def _holds_state_at_anchor(cited: Snapshot, joined: str, truth: list[Row]) -> Expectation:
+    """The membership that held at the anchor, and nothing from later."""
+    revisions = [
+        (result, members(result.get("revision")).get("stream_position"))
+        for result in map(members, cited.results)
+        if key_of(result, "source_stream_ref") == truth[0].stream
+    ]
+    anchor = max(row.position for row in truth)
+    join = next((row.position for row in truth if row.event_id == joined), None)
+    for result, position in revisions:
+        if isinstance(position, int) and position > anchor:
+            expected = f"the state as of the anchor, position {anchor}"
+            return cited.expect(False, expected, f"a result of {position}", (result, ("revision",)))
+    kept = join in [position for _, position in revisions]
+    return cited.expect(kept, f"the membership from position {join}, which held there", "none")
+
+
+@scenario(judges=["CS-5.2-3"], needs=WITH_CIRCLES)
+async def basis_across_a_change(case: StationCase) -> None:
+    """Whatever basis is offered, unasked or beside an older snapshot, holds its anchor's state."""
+    founder, member = await case.people("the founder", "a member")
+    realm = await case.realm(founder)
+    circle = await realm.circle("the Circle", founder)
+    joined = await realm.join(member)
+    listed = await given_snapshot(founder, realm)
+    await circle.post(5)
+    await realm.post(3)
+    await realm.leave(member)
+
+    feed = await given_windows(realm_feed(founder, realm, window_limit=2), realm, circle)
+    based = [(s, w) for s in (realm, circle) for w in feed.realms.openings(s) if w.basis]
+    if not based:
+        case.recorder.not_applicable("CS-5.2-3", _NO_BASIS)
+    for stream, window in based:
+        cited, truth = await _cited(founder, realm, window), await history(founder, stream)
+        given(cited.accepted())
+        case.require("CS-5.2-3", _binds(window, stream, truth, cited))
+        prefix = [row for row in truth if row.position <= window.basis["anchor_position"]]
+        # Only if the Station's snapshots list memberships, and this one lies within the prefix.
+        if (
+            stream is realm
+            and len(prefix) < len(truth)
+            and _holds_state_at_anchor(listed, joined, prefix)
+        ):
+            case.check("CS-5.2-3", _holds_state_at_anchor(cited, joined, prefix))
+
+
+@scenario(judges=["CS-5.2-8"], needs=[*BUCKETS, "restart"])
+async def basis_outlives_restart(case: StationCase) -> None:
+    """As long as its cursor outlives a restart, so does a basis."""
+    founder = await case.device("the founder")
+    realm = await case.realm(founder)
+    await given_snapshot(founder, realm)
+    window, feed = await _window_above(founder, realm)
+    if not window.basis:
+        case.recorder.not_applicable("CS-5.2-8", _NO_BASIS)
+        return
+    given(_is_the_original(case, await _cited(founder, realm, window), window))
+
+    await case.connection.restart()
+    kept = _is_the_original(case, await _cited(founder, realm, window), window)
+    if not kept:
+        await _given_resumable(feed)
+    case.check("CS-5.2-8", kept)
+
+
+@scenario(judges=["CS-5.2-6"], needs=BUCKETS)
+async def basis_is_the_readers_own(case: StationCase) -> None:
+    """A late member's basis is a snapshot issued to that member, and not under its floor."""
+    founder, member = await case.people("the founder", "a late member")
+    realm = await case.realm(founder, history=History.SINCE_JOIN)
+    await realm.join(member)
+    await realm.post(2)
+    floor, offered = (await history(member, realm))[0].position, False
+
+    for holders in ([founder], [member, founder]):
+        issued = [await given_snapshot(holder, realm) for holder in holders]
+        window, _ = await _window_above(member, realm)
+        if not window.basis:
+            continue
+        offered = True
+        foreign = window.basis.get("snapshot_ref") == issued[-1].body.get("snapshot_id")
+        expected = "a snapshot that was issued to the reader"
+        at = ("window_start_basis", "snapshot_ref")
+        case.require("CS-5.2-6", window.expect(not foreign, expected, "the founder's", *at))
+        cited = await _cited(member, realm, window)
+        given(cited.accepted())
+        head = cited.head_of(realm).get("stream_position")
+        above = isinstance(head, int) and head >= floor
+        case.check("CS-5.2-6", cited.expect(above, f"a head at {floor} or above", str(head)))
+    if not offered:
+        case.recorder.not_applicable("CS-5.2-6", _NO_BASIS)
+
+
+@scenario(judges=["CS-5.2-10"], may_fail=["CS-1-3"], needs=WITH_CIRCLES)
+async def basis_no_longer_disclosable(case: StationCase) -> None:
+    """A snapshot that shows a Circle which the reader has left is no basis, unless it is served."""
+    founder, member = await case.people("the founder", "a member")
+    realm = await case.realm(founder, member)
+    circle = await realm.circle("the Circle", founder, member)
+    await realm.post()
+    await given_snapshot(member, realm)
+    control, _ = await _window_above(member, realm)
+    if control.basis:
+        given((await _cited(member, realm, control)).accepted())
+
+    await given_snapshot(member, realm)
+    await circle.leave(member)
+    later = await circle.post()
+    window, _ = await _window_above(member, realm)
+    if not window.basis:
+        expected = "preview_only true, for want of a basis"
+        held = window.is_preview or not window.start
+        case.check("CS-5.2-10", window.expect(held, expected, "none", "preview_only"))
+        return
+    cited = await _cited(member, realm, window)
+    expected = "a preview with no basis, or a basis that the reader can fetch"
+    case.check("CS-5.2-10", cited.expect(cited.ok, expected).after(window.bucket.frame.exchange))
+    case.check("CS-1-3", untold(later[0].traces, [cited], "the Circle since the reader left"))
+
+
+@scenario(judges=["CS-5.2-8"], needs=[*BUCKETS, "clock"])
+async def basis_lasts_as_its_cursor(case: StationCase) -> None:
+    """A basis can be fetched until its cursor expires, though the snapshot itself is older."""
+    lifetime = case.connection.limit("cursor_ttl_ms")
+    founder = await case.device("the founder")
+    aged, fresh = await case.realm(founder), await case.realm(founder)
+    anchor = (await history(founder, aged))[-1].position
+    await given_snapshot(founder, aged)
+    await aged.post(2)
+
+    founder = await case.after_clock_jump(lifetime // 2, founder)
+    await given_snapshot(founder, fresh)
+    length = (await history(founder, aged))[-1].position - anchor
+    opened = [
+        (aged, *await first_window(founder, aged, length)),
+        (fresh, *await _window_above(founder, fresh)),
+    ]
+    based = [(realm, window, feed) for realm, window, feed in opened if window.basis]
+    if not based:
+        case.recorder.not_applicable("CS-5.2-8", _NO_BASIS)
+        return
+    for realm, window, _ in based:
+        given(_is_the_original(case, await _cited(founder, realm, window), window))
+
+    founder = await case.after_clock_jump(max(lifetime - _MARGIN_MS, lifetime // 2), founder)
+    await given_snapshot(founder, fresh)
+    for realm, window, feed in based:
+        kept = _is_the_original(case, await _cited(founder, realm, window), window)
+        if not kept:
+            await _given_resumable(feed.fork(founder))
+        case.check("CS-5.2-8", kept)
+
+
+async def _given_resumable(feed: Feed) -> None:
+    try:
+        await feed.drain()
+    except Refused as refusal:
+        reason = f"the cursor did not last for limits.cursor_ttl_ms: {refusal.summary}"
+        raise Blocked(reason, refusal.reply.exchange) from None

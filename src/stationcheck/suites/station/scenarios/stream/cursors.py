@@ -1,0 +1,187 @@
+"""Client Sync §11.1 and §12: a cursor works only for whom, and for what, it was issued."""
+
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.ids import content_id
+from stationcheck.arkret.registry import CURSOR_REVOCATION_FEATURE, Op, Verb
+from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
+from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.checks import still_shows
+from stationcheck.suites.station.actors.cursors import (
+    MARGIN_MS,
+    PAST_LONGEST_TTL_MS,
+    PREFIX,
+    brings,
+    given_queue_cursor,
+    tamperings,
+    working_cursor,
+)
+from stationcheck.suites.station.actors.devices import Device
+from stationcheck.suites.station.actors.feed import Feed, subscription_refused
+from stationcheck.suites.station.actors.link import Request
+from stationcheck.suites.station.actors.mail import acknowledge, given_queued, list_page, mailbox
+from stationcheck.suites.station.actors.needs import BOTH
+from stationcheck.suites.station.actors.queue_checks import given_stream_tokens_work
+
+_FILTER_CHANGES: dict[str, tuple[JsonObject | None, JsonObject | None]] = {
+    "added": (None, {"window_limit": 5}),
+    "dropped": ({"window_limit": 5}, None),
+    "other_number": ({"window_limit": 5}, {"window_limit": 6}),
+    "other_flag": ({"lazy_load_members": True}, {"lazy_load_members": False}),
+}
+
+
+async def _list_refused(device: Device, cursor: str) -> Expectation:
+    return (await list_page(device, after=cursor))[0].refused()
+
+
+@scenario(judges=["CS-12.1-4"], needs=BOTH)
+async def tampered_cursor(case: StationCase) -> None:
+    """A cursor with one character changed, wherever that is, or cut short, is refused."""
+    phone, laptop = await case.devices("phone", "laptop")
+    queue_cursor, _ = await given_queue_cursor(phone, laptop)
+    cursor, _ = await working_cursor(case, phone)
+    for tampered in tamperings(cursor):
+        case.check("CS-12.1-4", await subscription_refused(Feed(phone, tampered)))
+    for tampered in tamperings(queue_cursor):
+        case.check("CS-12.1-4", await _list_refused(phone, tampered))
+
+
+@scenario(
+    judges=lambda clause: Demands((clause,), frozenset(BOTH)),
+    variants=for_each("clause", {"other_device": "CS-12.1-2", "other_account": "CS-12.1-5"}),
+)
+async def borrowed_cursor(case: StationCase, clause: str) -> None:
+    """Neither a stream cursor nor a queue cursor works for anyone but its own device."""
+    phone, borrower = await case.devices("phone", "laptop")
+    queue_cursor, _ = await given_queue_cursor(phone, borrower)
+    if clause == "CS-12.1-5":
+        borrower = await case.device("a stranger")
+    cursor, _ = await working_cursor(case, phone)
+    await given_queue_cursor(borrower, borrower if clause == "CS-12.1-5" else phone)
+    await working_cursor(case, borrower)
+
+    case.check(clause, await subscription_refused(Feed(borrower, cursor)))
+    case.check(clause, await _list_refused(borrower, queue_cursor))
+
+
+@scenario(judges=["CS-12.1-6"], needs=BOTH)
+async def cursor_of_other_operation(case: StationCase) -> None:
+    """A queue cursor does not resume the stream, nor a stream cursor the queue."""
+    phone, laptop = await case.devices("phone", "laptop")
+    queue_cursor, _ = await given_queue_cursor(phone, laptop)
+    cursor, _ = await working_cursor(case, phone)
+    case.check("CS-12.1-6", await subscription_refused(Feed(phone, queue_cursor)))
+    case.check("CS-12.1-6", await _list_refused(phone, cursor))
+
+
+@scenario(
+    judges=["CS-11.1-1"],
+    needs=["stream"],
+    variants={name: {"issued": a, "presented": b} for name, (a, b) in _FILTER_CHANGES.items()},
+)
+async def cursor_of_other_filter(
+    case: StationCase, issued: JsonObject | None, presented: JsonObject | None
+) -> None:
+    """A cursor is refused under any other filter than the one that it was issued for."""
+    phone = await case.device()
+    await Feed(phone, chosen=presented).baseline()
+    cursor, _ = await working_cursor(case, phone, issued)
+    case.check("CS-11.1-1", await subscription_refused(Feed(phone, cursor, chosen=presented)))
+
+
+@scenario(judges=["CS-12-1"], needs=["stream"])
+async def id_as_cursor(case: StationCase) -> None:
+    """The id of a real Event, or of a Commit, is no cursor."""
+    phone = await case.device()
+    write = phone.prepare(Verb.PUT, case.ordinary_key(), 0)
+    given((await phone.send(write)).accepted())
+    await working_cursor(case, phone)
+    event_id = write.event["event_id"]
+    disguised = PREFIX + event_id.rpartition(":")[2]
+    for identifier in (event_id, content_id("realm_commit", case.random.randbytes(32)), disguised):
+        case.check("CS-12-1", await subscription_refused(Feed(phone, identifier)))
+
+
+@scenario(judges=["CS-12.2-2"], needs=BOTH)
+async def refused_cursor_moves_nothing(case: StationCase) -> None:
+    """After every kind of misuse, the valid cursor and the queue are as they were."""
+    phone, laptop = await case.devices("phone", "laptop")
+    queue_cursor, letters = await given_queue_cursor(phone, laptop)
+    cursor, written = await working_cursor(case, phone)
+    given((await mailbox(phone)).holds(letters))
+
+    misuses = (
+        Feed(phone, tamperings(cursor)[2]),
+        Feed(laptop, cursor),
+        Feed(phone, cursor, chosen={"window_limit": 1}),
+        Feed(phone, queue_cursor),
+    )
+    for misuse in misuses:
+        given(await subscription_refused(misuse))
+    given(await _list_refused(laptop, queue_cursor))
+    given(await _list_refused(phone, cursor))
+
+    case.check("CS-12.2-2", await brings(Feed(phone, cursor), written))
+    case.check("CS-12.2-2", (await mailbox(phone)).holds(letters))
+    case.check("CS-12.2-2", (await list_page(phone, after=queue_cursor))[0].accepted())
+
+
+@scenario(judges=["CS-12.2.1-1"], needs=BOTH)
+async def revoked_cursor(case: StationCase) -> None:
+    """A revoked cursor is refused, while ACK tokens and exact retries work as before."""
+    phone, laptop = await case.devices("phone", "laptop")
+    write = phone.prepare(Verb.PUT, case.ordinary_key(), 0)
+    given((await phone.send(write)).accepted())
+    replayed = await phone.send(write)
+    await given_stream_tokens_work(laptop, phone)
+    letters, _ = await given_queued(laptop, phone, 1)
+    feed = await Feed(phone).baseline()
+    given(await feed.arrives("the delivery", lambda: feed.mailbox.holds(letters).held))
+    if CURSOR_REVOCATION_FEATURE not in case.connection.features:
+        case.recorder.not_applicable("CS-12.2.1-1", "describe does not offer cursor revocation")
+        return
+
+    body = encode({"cursor": feed.cursor, "reason_code": "invalid_cursor"})
+    case.require("CS-12.2.1-1", (await phone.send(Request(Op.REVOKE_CURSOR, body=body))).accepted())
+    case.check("CS-12.2.1-1", await subscription_refused(feed.fork()))
+    case.require("CS-12.2.1-1", (await mailbox(phone)).holds(letters))
+    case.require("CS-12.2.1-1", (await acknowledge(phone, feed.mailbox.token)).accepted())
+    case.check("CS-12.2.1-1", (await mailbox(phone)).holds([]))
+    retry = await phone.send(write)
+    same = retry.expect(retry.summary == replayed.summary, f"{replayed.summary} as before")
+    case.check("CS-12.2.1-1", same and await still_shows(phone, write.outcome, retry))
+
+
+@scenario(judges=["CS-12.1-3", "CS-10.1-7"], needs=[*BOTH, "clock"])
+async def expired_cursor(case: StationCase) -> None:
+    """Past its lifetime a cursor is cursor_expired, and the ACK token beside it still works."""
+    lifetime = case.connection.limit("cursor_ttl_ms")
+    phone, laptop = await case.devices("phone", "laptop")
+    await given_stream_tokens_work(laptop, phone)
+    queue_cursor, letters = await given_queue_cursor(phone, laptop)
+    feed = await Feed(phone).baseline()
+    given(await feed.arrives("the deliveries", lambda: feed.mailbox.holds(letters).held))
+
+    phone = await case.after_clock_jump(lifetime + MARGIN_MS, phone)
+    await Feed(phone).baseline()
+    case.check("CS-12.1-3", await subscription_refused(feed.fork(phone), code="cursor_expired"))
+    case.check("CS-12.1-3", await _list_refused(phone, queue_cursor))
+    given((await mailbox(phone)).holds(letters))
+    case.require("CS-10.1-7", (await acknowledge(phone, feed.mailbox.token)).accepted())
+    case.check("CS-10.1-7", (await mailbox(phone)).holds([]))
+
+
+@scenario(judges=["CS-5.2-9"], may_fail=["CS-10.1-12"], needs=[*BOTH, "clock"])
+async def week_old_cursor(case: StationCase) -> None:
+    """No account cursor lives beyond seven days. An unacknowledged delivery does."""
+    phone, laptop = await case.devices("phone", "laptop")
+    letters, _ = await given_queued(laptop, phone, 2)
+    cursor, _ = await working_cursor(case, phone)
+    given((await mailbox(phone)).holds(letters))
+
+    phone = await case.after_clock_jump(PAST_LONGEST_TTL_MS, phone)
+    await Feed(phone).baseline()
+    case.check("CS-5.2-9", await subscription_refused(Feed(phone, cursor)))
+    case.check("CS-10.1-12", (await mailbox(phone)).holds(letters))

@@ -1,0 +1,191 @@
+"""Client Sync §2.3 and §7: baselines and deltas come in bounded pages of one frozen window.
+
+A limit is tested by bringing enough data to cross it. The monitors measure every frame and round,
+and a case passes the limit once all of that data has come.
+"""
+
+from collections.abc import Sequence
+
+from stationcheck.arkret.registry import Channel, KeyRow, Verb
+from stationcheck.engine.authoring.scenario import scenario
+from stationcheck.engine.tasks.waiting import in_turns
+from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.jsondata import members, same_json
+from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.checks import TWO_PAGES, many_keys
+from stationcheck.suites.station.actors.drafts import (
+    Proposal,
+    given_consumed,
+    given_proposed,
+    propose,
+)
+from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.needs import DRAFTS
+from stationcheck.suites.station.actors.stream_monitors import MAX_ITEMS, MAX_ROUND_FRAMES, MIB
+from stationcheck.suites.station.actors.values import State
+
+# As base64 this is 960,000 bytes: under an Event's 1 MiB, and 18 of them are over 16 MiB.
+_LARGE_TEXT_BYTES, _LARGE_COUNT = 720_000, 18
+
+
+@scenario(judges=["CS-2.3-3"], needs=["stream"])
+async def five_channels(case: StationCase) -> None:
+    """A baseline completes the five channels and names no other, even where they are empty."""
+    phone = await case.device()
+    feed = await Feed(phone).baseline()
+    case.check("CS-2.3-3", feed.expect(feed.completed == set(Channel), "five channels", "fewer"))
+    # No clause says what device_lists holds, so its delta is only shown to the monitors.
+    await case.connection.create_device(phone.account.id)
+    await feed.drain()
+
+
+def _has_value(feed: Feed, state: State) -> bool:
+    item = feed.latest(Channel.EVENTS, state.key)
+    if item is None or not state.live:
+        return not state.live and (item is None or item.removes)
+    content = members(item.value.get("payload")).get("encrypted_payload")
+    return item.order == state.revision and same_json(content, state.content)
+
+
+def _all_of(feed: Feed, what: str, present: Sequence[bool]) -> Expectation:
+    return feed.expect(all(present), f"all {len(present)} {what}", f"{sum(present)} of them")
+
+
+@scenario(judges=["CS-2.3-4", "CS-2.3-5", "CS-7-1"], needs=["stream"])
+async def frozen_baseline(case: StationCase, row: KeyRow) -> None:
+    """Writes between two pages of a baseline change neither its snapshot nor its completeness."""
+    phone = await case.device()
+    await case.given_working(phone, Verb.PUT, Verb.DELETE)
+    states = {state.key: state for state in await many_keys(case, phone, row, TWO_PAGES)}
+    feed = Feed(phone)
+    await feed.first_page(Channel.EVENTS)
+
+    sent = [key for key in states if feed.history(Channel.EVENTS, key)]
+    unsent = [key for key in states if key not in sent]
+    touched = dict(zip(sent[:2] + unsent[:2], (Verb.DELETE, Verb.PUT) * 2, strict=False))
+    touched[case.fresh_key(row)] = Verb.PUT
+    untouched = [state for key, state in states.items() if key not in touched]
+    for key, verb in touched.items():
+        states[key] = await phone.given_accepted(verb, states.get(key, State(key)))
+
+    await feed.baseline(exactly=True)
+    case.require(
+        "CS-2.3-5", _all_of(feed, "values by completion", [_has_value(feed, s) for s in untouched])
+    )
+    case.check("CS-2.3-4", feed.expect(feed.frames > 1, "several frames", "one"))
+    changed = [states[key] for key in touched]
+    converged = await feed.arrives("every write", lambda: all(_has_value(feed, s) for s in changed))
+    case.check("CS-7-1", converged)
+
+
+@scenario(judges=["CS-2.3-7", "CS-7-1"], needs=["stream"])
+async def long_catch_up(case: StationCase, row: KeyRow) -> None:
+    """More writes than sixteen full frames can hold all arrive, by delta and by baseline."""
+    phone = await case.device()
+    following = await Feed(phone, budget=24 * MIB).baseline()
+    states = await many_keys(case, phone, row, MAX_ROUND_FRAMES * MAX_ITEMS + 1)
+
+    await following.arrives("every write", lambda: len(following.of(Channel.EVENTS)) >= len(states))
+    for feed in (following, await Feed(phone, budget=24 * MIB).baseline()):
+        complete = _all_of(feed, "values", [_has_value(feed, state) for state in states])
+        if feed is following:
+            case.require("CS-7-1", complete)
+        given(complete)
+        case.check("CS-2.3-7", complete)
+
+
+async def _both_ways(following: Feed, proposals: Sequence[Proposal], budget: int) -> list[Feed]:
+    """The same intents as deltas and as a baseline."""
+    await following.arrives("every intent", lambda: all(p.seen_in(following) for p in proposals))
+    return [following, await Feed(following.device, budget=budget).baseline()]
+
+
+@scenario(judges=["CS-2.3-8", "CS-2.3-10", "CS-3.3-5", "CS-3.3-7"], needs=DRAFTS)
+async def many_intents(case: StationCase) -> None:
+    """More than a hundred intents come in pages, and the channel completes on the last."""
+    phone = await case.device()
+    agent = await case.agent(phone.account)
+    following = await Feed(phone).baseline()
+    proposals = await in_turns(given_proposed(agent, [phone]) for _ in range(TWO_PAGES))
+
+    for feed in await _both_ways(following, proposals, 4 * MIB):
+        complete = _all_of(feed, "intents", [bool(p.seen_in(feed)) for p in proposals])
+        if feed is following:
+            case.check("CS-3.3-7", complete)
+        case.require("CS-2.3-10", complete)
+        case.check("CS-2.3-8", complete)
+        case.check("CS-3.3-5", complete)
+
+
+@scenario(judges=["CS-2.3-4", "CS-3.3-4"], may_fail=["CS-3.3-7", "CS-7-1"], needs=DRAFTS)
+async def frozen_intents(case: StationCase) -> None:
+    """Proposals and consumptions between two pages neither skip an intent nor repeat one."""
+    phone = await case.device()
+    agent = await case.agent(phone.account)
+    proposals = await in_turns(given_proposed(agent, [phone]) for _ in range(TWO_PAGES))
+    quiet = await Feed(phone).baseline()
+    given(_all_of(quiet, "intents", [bool(p.seen_in(quiet)) for p in proposals]))
+    feed = Feed(phone)
+    await feed.first_page(Channel.INTENTS)
+
+    # More leave the first page than enter it, whether a Station sorts by age, by id or by state.
+    sent = [p for p in proposals if p.seen_in(feed)]
+    consumed = sent[:3] + [p for p in proposals if p not in sent][:1]
+    drafts = [(await given_consumed(phone, proposal)).outcome for proposal in consumed]
+    added = [await given_proposed(agent, [phone], draft_id=name) for name in ("0", "zzz")]
+
+    await feed.baseline(exactly=True)
+    case.require(
+        "CS-3.3-4",
+        _all_of(feed, "intents by completion", [bool(p.seen_in(feed)) for p in proposals]),
+    )
+    for item in feed.repeated:
+        case.require(
+            "CS-3.3-4",
+            item.expect(item.channel != Channel.INTENTS, "each intent once", "one twice"),
+        )
+    final = [(p, "consumed") for p in consumed] + [(p, "available") for p in added]
+    converged = await feed.arrives(
+        "every change", lambda: all(p.state_in(feed) == s for p, s in final)
+    )
+    case.require("CS-3.3-7", converged)
+    written = await feed.arrives("the drafts", lambda: all(_has_value(feed, s) for s in drafts))
+    case.check("CS-7-1", written)
+    case.check("CS-2.3-4", feed.expect(feed.frames > 1, "several frames", "one"))
+
+
+@scenario(judges=["CS-2.3-6", "CS-2.3-7", "CS-2.3-10"], needs=DRAFTS)
+async def large_intents(case: StationCase) -> None:
+    """More than 16 MiB of intents come in several frames and rounds, each of them whole."""
+    phone = await case.device()
+    agent = await case.agent(phone.account)
+    following = await Feed(phone, budget=40 * MIB).baseline()
+    small = await given_proposed(agent, [phone])
+    given(small.is_whole_in(await Feed(phone).baseline()))
+    proposals = await in_turns(
+        (given_proposed(agent, [phone], text_bytes=_LARGE_TEXT_BYTES) for _ in range(_LARGE_COUNT)),
+        at_once=4,
+    )
+
+    for feed in await _both_ways(following, proposals, 40 * MIB):
+        for proposal in proposals:
+            whole = proposal.is_whole_in(feed)
+            case.require("CS-2.3-10", whole)
+            case.check("CS-2.3-6", whole)
+            case.check("CS-2.3-7", whole)
+
+
+@scenario(judges=["CS-2.3-9"], may_fail=["CS-2.3-10"], needs=DRAFTS)
+async def oversized_intent(case: StationCase) -> None:
+    """A proposal too large for one item is refused. It is neither served whole nor cut to fit."""
+    phone = await case.device()
+    agent = await case.agent(phone.account)
+    fitting = await given_proposed(agent, [phone])
+    oversized = propose(agent, [phone], text_bytes=MIB * 3 // 4 + 1024)
+    reply = await agent.send(oversized.request)
+
+    feed = await Feed(phone).baseline()
+    given(fitting.is_whole_in(feed))
+    case.check("CS-2.3-9", reply.accepted_or_refused())
+    if reply.ok:
+        case.check("CS-2.3-10", oversized.is_whole_in(feed))

@@ -1,0 +1,61 @@
+"""The station suite, assembled for the engine."""
+
+from collections.abc import Callable
+from functools import partial
+
+from stationcheck.arkret.registry import Registry
+from stationcheck.engine.authoring.faults import declared_in
+from stationcheck.engine.authoring.scenario import Scenario
+from stationcheck.engine.authoring.suite import Feature, Server, Suite
+from stationcheck.engine.authoring.vectors import VectorReader, refuse
+from stationcheck.errors import FileError
+from stationcheck.spec.bundle import Spec
+from stationcheck.spec.clauses import load_clauses, load_wire_rules
+from stationcheck.suites.station import scenarios
+from stationcheck.suites.station.actors.connection import RESTARTS
+from stationcheck.suites.station.actors.examination import examine
+from stationcheck.suites.station.actors.key_rows import RowExpander
+from stationcheck.suites.station.actors.link import OWN_HEADERS, describe_probe
+from stationcheck.suites.station.actors.target import open_station
+from stationcheck.suites.station.adapter import CALLS, HOOKS
+from stationcheck.suites.station.explore import strategies
+from stationcheck.suites.station.mutants import MUTANTS
+from stationcheck.suites.station.variations import VARIATIONS
+
+SCENARIOS = declared_in(scenarios, Scenario)
+FEATURES = {
+    "stream": Feature("the account stream"),
+    "queue": Feature("sending, listing and acknowledging device messages"),
+    "consent": Feature("consent requests, which make the Station write a key"),
+    **{
+        hook: Feature(f"the adapter's {hook} hook", exclusive=hook in ("clock", *RESTARTS))
+        for hook in sorted(HOOKS)
+    },
+}
+
+
+def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Suite:
+    registry, clauses = Registry(spec), load_clauses(spec) | load_wire_rules(spec)
+    reader = VectorReader(
+        "station", spec, SCENARIOS, clauses, RowExpander(spec, registry.rows), on_fault
+    )
+    return Suite(
+        name="station",
+        subject="station",
+        target_noun="Station",
+        spec=spec,
+        clauses=clauses,
+        vectors=reader.read_all(),
+        features=FEATURES,
+        reach=Server(
+            calls=CALLS,
+            probe=partial(describe_probe, registry),
+            own_headers=OWN_HEADERS,
+            examine=partial(examine, spec, registry),
+            open_target=partial(open_station, spec, registry),
+        ),
+        strategies=strategies(registry),
+        mutants=MUTANTS,
+        variations=VARIATIONS,
+        smoke_case="first_write",
+    )

@@ -1,0 +1,215 @@
+"""The lawful choices that the sources of Coland, Arkret's real Station, show.
+
+Where the reference Station already chooses alike, nothing stands here. The manual lists the choices
+that this leaves out.
+"""
+
+import secrets
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.encoding import DAY_MS, HOUR_MS, b64u, digest
+from stationcheck.arkret.protocol.events import MESSAGE_CREATE, content_of, sign_event
+from stationcheck.arkret.protocol.signed_objects import COMMIT, Form
+from stationcheck.engine.authoring.faults import Variation, parts_of
+from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.suites.station.reference.account_data.records import Register, Write
+from stationcheck.suites.station.reference.account_data.registers import Registers
+from stationcheck.suites.station.reference.deliveries.inbox import Inbox
+from stationcheck.suites.station.reference.deliveries.outbox import Outbox
+from stationcheck.suites.station.reference.deliveries.queue import QueuePage
+from stationcheck.suites.station.reference.messages import Answer, Device, Refusal, Request
+from stationcheck.suites.station.reference.realms.access import View
+from stationcheck.suites.station.reference.realms.buckets import Buckets, Order
+from stationcheck.suites.station.reference.realms.commit_feeds import CommitFeeds, Following
+from stationcheck.suites.station.reference.realms.discovery import Discovery
+from stationcheck.suites.station.reference.realms.governance import Governance
+from stationcheck.suites.station.reference.realms.notary import Notary
+from stationcheck.suites.station.reference.realms.windows import Window, Windows
+from stationcheck.suites.station.reference.sessions import Sessions
+from stationcheck.suites.station.reference.stream.cursors import PREFIX, Cursors, Scope
+from stationcheck.suites.station.reference.stream.paging import Pager, Place
+from stationcheck.suites.station.reference.stream.subscriptions import Subscription, Subscriptions
+from stationcheck.suites.station.variations import choices
+
+
+class _HandleCursors(Cursors):
+    """Readable, with no MAC: a random handle is looked up. They last an hour."""
+
+    ttl_ms = HOUR_MS
+    issued: ClassVar[dict[str, str]] = {}
+
+    def issue(self, scope: Scope, place: Any) -> str:
+        body = {
+            "v": "1",
+            "purpose": "stream",
+            "issued_at": self.clock.timestamp(),
+            "expires_at": self.clock.timestamp(later_by_ms=self.ttl_ms),
+            "h": secrets.token_urlsafe(16),
+        }
+        cursor = PREFIX + b64u(encode(body))
+        self.issued[cursor] = super().issue(scope, place)
+        return cursor
+
+    def verify(self, cursor: str) -> JsonObject:
+        return super().verify(self.issued.get(cursor, cursor))
+
+
+class _OneDeltaEachRound(Subscriptions):
+    round_deltas = 1
+
+
+class _EveryMemberPresent(Pager):
+    """Empty where there is nothing, and with one Event for each key, not in write order."""
+
+    def next_frame(self, reader: Device, place: Place) -> JsonObject:
+        frame = super().next_frame(reader, place)
+        if not frame:
+            return frame
+        data: JsonObject = {"events": [], "station_cas": {"upserts": [], "removals": []}}
+        data |= frame.get("account_data", {})
+        newest = {event["payload"]["key"]: event for event in data["events"]}
+        empty: JsonObject = {
+            "device_lists": {"changed_ids": [], "left_ids": []},
+            "notifications": {"items": []},
+            "to_device": {"deliveries": []},
+            "realms": {},
+        }
+        return (
+            empty | frame | {"account_data": data | {"events": [newest[k] for k in sorted(newest)]}}
+        )
+
+
+class _ListsTwenty(Inbox):
+    default_limit = 20
+
+
+class _TokensLastOneDay(Inbox):
+    issued: ClassVar[dict[str, int]] = {}
+
+    def render(self, reader: Device, page: QueuePage) -> JsonObject:
+        body = super().render(reader, page)
+        self.issued[body.get("ack_token", "")] = self.cursors.clock.now_ms()
+        return body
+
+    async def acknowledge(self, request: Request) -> Answer:
+        now = self.cursors.clock.now_ms()
+        if self.issued.get(request.body.get("ack_token"), now) < now - DAY_MS:
+            raise Refusal("param_invalid", "expired", {"reason_code": "invalid_ack_token"})
+        return await super().acknowledge(request)
+
+
+class _SourceBeforeCas(Registers):
+    def compare(self, write: Write, current: Register) -> None:
+        if write.source:
+            intent = self.intents.source_of(write)
+            if intent.state == "consumed":
+                raise Refusal("duplicate_conflict", "another Event has consumed the source")
+            self.intents.check_available(intent)
+        super().compare(write, current)
+
+
+class _RevokedIsUnauthenticated(Sessions):
+    def check_standing(self, device: Device) -> None:
+        if not device.active:
+            raise Refusal("unauthenticated", "the session has ended")
+
+
+class _NoSecretMessages(Outbox):
+    def check(self, message: JsonObject) -> None:
+        if message["kind"] in ("ak.secret.request", "ak.secret.send"):
+            raise Refusal("param_invalid", "this kind is not relayed")
+        super().check(message)
+
+
+class _RealmsInRoundsOfTheirOwn(Subscriptions):
+    def news(self, subscription: Subscription) -> JsonObject:
+        realms = self.realm_news(subscription, self.pager.frame_bytes)
+        return realms or self.pager.next_frame(subscription.scope.caller, subscription.place)
+
+
+class _BareBuckets(Buckets):
+    """No roster and no display state, and at least one row for each window."""
+
+    def state(self, order: Order, views: list[View]) -> JsonObject:
+        label = {"window_snapshot_cursor": PREFIX + secrets.token_urlsafe(16)}
+        return {"current": super().state(order, views)["current"]} | label
+
+    def timelines(self, order: Order, views: list[View], room: int) -> JsonObject:
+        limit = {"window_limit": max(order.chosen.get("window_limit", 20), 1)}
+        return super().timelines(replace(order, chosen=order.chosen | limit), views, room)
+
+
+class _EmptyWindowAtSnapshot(Windows):
+    """A late member who holds a snapshot at the head gets no rows, and that as the basis."""
+
+    def cut(self, view: View, tail: int, limit: int, room: int) -> Window:
+        window = super().cut(view, tail, limit, room)
+        if 0 < view.floor == tail and self.snapshots.at(view, view.next_position - 1):
+            window = super().cut(view, tail, 0, room)
+            window.header["window_limit"] = limit
+        return window
+
+
+class _NewStreamsEndFollowing(CommitFeeds):
+    def open(self, request: Request) -> Following:
+        following = super().open(request)
+        if following.handle:
+            bookmark = self.bookmarks.load(request.caller.account, following.handle)
+            streams = {view.stream for view in self.views(following.scope)}
+            if bookmark is None or bookmark.tails.keys() != streams:
+                raise Refusal("stream_resync_required", "the visible streams have changed")
+        return following
+
+
+class _OnePageOfStreams(Discovery):
+    async def list_streams(self, request: Request) -> Answer:
+        return await super().list_streams(replace(request, query={"limit": "500"}))
+
+
+class _LongerBootstrap(Governance):
+    """Nine Commits make a Realm, and a member's first message takes a grant before it."""
+
+    def commit(self, event: JsonObject) -> JsonObject:
+        steps = {"ak.realm.discovery": ("ak.realm.alias", "ak.realm.plaintext_visible_services")}
+        kinds: tuple[str, ...] = steps.get(event["kind"], ())
+        author = show_json([event["actor_id"], event["scope_ref"]])
+        if event["kind"] == MESSAGE_CREATE and author not in vars(self):
+            vars(self)[author], kinds = True, ("ak.capability.grant",)
+        method = event["producer_proof"]["verification_method"]
+        content = content_of(event)
+        for kind in kinds:
+            step = content | {"kind": kind, "payload": {"for": event["event_id"]}}
+            super().commit(sign_event(step, self.fanout.accounts.key_of(method), method))
+        return super().commit(event)
+
+
+class _SignerFacts(Notary):
+    def sign(self, form: Form, body: JsonObject) -> JsonObject:
+        fact = {"producer_signer_fact_digest": digest(encode(body))} if form is COMMIT else {}
+        return super().sign(form, body | fact)
+
+
+COLAND_LIKE = Variation(
+    "coland_like",
+    "Makes the lawful choices that the sources of Arkret's real Station show.",
+    (
+        *parts_of(choices.CreatedIs201, choices.RetryAlwaysReplays),
+        _HandleCursors,
+        _OneDeltaEachRound,
+        _EveryMemberPresent,
+        _ListsTwenty,
+        _TokensLastOneDay,
+        _SourceBeforeCas,
+        _RevokedIsUnauthenticated,
+        _NoSecretMessages,
+        _RealmsInRoundsOfTheirOwn,
+        _BareBuckets,
+        _EmptyWindowAtSnapshot,
+        _NewStreamsEndFollowing,
+        _OnePageOfStreams,
+        _LongerBootstrap,
+        _SignerFacts,
+    ),
+)
