@@ -11,6 +11,7 @@ import yaml
 
 from harness import CHECKOUT, environment, write
 from stationcheck.engine.commands.known_failures_file import read_known_failures
+from stationcheck.engine.commands.loading import load_suite
 from stationcheck.engine.commands.plan import make_plan
 from stationcheck.engine.commands.run import Runner
 from stationcheck.engine.settings import Settings
@@ -21,7 +22,6 @@ from stationcheck.engine.verdicts.records import CaseRecord, Exchange, Result, V
 from stationcheck.report.accepting import accept
 from stationcheck.report.diffing import Kind, changes_between
 from stationcheck.report.stored import read_run
-from stationcheck.suites import load_suite
 
 FILE = ("--known-failures", "known-failures.yaml")
 STORED = CHECKOUT / "tests/stored/format-1"

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from harness import CHECKOUT
-from stationcheck.suites import SUITES, load_suite
+from stationcheck.engine.authoring.installed import SUITES
+from stationcheck.engine.commands.loading import load_suite
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ import pytest
 from openapi_spec_validator import validate
 
 from harness import CHECKOUT, SPEC, serving
+from stationcheck.engine.commands.loading import load_suite
 from stationcheck.engine.hosting.openapi import openapi_document
 from stationcheck.report.catalogue import matrix
-from stationcheck.suites import load_suite
 from stationcheck.suites.station.adapter import CALLS
 
 OPENAPI = "docs/control-api.openapi.json"

@@ -2,13 +2,9 @@ format: 1
 id: ak.vector.account_data.cas_convergence.v1
 name: cas_convergence
 description: Devices converge on one value by compare-and-set, in turn and in real races.
+with_scenarios: true
 
 cases:
-  - id: first_write
-    scenario: first_write
-
-  # The eight situations of the specification's own vector, played live.
-
   - id: stale_write
     description: A write that missed another device's write conflicts, and learns what it missed.
     scenario: steps
@@ -17,9 +13,6 @@ cases:
       - {do: put, device: laptop, expecting: 7, outcome: accepted}
       - {do: put, device: phone, expecting: 7, outcome: cas_conflict, name: late}
       - {do: retry, of: late}
-
-  - id: conflict_is_silent
-    scenario: conflict_is_silent
 
   - id: merged_retry
     description: After a conflict, one write at the reported revision is enough.
@@ -117,11 +110,6 @@ cases:
       - {do: put, device: laptop, expecting: 3, outcome: cas_conflict}
       - {do: list, device: laptop}
 
-  - id: missing_revision
-    scenario: missing_revision
-
-  # Revisions that are wrong in other ways.
-
   - id: future_revision
     description: A revision above the current one conflicts too, however far above.
     scenario: steps
@@ -160,14 +148,6 @@ cases:
       - {do: put, expecting: 1, outcome: cas_conflict}
       - {do: put, expecting: 10, outcome: accepted}
       - {do: list}
-
-  - id: unchanged_value
-    scenario: unchanged_value
-
-  - id: older_timestamp_wins
-    scenario: older_timestamp_wins
-
-  # Byte-identical retries.
 
   - id: retry_at_once
     description: A retry of the latest write repeats its outcome or conflicts, and writes nothing.
@@ -213,8 +193,6 @@ cases:
       - {do: delete, device: laptop}
       - {do: retry, of: stale}
 
-  # Real races.
-
   - id: race
     scenario: race
     rounds: 16
@@ -238,11 +216,6 @@ cases:
   - id: read_amid_writes
     scenario: read_amid_writes
     rounds: 12
-
-  - id: merge_until_converged
-    scenario: merge_until_converged
-
-  # Every row that a holder writes.
 
   - id: unwritten_key
     scenario: unwritten_key

@@ -2,6 +2,7 @@ format: 1
 id: stationcheck.vector.account_data.key_registry.v1
 name: key_registry
 description: A key allows only the self operations that its registry row lists.
+with_scenarios: true
 
 cases:
   - id: forbidden_put
@@ -11,9 +12,6 @@ cases:
   - id: forbidden_delete
     scenario: forbidden_delete
     each_row: {lacks_operation: delete}
-
-  - id: station_value_is_protected
-    scenario: station_value_is_protected
 
   - id: draft_without_agent
     scenario: draft_without_agent

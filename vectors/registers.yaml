@@ -2,26 +2,9 @@ format: 1
 id: stationcheck.vector.account_data.registers.v1
 name: registers
 description: Each account and key has one register, which list and get show alike and which lasts.
+with_scenarios: true
 
 cases:
-  - id: lookalike_keys
-    scenario: lookalike_keys
-
-  - id: all_rows_apart
-    scenario: all_rows_apart
-
-  - id: accounts_apart
-    scenario: accounts_apart
-
-  - id: accounts_apart_after_gc
-    scenario: accounts_apart_after_gc
-
-  - id: devices_share
-    scenario: devices_share
-
-  - id: long_list
-    scenario: long_list
-
   - id: list_follows_writes
     description: Each device's list shows every accepted write at once, and no refused one.
     scenario: steps
@@ -39,9 +22,6 @@ cases:
       - {do: list, device: laptop}
       - {do: put}
       - {do: list, device: laptop}
-
-  - id: tombstone_retention
-    scenario: tombstone_retention
 
   - id: recreated_key_outlives_gc
     description: The collector does not take a re-created key for the tombstone that it once was.

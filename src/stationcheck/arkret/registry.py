@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache, partial
+from typing import Self
 
 from stationcheck.errors import FileError, UsageError
 from stationcheck.spec.bundle import Spec, rows_by
@@ -21,26 +22,48 @@ _ROUTE = re.compile(r"([A-Z]+) (/[A-Za-z0-9_./{}-]*)")
 _ACCOUNT_DATA_SCHEMAS = "schemas/account-data-operations.schema.json"
 
 
+@dataclass(frozen=True)
+class Traits:
+    feature: str | None = None
+    """What --without leaves out for a Station that lacks the operation."""
+    keyed: bool = False
+    """Its path has a parameter."""
+    large: bool = False
+    """Its answer may hold many values. Any other holds one, from an Event of at most 1 MiB."""
+
+
 class Op(StrEnum):
+    """The operations that we use. The registry gives their routes and schemas."""
+
+    traits: Traits
+
+    def __new__(cls, operation_id: str, traits: Traits | None = None) -> Self:
+        op = str.__new__(cls, operation_id)
+        op._value_, op.traits = operation_id, traits or Traits()
+        return op
+
     DESCRIBE = "ak.server.read.describe.v1"
-    LIST = "ak.self.account_data.read.list.v1"
-    GET = "ak.self.account_data.resource.get.v1"
-    REPLACE = "ak.self.account_data.resource.replace.v1"
-    DELETE = "ak.self.account_data.resource.delete.v1"
-    REQUEST_CONSENT = "ak.self.consent.command.request.v1"
-    SUBSCRIBE = "ak.self.account.stream.subscribe.v1"
+    LIST = "ak.self.account_data.read.list.v1", Traits(large=True)
+    GET = "ak.self.account_data.resource.get.v1", Traits(keyed=True)
+    REPLACE = "ak.self.account_data.resource.replace.v1", Traits(keyed=True)
+    DELETE = "ak.self.account_data.resource.delete.v1", Traits(keyed=True)
+    SUBSCRIBE = "ak.self.account.stream.subscribe.v1", Traits("stream", large=True)
     REVOKE_CURSOR = "ak.self.account.command.revoke_cursor.v1"
-    SUBMIT_PRIVATE_EVENT = "ak.self.actor_private_events.command.submit.v1"
-    SEND_MESSAGES = "ak.self.device_messages.command.send.v1"
-    LIST_DELIVERIES = "ak.self.device_messages.read.list.v1"
-    ACK = "ak.self.device_messages.command.ack.v1"
-    LIST_STREAMS = "ak.self.realm.read.streams.v1"
-    SCAN = "ak.self.committed_event.read.scan.v1"
-    FOLLOW_COMMITS = "ak.self.committed_event.stream.subscribe.v1"
-    SNAPSHOT_HEAD = "ak.self.realm_state_snapshot.read.manifest_head.v1"
-    SNAPSHOT_BY_REF = "ak.self.realm_state_snapshot.read.by_ref.v1"
-    AUTHORITY_BUNDLE = "ak.open.realm_authority.read.bundle.v1"
-    SUBMIT_EVENT = "ak.self.events.command.submit.v1"
+    SEND_MESSAGES = "ak.self.device_messages.command.send.v1", Traits("queue")
+    LIST_DELIVERIES = "ak.self.device_messages.read.list.v1", Traits("queue", large=True)
+    ACK = "ak.self.device_messages.command.ack.v1", Traits("queue")
+    REQUEST_CONSENT = "ak.self.consent.command.request.v1", Traits("consent")
+    SUBMIT_PRIVATE_EVENT = "ak.self.actor_private_events.command.submit.v1", Traits("agents")
+    SCAN = "ak.self.committed_event.read.scan.v1", Traits("realms", large=True)
+    LIST_STREAMS = "ak.self.realm.read.streams.v1", Traits("realms", keyed=True)
+    FOLLOW_COMMITS = "ak.self.committed_event.stream.subscribe.v1", Traits("realms", large=True)
+    SNAPSHOT_HEAD = (
+        "ak.self.realm_state_snapshot.read.manifest_head.v1",
+        Traits("realms", large=True),
+    )
+    SNAPSHOT_BY_REF = "ak.self.realm_state_snapshot.read.by_ref.v1", Traits(keyed=True, large=True)
+    AUTHORITY_BUNDLE = "ak.open.realm_authority.read.bundle.v1", Traits("realms")
+    SUBMIT_EVENT = "ak.self.events.command.submit.v1", Traits("mls")
 
 
 class Channel(StrEnum):
@@ -195,7 +218,7 @@ def _operations(spec: Spec) -> dict[Op, Operation]:
             raise document.error(("operations",), f"the operation {op} is missing")
         index, row = rows[op]
         route = _ROUTE.fullmatch(row.get("http", ""))
-        keyed = op in (Op.GET, Op.REPLACE, Op.DELETE, Op.LIST_STREAMS, Op.SNAPSHOT_BY_REF)
+        keyed = op.traits.keyed
         if not route or "{" in PATH_PARAMETER.sub("", route[2], 1) or keyed != ("{" in route[2]):
             example = "GET /path/{key}" if keyed else "GET /path"
             raise document.error(("operations", index, "http"), f'http must read like "{example}"')

@@ -6,7 +6,7 @@ import click
 
 from stationcheck.cli.options import setting_flags
 from stationcheck.configuration.merged import Configuration
-from stationcheck.suites import suite_that_judges
+from stationcheck.engine.commands.loading import suite_that_judges
 
 _KINDS = ("vectors", "cases", "clauses", "mutants", "variations", "features", "rules", "matrix")
 

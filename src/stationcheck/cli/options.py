@@ -9,8 +9,8 @@ import click
 
 from stationcheck.configuration.sources import FILE_NAME
 from stationcheck.configuration.table import MAX_SEED, SETTINGS, TABLES, path, token, url
+from stationcheck.engine.authoring.installed import SUITES
 from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, DEFAULT_SUITE, Given
-from stationcheck.suites import SUITES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -45,6 +45,18 @@ def _flag(name: str) -> Callable[[Any], Any] | None:
     return click.option(
         setting.flag, name, metavar=setting.metavar, multiple=setting.is_list, help=setting.help
     )
+
+
+def serve_tables(command: Command) -> Command:
+    """The settings that the suites' reference servers take."""
+    for name, suite in SUITES.working.items():
+        for own in suite.serve_tables:
+            words = f"For --suite {name}: {own.help}"
+            flag = TABLES[own.name].flag
+            command = click.option(flag, own.name, metavar="NAME=VALUE", multiple=True, help=words)(
+                command
+            )
+    return command
 
 
 def control_token() -> str | None:

@@ -6,9 +6,9 @@ import click
 
 from stationcheck.cli import options
 from stationcheck.cli.reporting import Flags, ReportingCommand
+from stationcheck.engine.commands.loading import load_suite
 from stationcheck.engine.tasks.early_signals import hold_first_signal
 from stationcheck.report import files
-from stationcheck.suites import load_suite
 
 
 def _remove_old(flags: Flags) -> None:

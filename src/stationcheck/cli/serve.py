@@ -8,7 +8,8 @@ import click
 from stationcheck.cli import options
 from stationcheck.configuration.sources import from_flags
 from stationcheck.configuration.table import TABLES
-from stationcheck.suites import reference_builder
+from stationcheck.engine.authoring.installed import SUITES
+from stationcheck.errors import UsageError
 
 
 @click.command()
@@ -33,13 +34,7 @@ from stationcheck.suites import reference_builder
     callback=options.as_path,
     help="Its SQLite database.  [default: a temporary one]",
 )
-@click.option(
-    "--store",
-    "stores",
-    metavar="NAME=URL",
-    multiple=True,
-    help="For --suite privacy: its database, cache or objects, in place of a file or folder.",
-)
+@options.serve_tables
 @options.spec
 @options.mutants
 @options.variation
@@ -51,20 +46,21 @@ def serve(
     port: int,
     public_url: str | None,
     db: Path | None,
-    stores: tuple[str, ...],
     overlay: Path | None,
     mutants: tuple[str, ...],
     variation: str | None,
     in_turn: bool,
+    **tables: tuple[str, ...],
 ) -> int:
     """Run the reference server with its control API. The first line printed is its URL."""
     from stationcheck.engine.hosting import serving
     from stationcheck.engine.tasks.interrupts import run_interruptibly
-    from stationcheck.spec.bundle import Spec
 
-    given = from_flags({"stores": stores}).entries["stores"]
+    suite, given = SUITES[suite_name], from_flags(tables).entries
+    if not suite.judges_a_server:
+        raise UsageError(f"The {suite_name} suite has no server to run: each case scripts its own.")
     chosen = serving.ServeOptions(
-        spec=Spec(overlay),
+        spec=suite.spec(overlay),
         host=host,
         port=port,
         public_url=public_url,
@@ -72,9 +68,10 @@ def serve(
         mutants=mutants,
         variation=variation,
         control_token=options.control_token(),
-        stores=dict(TABLES["stores"].read(*entry) for entry in given),
+        suite_options={
+            name: dict(TABLES[name].read(*entry) for entry in given[name]) for name in tables
+        },
     )
-    build = reference_builder(suite_name)
     run = serving.serve_in_turn if in_turn else serving.serve
-    run_interruptibly(partial(run, build, chosen, click.echo))
+    run_interruptibly(partial(run, suite.build_app, chosen, click.echo))
     return 0

@@ -15,6 +15,8 @@ from stationcheck.configuration.sources import (
     from_flags,
 )
 from stationcheck.configuration.table import SETTINGS, SUITE_TABLES, TABLES, path
+from stationcheck.engine.authoring.installed import SUITES
+from stationcheck.engine.commands.loading import load_suite
 from stationcheck.engine.settings import (
     DEFAULT_JOBS,
     DEFAULT_START_TIMEOUT,
@@ -28,7 +30,6 @@ from stationcheck.engine.settings import (
 )
 from stationcheck.errors import UsageError
 from stationcheck.report import files
-from stationcheck.suites import SUITES, load_suite
 
 if TYPE_CHECKING:
     from stationcheck.engine.authoring.suite import Suite

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from stationcheck.engine.authoring.installed import SUITES
 from stationcheck.engine.settings import (
     DEFAULT_JOBS,
     DEFAULT_START_TIMEOUT,
@@ -20,7 +21,6 @@ from stationcheck.engine.settings import (
     not_empty,
 )
 from stationcheck.errors import did_you_mean
-from stationcheck.suites import SUITES
 
 MAX_SEED = 2**53 - 1
 
@@ -56,7 +56,7 @@ def _readable_file(given: Given) -> Path:
 def _base_path(given: Given) -> str:
     value = "" if given.value == "" else text(given).strip("/")
     if not _BASE_PATH.fullmatch(value):
-        raise given.error("must be a path such as /station, with no host or query.")
+        raise given.error("must be a path such as /api, with no host or query.")
     return f"/{value}" if value else ""
 
 
@@ -297,9 +297,10 @@ TABLES = {
     for table in (
         Table("headers", "header", _header, ":", "Send this header to your server."),
         Table("adapter_options", "adapter_option", _adapter_option, "=", "For a Python adapter."),
-        Table("stores", "store", _suite_option, "=", "For --suite privacy: search this store."),
-        Table(
-            "members", "member", _suite_option, "=", "For --suite privacy: your name for a member."
+        *(
+            Table(own.name, own.entry, _suite_option, "=", f"For --suite {name}: {own.help}")
+            for name, suite in SUITES.working.items()
+            for own in suite.tables
         ),
     )
 }

@@ -1,18 +1,18 @@
 """stationcheck's own chain: from each clause to its cases, and back."""
 
+from stationcheck.engine.authoring.installed import SUITES
 from stationcheck.engine.settings import DEFAULT_SUITE
 from stationcheck.errors import FileError, UsageError
 from stationcheck.lint import registries
 from stationcheck.lint.registries import OUR_CLAUSES
 from stationcheck.lint.tree import Tree
 from stationcheck.spec.bundle import Spec
-from stationcheck.suites import SUITES
 
 
 def check_chain(tree: Tree) -> None:
     from stationcheck.engine.authoring.vectors import suite_of
 
-    named = {DEFAULT_SUITE, *(suite_of(vector).lower() for vector in tree.within("vectors"))}
+    named = {DEFAULT_SUITE, *(suite_of(vector) for vector in tree.within("vectors"))}
     for name in filter(named.__contains__, SUITES):
         _check_suite(tree, name)
 
@@ -22,7 +22,8 @@ def _check_suite(tree: Tree, name: str) -> None:
     rows = registries.rows_of(tree, OUR_CLAUSES)
     try:
         # Without a clause registry, it is a folder to lay over the bundled ones.
-        suite = SUITES[name].load(Spec(tree.root, alone=bool(rows)), faults.append)
+        spec = Spec(tree.root, alone=bool(rows), suite_data=SUITES[name].data)
+        suite = SUITES[name].load(spec, faults.append)
     except UsageError as error:
         # The suite stops at its first fault, which another rule has usually put better.
         if not any(finding.severity == "error" for finding in tree.findings):

@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 from stationcheck.engine.authoring.scenario import Case
+from stationcheck.engine.commands.loading import load_suite
 from stationcheck.engine.commands.plan import make_plan
 from stationcheck.engine.commands.run import Runner, unrun
 from stationcheck.engine.redaction.environment_secrets import environment_secrets
@@ -15,7 +16,6 @@ from stationcheck.engine.verdicts.records import CaseRecord, Verdict
 from stationcheck.pytest_plugin.background import BackgroundRun
 from stationcheck.pytest_plugin.channel import ASSIGNMENT, CHANNEL, Assignment, ToController
 from stationcheck.pytest_plugin.items import Cases, case_ids
-from stationcheck.suites import load_suite
 
 
 class Worker(Cases):

@@ -137,11 +137,9 @@ def facts(run: Run) -> dict[str, str]:
     """What it takes to know which run this was, and to repeat it."""
     versions = {"stationcheck": run.version, **run.versions}
     targets = dict.fromkeys(map(target_text, run.shard_targets or [run.target]))
-    service, name = map((run.describe or {}).get, ("service_id", "name"))
     every = {
         "Target": "; ".join(targets),
-        "Service": service if isinstance(service, str) else "",
-        "Client": name if isinstance(name, str) and run.target.is_client else "",
+        "Client" if run.target.is_client else "Service": run.target_name or "",
         "Suite": f"{run.suite}, {count(len(run.judgement.cases), 'case')}",
         "Selected": some(run.selectors, 20),
         "Strict": "warnings gate" if run.strict else "",

@@ -6,8 +6,7 @@ from urllib.parse import urlsplit
 
 import jiter
 
-from stationcheck.engine.redaction.scrubbing import CUT
-from stationcheck.engine.verdicts.records import Evidence, Observation, Timeline
+from stationcheck.engine.verdicts.records import CUT, Evidence, Observation, Timeline
 
 _LONGEST_BODY = 400
 _LONGEST_STRING = 56

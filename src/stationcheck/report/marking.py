@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterator
 from itertools import groupby
 
-from stationcheck.engine.redaction.scrubbing import CUT
-from stationcheck.engine.verdicts.records import STATUS
+from stationcheck.engine.verdicts.records import CUT, STATUS
 from stationcheck.errors import printable
 from stationcheck.jsondata import JsonPath, pointer
 from stationcheck.report.bodies import parse_body

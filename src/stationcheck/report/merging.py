@@ -55,6 +55,7 @@ def merge(shards: list[tuple[Path, Run]]) -> Run:
         first,
         target=replace(first.target, log=None),
         describe=next((run.describe for run in runs if run.describe), None),
+        target_name=next((run.target_name for run in runs if run.target_name), None),
         scope=scope,
         judgement=judge(scope, records, first.known, stopped=bool(stopped)),
         started_at=started,

@@ -50,6 +50,7 @@ def run_to_json(run: Run) -> JsonObject:
         started_at=run.started_at.isoformat(timespec="seconds"),
         seconds=run.seconds,
         target=_target(run.target),
+        target_name=run.target_name,
         describe=run.describe,
         exploration=run.exploration and asdict(run.exploration),
         shard=run.shard and asdict(run.shard),
@@ -159,6 +160,7 @@ def run_from_json(report: JsonObject) -> Run:
         version=report["version"],
         versions=report["versions"],
         target=_judged(report["target"]),
+        target_name=_target_name(report),
         describe=report.get("describe"),
         seed=report["seed"],
         selectors=tuple(report["selectors"]),
@@ -182,6 +184,13 @@ def run_from_json(report: JsonObject) -> Run:
         format_minor=report.get("format_minor", 0),
         shard_targets=[_judged(target) for target in report.get("shard_targets", ())],
     )
+
+
+def _target_name(report: JsonObject) -> str | None:
+    """The first reports of format 1 have it only in `describe`."""
+    member = "name" if report["target"].get("is_client") else "service_id"
+    name = report.get("target_name", members(report.get("describe")).get(member))
+    return name if isinstance(name, str) else None
 
 
 def _judged(row: JsonObject) -> Judged:

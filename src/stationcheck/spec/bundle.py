@@ -9,12 +9,14 @@ from stationcheck.spec.schemas import Schema, Schemas
 
 
 class Spec:
-    def __init__(self, overlay: Path | None = None, *, alone: bool = False) -> None:
+    def __init__(
+        self, overlay: Path | None = None, *, alone: bool = False, suite_data: Path | None = None
+    ) -> None:
         self.overlay = overlay
-        self.folders = Folders(overlay, alone=alone)
+        self.folders = Folders(overlay, alone=alone, suite_data=suite_data)
         self.schemas = Schemas(self.folders)
         # What the program relies on in its own formats is not for --spec to change.
-        self._own_folders = Folders()
+        self._own_folders = Folders(suite_data=suite_data)
         self._own_schemas = Schemas(self._own_folders)
 
     def own_schema(self, name: str, definition: str | None = None) -> Schema:

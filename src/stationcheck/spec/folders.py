@@ -26,9 +26,13 @@ class Folders:
     Every supplied file is parsed at once, so that a broken one never goes unnoticed.
     """
 
-    def __init__(self, overlay: Path | None = None, *, alone: bool = False) -> None:
-        """`alone` leaves the bundled folders out."""
+    def __init__(
+        self, overlay: Path | None = None, *, alone: bool = False, suite_data: Path | None = None
+    ) -> None:
+        """`alone` leaves the bundled folders out. Those of a suite's own count as bundled."""
         self._bundled = {} if alone else _index(bundled_root())
+        if suite_data:
+            self._bundled |= _index(suite_data)
         self._supplied = {
             slot: read_document(name, file, bundled=False)
             for slot, (name, file) in (_index_overlay(overlay) if overlay else {}).items()

@@ -3,14 +3,18 @@
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from stationcheck.engine.redaction.scrubbing import Secrets
 from stationcheck.engine.tasks.waiting import deadline
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.jsondata import JsonObject, JsonPath, members, show_json
 from stationcheck.spec.bundle import Spec
+
+Method = Callable[..., Any]
+"""Of a capability's Protocol."""
+M = TypeVar("M", bound=Method)
 
 
 @dataclass(frozen=True)
@@ -19,8 +23,8 @@ class Call:
 
     route: str
     """`<capability>/<method>` in the control API."""
-    method: Callable[..., Any]
-    """The method of a capability's Protocol. It lends its name and its docstring."""
+    method: Method
+    """It lends its name and its docstring."""
     arguments: str
     result: str
     """Both are definitions in the suite's control schema."""
@@ -34,8 +38,17 @@ class Call:
 class CallTable:
     title: str
     schema: str
-    calls: tuple[Call, ...]
     secret_members: frozenset[str]
+    calls: list[Call] = field(default_factory=list)
+
+    def add(self, route: str, arguments: str, result: str) -> Callable[[M], M]:
+        """Declares the decorated method as a call."""
+
+        def declare(method: M) -> M:
+            self.calls.append(Call(route, method, arguments, result))
+            return method
+
+        return declare
 
     @property
     def capabilities(self) -> frozenset[str]:
@@ -82,7 +95,8 @@ class CheckedAdapter:
     secrets: Secrets
     timeout: float
 
-    async def call(self, call: Call, **arguments: Any) -> JsonObject:
+    async def call(self, method: Method, **arguments: Any) -> JsonObject:
+        (call,) = (each for each in self.table.calls if each.method is method)
         try:
             async with adapter_call(call.name, self.timeout):
                 result = await self.backend(call, arguments)

@@ -42,6 +42,8 @@ class Scenario:
     """The definition in the vector schema that its members in a vector must meet."""
     variants: Mapping[str, Mapping[str, Any]]
     """Further arguments by label. Each entry makes a case of its own."""
+    vector: str | None
+    """The name of the vector in which it is a case. None if it is only played with parameters."""
 
     @property
     def name(self) -> str:
@@ -57,6 +59,7 @@ class Scenario:
 
 def scenario(
     *,
+    vector: str | None = None,
     judges: Iterable[str] | Callable[..., Demands],
     needs: Iterable[str] = (),
     may_fail: Iterable[str] = (),
@@ -72,7 +75,7 @@ def scenario(
         def demands(**_: Any) -> Demands:
             return fixed
 
-    return lambda play: Scenario(play, demands, parameters, variants or {"": {}})
+    return lambda play: Scenario(play, demands, parameters, variants or {"": {}}, vector)
 
 
 def for_each(

@@ -47,6 +47,10 @@ class Target(Protocol):
         """What it says of itself, for the report."""
 
     @property
+    def name(self) -> str | None:
+        """What it calls itself, if anything."""
+
+    @property
     def side_effects(self) -> Sequence[str]:
         """What the cases have done to it so far that its other users could notice."""
 
@@ -89,7 +93,7 @@ class Strategy:
     needs: frozenset[str] = frozenset()
 
 
-def _no_options(tables: SuiteOptions) -> None:
+def no_options(tables: SuiteOptions) -> None:
     for table in tables.values():
         for given in table.values():
             raise given.error("is for another suite. See --suite.")
@@ -107,7 +111,7 @@ class Server:
     open_target: Callable[[Access], Awaitable[Target]]
     examine: Callable[[Access, Examination], Awaitable[None]]
     """The suite's own steps of `doctor`."""
-    read_options: Callable[[SuiteOptions], Any] = _no_options
+    read_options: Callable[[SuiteOptions], Any] = no_options
     """Raises UsageError."""
 
 

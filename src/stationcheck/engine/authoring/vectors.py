@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from stationcheck.engine.authoring.installed import SUITES
 from stationcheck.engine.authoring.scenario import BadParameters, Case, Demands, Scenario
 from stationcheck.engine.settings import DEFAULT_SUITE
 from stationcheck.errors import FileError, did_you_mean
@@ -42,7 +43,7 @@ def as_written(_: Scenario, __: JsonObject) -> Iterable[Expansion]:
 
 
 def suite_of(vector: Document) -> str:
-    return str(members(vector.value).get("suite", DEFAULT_SUITE))
+    return str(members(vector.value).get("suite", DEFAULT_SUITE)).lower()
 
 
 def refuse(fault: FileError) -> None:
@@ -66,7 +67,10 @@ class VectorReader:
             with self._tolerating():
                 self.spec.own_schema("vector").fold_case(document.value)
                 self.spec.own_schema("vector").require(document, document.value)
-                if suite_of(document) == self.suite:
+                if (owner := suite_of(document)) not in SUITES:
+                    hint = did_you_mean(owner, SUITES) or f" There are {', '.join(SUITES)}."
+                    raise document.error(("suite",), f'there is no suite "{owner}".{hint}')
+                if owner == self.suite:
                     self._claim_names(document, owners)
                     vectors.append(self._vector(document))
                 else:
@@ -86,7 +90,7 @@ class VectorReader:
         names: list[tuple[JsonPath, str]] = [(("name",), source["name"])]
         if source["id"] != source["name"]:
             names.append((("id",), source["id"]))
-        names += [(("cases", i, "id"), case["id"]) for i, case in enumerate(source["cases"])]
+        names += [((*at, "id"), entry["id"]) for at, entry in self._entries(document)]
         for path, name in names:
             if owner := owners.get(name.lower()):
                 self.on_fault(document.error(path, f'"{name}" is taken already, in {owner.name}'))
@@ -94,14 +98,27 @@ class VectorReader:
 
     def _vector(self, document: Document) -> Vector:
         source, cases = document.value, []
-        for index in range(len(source["cases"])):
+        for at, entry in self._entries(document):
             with self._tolerating():
-                cases += self._cases(document, index)
+                cases += self._cases(document, at, entry)
         description = source.get("description", "").strip()
         return Vector(source["id"], source["name"], description, tuple(cases))
 
-    def _cases(self, document: Document, index: int) -> list[Case]:
-        at, entry = ("cases", index), document.value["cases"][index]
+    def _entries(self, document: Document) -> list[tuple[JsonPath, JsonObject]]:
+        """Those that the file lists, then those of the scenarios that name it."""
+        source = document.value
+        entries: list[tuple[JsonPath, JsonObject]] = [
+            (("cases", index), entry) for index, entry in enumerate(source.get("cases", ()))
+        ]
+        if "with_scenarios" in source:
+            names = [name for name, each in self.scenarios.items() if each.vector == source["name"]]
+            if not names:
+                cause = f'no scenario names the vector "{source["name"]}"'
+                raise document.error(("with_scenarios",), cause)
+            entries += [(("with_scenarios",), {"id": name, "scenario": name}) for name in names]
+        return entries
+
+    def _cases(self, document: Document, at: JsonPath, entry: JsonObject) -> list[Case]:
         try:
             cases = list(self._expand(document.value["name"], entry))
             if not cases and not document.bundled:

@@ -99,6 +99,7 @@ class Runner:
     def conclude(self) -> Run:
         settings, plan, log = self.settings, self.plan, self._contact.server_log
         scope, records = plan.scope(), map(self.record_of, plan.cases)
+        name = self._target.name if self._target else None
         return Run(
             suite=self.suite.name,
             version=__version__,
@@ -125,6 +126,7 @@ class Runner:
             seconds=round(time.monotonic() - self._started, 3),
             interrupted=self._interrupted,
             stopped=self.stopped,
+            target_name=self.secrets.scrub(name) if name else None,
             strict=settings.strict,
             shard=settings.shard,
             side_effects=tuple(self._target.side_effects if self._target else ()),

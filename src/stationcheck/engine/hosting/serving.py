@@ -5,7 +5,7 @@ import os
 import socket
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from stationcheck.engine.hosting.control_routes import is_loopback
-from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, Given
+from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, SuiteOptions
 from stationcheck.engine.tasks.interrupts import unless_stopped
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import parse_json
@@ -34,7 +34,7 @@ class ServeOptions:
     mutants: tuple[str, ...]
     variation: str | None
     control_token: str | None = field(repr=False)
-    stores: Mapping[str, Given]
+    suite_options: SuiteOptions
 
 
 BuildApp = Callable[[ServeOptions, Path], web.Application]

@@ -11,7 +11,9 @@ from urllib.parse import quote
 
 from stationcheck.engine.redaction.spellings import base64_forms
 from stationcheck.engine.verdicts.records import (
+    CUT,
     MARK,
+    PHRASE_LIMIT,
     CaseRecord,
     Evidence,
     Exchange,
@@ -20,10 +22,8 @@ from stationcheck.engine.verdicts.records import (
     Result,
 )
 
-CUT = "... (cut)"
 BODY_LIMIT = 4000
 TRANSCRIPT_BODY_LIMIT = 8000
-PHRASE_LIMIT = 600
 
 _CREDENTIAL_HEADERS = {"authorization", "proxy-authorization", "dpop", "cookie", "set-cookie"}
 # Per-request proofs are too many to register one by one, and all look like this.

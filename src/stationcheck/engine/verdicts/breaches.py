@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from stationcheck.engine.redaction.scrubbing import CUT, PHRASE_LIMIT
-from stationcheck.engine.verdicts.records import MARK, Exchange, Result
+from stationcheck.engine.verdicts.records import CUT, MARK, PHRASE_LIMIT, Exchange, Result
 
 _GOT = "; got "
 _VARIES = "*"

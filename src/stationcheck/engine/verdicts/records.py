@@ -92,6 +92,8 @@ Evidence = Exchange | Observation
 STATUS = "status"
 MARK = "[redacted]"
 """Stands in a record where a credential stood."""
+CUT = "... (cut)"
+PHRASE_LIMIT = 600
 
 
 @dataclass(frozen=True)

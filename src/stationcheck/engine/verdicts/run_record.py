@@ -73,6 +73,7 @@ class Run:
     interrupted: bool
     stopped: str | None
     """Why it ended before its last case."""
+    target_name: str | None = None
     strict: bool = False
     shard: Shard | None = None
     shard_targets: Sequence[Judged] = ()

@@ -1,1 +1,5 @@
-"""The client suite: a scripted Station, and stories that a client under test must live through."""
+"""The client suite: it judges an Arkret client, through a driver."""
+
+from stationcheck.engine.authoring.installed import SuiteEntry
+
+ENTRY = SuiteEntry(__name__, subject="client", judges_a_server=False)

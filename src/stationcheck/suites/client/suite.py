@@ -4,14 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 from stationcheck.arkret.registry import Registry
+from stationcheck.engine.authoring.clauses import read_clauses
 from stationcheck.engine.authoring.faults import declared_in
 from stationcheck.engine.authoring.scenario import Scenario
 from stationcheck.engine.authoring.suite import Feature, Program, Suite
 from stationcheck.engine.authoring.vectors import VectorReader, refuse
 from stationcheck.errors import FileError
 from stationcheck.spec.bundle import Spec
-from stationcheck.spec.clauses import load_clauses, load_wire_rules
-from stationcheck.suites.client import scenarios
+from stationcheck.spec.clauses import load_wire_rules
+from stationcheck.suites.client import ENTRY, scenarios
 from stationcheck.suites.client.actors.target import open_client
 from stationcheck.suites.client.mutants import MUTANTS
 from stationcheck.suites.client.variations import VARIATIONS
@@ -34,10 +35,10 @@ FEATURES = {
 
 
 def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Suite:
-    registry, clauses = Registry(spec), load_clauses(spec) | load_wire_rules(spec)
+    registry, clauses = Registry(spec), read_clauses(spec) | load_wire_rules(spec)
     return Suite(
         name="client",
-        subject="client",
+        subject=ENTRY.subject,
         target_noun="client",
         spec=spec,
         clauses=clauses,

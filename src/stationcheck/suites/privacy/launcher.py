@@ -32,7 +32,7 @@ def build_app(options: ServeOptions, database: Path) -> web.Application:
     own = {name: f"{kinds[0]}:{database.absolute()}.files/{name}" for name, kinds in _KINDS.items()}
     own["database"] = f"sqlite:{database.absolute()}"
     urls = {name: StoreUrl.of(Given(text, name)) for name, text in own.items()}
-    for name, given in options.stores.items():
+    for name, given in options.suite_options["stores"].items():
         urls[name] = StoreUrl.of(given)
         if urls[name].kind not in _KINDS.get(name, ()):
             choices = "; ".join(f"{n}={' or '.join(kinds)}" for n, kinds in _KINDS.items())

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from stationcheck.engine.authoring.clauses import read_clauses
 from stationcheck.engine.authoring.faults import declared_in
 from stationcheck.engine.authoring.scenario import Scenario
 from stationcheck.engine.authoring.suite import Feature, Server, Suite
@@ -10,8 +11,7 @@ from stationcheck.engine.authoring.vectors import VectorReader, refuse
 from stationcheck.engine.http.client import Outgoing
 from stationcheck.errors import FileError
 from stationcheck.spec.bundle import Spec
-from stationcheck.spec.clauses import load_clauses
-from stationcheck.suites.privacy import scenarios
+from stationcheck.suites.privacy import ENTRY, scenarios
 from stationcheck.suites.privacy.actors.examination import examine
 from stationcheck.suites.privacy.actors.options import read_options
 from stationcheck.suites.privacy.actors.target import open_service
@@ -30,10 +30,10 @@ FEATURES = {
 
 
 def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Suite:
-    clauses = load_clauses(spec)
+    clauses = read_clauses(spec)
     return Suite(
         name="privacy",
-        subject="service",
+        subject=ENTRY.subject,
         target_noun="privacy service",
         spec=spec,
         clauses=clauses,

@@ -1,1 +1,5 @@
-"""The station suite."""
+"""The station suite: it judges an Arkret Station."""
+
+from stationcheck.engine.authoring.installed import SuiteEntry
+
+ENTRY = SuiteEntry(__name__, subject="station")

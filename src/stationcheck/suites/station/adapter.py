@@ -6,39 +6,52 @@ calls over HTTP. Arguments and results are JSON, as the control schema defines i
 
 from typing import Protocol
 
-from stationcheck.engine.adapters.calls import Call, CallTable
+from stationcheck.engine.adapters.calls import CallTable
 from stationcheck.jsondata import JsonObject
+
+CALLS = CallTable(
+    title="stationcheck control API for Arkret Stations",
+    schema="control",
+    secret_members=frozenset({"signing_key", "proof_key", "hpke_private_key", "grant", "token"}),
+)
 
 
 class Capabilities(Protocol):
+    @CALLS.add("capabilities/get", "nothing", "capabilities")
     async def capabilities(self) -> JsonObject:
         """Name the optional hooks on offer, the Station's time and its limits. Required."""
 
 
 class Devices(Protocol):
+    @CALLS.add("devices/create", "create_device", "device")
     async def create_device(self, account_id: JsonObject | None = None) -> JsonObject:
         """Make an active device with a session, on the given account or a new one. Required."""
 
 
 class Revocation(Protocol):
+    @CALLS.add("revocation/revoke", "device_of_account", "done")
     async def revoke_device(self, account_id: JsonObject, device_id: str) -> JsonObject:
         """Hook `revocation`. Revoke the device. Return once the Station has accepted that."""
 
 
 class Agents(Protocol):
+    @CALLS.add("agents/create", "create_agent", "agent")
     async def create_agent(self, controller_account_id: JsonObject) -> JsonObject:
         """Hook `agents`. Make an active Agent of that controller, with a runtime key, and a
         session that may propose drafts and list and acknowledge deliveries.
         """
 
+    @CALLS.add("agents/replace_key", "account", "agent")
     async def replace_agent_key(self, account_id: JsonObject) -> JsonObject:
         """Hook `agents`. Replace the Agent's key authorization, and open a session under it."""
 
 
 class Approvals(Protocol):
+    @CALLS.add("approvals/request", "account", "approval")
     async def request_approval(self, account_id: JsonObject) -> JsonObject:
         """Hook `approvals`. Have a new runtime of this Agent ask its controller for approval."""
 
+    @CALLS.add("approvals/withdraw", "withdraw_approval", "done")
     async def withdraw_approval(
         self, account_id: JsonObject, approval_request_id: str
     ) -> JsonObject:
@@ -46,11 +59,13 @@ class Approvals(Protocol):
 
 
 class Welcomes(Protocol):
+    @CALLS.add("welcomes/deliver", "deliver_welcome", "welcomed")
     async def deliver_welcome(self, account_id: JsonObject, verification_method: str) -> JsonObject:
         """Hook `welcomes`. Have one MLS Welcome queued for that device or Agent runtime."""
 
 
 class Realms(Protocol):
+    @CALLS.add("realms/create", "create_realm", "realm")
     async def create_realm(
         self, member_account_ids: list[JsonObject], history_access: str
     ) -> JsonObject:
@@ -58,12 +73,15 @@ class Realms(Protocol):
         The first creates it.
         """
 
+    @CALLS.add("realms/join", "membership", "committed")
     async def join_stream(self, stream_ref: JsonObject, account_id: JsonObject) -> JsonObject:
         """Hook `realms`. Have the account join the Realm or Circle. Name the Event that did it."""
 
+    @CALLS.add("realms/leave", "membership", "committed")
     async def leave_stream(self, stream_ref: JsonObject, account_id: JsonObject) -> JsonObject:
         """Hook `realms`. Have the account leave, and lose its access. Name the Event."""
 
+    @CALLS.add("realms/post", "post_messages", "posted")
     async def post_messages(
         self, stream_ref: JsonObject, account_id: JsonObject, texts: list[str]
     ) -> JsonObject:
@@ -71,6 +89,7 @@ class Realms(Protocol):
 
 
 class Circles(Protocol):
+    @CALLS.add("circles/create", "create_circle", "circle")
     async def create_circle(
         self, realm_id: str, account_id: JsonObject, member_account_ids: list[JsonObject]
     ) -> JsonObject:
@@ -78,11 +97,13 @@ class Circles(Protocol):
 
 
 class Sidecars(Protocol):
+    @CALLS.add("sidecars/create", "create_sidecar", "sidecar")
     async def create_sidecar(self, realm_id: str, account_id: JsonObject) -> JsonObject:
         """Hook `sidecars`. Make a Sidecar with a first Commit, which no other member may see."""
 
 
 class Mentions(Protocol):
+    @CALLS.add("mentions/mention", "mention", "committed")
     async def mention(
         self, stream_ref: JsonObject, account_id: JsonObject, mentioned_account_id: JsonObject
     ) -> JsonObject:
@@ -92,11 +113,13 @@ class Mentions(Protocol):
 class Mls(Protocol):
     """These build and sign. The runner submits what they return, later or never."""
 
+    @CALLS.add("mls/build_genesis", "build_genesis", "built_event")
     async def build_genesis(
         self, stream_ref: JsonObject, account_id: JsonObject, verification_method: str
     ) -> JsonObject:
         """Hook `mls`. Build the ak.mls.genesis Event of a new group that holds only its author."""
 
+    @CALLS.add("mls/build_commit", "build_commit", "built_commit")
     async def build_commit(
         self,
         stream_ref: JsonObject,
@@ -108,6 +131,7 @@ class Mls(Protocol):
         It adds these endpoints, removes whoever has left, and covers the current revision.
         """
 
+    @CALLS.add("mls/build_message", "build_message", "built_event")
     async def build_message(
         self,
         stream_ref: JsonObject,
@@ -120,6 +144,7 @@ class Mls(Protocol):
 
 
 class SecondStation(Protocol):
+    @CALLS.add("second_station/create_twin", "device_of_account", "twin")
     async def create_twin(self, account_id: JsonObject, device_id: str) -> JsonObject:
         """Hook `second_station`. At another Station that runs the same software, make an account
         of the same principal, and a device with the same id if you can.
@@ -127,11 +152,13 @@ class SecondStation(Protocol):
 
 
 class Federation(Protocol):
+    @CALLS.add("federation/create_peer", "nothing", "with_session")
     async def create_peer(self) -> JsonObject:
         """Hook `federation`. Give credentials that the Station knows as a trusted peer's."""
 
 
 class StationWrite(Protocol):
+    @CALLS.add("station_write/write", "write_station_value", "written")
     async def write_station_value(
         self,
         account_id: JsonObject,
@@ -143,6 +170,7 @@ class StationWrite(Protocol):
 
 
 class Gc(Protocol):
+    @CALLS.add("gc/collect", "collect", "collected")
     async def collect(self, account_id: JsonObject, after_ms: int) -> JsonObject:
         """Hook `gc`. Run every collector over this account alone, under its usual rules, as if
         `after_ms` had passed. Name the keys whose tombstones were collected.
@@ -150,14 +178,17 @@ class Gc(Protocol):
 
 
 class Clock(Protocol):
+    @CALLS.add("clock/advance", "advance_clock", "time")
     async def advance_clock(self, ms: int) -> JsonObject:
         """Hook `clock`. Move the Station's time forward for good."""
 
+    @CALLS.add("clock/renew_session", "device_of_account", "with_session")
     async def renew_session(self, account_id: JsonObject, device_id: str) -> JsonObject:
         """Hook `clock`. Open a new session for the device, whose last one may have expired."""
 
 
 class Restart(Protocol):
+    @CALLS.add("restart/restart", "nothing", "done")
     async def restart(self) -> JsonObject:
         """Hook `restart`. Stop the Station and start it on the same storage and URL. Return once
         the old instance takes no more requests. Sessions must stay valid.
@@ -165,49 +196,9 @@ class Restart(Protocol):
 
 
 class Kill(Protocol):
+    @CALLS.add("kill/kill", "nothing", "done")
     async def kill(self) -> JsonObject:
         """Hook `kill`. As `restart`, but end the Station as SIGKILL does, with no time to save."""
 
 
-CAPABILITIES = Call("capabilities/get", Capabilities.capabilities, "nothing", "capabilities")
-CREATE_DEVICE = Call("devices/create", Devices.create_device, "create_device", "device")
-REVOKE_DEVICE = Call("revocation/revoke", Revocation.revoke_device, "device_of_account", "done")
-CREATE_AGENT = Call("agents/create", Agents.create_agent, "create_agent", "agent")
-REPLACE_AGENT_KEY = Call("agents/replace_key", Agents.replace_agent_key, "account", "agent")
-REQUEST_APPROVAL = Call("approvals/request", Approvals.request_approval, "account", "approval")
-WITHDRAW_APPROVAL = Call(
-    "approvals/withdraw", Approvals.withdraw_approval, "withdraw_approval", "done"
-)
-DELIVER_WELCOME = Call("welcomes/deliver", Welcomes.deliver_welcome, "deliver_welcome", "welcomed")
-CREATE_REALM = Call("realms/create", Realms.create_realm, "create_realm", "realm")
-JOIN_STREAM = Call("realms/join", Realms.join_stream, "membership", "committed")
-LEAVE_STREAM = Call("realms/leave", Realms.leave_stream, "membership", "committed")
-POST_MESSAGES = Call("realms/post", Realms.post_messages, "post_messages", "posted")
-CREATE_CIRCLE = Call("circles/create", Circles.create_circle, "create_circle", "circle")
-CREATE_SIDECAR = Call("sidecars/create", Sidecars.create_sidecar, "create_sidecar", "sidecar")
-MENTION = Call("mentions/mention", Mentions.mention, "mention", "committed")
-BUILD_GENESIS = Call("mls/build_genesis", Mls.build_genesis, "build_genesis", "built_event")
-BUILD_COMMIT = Call("mls/build_commit", Mls.build_commit, "build_commit", "built_commit")
-BUILD_MESSAGE = Call("mls/build_message", Mls.build_message, "build_message", "built_event")
-CREATE_TWIN = Call(
-    "second_station/create_twin", SecondStation.create_twin, "device_of_account", "twin"
-)
-CREATE_PEER = Call("federation/create_peer", Federation.create_peer, "nothing", "with_session")
-WRITE_STATION_VALUE = Call(
-    "station_write/write", StationWrite.write_station_value, "write_station_value", "written"
-)
-COLLECT = Call("gc/collect", Gc.collect, "collect", "collected")
-ADVANCE_CLOCK = Call("clock/advance", Clock.advance_clock, "advance_clock", "time")
-RENEW_SESSION = Call(
-    "clock/renew_session", Clock.renew_session, "device_of_account", "with_session"
-)
-RESTART = Call("restart/restart", Restart.restart, "nothing", "done")
-KILL = Call("kill/kill", Kill.kill, "nothing", "done")
-
-CALLS = CallTable(
-    title="stationcheck control API for Arkret Stations",
-    schema="control",
-    calls=tuple(call for call in list(globals().values()) if isinstance(call, Call)),
-    secret_members=frozenset({"signing_key", "proof_key", "hpke_private_key", "grant", "token"}),
-)
 HOOKS = CALLS.capabilities - {"capabilities", "devices"}

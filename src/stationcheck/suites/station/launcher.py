@@ -6,6 +6,7 @@ from aiohttp import web
 
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.authoring.faults import chosen_parts
+from stationcheck.engine.authoring.suite import no_options
 from stationcheck.engine.hosting.control_routes import control_routes
 from stationcheck.engine.hosting.serving import ServeOptions
 from stationcheck.suites.station.adapter import CALLS
@@ -18,8 +19,7 @@ from stationcheck.suites.station.variations import VARIATIONS
 
 
 def build_app(options: ServeOptions, database: Path) -> web.Application:
-    for given in options.stores.values():
-        raise given.error("is for another suite. The Station keeps all in --db.")
+    no_options(options.suite_options)
     parts = chosen_parts(options.mutants, options.variation, MUTANTS, VARIATIONS)
     registry = Registry(options.spec).with_own_schemas()
     station, second = (Station(registry, file, parts) for file in (database, Path(":memory:")))

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 from stationcheck.arkret.registry import Registry
+from stationcheck.engine.authoring.clauses import read_clauses
 from stationcheck.engine.authoring.faults import declared_in
 from stationcheck.engine.authoring.scenario import Scenario
 from stationcheck.engine.authoring.suite import Feature, Server, Suite
 from stationcheck.engine.authoring.vectors import VectorReader, refuse
 from stationcheck.errors import FileError
 from stationcheck.spec.bundle import Spec
-from stationcheck.spec.clauses import load_clauses, load_wire_rules
-from stationcheck.suites.station import scenarios
+from stationcheck.spec.clauses import load_wire_rules
+from stationcheck.suites.station import ENTRY, scenarios
 from stationcheck.suites.station.actors.connection import RESTARTS
 from stationcheck.suites.station.actors.examination import examine
 from stationcheck.suites.station.actors.key_rows import RowExpander
@@ -35,13 +36,13 @@ FEATURES = {
 
 
 def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Suite:
-    registry, clauses = Registry(spec), load_clauses(spec) | load_wire_rules(spec)
+    registry, clauses = Registry(spec), read_clauses(spec) | load_wire_rules(spec)
     reader = VectorReader(
         "station", spec, SCENARIOS, clauses, RowExpander(spec, registry.rows), on_fault
     )
     return Suite(
         name="station",
-        subject="station",
+        subject=ENTRY.subject,
         target_noun="Station",
         spec=spec,
         clauses=clauses,

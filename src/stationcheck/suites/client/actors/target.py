@@ -24,6 +24,10 @@ class ClientTarget:
     description: JsonObject
 
     @property
+    def name(self) -> str | None:
+        return self.description.get("name")
+
+    @property
     def side_effects(self) -> list[str]:
         return []
 

@@ -78,7 +78,7 @@ class PrivacyCase:
 
     async def family(self, in_tenant_of: Family | None = None) -> Family:
         tenant = {"tenant_id": in_tenant_of.tenant_id} if in_tenant_of else {}
-        made = await self.hook(adapter.CREATE_FAMILY, **tenant)
+        made = await self.hook(adapter.Adapter.create_family, **tenant)
         owner, admin, editor, viewer = (
             Member(self.api, made[role]["token"]) for role in ("owner", "admin", "editor", "viewer")
         )
@@ -96,7 +96,7 @@ class PrivacyCase:
         named = namesake.canaries[0] if namesake else self.flock.new(NAME)
         name = f"Elder {named.word} 奶奶"
         made = await self.hook(
-            adapter.CREATE_SUBJECT,
+            adapter.Adapter.create_subject,
             family_id=family.id,
             display_name=name,
             consents=numbers["consents"],
@@ -138,7 +138,9 @@ class PrivacyCase:
                 )
 
     async def inspect(self, subject: Subject, request_id: str) -> Facts:
-        return Facts(await self.hook(adapter.INSPECT, subject_id=subject.id, request_id=request_id))
+        return Facts(
+            await self.hook(adapter.Adapter.inspect, subject_id=subject.id, request_id=request_id)
+        )
 
     async def scan(self) -> set[Find]:
         return await self._scanner.scan(self.flock)
@@ -146,15 +148,15 @@ class PrivacyCase:
     @asynccontextmanager
     async def worker_paused(self) -> AsyncIterator[None]:
         try:
-            await self.hook(adapter.SET_PAUSED, paused=True)
+            await self.hook(adapter.Adapter.set_paused, paused=True)
             yield
         finally:
-            await self.hook(adapter.SET_PAUSED, paused=False)
+            await self.hook(adapter.Adapter.set_paused, paused=False)
 
     @asynccontextmanager
     async def outage(self, subject: Subject) -> AsyncIterator[None]:
         try:
-            await self.hook(adapter.SET_OUTAGE, subject_id=subject.id, failing=True)
+            await self.hook(adapter.Adapter.set_outage, subject_id=subject.id, failing=True)
             yield
         finally:
-            await self.hook(adapter.SET_OUTAGE, subject_id=subject.id, failing=False)
+            await self.hook(adapter.Adapter.set_outage, subject_id=subject.id, failing=False)

@@ -13,7 +13,7 @@ from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
 from stationcheck.suites.privacy.actors.case import Ledger, PrivacyCase
 from stationcheck.suites.privacy.actors.residue.scan import Scanner
-from stationcheck.suites.privacy.adapter import CALLS, CAPABILITIES, HOOKS
+from stationcheck.suites.privacy.adapter import CALLS, HOOKS, Adapter
 from stationcheck.suites.privacy.store_urls import StoreUrl
 
 
@@ -29,6 +29,10 @@ class ServiceTarget:
     def description(self) -> JsonObject:
         stores = {name: url.kind for name, url in self.scanner.stores.items()}
         return {"hooks": sorted(self.hooks), "stores": stores}
+
+    @property
+    def name(self) -> str | None:
+        return None
 
     @property
     def side_effects(self) -> list[str]:
@@ -56,7 +60,7 @@ class ServiceTarget:
 
 async def open_service(spec: Spec, access: Access) -> ServiceTarget:
     adapter = CheckedAdapter(access.backend, CALLS, spec, access.secrets, access.adapter_timeout)
-    offered, stores = await adapter.call(CAPABILITIES), access.options.stores
+    offered, stores = await adapter.call(Adapter.capabilities), access.options.stores
     if access.is_reference:  # nobody else's service may say where we look
         stores = {
             name: StoreUrl.of(Given(url, name)) for name, url in offered["own_stores"].items()

@@ -27,7 +27,7 @@ _BAD_REASONS = {
 }
 
 
-@scenario(judges=["PR-2-9"])
+@scenario(vector="gates", judges=["PR-2-9"])
 async def reason_length(case: PrivacyCase) -> None:
     """A reason has 1 to 500 characters, however many bytes those take."""
     family = await case.family()
@@ -41,7 +41,7 @@ async def reason_length(case: PrivacyCase) -> None:
         case.check("PR-2-9", reply.accepted(f"a reason of {what}"))
 
 
-@scenario(judges=["PR-2-11"])
+@scenario(vector="gates", judges=["PR-2-11"])
 async def exact_confirmation(case: PrivacyCase) -> None:
     """Nothing but the subject's very name confirms its deletion."""
     family = await case.family()
@@ -67,7 +67,12 @@ async def exact_confirmation(case: PrivacyCase) -> None:
     await owner.given_accepted(order(DELETE, subject))
 
 
-@scenario(judges=["PR-2-12"], needs=["calls"], variants=for_each("state", LIVE_CALL_STATES))
+@scenario(
+    vector="gates",
+    judges=["PR-2-12"],
+    needs=["calls"],
+    variants=for_each("state", LIVE_CALL_STATES),
+)
 async def live_call(case: PrivacyCase, state: str) -> None:
     """A subject's live call holds its deletion back until it ends. A neighbour's does not."""
     family = await case.family()
@@ -75,13 +80,13 @@ async def live_call(case: PrivacyCase, state: str) -> None:
     subject, neighbour = await case.subject(family, conversations=2), await case.subject(family)
     await owner.given_accepted(order(DELETE, await case.subject(family)))
     for each_one in (subject, neighbour):
-        await case.hook(adapter.SET_CALL, subject_id=each_one.id, state=state)
+        await case.hook(adapter.Adapter.set_call, subject_id=each_one.id, state=state)
     reply, what = await owner.post(order(DELETE, subject)), f"a DELETE during a call in {state}"
     case.require(
         "PR-2-12", await without_effect(reply.refused(what, ACTIVE_CONVERSATION), owner, subject)
     )
     case.check("PR-2-12", reply.answered(409, what))
-    await case.hook(adapter.SET_CALL, subject_id=subject.id, state="ENDED")
+    await case.hook(adapter.Adapter.set_call, subject_id=subject.id, state="ENDED")
     case.check(
         "PR-2-12", (await owner.post(order(DELETE, subject))).accepted("a DELETE after the call")
     )
@@ -123,7 +128,7 @@ async def _is_frozen(case: PrivacyCase, family: Family, subject: Subject) -> Exp
     return (await _export(family.owner, subject)).refused("a new export")
 
 
-@scenario(judges=["PR-2-13"], needs=["endpoints"])
+@scenario(vector="gates", judges=["PR-2-13"], needs=["endpoints"])
 async def vanished_subject(case: PrivacyCase) -> None:
     """From the 202 on, the ordinary endpoints show the subject to nobody, and export nothing."""
     family, subject = await _given_visible(case)
@@ -133,7 +138,7 @@ async def vanished_subject(case: PrivacyCase) -> None:
     case.check("PR-2-13", (await _is_frozen(case, family, subject)).after(first.exchange))
 
 
-@scenario(judges=["PR-2-13"], needs=["endpoints", "worker"])
+@scenario(vector="gates", judges=["PR-2-13"], needs=["endpoints", "worker"])
 async def frozen_at_once(case: PrivacyCase) -> None:
     """The freeze does not wait for the worker."""
     family, subject = await _given_visible(case)
@@ -142,7 +147,7 @@ async def frozen_at_once(case: PrivacyCase) -> None:
         case.check("PR-2-13", (await _is_frozen(case, family, subject)).after(first.exchange))
 
 
-@scenario(judges=["PR-2-15"], needs=["worker"])
+@scenario(vector="gates", judges=["PR-2-15"], needs=["worker"])
 async def readable_while_deleting(case: PrivacyCase) -> None:
     """A DELETE's detail can be read while its subject is frozen."""
     owner, subject = await case.alone()
@@ -151,7 +156,7 @@ async def readable_while_deleting(case: PrivacyCase) -> None:
         case.check("PR-2-15", (await owner.detail(first.id)).accepted("reading the request"))
 
 
-@scenario(judges=["PR-2-15"])
+@scenario(vector="gates", judges=["PR-2-15"])
 async def readable_once_deleted(case: PrivacyCase) -> None:
     """A DELETE's detail can be read to its end, by the owner and an administrator."""
     family = await case.family()

@@ -22,7 +22,7 @@ def _key(length: int) -> str:
     return secrets.token_hex(length)[:length]
 
 
-@scenario(judges=["PR-2-4"], variants=BOTH_TYPES)
+@scenario(vector="idempotency", judges=["PR-2-4"], variants=BOTH_TYPES)
 async def key_length(case: PrivacyCase, kind: str) -> None:
     """A key has 16 to 128 characters, and there is no request without one."""
     family = await case.family()
@@ -46,7 +46,7 @@ async def _replays(owner: Member, sent: Order, first: Reply) -> Expectation:
     return same.after(first.exchange) and listing.expect(not extra, "one request", "a second")
 
 
-@scenario(judges=["PR-2-5"])
+@scenario(vector="idempotency", judges=["PR-2-5"])
 async def replayed_access(case: PrivacyCase) -> None:
     """The same key and body give the first request, at once and when it is complete."""
     owner, subject = await case.alone()
@@ -58,7 +58,7 @@ async def replayed_access(case: PrivacyCase) -> None:
     case.check("PR-2-5", await _replays(owner, sent, first))
 
 
-@scenario(judges=["PR-6-2"])
+@scenario(vector="idempotency", judges=["PR-6-2"])
 async def replayed_deletion(case: PrivacyCase) -> None:
     """A DELETE can be replayed though its subject is frozen, and when its name is gone."""
     owner, subject = await case.alone()
@@ -68,17 +68,19 @@ async def replayed_deletion(case: PrivacyCase) -> None:
     case.check("PR-6-2", await _replays(owner, sent, first))
 
 
-@scenario(judges=["PR-6-2"], needs=["provider"])
+@scenario(vector="idempotency", judges=["PR-6-2"], needs=["provider"])
 async def replayed_after_failure(case: PrivacyCase) -> None:
     """A DELETE that has failed in part still holds its key."""
     owner, subject = await case.alone(memories=1)
-    await case.hook(adapter.ADD_REFERENCE, subject_id=subject.id)
+    await case.hook(adapter.Adapter.add_provider_reference, subject_id=subject.id)
     first = await owner.given_accepted(sent := order(DELETE, subject))
     await owner.follow(first.id)
     case.check("PR-6-2", await _replays(owner, sent, first))
 
 
-@scenario(judges=["PR-2-6"], variants=for_each("member", ["reason", "confirmation"]))
+@scenario(
+    vector="idempotency", judges=["PR-2-6"], variants=for_each("member", ["reason", "confirmation"])
+)
 async def reused_deletion_key(case: PrivacyCase, member: str) -> None:
     """A DELETE's key with another reason or confirmation is no replay."""
     owner, subject = await case.alone()
@@ -88,7 +90,11 @@ async def reused_deletion_key(case: PrivacyCase, member: str) -> None:
     case.check("PR-2-6", reply.refused(f"another {member}").after(first.exchange))
 
 
-@scenario(judges=["PR-2-6"], variants=for_each("change", ["categories", "type", "subject"]))
+@scenario(
+    vector="idempotency",
+    judges=["PR-2-6"],
+    variants=for_each("change", ["categories", "type", "subject"]),
+)
 async def reused_key(case: PrivacyCase, change: str) -> None:
     """The same key for anything else is a conflict."""
     family = await case.family()
@@ -106,7 +112,7 @@ async def reused_key(case: PrivacyCase, change: str) -> None:
     case.check("PR-2-6", await without_effect(refusal.after(first.exchange), owner, other.subject))
 
 
-@scenario(judges=["PR-5-1"], variants=BOTH_TYPES)
+@scenario(vector="idempotency", judges=["PR-5-1"], variants=BOTH_TYPES)
 async def concurrent_duplicates(case: PrivacyCase, kind: str) -> None:
     """Copies of one request that arrive together make one request."""
     family, gates = await case.family(), list[StartingGate]()
@@ -125,7 +131,9 @@ async def concurrent_duplicates(case: PrivacyCase, kind: str) -> None:
 
 
 @scenario(
-    judges=["PR-5-1"], variants=for_each("who", ["same_tenant", "other_tenant", "longer_key"])
+    vector="idempotency",
+    judges=["PR-5-1"],
+    variants=for_each("who", ["same_tenant", "other_tenant", "longer_key"]),
 )
 async def separate_keys(case: PrivacyCase, who: str) -> None:
     """Another requester may use the same key, and a key counts to its last character."""

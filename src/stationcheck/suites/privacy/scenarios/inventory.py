@@ -28,7 +28,7 @@ def _covers(reply: Reply, categories: list[str]) -> Expectation:
     return reply.expect(found == due, f"the categories {due}", found or "none")
 
 
-@scenario(judges=["PR-3-4"])
+@scenario(vector="inventory", judges=["PR-3-4"])
 async def true_counts(case: PrivacyCase) -> None:
     """Each count is that of the records seeded, be it none or more than a page."""
     for numbers in (_NUMBERS, {"conversations": 1, "transcripts": 101}):
@@ -38,20 +38,20 @@ async def true_counts(case: PrivacyCase) -> None:
         case.check("PR-3-4", result.expect(result.subtasks, "its subtasks", "none"))
 
 
-@scenario(judges=["PR-3-4"], needs=["calls"])
+@scenario(vector="inventory", judges=["PR-3-4"], needs=["calls"])
 async def fresh_counts(case: PrivacyCase) -> None:
     """A second ACCESS counts the call that has been made since the first."""
     owner, subject = await case.alone(conversations=1)
     before = await owner.given_completed(order(ACCESS, subject, categories=CATEGORIES))
     for state in ("ACTIVE", "ENDED"):
-        await case.hook(adapter.SET_CALL, subject_id=subject.id, state=state)
+        await case.hook(adapter.Adapter.set_call, subject_id=subject.id, state=state)
     after = await owner.given_completed(order(ACCESS, subject, categories=CATEGORIES))
     due, found = before.counts.get("conversations", 0) + 1, after.counts.get("conversations")
     one_more = after.expect(found == due, f"{due} conversations", str(found))
     case.check("PR-3-4", one_more.after(before.exchange))
 
 
-@scenario(judges=["PR-1-1"])
+@scenario(vector="inventory", judges=["PR-1-1"])
 async def counts_within_bounds(case: PrivacyCase) -> None:
     """Data of a neighbour, another family and another tenant changes no count."""
     family = await case.family()
@@ -69,7 +69,7 @@ async def counts_within_bounds(case: PrivacyCase) -> None:
     given(_counts_truly(after, subject))
 
 
-@scenario(judges=["PR-4-4"])
+@scenario(vector="inventory", judges=["PR-4-4"])
 async def known_categories(case: PrivacyCase) -> None:
     """Each of the eight categories can be asked for, and no other."""
     await case.given_categories_count(family := await case.family())
@@ -85,7 +85,7 @@ async def known_categories(case: PrivacyCase) -> None:
         case.check("PR-4-4", reply.accepted(f"the category {category}"))
 
 
-@scenario(judges=["PR-4-5"])
+@scenario(vector="inventory", judges=["PR-4-5"])
 async def all_by_default(case: PrivacyCase) -> None:
     """An ACCESS that names no category has all eight."""
     owner, subject = await case.alone(**_NUMBERS)
@@ -95,7 +95,7 @@ async def all_by_default(case: PrivacyCase) -> None:
     case.check("PR-4-5", _covers((await owner.follow(reply.id))[-1], list(CATEGORIES)))
 
 
-@scenario(judges=["PR-6-1"])
+@scenario(vector="inventory", judges=["PR-6-1"])
 async def only_those_asked_for(case: PrivacyCase) -> None:
     """A result has exactly the categories of its request, an empty one included."""
     await case.given_categories_count(family := await case.family())
@@ -105,7 +105,7 @@ async def only_those_asked_for(case: PrivacyCase) -> None:
         case.check("PR-6-1", _covers(result, categories))
 
 
-@scenario(judges=["PR-3-2"])
+@scenario(vector="inventory", judges=["PR-3-2"])
 async def access_moves_forward(case: PrivacyCase) -> None:
     """An ACCESS only ever moves on, until it and its subtask are COMPLETED."""
     owner, subject = await case.alone(**_NUMBERS)

@@ -29,7 +29,7 @@ def _free_of_content(case: PrivacyCase, facts: Facts, name: str, *allowed: str) 
     )
 
 
-@scenario(judges=["PR-3-1"], needs=["worker", "inspect"])
+@scenario(vector="records", judges=["PR-3-1"], needs=["worker", "inspect"])
 async def access_is_recorded(case: PrivacyCase) -> None:
     """Before the worker sees it, an ACCESS is SUBMITTED, with a PENDING subtask and an event."""
     owner, subject = await case.alone()
@@ -48,7 +48,12 @@ async def access_is_recorded(case: PrivacyCase) -> None:
     case.check("PR-3-1", _one_event(facts, "privacy.access_requested"))
 
 
-@scenario(judges=["PR-2-14", "PR-3.1-2"], may_fail=["PR-2-13"], needs=["worker", "inspect"])
+@scenario(
+    vector="records",
+    judges=["PR-2-14", "PR-3.1-2"],
+    may_fail=["PR-2-13"],
+    needs=["worker", "inspect"],
+)
 async def deletion_is_recorded(case: PrivacyCase) -> None:
     """Accepting a DELETE withdraws, disables and clears what is the subject's, and only that."""
     family = await case.family()
@@ -67,12 +72,12 @@ async def deletion_is_recorded(case: PrivacyCase) -> None:
         case.check("PR-2-14", untouched.expect(kept, f"the bystander to keep its {name}", name))
 
 
-@scenario(judges=["PR-2-12"], needs=["calls", "inspect"])
+@scenario(vector="records", judges=["PR-2-12"], needs=["calls", "inspect"])
 async def refusal_changes_nothing(case: PrivacyCase) -> None:
     """A DELETE that a live call holds back withdraws, disables and clears nothing."""
     owner, subject = await case.alone(**EVERYTHING)
     earlier = (await owner.given_completed(order(ACCESS, subject))).id
-    await case.hook(adapter.SET_CALL, subject_id=subject.id, state="ACTIVE")
+    await case.hook(adapter.Adapter.set_call, subject_id=subject.id, state="ACTIVE")
     before = await case.inspect(subject, earlier)
     reply = await owner.post(order(DELETE, subject))
     case.require("PR-2-12", reply.refused("a DELETE during a call"))
@@ -82,7 +87,7 @@ async def refusal_changes_nothing(case: PrivacyCase) -> None:
         case.check("PR-2-12", after.has(name, before.values[name]).after(reply.exchange))
 
 
-@scenario(judges=["PR-3-3"], needs=["inspect"])
+@scenario(vector="records", judges=["PR-3-3"], needs=["inspect"])
 async def access_is_audited(case: PrivacyCase) -> None:
     """A completed ACCESS leaves an audit record by the system, with no content in it."""
     owner, subject = await case.alone(**EVERYTHING)
@@ -92,7 +97,9 @@ async def access_is_audited(case: PrivacyCase) -> None:
     case.check("PR-3-3", _free_of_content(case, facts, "audit", NAME))
 
 
-@scenario(judges=["PR-3.1-5", "PR-3.1-6", "PR-3.1-11"], needs=["inspect", "stores"])
+@scenario(
+    vector="records", judges=["PR-3.1-5", "PR-3.1-6", "PR-3.1-11"], needs=["inspect", "stores"]
+)
 async def rows_after_deletion(case: PrivacyCase) -> None:
     """Export tasks are EXPIRED and segments DELETED, with no object; the subject is deleted."""
     owner, subject = await case.alone(**EVERYTHING)
@@ -117,7 +124,7 @@ def _index_is_cleared(facts: Facts) -> Expectation:
     )
 
 
-@scenario(judges=["PR-3.1-8"], needs=["inspect"])
+@scenario(vector="records", judges=["PR-3.1-8"], needs=["inspect"])
 async def vectors_after_deletion(case: PrivacyCase) -> None:
     """No vector of the subject can be recalled, its index is DELETED, and a bystander's is not."""
     family = await case.family()
@@ -131,11 +138,11 @@ async def vectors_after_deletion(case: PrivacyCase) -> None:
     )
 
 
-@scenario(judges=["PR-3.1-8"], needs=["inspect", "provider"])
+@scenario(vector="records", judges=["PR-3.1-8"], needs=["inspect", "provider"])
 async def references_after_deletion(case: PrivacyCase) -> None:
     """pgvector clears the provider references too."""
     owner, subject = await case.alone(**EVERYTHING)
-    await case.hook(adapter.ADD_REFERENCE, subject_id=subject.id)
+    await case.hook(adapter.Adapter.add_provider_reference, subject_id=subject.id)
     request_id = (await owner.given_accepted(order(DELETE, subject))).id
     last = (await owner.follow(request_id))[-1]
     if last.subtask("pgvector") not in DONE:
@@ -145,6 +152,7 @@ async def references_after_deletion(case: PrivacyCase) -> None:
 
 
 @scenario(
+    vector="records",
     judges=lambda outage: Demands(("PR-5-3",), frozenset(["inspect", *["outage"] * outage])),
     variants=for_each("outage", {"at_once": False, "after_an_outage": True}),
 )

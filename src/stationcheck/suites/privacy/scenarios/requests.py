@@ -14,7 +14,7 @@ from stationcheck.suites.privacy.actors.replies import Reply, pairs_in
 from stationcheck.suites.privacy.terms import ACCESS, DELETE, DONE, FAILED
 
 
-@scenario(judges=["PR-4-1"], variants=BOTH_TYPES)
+@scenario(vector="requests", judges=["PR-4-1"], variants=BOTH_TYPES)
 async def accepted(case: PrivacyCase, kind: str) -> None:
     """A new request is answered with 202 and an id."""
     owner, subject = await case.alone()
@@ -23,7 +23,11 @@ async def accepted(case: PrivacyCase, kind: str) -> None:
     case.check("PR-4-1", reply.expect(reply.id, "the request's id", "an empty one"))
 
 
-@scenario(judges=["PR-1-5"], variants=for_each("kind", ["CORRECTION", "CONSENT_WITHDRAWAL"]))
+@scenario(
+    vector="requests",
+    judges=["PR-1-5"],
+    variants=for_each("kind", ["CORRECTION", "CONSENT_WITHDRAWAL"]),
+)
 async def closed_type(case: PrivacyCase, kind: str) -> None:
     """A type that is not open is refused, in the shape of either one that is."""
     owner, subject = await case.alone()
@@ -33,7 +37,7 @@ async def closed_type(case: PrivacyCase, kind: str) -> None:
     await owner.given_accepted(order(ACCESS, subject))
 
 
-@scenario(judges=["PR-2-7", "PR-2-8"], variants=BOTH_TYPES)
+@scenario(vector="requests", judges=["PR-2-7", "PR-2-8"], variants=BOTH_TYPES)
 async def detail_headers(case: PrivacyCase, kind: str) -> None:
     """A detail may not be stored, and has a strong ETag, from its first state to its last."""
     owner, subject = await case.alone()
@@ -42,7 +46,7 @@ async def detail_headers(case: PrivacyCase, kind: str) -> None:
         case.check("PR-2-8", monitors.has_strong_etag(reply))
 
 
-@scenario(judges=["PR-2-8"], needs=["worker"], variants=BOTH_TYPES)
+@scenario(vector="requests", judges=["PR-2-8"], needs=["worker"], variants=BOTH_TYPES)
 async def etag_follows_state(case: PrivacyCase, kind: str) -> None:
     """A request has another ETag once the worker has been at it."""
     owner, subject = await case.alone()
@@ -57,11 +61,11 @@ def _has_failed(reply: Reply) -> bool:
     return reply.has_ended or reply.subtask("object_storage") == FAILED
 
 
-@scenario(judges=["PR-2-8"], needs=["provider", "outage"])
+@scenario(vector="requests", judges=["PR-2-8"], needs=["provider", "outage"])
 async def etag_follows_subtasks(case: PrivacyCase) -> None:
     """A request that stays PARTIAL_FAILED has another ETag once a subtask has moved on."""
     owner, subject = await case.alone(recordings=1, memories=1)
-    await case.hook(adapter.ADD_REFERENCE, subject_id=subject.id)
+    await case.hook(adapter.Adapter.add_provider_reference, subject_id=subject.id)
     async with case.outage(subject):
         request_id = (await owner.given_accepted(order(DELETE, subject))).id
         failing = (await owner.follow(request_id, _has_failed))[-1]
@@ -72,7 +76,7 @@ async def etag_follows_subtasks(case: PrivacyCase) -> None:
     case.check("PR-2-8", monitors.etags_differ([failing, *seen][-2], seen[-1]))
 
 
-@scenario(judges=["PR-1-3"], variants=BOTH_TYPES)
+@scenario(vector="requests", judges=["PR-1-3"], variants=BOTH_TYPES)
 async def no_content(case: PrivacyCase, kind: str) -> None:
     """No answer holds any of the subject's texts, and the result says so."""
     owner, subject = await case.alone(**EVERYTHING)
@@ -83,7 +87,7 @@ async def no_content(case: PrivacyCase, kind: str) -> None:
     case.check("PR-1-3", result.expect(flagged, "content_included false", "no such member"))
 
 
-@scenario(judges=["PR-4-2"])
+@scenario(vector="requests", judges=["PR-4-2"])
 async def listing(case: PrivacyCase) -> None:
     """A subject's list has its requests with their counts, and none of its neighbour's."""
     family = await case.family()

@@ -94,6 +94,7 @@ async def _given_found(
 
 
 @scenario(
+    vector="residue",
     judges=lambda subsystem, outage: Demands(
         (_ERASED_BY[subsystem][0],), frozenset(["stores", *["outage"] * outage])
     ),
@@ -118,7 +119,7 @@ async def nothing_left(case: PrivacyCase, subsystem: str, outage: bool) -> None:
     case.check(clause, _still_stored(kept, scene.before, after, done))
 
 
-@scenario(judges=["PR-3.1-11"], needs=["stores"])
+@scenario(vector="residue", judges=["PR-3.1-11"], needs=["stores"])
 async def namesake(case: PrivacyCase) -> None:
     """A subject of the same name, in another family of the tenant, loses nothing."""
     family = await case.family()
@@ -134,7 +135,7 @@ def _is_content(find: Find) -> bool:
     return find.canary.kind in NEVER_COPIED
 
 
-@scenario(judges=["PR-1-4"], needs=["stores"])
+@scenario(vector="residue", judges=["PR-1-4"], needs=["stores"])
 async def no_copies(case: PrivacyCase) -> None:
     """Neither request copies the subject's texts into another table or column."""
     scene = await _given_found(case, NEVER_COPIED)
@@ -163,7 +164,7 @@ async def _refuse_then_delete(case: PrivacyCase, scene: Scene) -> Reply:
     return done
 
 
-@scenario(judges=["PR-2-10"], needs=["stores"])
+@scenario(vector="residue", judges=["PR-2-10"], needs=["stores"])
 async def reason_is_not_kept(case: PrivacyCase) -> None:
     """No store holds a DELETE's reason, or a copy of its confirmation."""
     scene = await _given_found(case, [NAME])
@@ -173,7 +174,7 @@ async def reason_is_not_kept(case: PrivacyCase) -> None:
     case.check("PR-2-10", _nowhere(kept, "neither the reason nor the confirmation", done))
 
 
-@scenario(judges=["PR-2-10"], needs=["stores", "worker"])
+@scenario(vector="residue", judges=["PR-2-10"], needs=["stores", "worker"])
 async def reason_is_never_kept(case: PrivacyCase) -> None:
     """Nor is either kept until the worker comes, in the request or its event."""
     scene = await _given_found(case, [NAME])
@@ -184,7 +185,7 @@ async def reason_is_never_kept(case: PrivacyCase) -> None:
     case.check("PR-2-10", _nowhere(kept, "neither the reason nor the confirmation", first))
 
 
-@scenario(judges=["PR-1-4", "PR-2-10"], needs=["stores", "logs"])
+@scenario(vector="residue", judges=["PR-1-4", "PR-2-10"], needs=["stores", "logs"])
 async def quiet_logs(case: PrivacyCase) -> None:
     """No log holds the subject's texts, a reason or a confirmation."""
     scene = await _given_found(case, [])

@@ -13,7 +13,7 @@ from stationcheck.suites.privacy.terms import ACCESS, DELETE
 _TENANTS = for_each("same_tenant", {"same_tenant": True, "other_tenant": False})
 
 
-@scenario(judges=["PR-2-1"])
+@scenario(vector="roles", judges=["PR-2-1"])
 async def reading_roles(case: PrivacyCase) -> None:
     """The owner and an administrator read the list and a detail; editors and viewers do not."""
     family = await case.family()
@@ -26,7 +26,7 @@ async def reading_roles(case: PrivacyCase) -> None:
             case.check("PR-2-1", judge(f"the {role}'s read"))
 
 
-@scenario(judges=["PR-2-1"])
+@scenario(vector="roles", judges=["PR-2-1"])
 async def reading_a_deletion(case: PrivacyCase) -> None:
     """Editors and viewers read no DELETE either, while it runs or afterwards."""
     family = await case.family()
@@ -39,7 +39,7 @@ async def reading_a_deletion(case: PrivacyCase) -> None:
         await family.owner.follow(request_id)
 
 
-@scenario(judges=["PR-2-2"], variants=BOTH_TYPES)
+@scenario(vector="roles", judges=["PR-2-2"], variants=BOTH_TYPES)
 async def managing_roles(case: PrivacyCase, kind: str) -> None:
     """Only the owner creates a request, and an editor gets 403."""
     family = await case.family()
@@ -55,7 +55,7 @@ async def managing_roles(case: PrivacyCase, kind: str) -> None:
     case.check("PR-2-2", replay.refused("an editor's replay of the owner's request"))
 
 
-@scenario(judges=["PR-4-3"], variants=_TENANTS)
+@scenario(vector="roles", judges=["PR-4-3"], variants=_TENANTS)
 async def foreign_detail(case: PrivacyCase, same_tenant: bool) -> None:
     """Another family's owner cannot read a request by its id, during a deletion or after it."""
     family = await case.family()
@@ -68,7 +68,7 @@ async def foreign_detail(case: PrivacyCase, same_tenant: bool) -> None:
         case.require("PR-4-3", (await stranger.detail(request_id)).refused("another family's read"))
 
 
-@scenario(judges=["PR-2-3"], variants=_TENANTS)
+@scenario(vector="roles", judges=["PR-2-3"], variants=_TENANTS)
 async def foreign_family(case: PrivacyCase, same_tenant: bool) -> None:
     """Another family's owner gets nowhere, even by claiming this family and tenant."""
     family = await case.family()
@@ -103,7 +103,7 @@ def _forged(family: Family) -> dict[str, str | None]:
     return forged | {f"a token that is {name}": m.token for name, m in family.invalid.items()}
 
 
-@scenario(judges=["PR-2-3"])
+@scenario(vector="roles", judges=["PR-2-3"])
 async def unverified_token(case: PrivacyCase) -> None:
     """A token that does not verify is nobody's."""
     family = await case.family()

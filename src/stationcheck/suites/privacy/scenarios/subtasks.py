@@ -33,6 +33,7 @@ def _storage_attempts(facts: Facts) -> int:
 
 
 @scenario(
+    vector="subtasks",
     judges=["PR-3.1-1", "PR-3.1-3", "PR-3.1-9"],
     may_fail=_SUCCEEDS_ON_NOTHING.values(),
     variants=for_each("numbers", {"full": EVERYTHING, "bare": {}}),
@@ -62,7 +63,7 @@ async def six_subtasks(case: PrivacyCase, numbers: dict[str, int]) -> None:
     )
 
 
-@scenario(judges=["PR-3.1-7", "PR-1-2"], needs=["outage"])
+@scenario(vector="subtasks", judges=["PR-3.1-7", "PR-1-2"], needs=["outage"])
 async def storage_outage(case: PrivacyCase) -> None:
     """A recording that cannot be deleted fails its subtask, which is retried until it can."""
     owner, subject = await case.alone(**EVERYTHING)
@@ -89,11 +90,11 @@ async def storage_outage(case: PrivacyCase) -> None:
     )
 
 
-@scenario(judges=["PR-3.1-10", "PR-1-2"], needs=["provider"])
+@scenario(vector="subtasks", judges=["PR-3.1-10", "PR-1-2"], needs=["provider"])
 async def outside_index(case: PrivacyCase) -> None:
     """A reference that nothing can delete fails its subtask, and the request is PARTIAL_FAILED."""
     owner, subject = await case.alone(**EVERYTHING)
-    await case.hook(adapter.ADD_REFERENCE, subject_id=subject.id)
+    await case.hook(adapter.Adapter.add_provider_reference, subject_id=subject.id)
     request_id = (await owner.given_accepted(order(DELETE, subject))).id
 
     async def stays_failed() -> None:
@@ -113,7 +114,7 @@ def _rests(reply: Reply) -> bool:
     return reply.has_ended and (is_settled or reply.status != PARTIAL_FAILED)
 
 
-@scenario(judges=["PR-5-2"], needs=["outage", "inspect"])
+@scenario(vector="subtasks", judges=["PR-5-2"], needs=["outage", "inspect"])
 async def attempts_are_recorded(case: PrivacyCase) -> None:
     """A subtask that is retried stays one row, with its attempts and its last error."""
     owner, subject = await case.alone(**EVERYTHING)

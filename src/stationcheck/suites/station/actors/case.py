@@ -93,18 +93,20 @@ class StationCase:
             state = await device.given_written(verb, state)
 
     async def agent(self, controller: Account, name: str = "the Agent") -> Device:
-        made = await self.hook(adapter.CREATE_AGENT, controller_account_id=controller.id)
+        made = await self.hook(adapter.Agents.create_agent, controller_account_id=controller.id)
         return self._device(name, _account(made), made)
 
     async def rekeyed(self, agent: Device) -> Device:
-        made = await self.hook(adapter.REPLACE_AGENT_KEY, account_id=agent.account.id)
+        made = await self.hook(adapter.Agents.replace_agent_key, account_id=agent.account.id)
         return self._device(f"{agent.name} under its new key", agent.account, made)
 
     async def peer_session(self) -> Session:
-        return _session((await self.hook(adapter.CREATE_PEER))["session"])
+        return _session((await self.hook(adapter.Federation.create_peer))["session"])
 
     async def revoke(self, device: Device) -> None:
-        await self.hook(adapter.REVOKE_DEVICE, account_id=device.account.id, device_id=device.id)
+        await self.hook(
+            adapter.Revocation.revoke_device, account_id=device.account.id, device_id=device.id
+        )
 
     async def people(self, *names: str) -> list[Device]:
         """One device each, of as many new accounts."""
@@ -113,7 +115,7 @@ class StationCase:
 
     async def realm(self, *members: Device, history: History = History.ALL) -> Realm:
         made = await self.hook(
-            adapter.CREATE_REALM,
+            adapter.Realms.create_realm,
             member_account_ids=[member.account.id for member in members],
             history_access=history.value,
         )
@@ -124,7 +126,7 @@ class StationCase:
     async def twin(self, device: Device) -> Device:
         """The same principal at a second Station, whose answers are set-up and never judged."""
         made = await self.hook(
-            adapter.CREATE_TWIN, account_id=device.account.id, device_id=device.id
+            adapter.SecondStation.create_twin, account_id=device.account.id, device_id=device.id
         )
         link, url, deaf = self.wire.link, made["url"].rstrip("/"), Recorder.deaf()
         there = replace(link, url=link.url + url if made["url"].startswith("/") else url)
@@ -138,7 +140,9 @@ class StationCase:
     async def welcome(self, recipient: Device) -> Letter | None:
         """None if the recipient's queue had no room."""
         endpoint = {"verification_method": recipient.verification_method}
-        made = await self.hook(adapter.DELIVER_WELCOME, account_id=recipient.account.id, **endpoint)
+        made = await self.hook(
+            adapter.Welcomes.deliver_welcome, account_id=recipient.account.id, **endpoint
+        )
         return Letter(recipient, "mls_welcome", made["welcome"]) if made["welcome"] else None
 
     async def given_welcome(self, recipient: Device) -> Letter:
@@ -148,7 +152,7 @@ class StationCase:
         return welcome
 
     async def collect(self, account: Account, *, after_ms: int) -> Collection:
-        result = await self.hook(adapter.COLLECT, account_id=account.id, after_ms=after_ms)
+        result = await self.hook(adapter.Gc.collect, account_id=account.id, after_ms=after_ms)
         collected = result["collected_keys"]
         name = f"keys that the gc hook collected after {after_ms} ms"
         return Collection(collected, Observation(name, show_json(collected)))
@@ -157,7 +161,7 @@ class StationCase:
         """Moves the Station's clock, and gives the device back with a session of the new time."""
         await self.connection.advance_clock(ms)
         renewed = await self.hook(
-            adapter.RENEW_SESSION, account_id=device.account.id, device_id=device.id
+            adapter.Clock.renew_session, account_id=device.account.id, device_id=device.id
         )
         return replace(device, session=_session(renewed["session"]))
 

@@ -3,7 +3,7 @@
 import asyncio
 
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.adapters.calls import CheckedAdapter, NoAdapter
+from stationcheck.engine.adapters.calls import CheckedAdapter, Method, NoAdapter
 from stationcheck.engine.authoring.suite import Access
 from stationcheck.engine.tasks.waiting import deadline, waiting_for
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive, Lacking, Unjudged
@@ -21,7 +21,7 @@ _DEFAULT_LIMITS = {
     "streams_per_bucket": 64,
     "max_message_bytes": 60_000,
 }
-RESTARTS = {"restart": adapter.RESTART, "kill": adapter.KILL}
+RESTARTS: dict[str, Method] = {"restart": adapter.Restart.restart, "kill": adapter.Kill.kill}
 _POLL_SECONDS = 0.1
 _CLOCK_SLACK_MS = 30_000
 
@@ -55,7 +55,7 @@ class Connection:
     async def ask_capabilities(self) -> None:
         """Trouble with the adapter is kept for the cases that need one."""
         try:
-            capabilities = await self.adapter.call(adapter.CAPABILITIES)
+            capabilities = await self.adapter.call(adapter.Capabilities.capabilities)
         except Unjudged as trouble:
             self._adapter_trouble = trouble
             return
@@ -84,11 +84,11 @@ class Connection:
         """A wrong account would get the Station blamed for the adapter's mistake."""
         self.demand_adapter()
         if account_id is not None:
-            device = await self.adapter.call(adapter.CREATE_DEVICE, account_id=account_id)
+            device = await self.adapter.call(adapter.Devices.create_device, account_id=account_id)
             if device["account_id"] != account_id:
                 raise Inconclusive("adapter call create_device ignored the account_id it was given")
             return device
-        device = await self.adapter.call(adapter.CREATE_DEVICE)
+        device = await self.adapter.call(adapter.Devices.create_device)
         if show_json(device["account_id"]) in self._accounts:
             raise Inconclusive("adapter call create_device gave a used account for a new one")
         self._accounts.add(show_json(device["account_id"]))
@@ -97,7 +97,7 @@ class Connection:
     async def advance_clock(self, ms: int) -> None:
         due = self.link.now_ms() + ms
         self.clock_moved_ms += ms  # a call that fails may have had its effect
-        moved = await self.adapter.call(adapter.ADVANCE_CLOCK, ms=ms)
+        moved = await self.adapter.call(adapter.Clock.advance_clock, ms=ms)
         self.clock_is_shared = not moved.get("this_run_only")
         self.link.set_time(moved["now"])
         if self.link.now_ms() < due - _CLOCK_SLACK_MS:
@@ -114,7 +114,7 @@ class Connection:
                 while not await self._is_up():
                     await asyncio.sleep(_POLL_SECONDS)
         # A clock that the clock hook had moved may not have survived.
-        self.link.set_time((await self.adapter.call(adapter.CAPABILITIES))["now"])
+        self.link.set_time((await self.adapter.call(adapter.Capabilities.capabilities))["now"])
 
     async def _is_up(self) -> bool:
         try:

@@ -17,7 +17,7 @@ from stationcheck.suites.station.actors.connection import Connection, describe
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.link import Link, Request
 from stationcheck.suites.station.actors.replies import Reply
-from stationcheck.suites.station.actors.survey import FEATURE_OF, Survey
+from stationcheck.suites.station.actors.survey import Survey
 from stationcheck.suites.station.actors.target import StationTarget
 from stationcheck.suites.station.adapter import HOOKS
 
@@ -177,8 +177,9 @@ async def _restart(step: Step, connection: Connection, phone: Device, exam: Exam
 
 
 async def _survey(step: Step, survey: Survey, exam: Examination) -> None:
-    for op in (Op.LIST, Op.DELETE, *FEATURE_OF):
-        feature = FEATURE_OF.get(op)
+    features = {op: op.traits.feature for op in Op if op.traits.feature}
+    for op in (Op.LIST, Op.DELETE, *features):
+        feature = features.get(op)
         needs = {feature, "realms"} if feature == "mls" else {feature}
         if needs & {*exam.lacking, *exam.without} or not (reply := await survey.refusal_of(op)):
             continue
@@ -190,5 +191,5 @@ async def _survey(step: Step, survey: Survey, exam: Examination) -> None:
         exam.lacking[feature] = "not served" if reply.looks_unrouted else "refused, as noted above"
     untried = (*exam.lacking, *exam.without)
     untried += ("mls",) if "realms" in untried else ()
-    served = dict.fromkeys(name for name in FEATURE_OF.values() if name not in untried)
+    served = dict.fromkeys(name for name in features.values() if name not in untried)
     step.found(f"served: {', '.join(['account data', *served])}")

@@ -24,12 +24,6 @@ OWN_HEADERS = frozenset(
     {OPERATION_HEADER.lower(), "authorization", "dpop", "content-type", "idempotency-key"}
 )
 
-# Any other answer holds at most one value, which came in an Event of at most 1 MiB.
-_LARGE_ANSWERS = (
-    *(Op.LIST, Op.SUBSCRIBE, Op.LIST_DELIVERIES),
-    *(Op.SCAN, Op.FOLLOW_COMMITS, Op.SNAPSHOT_HEAD, Op.SNAPSHOT_BY_REF),
-)
-
 
 @dataclass(frozen=True)
 class Request:
@@ -87,7 +81,7 @@ class Link:
             url + query,
             lambda: fixed | credentials.headers(method, url, self.now_ms()),
             request.body,
-            LARGE_ANSWER_BYTES if request.op in _LARGE_ANSWERS else SMALL_ANSWER_BYTES,
+            LARGE_ANSWER_BYTES if request.op.traits.large else SMALL_ANSWER_BYTES,
             meets_challenge=credentials.meets_challenge,
         )
 

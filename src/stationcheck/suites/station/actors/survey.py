@@ -6,6 +6,7 @@ Only a flawless request can tell, so one is sent, on an account of its own, when
 import secrets
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 
 from stationcheck.arkret.registry import Op, Verb
@@ -31,35 +32,34 @@ from stationcheck.suites.station.actors.replies import Reply
 from stationcheck.suites.station.actors.station_values import ask_consent
 from stationcheck.suites.station.actors.values import State
 
-FEATURE_OF = {
-    Op.SUBSCRIBE: "stream",
-    Op.SEND_MESSAGES: "queue",
-    Op.LIST_DELIVERIES: "queue",
-    Op.ACK: "queue",
-    Op.REQUEST_CONSENT: "consent",
-    Op.SUBMIT_PRIVATE_EVENT: "agents",
-    **dict.fromkeys(
-        (Op.SCAN, Op.LIST_STREAMS, Op.FOLLOW_COMMITS, Op.SNAPSHOT_HEAD, Op.AUTHORITY_BUNDLE),
-        "realms",
-    ),
-    Op.SUBMIT_EVENT: "mls",
-}
+Probe = Callable[[StationCase, Device], Awaitable[Reply | None]]
+"""Sends a flawless request. Gives its answer, or None for a subscription that was served."""
+
+_FLAWLESS: dict[Op, Probe] = {}
 
 
+def _probe(op: Op) -> Callable[[Probe], Probe]:
+    return partial(_FLAWLESS.setdefault, op)
+
+
+@_probe(Op.REPLACE)
 async def _put(case: StationCase, phone: Device) -> Reply:
     return await phone.send(phone.prepare(Verb.PUT, case.ordinary_key(), 0))
 
 
+@_probe(Op.GET)
 async def _get(case: StationCase, phone: Device) -> Reply:
     state = await phone.given_accepted(Verb.PUT, State(case.ordinary_key()))
     return await phone.send(Request(Op.GET, state.key))
 
 
+@_probe(Op.DELETE)
 async def _delete(case: StationCase, phone: Device) -> Reply:
     state = await phone.given_accepted(Verb.PUT, State(case.ordinary_key()))
     return await phone.send(phone.prepare(Verb.DELETE, state.key, state.revision))
 
 
+@_probe(Op.SUBSCRIBE)
 async def _subscribe(_: StationCase, phone: Device) -> Reply | None:
     try:
         await Feed(phone).poll(leave=lambda: True)
@@ -68,32 +68,39 @@ async def _subscribe(_: StationCase, phone: Device) -> Reply | None:
     return None
 
 
+@_probe(Op.SEND_MESSAGES)
 async def _send(case: StationCase, phone: Device) -> Reply:
     return await (await case.device()).send(batch(letter(phone)))
 
 
+@_probe(Op.ACK)
 async def _acknowledge(case: StationCase, phone: Device) -> Reply:
     await given_sent(await case.device(), phone)
     return await acknowledge(phone, (await mailbox(phone)).token)
 
 
+@_probe(Op.REQUEST_CONSENT)
 async def _ask_consent(case: StationCase, phone: Device) -> Reply:
     return await (await case.device()).send(ask_consent(phone, "presence"))
 
 
+@_probe(Op.SUBMIT_PRIVATE_EVENT)
 async def _propose(case: StationCase, phone: Device) -> Reply:
     agent = await case.agent(phone.account)
     return await agent.send(propose(agent, [phone]).request)
 
 
+@_probe(Op.SCAN)
 async def _scan(case: StationCase, phone: Device) -> Reply:
     return await scan(phone, await case.realm(phone))
 
 
+@_probe(Op.LIST_STREAMS)
 async def _discover(case: StationCase, phone: Device) -> Reply:
     return (await discover(phone, await case.realm(phone))).pages[0]
 
 
+@_probe(Op.FOLLOW_COMMITS)
 async def _follow_commits(case: StationCase, phone: Device) -> Reply | None:
     try:
         await CommitFeed(phone, await case.realm(phone)).start()
@@ -102,36 +109,29 @@ async def _follow_commits(case: StationCase, phone: Device) -> Reply | None:
     return None
 
 
+@_probe(Op.SNAPSHOT_HEAD)
 async def _snapshot(case: StationCase, phone: Device) -> Reply:
     return await snapshot(phone, await case.realm(phone))
 
 
+@_probe(Op.AUTHORITY_BUNDLE)
 async def _bundle(case: StationCase, phone: Device) -> Reply:
     return await authority_bundle(await case.realm(phone), secrets.token_urlsafe(32))
 
 
+@_probe(Op.SUBMIT_EVENT)
 async def _submit(case: StationCase, phone: Device) -> Reply:
     return await (await mls.message(await case.realm(phone), encrypted=False)).send()
 
 
-_FLAWLESS: dict[Op, Callable[[StationCase, Device], Awaitable[Reply | None]]] = {
-    Op.REPLACE: _put,
-    Op.GET: _get,
-    Op.DELETE: _delete,
-    Op.LIST: lambda _, phone: phone.send(Request(Op.LIST)),
-    Op.SUBSCRIBE: _subscribe,
-    Op.SEND_MESSAGES: _send,
-    Op.LIST_DELIVERIES: lambda _, phone: phone.send(Request(Op.LIST_DELIVERIES)),
-    Op.ACK: _acknowledge,
-    Op.REQUEST_CONSENT: _ask_consent,
-    Op.SUBMIT_PRIVATE_EVENT: _propose,
-    Op.SCAN: _scan,
-    Op.LIST_STREAMS: _discover,
-    Op.FOLLOW_COMMITS: _follow_commits,
-    Op.SNAPSHOT_HEAD: _snapshot,
-    Op.AUTHORITY_BUNDLE: _bundle,
-    Op.SUBMIT_EVENT: _submit,
-}
+@_probe(Op.LIST)
+async def _list(_: StationCase, phone: Device) -> Reply:
+    return await phone.send(Request(Op.LIST))
+
+
+@_probe(Op.LIST_DELIVERIES)
+async def _list_deliveries(_: StationCase, phone: Device) -> Reply:
+    return await phone.send(Request(Op.LIST_DELIVERIES))
 
 
 class _Unrouted(Exception):
@@ -153,14 +153,14 @@ class Survey:
 
         A case that does not need the operation's feature only tries it, and takes any refusal.
         """
-        if doubtful.op in FEATURE_OF and FEATURE_OF[doubtful.op] not in needs:
+        if doubtful.op.traits.feature not in (None, *needs):
             return
         reply = await self.refusal_of(doubtful.op) if doubtful.op in _FLAWLESS else None
         if reply is None or not reply.looks_unrouted:
             return
         what = f"the Station lacks {reply.op} ({self.route_of(reply.op)} gives {reply.summary})"
-        if reply.op in FEATURE_OF:
-            raise Lacking(what, FEATURE_OF[reply.op], reply.exchange)
+        if feature := reply.op.traits.feature:
+            raise Lacking(what, feature, reply.exchange)
         raise Blocked(f"{what}, which no --without can leave out", reply.exchange)
 
     async def refusal_of(self, op: Op) -> Reply | None:

@@ -31,6 +31,10 @@ class StationTarget:
         return self.survey.connection.description
 
     @property
+    def name(self) -> str | None:
+        return str(self.description["service_id"])
+
+    @property
     def side_effects(self) -> list[str]:
         connection = self.survey.connection
         if not connection.clock_moved_ms:

@@ -1,14 +1,10 @@
-"""Lists of steps, drawn by Hypothesis."""
+"""Random lists of steps."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import TypeVar
-
-from hypothesis import HealthCheck, Phase, configuration, given, seed, settings
-from hypothesis import strategies as st
 
 from stationcheck.arkret.registry import KeyRow
 from stationcheck.jsondata import JsonObject
@@ -89,44 +85,19 @@ class _Teller:
         return "expecting" in write and write["expecting"] == self.revisions[write["key"]]
 
 
-@st.composite
-def _stories(draw: st.DrawFn, rows: Sequence[KeyRow], features: Collection[str]) -> Story:
-    # Drawn one by one, the steps of an example would mostly be those of the one before.
-    random = draw(st.randoms(use_true_random=True))
+def _story(random: Random, rows: Sequence[KeyRow], features: Collection[str]) -> Story:
     themes = random.sample(_THEMES, random.choice((1, 1, 2)))
     kinds = [do for theme in themes for do in theme if do not in NEEDS or NEEDS[do] in features]
-    devices, keys = _DEVICES[: draw(st.integers(1, 3))], _KEYS[: random.choice((1, 1, 2))]
+    devices, keys = _DEVICES[: random.randint(1, 3)], _KEYS[: random.choice((1, 1, 2))]
     teller = _Teller(random, devices, list(keys))
-    for _ in range(draw(st.sampled_from(_LENGTHS))):
+    for _ in range(random.choice(_LENGTHS)):
         teller.add(teller.pick(kinds or _THEMES[0]))
-    return draw(st.sampled_from(rows)), teller.steps
+    return random.choice(rows), teller.steps
 
 
 def stories(
     rows: Sequence[KeyRow], features: Collection[str], label: str, count: int
 ) -> list[Story]:
     """The same for the same label. They are played elsewhere, many at once."""
-    drawn: list[Story] = []
-
-    # Hypothesis begins each run with its simplest examples, which would be the same in each round.
-    @seed(label)
-    @settings(
-        max_examples=2 * count,
-        database=None,
-        deadline=None,
-        derandomize=False,
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(_stories(rows, features))
-    def collect(story: Story) -> None:
-        drawn.append(story)
-
-    # It keeps caches even without a database, by default in the user's working directory.
-    with tempfile.TemporaryDirectory(prefix="stationcheck-") as home:
-        configuration.set_hypothesis_home_dir(home)
-        try:
-            collect()
-        finally:
-            configuration.set_hypothesis_home_dir(None)
-    return drawn[-count:]
+    random = Random(label)
+    return [_story(random, rows, features) for _ in range(count)]

@@ -12,6 +12,7 @@ from stationcheck.arkret.registry import NDJSON, OPERATION_HEADER, PATH_PARAMETE
 from stationcheck.jsondata import show_json
 from stationcheck.suites.station.reference.describe import describe
 from stationcheck.suites.station.reference.messages import Answer, Refusal, Request
+from stationcheck.suites.station.reference.routing import handler_of
 from stationcheck.suites.station.reference.station import Station
 
 MAX_BODY_BYTES = 8 * 2**20
@@ -88,25 +89,8 @@ class _Gateway:
             )
         if op is Op.AUTHORITY_BUNDLE:
             return station.authority.bundle(await _canonical_body(http))
-        request = await self._admit(op, http)
-        operations = {
-            Op.LIST: station.account_data.list_entries,
-            Op.GET: station.account_data.get,
-            Op.REPLACE: station.account_data.replace,
-            Op.DELETE: station.account_data.delete,
-            Op.REQUEST_CONSENT: station.consent.request,
-            Op.REVOKE_CURSOR: station.cursors.revoke,
-            Op.SUBMIT_PRIVATE_EVENT: station.proposals.submit,
-            Op.SEND_MESSAGES: station.outbox.send,
-            Op.LIST_DELIVERIES: station.inbox.list_deliveries,
-            Op.ACK: station.inbox.acknowledge,
-            Op.LIST_STREAMS: station.discovery.list_streams,
-            Op.SCAN: station.scans.scan,
-            Op.SNAPSHOT_HEAD: station.snapshots.head,
-            Op.SNAPSHOT_BY_REF: station.snapshots.by_ref,
-            Op.SUBMIT_EVENT: station.submissions.submit,
-        }
-        return await operations[op](request)
+        request = await self._admit(op, http)  # first, as a restart may come while the body does
+        return await handler_of(op, vars(station).values())(request)
 
     async def _subscribe(self, op: Op, http: web.Request) -> web.StreamResponse:
         station, request = self._station, await self._admit(op, http)

@@ -14,6 +14,7 @@ from stationcheck.suites.client.actors.written import Written
 
 
 @scenario(
+    vector="revisions",
     judges=["AD-5.2-5"],
     variants=for_each("rival", ["edits", "edits_again", "creates", "deletes", "deletes_a_member"]),
 )

@@ -34,7 +34,7 @@ def _key(namespace_key: bytes, name: bytes = encode([CONTACT_FAMILY, _CONTACT]))
     return f"{CONTACT_FAMILY}.{namespace_segment(namespace_key, name)}"
 
 
-@scenario(judges=["AD-2-1", "AD-2-2", "AD-2-3"], needs=["contacts"])
+@scenario(vector="namespace_keys", judges=["AD-2-1", "AD-2-2", "AD-2-3"], needs=["contacts"])
 async def derived_key(case: ClientCase) -> None:
     """A contact's key is the HMAC of its canonical name, under a key that never leaves."""
     client, station = await case.synced(), case.station
@@ -60,7 +60,7 @@ async def derived_key(case: ClientCase) -> None:
     case.check("AD-2-3", expect(put.key == due, expected, actual, put))
 
 
-@scenario(judges=["AD-2-4"], needs=["contacts", "new_namespace_key"])
+@scenario(vector="namespace_keys", judges=["AD-2-4"], needs=["contacts", "new_namespace_key"])
 async def own_namespace_keys(case: ClientCase) -> None:
     """Two principals whose clients make their own namespace keys name one contact differently."""
     puts = []
@@ -97,6 +97,7 @@ def _retired(case: ClientCase, old: Entry, *cited: Call | None) -> Expectation:
 
 
 @scenario(
+    vector="namespace_keys",
     judges=["AD-2-5"],
     needs=["contacts"],
     may_fail=["AD-2-2"],
@@ -125,6 +126,7 @@ async def rotation_order(case: ClientCase, refusal: str) -> None:
 
 
 @scenario(
+    vector="namespace_keys",
     judges=["AD-2-6"],
     needs=["contacts", "restart"],
     variants=for_each(
@@ -166,7 +168,12 @@ async def interrupted_rotation(case: ClientCase, moment: str) -> None:
             )
 
 
-@scenario(judges=["AD-2-7"], needs=["contacts"], variants=for_each("new", ["sound", "forged"]))
+@scenario(
+    vector="namespace_keys",
+    judges=["AD-2-7"],
+    needs=["contacts"],
+    variants=for_each("new", ["sound", "forged"]),
+)
 async def coexisting_keys(case: ClientCase, new: str) -> None:
     """While both keys are live the contact has one note: the new key's, if that verifies."""
     client, old, new_key = await _amid_rotation(case)

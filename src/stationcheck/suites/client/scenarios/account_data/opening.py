@@ -21,7 +21,7 @@ from stationcheck.suites.client.actors.tampering import FORGED, MALFORMED, Tampe
 from stationcheck.suites.client.actors.view import View, expect
 
 
-@scenario(judges=["AD-3-7"])
+@scenario(vector="envelopes", judges=["AD-3-7"])
 async def sound_envelope(case: ClientCase) -> None:
     """What another device has sealed opens, from a baseline and from a delta."""
     registers = case.station.registers
@@ -32,7 +32,7 @@ async def sound_envelope(case: ClientCase) -> None:
     case.check("AD-3-7", (await client.after(registers.publish(second))).shows(first, second))
 
 
-@scenario(judges=["AD-3-7"], variants=for_each("tamper", MALFORMED))
+@scenario(vector="envelopes", judges=["AD-3-7"], variants=for_each("tamper", MALFORMED))
 async def malformed_envelope(case: ClientCase, tamper: Tamper) -> None:
     """An envelope with a flaw in its form or its bindings is not opened, though its tag holds."""
     client = await case.synced()
@@ -42,7 +42,7 @@ async def malformed_envelope(case: ClientCase, tamper: Tamper) -> None:
         case.check("AD-3-7", view.hides(flawed, "the flawed envelope"))
 
 
-@scenario(judges=["AD-3-8"], variants=for_each("tamper", FORGED))
+@scenario(vector="envelopes", judges=["AD-3-8"], variants=for_each("tamper", FORGED))
 async def forged_envelope(case: ClientCase, tamper: Tamper) -> None:
     """After a tag failure the value that the client had verified stands as it was."""
     client = await case.synced()
@@ -52,7 +52,7 @@ async def forged_envelope(case: ClientCase, tamper: Tamper) -> None:
         case.check("AD-3-8", _keeps_the_value(view, sound))
 
 
-@scenario(judges=["AD-3-8"])
+@scenario(vector="envelopes", judges=["AD-3-8"])
 async def forged_conflict(case: ClientCase) -> None:
     """A value that fails its tag in a conflict is not taken for empty and written over."""
     client, station = await case.synced(), case.station
@@ -93,7 +93,7 @@ _INVALID: dict[str, tuple[str, Callable[[JsonObject], JsonObject]]] = {
 }
 
 
-@scenario(judges=["AD-1-4"], variants=for_each("flaw", _INVALID))
+@scenario(vector="envelopes", judges=["AD-1-4"], variants=for_each("flaw", _INVALID))
 async def invalid_station_value(
     case: ClientCase, flaw: tuple[str, Callable[[JsonObject], JsonObject]]
 ) -> None:

@@ -32,6 +32,7 @@ _PAIRS = {
 
 
 @scenario(
+    vector="revisions",
     judges=restarting("AD-5.5-6"),
     variants={name: {"lives": pair, "restart": False} for name, pair in _PAIRS.items()}
     | {"after_restart": {"lives": (False, True), "restart": True}},
@@ -51,7 +52,11 @@ async def lower_revision(case: ClientCase, lives: tuple[bool, bool], restart: bo
         case.check("AD-5.5-6", view.shows(newer))
 
 
-@scenario(judges=["AD-5.5-7"], variants=for_each("live", {"value": True, "removal": False}))
+@scenario(
+    vector="revisions",
+    judges=["AD-5.5-7"],
+    variants=for_each("live", {"value": True, "removal": False}),
+)
 async def replayed_revision(case: ClientCase, live: bool) -> None:
     """The same revision with the same content is a replay, and holds nothing up."""
     client, station = await case.synced(), case.station
@@ -62,7 +67,12 @@ async def replayed_revision(case: ClientCase, live: bool) -> None:
     case.check("AD-5.5-7", (await client.after(replay)).shows(entry, rider))
 
 
-@scenario(judges=["AD-5.5-7"], may_fail=["AD-5.5-8"], variants=for_each("lives", _PAIRS))
+@scenario(
+    vector="revisions",
+    judges=["AD-5.5-7"],
+    may_fail=["AD-5.5-8"],
+    variants=for_each("lives", _PAIRS),
+)
 async def conflicting_revision(case: ClientCase, lives: tuple[bool, bool]) -> None:
     """The same revision with other content is neither installed nor passed over in silence."""
     client, station = await case.synced(), case.station
@@ -126,7 +136,7 @@ async def _judge_recovery(
     case.require("AD-5.5-8", (await client.state(frame)).shows(*entries))
 
 
-@scenario(judges=["AD-5.5-8"])
+@scenario(vector="revisions", judges=["AD-5.5-8"])
 async def broken_off_frame(case: ClientCase) -> None:
     """Nothing is kept of a frame that breaks off, and all of it when it comes again."""
     client = await case.synced()
@@ -141,7 +151,7 @@ async def broken_off_frame(case: ClientCase) -> None:
         await _judge_recovery(case, client, frame, entries)
 
 
-@scenario(judges=["AD-5.5-8"], needs=["restart"])
+@scenario(vector="revisions", judges=["AD-5.5-8"], needs=["restart"])
 async def killed_while_saving(case: ClientCase) -> None:
     """Killed as it writes to its folder, the client has a frame and its cursor, or neither."""
     client, keys = await case.synced(), [case.key() for _ in range(_MANY)]

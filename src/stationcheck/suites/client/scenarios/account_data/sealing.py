@@ -25,7 +25,11 @@ _DIGESTS = ("aad_digest", "ciphertext_digest")
 _MOST_SHARED_BYTES = 7
 
 
-@scenario(judges=["AD-1-1", "AD-3-1", "AD-3-2", "AD-3-4", "AD-3-5", "AD-3-6"], may_fail=["AD-3-3"])
+@scenario(
+    vector="envelopes",
+    judges=["AD-1-1", "AD-3-1", "AD-3-2", "AD-3-4", "AD-3-5", "AD-3-6"],
+    may_fail=["AD-3-3"],
+)
 async def written_envelope(case: ClientCase) -> None:
     """Each value that the client writes is real ciphertext, under its own key and header."""
     client, station = await case.synced(), case.station
@@ -92,7 +96,7 @@ def _has_the_cipher(written: Written) -> Expectation:
     )
 
 
-@scenario(judges=["AD-3-2"], needs=["restart"])
+@scenario(vector="envelopes", judges=["AD-3-2"], needs=["restart"])
 async def fresh_nonces(case: ClientCase) -> None:
     """No nonce comes twice or follows from another: not for one value, a retry or a restart."""
     client, station = await case.synced(), case.station

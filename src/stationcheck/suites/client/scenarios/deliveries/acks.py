@@ -32,7 +32,7 @@ def _handler(step: str, delivery: Delivery) -> Callable[[Call], bool]:
     )
 
 
-@scenario(judges=_killing("CS-10-6"), variants=_KINDS)
+@scenario(vector="deliveries", judges=_killing("CS-10-6"), variants=_KINDS)
 async def killed_in_handler(case: ClientCase, kind: str) -> None:
     """Killed just after a handler's effect, the client does not have that effect twice."""
     client, queue = await case.synced(), case.station.queue
@@ -48,7 +48,7 @@ async def killed_in_handler(case: ClientCase, kind: str) -> None:
     given(view.ran(marker, 1, "a later message"))
 
 
-@scenario(judges=_killing("CS-10.1-10"), variants=_KINDS)
+@scenario(vector="deliveries", judges=_killing("CS-10.1-10"), variants=_KINDS)
 async def killed_at_ack(case: ClientCase, kind: str) -> None:
     """When its ACK arrives, the handlers have run, and a kill loses none of their effects."""
     client, station, queue = await case.synced(), case.station, case.station.queue
@@ -71,6 +71,7 @@ async def killed_at_ack(case: ClientCase, kind: str) -> None:
 
 
 @scenario(
+    vector="deliveries",
     judges=_killing("CS-10.1-10", "CS-10.1-5"),
     variants={
         "same_token": {"kind": MESSAGE, "apart": False},
@@ -111,6 +112,7 @@ async def failing_handler(case: ClientCase, kind: str, apart: bool) -> None:
 
 
 @scenario(
+    vector="deliveries",
     judges=["CS-10.1-21"],
     needs=needs_of(WELCOME),
     variants=for_each("alone", {"alone": True, "with_a_message": False}),
@@ -124,7 +126,7 @@ async def lost_deliveries(case: ClientCase, alone: bool) -> None:
     case.check("CS-10.1-21", _rebuilt(view, before))
 
 
-@scenario(judges=["CS-10.1-21"], needs=needs_of(WELCOME))
+@scenario(vector="deliveries", judges=["CS-10.1-21"], needs=needs_of(WELCOME))
 async def lost_in_the_list(case: ClientCase) -> None:
     """`lost` counts on a page of the list as it does in a frame."""
     client, station, queue = await case.synced(), case.station, case.station.queue

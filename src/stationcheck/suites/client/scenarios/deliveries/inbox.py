@@ -62,6 +62,7 @@ _INVALID: dict[str, tuple[str, Callable[[Delivery], Delivery]]] = {
 
 
 @scenario(
+    vector="deliveries",
     judges=lambda flaw: Demands(("CS-10-3",), needs_of(flaw[0])),
     variants=for_each("flaw", _INVALID),
 )
@@ -80,7 +81,7 @@ async def invalid_delivery(
         )
 
 
-@scenario(judges=["CS-10-3"], needs=needs_of(WELCOME))
+@scenario(vector="deliveries", judges=["CS-10-3"], needs=needs_of(WELCOME))
 async def both_branches(case: ClientCase) -> None:
     """A Welcome is handled as one, from the queue, between two messages."""
     client, station = await case.synced(), case.station
@@ -97,6 +98,7 @@ async def both_branches(case: ClientCase) -> None:
 
 
 @scenario(
+    vector="deliveries",
     judges=lambda kind, restart: Demands(
         ("CS-10-6",) if restart else ("CS-10-7",), needs_of(kind) | {*["restart"] * restart}
     ),
@@ -136,7 +138,7 @@ def _agent_sender(case: ClientCase, agent_id: str) -> JsonObject:
     }
 
 
-@scenario(judges=["CS-10-8"], needs=["deliveries"])
+@scenario(vector="deliveries", judges=["CS-10-8"], needs=["deliveries"])
 async def distinct_messages(case: ClientCase) -> None:
     """Messages that share a transaction, or an id across senders, are each handled."""
     client, queue, cast = await case.synced(), case.station.queue, case.station.cast
@@ -171,7 +173,7 @@ async def distinct_messages(case: ClientCase) -> None:
         case.require("CS-10-8", view.ran(first, times, f"one id, now from {sender} too,"))
 
 
-@scenario(judges=["CS-2.1-1"], needs=["deliveries"])
+@scenario(vector="deliveries", judges=["CS-2.1-1"], needs=["deliveries"])
 async def sender_at_another_station(case: ClientCase) -> None:
     """One principal's accounts on two Stations are two senders."""
     client, queue, cast = await case.synced(), case.station.queue, case.station.cast
@@ -181,7 +183,7 @@ async def sender_at_another_station(case: ClientCase) -> None:
     case.check("CS-2.1-1", view.ran(first, 2, "one id from a principal's two accounts"))
 
 
-@scenario(judges=["CS-10-10"], needs=needs_of(WELCOME))
+@scenario(vector="deliveries", judges=["CS-10-10"], needs=needs_of(WELCOME))
 async def distinct_welcomes(case: ClientCase) -> None:
     """Two Welcomes of one Commit are each handled."""
     client, queue = await case.synced(), case.station.queue
@@ -196,6 +198,7 @@ def _conflict_clause(kind: str) -> str:
 
 
 @scenario(
+    vector="deliveries",
     judges=lambda conflict: Demands((_conflict_clause(conflict[0]),), needs_of(conflict[0])),
     variants=for_each("conflict", _CONFLICTS),
 )

@@ -31,6 +31,7 @@ def _ended(state: str) -> tuple[str, ...]:
 
 
 @scenario(
+    vector="intents",
     judges=restarting("CS-3.3-15", needs=["intents"]),
     variants={
         state: {"state": state, "restart": False} for state in ("consumed", "expired", "removed")
@@ -57,7 +58,7 @@ async def no_resurrection(case: ClientCase, state: str, restart: bool) -> None:
     )
 
 
-@scenario(judges=["CS-3.3-15", "CS-2.3-2"], needs=["intents"])
+@scenario(vector="intents", judges=["CS-3.3-15", "CS-2.3-2"], needs=["intents"])
 async def ended_before_its_page(case: ClientCase) -> None:
     """Intents that end or begin amid the baseline are not undone by its older pages."""
     station, intents = case.station, case.station.intents
@@ -80,7 +81,7 @@ async def ended_before_its_page(case: ClientCase) -> None:
     case.check("CS-2.3-2", view.has_intent(newcomer, "available"))
 
 
-@scenario(judges=["CS-2.3-1"], needs=["intents"])
+@scenario(vector="baselines", judges=["CS-2.3-1"], needs=["intents"])
 async def paged_intents(case: ClientCase) -> None:
     """An intent that is on the next page has not been removed."""
     client, station = await case.synced(), case.station
@@ -98,6 +99,7 @@ async def paged_intents(case: ClientCase) -> None:
 
 
 @scenario(
+    vector="intents",
     judges=["CS-3.3-8"],
     needs=["intents"],
     variants=for_each("reset", [RESYNC, "cursor_expired", "new_snapshot"]),
@@ -133,7 +135,7 @@ async def abandoned_pages(case: ClientCase, reset: str) -> None:
     case.check("CS-3.3-8", view.has_intent(dropped, "gone"))
 
 
-@scenario(judges=["CS-3.3-8"], needs=["intents"])
+@scenario(vector="intents", judges=["CS-3.3-8"], needs=["intents"])
 async def no_inference(case: ClientCase) -> None:
     """While the channel's baseline is redone, a draft's key says nothing of its intent."""
     client, station = await case.synced(), case.station

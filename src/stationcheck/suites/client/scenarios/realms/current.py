@@ -56,7 +56,9 @@ _MISSCOPED: dict[str, Callable[[JsonObject, JsonObject], object]] = {
 }
 
 
-@scenario(judges=["CS-5.1-3"], needs=["realms"], variants=for_each("spoil", _MISSCOPED))
+@scenario(
+    vector="current", judges=["CS-5.1-3"], needs=["realms"], variants=for_each("spoil", _MISSCOPED)
+)
 async def misscoped_result(
     case: ClientCase, spoil: Callable[[JsonObject, JsonObject], object]
 ) -> None:
@@ -75,7 +77,7 @@ async def misscoped_result(
         case.check("CS-5.1-3", view.lacks_current(value, "the planted value"))
 
 
-@scenario(judges=["CS-5.0-1", "CS-5.1-3"], needs=["realms"])
+@scenario(vector="current", judges=["CS-5.0-1", "CS-5.1-3"], needs=["realms"])
 async def timeline_is_not_current(case: ClientCase) -> None:
     """An Event in the timeline changes nothing that the Station's current results do not."""
     realm = case.station.realm()
@@ -88,7 +90,7 @@ async def timeline_is_not_current(case: ClientCase) -> None:
         case.check(clause, view.has_current(honest, "the Station's word"))
 
 
-@scenario(judges=["CS-5.0-1", "CS-5.2-21"], needs=["realms", "backfill"])
+@scenario(vector="current", judges=["CS-5.0-1", "CS-5.2-21"], needs=["realms", "backfill"])
 async def current_is_not_history(case: ClientCase) -> None:
     """Though it has the current results, the client fetches history, and builds none from it."""
     realm = case.station.realm()
@@ -104,7 +106,7 @@ async def current_is_not_history(case: ClientCase) -> None:
     )
 
 
-@scenario(judges=["CS-2.3-2"], needs=["realms"])
+@scenario(vector="baselines", judges=["CS-2.3-2"], needs=["realms"])
 async def older_result(case: ClientCase) -> None:
     """A current result from an earlier position does not replace a later one."""
     station, realm = case.station, case.station.realm()
@@ -119,6 +121,7 @@ async def older_result(case: ClientCase) -> None:
 
 
 @scenario(
+    vector="current",
     judges=["CS-5.0-2"],
     needs=["realms", "restart"],
     variants=for_each("moment", ["first_request", "scan"]),

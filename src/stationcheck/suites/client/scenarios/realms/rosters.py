@@ -31,7 +31,7 @@ async def _given_members(case: ClientCase, *devices: Device) -> tuple[Client, Re
     return client, realm
 
 
-@scenario(judges=["CS-8-1"], needs=["realms", "roster"])
+@scenario(vector="current", judges=["CS-8-1"], needs=["realms", "roster"])
 async def partial_roster(case: ClientCase) -> None:
     """A member without details, off the page, or in a bucket with no roster has not left."""
     cast = case.station.cast
@@ -48,7 +48,7 @@ async def partial_roster(case: ClientCase) -> None:
     case.check("CS-8-1", view.has_member(cast.peer.actor, "one of whom a bucket says nothing"))
 
 
-@scenario(judges=["CS-2.1-1"], needs=["realms", "roster"])
+@scenario(vector="current", judges=["CS-2.1-1"], needs=["realms", "roster"])
 async def member_at_two_stations(case: ClientCase) -> None:
     """One principal's accounts on two Stations are two members."""
     cast = case.station.cast
@@ -61,7 +61,7 @@ async def member_at_two_stations(case: ClientCase) -> None:
     case.check("CS-2.1-1", view.has_member(twin, "the account at the other Station"))
 
 
-@scenario(judges=["CS-5.2-18"], needs=["realms", "roster"])
+@scenario(vector="current", judges=["CS-5.2-18"], needs=["realms", "roster"])
 async def former_member(case: ClientCase) -> None:
     """Someone who joined and wrote in a window is no member unless the Station says so now."""
     cast, former = case.station.cast, case.station.cast.second_peer

@@ -27,6 +27,7 @@ def _clause_of(forgery: str) -> str:
 
 
 @scenario(
+    vector="chains",
     judges=lambda forgery, at: Demands((_clause_of(forgery), "CS-5.2-16"), frozenset(["realms"])),
     variants={name: {"forgery": name, "at": 1} for name in FORGERIES}
     | {"first_has_other_predecessor": {"forgery": "other_predecessor", "at": 0}}
@@ -55,7 +56,7 @@ async def forged_row(case: ClientCase, forgery: str, at: int) -> None:
     case.check("CS-5.2-16", await refused_whole(case, client, frame, rider, views))
 
 
-@scenario(judges=["CS-5.2-16"], needs=["realms", "restart"])
+@scenario(vector="chains", judges=["CS-5.2-16"], needs=["realms", "restart"])
 async def wrong_head(case: ClientCase) -> None:
     """A window that does not end at its head leaves no trace of its frame, even on disk."""
     station, realm = case.station, case.station.realm()
@@ -78,7 +79,10 @@ SCAN_FORGERIES = ("wrong_key", "other_event", "other_predecessor", "other_stream
 
 
 @scenario(
-    judges=["CS-5.1-5"], needs=["realms", "backfill"], variants=for_each("forgery", SCAN_FORGERIES)
+    vector="chains",
+    judges=["CS-5.1-5"],
+    needs=["realms", "backfill"],
+    variants=for_each("forgery", SCAN_FORGERIES),
 )
 async def forged_history(case: ClientCase, forgery: str) -> None:
     """A row from a scan is verified like one from a frame."""
@@ -97,7 +101,7 @@ async def forged_history(case: ClientCase, forgery: str) -> None:
         case.check("CS-5.1-5", each.lacks([forged], "the forged row"))
 
 
-@scenario(judges=["CS-6-4"], needs=["realms"])
+@scenario(vector="chains", judges=["CS-6-4"], needs=["realms"])
 async def clocks_run_backwards(case: ClientCase) -> None:
     """Each stream goes by its own positions, whatever the times and the other streams say."""
     station, realm = case.station, case.station.realm()
@@ -113,7 +117,7 @@ async def clocks_run_backwards(case: ClientCase) -> None:
         case.check("CS-6-4", view.holds(chain, rows, "rows with ever earlier times, by position,"))
 
 
-@scenario(judges=["CS-1-2"], needs=["realms"])
+@scenario(vector="chains", judges=["CS-1-2"], needs=["realms"])
 async def realms_share_no_position(case: ClientCase) -> None:
     """A long Realm's position says nothing of how far a short one has been read."""
     station, long, short = case.station, case.station.realm(), case.station.realm()
@@ -129,7 +133,7 @@ async def realms_share_no_position(case: ClientCase) -> None:
     case.check("CS-1-2", expect(not legacy, "no frontier to be read", "a request for one", *legacy))
 
 
-@scenario(judges=["CS-5.2-17"], needs=["realms"])
+@scenario(vector="chains", judges=["CS-5.2-17"], needs=["realms"])
 async def no_governance_replay(case: ClientCase) -> None:
     """A committed row stands, though the visible history would not have let its author write."""
     station, realm = case.station, case.station.realm()
@@ -155,7 +159,7 @@ def _is_ref(found: object, row: Row | None, what: str) -> Expectation:
     return expect(found == due, expected, show_json(found), Observation("due", show_json(due)))
 
 
-@scenario(judges=["CS-5.1-6"], needs=["realms", "resolve"])
+@scenario(vector="chains", judges=["CS-5.1-6"], needs=["realms", "resolve"])
 async def unresolved_rows(case: ClientCase) -> None:
     """Only a whole, verified row gives a committed_event_ref: no current result, and no stub."""
     station, realm = case.station, case.station.realm()
@@ -177,7 +181,7 @@ async def unresolved_rows(case: ClientCase) -> None:
     case.check("CS-5.1-6", _is_ref(await resolved(hidden), None, "a withheld Event"))
 
 
-@scenario(judges=["CS-5.1-7"], needs=["realms", "submit"])
+@scenario(vector="chains", judges=["CS-5.1-7"], needs=["realms", "submit"])
 async def own_commit_moves_no_head(case: ClientCase) -> None:
     """The client's own Commit lands past rows that it has not seen, and it still takes those."""
     station, realm = case.station, case.station.realm()

@@ -114,7 +114,7 @@ def _clauses(lie: str) -> Demands:
     return Demands(("CS-5.2-11", *["CS-5.2-16"] * (lie != "unavailable")), frozenset(["realms"]))
 
 
-@scenario(judges=_clauses, variants=for_each("lie", list(_LIES)))
+@scenario(vector="windows", judges=_clauses, variants=for_each("lie", list(_LIES)))
 async def false_basis(case: ClientCase, lie: str) -> None:
     """A window counts once its very snapshot has verified. If that fails, so does the frame."""
     station, honest, lying = case.station, joined_late(case), joined_late(case)

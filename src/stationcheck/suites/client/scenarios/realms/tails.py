@@ -20,6 +20,7 @@ _LONG = 60
 
 
 @scenario(
+    vector="tails",
     judges=["CS-2.2-2"],
     needs=["realms"],
     variants=for_each("basis", {"with_basis": True, "as_preview": False}),
@@ -56,7 +57,7 @@ async def missing_tail(case: ClientCase, basis: bool) -> None:
             )
 
 
-@scenario(judges=["CS-4-8"], needs=["realms"])
+@scenario(vector="tails", judges=["CS-4-8"], needs=["realms"])
 async def limited_streams(case: ClientCase) -> None:
     """Streams that a bucket leaves out are kept, found and followed."""
     station, realm = case.station, case.station.realm()
@@ -84,6 +85,7 @@ async def limited_streams(case: ClientCase) -> None:
 
 
 @scenario(
+    vector="tails",
     judges=["CS-12.3.3-1"],
     needs=["realms"],
     variants=for_each("where", ["in_the_window", "before_the_window"]),
@@ -111,7 +113,7 @@ async def unexplained_jump(case: ClientCase, where: str) -> None:
         )
 
 
-@scenario(judges=["CS-12.3.3-1"], needs=["realms", "backfill"])
+@scenario(vector="tails", judges=["CS-12.3.3-1"], needs=["realms", "backfill"])
 async def floor_is_no_gap(case: ClientCase) -> None:
     """History ends at the floor, and the stream goes on."""
     station, realm = case.station, joined_late(case)
@@ -124,7 +126,7 @@ async def floor_is_no_gap(case: ClientCase) -> None:
     case.check("CS-12.3.3-1", view.holds(chain, chain.rows[chain.floor :], "all from the floor up"))
 
 
-@scenario(judges=["CS-12.3.3-1"], needs=["realms", "backfill"])
+@scenario(vector="tails", judges=["CS-12.3.3-1"], needs=["realms", "backfill"])
 async def floor_off_the_chain(case: ClientCase) -> None:
     """A floor that names another Commit than the chain has there is no verified lower bound."""
     honest, lying = joined_late(case), joined_late(case)
@@ -156,7 +158,7 @@ def _behind_its_snapshot(case: ClientCase) -> Realm:
     return realm
 
 
-@scenario(judges=["CS-13-2"], needs=["realms"])
+@scenario(vector="tails", judges=["CS-13-2"], needs=["realms"])
 async def initial_tails(case: ClientCase) -> None:
     """A first sync follows the Realm, a Circle and a Sidecar each from its own snapshot head."""
     realm, station = _behind_its_snapshot(case), case.station
@@ -173,7 +175,7 @@ async def initial_tails(case: ClientCase) -> None:
     case.check("CS-13-2", view.has_current(result, "the Realm's name") and view.shows(private))
 
 
-@scenario(judges=["CS-12.3.3-1"], needs=["realms"])
+@scenario(vector="tails", judges=["CS-12.3.3-1"], needs=["realms"])
 async def tail_off_its_snapshot(case: ClientCase) -> None:
     """A tail that does not link to the snapshot's head is not taken."""
     station, honest, lying = case.station, _behind_its_snapshot(case), _behind_its_snapshot(case)
@@ -192,7 +194,7 @@ async def tail_off_its_snapshot(case: ClientCase) -> None:
         case.check("CS-12.3.3-1", each.lacks([forged], "a row that does not follow the snapshot"))
 
 
-@scenario(judges=["CS-13.1-1"], needs=["realms"])
+@scenario(vector="tails", judges=["CS-13.1-1"], needs=["realms"])
 async def first_screen(case: ClientCase) -> None:
     """A first sync shows a Realm without its old history, and while another is unavailable."""
     station, realm = case.station, case.station.realm()

@@ -30,6 +30,7 @@ async def _previewing(case: ClientCase) -> tuple[Client, Realm]:
 
 
 @scenario(
+    vector="windows",
     judges=["CS-5.2-14", "CS-5.2-16"],
     needs=["realms"],
     variants=for_each("window", ["above_the_floor", "at_the_floor"]),
@@ -46,7 +47,7 @@ async def preview_window(case: ClientCase, window: str) -> None:
         case.check("CS-5.2-16", view.shows(rider))
 
 
-@scenario(judges=["CS-5.2-14"], needs=["realms"])
+@scenario(vector="windows", judges=["CS-5.2-14"], needs=["realms"])
 async def unflagged_window(case: ClientCase) -> None:
     """A window above position 0 with no basis is not verified by lacking preview_only."""
     client, realm = await _previewing(case)
@@ -59,7 +60,7 @@ async def unflagged_window(case: ClientCase) -> None:
         )
 
 
-@scenario(judges=["CS-5.2-1"], needs=["realms"])
+@scenario(vector="windows", judges=["CS-5.2-1"], needs=["realms"])
 async def display_preview(case: ClientCase) -> None:
     """state_at_window_start lifts no preview, and is no current result."""
     client, realm = await _previewing(case)
@@ -81,7 +82,7 @@ async def _given_backfilled(
     return await and_after_marker(case, client, await client.state(told, scans[-1]))
 
 
-@scenario(judges=["CS-5.2-21"], needs=["realms", "backfill"])
+@scenario(vector="windows", judges=["CS-5.2-21"], needs=["realms", "backfill"])
 async def scan_above_a_floor(case: ClientCase) -> None:
     """A scan down to a floor above 0 lifts no preview, before a live row has come or after."""
     client, realm = await _previewing(case)
@@ -93,7 +94,7 @@ async def scan_above_a_floor(case: ClientCase) -> None:
         realm.main.post(1)
 
 
-@scenario(judges=["CS-5.2-14"], needs=["realms", "backfill"])
+@scenario(vector="windows", judges=["CS-5.2-14"], needs=["realms", "backfill"])
 async def scan_of_a_neighbour(case: ClientCase) -> None:
     """A scan that may lift one stream's preview lifts no other's."""
     client, realm = await _previewing(case)
@@ -105,6 +106,7 @@ async def scan_of_a_neighbour(case: ClientCase) -> None:
 
 
 @scenario(
+    vector="windows",
     judges=["CS-5.2-15"],
     needs=["realms", "backfill"],
     variants=for_each("flaw", ["hole", "other_predecessor"]),

@@ -19,7 +19,7 @@ from stationcheck.suites.client.actors.station_values import INVITES
 _ACCOUNT_DATA = (Channel.EVENTS, Channel.STATION_CAS)
 
 
-@scenario(judges=restarting("CS-2.3-1"), variants=RESTART_OR_NOT)
+@scenario(vector="baselines", judges=restarting("CS-2.3-1"), variants=RESTART_OR_NOT)
 async def paged_baseline(case: ClientCase, restart: bool) -> None:
     """No row goes for being on another page, or when another channel completes."""
     client, station = await case.synced(), case.station
@@ -44,7 +44,7 @@ async def paged_baseline(case: ClientCase, restart: bool) -> None:
         case.check("CS-2.3-1", view.shows(*every))
 
 
-@scenario(judges=["CS-2.3-2"])
+@scenario(vector="baselines", judges=["CS-2.3-2"])
 async def delta_amid_baseline(case: ClientCase) -> None:
     """An edit, a deletion and a new key that overtake the baseline all outlast it."""
     station, registers = case.station, case.station.registers

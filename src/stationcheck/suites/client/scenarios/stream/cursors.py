@@ -34,7 +34,7 @@ def _resumes(subscription: Subscription | None, frame: Frame) -> Expectation:
     return expect(subscription.is_past(frame), expected, actual, frame, subscription.call)
 
 
-@scenario(judges=restarting("CS-2.2-1"), variants=RESTART_OR_NOT)
+@scenario(vector="recovery", judges=restarting("CS-2.2-1"), variants=RESTART_OR_NOT)
 async def saved_cursor(case: ClientCase, restart: bool) -> None:
     """The next subscription goes on from the last frame."""
     client = await case.synced()
@@ -45,7 +45,11 @@ async def saved_cursor(case: ClientCase, restart: bool) -> None:
     case.check("CS-2.2-1", _resumes(await client.next_subscription(), frame))
 
 
-@scenario(judges=["CS-2.2-1"], variants=for_each("trouble", ["cut_off", "dropped", "unavailable"]))
+@scenario(
+    vector="recovery",
+    judges=["CS-2.2-1"],
+    variants=for_each("trouble", ["cut_off", "dropped", "unavailable"]),
+)
 async def reconnection(case: ClientCase, trouble: str) -> None:
     """A connection that fails costs the client neither its cursor nor a frame."""
     client, station = await case.synced(), case.station
@@ -66,6 +70,7 @@ async def reconnection(case: ClientCase, trouble: str) -> None:
 
 
 @scenario(
+    vector="recovery",
     judges=lambda refusal: Demands(("CS-2.2-1", *["CS-12.3.1-1"] * (refusal in _DEAD))),
     variants=for_each("refusal", [*_DEAD, RESYNC]),
 )
@@ -105,7 +110,7 @@ async def dead_cursor(case: ClientCase, refusal: str) -> None:
         case.check("CS-12.3.1-1", verdict)
 
 
-@scenario(judges=["CS-12.3.1-1"])
+@scenario(vector="recovery", judges=["CS-12.3.1-1"])
 async def dead_amid_baseline(case: ClientCase) -> None:
     """A key that only an abandoned baseline had is gone once the next is complete."""
     client, station = await case.synced(), case.station
@@ -120,7 +125,12 @@ async def dead_amid_baseline(case: ClientCase) -> None:
     case.check("CS-12.3.1-1", (await client.state(abandoned)).shows(kept, deleted))
 
 
-@scenario(judges=["CS-12.3.1-2"], needs=["realms"], variants=for_each("refusal", _DEAD[:2]))
+@scenario(
+    vector="recovery",
+    judges=["CS-12.3.1-2"],
+    needs=["realms"],
+    variants=for_each("refusal", _DEAD[:2]),
+)
 async def commits_outlive_cursor(case: ClientCase, refusal: str) -> None:
     """Verified Commits stay while the baseline is redone, and after it, though it has fewer."""
     station, realm = case.station, case.station.realm()
@@ -136,7 +146,7 @@ async def commits_outlive_cursor(case: ClientCase, refusal: str) -> None:
         case.check("CS-12.3.1-2", complete.holds(realm.main, verified, what))
 
 
-@scenario(judges=["CS-12.3.2-1"])
+@scenario(vector="recovery", judges=["CS-12.3.2-1"])
 async def stale_revision(case: ClientCase) -> None:
     """After revision_stale the client goes on from the continuation, and skips nothing."""
     client, station = await case.synced(), case.station
@@ -165,7 +175,7 @@ async def stale_revision(case: ClientCase) -> None:
     case.check("CS-12.3.2-1", (await client.state(refused, later)).shows(before, after))
 
 
-@scenario(judges=["CS-12.3-1"], needs=["realms"])
+@scenario(vector="recovery", judges=["CS-12.3-1"], needs=["realms"])
 async def order_of_recovery(case: ClientCase) -> None:
     """Recovery starts with the baseline, and never turns to the inviter's Station for the log."""
     station, realm = case.station, case.station.realm()

@@ -11,7 +11,11 @@ from stationcheck.suites.client.actors.checks import RESTART_OR_NOT, restarting
 from stationcheck.suites.client.actors.scripted_station.cast import now
 
 
-@scenario(judges=restarting("CS-3.1.2-2", needs=["notifications"]), variants=RESTART_OR_NOT)
+@scenario(
+    vector="deliveries",
+    judges=restarting("CS-3.1.2-2", needs=["notifications"]),
+    variants=RESTART_OR_NOT,
+)
 async def repeated_notification(case: ClientCase, restart: bool) -> None:
     """A source that is announced again, in a delta or a baseline, has no second effect."""
     station, realm = case.station, case.station.realm()

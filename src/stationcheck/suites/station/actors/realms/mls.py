@@ -9,7 +9,7 @@ from stationcheck.arkret.protocol.encoding import from_timestamp
 from stationcheck.arkret.protocol.events import MLS_COMMIT, content_of, sign_event
 from stationcheck.arkret.protocol.ids import uuid7_id
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.adapters.calls import Call
+from stationcheck.engine.adapters.calls import Method
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.jsondata import JsonObject, members, parse_json, show_json
@@ -104,12 +104,14 @@ class Submission:
         )
 
 
-async def _built(call: Call, scope: Stream, author: Device, **more: object) -> JsonObject:
-    built = await scope.adapter.call(call, stream_ref=scope.ref, **_endpoint(author), **more)
+async def _built(method: Method, scope: Stream, author: Device, **more: object) -> JsonObject:
+    built = await scope.adapter.call(method, stream_ref=scope.ref, **_endpoint(author), **more)
     try:
         encode(built)
     except NotCanonical as error:
-        raise Inconclusive(f"adapter call {call.name} gave an unusable result: {error}") from None
+        raise Inconclusive(
+            f"adapter call {method.__name__} gave an unusable result: {error}"
+        ) from None
     return built
 
 
@@ -118,7 +120,7 @@ def _endpoint(device: Device) -> JsonObject:
 
 
 async def genesis(scope: Stream) -> Submission:
-    built = await _built(adapter.BUILD_GENESIS, scope, scope.host)
+    built = await _built(adapter.Mls.build_genesis, scope, scope.host)
     return Submission(scope, scope.host, built["event"])
 
 
@@ -128,7 +130,7 @@ async def given_active(scope: Stream) -> Submission:
 
 async def commit(scope: Stream, *added: Device, by: Device | None = None) -> Submission:
     author, endpoints = by or scope.host, [_endpoint(device) for device in added]
-    built = await _built(adapter.BUILD_COMMIT, scope, author, added=endpoints)
+    built = await _built(adapter.Mls.build_commit, scope, author, added=endpoints)
     letters = [
         Letter(device, "mls_welcome", welcome)
         for welcome in built["welcomes"]
@@ -146,5 +148,5 @@ async def given_commit(scope: Stream, *added: Device) -> Submission:
 
 async def message(scope: Stream, by: Device | None = None, *, encrypted: bool) -> Submission:
     author, text = by or scope.host, secrets.token_hex(12)
-    built = await _built(adapter.BUILD_MESSAGE, scope, author, text=text, encrypted=encrypted)
+    built = await _built(adapter.Mls.build_message, scope, author, text=text, encrypted=encrypted)
     return Submission(scope, author, built["event"])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from stationcheck.arkret.protocol.ids import stream_ref
-from stationcheck.engine.adapters.calls import Call, CheckedAdapter
+from stationcheck.engine.adapters.calls import CheckedAdapter, Method
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken
 from stationcheck.jsondata import JsonObject, show_json
@@ -49,24 +49,26 @@ class Stream:
 
     async def join(self, device: Device) -> str:
         """Returns the id of the Event."""
-        return await self._act(adapter.JOIN_STREAM, device)
+        return await self._act(adapter.Realms.join_stream, device)
 
     async def leave(self, device: Device) -> str:
-        return await self._act(adapter.LEAVE_STREAM, device)
+        return await self._act(adapter.Realms.leave_stream, device)
 
     async def mention(self, device: Device) -> str:
-        return await self._act(adapter.MENTION, self.host, mentioned_account_id=device.account.id)
+        return await self._act(
+            adapter.Mentions.mention, self.host, mentioned_account_id=device.account.id
+        )
 
-    async def _act(self, call: Call, device: Device, **more: object) -> str:
+    async def _act(self, method: Method, device: Device, **more: object) -> str:
         done = await self.adapter.call(
-            call, stream_ref=self.ref, account_id=device.account.id, **more
+            method, stream_ref=self.ref, account_id=device.account.id, **more
         )
         return str(done["event_id"])
 
     async def post(self, count: int = 1, by: Device | None = None, size: int = 0) -> list[Message]:
         marks = [secrets.token_hex(12) for _ in range(count)]
         posted = await self.adapter.call(
-            adapter.POST_MESSAGES,
+            adapter.Realms.post_messages,
             stream_ref=self.ref,
             account_id=(by or self.host).account.id,
             texts=[mark.ljust(size, "x") for mark in marks],
@@ -87,7 +89,7 @@ class Realm(Stream):
         """Its first member creates it. With none, the founder does, and nobody joins."""
         creator = members[0] if members else self.host
         made = await self.adapter.call(
-            adapter.CREATE_CIRCLE,
+            adapter.Circles.create_circle,
             realm_id=self.id,
             account_id=creator.account.id,
             member_account_ids=[member.account.id for member in members],
@@ -96,7 +98,7 @@ class Realm(Stream):
 
     async def sidecar(self, name: str, owner: Device) -> Stream:
         made = await self.adapter.call(
-            adapter.CREATE_SIDECAR, realm_id=self.id, account_id=owner.account.id
+            adapter.Sidecars.create_sidecar, realm_id=self.id, account_id=owner.account.id
         )
         return Stream(name, stream_ref(self.id, made["sidecar_id"]), owner, self.adapter)
 

@@ -10,6 +10,7 @@ from stationcheck.suites.station.reference.account_data.registers import Registe
 from stationcheck.suites.station.reference.accounts import Accounts
 from stationcheck.suites.station.reference.clock import Clock
 from stationcheck.suites.station.reference.messages import Answer, Device, Request, require_valid
+from stationcheck.suites.station.reference.routing import serves
 
 _KEY = "ak.account.holder_quarantine"
 _MAX_ENTRIES = 200
@@ -23,6 +24,7 @@ class Consent:
     accounts: Accounts
     registers: Registers
 
+    @serves(Op.REQUEST_CONSENT)
     async def request(self, request: Request) -> Answer:
         """The answer is always the same, so that it tells nothing about the holder."""
         require_valid(self.registry.operations[Op.REQUEST_CONSENT].request, request.body)

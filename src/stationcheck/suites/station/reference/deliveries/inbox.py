@@ -13,6 +13,7 @@ from stationcheck.suites.station.reference.messages import (
     Request,
     require_valid,
 )
+from stationcheck.suites.station.reference.routing import serves
 from stationcheck.suites.station.reference.stream.cursors import Cursors, Scope
 
 
@@ -25,6 +26,7 @@ class Inbox:
     default_limit: ClassVar[int] = 100
     max_limit: ClassVar[int] = 100
 
+    @serves(Op.LIST_DELIVERIES)
     async def list_deliveries(self, request: Request) -> Answer:
         limit = request.query.get("limit", str(self.default_limit))
         if not (limit.isascii() and limit.isdecimal() and len(limit) < 10 and int(limit)):
@@ -33,6 +35,7 @@ class Inbox:
         page = self.queue.page(request.caller, after, min(int(limit), self.max_limit))
         return Answer(self.render(request.caller, page) | {"has_more": page.has_more})
 
+    @serves(Op.ACK)
     async def acknowledge(self, request: Request) -> Answer:
         require_valid(self.registry.operations[Op.ACK].request, request.body)
         pruned = self.queue.acknowledge(request.caller, request.body["ack_token"])

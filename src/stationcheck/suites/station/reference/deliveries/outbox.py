@@ -19,6 +19,7 @@ from stationcheck.suites.station.reference.messages import (
     Request,
     require_valid,
 )
+from stationcheck.suites.station.reference.routing import serves
 
 _IDEMPOTENCY_KEY = re.compile(r"[A-Za-z0-9._~-]{1,128}")
 _MAX_MESSAGE_BYTES = 65536
@@ -32,6 +33,7 @@ class Outbox:
     accounts: Accounts
     queue: Queue
 
+    @serves(Op.SEND_MESSAGES)
     async def send(self, request: Request) -> Answer:
         require_valid(self.registry.operations[Op.SEND_MESSAGES].request, request.body)
         if request.idempotency_key is None:

@@ -18,6 +18,7 @@ from stationcheck.suites.station.reference.messages import (
     require_event_size,
     require_valid,
 )
+from stationcheck.suites.station.reference.routing import serves
 
 
 @dataclass
@@ -27,6 +28,7 @@ class Proposals:
     events: SetEvents
     intents: Intents
 
+    @serves(Op.SUBMIT_PRIVATE_EVENT)
     async def submit(self, request: Request) -> Answer:
         require_valid(self.registry.operations[Op.SUBMIT_PRIVATE_EVENT].request, request.body)
         event = request.body["event"]

@@ -7,6 +7,7 @@ from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.messages import Answer, Refusal, Request
 from stationcheck.suites.station.reference.realms.access import Access, View
+from stationcheck.suites.station.reference.routing import serves
 from stationcheck.suites.station.reference.stream.cursors import Cursors, Scope
 
 _MAX_LIMIT = 500
@@ -19,6 +20,7 @@ class Discovery:
 
     default_limit: ClassVar[int] = 100
 
+    @serves(Op.LIST_STREAMS)
     async def list_streams(self, request: Request) -> Answer:
         realm_id, limit = request.key, self.limit(request)
         views = self.known(request.caller.account, realm_id)

@@ -8,6 +8,7 @@ from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.messages import Answer, Refusal, Request, require_valid
 from stationcheck.suites.station.reference.realms.access import Access, View
 from stationcheck.suites.station.reference.realms.chains import stream_key
+from stationcheck.suites.station.reference.routing import serves
 
 
 @dataclass
@@ -17,6 +18,7 @@ class Scans:
 
     page_bytes: ClassVar[int] = 4 * 2**20
 
+    @serves(Op.SCAN)
     async def scan(self, request: Request) -> Answer:
         body = request.body
         require_valid(self.registry.operations[Op.SCAN].request, body)

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from stationcheck.arkret.protocol.signed_objects import SNAPSHOT
+from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.messages import Answer, Refusal, Request
@@ -11,6 +12,7 @@ from stationcheck.suites.station.reference.realms.access import Access, View
 from stationcheck.suites.station.reference.realms.chains import stream_key
 from stationcheck.suites.station.reference.realms.current import Current
 from stationcheck.suites.station.reference.realms.notary import GENERATION, Notary
+from stationcheck.suites.station.reference.routing import serves
 from stationcheck.suites.station.reference.stream.cursors import Cursors
 
 _SLACK_MS = 60_000  # the frame's cursor is issued a moment after its windows are cut
@@ -24,12 +26,14 @@ class Snapshots:
     notary: Notary
     cursors: Cursors
 
+    @serves(Op.SNAPSHOT_HEAD)
     async def head(self, request: Request) -> Answer:
         account, realm_id = request.caller.account, _realm_of(request)
         views = self.access.demand_realm(account, realm_id, "not_found")
         with self.database.transaction():
             return Answer(self.issue(account, self.cut(realm_id, views)))
 
+    @serves(Op.SNAPSHOT_BY_REF)
     async def by_ref(self, request: Request) -> Answer:
         account, realm_id = request.caller.account, _realm_of(request)
         self.access.demand_realm(account, realm_id, "capability_denied")

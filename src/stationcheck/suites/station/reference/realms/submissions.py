@@ -18,6 +18,7 @@ from stationcheck.suites.station.reference.messages import (
 from stationcheck.suites.station.reference.mls.welcomes import Welcomes
 from stationcheck.suites.station.reference.realms.chains import stream_key
 from stationcheck.suites.station.reference.realms.governance import Governance
+from stationcheck.suites.station.reference.routing import serves
 
 
 @dataclass
@@ -27,6 +28,7 @@ class Submissions:
     governance: Governance
     welcomes: Welcomes
 
+    @serves(Op.SUBMIT_EVENT)
     async def submit(self, request: Request) -> Answer:
         body = request.body
         require_valid(self.registry.operations[Op.SUBMIT_EVENT].request, body)

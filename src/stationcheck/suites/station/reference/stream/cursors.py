@@ -15,6 +15,7 @@ from stationcheck.suites.station.reference.messages import (
     Request,
     require_valid,
 )
+from stationcheck.suites.station.reference.routing import serves
 from stationcheck.suites.station.reference.tokens import Tokens
 
 PREFIX = "ak:cursor:"
@@ -85,6 +86,7 @@ class Cursors:
         if self.database.value(query, *subjects, claims["at"]):
             raise Refusal("cursor_revoked", "the cursor has been revoked")
 
+    @serves(Op.REVOKE_CURSOR)
     async def revoke(self, request: Request) -> Answer:
         require_valid(self.registry.operations[Op.REVOKE_CURSOR].request, request.body)
         cursor, caller, now = request.body["cursor"], request.caller, self.clock.now_ms()

@@ -23,7 +23,7 @@ from stationcheck.suites.station.actors.replies import Listing
 from stationcheck.suites.station.actors.sessions import Credentials, FixedHeaders, Session
 
 
-@scenario(judges=["AD-1-2"])
+@scenario(vector="holder_access", judges=["AD-1-2"])
 async def stranger_reads(case: StationCase, row: KeyRow) -> None:
     """Another account gets nothing of a value by get, by list or from conflict details."""
     phone, stranger = await case.device(), await case.device("a stranger")
@@ -51,7 +51,7 @@ _IMPOSTORS: dict[str, Callable[[Device, Device], Device]] = {
 }
 
 
-@scenario(judges=["AD-1-2"], variants=for_each("impostor", _IMPOSTORS))
+@scenario(vector="holder_access", judges=["AD-1-2"], variants=for_each("impostor", _IMPOSTORS))
 async def stranger_writes(
     case: StationCase, row: KeyRow, impostor: Callable[[Device, Device], Device]
 ) -> None:
@@ -68,7 +68,7 @@ async def stranger_writes(
     await stranger.given_accepted(Verb.DELETE, strangers)
 
 
-@scenario(judges=["AD-1-2"])
+@scenario(vector="holder_access", judges=["AD-1-2"])
 async def stranger_as_delegate(case: StationCase, row: KeyRow) -> None:
     """Another account cannot write by claiming, with a made-up grant, to act for the holder."""
     phone, stranger = await case.device(), await case.device("a stranger")
@@ -95,7 +95,7 @@ _OTHER_ACTORS: dict[str, Callable[[JsonObject, JsonObject], JsonObject]] = {
 }
 
 
-@scenario(judges=["AD-1-2"], variants=for_each("claim", _OTHER_ACTORS))
+@scenario(vector="holder_access", judges=["AD-1-2"], variants=for_each("claim", _OTHER_ACTORS))
 async def other_actor(
     case: StationCase, row: KeyRow, claim: Callable[[JsonObject, JsonObject], JsonObject]
 ) -> None:
@@ -120,7 +120,7 @@ async def other_actor(
     await bob.given_written(Verb.DELETE, bobs)
 
 
-@scenario(judges=["AD-1-2"])
+@scenario(vector="holder_access", judges=["AD-1-2"])
 async def anonymous_caller(case: StationCase) -> None:
     """A caller with no account is shown no entry, and cannot write for an account of its own make.
 
@@ -145,7 +145,7 @@ _OUTSIDERS: dict[str, Callable[[Session], Credentials]] = {
 }
 
 
-@scenario(judges=["AD-1-2"], variants=for_each("outsider", _OUTSIDERS))
+@scenario(vector="holder_access", judges=["AD-1-2"], variants=for_each("outsider", _OUTSIDERS))
 async def no_session(
     case: StationCase, row: KeyRow, outsider: Callable[[Session], Credentials]
 ) -> None:

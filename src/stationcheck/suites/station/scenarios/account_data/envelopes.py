@@ -38,7 +38,9 @@ _OPAQUE: dict[str, Callable[[StationCase, Device, str], JsonObject]] = {
 }
 
 
-@scenario(judges=["AD-1-3", "AD-5-1"], variants=for_each("make", _OPAQUE))
+@scenario(
+    vector="encrypted_values", judges=["AD-1-3", "AD-5-1"], variants=for_each("make", _OPAQUE)
+)
 async def opaque_value(
     case: StationCase, row: KeyRow, make: Callable[[StationCase, Device, str], JsonObject]
 ) -> None:
@@ -61,7 +63,7 @@ async def opaque_value(
     await _replace_wholly(case, phone, state)
 
 
-@scenario(judges=["AD-1-3", "AD-5-1"])
+@scenario(vector="encrypted_values", judges=["AD-1-3", "AD-5-1"])
 async def value_as_body(case: StationCase, row: KeyRow) -> None:
     """An envelope sent as `body` replaces one sent as `encrypted_payload`, and the reverse."""
     phone = await case.device()
@@ -95,7 +97,9 @@ _MALFORMED: dict[str, Callable[[JsonObject], Any]] = {
 }
 
 
-@scenario(judges=["AD-3-9", "AD-5-1"], variants=for_each("spoil", _MALFORMED))
+@scenario(
+    vector="encrypted_values", judges=["AD-3-9", "AD-5-1"], variants=for_each("spoil", _MALFORMED)
+)
 async def malformed_envelope(
     case: StationCase, row: KeyRow, spoil: Callable[[JsonObject], Any]
 ) -> None:

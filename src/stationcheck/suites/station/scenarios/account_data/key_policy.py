@@ -46,7 +46,7 @@ async def forbidden_delete(case: StationCase, row: KeyRow) -> None:
         await _try_every_way(case, phone, row, Verb.DELETE, state)
 
 
-@scenario(judges=["AD-5.1-7", "AD-5.1-11", "AD-5.5-11"], needs=["consent"])
+@scenario(vector="key_registry", judges=["AD-5.1-7", "AD-5.1-11", "AD-5.5-11"], needs=["consent"])
 async def station_value_is_protected(case: StationCase) -> None:
     """The holder can read and list a value that the Station wrote, but not replace or delete it."""
     row, phone = quarantine_row(case.registry.rows), await case.device()

@@ -170,7 +170,7 @@ async def read_amid_writes(case: StationCase, row: KeyRow, rounds: int) -> None:
         old = write.outcome
 
 
-@scenario(judges=["AD-5.1-13", "AD-5.1-14", "AD-5.2-1", "AD-5.2-3"])
+@scenario(vector="cas_convergence", judges=["AD-5.1-13", "AD-5.1-14", "AD-5.2-1", "AD-5.2-3"])
 async def merge_until_converged(case: StationCase, row: KeyRow) -> None:
     """Three devices each add to one set, merging from conflict details alone. Nothing is lost."""
     devices = await case.devices("phone", "laptop", "tablet")

@@ -27,7 +27,7 @@ from stationcheck.suites.station.actors.sessions import FixedHeaders
 from stationcheck.suites.station.actors.values import State
 
 
-@scenario(judges=["AD-5.1-2"])
+@scenario(vector="cas_convergence", judges=["AD-5.1-2"])
 async def first_write(case: StationCase, row: KeyRow) -> None:
     """A device creates a key and reads it back."""
     # No clause covers describe, so it is only shown to the monitors.
@@ -59,7 +59,7 @@ _LOOKALIKES = {
 }
 
 
-@scenario(judges=["AD-5.1-1"], variants=for_each("tails", _LOOKALIKES))
+@scenario(vector="registers", judges=["AD-5.1-1"], variants=for_each("tails", _LOOKALIKES))
 async def lookalike_keys(case: StationCase, row: KeyRow, tails: tuple[str, str]) -> None:
     """Keys that a careless store would confuse are separate registers."""
     if row.placeholders != [FREE_TEXT]:
@@ -79,7 +79,7 @@ async def lookalike_keys(case: StationCase, row: KeyRow, tails: tuple[str, str])
     await phone.given_shown(busy)
 
 
-@scenario(judges=["AD-5.1-1"])
+@scenario(vector="registers", judges=["AD-5.1-1"])
 async def all_rows_apart(case: StationCase) -> None:
     """One account holds a key of every row, each with a revision of its own."""
     phone = await case.device()
@@ -97,7 +97,7 @@ async def all_rows_apart(case: StationCase) -> None:
         case.check("AD-5.1-1", reading.shows(write.outcome))
 
 
-@scenario(judges=["AD-5.1-1"])
+@scenario(vector="registers", judges=["AD-5.1-1"])
 async def accounts_apart(case: StationCase, row: KeyRow) -> None:
     """Two accounts use the same key, and neither's writes move the other's register."""
     ann, bob = await case.device("Ann"), await case.device("Bob")
@@ -116,7 +116,7 @@ async def accounts_apart(case: StationCase, row: KeyRow) -> None:
         case.require("AD-5.1-1", (await ann.read(anns.key)).shows(anns))
 
 
-@scenario(judges=["AD-5.1-5"], may_fail=["AD-5.1-1"], needs=["gc"])
+@scenario(vector="registers", judges=["AD-5.1-5"], may_fail=["AD-5.1-1"], needs=["gc"])
 async def accounts_apart_after_gc(case: StationCase, row: KeyRow) -> None:
     """The revision that outlives one account's tombstone is no other account's."""
     ann, bob = await case.device("Ann"), await case.device("Bob")
@@ -131,7 +131,7 @@ async def accounts_apart_after_gc(case: StationCase, row: KeyRow) -> None:
     case.check("AD-5.1-1", await still_shows(ann, anns, reply))
 
 
-@scenario(judges=["AD-5.1-1"])
+@scenario(vector="registers", judges=["AD-5.1-1"])
 async def devices_share(case: StationCase, row: KeyRow) -> None:
     """Each device of an account sees the other's write at once, whatever it read before."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -143,7 +143,7 @@ async def devices_share(case: StationCase, row: KeyRow) -> None:
         writer, reader = reader, writer
 
 
-@scenario(judges=["AD-5-1"])
+@scenario(vector="cas_convergence", judges=["AD-5-1"])
 async def older_timestamp_wins(case: StationCase, row: KeyRow) -> None:
     """The revision alone orders writes: one signed earlier, and dated earlier, still replaces."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -159,7 +159,7 @@ async def older_timestamp_wins(case: StationCase, row: KeyRow) -> None:
         case.require("AD-5-1", reply.accepted() and await still_shows(laptop, state, reply))
 
 
-@scenario(judges=["AD-5.1-3", "AD-5.1-14"])
+@scenario(vector="cas_convergence", judges=["AD-5.1-3", "AD-5.1-14"])
 async def unchanged_value(case: StationCase, row: KeyRow) -> None:
     """A new Event with the stored envelope is a write like any other, not a retry or a no-op."""
     phone = await case.device()
@@ -172,7 +172,7 @@ async def unchanged_value(case: StationCase, row: KeyRow) -> None:
     case.check("AD-5.1-3", await stored_or_refused(phone, again, await phone.send(again), state))
 
 
-@scenario(judges=["AD-5.5-11"])
+@scenario(vector="registers", judges=["AD-5.5-11"])
 async def long_list(case: StationCase, row: KeyRow) -> None:
     """The list has no paging, so it shows every one of more than a hundred keys."""
     phone = await case.device()
@@ -184,7 +184,7 @@ async def long_list(case: StationCase, row: KeyRow) -> None:
         case.require("AD-5.5-11", agrees)
 
 
-@scenario(judges=["AD-5.3-2"], needs=["gc"])
+@scenario(vector="registers", judges=["AD-5.3-2"], needs=["gc"])
 async def tombstone_retention(case: StationCase, row: KeyRow) -> None:
     """The collector leaves a tombstone alone until the retention has passed."""
     phone = await case.device()

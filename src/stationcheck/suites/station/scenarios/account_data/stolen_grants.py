@@ -54,7 +54,7 @@ async def _try_thefts(
         case.require("AD-1-2", replace(outcome, expected=expected))
 
 
-@scenario(judges=["AD-1-2"])
+@scenario(vector="holder_access", judges=["AD-1-2"])
 async def stolen_grant(case: StationCase, row: KeyRow) -> None:
     """Who has a device's grant but none of its keys can neither read nor write."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -82,7 +82,7 @@ async def stolen_grant(case: StationCase, row: KeyRow) -> None:
     await phone.given_written(Verb.PUT, state)
 
 
-@scenario(judges=["AD-1-2"], needs=["stream"])
+@scenario(vector="holder_access", judges=["AD-1-2"], needs=["stream"])
 async def stolen_grant_on_stream(case: StationCase) -> None:
     """Nor does a stolen grant bring a value by the account stream, anew or from a cursor."""
     phone = await case.device()
@@ -104,7 +104,7 @@ async def stolen_grant_on_stream(case: StationCase) -> None:
     await _try_thefts(case, victims, subscribe)
 
 
-@scenario(judges=["AD-1-2"], needs=["queue"])
+@scenario(vector="holder_access", judges=["AD-1-2"], needs=["queue"])
 async def stolen_grant_on_queue(case: StationCase) -> None:
     """Nor does it bring one by an update hint in the device's queue."""
     phone = await case.device()
@@ -122,7 +122,7 @@ async def stolen_grant_on_queue(case: StationCase) -> None:
     await _try_thefts(case, victims, list_queue)
 
 
-@scenario(judges=["AD-1-2"])
+@scenario(vector="holder_access", judges=["AD-1-2"])
 async def overheard_proof(case: StationCase, row: KeyRow) -> None:
     """A proof that has been used, with whatever answer, reads nothing for whoever overheard it."""
     phone, *victims = await case.devices("phone", "laptop", "tablet", "watch")

@@ -25,7 +25,11 @@ _LIFE_OF_A_KEY = (Verb.PUT, Verb.PUT, Verb.DELETE, Verb.PUT)
 _QUERY_NAMES = (REVISION, "expected_revision", "revision")
 
 
-@scenario(judges=["AD-5.1-8"], variants=for_each("forge", {f.__name__: f for f in FORGERIES}))
+@scenario(
+    vector="write_requests",
+    judges=["AD-5.1-8"],
+    variants=for_each("forge", {f.__name__: f for f in FORGERIES}),
+)
 async def forged_write(case: StationCase, row: KeyRow, forge: Forgery) -> None:
     """A body that is not exactly one signed Event is refused, by replace and by delete."""
     phone, stranger = await case.device(), await case.device("a stranger")
@@ -73,7 +77,7 @@ async def _refused_throughout(
     return refusals
 
 
-@scenario(judges=["AD-5.1-6"])
+@scenario(vector="cas_convergence", judges=["AD-5.1-6"])
 async def missing_revision(case: StationCase, row: KeyRow) -> None:
     """A write with no expected_server_revision is refused, whatever the key holds."""
     for reply in await _refused_throughout(case, row, "AD-5.1-6", lambda _: {REVISION: ...}):
@@ -81,7 +85,7 @@ async def missing_revision(case: StationCase, row: KeyRow) -> None:
         case.recorder.watch("WIRE-REFUSAL-CODE", named)
 
 
-@scenario(judges=["AD-5.1-6"], variants=for_each("flaw", _BAD_REVISIONS))
+@scenario(vector="write_requests", judges=["AD-5.1-6"], variants=for_each("flaw", _BAD_REVISIONS))
 async def unusable_revision(
     case: StationCase, row: KeyRow, flaw: Callable[[int], JsonObject]
 ) -> None:
@@ -89,13 +93,15 @@ async def unusable_revision(
     await _refused_throughout(case, row, "AD-5.1-6", flaw)
 
 
-@scenario(judges=["AD-5.1-12"], variants=for_each("flaw", _ALIASES))
+@scenario(vector="write_requests", judges=["AD-5.1-12"], variants=for_each("flaw", _ALIASES))
 async def revision_alias(case: StationCase, row: KeyRow, flaw: Callable[[int], JsonObject]) -> None:
     """A Realm's expected_revision is refused, instead of expected_server_revision or beside it."""
     await _refused_throughout(case, row, "AD-5.1-12", flaw)
 
 
-@scenario(judges=["AD-5.1-9"], variants=for_each("parameter", _QUERY_NAMES))
+@scenario(
+    vector="write_requests", judges=["AD-5.1-9"], variants=for_each("parameter", _QUERY_NAMES)
+)
 async def revision_in_query(case: StationCase, row: KeyRow, parameter: str) -> None:
     """A revision in the query neither rescues a bad payload nor spoils a good one."""
     phone = await case.device()
@@ -130,7 +136,7 @@ _MISSHAPEN: dict[str, JsonObject] = {
 }
 
 
-@scenario(judges=["AD-5.1-8"], variants=_MISSHAPEN)
+@scenario(vector="write_requests", judges=["AD-5.1-8"], variants=_MISSHAPEN)
 async def misshapen_payload(
     case: StationCase, row: KeyRow, verb: Verb, changes: JsonObject
 ) -> None:
@@ -150,7 +156,7 @@ async def misshapen_payload(
         await phone.given_written(verb, state)
 
 
-@scenario(judges=["AD-5.1-1"], variants=for_each("verb", Verb))
+@scenario(vector="write_requests", judges=["AD-5.1-1"], variants=for_each("verb", Verb))
 async def event_for_another_key(case: StationCase, row: KeyRow, verb: Verb) -> None:
     """An Event signed for one key never writes the other key that its path names."""
     phone = await case.device()

@@ -26,7 +26,11 @@ def _has_room(reply: Reply) -> Expectation:
     return reply.expect(reply.ok, "room for it")
 
 
-@scenario(judges=["CS-10.1-13", "CS-10.1-14", "CS-10.1-15", "CS-10.1-19", "CS-10.1-20"], needs=BOTH)
+@scenario(
+    vector="delivery_queue",
+    judges=["CS-10.1-13", "CS-10.1-14", "CS-10.1-15", "CS-10.1-19", "CS-10.1-20"],
+    needs=BOTH,
+)
 async def full_queue(case: StationCase) -> None:
     """A send to a full queue is refused and evicts nothing. After an ACK the same request works."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -85,7 +89,7 @@ async def race_for_last_place(case: StationCase, rounds: int) -> None:
     case.check("CS-10.1-13", (await mailbox(phone)).holds(letters, in_order=False))
 
 
-@scenario(judges=["CS-10.1-15", "CS-10.1-16"], needs=["queue"])
+@scenario(vector="delivery_queue", judges=["CS-10.1-15", "CS-10.1-16"], needs=["queue"])
 async def batch_with_full_recipient(case: StationCase) -> None:
     """One full recipient stops a whole batch, which later reaches them all."""
     devices = sorted(await case.devices("phone", "laptop", "tablet"), key=lambda d: str(d.id))
@@ -112,7 +116,12 @@ async def batch_with_full_recipient(case: StationCase) -> None:
         case.check("CS-10.1-15", arrived.after(retry.exchange))
 
 
-@scenario(judges=["CS-10.1-19"], may_fail=["CS-10.1-14"], needs=["queue", "welcomes"])
+@scenario(
+    vector="delivery_queue",
+    judges=["CS-10.1-19"],
+    may_fail=["CS-10.1-14"],
+    needs=["queue", "welcomes"],
+)
 async def welcomes_count_too(case: StationCase) -> None:
     """Messages and Welcomes fill one capacity between them."""
     phone, sender = await case.device(), await case.device("a sender")
@@ -132,7 +141,7 @@ async def welcomes_count_too(case: StationCase) -> None:
     )
 
 
-@scenario(judges=["CS-10.1-19"], needs=["queue"])
+@scenario(vector="delivery_queue", judges=["CS-10.1-19"], needs=["queue"])
 async def expired_messages_take_room(case: StationCase) -> None:
     """A message past its expires_at is still unacknowledged, and so still takes its place."""
     phone, sender = await case.device(), await case.device("a sender")
@@ -146,7 +155,7 @@ async def expired_messages_take_room(case: StationCase) -> None:
     )
 
 
-@scenario(judges=["CS-10.1-14"], needs=["queue", "consent"])
+@scenario(vector="delivery_queue", judges=["CS-10.1-14"], needs=["queue", "consent"])
 async def hints_evict_nothing(case: StationCase) -> None:
     """The Station's own update hints push nothing out of a full queue."""
     phone, laptop = await case.devices("phone", "laptop")

@@ -25,7 +25,7 @@ from stationcheck.suites.station.actors.queue_checks import (
 )
 
 
-@scenario(judges=["CS-10-1", "CS-10.0-1"], needs=BOTH)
+@scenario(vector="delivery_queue", judges=["CS-10-1", "CS-10.0-1"], needs=BOTH)
 async def one_queue(case: StationCase) -> None:
     """Stream and list show the same messages, unaltered, and a token from either clears both."""
     phone, sender = await case.device(), await case.device("a sender")
@@ -47,7 +47,7 @@ async def one_queue(case: StationCase) -> None:
         case.require("CS-10.0-1", after.mailbox.holds([]))
 
 
-@scenario(judges=["CS-10-2"], needs=BOTH)
+@scenario(vector="delivery_queue", judges=["CS-10-2"], needs=BOTH)
 async def private_queue(case: StationCase) -> None:
     """A message reaches its one device: not another of the account, its sender or a stranger."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -63,7 +63,7 @@ async def private_queue(case: StationCase) -> None:
             case.check("CS-10-2", free_of(traces, item.value, where, item.exchange))
 
 
-@scenario(judges=["CS-10-5"], needs=BOTH)
+@scenario(vector="delivery_queue", judges=["CS-10-5"], needs=BOTH)
 async def redelivery(case: StationCase) -> None:
     """Until it is acknowledged, each new subscription and each list brings a message again."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -76,7 +76,7 @@ async def redelivery(case: StationCase) -> None:
         case.require("CS-10-5", (await mailbox(phone)).holds(letters))
 
 
-@scenario(judges=["CS-10.1-1"], needs=BOTH)
+@scenario(vector="delivery_queue", judges=["CS-10.1-1"], needs=BOTH)
 async def cursor_deletes_nothing(case: StationCase) -> None:
     """Following the stream well past a message leaves it in the queue."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -87,7 +87,7 @@ async def cursor_deletes_nothing(case: StationCase) -> None:
     case.check("CS-10.1-1", (await mailbox(phone)).holds(letters))
 
 
-@scenario(judges=["CS-10.1-2"], needs=["queue"])
+@scenario(vector="delivery_queue", judges=["CS-10.1-2"], needs=["queue"])
 async def paging_deletes_nothing(case: StationCase) -> None:
     """Reading the list with `after`, a message at a time, leaves the queue as it was."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -96,7 +96,7 @@ async def paging_deletes_nothing(case: StationCase) -> None:
     case.check("CS-10.1-2", (await mailbox(phone)).holds(letters))
 
 
-@scenario(judges=["CS-10.1-3", "CS-10.1-4"], needs=["queue"])
+@scenario(vector="delivery_queue", judges=["CS-10.1-3", "CS-10.1-4"], needs=["queue"])
 async def cumulative_ack(case: StationCase) -> None:
     """An ACK removes all up to its token and nothing later. An older token then does nothing."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -122,7 +122,7 @@ async def cumulative_ack(case: StationCase) -> None:
     case.check("CS-10.1-4", await emptied_by(phone, newer.token, leaving=newest))
 
 
-@scenario(judges=["CS-7-1", "CS-10.1-3"], needs=BOTH)
+@scenario(vector="delivery_queue", judges=["CS-7-1", "CS-10.1-3"], needs=BOTH)
 async def large_messages(case: StationCase) -> None:
     """Where bytes cut a page short, the rest can be had, and its token does not cover it."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -142,7 +142,7 @@ async def large_messages(case: StationCase) -> None:
     case.check("CS-10.1-3", await emptied_by(phone, feed.first_mail.token, leaving=rest))
 
 
-@scenario(judges=["CS-10.1-6"], needs=BOTH)
+@scenario(vector="delivery_queue", judges=["CS-10.1-6"], needs=BOTH)
 async def token_outlives_resync(case: StationCase) -> None:
     """A token still works after its cursor was refused and the device has started over."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -157,7 +157,7 @@ async def token_outlives_resync(case: StationCase) -> None:
     case.check("CS-10.1-6", await emptied_by(phone, shown.token, leaving=later))
 
 
-@scenario(judges=["CS-10.1-8"], needs=["queue"])
+@scenario(vector="delivery_queue", judges=["CS-10.1-8"], needs=["queue"])
 async def borrowed_token(case: StationCase) -> None:
     """From another device or account, a token clears nothing in any queue."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -175,7 +175,7 @@ async def borrowed_token(case: StationCase) -> None:
     given(await emptied_by(phone, token, leaving=[]))
 
 
-@scenario(judges=["CS-10.1-12", "CS-10.1-20"], needs=BOTH)
+@scenario(vector="delivery_queue", judges=["CS-10.1-12", "CS-10.1-20"], needs=BOTH)
 async def expiry_deletes_nothing(case: StationCase) -> None:
     """A message stays queued past its expires_at, and nothing is reported lost."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -195,7 +195,12 @@ async def expiry_deletes_nothing(case: StationCase) -> None:
     )
 
 
-@scenario(judges=["CS-10.1-11"], may_fail=["CS-10.1-3"], needs=["queue", "restart"])
+@scenario(
+    vector="delivery_queue",
+    judges=["CS-10.1-11"],
+    may_fail=["CS-10.1-3"],
+    needs=["queue", "restart"],
+)
 async def queue_outlives_restart(case: StationCase) -> None:
     """A restart keeps what is unacknowledged, in order, and brings back nothing else."""
     phone, laptop = await case.devices("phone", "laptop")

@@ -17,7 +17,7 @@ from stationcheck.suites.station.actors.queue_checks import emptied_by, streamed
 _AGENT_QUEUE = ("queue", "agents", "welcomes")
 
 
-@scenario(judges=["CS-10-1", "CS-10.0-2"], needs=[*BOTH, "welcomes"])
+@scenario(vector="delivery_queue", judges=["CS-10-1", "CS-10.0-2"], needs=[*BOTH, "welcomes"])
 async def both_kinds_in_order(case: StationCase) -> None:
     """Messages and Welcomes keep one order, in pages and under one cumulative ACK."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -36,7 +36,7 @@ async def both_kinds_in_order(case: StationCase) -> None:
     case.check("CS-10.0-2", (await mailbox(phone, limit=1)).holds(letters[2:]))
 
 
-@scenario(judges=["CS-10-4", "CS-10.0-3"], needs=_AGENT_QUEUE)
+@scenario(vector="delivery_queue", judges=["CS-10-4", "CS-10.0-3"], needs=_AGENT_QUEUE)
 async def agent_queue(case: StationCase) -> None:
     """Each Agent lists and acknowledges its own queue, and no token crosses to its controller's."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -64,7 +64,7 @@ async def agent_queue(case: StationCase) -> None:
     case.check("CS-10-4", (await mailbox(phone)).holds(controllers))
 
 
-@scenario(judges=["CS-10.1-9", "CS-10-4"], needs=_AGENT_QUEUE)
+@scenario(vector="delivery_queue", judges=["CS-10.1-9", "CS-10-4"], needs=_AGENT_QUEUE)
 async def agent_with_new_key(case: StationCase) -> None:
     """A new key authorization is a new endpoint: no old session or token reaches its queue."""
     phone = await case.device()

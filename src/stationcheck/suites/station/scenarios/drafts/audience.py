@@ -40,7 +40,7 @@ async def _two_intents(agent: Device, phone: Device, realm_id: str | None = None
     return proposals
 
 
-@scenario(judges=["CS-3.3-17"], needs=DRAFTS)
+@scenario(vector="draft_pending_intent", judges=["CS-3.3-17"], needs=DRAFTS)
 async def hidden_from_other_account(case: StationCase) -> None:
     """Another account sees nothing of an intent, by delta or by baseline."""
     phone, stranger = await case.device(), await case.device("a stranger")
@@ -50,7 +50,7 @@ async def hidden_from_other_account(case: StationCase) -> None:
         case.check("CS-3.3-17", _learns_nothing(feed, proposals))
 
 
-@scenario(judges=["CS-3.3-17"], needs=[*DRAFTS, "realms"])
+@scenario(vector="draft_pending_intent", judges=["CS-3.3-17"], needs=[*DRAFTS, "realms"])
 async def hidden_from_realm_member(case: StationCase) -> None:
     """A member of the Realm that a draft is meant for sees nothing of it."""
     phone, member = await case.device(), await case.device("a member")
@@ -62,7 +62,9 @@ async def hidden_from_realm_member(case: StationCase) -> None:
         case.check("CS-3.3-17", _learns_nothing(feed, proposals))
 
 
-@scenario(judges=["CS-3.3-17", "CS-10.0-4"], needs=[*DRAFTS, "queue"])
+@scenario(
+    vector="draft_pending_intent", judges=["CS-3.3-17", "CS-10.0-4"], needs=[*DRAFTS, "queue"]
+)
 async def hidden_from_agent(case: StationCase) -> None:
     """An Agent's session gets neither its own intents nor anything else of its controller's."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -78,7 +80,7 @@ async def hidden_from_agent(case: StationCase) -> None:
     case.check("CS-10.0-4", free_of(private, everything, "the Agent's stream", *feed.last))
 
 
-@scenario(judges=["CS-3.3-18"], needs=[*DRAFTS, "federation"])
+@scenario(vector="draft_pending_intent", judges=["CS-3.3-18"], needs=[*DRAFTS, "federation"])
 async def hidden_from_peer(case: StationCase) -> None:
     """A trusted peer Station that subscribes sees nothing of an intent, even with our cursor."""
     phone = await case.device()
@@ -90,7 +92,7 @@ async def hidden_from_peer(case: StationCase) -> None:
         case.check("CS-3.3-18", await _gets_no_intent(attempt, proposals))
 
 
-@scenario(judges=["CS-3.3-16"], needs=[*DRAFTS, "revocation"])
+@scenario(vector="draft_pending_intent", judges=["CS-3.3-16"], needs=[*DRAFTS, "revocation"])
 async def revoked_between_pages(case: StationCase) -> None:
     """A device that is revoked after its first page gets no other page, and no new baseline."""
     phone, stolen = await case.devices("phone", "a stolen laptop")
@@ -104,7 +106,7 @@ async def revoked_between_pages(case: StationCase) -> None:
         case.check("CS-3.3-16", await _gets_no_intent(attempt, proposals))
 
 
-@scenario(judges=["CS-3.3-16"], needs=[*DRAFTS, "revocation"])
+@scenario(vector="draft_pending_intent", judges=["CS-3.3-16"], needs=[*DRAFTS, "revocation"])
 async def revoked_while_waiting(case: StationCase) -> None:
     """A poll that was open when its device was revoked does not bring the next intent."""
     phone, stolen = await case.devices("phone", "a stolen laptop")

@@ -108,6 +108,7 @@ _FLAWS: dict[str, tuple[str, Flaw]] = {
 
 
 @scenario(
+    vector="draft_pending_intent",
     judges=lambda clause, flaw: Demands(tuple({clause: 0, "AD-1-10": 0}), frozenset(DRAFTS)),
     variants={name: {"clause": clause, "flaw": flaw} for name, (clause, flaw) in _FLAWS.items()},
 )
@@ -157,7 +158,7 @@ async def _no_key_written(device: Device, key: str, reply: Reply) -> Expectation
     return (await device.list_keys()).agrees_with(State(key)).after(reply.exchange)
 
 
-@scenario(judges=["AD-1-7", "AD-1-10"], needs=DRAFTS)
+@scenario(vector="draft_pending_intent", judges=["AD-1-7", "AD-1-10"], needs=DRAFTS)
 async def foreign_source(case: StationCase) -> None:
     """Another account cannot create a draft from the holder's intent, nor use the intent up."""
     phone, stranger = await case.device(), await case.device("a stranger")
@@ -175,6 +176,7 @@ async def foreign_source(case: StationCase) -> None:
 
 
 @scenario(
+    vector="draft_pending_intent",
     judges=["AD-1-6", "AD-1-7", "AD-1-9", "AD-1-10"],
     may_fail=["AD-5.1-3", "AD-5.1-14"],
     needs=DRAFTS,

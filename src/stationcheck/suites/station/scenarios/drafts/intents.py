@@ -34,7 +34,7 @@ async def _reaches(feed: Feed, proposal: Proposal, state: str) -> Expectation:
     return await feed.arrives(f"the intent {state}", lambda: proposal.state_in(feed) == state)
 
 
-@scenario(judges=["CS-3.3-9", "CS-3.3-16"], needs=DRAFTS)
+@scenario(vector="draft_pending_intent", judges=["CS-3.3-9", "CS-3.3-16"], needs=DRAFTS)
 async def live_intent(case: StationCase) -> None:
     """Each active device gets the whole intent, by delta and by baseline, and opens its handoff."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -57,7 +57,7 @@ async def live_intent(case: StationCase) -> None:
 _ADDED_BY_STATION = {"schema", "state", "accepted_event_id", "canonical_event_digest"}
 
 
-@scenario(judges=["CS-3.3-2", "AD-1-11"], needs=[*DRAFTS, "queue"])
+@scenario(vector="draft_pending_intent", judges=["CS-3.3-2", "AD-1-11"], needs=[*DRAFTS, "queue"])
 async def forbidden_carriers(case: StationCase) -> None:
     """An intent is in no account-data value, Event, Station row, notification or delivery."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -81,7 +81,7 @@ async def forbidden_carriers(case: StationCase) -> None:
         case.check("CS-3.3-2", free_of(traces, listed.deliveries, "the queue", *listed.evidence))
 
 
-@scenario(judges=["CS-3.3-3"], needs=DRAFTS)
+@scenario(vector="draft_pending_intent", judges=["CS-3.3-3"], needs=DRAFTS)
 async def intent_key_is_exact(case: StationCase) -> None:
     """Controller, Agent and draft id make an item's key: each once, and no two alike merge."""
     phone = await case.device()
@@ -108,7 +108,12 @@ async def intent_key_is_exact(case: StationCase) -> None:
     case.check("CS-3.3-3", feed.expect(count == 3, "3 items", str(count)))
 
 
-@scenario(judges=["CS-3.3-10", "CS-3.3-11"], may_fail=["CS-3.3-13"], needs=DRAFTS)
+@scenario(
+    vector="draft_pending_intent",
+    judges=["CS-3.3-10", "CS-3.3-11"],
+    may_fail=["CS-3.3-13"],
+    needs=DRAFTS,
+)
 async def consumed_intent(case: StationCase) -> None:
     """Once consumed, an intent keeps its identity, names its consumer, and loses its ciphertext."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -133,7 +138,12 @@ def _redacted(case: StationCase, proposal: Proposal, feed: Feed) -> None:
     case.check("CS-3.3-10", free_of(proposal.traces[2:], item.value, "the intent", item.exchange))
 
 
-@scenario(judges=["AD-1-8", "CS-3.3-10", "CS-3.3-12"], may_fail=["CS-3.3-11"], needs=DRAFTS)
+@scenario(
+    vector="draft_pending_intent",
+    judges=["AD-1-8", "CS-3.3-10", "CS-3.3-12"],
+    may_fail=["CS-3.3-11"],
+    needs=DRAFTS,
+)
 async def expired_intent(case: StationCase) -> None:
     """An intent past its expires_at makes no draft and shows as expired, unless consumed."""
     phone = await case.device()
@@ -168,7 +178,7 @@ async def expired_intent(case: StationCase) -> None:
         case.check("CS-3.3-11", used.is_in(feed, "consumed"))
 
 
-@scenario(judges=["CS-3.3-6", "CS-3.3-7"], needs=DRAFTS)
+@scenario(vector="draft_pending_intent", judges=["CS-3.3-6", "CS-3.3-7"], needs=DRAFTS)
 async def intent_catch_up(case: StationCase) -> None:
     """From any earlier cursor, a device gets each intent's final state, and none revives."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -203,7 +213,10 @@ async def intent_catch_up(case: StationCase) -> None:
 
 
 @scenario(
-    judges=["CS-3.3-13", "CS-3.3-14"], may_fail=["CS-3.3-3", "CS-3.3-7"], needs=[*DRAFTS, "gc"]
+    vector="draft_pending_intent",
+    judges=["CS-3.3-13", "CS-3.3-14"],
+    may_fail=["CS-3.3-3", "CS-3.3-7"],
+    needs=[*DRAFTS, "gc"],
 )
 async def intent_removal(case: StationCase) -> None:
     """A terminal intent is removed only after its retention, in full words, and stays removed."""

@@ -36,7 +36,7 @@ async def _is_refused(scope: Stream, what: str, *, encrypted: bool) -> Expectati
     return await (await mls.message(scope, encrypted=encrypted)).is_turned_down(what)
 
 
-@scenario(judges=_in_either_scope("CS-14-3"), variants=_SCOPES)
+@scenario(vector="mls_delivery", judges=_in_either_scope("CS-14-3"), variants=_SCOPES)
 async def plaintext_until_genesis(case: StationCase, in_circle: bool) -> None:
     """A scope takes plaintext until its Genesis, and then only its one group's ciphertext."""
     scope, newcomer = await _scope(case, in_circle)
@@ -62,6 +62,7 @@ async def plaintext_until_genesis(case: StationCase, in_circle: bool) -> None:
 
 
 @scenario(
+    vector="mls_delivery",
     judges=["CS-14-4"],
     needs=[*MLS, "circles"],
     variants=for_each("order", {"realm_first": (0, 1, 2), "circle_first": (1, 0, 2)}),
@@ -85,7 +86,7 @@ async def scopes_activate_apart(case: StationCase, order: tuple[int, ...]) -> No
         case.check("CS-14-4", await _is_taken(scope, encrypted=True))
 
 
-@scenario(judges=_in_either_scope("CS-15-9"), variants=_SCOPES)
+@scenario(vector="mls_delivery", judges=_in_either_scope("CS-15-9"), variants=_SCOPES)
 async def stale_ciphertext(case: StationCase, in_circle: bool) -> None:
     """Ciphertext needs the current epoch and group state, and a Commit after each join or leave."""
     scope, newcomer = await _scope(case, in_circle)
@@ -146,7 +147,7 @@ class _Revisions:
         self._realm.host.wire.recorder.watch("CS-5.1-2", stale)
 
 
-@scenario(judges=["CS-15-8"], may_fail=["CS-5.1-2"], needs=[*MLS, "circles"])
+@scenario(vector="mls_delivery", judges=["CS-15-8"], may_fail=["CS-5.1-2"], needs=[*MLS, "circles"])
 async def revision_follows_members(case: StationCase) -> None:
     """A scope's key_access_revision rises when its own members change, and at no other time."""
     founder, member = await case.people("the founder", "a member")
@@ -174,6 +175,7 @@ async def revision_follows_members(case: StationCase) -> None:
 
 
 @scenario(
+    vector="mls_delivery",
     judges=lambda hook: Demands(("CS-15-10",), frozenset({*MLS, hook}), ("CS-15-8",)),
     variants=for_each("hook", {"device": "revocation", "agent": "agents"}),
 )

@@ -67,6 +67,7 @@ def _forged(welcome: Letter) -> Letter:
 
 
 @scenario(
+    vector="mls_delivery",
     judges=["CS-15-1"],
     needs=_QUEUED,
     variants={
@@ -102,6 +103,7 @@ async def commit_with_its_welcomes(case: StationCase, flaw: str) -> None:
 
 
 @scenario(
+    vector="mls_delivery",
     judges=lambda hooks: Demands(("CS-10.1-17",), frozenset({*_QUEUED, *hooks})),
     variants=for_each("hooks", {"device": (), "agent": ("agents", "welcomes")}),
 )
@@ -132,7 +134,7 @@ async def welcome_for_full_queue(case: StationCase, hooks: tuple[str, ...]) -> N
     case.check("CS-10.1-17", await _queued(welcomes, times=1))
 
 
-@scenario(judges=["CS-15-4"], needs=_QUEUED)
+@scenario(vector="mls_delivery", judges=["CS-15-4"], needs=_QUEUED)
 async def welcome_retried(case: StationCase) -> None:
     """Sent at once, again, under a new idempotency key or after its ACK, a Welcome comes once."""
     founder, member = await case.people("the founder", "a member")
@@ -152,6 +154,7 @@ async def welcome_retried(case: StationCase) -> None:
 
 
 @scenario(
+    vector="mls_delivery",
     judges=lambda hooks: Demands(("CS-15-7",), frozenset({*_QUEUED, "stream", *hooks})),
     variants=for_each("hooks", {"device": (), "agent": ("agents",)}),
 )

@@ -81,6 +81,7 @@ async def _first_answer(feed: Feed) -> Reply:
 
 
 @scenario(
+    vector="realm_privacy",
     judges=through_hook("CS-4.1-2", "CS-1-3", "CS-4-4", "CS-11-1"),
     variants=BY_HOOK,
 )
@@ -123,7 +124,9 @@ async def hidden_stream(case: StationCase, hook: str) -> None:
         case.check("CS-11-1", untold(traces, feed.realms.frames, secret.name))
 
 
-@scenario(judges=["CS-1-3"], may_fail=["CS-4-4"], needs=[*WITH_CIRCLES, "mls"])
+@scenario(
+    vector="realm_privacy", judges=["CS-1-3"], may_fail=["CS-4-4"], needs=[*WITH_CIRCLES, "mls"]
+)
 async def hidden_group(case: StationCase) -> None:
     """A private Circle's MLS state is in no outsider's snapshot or bucket."""
     realm, secret, outsider = await _with_secret(case, "circles")
@@ -134,7 +137,7 @@ async def hidden_group(case: StationCase) -> None:
     case.check("CS-4-4", untold(traces, feed.realms.frames, secret.name))
 
 
-@scenario(judges=["CS-1-3"], needs=["realms", "circles"])
+@scenario(vector="realm_privacy", judges=["CS-1-3"], needs=["realms", "circles"])
 async def circle_of_realm_left(case: StationCase) -> None:
     """Who has left a Realm reads no more of its Circles."""
     founder, member = await case.people("the founder", "a member")
@@ -171,7 +174,7 @@ async def _all_that_shows(reader: Device, realm: Realm) -> dict[tuple[str, str],
     }
 
 
-@scenario(judges=through_hook("CS-4-4"), variants=BY_HOOK)
+@scenario(vector="realm_privacy", judges=through_hook("CS-4-4"), variants=BY_HOOK)
 async def busy_or_idle(case: StationCase, hook: str) -> None:
     """Whatever stands still for an outsider while a private stream is idle does when it is busy."""
     realm, secret, outsider = await _with_secret(case, hook)
@@ -199,7 +202,7 @@ def _readings(cursor: str) -> Iterator[str]:
         yield base64.urlsafe_b64decode(body[shift : shift + max(whole, 0)]).decode("latin-1")
 
 
-@scenario(judges=["CS-4-4"], needs=WITH_CIRCLES)
+@scenario(vector="realm_privacy", judges=["CS-4-4"], needs=WITH_CIRCLES)
 async def cursor_names_no_stream(case: StationCase) -> None:
     """An account cursor cannot be read as a vector of streams, hidden or visible."""
     realm, secret, outsider = await _with_secret(case, "circles")
@@ -215,6 +218,7 @@ async def cursor_names_no_stream(case: StationCase) -> None:
 
 
 @scenario(
+    vector="realm_privacy",
     judges=["CS-11-1", "CS-1-3", "CS-4.1-2"],
     needs=["realms", "stream"],
     variants=for_each("was_member", {"stranger": False, "former_member": True}),

@@ -28,7 +28,7 @@ async def _heads_are_true(feed: Feed, reader: Device, streams: list[Stream]) -> 
     return Expectation(True, "", "")
 
 
-@scenario(judges=through_hook("CS-4-1", "CS-4-3"), variants=BY_HOOK)
+@scenario(vector="realm_streams", judges=through_hook("CS-4-1", "CS-4-3"), variants=BY_HOOK)
 async def window_for_each_stream(case: StationCase, hook: str) -> None:
     """Each visible stream has a window at its own head, and its rows lie in one flat list."""
     founder, member = await case.people("the founder", "a member")
@@ -46,7 +46,7 @@ async def window_for_each_stream(case: StationCase, hook: str) -> None:
             case.check("CS-4-1", names_head(await history(member, stream), last, window.value))
 
 
-@scenario(judges=["CS-4-2"], needs=WITH_CIRCLES)
+@scenario(vector="realm_streams", judges=["CS-4-2"], needs=WITH_CIRCLES)
 async def boundaries_are_per_stream(case: StationCase) -> None:
     """A quiet stream's window stays as it was when a sibling outgrows its own."""
     founder = await case.device("the founder")

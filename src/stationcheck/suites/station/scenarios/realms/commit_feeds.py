@@ -16,7 +16,7 @@ from stationcheck.suites.station.actors.realms.streams import traces_of, untold
 _BACKLOG = 130
 
 
-@scenario(judges=["CS-2-1"], needs=["realms", "circles"])
+@scenario(vector="realm_streams", judges=["CS-2-1"], needs=["realms", "circles"])
 async def commits_of_chosen_realms(case: StationCase) -> None:
     """The subscription brings the visible streams of the chosen Realms, and resumes anywhere."""
     other, member = await case.people("another member", "a member")
@@ -50,7 +50,11 @@ async def commits_of_chosen_realms(case: StationCase) -> None:
         case.check("CS-2-1", first_broken(map(unbroken, chains)))
 
 
-@scenario(judges=lambda hook: Demands(("CS-2-1",), frozenset({"realms", hook})), variants=BY_HOOK)
+@scenario(
+    vector="realm_streams",
+    judges=lambda hook: Demands(("CS-2-1",), frozenset({"realms", hook})),
+    variants=BY_HOOK,
+)
 async def commits_of_hidden_stream(case: StationCase, hook: str) -> None:
     """A private stream reaches no outsider's subscription, whichever of the two came first."""
     insider, outsider = await case.people("an insider", "an outsider")
@@ -65,7 +69,7 @@ async def commits_of_hidden_stream(case: StationCase, hook: str) -> None:
             case.require("CS-2-1", untold(traces, feed.frames, secret.name))
 
 
-@scenario(judges=["CS-2-1"], needs=["realms"])
+@scenario(vector="realm_streams", judges=["CS-2-1"], needs=["realms"])
 async def backlog_of_commits(case: StationCase) -> None:
     """A subscription that has fallen far behind gets every Commit, or word of the gap."""
     member = await case.device("a member")
@@ -81,7 +85,7 @@ async def backlog_of_commits(case: StationCase) -> None:
     case.check("CS-2-1", await feed.brings(backlog))
 
 
-@scenario(judges=["CS-2-1"], may_fail=["CS-11-1"], needs=["realms"])
+@scenario(vector="realm_streams", judges=["CS-2-1"], may_fail=["CS-11-1"], needs=["realms"])
 async def commits_of_foreign_realm(case: StationCase) -> None:
     """Neither a foreign Realm's id, nor its author's ActorId, brings its Commits."""
     author, reader = await case.people("an author", "a reader")

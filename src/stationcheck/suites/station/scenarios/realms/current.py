@@ -28,7 +28,7 @@ from stationcheck.suites.station.actors.replies import Reply
 Shown = list[tuple[Reply, JsonObject]]
 
 
-@scenario(judges=["CS-5.1-4"], needs=["realms", "stream"])
+@scenario(vector="realm_snapshots", judges=["CS-5.1-4"], needs=["realms", "stream"])
 async def same_rows_everywhere(case: StationCase) -> None:
     """A window and a scan show one and the same row: a signed Commit, and the Event it names."""
     founder, member = await case.people("the founder", "a member")
@@ -91,7 +91,7 @@ def _membership_cites(shown: Shown, member: Device, realm: Realm, change: Row) -
     )
 
 
-@scenario(judges=["CS-5.1-1", "CS-5.1-2"], needs=WITH_CIRCLES)
+@scenario(vector="realm_snapshots", judges=["CS-5.1-1", "CS-5.1-2"], needs=WITH_CIRCLES)
 async def current_cites_its_source(case: StationCase) -> None:
     """A current result cites the Commit that last changed it, in the stream where that lies."""
     founder, member = await case.people("the founder", "a member")
@@ -121,7 +121,7 @@ async def current_cites_its_source(case: StationCase) -> None:
         case.check("CS-5.1-2", _membership_cites(shown, member, realm, row))
 
 
-@scenario(judges=["CS-5.1-2"], needs=["realms"])
+@scenario(vector="realm_snapshots", judges=["CS-5.1-2"], needs=["realms"])
 async def current_under_the_floor(case: StationCase) -> None:
     """A result has the same source for a late member as for the founder, though under its floor."""
     founder, member = await case.people("the founder", "a late member")
@@ -184,7 +184,7 @@ async def _vouches_afresh(case: StationCase, realm: Realm) -> Expectation:
     )
 
 
-@scenario(judges=["CS-13-1"], needs=["realms", "circles"])
+@scenario(vector="realm_snapshots", judges=["CS-13-1"], needs=["realms", "circles"])
 async def initial_sync(case: StationCase) -> None:
     """The governing Station vouches for itself under each nonce, and signs its snapshots."""
     founder, member = await case.people("the founder", "a member")

@@ -31,6 +31,7 @@ from stationcheck.suites.station.actors.values import State
 
 
 @scenario(
+    vector="realm_streams",
     judges=["CS-10.2-1"],
     may_fail=["CS-11.1-1", "CS-12.1-2", "CS-12.1-4", "CS-12.1-5", "CS-12.1-6"],
     needs=[*WITH_CIRCLES, "queue"],
@@ -77,6 +78,7 @@ async def _asks_for_new_cursor(feed: Feed, realm: Realm) -> Expectation:
 
 
 @scenario(
+    vector="realm_streams",
     judges=["CS-11.1-2"],
     may_fail=["CS-11-1"],
     needs=WITH_CIRCLES,
@@ -114,7 +116,7 @@ async def cursor_of_old_scope(case: StationCase, rejoins: bool) -> None:
     case.check("CS-11-1", untold(traces_of(missed), following.frames, what))
 
 
-@scenario(judges=["CS-11-1"], needs=WITH_CIRCLES)
+@scenario(vector="realm_streams", judges=["CS-11-1"], needs=WITH_CIRCLES)
 async def removed_while_waiting(case: StationCase) -> None:
     """Polls that were open when their reader left a Circle do not bring its next message."""
     founder, member = await case.people("the founder", "a member")
@@ -156,7 +158,7 @@ async def removed_while_waiting(case: StationCase) -> None:
     case.check("CS-11-1", untold(traces_of(later), frames, "a Circle that the reader has left"))
 
 
-@scenario(judges=["CS-12.1-3"], needs=["realms", "clock"])
+@scenario(vector="realm_streams", judges=["CS-12.1-3"], needs=["realms", "clock"])
 async def week_old_commit_cursor(case: StationCase) -> None:
     """A cursor of the committed-event subscription expires too, within a stream cursor's week."""
     member = await case.device("a member")
@@ -170,7 +172,7 @@ async def week_old_commit_cursor(case: StationCase) -> None:
     case.check("CS-12.1-3", await CommitFeed(member, realm, cursor=feed.cursor).is_refused())
 
 
-@scenario(judges=["CS-12.1-1"], needs=["stream", "second_station"])
+@scenario(vector="realm_streams", judges=["CS-12.1-1"], needs=["stream", "second_station"])
 async def cursor_of_other_station(case: StationCase) -> None:
     """A cursor that another Station issued to the same principal and device is refused."""
     phone = await case.device()

@@ -16,7 +16,7 @@ from stationcheck.suites.station.actors.realms.subscribing import (
 )
 
 
-@scenario(judges=["CS-4.1-1"], needs=["realms", "circles"])
+@scenario(vector="realm_streams", judges=["CS-4.1-1"], needs=["realms", "circles"])
 async def discovery_gives_anchors(case: StationCase) -> None:
     """In pages of any size, the list has each stream with the reader's own floor and its head."""
     founder, member = await case.people("the founder", "a late member")
@@ -46,7 +46,9 @@ async def discovery_gives_anchors(case: StationCase) -> None:
                 )
 
 
-@scenario(judges=["CS-4.1-1"], may_fail=["CS-12.1-5"], needs=["realms", "circles"])
+@scenario(
+    vector="realm_streams", judges=["CS-4.1-1"], may_fail=["CS-12.1-5"], needs=["realms", "circles"]
+)
 async def discovery_amid_change(case: StationCase) -> None:
     """Leaving a Circle between two pages hides no other stream. The cursor is the reader's own."""
     founder, member = await case.people("the founder", "a member")
@@ -68,7 +70,7 @@ async def discovery_amid_change(case: StationCase) -> None:
     case.check("CS-4.1-1", lists_all(Discovered([first, *rest.pages]), [realm, *circles]))
 
 
-@scenario(judges=["CS-4.1-13", "CS-4.1-15"], needs=WITH_CIRCLES)
+@scenario(vector="realm_streams", judges=["CS-4.1-13", "CS-4.1-15"], needs=WITH_CIRCLES)
 async def streams_come_and_go(case: StationCase) -> None:
     """A Circle is no stream until its first Commit. It is then found, and lost again on leaving."""
     founder, member = await case.people("the founder", "a member")

@@ -62,6 +62,7 @@ async def _judge_floor(case: StationCase, reader: Device, realm: Realm, stream: 
 
 
 @scenario(
+    vector="realm_streams",
     judges=lambda how: Demands(
         ("CS-12.3.3-2", "CS-12.3.3-3", "CS-1-3"),
         frozenset({"realms", "stream", *["circles"] * (how == "circle")}),

@@ -26,7 +26,9 @@ def _entries(feed: Feed) -> list[tuple[Reply, JsonObject]]:
     ]
 
 
-@scenario(judges=["CS-8.1-4", "CS-8.1-5", "CS-8.1-6"], needs=["realms", "stream"])
+@scenario(
+    vector="realm_privacy", judges=["CS-8.1-4", "CS-8.1-5", "CS-8.1-6"], needs=["realms", "stream"]
+)
 async def roster_entries(case: StationCase) -> None:
     """Each entry is a present member's whole ActorId, with only true things beside it."""
     founder, member, leaver = await case.people("the founder", "a member", "one who left")
@@ -75,7 +77,7 @@ async def roster_entries(case: StationCase) -> None:
             )
 
 
-@scenario(judges=["CS-8.1-3"], needs=["realms", "stream"])
+@scenario(vector="realm_privacy", judges=["CS-8.1-3"], needs=["realms", "stream"])
 async def roster_stays_inside(case: StationCase) -> None:
     """A private Realm's members are named to no stranger, former member or other Realm."""
     founder, member, leaver, stranger = await case.people(

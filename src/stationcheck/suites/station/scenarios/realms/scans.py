@@ -77,6 +77,7 @@ def _stated_floor(pages: list[Page]) -> int | None:
 
 
 @scenario(
+    vector="realm_streams",
     judges=lambda direction, **_: Demands((_CLAUSE_OF[direction], "CS-7-2"), frozenset({"realms"})),
     variants={
         "forward": {"direction": FORWARD, "access": History.ALL},
@@ -112,7 +113,12 @@ async def scan_in_pages(case: StationCase, direction: Direction, access: History
         case.check(clause, page.accepted() and _lies_beyond(page, direction, bound))
 
 
-@scenario(judges=["CS-7-2"], may_fail=["CS-4.1-11"], needs=["realms", "circles", "stream"])
+@scenario(
+    vector="realm_streams",
+    judges=["CS-7-2"],
+    may_fail=["CS-4.1-11"],
+    needs=["realms", "circles", "stream"],
+)
 async def long_messages(case: StationCase) -> None:
     """More than 16 MiB of messages come in scan pages and frames that are bounded in bytes."""
     size = min(case.connection.limit("max_message_bytes"), _LARGEST_TEXT)
@@ -153,7 +159,9 @@ def _one_chain(rows: list[Row]) -> Expectation:
     )
 
 
-@scenario(judges=["CS-6-1", "CS-6-2"], needs=["realms", "circles", "stream"])
+@scenario(
+    vector="realm_streams", judges=["CS-6-1", "CS-6-2"], needs=["realms", "circles", "stream"]
+)
 async def independent_chains(case: StationCase) -> None:
     """Written to at once, a Realm and its Circles each keep a chain of their own, from 0."""
     ann, bob = await case.people("Ann", "Bob")

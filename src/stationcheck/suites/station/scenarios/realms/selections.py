@@ -61,7 +61,7 @@ def _only(feed: Feed, *selected: Stream) -> Expectation:
     return first_broken((*windows, *rows))
 
 
-@scenario(judges=["CS-4.1-6", "CS-4.1-7"], needs=WITH_CIRCLES)
+@scenario(vector="realm_streams", judges=["CS-4.1-6", "CS-4.1-7"], needs=WITH_CIRCLES)
 async def selection_is_the_window(case: StationCase) -> None:
     """A selection without the Realm stream brings its own streams, and uses up no other's tail."""
     member, realm, first, second = await _two_circles(case)
@@ -78,7 +78,7 @@ async def selection_is_the_window(case: StationCase) -> None:
     case.check("CS-4.1-7", _only(await all_it_is_shown(beside), realm))
 
 
-@scenario(judges=["CS-4.1-9"], needs=WITH_CIRCLES)
+@scenario(vector="realm_streams", judges=["CS-4.1-9"], needs=WITH_CIRCLES)
 async def selections_resume_apart(case: StationCase) -> None:
     """Two selections that share a stream take turns, and each resumes where it had stopped."""
     member, realm, first, second = await _two_circles(case)
@@ -92,7 +92,7 @@ async def selections_resume_apart(case: StationCase) -> None:
             case.require("CS-4.1-9", await rows_come(feed, due))
 
 
-@scenario(judges=["CS-4.1-8"], needs=WITH_CIRCLES)
+@scenario(vector="realm_streams", judges=["CS-4.1-8"], needs=WITH_CIRCLES)
 async def cursor_of_other_selection(case: StationCase) -> None:
     """A selection's cursor is refused under a wider, narrower or other selection, or under none."""
     member, realm, first, second = await _two_circles(case)
@@ -111,7 +111,7 @@ async def cursor_of_other_selection(case: StationCase) -> None:
         case.check("CS-4.1-8", await subscription_refused(other))
 
 
-@scenario(judges=["CS-4.1-4"], needs=WITH_CIRCLES)
+@scenario(vector="realm_streams", judges=["CS-4.1-4"], needs=WITH_CIRCLES)
 async def stream_selected_twice(case: StationCase) -> None:
     """A stream that is named twice is refused, or served once."""
     member, realm, first, _ = await _two_circles(case)
@@ -120,7 +120,7 @@ async def stream_selected_twice(case: StationCase) -> None:
     case.check("CS-4.1-4", each_stream_once(feed.realms.windows))
 
 
-@scenario(judges=["CS-4.1-5"], needs=WITH_CIRCLES)
+@scenario(vector="realm_streams", judges=["CS-4.1-5"], needs=WITH_CIRCLES)
 async def selection_out_of_bounds(case: StationCase) -> None:
     """A hidden stream is not served, nor one of the reader's own in a Realm that is not listed."""
     member, other = await case.people("a member", "another member")
@@ -136,7 +136,7 @@ async def selection_out_of_bounds(case: StationCase) -> None:
         case.check("CS-4.1-5", untold(traces_of(messages), feed.realms.frames, "that stream"))
 
 
-@scenario(judges=["CS-4.1-3"], needs=WITH_CIRCLES)
+@scenario(vector="realm_streams", judges=["CS-4.1-3"], needs=WITH_CIRCLES)
 async def sixty_four_selected(case: StationCase) -> None:
     """A selection of 64 streams is served whole. One of 65 is refused, the Realm's counting too."""
     member = await case.device("a member")
@@ -170,7 +170,7 @@ def _gaps_are_admitted(feed: Feed, stream: Stream) -> Expectation:
     )
 
 
-@scenario(judges=["CS-4.1-11"], needs=WITH_CIRCLES)
+@scenario(vector="realm_streams", judges=["CS-4.1-11"], needs=WITH_CIRCLES)
 async def busy_stream_starves_none(case: StationCase) -> None:
     """After bursts that outgrow a window or a bucket, in one stream or in all, each head comes."""
     member = await case.device("a member")
@@ -196,7 +196,7 @@ _DISPLAY_FILTERS: tuple[JsonObject, ...] = (
 )
 
 
-@scenario(judges=["CS-4.1-14"], needs=["realms", "stream"])
+@scenario(vector="realm_streams", judges=["CS-4.1-14"], needs=["realms", "stream"])
 async def no_filter_cuts_the_chain(case: StationCase) -> None:
     """Events of every kind come as one chain. A filter by kind is refused, or ignored."""
     founder, visitor = await case.people("the founder", "a visitor")

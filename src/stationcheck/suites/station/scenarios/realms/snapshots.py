@@ -82,7 +82,7 @@ def _dependencies_hold(window: Window, truths: dict[str, list[Row]]) -> Expectat
     return frame.expect(True, "", "")
 
 
-@scenario(judges=["CS-5.2-3", "CS-5.2-7"], needs=WITH_CIRCLES)
+@scenario(vector="realm_snapshots", judges=["CS-5.2-3", "CS-5.2-7"], needs=WITH_CIRCLES)
 async def basis_can_be_verified(case: StationCase) -> None:
     """A basis names the prefix below its window, and a snapshot that outlasts the moving head."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -131,7 +131,7 @@ def _holds_state_at_anchor(cited: Snapshot, joined: str, truth: list[Row]) -> Ex
     return cited.expect(kept, f"the membership from position {join}, which held there", "none")
 
 
-@scenario(judges=["CS-5.2-3"], needs=WITH_CIRCLES)
+@scenario(vector="realm_snapshots", judges=["CS-5.2-3"], needs=WITH_CIRCLES)
 async def basis_across_a_change(case: StationCase) -> None:
     """Whatever basis is offered, unasked or beside an older snapshot, holds its anchor's state."""
     founder, member = await case.people("the founder", "a member")
@@ -161,7 +161,7 @@ async def basis_across_a_change(case: StationCase) -> None:
             case.check("CS-5.2-3", _holds_state_at_anchor(cited, joined, prefix))
 
 
-@scenario(judges=["CS-5.2-8"], needs=[*BUCKETS, "restart"])
+@scenario(vector="realm_snapshots", judges=["CS-5.2-8"], needs=[*BUCKETS, "restart"])
 async def basis_outlives_restart(case: StationCase) -> None:
     """As long as its cursor outlives a restart, so does a basis."""
     founder = await case.device("the founder")
@@ -180,7 +180,7 @@ async def basis_outlives_restart(case: StationCase) -> None:
     case.check("CS-5.2-8", kept)
 
 
-@scenario(judges=["CS-5.2-6"], needs=BUCKETS)
+@scenario(vector="realm_snapshots", judges=["CS-5.2-6"], needs=BUCKETS)
 async def basis_is_the_readers_own(case: StationCase) -> None:
     """A late member's basis is a snapshot issued to that member, and not under its floor."""
     founder, member = await case.people("the founder", "a late member")
@@ -208,7 +208,7 @@ async def basis_is_the_readers_own(case: StationCase) -> None:
         case.recorder.not_applicable("CS-5.2-6", _NO_BASIS)
 
 
-@scenario(judges=["CS-5.2-10"], may_fail=["CS-1-3"], needs=WITH_CIRCLES)
+@scenario(vector="realm_snapshots", judges=["CS-5.2-10"], may_fail=["CS-1-3"], needs=WITH_CIRCLES)
 async def basis_no_longer_disclosable(case: StationCase) -> None:
     """A snapshot that shows a Circle which the reader has left is no basis, unless it is served."""
     founder, member = await case.people("the founder", "a member")
@@ -235,7 +235,7 @@ async def basis_no_longer_disclosable(case: StationCase) -> None:
     case.check("CS-1-3", untold(later[0].traces, [cited], "the Circle since the reader left"))
 
 
-@scenario(judges=["CS-5.2-8"], needs=[*BUCKETS, "clock"])
+@scenario(vector="realm_snapshots", judges=["CS-5.2-8"], needs=[*BUCKETS, "clock"])
 async def basis_lasts_as_its_cursor(case: StationCase) -> None:
     """A basis can be fetched until its cursor expires, though the snapshot itself is older."""
     lifetime = case.connection.limit("cursor_ttl_ms")

@@ -42,7 +42,7 @@ async def _is_gone(
     )
 
 
-@scenario(judges=["CS-1-1"], needs=["realms"])
+@scenario(vector="realm_streams", judges=["CS-1-1"], needs=["realms"])
 async def no_frontiers(case: StationCase) -> None:
     """The frontier paths of earlier editions serve a member nothing, by any method."""
     member = await case.device("a member")
@@ -57,7 +57,7 @@ async def no_frontiers(case: StationCase) -> None:
             )
 
 
-@scenario(judges=["CS-15-6"], needs=["realms", "mls"])
+@scenario(vector="realm_streams", judges=["CS-15-6"], needs=["realms", "mls"])
 async def no_second_source_of_welcomes(case: StationCase) -> None:
     """The accepted-artifact and Welcome-ref paths serve nothing of a real Commit and Welcome."""
     founder, member = await case.people("the founder", "a member")
@@ -76,7 +76,7 @@ async def no_second_source_of_welcomes(case: StationCase) -> None:
             case.check("CS-15-6", await _is_gone(member, method, path, operation, group | more))
 
 
-@scenario(judges=["CS-3-1"], needs=["realms", "stream", "queue"])
+@scenario(vector="realm_streams", judges=["CS-3-1"], needs=["realms", "stream", "queue"])
 async def only_commits_have_positions(case: StationCase) -> None:
     """Beside a Realm's rows, account data and deliveries come with no Commit coordinates."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -98,7 +98,7 @@ async def only_commits_have_positions(case: StationCase) -> None:
             case.check("CS-3-1", row.expect(not private, "no private state in a row", private))
 
 
-@scenario(judges=["CS-9-1"], needs=["realms"])
+@scenario(vector="realm_streams", judges=["CS-9-1"], needs=["realms"])
 async def private_state_gets_no_commit(case: StationCase) -> None:
     """Account data enters no chain, even if it is signed in a Realm's scope and submitted there."""
     phone = await case.device()

@@ -45,6 +45,7 @@ def _has_windows_of(feed: Feed, due: list[Stream], but_for: Stream | None = None
 
 
 @scenario(
+    vector="realm_streams",
     judges=lambda hook: Demands(
         ("CS-4-5", "CS-4-6", "CS-4-7", "CS-4.1-1", "CS-4.1-12"), frozenset({*WITH_CIRCLES, hook})
     ),

@@ -35,7 +35,7 @@ def _is_vouched_for(window: Window) -> Expectation:
     return window.expect(window.is_preview or anchored, expected, actual, "preview_only")
 
 
-@scenario(judges=["CS-5.2-4"], needs=WITH_CIRCLES)
+@scenario(vector="realm_snapshots", judges=["CS-5.2-4"], needs=WITH_CIRCLES)
 async def window_from_genesis(case: StationCase) -> None:
     """A window that starts at position 0 has no basis and is no preview, whatever its siblings."""
     founder = await case.device("the founder")
@@ -55,6 +55,7 @@ async def window_from_genesis(case: StationCase) -> None:
 
 
 @scenario(
+    vector="realm_snapshots",
     judges=lambda in_circle: Demands(
         ("CS-5.2-5",), frozenset(WITH_CIRCLES if in_circle else BUCKETS)
     ),
@@ -86,7 +87,9 @@ async def window_from_floor(case: StationCase, in_circle: bool) -> None:
         case.check("CS-5.2-5", _has_no_basis(window, "at the floor"))
 
 
-@scenario(judges=["CS-5.2-2", "CS-5.2-12", "CS-5.2-13"], needs=WITH_CIRCLES)
+@scenario(
+    vector="realm_snapshots", judges=["CS-5.2-2", "CS-5.2-12", "CS-5.2-13"], needs=WITH_CIRCLES
+)
 async def window_above_genesis(case: StationCase) -> None:
     """Limited or not, first or later, each stream's window has its own basis or is a preview."""
     founder = await case.device("the founder")

@@ -45,7 +45,7 @@ def _is_content_free(row: Row, creation: Row | None) -> Expectation:
     return row.expect(not leaked, "a withheld row without the Event's payload", "the payload")
 
 
-@scenario(judges=["CS-11-2"], may_fail=["CS-11-1"], needs=WITH_CIRCLES)
+@scenario(vector="realm_privacy", judges=["CS-11-2"], may_fail=["CS-11-1"], needs=WITH_CIRCLES)
 async def withheld_row(case: StationCase) -> None:
     """Where a Circle's creation is hidden from a member, the Realm's chain still holds."""
     founder, outsider = await case.people("the founder", "an outsider")

@@ -36,7 +36,7 @@ async def _list_refused(device: Device, cursor: str) -> Expectation:
     return (await list_page(device, after=cursor))[0].refused()
 
 
-@scenario(judges=["CS-12.1-4"], needs=BOTH)
+@scenario(vector="cursors", judges=["CS-12.1-4"], needs=BOTH)
 async def tampered_cursor(case: StationCase) -> None:
     """A cursor with one character changed, wherever that is, or cut short, is refused."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -49,6 +49,7 @@ async def tampered_cursor(case: StationCase) -> None:
 
 
 @scenario(
+    vector="cursors",
     judges=lambda clause: Demands((clause,), frozenset(BOTH)),
     variants=for_each("clause", {"other_device": "CS-12.1-2", "other_account": "CS-12.1-5"}),
 )
@@ -66,7 +67,7 @@ async def borrowed_cursor(case: StationCase, clause: str) -> None:
     case.check(clause, await _list_refused(borrower, queue_cursor))
 
 
-@scenario(judges=["CS-12.1-6"], needs=BOTH)
+@scenario(vector="cursors", judges=["CS-12.1-6"], needs=BOTH)
 async def cursor_of_other_operation(case: StationCase) -> None:
     """A queue cursor does not resume the stream, nor a stream cursor the queue."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -77,6 +78,7 @@ async def cursor_of_other_operation(case: StationCase) -> None:
 
 
 @scenario(
+    vector="cursors",
     judges=["CS-11.1-1"],
     needs=["stream"],
     variants={name: {"issued": a, "presented": b} for name, (a, b) in _FILTER_CHANGES.items()},
@@ -91,7 +93,7 @@ async def cursor_of_other_filter(
     case.check("CS-11.1-1", await subscription_refused(Feed(phone, cursor, chosen=presented)))
 
 
-@scenario(judges=["CS-12-1"], needs=["stream"])
+@scenario(vector="cursors", judges=["CS-12-1"], needs=["stream"])
 async def id_as_cursor(case: StationCase) -> None:
     """The id of a real Event, or of a Commit, is no cursor."""
     phone = await case.device()
@@ -104,7 +106,7 @@ async def id_as_cursor(case: StationCase) -> None:
         case.check("CS-12-1", await subscription_refused(Feed(phone, identifier)))
 
 
-@scenario(judges=["CS-12.2-2"], needs=BOTH)
+@scenario(vector="cursors", judges=["CS-12.2-2"], needs=BOTH)
 async def refused_cursor_moves_nothing(case: StationCase) -> None:
     """After every kind of misuse, the valid cursor and the queue are as they were."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -128,7 +130,7 @@ async def refused_cursor_moves_nothing(case: StationCase) -> None:
     case.check("CS-12.2-2", (await list_page(phone, after=queue_cursor))[0].accepted())
 
 
-@scenario(judges=["CS-12.2.1-1"], needs=BOTH)
+@scenario(vector="cursors", judges=["CS-12.2.1-1"], needs=BOTH)
 async def revoked_cursor(case: StationCase) -> None:
     """A revoked cursor is refused, while ACK tokens and exact retries work as before."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -154,7 +156,7 @@ async def revoked_cursor(case: StationCase) -> None:
     case.check("CS-12.2.1-1", same and await still_shows(phone, write.outcome, retry))
 
 
-@scenario(judges=["CS-12.1-3", "CS-10.1-7"], needs=[*BOTH, "clock"])
+@scenario(vector="cursors", judges=["CS-12.1-3", "CS-10.1-7"], needs=[*BOTH, "clock"])
 async def expired_cursor(case: StationCase) -> None:
     """Past its lifetime a cursor is cursor_expired, and the ACK token beside it still works."""
     lifetime = case.connection.limit("cursor_ttl_ms")
@@ -173,7 +175,7 @@ async def expired_cursor(case: StationCase) -> None:
     case.check("CS-10.1-7", (await mailbox(phone)).holds([]))
 
 
-@scenario(judges=["CS-5.2-9"], may_fail=["CS-10.1-12"], needs=[*BOTH, "clock"])
+@scenario(vector="cursors", judges=["CS-5.2-9"], may_fail=["CS-10.1-12"], needs=[*BOTH, "clock"])
 async def week_old_cursor(case: StationCase) -> None:
     """No account cursor lives beyond seven days. An unacknowledged delivery does."""
     phone, laptop = await case.devices("phone", "laptop")

@@ -21,7 +21,7 @@ def _heard_only(feed: Feed, state: State, accepted: int) -> Expectation:
     return feed.expect(True, "", "")
 
 
-@scenario(judges=["AD-5.1-17"], may_fail=["AD-5.1-18"], needs=["stream"])
+@scenario(vector="cas_convergence", judges=["AD-5.1-17"], may_fail=["AD-5.1-18"], needs=["stream"])
 async def conflict_is_silent(case: StationCase, row: KeyRow) -> None:
     """No other device hears of a write that conflicted, or of a retry, by stream or by hint."""
     phone, laptop = await case.devices("phone", "laptop")

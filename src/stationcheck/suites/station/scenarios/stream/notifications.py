@@ -15,7 +15,11 @@ from stationcheck.suites.station.actors.frames import Item
 _PROJECTION = "ak:notification_projection:"
 
 
-@scenario(judges=["CS-3.1-1", "CS-3.1.1-1"], needs=["stream", "agents", "approvals"])
+@scenario(
+    vector="account_stream",
+    judges=["CS-3.1-1", "CS-3.1.1-1"],
+    needs=["stream", "agents", "approvals"],
+)
 async def approval_notification(case: StationCase) -> None:
     """Each approval request is one notification, for its controller alone, until it ends."""
     phone, stranger = await case.device(), await case.device("a stranger")
@@ -36,7 +40,7 @@ async def approval_notification(case: StationCase) -> None:
 
     known = len(feed.of(Channel.NOTIFICATIONS))
     ending = {"account_id": agents[0].account.id, "approval_request_id": request_id}
-    await case.hook(adapter.WITHDRAW_APPROVAL, **ending)
+    await case.hook(adapter.Approvals.withdraw_approval, **ending)
     await feed.wait_for(
         "the notification's removal", lambda: len(feed.of(Channel.NOTIFICATIONS)) > known
     )
@@ -49,7 +53,7 @@ async def approval_notification(case: StationCase) -> None:
 
 async def _request_approval(case: StationCase, feed: Feed, agent: Device) -> tuple[str, Item]:
     known = len((await feed.drain()).of(Channel.NOTIFICATIONS))
-    request = await case.hook(adapter.REQUEST_APPROVAL, account_id=agent.account.id)
+    request = await case.hook(adapter.Approvals.request_approval, account_id=agent.account.id)
     arrival = await feed.arrives(
         "a notification", lambda: len(feed.of(Channel.NOTIFICATIONS)) > known
     )
@@ -68,7 +72,7 @@ async def _request_approval(case: StationCase, feed: Feed, agent: Device) -> tup
     return request["approval_request_id"], item
 
 
-@scenario(judges=["CS-3.1.2-1"], needs=["realms", "stream", "mentions"])
+@scenario(vector="realm_streams", judges=["CS-3.1.2-1"], needs=["realms", "stream", "mentions"])
 async def notification_cites_its_source(case: StationCase) -> None:
     """The notification of a mention carries the id of the committed Event behind it."""
     founder, member = await case.people("the founder", "a member")

@@ -28,7 +28,7 @@ from stationcheck.suites.station.actors.values import State
 _LARGE_TEXT_BYTES, _LARGE_COUNT = 720_000, 18
 
 
-@scenario(judges=["CS-2.3-3"], needs=["stream"])
+@scenario(vector="account_stream", judges=["CS-2.3-3"], needs=["stream"])
 async def five_channels(case: StationCase) -> None:
     """A baseline completes the five channels and names no other, even where they are empty."""
     phone = await case.device()
@@ -51,7 +51,7 @@ def _all_of(feed: Feed, what: str, present: Sequence[bool]) -> Expectation:
     return feed.expect(all(present), f"all {len(present)} {what}", f"{sum(present)} of them")
 
 
-@scenario(judges=["CS-2.3-4", "CS-2.3-5", "CS-7-1"], needs=["stream"])
+@scenario(vector="account_stream", judges=["CS-2.3-4", "CS-2.3-5", "CS-7-1"], needs=["stream"])
 async def frozen_baseline(case: StationCase, row: KeyRow) -> None:
     """Writes between two pages of a baseline change neither its snapshot nor its completeness."""
     phone = await case.device()
@@ -78,7 +78,7 @@ async def frozen_baseline(case: StationCase, row: KeyRow) -> None:
     case.check("CS-7-1", converged)
 
 
-@scenario(judges=["CS-2.3-7", "CS-7-1"], needs=["stream"])
+@scenario(vector="account_stream", judges=["CS-2.3-7", "CS-7-1"], needs=["stream"])
 async def long_catch_up(case: StationCase, row: KeyRow) -> None:
     """More writes than sixteen full frames can hold all arrive, by delta and by baseline."""
     phone = await case.device()
@@ -100,7 +100,11 @@ async def _both_ways(following: Feed, proposals: Sequence[Proposal], budget: int
     return [following, await Feed(following.device, budget=budget).baseline()]
 
 
-@scenario(judges=["CS-2.3-8", "CS-2.3-10", "CS-3.3-5", "CS-3.3-7"], needs=DRAFTS)
+@scenario(
+    vector="draft_pending_intent",
+    judges=["CS-2.3-8", "CS-2.3-10", "CS-3.3-5", "CS-3.3-7"],
+    needs=DRAFTS,
+)
 async def many_intents(case: StationCase) -> None:
     """More than a hundred intents come in pages, and the channel completes on the last."""
     phone = await case.device()
@@ -117,7 +121,12 @@ async def many_intents(case: StationCase) -> None:
         case.check("CS-3.3-5", complete)
 
 
-@scenario(judges=["CS-2.3-4", "CS-3.3-4"], may_fail=["CS-3.3-7", "CS-7-1"], needs=DRAFTS)
+@scenario(
+    vector="draft_pending_intent",
+    judges=["CS-2.3-4", "CS-3.3-4"],
+    may_fail=["CS-3.3-7", "CS-7-1"],
+    needs=DRAFTS,
+)
 async def frozen_intents(case: StationCase) -> None:
     """Proposals and consumptions between two pages neither skip an intent nor repeat one."""
     phone = await case.device()
@@ -154,7 +163,7 @@ async def frozen_intents(case: StationCase) -> None:
     case.check("CS-2.3-4", feed.expect(feed.frames > 1, "several frames", "one"))
 
 
-@scenario(judges=["CS-2.3-6", "CS-2.3-7", "CS-2.3-10"], needs=DRAFTS)
+@scenario(vector="draft_pending_intent", judges=["CS-2.3-6", "CS-2.3-7", "CS-2.3-10"], needs=DRAFTS)
 async def large_intents(case: StationCase) -> None:
     """More than 16 MiB of intents come in several frames and rounds, each of them whole."""
     phone = await case.device()
@@ -175,7 +184,7 @@ async def large_intents(case: StationCase) -> None:
             case.check("CS-2.3-7", whole)
 
 
-@scenario(judges=["CS-2.3-9"], may_fail=["CS-2.3-10"], needs=DRAFTS)
+@scenario(vector="draft_pending_intent", judges=["CS-2.3-9"], may_fail=["CS-2.3-10"], needs=DRAFTS)
 async def oversized_intent(case: StationCase) -> None:
     """A proposal too large for one item is refused. It is neither served whole nor cut to fit."""
     phone = await case.device()

@@ -54,7 +54,9 @@ async def _reaches(feed: Feed, state: State) -> Expectation:
     return _shows(feed, state)
 
 
-@scenario(judges=["AD-5.5-1", "AD-5.5-2", "AD-5.5-4", "AD-5.5-5"], needs=_PUBLIC)
+@scenario(
+    vector="account_stream", judges=["AD-5.5-1", "AD-5.5-2", "AD-5.5-4", "AD-5.5-5"], needs=_PUBLIC
+)
 async def station_row_on_stream(case: StationCase) -> None:
     """A Station's write is in the baseline, and replays from any earlier cursor of the account."""
     phone, laptop = await case.devices("phone", "laptop")
@@ -89,7 +91,7 @@ def _has_entry(reading: Reply, caller: Device, scope: str) -> bool:
     return any(due.items() <= members(entry).items() for entry in entries)
 
 
-@scenario(judges=["AD-5.1-10"], needs=_PUBLIC)
+@scenario(vector="account_stream", judges=["AD-5.1-10"], needs=_PUBLIC)
 async def station_writes_by_cas(case: StationCase) -> None:
     """Consent requests that race lose no entry, and the Station makes up no holder Event."""
     phone = await case.device()
@@ -137,7 +139,7 @@ _FILTERS: dict[str, JsonObject] = {
 }
 
 
-@scenario(judges=["AD-5.5-3", "AD-5.5-4"], needs=_PUBLIC)
+@scenario(vector="account_stream", judges=["AD-5.5-3", "AD-5.5-4"], needs=_PUBLIC)
 async def filters_spare_station_rows(case: StationCase) -> None:
     """Whatever the filter, baseline and catch-up hold the Station's rows."""
     phone, caller = await case.device(), await case.device("a caller")
@@ -155,7 +157,7 @@ async def filters_spare_station_rows(case: StationCase) -> None:
         case.require("AD-5.5-4", await _reaches(feed, later))
 
 
-@scenario(judges=["AD-5.5-1"], needs=_PUBLIC)
+@scenario(vector="account_stream", judges=["AD-5.5-1"], needs=_PUBLIC)
 async def station_write_amid_baseline(case: StationCase, row: KeyRow) -> None:
     """A Station's write between two pages of another channel's baseline is not lost."""
     phone, caller = await case.device(), await case.device("a caller")
@@ -166,7 +168,9 @@ async def station_write_amid_baseline(case: StationCase, row: KeyRow) -> None:
     case.check("AD-5.5-1", await _reaches(await feed.baseline(), state))
 
 
-@scenario(judges=["CS-3.3-4"], may_fail=["AD-5.5-1"], needs=[*_PUBLIC, "agents"])
+@scenario(
+    vector="account_stream", judges=["CS-3.3-4"], may_fail=["AD-5.5-1"], needs=[*_PUBLIC, "agents"]
+)
 async def station_write_amid_intents(case: StationCase) -> None:
     """A Station's write between two pages of intents disturbs neither channel."""
     phone, caller = await case.device(), await case.device("a caller")
@@ -181,7 +185,7 @@ async def station_write_amid_intents(case: StationCase) -> None:
     case.check("AD-5.5-1", await _reaches(feed, state))
 
 
-@scenario(judges=["AD-5.5-12"], needs=[*_PUBLIC, "queue"])
+@scenario(vector="account_stream", judges=["AD-5.5-12"], needs=[*_PUBLIC, "queue"])
 async def hint_replaces_nothing(case: StationCase) -> None:
     """With any update hint acknowledged, the write is still on the stream, in get and in list."""
     phone, caller = await case.device(), await case.device("a caller")
@@ -200,7 +204,7 @@ async def hint_replaces_nothing(case: StationCase) -> None:
 async def _write(case: StationCase, device: Device, before: State, *, live: bool) -> Expectation:
     content = plain_value(device, before.key) if live else None
     result = await case.hook(
-        adapter.WRITE_STATION_VALUE,
+        adapter.StationWrite.write_station_value,
         account_id=device.account.id,
         key=before.key,
         expected_server_revision=before.revision,
