@@ -28,9 +28,9 @@ def store(url):
     return StoreUrl.of(Given(url, "a test"))
 
 
-def places(flock, url, timeout=30):
+def places(canary_set, url, timeout=30):
     """Where each kind of canary was found."""
-    finds = asyncio.run(Scanner({"it": store(url)}, timeout).scan(flock))
+    finds = asyncio.run(Scanner({"it": store(url)}, timeout).scan(canary_set))
     return {find.canary.kind: find.place for find in finds}
 
 

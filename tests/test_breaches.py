@@ -39,8 +39,8 @@ def test_a_second_fault_under_the_same_clause_in_the_same_case_is_red(cli):
     assert cli("report", "merge", "reports", "--out", "merged").code == 1
     assert cli("report", "accept", "merged").code == 0
     assert cli(*first, *FILE, "--mutant", "intent_as_event").code == 0
-    mended = cli(*first, *FILE)
-    assert (mended.code, "no longer fails in the listed way" in mended.output) == (1, True)
+    fixed = cli(*first, *FILE)
+    assert (fixed.code, "no longer fails in the listed way" in fixed.output) == (1, True)
 
 
 def test_the_plugin_tells_them_apart_too(cli, tmp_path):

@@ -47,7 +47,7 @@ class MortalClient:
             "namespace_keys": [],
         }
 
-    async def call(self, name, patience=60, **arguments):
+    async def call(self, name, seconds=60, **arguments):
         """None if it was killed first. Against an honest Station it refuses nothing."""
         if self._conversation is None:
             launching = converse(SPEC, Launcher(DRIVER, None, Secrets(), 120))
@@ -57,7 +57,7 @@ class MortalClient:
                 "configure", self._configuration
             )
         answer = asyncio.ensure_future(self._conversation.call(name, **arguments))
-        await asyncio.wait([answer], timeout=patience)
+        await asyncio.wait([answer], timeout=seconds)
         if answer.done():
             assert answer.result().refused is None
             return answer.result().result
@@ -67,15 +67,15 @@ class MortalClient:
             await answer
         return None
 
-    def patience(self):
+    def deadline(self):
         return self._random.choice([self._random.uniform(0, 0.04), 2])
 
     async def edit_and_sync(self):
         for number in range(EDITS):
             edit = {f"{self.device.name} {number}": number}
-            while await self.call("write", self.patience(), key=SHARED_KEY, set=edit) is None:
+            while await self.call("write", self.deadline(), key=SHARED_KEY, set=edit) is None:
                 pass
-            await self.call("sync", self.patience())
+            await self.call("sync", self.deadline())
 
 
 @pytest.mark.parametrize("variation", [None, *VARIATIONS])

@@ -61,7 +61,7 @@ def test_a_closed_port_and_a_failed_start(cli):
         ("account_data/", lambda: web.json_response({"revision": 0}), "write", 1, "revision 1"),
     ],
 )
-def test_it_stops_at_the_first_problem_and_says_what_to_mend(
+def test_it_stops_at_the_first_problem_and_says_what_to_fix(
     cli, station, part, answer, step, code, advice
 ):
     with Proxy(intercept=lambda request: part in request.path and answer()).before(station) as url:

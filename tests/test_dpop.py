@@ -10,7 +10,7 @@ from stationcheck.arkret.protocol.encoding import from_b64u
 from stationcheck.arkret.protocol.signing import jws_segment
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.http.client import Outgoing
-from stationcheck.engine.http.retries import send_patiently
+from stationcheck.engine.http.retries import send_with_retries
 
 
 def claims_of(proof):
@@ -65,7 +65,7 @@ def test_the_station_compares_normal_forms(station, host, signed, status):
         headers["DPoP"] = f"{text}.{session.proof_key.sign(text.encode())}"
         headers |= {"Arkret-Operation": Op.LIST.value, "Host": host}
         request = Outgoing("GET", link.url_of(Op.LIST), lambda: headers)
-        return (await send_patiently(link.http, request)).exchange.status
+        return (await send_with_retries(link.http, request)).exchange.status
 
     assert with_case(station, story) == status
 

@@ -37,11 +37,11 @@ def test_a_team_adopts_it_while_red_and_cannot_slip_back(cli, tmp_path):
     assert cli("report", "accept", "--reason", "The second.").code == 0
     assert against(cli, FIRST, SECOND).code == 0
 
-    mended = against(cli)
-    assert (mended.code, mended.having("fail")) == (1, set())
-    assert "STALE known-failures.yaml:6: AD-5.1-3 no longer fails" in mended.output
+    fixed = against(cli)
+    assert (fixed.code, fixed.having("fail")) == (1, set())
+    assert "STALE known-failures.yaml:6: AD-5.1-3 no longer fails" in fixed.output
     for name in ("report.md", "report.html", "report.xml"):
-        assert "AD-5.1-3 no longer fails" in mended.text(name)
+        assert "AD-5.1-3 no longer fails" in fixed.text(name)
     assert cli("report", "accept").code == 0
     assert (against(cli).code, against(cli, FIRST).code) == (0, 1)
 
@@ -57,7 +57,7 @@ entries:
   - stale_write
 
 # The second.
-- {clause: AD-5.1-2, cases: first_write, reason: Mended.}
+- {clause: AD-5.1-2, cases: first_write, reason: Fixed.}
 # The third.
 - clause: CS-10.1-1
   reason: |
@@ -86,7 +86,7 @@ def test_an_update_changes_only_what_is_stale_loose_or_new(cli, tmp_path, line_e
     assert against(cli, SECOND, arguments=selection).code == 1
     assert "removed AD-5.1-14 in stale_write, merged_retry" in cli("report", "accept").output
     expected = (
-        re.sub(r".*(stale_write|Mended).*\n", "", OWN)
+        re.sub(r".*(stale_write|Fixed).*\n", "", OWN)
         .replace("[merged_retry, future_*]", '["future_*"]')
         .replace("  cases:", f"{BREACH}  cases:")
         .replace("# The end.", f"{NEW}# The end.")

@@ -141,7 +141,7 @@ def test_nothing_is_submitted_for_a_subject_that_the_adapter_did_not_just_make(c
     assert [path for path, body in seen if body and path.endswith("privacy-requests")] == []
 
 
-def test_a_list_does_not_vouch_for_an_old_subject_and_is_in_no_report(cli, service, tmp_path):
+def test_a_list_does_not_prove_an_old_subject_and_is_in_no_report(cli, service, tmp_path):
     url, seen = service[0], []
     real = seed(url)
 

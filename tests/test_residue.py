@@ -19,7 +19,7 @@ import backends
 from backends import PASSWORD, places, store
 from harness import serving, write
 from stationcheck.engine.verdicts.endings import Inconclusive
-from stationcheck.suites.privacy.actors.residue.canaries import Flock
+from stationcheck.suites.privacy.actors.residue.canaries import CanarySet
 from stationcheck.suites.privacy.actors.residue.contents import CHUNK_BYTES
 from stationcheck.suites.privacy.mutants import MUTANTS
 
@@ -60,73 +60,73 @@ def new_bucket():
 @pytest.mark.parametrize("encoding", ENCODINGS)
 @given(st.text("aé ", max_size=70))
 def test_a_canary_is_found_in_any_form_at_any_offset(encoding, before):
-    flock = Flock()
-    present, _absent = flock.new("present"), flock.new("absent")
+    canary_set = CanarySet()
+    present, _absent = canary_set.new("present"), canary_set.new("absent")
     data = ENCODINGS[encoding](f"{before}{present.text}.".encode())
-    assert flock.found_in(data) == {present}
+    assert canary_set.found_in(data) == {present}
 
 
 def test_sqlite_is_searched_in_every_column_and_left_untouched(tmp_path):
-    flock, file = Flock(), tmp_path / "a b?.db"
+    canary_set, file = CanarySet(), tmp_path / "a b?.db"
     with closing(sqlite3.connect(file)) as connection, connection:
         connection.execute('CREATE TABLE "a ""table" (n INTEGER, raw BLOB, broken TEXT)')
         connection.executemany('INSERT INTO "a ""table" VALUES (?, NULL, NULL)', zip(range(999)))
         row = (
-            flock.new("n").text,
-            flock.new("raw").text.encode(),
-            b"\xff" + flock.new("broken").text.encode(),
+            canary_set.new("n").text,
+            canary_set.new("raw").text.encode(),
+            b"\xff" + canary_set.new("broken").text.encode(),
         )
         connection.execute('INSERT INTO "a ""table" VALUES (?, ?, CAST(? AS TEXT))', row)
         connection.execute("CREATE VIRTUAL TABLE search USING fts5(body)")
-        connection.execute("INSERT INTO search VALUES (?)", (flock.new("fts").text,))
+        connection.execute("INSERT INTO search VALUES (?)", (canary_set.new("fts").text,))
     before = file.read_bytes()
-    found = places(flock, f"sqlite:{file}")
+    found = places(canary_set, f"sqlite:{file}")
     assert found.pop("fts").startswith("search_")
     assert found == {name: f'a "table.{name}' for name in ("n", "raw", "broken")}
     assert file.read_bytes() == before
 
 
 def test_a_folder_is_searched_through_packing_names_and_links(tmp_path):
-    flock = Flock()
+    canary_set = CanarySet()
     for name, pack in {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}.items():
-        write(tmp_path, f"logs/old/.{name}", pack(flock.new(name).text.encode()))
-    write(tmp_path, f"logs/{flock.new('name').word}", "")
-    write(tmp_path, "elsewhere/pod.log", flock.new("linked").text)
+        write(tmp_path, f"logs/old/.{name}", pack(canary_set.new(name).text.encode()))
+    write(tmp_path, f"logs/{canary_set.new('name').word}", "")
+    write(tmp_path, "elsewhere/pod.log", canary_set.new("linked").text)
     (tmp_path / "logs/pod").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "logs/loop").symlink_to(tmp_path / "logs")
-    found = places(flock, f"logs:{tmp_path}/logs")
+    found = places(canary_set, f"logs:{tmp_path}/logs")
     assert found.keys() == {"gz", "bz2", "xz", "name", "linked"}
     assert (found["gz"], found["linked"]) == ("old/.gz", "pod/pod.log")
 
 
 def test_a_zipped_export_is_searched_and_what_cannot_be_opened_is_refused(tmp_path):
-    flock = Flock()
+    canary_set = CanarySet()
     with zipfile.ZipFile(tmp_path / "export", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("story.txt", flock.new("zipped").text * 9)
-    write(tmp_path, "quick", bz2.compress(flock.new("level 1").text.encode(), 1))
-    assert places(flock, f"folder:{tmp_path}") == {"zipped": "export", "level 1": "quick"}
+        archive.writestr("story.txt", canary_set.new("zipped").text * 9)
+    write(tmp_path, "quick", bz2.compress(canary_set.new("level 1").text.encode(), 1))
+    assert places(canary_set, f"folder:{tmp_path}") == {"zipped": "export", "level 1": "quick"}
     other = write(tmp_path, "other", b"\x28\xb5\x2f\xfd")
     with pytest.raises(Inconclusive, match="other is packed as Zstandard"):
-        places(flock, f"folder:{tmp_path}")
+        places(canary_set, f"folder:{tmp_path}")
     other.unlink()
     other.symlink_to(tmp_path / "unmounted")
     with pytest.raises(Inconclusive, match="the link other leads nowhere"):
-        places(flock, f"logs:{tmp_path}")
+        places(canary_set, f"logs:{tmp_path}")
 
 
 def test_a_large_file_is_streamed(tmp_path):
-    flock = Flock()
-    write(tmp_path, "big.log", bytes(32 * CHUNK_BYTES - 5) + flock.new("split").word.encode())
+    canary_set = CanarySet()
+    write(tmp_path, "big.log", bytes(32 * CHUNK_BYTES - 5) + canary_set.new("split").word.encode())
     tracemalloc.start()
     try:
-        assert places(flock, f"logs:{tmp_path}") == {"split": "big.log"}
+        assert places(canary_set, f"logs:{tmp_path}") == {"split": "big.log"}
         assert tracemalloc.get_traced_memory()[1] < 8 * CHUNK_BYTES
     finally:
         tracemalloc.stop()
 
 
 def test_postgresql_is_searched_in_every_type_and_schema(new_database):
-    flock, url = Flock(), new_database()
+    canary_set, url = CanarySet(), new_database()
     columns = {
         "text": "%s",
         "varchar": "%s",
@@ -142,20 +142,22 @@ def test_postgresql_is_searched_in_every_type_and_schema(new_database):
         for kind, value in columns.items():
             connection.execute(f'CREATE TABLE "Old %"."{kind} " (n int, "the value" {kind})')
             insert = f'INSERT INTO "Old %%"."{kind} " VALUES (1, {value})'
-            connection.execute(insert, (flock.new(kind).text,))
+            connection.execute(insert, (canary_set.new(kind).text,))
         connection.execute(
-            f"CREATE MATERIALIZED VIEW kept AS SELECT '{flock.new('view').word}' AS a"
+            f"CREATE MATERIALIZED VIEW kept AS SELECT '{canary_set.new('view').word}' AS a"
         )
         connection.execute("CREATE TABLE parted (n int, a text) PARTITION BY HASH (n)")
         connection.execute(
             "CREATE TABLE part PARTITION OF parted FOR VALUES WITH (MODULUS 1, REMAINDER 0)"
         )
         connection.execute("INSERT INTO parted SELECT generate_series(1, 999), 'x'")
-        connection.execute("INSERT INTO parted VALUES (0, %s)", (flock.new("partition").text,))
-        large = bytes(CHUNK_BYTES - 5) + flock.new("large").word.encode()
+        connection.execute("INSERT INTO parted VALUES (0, %s)", (canary_set.new("partition").text,))
+        large = bytes(CHUNK_BYTES - 5) + canary_set.new("large").word.encode()
         connection.execute("SELECT lo_from_bytea(4711, %s)", (large,))
     others = {"view": "public.kept.a", "partition": "public.part.a", "large": "large object 4711"}
-    assert places(flock, url) == {kind: f"Old %.{kind} .the value" for kind in columns} | others
+    assert (
+        places(canary_set, url) == {kind: f"Old %.{kind} .the value" for kind in columns} | others
+    )
 
 
 @pytest.mark.parametrize(
@@ -172,40 +174,48 @@ def test_rows_that_the_role_cannot_see_are_an_error(new_database, hiding, cause)
         connection.execute(f"CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}'")
         connection.execute("CREATE TABLE private (a text); GRANT SELECT ON private TO PUBLIC")
         as_reader = url.replace("//postgres:", f"//{role}:")
-        assert places(Flock(), as_reader) == {}
+        assert places(CanarySet(), as_reader) == {}
         connection.execute(hiding)
     with pytest.raises(Inconclusive, match=cause):
-        places(Flock(), as_reader)
+        places(CanarySet(), as_reader)
 
 
 def test_redis_is_searched_in_keys_and_in_every_type(redis_url):
-    flock, url, padding = Flock(), f"{redis_url}/1", [str(number) for number in range(1200)]
+    canary_set, url, padding = (
+        CanarySet(),
+        f"{redis_url}/1",
+        [str(number) for number in range(1200)],
+    )
     with store(url).redis(30) as client:
-        client.set("string", bytes(CHUNK_BYTES - 5) + flock.new("string").word.encode())
-        client.hset("hash", mapping=dict.fromkeys(padding, "") | {"a": flock.new("hash").text})
-        client.rpush("list", *padding, flock.new("list").text)
-        client.sadd("set", *padding, flock.new("set").text)
-        client.zadd("zset", dict.fromkeys([*padding, flock.new("zset").text], 1))
-        for text in (*padding, flock.new("stream").text):
+        client.set("string", bytes(CHUNK_BYTES - 5) + canary_set.new("string").word.encode())
+        client.hset("hash", mapping=dict.fromkeys(padding, "") | {"a": canary_set.new("hash").text})
+        client.rpush("list", *padding, canary_set.new("list").text)
+        client.sadd("set", *padding, canary_set.new("set").text)
+        client.zadd("zset", dict.fromkeys([*padding, canary_set.new("zset").text], 1))
+        for text in (*padding, canary_set.new("stream").text):
             client.xadd("stream", {"a": text})
-        client.set(named := flock.new("key").word, "")
+        client.set(named := canary_set.new("key").word, "")
     kinds = ("string", "hash", "list", "set", "zset", "stream")
-    assert places(flock, url) == {kind: f"key {kind}" for kind in kinds} | {"key": f"key {named}"}
+    assert places(canary_set, url) == {kind: f"key {kind}" for kind in kinds} | {
+        "key": f"key {named}"
+    }
 
 
 def test_s3_is_searched_in_old_versions_and_metadata(new_bucket):
-    flock, url = Flock(), new_bucket()
+    canary_set, url = CanarySet(), new_bucket()
     client, bucket, _ = store(url).s3(30)
-    old = client.put_object(Bucket=bucket, Key="media/a", Body=flock.new("hidden").text)[
+    old = client.put_object(Bucket=bucket, Key="media/a", Body=canary_set.new("hidden").text)[
         "VersionId"
     ]
     client.delete_object(Bucket=bucket, Key="media/a")
-    client.put_object(Bucket=bucket, Key="media/b", Metadata={"title": flock.new("metadata").word})
     client.put_object(
-        Bucket=bucket, Key="media/c", Body=gzip.compress(flock.new("packed").text.encode())
+        Bucket=bucket, Key="media/b", Metadata={"title": canary_set.new("metadata").word}
     )
-    client.put_object(Bucket=bucket, Key="other/d", Body=flock.new("outside the prefix").text)
-    assert places(flock, url) == {
+    client.put_object(
+        Bucket=bucket, Key="media/c", Body=gzip.compress(canary_set.new("packed").text.encode())
+    )
+    client.put_object(Bucket=bucket, Key="other/d", Body=canary_set.new("outside the prefix").text)
+    assert places(canary_set, url) == {
         "hidden": f"media/a (version {old})",
         "metadata": "media/b",
         "packed": "media/c",

@@ -16,7 +16,7 @@ import backends
 from backends import PASSWORD, places, store, tell
 from harness import fake_server, serving
 from stationcheck.engine.verdicts.endings import Inconclusive
-from stationcheck.suites.privacy.actors.residue.canaries import Flock
+from stationcheck.suites.privacy.actors.residue.canaries import CanarySet
 
 NOT_IMPLEMENTED, DENIED = (501, "NotImplemented"), (403, "AccessDenied")
 
@@ -45,14 +45,16 @@ def new_bucket():
         yield make
 
 
-def long_text(flock, kind):
-    return b"some words " * 30 + flock.new(kind).text.encode()
+def long_text(canary_set, kind):
+    return b"some words " * 30 + canary_set.new(kind).text.encode()
 
 
 def test_a_foreign_table_is_searched_or_is_an_error(new_database):
-    flock, near, far = Flock(), new_database(), urlsplit(new_database())
+    canary_set, near, far = CanarySet(), new_database(), urlsplit(new_database())
     with store(far.geturl()).postgresql(30) as connection:
-        connection.execute(f"CREATE TABLE story AS SELECT '{flock.new('far').word}'::text AS body")
+        connection.execute(
+            f"CREATE TABLE story AS SELECT '{canary_set.new('far').word}'::text AS body"
+        )
     with store(near).postgresql(30) as connection:
         connection.execute(f"""
             CREATE EXTENSION postgres_fdw;
@@ -61,39 +63,41 @@ def test_a_foreign_table_is_searched_or_is_an_error(new_database):
             CREATE USER MAPPING FOR postgres SERVER far OPTIONS (password '{PASSWORD}');
             CREATE FOREIGN TABLE story (body text) SERVER far
         """)
-        assert places(flock, near) == {"far": "public.story.body"}
+        assert places(canary_set, near) == {"far": "public.story.body"}
         connection.execute("DROP USER MAPPING FOR postgres SERVER far")
     with pytest.raises(Inconclusive, match="user mapping not found"):
-        places(flock, near)
+        places(canary_set, near)
 
 
 def test_postgresql_is_searched_in_packed_columns_and_in_comments(new_database):
-    flock, url = Flock(), new_database()
+    canary_set, url = CanarySet(), new_database()
     with store(url).postgresql(30) as connection:
         connection.execute("CREATE TABLE t (raw bytea, many bytea[], wrapped jsonb)")
         connection.execute(
             "INSERT INTO t VALUES (%s, ARRAY[%s], jsonb_build_object('z', encode(%s, 'base64')))",
             (
-                zlib.compress(long_text(flock, "raw"), wbits=-15),
-                zlib.compress(long_text(flock, "many")),
-                gzip.compress(long_text(flock, "wrapped")),
+                zlib.compress(long_text(canary_set, "raw"), wbits=-15),
+                zlib.compress(long_text(canary_set, "many")),
+                gzip.compress(long_text(canary_set, "wrapped")),
             ),
         )
-        connection.execute(f"COMMENT ON TABLE t IS '{flock.new('comment').word}'")
+        connection.execute(f"COMMENT ON TABLE t IS '{canary_set.new('comment').word}'")
     due = {name: f"public.t.{name}" for name in ("raw", "many", "wrapped")}
-    assert places(flock, url) == due | {"comment": "pg_catalog.names and comments"}
+    assert places(canary_set, url) == due | {"comment": "pg_catalog.names and comments"}
 
 
 def test_redis_is_searched_in_packed_values_and_all_of_a_stream(redis_url):
-    flock, url = Flock(), f"{redis_url}/1"
-    tell(url, "SET", "string", gzip.compress(long_text(flock, "string")))
-    tell(url, "HSET", "hash", "a", zlib.compress(long_text(flock, "hash"), wbits=-15))
-    tell(url, "RPUSH", "list", "x", base64.b64encode(zlib.compress(long_text(flock, "list"))))
-    tell(url, "XADD", "stream", "*", "twice", flock.new("field").word, "twice", "")
-    tell(url, "XGROUP", "CREATE", "stream", group := flock.new("group").word, 0)
-    tell(url, "XGROUP", "CREATECONSUMER", "stream", group, flock.new("consumer").word)
+    canary_set, url = CanarySet(), f"{redis_url}/1"
+    tell(url, "SET", "string", gzip.compress(long_text(canary_set, "string")))
+    tell(url, "HSET", "hash", "a", zlib.compress(long_text(canary_set, "hash"), wbits=-15))
+    tell(url, "RPUSH", "list", "x", base64.b64encode(zlib.compress(long_text(canary_set, "list"))))
+    tell(url, "XADD", "stream", "*", "twice", canary_set.new("field").word, "twice", "")
+    tell(url, "XGROUP", "CREATE", "stream", group := canary_set.new("group").word, 0)
+    tell(url, "XGROUP", "CREATECONSUMER", "stream", group, canary_set.new("consumer").word)
     due = {kind: f"key {kind}" for kind in ("string", "hash", "list")}
-    assert places(flock, url) == due | dict.fromkeys(("field", "group", "consumer"), "key stream")
+    assert places(canary_set, url) == due | dict.fromkeys(
+        ("field", "group", "consumer"), "key stream"
+    )
 
 
 def as_reader(url):
@@ -102,39 +106,39 @@ def as_reader(url):
 
 
 def test_a_user_who_may_only_read_can_search_a_single_redis(redis_url):
-    flock = Flock()
-    tell(redis_url, "SET", "a", flock.new("a").text)
-    assert places(flock, as_reader(redis_url)) == {"a": "key a"}
+    canary_set = CanarySet()
+    tell(redis_url, "SET", "a", canary_set.new("a").text)
+    assert places(canary_set, as_reader(redis_url)) == {"a": "key a"}
 
 
 def test_every_node_of_a_cluster_is_searched(cluster):
-    flock = Flock()
+    canary_set = CanarySet()
     for url, key in zip(cluster, ("bar", "foo"), strict=True):  # in the slots 5061 and 12182
-        tell(url, "SET", key, flock.new(key).text)
+        tell(url, "SET", key, canary_set.new(key).text)
     for url in cluster:
-        assert places(flock, url) == {"bar": "key bar", "foo": "key foo"}
+        assert places(canary_set, url) == {"bar": "key bar", "foo": "key foo"}
 
 
 def test_a_cluster_whose_nodes_cannot_all_be_read_is_an_error(cluster):
     reader = as_reader(cluster[0])
     with pytest.raises(Inconclusive, match="no permissions to run the 'cluster"):
-        places(Flock(), reader)
+        places(CanarySet(), reader)
     tell(cluster[0], "ACL", "SETUSER", "reader", "+cluster|slots", "+cluster|nodes")
     with pytest.raises(Inconclusive, match="invalid username-password"):  # on the other node
-        places(Flock(), reader)
+        places(CanarySet(), reader)
 
 
 def test_a_slot_on_the_move_is_an_error(cluster):
     tell(cluster[0], "CLUSTER", "SETSLOT", 1, "MIGRATING", tell(cluster[1], "CLUSTER", "MYID"))
     try:
         with pytest.raises(Inconclusive, match="a slot is being moved"):
-            places(Flock(), cluster[1])
+            places(CanarySet(), cluster[1])
     finally:
         tell(cluster[0], "CLUSTER", "SETSLOT", 1, "STABLE")
 
 
 def test_s3_is_searched_in_headers_and_tags(new_bucket):
-    flock, url = Flock(), new_bucket()
+    canary_set, url = CanarySet(), new_bucket()
     client, bucket, _ = store(url).s3(30)
     forms = {
         "ContentDisposition": 'attachment; filename="{}.wav"',
@@ -145,20 +149,20 @@ def test_s3_is_searched_in_headers_and_tags(new_bucket):
         "Tagging": "elder={}",
     }
     for name, form in forms.items():
-        member = {name: form.format(flock.new(name).word)}
+        member = {name: form.format(canary_set.new(name).word)}
         client.put_object(Bucket=bucket, Key=f"media/{name}", **member)
-    old = client.put_object(Bucket=bucket, Key="media/a", Tagging=f"{flock.new('old').word}=1")
+    old = client.put_object(Bucket=bucket, Key="media/a", Tagging=f"{canary_set.new('old').word}=1")
     client.put_object(Bucket=bucket, Key="media/a")
     due = {name: f"media/{name}" for name in forms}
-    assert places(flock, url) == due | {"old": f"media/a (version {old['VersionId']})"}
+    assert places(canary_set, url) == due | {"old": f"media/a (version {old['VersionId']})"}
 
 
 def test_s3_is_searched_with_a_boto3_whose_bodies_lack_readinto(new_bucket, monkeypatch):
     monkeypatch.delattr("botocore.response.StreamingBody.readinto", raising=False)
-    flock, url = Flock(), new_bucket()
+    canary_set, url = CanarySet(), new_bucket()
     client, bucket, _ = store(url).s3(30)
-    client.put_object(Bucket=bucket, Key="media/a", Body=flock.new("a").text)
-    assert places(flock, url) == {"a": "media/a"}
+    client.put_object(Bucket=bucket, Key="media/a", Body=canary_set.new("a").text)
+    assert places(canary_set, url) == {"a": "media/a"}
 
 
 @contextmanager
@@ -196,20 +200,20 @@ def upload(url, key, body):
 
 
 def test_an_unfinished_upload_is_an_error_unless_it_is_older_or_elsewhere(new_bucket):
-    flock, url = Flock(), new_bucket()
-    upload(url, "other/a", flock.new("outside the prefix").text)
-    assert places(flock, url) == {}
-    upload(url, "media/a", flock.new("a").text)
+    canary_set, url = CanarySet(), new_bucket()
+    upload(url, "other/a", canary_set.new("outside the prefix").text)
+    assert places(canary_set, url) == {}
+    upload(url, "media/a", canary_set.new("a").text)
     with pytest.raises(Inconclusive, match="the upload of media/a is unfinished"):
-        places(flock, url, timeout=3)
-    later = Flock()
+        places(canary_set, url, timeout=3)
+    later = CanarySet()
     later.made_at += 3600
     assert places(later, url) == {}
 
 
 def test_an_upload_that_is_under_way_is_waited_for(new_bucket):
-    flock, url, asked = Flock(), new_bucket(), []
-    finish = upload(url, "media/a", flock.new("a").text)
+    canary_set, url, asked = CanarySet(), new_bucket(), []
+    finish = upload(url, "media/a", canary_set.new("a").text)
 
     def finish_at_second_asking(target):
         asked.append(target)
@@ -218,7 +222,7 @@ def test_an_upload_that_is_under_way_is_waited_for(new_bucket):
         return target
 
     with in_front_of(url, {"uploads": finish_at_second_asking}) as proxied:
-        assert places(flock, proxied) == {"a": "media/a"}
+        assert places(canary_set, proxied) == {"a": "media/a"}
 
 
 PLAIN = dict.fromkeys(("versions", "versioning", "tagging", "uploads"), NOT_IMPLEMENTED)
@@ -235,11 +239,11 @@ PLAIN = dict.fromkeys(("versions", "versioning", "tagging", "uploads"), NOT_IMPL
     ids=["none of the extras", "no versions", "denied, and never versioned", "taken for a list"],
 )
 def test_a_bucket_without_versions_is_searched_without_their_list(new_bucket, answers):
-    flock, url = Flock(), new_bucket(versions=False)
+    canary_set, url = CanarySet(), new_bucket(versions=False)
     client, bucket, _ = store(url).s3(30)
-    client.put_object(Bucket=bucket, Key="media/a", Body=flock.new("a").text)
+    client.put_object(Bucket=bucket, Key="media/a", Body=canary_set.new("a").text)
     with in_front_of(url, answers) as proxied:
-        assert places(flock, proxied) == {"a": "media/a"}
+        assert places(canary_set, proxied) == {"a": "media/a"}
 
 
 @pytest.mark.parametrize(
@@ -257,7 +261,7 @@ def test_what_a_versioned_bucket_does_not_show_is_an_error(new_bucket, answers, 
     client, bucket, _ = store(url := new_bucket()).s3(30)
     client.put_object(Bucket=bucket, Key="media/a")
     with in_front_of(url, answers) as proxied, pytest.raises(Inconclusive, match=operation):
-        places(Flock(), proxied)
+        places(CanarySet(), proxied)
 
 
 def test_the_reference_service_passes_on_a_store_without_versions(cli, new_bucket):

@@ -23,7 +23,7 @@ import pytest
 from backends import places
 from harness import write
 from stationcheck.engine.verdicts.endings import Inconclusive
-from stationcheck.suites.privacy.actors.residue.canaries import Flock
+from stationcheck.suites.privacy.actors.residue.canaries import CanarySet
 
 # The frames that zstd 1.5 and lz4 1.9 write for "hello\n".
 ZSTANDARD = bytes.fromhex("28b52ffd045831000068656c6c6f0a5388bd91")
@@ -103,36 +103,38 @@ def in_column(folder, values):
 
 @pytest.mark.parametrize("name", LAYERS)
 def test_a_packed_text_is_found_in_a_column(tmp_path, name):
-    flock = Flock()
-    flock.new("absent")
-    short, long = (packed(flock.new(str(n)), LAYERS[name], n) for n in (40, 300_000))
+    canary_set = CanarySet()
+    canary_set.new("absent")
+    short, long = (packed(canary_set.new(str(n)), LAYERS[name], n) for n in (40, 300_000))
     url = in_column(tmp_path, ["金丝雀", b"", short, b"\x78\x9c", long, None, "a" * 30])
-    assert places(flock, url) == {"40": "t.v", "300000": "t.v"}
+    assert places(canary_set, url) == {"40": "t.v", "300000": "t.v"}
 
 
 @pytest.mark.parametrize(
     "name", ["base64 twice", "gzip behind a length", "gzip as .NET writes it", "gzip in hex"]
 )
 def test_it_is_found_wherever_a_read_cuts_it(tmp_path, name):
-    flock, kinds = Flock(), [str(number) for number in range(0, 220, 7)]
+    canary_set, kinds = CanarySet(), [str(number) for number in range(0, 220, 7)]
     for kind in kinds:
-        write(tmp_path, kind, b" " * (2**17 - int(kind)) + packed(flock.new(kind), LAYERS[name]))
-    assert places(flock, f"folder:{tmp_path}") == {kind: kind for kind in kinds}
+        write(
+            tmp_path, kind, b" " * (2**17 - int(kind)) + packed(canary_set.new(kind), LAYERS[name])
+        )
+    assert places(canary_set, f"folder:{tmp_path}") == {kind: kind for kind in kinds}
 
 
 def test_a_word_is_found_across_the_members_of_a_gzip_file(tmp_path):
-    word = (flock := Flock()).new("split").word.encode()
+    word = (canary_set := CanarySet()).new("split").word.encode()
     write(tmp_path, "log.gz", gzip.compress(word[:7]) + gzip.compress(word[7:]))
-    assert places(flock, f"logs:{tmp_path}") == {"split": "log.gz"}
+    assert places(canary_set, f"logs:{tmp_path}") == {"split": "log.gz"}
 
 
 def test_a_payload_that_a_log_cut_short_is_searched_as_far_as_it_goes(tmp_path):
-    flock = Flock()
+    canary_set = CanarySet()
     payload = gzip.compress(
-        flock.new("cut").text.encode() + b" words" * 50 + hexed(bytes(range(256)))
+        canary_set.new("cut").text.encode() + b" words" * 50 + hexed(bytes(range(256)))
     )
     write(tmp_path, "log", b"got " + b64(payload)[:240] + b"...\n")
-    assert places(flock, f"logs:{tmp_path}") == {"cut": "log"}
+    assert places(canary_set, f"logs:{tmp_path}") == {"cut": "log"}
 
 
 def with_password(archive):
@@ -140,7 +142,7 @@ def with_password(archive):
 
 
 def nested(times):
-    return packed(Flock().new("deep"), [gzip.compress] * times)
+    return packed(CanarySet().new("deep"), [gzip.compress] * times)
 
 
 @pytest.mark.parametrize(
@@ -158,7 +160,7 @@ def nested(times):
 )
 def test_what_cannot_be_unpacked_is_an_error(tmp_path, value, cause):
     with pytest.raises(Inconclusive, match=f"t.v {cause}"):
-        places(Flock(), in_column(tmp_path, [value, "next"]))
+        places(CanarySet(), in_column(tmp_path, [value, "next"]))
 
 
 @pytest.mark.parametrize(("rows", "members"), [(1, 2000), (500, 1)])
@@ -167,7 +169,7 @@ def test_a_bomb_is_refused_in_little_memory(tmp_path, rows, members):
     tracemalloc.start()
     try:
         with pytest.raises(Inconclusive, match="unpacks to more than 2,000 times its size"):
-            places(Flock(), url)
+            places(CanarySet(), url)
         assert tracemalloc.get_traced_memory()[1] < 2**24
     finally:
         tracemalloc.stop()
@@ -180,40 +182,42 @@ def test_ciphertext_digests_and_silence_are_no_error(tmp_path):
     values += [str(uuid.UUID(int=random.getrandbits(128))) for _ in range(5000)]
     values += [random.randbytes(2**22), b"3" * 2**18, gzip.compress(b64(bytes(2**22)))]
     values += [b"\x1f\x8b\x08\xff by chance", b"\x78\x9c" * 999]
-    assert places(Flock(), in_column(tmp_path, values)) == {}
+    assert places(CanarySet(), in_column(tmp_path, values)) == {}
 
 
 @pytest.mark.parametrize("module", ["fts5", "fts4"])
 def test_a_full_text_index_without_content_is_searched_by_its_words(tmp_path, module):
-    flock = Flock()
+    canary_set = CanarySet()
     with closing(sqlite3.connect(tmp_path / "it.db")) as connection, connection:
         connection.execute(f"CREATE VIRTUAL TABLE search USING {module}(body, content='')")
-        texts = " ".join(flock.new(kind).text for kind in "ab")
+        texts = " ".join(canary_set.new(kind).text for kind in "ab")
         connection.execute("INSERT INTO search (rowid, body) VALUES (1, ?)", (texts,))
-        connection.execute(f"CREATE TABLE other (a DEFAULT '{flock.new('schema').word}')")
-    assert places(flock, f"sqlite:{tmp_path}/it.db").keys() == {"a", "b", "schema"}
+        connection.execute(f"CREATE TABLE other (a DEFAULT '{canary_set.new('schema').word}')")
+    assert places(canary_set, f"sqlite:{tmp_path}/it.db").keys() == {"a", "b", "schema"}
 
 
 def test_a_folder_is_searched_in_empty_folders_links_and_attributes(tmp_path):
-    flock, inside = Flock(), tmp_path / "store"
-    (inside / (named := flock.new("folder").word)).mkdir(parents=True)
-    (inside / "link").symlink_to(write(tmp_path, flock.new("target").word, ""))
+    canary_set, inside = CanarySet(), tmp_path / "store"
+    (inside / (named := canary_set.new("folder").word)).mkdir(parents=True)
+    (inside / "link").symlink_to(write(tmp_path, canary_set.new("target").word, ""))
     due = {"folder": named, "target": "link"}
     if hasattr(os, "setxattr"):
-        os.setxattr(write(inside, "file", ""), "user.title", flock.new("attribute").word.encode())
+        os.setxattr(
+            write(inside, "file", ""), "user.title", canary_set.new("attribute").word.encode()
+        )
         due["attribute"] = "file"
-    assert places(flock, f"folder:{inside}") == due
+    assert places(canary_set, f"folder:{inside}") == due
 
 
 def test_a_log_that_is_rotated_during_the_search_is_read(tmp_path):
-    flock = Flock()
+    canary_set = CanarySet()
     write(tmp_path, "a.log", "first")
-    log, search = write(tmp_path, "b.log", flock.new("rotated").text), flock.found_in
+    log, search = write(tmp_path, "b.log", canary_set.new("rotated").text), canary_set.found_in
 
     def rotate_then_search(data):
         if log.exists():
             log.rename(tmp_path / "b.log.1")
         return search(data)
 
-    flock.found_in = rotate_then_search
-    assert places(flock, f"logs:{tmp_path}") == {"rotated": "b.log.1"}
+    canary_set.found_in = rotate_then_search
+    assert places(canary_set, f"logs:{tmp_path}") == {"rotated": "b.log.1"}

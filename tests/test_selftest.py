@@ -67,7 +67,7 @@ STEPS = st.lists(
 )
 
 
-def test_any_steps_that_load_pass_on_lawful_stations(suite):
+def test_any_steps_that_load_pass_on_valid_stations(suite):
     """So the rehearsal promises only clauses that the live play then judges."""
     rows = [r for r in Registry(SPEC).rows if r.pattern.startswith(("ak.push", "ak.file"))]
     template = next(case for case in suite.cases if case.scenario.name == "steps")

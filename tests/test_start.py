@@ -54,8 +54,8 @@ def survivors(folder):
     ],
 )
 def test_nothing_of_the_group_outlives_the_run(cli, tmp_path, command, code):
-    patience = 1 if command.endswith("wait") else 360
-    run = cli("run", "recreate", "--start", command, "--start-timeout", patience)
+    seconds = 1 if command.endswith("wait") else 360
+    run = cli("run", "recreate", "--start", command, "--start-timeout", seconds)
     assert (run.code, survivors(tmp_path)) == (code, [])
 
 

@@ -12,7 +12,7 @@ from stationcheck.arkret.protocol.data_keys import draft_key
 from stationcheck.arkret.protocol.events import sign_event
 from stationcheck.arkret.registry import Op, Registry, Verb
 from stationcheck.engine.http.client import Outgoing
-from stationcheck.engine.http.retries import send_patiently
+from stationcheck.engine.http.retries import send_with_retries
 from stationcheck.suites.station.actors.devices import carrying
 
 KEY = "ak.push_rules"
@@ -56,7 +56,7 @@ def test_refusals_are_problems(station, method, path, headers, body, status, cod
         usual = phone.session.headers(method, url, link.now_ms())
         usual["Arkret-Operation"] = Op.GET if method == "GET" else Op.REPLACE
         sent = {name: str(value) for name, value in (usual | headers).items() if value}
-        return await send_patiently(link.http, Outgoing(method, url, lambda: sent, body))
+        return await send_with_retries(link.http, Outgoing(method, url, lambda: sent, body))
 
     response = with_devices(station, story)
     assert response.exchange.status == status

@@ -16,7 +16,7 @@ from stationcheck.arkret.protocol.encoding import b64u, from_b64u, now_ms, times
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.engine.http.client import HttpClient, Outgoing
 from stationcheck.engine.http.responses import Response
-from stationcheck.engine.http.retries import send_patiently
+from stationcheck.engine.http.retries import send_with_retries
 from stationcheck.engine.http.transport import Transport
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.adapter import (
@@ -149,7 +149,7 @@ def post_json(
 
     async def post() -> Response:
         async with HttpClient(Transport(ssl_context), pooling=False) as http:
-            return await send_patiently(
+            return await send_with_retries(
                 http, Outgoing("POST", url, lambda: sent, canonical_json(body), confidential=True)
             )
 

@@ -13,7 +13,7 @@ from stationcheck.errors import UsageError
 @click.command()
 @setting_flags(*ABOUT_THE_TARGET, "adapter_timeout", "timeout", "suite", "spec", "without")
 def doctor(**flags: Any) -> int:
-    """Check the way to your server step by step, and say what to mend.
+    """Check the way to your server step by step, and say what to fix.
 
     It shares its settings with `run`, makes a few throw-away accounts, and writes no report.
     """

@@ -111,7 +111,7 @@ mutants = click.option(
     help="Plant a fault in the reference. May be repeated.",
 )
 variation = click.option(
-    "--variation", metavar="NAME", help="Have the reference make other lawful choices."
+    "--variation", metavar="NAME", help="Have the reference make other valid choices."
 )
 findings_format = click.option(
     "--format",

@@ -77,7 +77,7 @@ class Configuration:
     def settings(self, mutants: Iterable[str] = (), variation: str | None = None) -> Settings:
         mutants = tuple(mutants)
         if mutants or variation:  # these flags ask for the embedded reference, and flags win
-            self._heed_only_flags_for(
+            self._use_only_flags_for(
                 *ABOUT_THE_TARGET, "client", "known_failures", "require_target"
             )
         url, start, client = None, None, None
@@ -129,14 +129,14 @@ class Configuration:
     def _client(self) -> Start | None:
         """One file may name both a server and a client, each for its own suite."""
         if command := self._given("client"):
-            self._heed_only_flags_for(*ABOUT_THE_TARGET)
+            self._use_only_flags_for(*ABOUT_THE_TARGET)
         for given in self._about_a_server():
             raise given.error(f"is about a server, and the {self.suite_name} suite takes --client.")
         return Start(self.get("client"), command.folder) if command else None
 
     def _server(self) -> tuple[str | None, Start | None]:
         if self._given("url") or self._given("start"):
-            self._heed_only_flags_for("client")
+            self._use_only_flags_for("client")
         if client := self._given("client"):
             raise client.error("is for another suite: give --suite client too.")
         url, port, start = self.get("url"), None, None
@@ -159,7 +159,7 @@ class Configuration:
         entries = (given for s in self._sources for name in TABLES for _, given in s.entries[name])
         return filter(None, (*map(self._given, ABOUT_THE_TARGET), *entries))
 
-    def _heed_only_flags_for(self, *names: str) -> None:
+    def _use_only_flags_for(self, *names: str) -> None:
         for source in self._sources[1:]:
             for name in names:
                 source.values.pop(name, None)

@@ -41,7 +41,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--config", "config", "FILE", "Read settings here.  [default: stationcheck.toml]")
     add("--no-config", "no_config", "", "Read no settings file.")
     add("--mutant", "mutants", "NAME", "Plant a fault in the reference.", repeated=True)
-    add("--variation", "variation", "NAME", "Have the reference make other lawful choices.")
+    add("--variation", "variation", "NAME", "Have the reference make other valid choices.")
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from stationcheck.engine.tasks.early_signals import heeded_signals
+from stationcheck.engine.tasks.early_signals import stop_signals
 
 
 class StopSignals:
@@ -17,7 +17,7 @@ class StopSignals:
         in_main = threading.current_thread() is threading.main_thread()
         self._usual = {
             number: usual
-            for number in (heeded_signals() if in_main else ())
+            for number in (stop_signals() if in_main else ())
             if (usual := signal.getsignal(number)) in (signal.SIG_DFL, signal.default_int_handler)
         }
         for number in self._usual:

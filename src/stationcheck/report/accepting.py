@@ -173,4 +173,4 @@ def show_update(terminal: Terminal, update: Update, file: Path, *, is_in_use: bo
     if update.errors:
         terminal.prose(f"{count(update.errors, 'case')} ended in error, which nothing excuses.")
     if not is_in_use:
-        terminal.prose(f"A run heeds it with --known-failures {file}, or that setting.")
+        terminal.prose(f"A run uses it with --known-failures {file}, or that setting.")

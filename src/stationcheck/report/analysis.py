@@ -198,12 +198,12 @@ def remarks(run: Run) -> Iterator[str]:
 def _on_untested(run: Run) -> Iterator[str]:
     blocked, elsewhere, left_out, caseless = 0, 0, [], 0
     for judged in having(run, "untested"):
-        asked = run.scope.clauses[judged.clause.id]
+        selected = run.scope.clauses[judged.clause.id]
         if judged.results:
             blocked += not judged.known
-        elif asked.elsewhere:
+        elif selected.elsewhere:
             elsewhere += 1
-        elif asked.left_out:
+        elif selected.left_out:
             left_out.append(judged.clause.id)
         else:
             caseless += 1

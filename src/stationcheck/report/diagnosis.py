@@ -17,7 +17,7 @@ def show_finding(terminal: Terminal, finding: Finding) -> None:
     health = (finding.health.ljust(_HEALTH_WIDTH), _STYLES[finding.health])
     terminal.table([(finding.step, finding.text)], _STEP_WIDTH, lead=health)
     details = [line for evidence in finding.evidence[-1:] for line in evidence_lines(evidence)]
-    details += [("to mend", finding.advice)] if finding.advice else []
+    details += [("to fix", finding.advice)] if finding.advice else []
     terminal.table(details, _STEP_WIDTH, indent=_HEALTH_WIDTH, style="dim")
 
 
@@ -25,7 +25,7 @@ def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis) -> None:
     if diagnosis.outcome is not Outcome.PASSED:
         show_log_tail(terminal, diagnosis.server_log)
         terminal.line()
-        why = "Interrupted." if diagnosis.interrupted else "Mend that, and run doctor again."
+        why = "Interrupted." if diagnosis.interrupted else "Fix that, and run doctor again."
         terminal.prose(("NOT READY", STYLES[diagnosis.outcome]), f" {why}")
         return
     gaps = diagnosis.gaps

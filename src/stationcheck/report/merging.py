@@ -42,12 +42,12 @@ def merge(shards: list[tuple[Path, Run]]) -> Run:
         len(records) != first.selected_cases
     ):
         raise UsageError(f"The shards do not hold each of the {first.selected_cases} cases once.")
-    asked = {
+    selected = {
         clause_id: replace(each, elsewhere=0)
         for run in runs
         for clause_id, each in run.scope.clauses.items()
     }
-    scope = Scope(asked, first.scope.watched, first.scope.left_out)
+    scope = Scope(selected, first.scope.watched, first.scope.left_out)
     stopped = "; ".join(f"shard {run.shard}: {run.stopped}" for run in runs if run.stopped)
     started = min(run.started_at for run in runs)
     ended = max(run.started_at + timedelta(seconds=run.seconds) for run in runs)

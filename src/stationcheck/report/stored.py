@@ -20,7 +20,7 @@ from stationcheck.engine.verdicts.records import (
     prevailing,
 )
 from stationcheck.engine.verdicts.run_record import Exploration, Judged, Run, SpecFile
-from stationcheck.engine.verdicts.scope import Asked, Scope
+from stationcheck.engine.verdicts.scope import Scope, SelectedClause
 from stationcheck.errors import FileError
 from stationcheck.jsondata import JsonObject, members, present
 from stationcheck.report.rerun import storable_flags
@@ -81,12 +81,12 @@ def _known(known: KnownFailures, judgement: Judgement) -> JsonObject:
 
 
 def _clause(judged: ClauseVerdict, scope: Scope) -> JsonObject:
-    asked = _said(scope.clauses[judged.clause.id])
+    selected = _said(scope.clauses[judged.clause.id])
     return {
         "id": judged.clause.id,
         **present(verdict=judged.verdict, reason=judged.reason, known=judged.known or None),
-        **asked.pop("clause"),
-        **asked,
+        **selected.pop("clause"),
+        **selected,
         "cases": judged.case_ids,
     }
 
@@ -145,10 +145,13 @@ def run_from_json(report: JsonObject) -> Run:
     """The verdicts are the stored ones: nothing is judged again."""
     cases = [case_from_json(case) for case in report["cases"]]
     results = results_by_clause(cases)
-    asked = {row["id"]: _asked(row) for row in report["clauses"]}
+    selected = {row["id"]: _selected(row) for row in report["clauses"]}
     clauses = [
         ClauseVerdict(
-            asked[row["id"]].clause, Verdict(row["verdict"]), row.get("reason"), results[row["id"]]
+            selected[row["id"]].clause,
+            Verdict(row["verdict"]),
+            row.get("reason"),
+            results[row["id"]],
         )
         for row in report["clauses"]
     ]
@@ -170,7 +173,7 @@ def run_from_json(report: JsonObject) -> Run:
         files=[SpecFile(**file) for file in report["files"]],
         unused_files=report["unused_files"],
         digest=report["digest"],
-        scope=Scope(asked, frozenset(report["watched"]), tuple(report["left_out"])),
+        scope=Scope(selected, frozenset(report["watched"]), tuple(report["left_out"])),
         known=stored and KnownFailures(stored["file"], [listing for listing, _ in listings]),
         judgement=Judgement(Outcome(report["outcome"]), clauses, cases, stale),
         started_at=datetime.fromisoformat(report["started_at"]),
@@ -197,11 +200,11 @@ def _judged(row: JsonObject) -> Judged:
     return replace(Judged(**row), mutants=tuple(row.get("mutants", ())))
 
 
-def _asked(row: JsonObject) -> Asked:
+def _selected(row: JsonObject) -> SelectedClause:
     facts = ("id", "requirement", "level", "basis", "subject", "source", "heading")
     clause = Clause(**{name: row[name] for name in facts}, no_case=row.get("no_case"))
     without = tuple(row.get("without", ()))
-    return Asked(clause, row.get("left_out", 0), without, row.get("elsewhere", 0))
+    return SelectedClause(clause, row.get("left_out", 0), without, row.get("elsewhere", 0))
 
 
 def _listing(row: JsonObject) -> Listing:

@@ -6,7 +6,7 @@ from typing import Any
 
 from stationcheck.engine.adapters.calls import Backend, Call, NoAdapter
 from stationcheck.engine.http.client import HttpClient, Outgoing
-from stationcheck.engine.http.retries import Redirected, send_patiently
+from stationcheck.engine.http.retries import Redirected, send_with_retries
 from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.jsondata import JsonObject, show_json
@@ -45,7 +45,7 @@ def control_backend(
             "POST", url, lambda: headers, show_json(arguments).encode(), confidential=True
         )
         try:
-            response = await send_patiently(http, outgoing)
+            response = await send_with_retries(http, outgoing)
         except Redirected as ending:
             raise ending if known_to_exist else NoAdapter(f"{ending.reason}.") from None
         status, is_json = response.exchange.status, not response.json_fault

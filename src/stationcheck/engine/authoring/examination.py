@@ -42,7 +42,7 @@ class Halted(Exception):
 class Step:
     name: str
     advice: Advice
-    """What to mend, should the step end in a problem."""
+    """What to fix, should the step end in a problem."""
     _show: Callable[[Finding], None]
 
     def found(self, text: str) -> None:

@@ -31,7 +31,7 @@ class Mutant:
 
 @dataclass(frozen=True)
 class Variation:
-    """Other lawful choices."""
+    """Other valid choices."""
 
     name: str
     summary: str

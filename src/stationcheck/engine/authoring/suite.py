@@ -69,7 +69,7 @@ class Feature:
 
 
 @dataclass(frozen=True)
-class Lab:
+class StrategyContext:
     """What a strategy of `explore` works with."""
 
     seed: int
@@ -89,7 +89,7 @@ class Strategy:
     summary: str
     clause: str
     """One that it always judges."""
-    play_round: Callable[[Lab, int], Awaitable[Sequence[CaseRecord]]]
+    play_round: Callable[[StrategyContext, int], Awaitable[Sequence[CaseRecord]]]
     needs: frozenset[str] = frozenset()
 
 

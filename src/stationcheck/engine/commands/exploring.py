@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stationcheck.engine.authoring.scenario import Case, generated_case, scenario
-from stationcheck.engine.authoring.suite import Access, Lab, Strategy, Suite
+from stationcheck.engine.authoring.suite import Access, Strategy, StrategyContext, Suite
 from stationcheck.engine.commands.latencies import Latencies
 from stationcheck.engine.commands.plan import make_plan
 from stationcheck.engine.commands.run import Runner
@@ -89,10 +89,10 @@ class Explorer:
         async def drive(scheduler: Scheduler, access: Access | None) -> None:
             assert access
             access.http.on_exchange = self._latencies.add
-            lab = self._lab(scheduler)
+            context = self._context(scheduler)
             while effort := self._next():
                 started = time.monotonic()
-                records = await effort.strategy.play_round(lab, effort.rounds)
+                records = await effort.strategy.play_round(context, effort.rounds)
                 effort.rounds += 1
                 effort.seconds += time.monotonic() - started
                 for record in records:
@@ -102,7 +102,7 @@ class Explorer:
         await self._runner.play(stop, drive)
         return self._conclude()
 
-    def _lab(self, scheduler: Scheduler) -> Lab:
+    def _context(self, scheduler: Scheduler) -> StrategyContext:
         lacking = {name: scheduler.target.lacks(name) for name in self.suite.features}
         features = {name for name, why in lacking.items() if not why} - self._plan.without
         # One that was asked for by name is tried, and so leaves the run incomplete.
@@ -111,7 +111,7 @@ class Explorer:
                 self._skipped[effort.strategy.name] = str(lacking[need])
         self._efforts = [each for each in self._efforts if each.strategy.name not in self._skipped]
         settings = self.settings
-        return Lab(
+        return StrategyContext(
             settings.seed, settings.jobs, frozenset(features), scheduler.run_case, self._save
         )
 

@@ -69,7 +69,7 @@ def _check_entry(document: Document, at: JsonPath, entry: JsonObject) -> None:
             raise document.error((*at, name), f'an entry has no "{name}".{hint}')
     verdict = str(entry.get("verdict", Verdict.FAIL)).lower()
     if verdict == Verdict.ERROR:
-        raise document.error((*at, "verdict"), "nothing excuses an error: mend its cause")
+        raise document.error((*at, "verdict"), "nothing excuses an error: fix its cause")
     if entry and "clause" not in entry and (verdict != Verdict.UNTESTED or "cases" not in entry):
         raise document.error(
             at, "an entry needs a clause. Only one for untested may give just cases"

@@ -7,7 +7,7 @@ from typing import Self
 from stationcheck.engine.authoring.scenario import Case
 from stationcheck.engine.authoring.suite import Suite
 from stationcheck.engine.settings import Shard, list_command
-from stationcheck.engine.verdicts.scope import Asked, Scope, matches
+from stationcheck.engine.verdicts.scope import Scope, SelectedClause, matches
 from stationcheck.errors import UsageError, did_you_mean
 from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
 
@@ -34,15 +34,15 @@ class Plan:
         return self.only({case.id for case in self.cases[shard.index - 1 :: shard.count]})
 
     def scope(self) -> Scope:
-        asked = {clause.id: self._asked(clause) for clause in self.clauses}
-        asked |= {clause.id: Asked(clause) for clause in self.watched.values()}
-        return Scope(asked, frozenset(self.watched), tuple(case.id for case in self.left_out))
+        selected = {clause.id: self._selected(clause) for clause in self.clauses}
+        selected |= {clause.id: SelectedClause(clause) for clause in self.watched.values()}
+        return Scope(selected, frozenset(self.watched), tuple(case.id for case in self.left_out))
 
-    def _asked(self, clause: Clause) -> Asked:
+    def _selected(self, clause: Clause) -> SelectedClause:
         left_out = [case for case in self.left_out if clause.id in case.clauses]
         without = sorted({need for case in left_out for need in case.needs & self.without})
         elsewhere = sum(clause.id in case.clauses for case in self.elsewhere)
-        return Asked(clause, len(left_out), tuple(without), elsewhere)
+        return SelectedClause(clause, len(left_out), tuple(without), elsewhere)
 
 
 def make_plan(suite: Suite, selectors: Sequence[str] = (), without: Collection[str] = ()) -> Plan:

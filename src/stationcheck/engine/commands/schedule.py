@@ -88,8 +88,8 @@ class Scheduler:
 
     async def _is_gone(self) -> bool:
         """Perhaps only one operation hangs, and the cases that avoid it can still be judged."""
-        impatient = replace(self, timeout=min(self.timeout, _PROBE_SECONDS))
+        quick = replace(self, timeout=min(self.timeout, _PROBE_SECONDS))
         for case in self.suite.cases:
             if case.id == self.suite.smoke_case:
-                return (await impatient.run_case(case)).unanswered
+                return (await quick.run_case(case)).unanswered
         return True

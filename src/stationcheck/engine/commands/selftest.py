@@ -21,8 +21,8 @@ from stationcheck.engine.verdicts.judge import Outcome
 from stationcheck.engine.verdicts.records import CaseRecord, Verdict
 from stationcheck.engine.verdicts.run_record import Run
 
-# Several servers share the machine here, and a lawful one must not fail for being slow.
-_LAWFUL_TIMEOUT = 180
+# Several servers share the machine here, and a valid one must not fail for being slow.
+_GENEROUS_TIMEOUT = 180
 _EXPLORE_SECONDS = 120
 
 Stage = Callable[[Mutant | Variation], Awaitable[Settings]]
@@ -177,8 +177,8 @@ class Selftest:
         return replace(plan, cases=cases)
 
     async def _run(self, plan: Plan, settings: Settings) -> Run:
-        patient = replace(settings, timeout=_LAWFUL_TIMEOUT)
-        return await Runner(self.suite, plan, patient).run(asyncio.Event())
+        generous = replace(settings, timeout=_GENEROUS_TIMEOUT)
+        return await Runner(self.suite, plan, generous).run(asyncio.Event())
 
 
 def _with_verdict(run: Run, verdict: Verdict) -> list[str]:
@@ -186,7 +186,7 @@ def _with_verdict(run: Run, verdict: Verdict) -> list[str]:
 
 
 def _shortfall(run: Run) -> str | None:
-    """What keeps a run of a lawful target from being clean. A warning does too."""
+    """What keeps a run of a valid target from being clean. A warning does too."""
     for judged in run.judgement.clauses:
         if judged.unjudged or judged.verdict in (Verdict.FAIL, Verdict.WARN):
             case_id, _ = judged.deciding[0]

@@ -31,7 +31,7 @@ class Redirected(Inconclusive):
 
 
 @asynccontextmanager
-async def open_patiently(
+async def open_with_retries(
     http: HttpClient,
     outgoing: Outgoing,
     gate: StartingGate | None = None,
@@ -68,8 +68,8 @@ async def open_patiently(
                 await asyncio.sleep(pause)
 
 
-async def send_patiently(http: HttpClient, outgoing: Outgoing) -> Response:
-    async with open_patiently(http, outgoing) as answer:
+async def send_with_retries(http: HttpClient, outgoing: Outgoing) -> Response:
+    async with open_with_retries(http, outgoing) as answer:
         return await answer.whole()
 
 

@@ -1,4 +1,4 @@
-"""Says why a connection failed, and which setting would mend it."""
+"""Says why a connection failed, and which setting would fix it."""
 
 import os
 import re

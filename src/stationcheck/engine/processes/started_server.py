@@ -113,7 +113,7 @@ class StartedServer:
     async def _await_answer(self, probe: Outgoing) -> None:
         assert self._tree
         last_seen, command = "no answer", self._tree.leader
-        patience, exited_at = self._start.timeout * _BACKGROUND_SHARE, math.inf
+        grace, exited_at = self._start.timeout * _BACKGROUND_SHARE, math.inf
         try:
             async with deadline(self._start.timeout):
                 while trouble := await self._trouble_with(probe):
@@ -121,7 +121,7 @@ class StartedServer:
                     self._ensure_alive("before it answered")
                     if command.poll() is not None:
                         exited_at = min(exited_at, time.monotonic())
-                    if time.monotonic() > exited_at + patience:
+                    if time.monotonic() > exited_at + grace:
                         raise Unanswered(last_seen)
                     await asyncio.sleep(_POLL_SECONDS)
         except Unanswered:

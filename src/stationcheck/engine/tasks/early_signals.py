@@ -15,10 +15,10 @@ def hold_first_signal() -> None:
         held.append(number)
         signal.signal(number, signal.default_int_handler)
 
-    for number in heeded_signals():
+    for number in stop_signals():
         signal.signal(number, hold)
 
 
-def heeded_signals() -> list[signal.Signals]:
+def stop_signals() -> list[signal.Signals]:
     under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
     return [signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])]

@@ -14,7 +14,7 @@ def run_interruptibly(main: Callable[[asyncio.Event], Awaitable[T]]) -> T:
 
     async def listen() -> T:
         stop = asyncio.Event()
-        for number in early_signals.heeded_signals():
+        for number in early_signals.stop_signals():
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         if early_signals.held:
             stop.set()

@@ -8,7 +8,7 @@ from enum import StrEnum
 from stationcheck.engine.verdicts.breaches import breach_of
 from stationcheck.engine.verdicts.known_failures import KnownFailures, Stale
 from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict, prevailing
-from stationcheck.engine.verdicts.scope import Asked, Scope
+from stationcheck.engine.verdicts.scope import Scope, SelectedClause
 from stationcheck.spec.clauses import Clause
 
 
@@ -79,8 +79,8 @@ def judge(
     cases = list(map(OnceEach().trim, excused))
     results = results_by_clause(cases)
     clauses = [
-        _verdict(asked, results[clause_id])
-        for clause_id, asked in scope.clauses.items()
+        _verdict(selected, results[clause_id])
+        for clause_id, selected in scope.clauses.items()
         if results[clause_id] or clause_id not in scope.watched
     ]
     stale = known.stale(scope, excused) if known else []
@@ -130,13 +130,13 @@ class OnceEach:
         return replace(record, results=tuple(kept))
 
 
-def _verdict(asked: Asked, results: Results) -> ClauseVerdict:
-    clause, omitted = asked.clause, []
-    if asked.left_out:
-        number = f"{asked.left_out} " if results or asked.elsewhere else ""
-        omitted.append(f"{number}left out by --without {','.join(asked.without)}")
-    if asked.elsewhere:
-        omitted.append(f"{asked.elsewhere} of its cases are not in this part of the run")
+def _verdict(selected: SelectedClause, results: Results) -> ClauseVerdict:
+    clause, omitted = selected.clause, []
+    if selected.left_out:
+        number = f"{selected.left_out} " if results or selected.elsewhere else ""
+        omitted.append(f"{number}left out by --without {','.join(selected.without)}")
+    if selected.elsewhere:
+        omitted.append(f"{selected.elsewhere} of its cases are not in this part of the run")
     if not results:
         reason = "; ".join(omitted) or clause.no_case or "No case judges it."
         return ClauseVerdict(clause, Verdict.UNTESTED, reason, ())

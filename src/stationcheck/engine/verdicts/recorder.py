@@ -96,7 +96,7 @@ class Recorder:
             self._note(clause, expectation, binding=binding and clause not in self._tried)
 
     def judge(self, clause: str, expectation: Expectation) -> None:
-        """For a clause that the target's lawful choices may or may not lead to."""
+        """For a clause that the target's valid choices may or may not lead to."""
         (self.check if clause in self._tried else self.watch)(clause, expectation)
 
     def doubt(self, why: Inconclusive) -> None:
@@ -104,7 +104,7 @@ class Recorder:
         self._doubt = why
 
     def not_applicable(self, clause: str, reason: str) -> None:
-        """The target lawfully lacks what the clause is about. A failure still stands."""
+        """The target lacks what the clause is about, as it may. A failure still stands."""
         self._waived[clause] = reason
 
     def results(self, ending: Unjudged | None) -> list[Result]:

@@ -8,7 +8,7 @@ from stationcheck.spec.clauses import Clause
 
 
 @dataclass(frozen=True)
-class Asked:
+class SelectedClause:
     clause: Clause
     left_out: int = 0
     """How many of its cases --without left out."""
@@ -19,7 +19,7 @@ class Asked:
 
 @dataclass(frozen=True)
 class Scope:
-    clauses: Mapping[str, Asked]
+    clauses: Mapping[str, SelectedClause]
     watched: frozenset[str]
     """Clauses that were not selected, and get a verdict only if something breaks them."""
     left_out: tuple[str, ...]

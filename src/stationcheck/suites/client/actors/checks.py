@@ -83,7 +83,7 @@ async def given_marker(case: ClientCase, client: Client) -> None:
 
 
 async def and_after_marker(case: ClientCase, client: Client, view: View) -> list[View]:
-    """Both count: the marker's sync may bring a slow fault to light, or mend a quick one."""
+    """Both count: the marker's sync may bring a slow fault to light, or fix a quick one."""
     await given_marker(case, client)
     return [view, await client.state(*view.cited)]
 
@@ -122,7 +122,7 @@ async def given_acknowledged(case: ClientCase, client: Client) -> None:
 
 
 def joined_late(case: ClientCase) -> Realm:
-    """Its floor is above 0 and its window above that, so only a basis can vouch for the window."""
+    """Its floor is above 0 and its window above that, so only a basis can prove the window."""
     realm = case.station.realm(joined=False)
     realm.main.post(7)
     realm.main.floor = 2

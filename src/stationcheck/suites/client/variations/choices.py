@@ -1,4 +1,4 @@
-"""The reference client, making other lawful choices."""
+"""The reference client, making other valid choices."""
 
 from collections.abc import Sequence
 from contextlib import suppress

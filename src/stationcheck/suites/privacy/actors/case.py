@@ -15,7 +15,7 @@ from stationcheck.suites.privacy import adapter
 from stationcheck.suites.privacy.actors.monitors import NAME, Monitors
 from stationcheck.suites.privacy.actors.ownership import ensure_ours
 from stationcheck.suites.privacy.actors.people import Api, Family, Member, Subject, order
-from stationcheck.suites.privacy.actors.residue.canaries import Flock
+from stationcheck.suites.privacy.actors.residue.canaries import CanarySet
 from stationcheck.suites.privacy.actors.residue.scan import Find, Scanner
 from stationcheck.suites.privacy.terms import ACCESS, CATEGORIES
 
@@ -70,8 +70,8 @@ class PrivacyCase:
         self._strangers: dict[str, Member] = {}
         self.check, self.require, self.watch = recorder.check, recorder.require, recorder.watch
         self.not_applicable = recorder.not_applicable
-        self.flock = Flock()
-        monitors = Monitors(recorder, self.flock)
+        self.canary_set = CanarySet()
+        monitors = Monitors(recorder, self.canary_set)
         self.api = Api(
             access.http, access.url, access.options.names, monitors, ledger.completed_accesses
         )
@@ -92,8 +92,10 @@ class PrivacyCase:
     ) -> Subject:
         """With a profile, and so many records of each other kind."""
         numbers = dict.fromkeys(EVERYTHING, 0) | {"profile": 1} | numbers
-        canaries = {kind: [self.flock.new(kind) for _ in range(numbers[kind])] for kind in TEXTS}
-        named = namesake.canaries[0] if namesake else self.flock.new(NAME)
+        canaries = {
+            kind: [self.canary_set.new(kind) for _ in range(numbers[kind])] for kind in TEXTS
+        }
+        named = namesake.canaries[0] if namesake else self.canary_set.new(NAME)
         name = f"Elder {named.word} 奶奶"
         made = await self.hook(
             adapter.Adapter.create_subject,
@@ -143,7 +145,7 @@ class PrivacyCase:
         )
 
     async def scan(self) -> set[Find]:
-        return await self._scanner.scan(self.flock)
+        return await self._scanner.scan(self.canary_set)
 
     @asynccontextmanager
     async def worker_paused(self) -> AsyncIterator[None]:

@@ -77,13 +77,13 @@ async def through_retries(
     attempts: Callable[[], Awaitable[int]] | None = None,
 ) -> None:
     """Calls `judge` after a retry of a request that has failed, and after more if time allows."""
-    started, patience = time.monotonic(), seconds_left() / 4
+    started, longest_wait = time.monotonic(), seconds_left() / 4
     first = await attempts() if attempts else 0
     for retry in range(1, _RETRIES + 1):
         # An attempt may be counted as it begins, so only the next shows that it has ended.
         await _retry(case, attempts, enough=first + retry + 1)
         await judge()
-        if time.monotonic() - started > patience:
+        if time.monotonic() - started > longest_wait:
             break
     # No pass rests on this wait. It shows a quick worker that gives up only after many retries.
     await asyncio.sleep(started + _QUICK_RETRIES_SECONDS - time.monotonic())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from stationcheck.engine.verdicts.recorder import Expectation, Recorder
 from stationcheck.jsondata import show_json
 from stationcheck.suites.privacy.actors.replies import Reply, pairs_in
-from stationcheck.suites.privacy.actors.residue.canaries import Flock
+from stationcheck.suites.privacy.actors.residue.canaries import CanarySet
 from stationcheck.suites.privacy.terms import COMPLETED, NEVER_COPIED
 
 NAME, REASON = "display name", "reason"
@@ -15,8 +15,10 @@ NAME, REASON = "display name", "reason"
 _STRONG_ETAG = re.compile(r'"[^"\s]*"')
 
 
-def holds_no_content(reply: Reply, flock: Flock) -> Expectation:
-    found = flock.found_in((show_json(reply.response.json) + reply.exchange.response_body).encode())
+def holds_no_content(reply: Reply, canary_set: CanarySet) -> Expectation:
+    found = canary_set.found_in(
+        (show_json(reply.response.json) + reply.exchange.response_body).encode()
+    )
     kinds = sorted({canary.kind for canary in found}.intersection(NEVER_COPIED))
     flags = [value for name, value in pairs_in(reply.response.json) if name == "content_included"]
     return reply.expect(not kinds, "no personal content", f"text of {', '.join(kinds)}") and (
@@ -62,11 +64,11 @@ def waits_for_subtasks(reply: Reply) -> Expectation:
 @dataclass
 class Monitors:
     recorder: Recorder
-    flock: Flock
+    canary_set: CanarySet
     _last: dict[str, Reply] = field(default_factory=dict)
 
     def answer(self, reply: Reply) -> None:
-        self.recorder.watch("PR-1-3", holds_no_content(reply, self.flock))
+        self.recorder.watch("PR-1-3", holds_no_content(reply, self.canary_set))
 
     def detail(self, request_id: str, reply: Reply, *, is_deletion: bool) -> None:
         self.recorder.watch("PR-2-7", forbids_caching(reply))

@@ -42,7 +42,7 @@ async def _shows_name(owner: Member, path: str, word: str) -> bool:
         return _names(await owner.send(path, confidential=True), word)
     except Unanswered:
         raise
-    except Inconclusive:  # the text does not ask for this route, so any answer is lawful
+    except Inconclusive:  # the text does not ask for this route, so any answer is valid
         return False
 
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from stationcheck.engine.http.client import HttpClient, Outgoing
 from stationcheck.engine.http.racing import StartingGate
-from stationcheck.engine.http.retries import open_patiently
+from stationcheck.engine.http.retries import open_with_retries
 from stationcheck.engine.tasks.waiting import explain_delay, waiting_for
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.engine.verdicts.recorder import given
@@ -103,7 +103,7 @@ class Member:
             b"" if body is None else show_json(body).encode(),
             confidential=confidential,
         )
-        async with open_patiently(self.api.http, outgoing, gate) as answer:
+        async with open_with_retries(self.api.http, outgoing, gate) as answer:
             reply = Reply(await answer.whole(), self.api.names)
         if reply.code >= 500:
             evidence = () if confidential else (reply.exchange,)

@@ -94,7 +94,7 @@ async def live_call(case: PrivacyCase, state: str) -> None:
 
 def _shows(case: PrivacyCase, reply: Reply, subject: Subject) -> bool:
     body = show_json(reply.response.json)
-    found = case.flock.found_in(body.encode())
+    found = case.canary_set.found_in(body.encode())
     return reply.ok and (show_json(subject.id) in body or not found.isdisjoint(subject.canaries))
 
 

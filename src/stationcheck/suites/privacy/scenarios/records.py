@@ -22,7 +22,7 @@ def _one_event(facts: Facts, kind: str) -> Expectation:
 
 
 def _free_of_content(case: PrivacyCase, facts: Facts, name: str, *allowed: str) -> Expectation:
-    found = case.flock.found_in(show_json(facts[name]).encode())
+    found = case.canary_set.found_in(show_json(facts[name]).encode())
     kinds = sorted({canary.kind for canary in found} - {*allowed})
     return Expectation(
         not kinds, f"no personal content in the {name}", f"text of {', '.join(kinds)}"
@@ -159,7 +159,7 @@ async def references_after_deletion(case: PrivacyCase) -> None:
 async def tombstone(case: PrivacyCase, outage: bool) -> None:
     """A deletion leaves a tombstone with a digest, and neither content nor the subject's id."""
     owner, subject = await case.alone(**EVERYTHING)
-    reason = case.flock.new(REASON)
+    reason = case.canary_set.new(REASON)
     done = await deleted(case, owner, order(DELETE, subject, reason=reason.text), outage=outage)
     facts = await case.inspect(subject, done.id)
     case.require("PR-5-3", facts.expect(facts["tombstones"], "a tombstone", "tombstones"))

@@ -82,7 +82,7 @@ async def no_content(case: PrivacyCase, kind: str) -> None:
     owner, subject = await case.alone(**EVERYTHING)
     result = await owner.given_completed(order(kind, subject))
     await owner.listing(subject)
-    case.check("PR-1-3", monitors.holds_no_content(result, case.flock))
+    case.check("PR-1-3", monitors.holds_no_content(result, case.canary_set))
     flagged = any(name == "content_included" for name, _ in pairs_in(result.response.json))
     case.check("PR-1-3", result.expect(flagged, "content_included false", "no such member"))
 

@@ -156,9 +156,9 @@ def _gate_texts(scene: Scene, after: set[Find]) -> list[Find]:
 
 async def _refuse_then_delete(case: PrivacyCase, scene: Scene) -> Reply:
     """A request that is refused must not leave its reason behind either."""
-    wrong = case.flock.new(REASON).text
+    wrong = case.canary_set.new(REASON).text
     await scene.owner.post(order(DELETE, scene.subject, reason=wrong, confirmation=wrong))
-    sent = order(DELETE, scene.subject, reason=case.flock.new(REASON).text)
+    sent = order(DELETE, scene.subject, reason=case.canary_set.new(REASON).text)
     done = await scene.owner.given_completed(sent)
     await scene.owner.post(sent.changed(reason=wrong))
     return done
@@ -179,7 +179,7 @@ async def reason_is_never_kept(case: PrivacyCase) -> None:
     """Nor is either kept until the worker comes, in the request or its event."""
     scene = await _given_found(case, [NAME])
     async with case.worker_paused():
-        sent = order(DELETE, scene.subject, reason=case.flock.new(REASON).text)
+        sent = order(DELETE, scene.subject, reason=case.canary_set.new(REASON).text)
         first, after = await scene.owner.given_accepted(sent), await case.scan()
     kept = (find for find in _gate_texts(scene, after) if not find.in_logs)
     case.check("PR-2-10", _nowhere(kept, "neither the reason nor the confirmation", first))

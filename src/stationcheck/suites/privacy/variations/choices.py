@@ -1,4 +1,4 @@
-"""The reference service, making other lawful choices."""
+"""The reference service, making other valid choices."""
 
 import asyncio
 import secrets

@@ -1,7 +1,7 @@
 """Turns of the story that several scenarios share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 from stationcheck.arkret.protocol.encoding import HOUR_MS, from_timestamp
@@ -10,7 +10,6 @@ from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.tasks.waiting import in_turns, seconds_left, together
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.engine.verdicts.records import Evidence
 from stationcheck.jsondata import show_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device, Write
@@ -87,12 +86,6 @@ async def release(racers: Sequence[tuple[Device, Write | Request]]) -> list[Repl
     races = racers[0][0].wire.races
     races.append(gate := StartingGate.after(races, len(racers)))
     return await together(device.send(what, gate) for device, what in racers)
-
-
-def free_of(traces: Iterable[str], value: object, where: str, *evidence: Evidence) -> Expectation:
-    text = show_json(value)
-    found = next((trace for trace in traces if trace in text), None)
-    return Expectation(not found, f"no trace of it in {where}", f"{found} there", evidence)
 
 
 async def short_lived(attempt: Callable[[int], Awaitable[T | None]]) -> T:

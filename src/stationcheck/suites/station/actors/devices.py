@@ -69,14 +69,14 @@ def carrying(event: JsonObject) -> JsonObject:
     return {"set_event": {"event": event}}
 
 
-def ensure_lawful(schema: Schema | None, value: object) -> None:
+def ensure_valid(schema: Schema | None, value: object) -> None:
     """A Station could rightly refuse what the run's own schemas forbid, and we would blame it."""
     if schema and (violation := schema.violation(value)):
         raise Blocked(f"stationcheck cannot build what {schema.reference} demands: {violation}")
 
 
 def _may_have_met_itself(write: Write, reply: Reply) -> bool:
-    """cas_conflict is a lawful answer to the exact retry of an accepted write."""
+    """cas_conflict is a valid answer to the exact retry of an accepted write."""
     if not reply.response.maybe_repeated or reply.code != "cas_conflict":
         return False
     state = write.outcome
@@ -135,7 +135,7 @@ class Device:
         if verb is Verb.PUT:
             if content is None:
                 content = self.seal(key)
-                ensure_lawful(registry.envelope, content)
+                ensure_valid(registry.envelope, content)
             self.wire.values.add(
                 content, f"the value that {self.name} sent for revision {expecting + 1}"
             )
@@ -145,8 +145,8 @@ class Device:
         payload.update(changes or {})
         event = self.sign({name: value for name, value in payload.items() if value is not ...})
         if not changes:
-            ensure_lawful(registry.set_payload, event["payload"])
-            ensure_lawful(registry.operations[verb.op].request, carrying(event))
+            ensure_valid(registry.set_payload, event["payload"])
+            ensure_valid(registry.operations[verb.op].request, carrying(event))
         return Write(verb, key, expecting, content, event)
 
     async def send(self, what: Write | Request, gate: StartingGate | None = None) -> Reply:

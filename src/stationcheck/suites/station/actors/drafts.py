@@ -14,7 +14,7 @@ from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.jsondata import JsonObject, JsonPath, members, same_json, show_json
 from stationcheck.suites.station.actors.contrast import ABSENT, contrasting
-from stationcheck.suites.station.actors.devices import Device, HpkeKey, Write, ensure_lawful
+from stationcheck.suites.station.actors.devices import Device, HpkeKey, Write, ensure_valid
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.frames import INTENT_KEY, Item, intent_key
 from stationcheck.suites.station.actors.link import Request
@@ -138,7 +138,7 @@ def propose(
         _seal(payload, plaintext, device, agent.random.randbytes(32)) for device in recipients
     ]
     handed = payload | {"content_handoff": {"scheme": handoff.SCHEME, "recipients": sealed}}
-    ensure_lawful(agent.wire.link.registry.propose_payload, handed)
+    ensure_valid(agent.wire.link.registry.propose_payload, handed)
     return Proposal(agent.sign(handed, kind=DRAFT_PROPOSE), content)
 
 

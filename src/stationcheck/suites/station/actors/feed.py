@@ -27,7 +27,7 @@ from stationcheck.suites.station.actors.mail import Mailbox, mailbox
 from stationcheck.suites.station.actors.polling import (
     EMPTY_ROUND_PAUSE_SECONDS,
     GAP,
-    PATIENCE_SECONDS,
+    MARKER_WAITS_SECONDS,
     Done,
     Refused,
     refusal_of,
@@ -138,11 +138,11 @@ class Feed:
 
     async def arrives(self, what: str, done: Done) -> Expectation:
         """Reads until `done`, or until later markers have come three times with nothing else."""
-        patience = list(PATIENCE_SECONDS)
+        waits = list(MARKER_WAITS_SECONDS)
         with waiting_for(f"{what} or a later marker on the stream"):
-            while patience and not done():
-                if await self._listen(done, patience[0]):
-                    patience.pop(0)
+            while waits and not done():
+                if await self._listen(done, waits[0]):
+                    waits.pop(0)
         return self.expect(done(), f"{what} on the stream", "only our later marker writes")
 
     async def arrives_or_admits_gap(self, what: str, done: Done) -> Expectation:
@@ -161,10 +161,10 @@ class Feed:
         quiet = 0
         with waiting_for("a marker write on the stream"):
             while quiet < 2:
-                quiet = quiet + 1 if await self._listen(lambda: False, patience=0) else 0
+                quiet = quiet + 1 if await self._listen(lambda: False, wait=0) else 0
         return self
 
-    async def _listen(self, done: Done, patience: float) -> bool:
+    async def _listen(self, done: Done, wait: float) -> bool:
         """Polls until `done` or a new marker. Returns whether nothing else came."""
         row = given_ordinary_row(self.device.wire.link.registry.rows)
         marker = fresh_key(row, self.device.random)
@@ -172,7 +172,7 @@ class Feed:
         known, finished = len(self.items) + self.realms.news, asyncio.Event()
 
         async def nudge() -> None:
-            if not await is_set_within(finished, patience):
+            if not await is_set_within(finished, wait):
                 await self.device.given_accepted(Verb.PUT, State(marker))
 
         async def follow() -> None:

@@ -16,7 +16,7 @@ from stationcheck.engine.http.responses import (
     OpenResponse,
     Response,
 )
-from stationcheck.engine.http.retries import open_patiently, send_patiently
+from stationcheck.engine.http.retries import open_with_retries, send_with_retries
 from stationcheck.suites.station.actors.replies import problem_code
 from stationcheck.suites.station.actors.sessions import Credentials
 
@@ -89,7 +89,7 @@ class Link:
             code = problem_code(response.json)
             return code is not None and code == request.expected_refusal
 
-        return open_patiently(self.http, outgoing, gate, is_expected)
+        return open_with_retries(self.http, outgoing, gate, is_expected)
 
     async def send_unregistered(
         self, route: str, operation: str, body: bytes, credentials: Credentials
@@ -104,7 +104,7 @@ class Link:
             return fixed | credentials.headers(method, url.partition("?")[0], self.now_ms())
 
         outgoing = Outgoing(method, url, headers, body, meets_challenge=credentials.meets_challenge)
-        return await send_patiently(self.http, outgoing)
+        return await send_with_retries(self.http, outgoing)
 
 
 def describe_probe(registry: Registry, url: str) -> Outgoing:

@@ -12,7 +12,7 @@ from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.engine.verdicts.records import Exchange
 from stationcheck.jsondata import JsonObject, elements, members
-from stationcheck.suites.station.actors.devices import Device, ensure_lawful
+from stationcheck.suites.station.actors.devices import Device, ensure_valid
 from stationcheck.suites.station.actors.frames import delivery_id
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.replies import Reply
@@ -59,7 +59,7 @@ def batch(*letters: Letter) -> Request:
         principal = each.recipient.account.id["principal_id"]
         messages.setdefault(principal, {})[each.recipient.id] = each.value
     schema = letters[0].recipient.wire.link.registry.operations[Op.SEND_MESSAGES].request
-    ensure_lawful(schema, {"messages": messages})
+    ensure_valid(schema, {"messages": messages})
     body = encode({"messages": messages})
     return Request(Op.SEND_MESSAGES, body=body, idempotency_key=secrets.token_hex(16))
 

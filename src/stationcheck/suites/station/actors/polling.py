@@ -14,7 +14,7 @@ from stationcheck.suites.station.actors.wire import Wire
 Done = Callable[[], bool]
 
 # How long a poll gets to bring news by itself before each marker is written.
-PATIENCE_SECONDS = (0.2, 0.5, 1.5)
+MARKER_WAITS_SECONDS = (0.2, 0.5, 1.5)
 EMPTY_ROUND_PAUSE_SECONDS = 0.02
 GAP = ("resync_required", "stream_resync_required", "stream_dropped")
 

@@ -170,7 +170,7 @@ class Reply:
         return self.expect(self.ok or self.is_refusal, "success or a refusal (any 4xx)")
 
     def repeats_or_conflicts(self, first: State) -> Expectation:
-        """The two lawful answers to an exact retry of an accepted write."""
+        """The two valid answers to an exact retry of an accepted write."""
         answer = self.confirms(first) if self.ok else self.refused("cas_conflict")
         expected = f"cas_conflict, or the first outcome (revision {first.revision}) again"
         return replace(answer, expected=expected)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from stationcheck.arkret.registry import Verb
 from stationcheck.engine.authoring.scenario import Demands, generated_case, scenario
-from stationcheck.engine.authoring.suite import Lab
+from stationcheck.engine.authoring.suite import StrategyContext
 from stationcheck.engine.tasks.waiting import together
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.engine.verdicts.records import CaseRecord
@@ -148,12 +148,12 @@ async def crash(case: StationCase, features: frozenset[str]) -> None:
         await subscriber.converges(load, states)
 
 
-async def play_crash(lab: Lab, number: int) -> list[CaseRecord]:
-    features = lab.features & _CLAUSES.keys()
+async def play_crash(context: StrategyContext, number: int) -> list[CaseRecord]:
+    features = context.features & _CLAUSES.keys()
     if "stream" not in features:  # an intent shows nowhere else
         features -= {"agents"}
     return [
-        await lab.run_case(
+        await context.run_case(
             generated_case(f"crashes[{number}]", crash, features=frozenset(features))
         )
     ]

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 from itertools import count
 
 from stationcheck.engine.authoring.scenario import Demands, generated_case, scenario
-from stationcheck.engine.authoring.suite import Lab
+from stationcheck.engine.authoring.suite import StrategyContext
 from stationcheck.engine.tasks.waiting import meanwhile, seconds_left, together
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.records import CaseRecord
@@ -58,6 +58,6 @@ async def race(case: StationCase, features: frozenset[str]) -> None:
         await subscriber.converges(load, states)
 
 
-async def play_race(lab: Lab, number: int) -> list[CaseRecord]:
-    case = generated_case(f"races[{number}]", race, features=lab.features & {"stream"})
-    return [await lab.run_case(case)]
+async def play_race(context: StrategyContext, number: int) -> list[CaseRecord]:
+    case = generated_case(f"races[{number}]", race, features=context.features & {"stream"})
+    return [await context.run_case(case)]

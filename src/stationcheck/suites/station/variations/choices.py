@@ -1,4 +1,4 @@
-"""Lawful choices that the reference Station does not make. Each must pass every case."""
+"""Valid choices that the reference Station does not make. Each must pass every case."""
 
 from collections.abc import Mapping
 from typing import ClassVar

@@ -1,4 +1,4 @@
-"""The lawful choices that the sources of Coland, Arkret's real Station, show.
+"""The valid choices that the sources of Coland, Arkret's real Station, show.
 
 Where the reference Station already chooses alike, nothing stands here. The manual lists the choices
 that this leaves out.
@@ -193,7 +193,7 @@ class _SignerFacts(Notary):
 
 COLAND_LIKE = Variation(
     "coland_like",
-    "Makes the lawful choices that the sources of Arkret's real Station show.",
+    "Makes the valid choices that the sources of Arkret's real Station show.",
     (
         *parts_of(choices.CreatedIs201, choices.RetryAlwaysReplays),
         _HandleCursors,

@@ -1,4 +1,4 @@
-"""A Station that says as little at a time as it lawfully can."""
+"""A Station that says as little at a time as the text allows."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator
 

@@ -18,20 +18,20 @@ from stationcheck.suites.client.reference.failures import Unreadable
 
 
 class _Lenient(Vault):
-    """Mends an envelope before it opens it."""
+    """Repairs an envelope before it opens it."""
 
-    def mend(self, envelope: JsonObject) -> JsonObject:
+    def repair(self, envelope: JsonObject) -> JsonObject:
         return envelope
 
     def open(self, key: str, envelope: Any) -> Any:
-        return super().open(key, self.mend(envelope) if "aad" in envelope else envelope)
+        return super().open(key, self.repair(envelope) if "aad" in envelope else envelope)
 
 
 @mutant(breaks="AD-3-7")
 class OpenSchema(_Lenient):
     """Ignores members that it does not know."""
 
-    def mend(self, envelope: JsonObject) -> JsonObject:
+    def repair(self, envelope: JsonObject) -> JsonObject:
         return {name: value for name, value in envelope.items() if not name.endswith("_digest")}
 
 
@@ -39,7 +39,7 @@ class OpenSchema(_Lenient):
 class ForgivingBase64(_Lenient):
     """Takes whatever its library decodes."""
 
-    def mend(self, envelope: JsonObject) -> JsonObject:
+    def repair(self, envelope: JsonObject) -> JsonObject:
         return envelope | {
             "ciphertext": b64u(base64.urlsafe_b64decode(envelope["ciphertext"] + "=="))
         }

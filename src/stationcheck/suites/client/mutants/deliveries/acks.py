@@ -44,7 +44,7 @@ class LostOnlyWithDeliveries(Inbox):
 
 @mutant(breaks="CS-10.1-21")
 class LostOnlyInFrames(Inbox):
-    """Heeds `lost` in a frame, but not in a page of the list."""
+    """Acts on `lost` in a frame, but not in a page of the list."""
 
     def receive(self, page: JsonObject) -> None:
         super().receive(page | {"lost": False} if "has_more" in page else page)

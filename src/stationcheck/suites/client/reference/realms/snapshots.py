@@ -28,7 +28,7 @@ class Snapshots:
         return snapshot
 
     def anchor(self, ref: JsonObject, basis: JsonObject) -> Link:
-        """The Commit below a window, as the basis's very snapshot vouches for it."""
+        """The Commit below a window, as the basis's own snapshot names it."""
         snapshot = self.exact(ref["realm_id"], basis["snapshot_ref"])
         self.check(ref["realm_id"], snapshot)
         anchor = Link(basis["anchor_position"], basis["anchor_commit_ref"])

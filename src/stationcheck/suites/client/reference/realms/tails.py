@@ -41,7 +41,7 @@ class Tails:
         return head
 
     def catch_up(self, realm_id: str, anchors: Iterable[JsonObject]) -> None:
-        """For streams that no window vouches for: from the newest snapshot, each to its own end."""
+        """For streams with no verified window: from the newest snapshot, each to its own end."""
         behind = [a for a in anchors if self.position_of(a["stream_ref"]) < a["next_position"] - 1]
         if behind:
             snapshot = self.snapshots.newest(realm_id)

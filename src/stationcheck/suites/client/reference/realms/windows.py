@@ -1,4 +1,4 @@
-"""One stream's window: its rows count only once their start is vouched for (Client Sync §5.2)."""
+"""One stream's window: its rows count only once their start is verified (Client Sync §5.2)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -43,7 +43,7 @@ async def killed_in_handler(case: ClientCase, kind: str) -> None:
     await client.sync()
     view = await client.state(frame, fatal)
     ran, handled = view.handled(kind, delivery.id), view.state.get("handled")
-    # The record comes first, so a client may lawfully never finish this handler.
+    # The record comes first, so a client is allowed never to finish this handler.
     case.check("CS-10-6", view.expect(ran < 2, "no second effect", f"{ran} effects", handled))
     given(view.ran(marker, 1, "a later message"))
 

@@ -26,7 +26,7 @@ _LONG = 60
     variants=for_each("basis", {"with_basis": True, "as_preview": False}),
 )
 async def missing_tail(case: ClientCase, basis: bool) -> None:
-    """A gap in one stream is mended there, and resets neither the others nor the account."""
+    """A gap in one stream is fixed there, and resets neither the others nor the account."""
     station, realm = case.station, case.station.realm()
     circle = realm.add_stream("circle")
     client = await case.synced()

@@ -1,4 +1,4 @@
-"""Windows that nothing vouches for (Client Sync §5.2)."""
+"""Windows whose start nothing proves (Client Sync §5.2)."""
 
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
@@ -55,9 +55,7 @@ async def unflagged_window(case: ClientCase) -> None:
     del bucket["streams"][0]["preview_only"]
     frame = case.station.feed.push({"realms": {realm.id: bucket}}, once=True)
     for view in await views_after(case, client, frame):
-        case.check(
-            "CS-5.2-14", view.lacks(bucket["committed_events"], "rows that nothing vouches for")
-        )
+        case.check("CS-5.2-14", view.lacks(bucket["committed_events"], "rows that nothing proves"))
 
 
 @scenario(vector="windows", judges=["CS-5.2-1"], needs=["realms"])

@@ -33,7 +33,7 @@ class Canary:
         return f"{self.word} 金丝雀 {self.word}"
 
 
-class Flock:
+class CanarySet:
     """The canaries of one case. They share a prefix, so that most bytes take one quick look."""
 
     def __init__(self) -> None:

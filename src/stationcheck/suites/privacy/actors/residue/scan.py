@@ -12,7 +12,7 @@ from functools import partial
 from stationcheck.engine.tasks.waiting import deadline
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.suites.privacy.actors.residue.buckets import read_s3
-from stationcheck.suites.privacy.actors.residue.canaries import Canary, Flock
+from stationcheck.suites.privacy.actors.residue.canaries import Canary, CanarySet
 from stationcheck.suites.privacy.actors.residue.contents import Contents, Reading, Unsearchable
 from stationcheck.suites.privacy.actors.residue.databases import read_postgresql, read_sqlite
 from stationcheck.suites.privacy.actors.residue.folders import read_folder
@@ -63,15 +63,15 @@ class Scanner:
     def has_logs(self) -> bool:
         return any(url.kind == "logs" for url in self.stores.values())
 
-    async def scan(self, flock: Flock) -> set[Find]:
+    async def scan(self, canary_set: CanarySet) -> set[Find]:
         """Raises Inconclusive unless it has read all of every store."""
         finds = set[Find]()
 
         def look(name: str, place: str, data: bytes) -> None:
             kind = self.stores[name].kind
-            finds.update(Find(canary, name, kind, place) for canary in flock.found_in(data))
+            finds.update(Find(canary, name, kind, place) for canary in canary_set.found_in(data))
 
-        await self._read(self.stores, flock.made_at, look)
+        await self._read(self.stores, canary_set.made_at, look)
         return finds
 
     async def read_logs(self, words: Collection[str]) -> tuple[int, set[str]]:

@@ -15,7 +15,7 @@ from stationcheck.suites.station.actors.frames import Frame
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.polling import (
     EMPTY_ROUND_PAUSE_SECONDS,
-    PATIENCE_SECONDS,
+    MARKER_WAITS_SECONDS,
     Done,
     Refused,
     refusal_of,
@@ -73,7 +73,7 @@ class CommitFeed:
             finished.set()
 
         async def nudge() -> None:
-            seconds = PATIENCE_SECONDS[1]
+            seconds = MARKER_WAITS_SECONDS[1]
             while not await is_set_within(finished, seconds):
                 await self._add_commit()
                 seconds *= 2
@@ -109,17 +109,17 @@ class CommitFeed:
         def done() -> bool:
             return not absent_from(self.rows, messages)
 
-        patience = list(PATIENCE_SECONDS)
+        waits = list(MARKER_WAITS_SECONDS)
         try:
-            while patience:
+            while waits:
                 known = len(self.rows)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self.until("the messages", done), patience[0])
+                    await asyncio.wait_for(self.until("the messages", done), waits[0])
                 await self.pass_marker()
                 if done():
                     break
                 if len(self.rows) <= known + 1:
-                    patience.pop(0)
+                    waits.pop(0)
         except Refused as refusal:
             return refusal.instead_of("the subscription to be served")
         return shows(self.rows, messages, self.frames[-1])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.engine.adapters.calls import CheckedAdapter, Method
 from stationcheck.engine.verdicts.endings import Inconclusive
-from stationcheck.engine.verdicts.recorder import Expectation, first_broken
+from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.suites.station import adapter
 from stationcheck.suites.station.actors.devices import Device
@@ -119,17 +119,6 @@ def shows(rows: Sequence[Row], messages: Sequence[Message], last: Reply) -> Expe
     missing = absent_from(rows, messages)
     where = ", ".join(dict.fromkeys(each.stream.name for each in missing))
     return last.expect(not missing, "a row for each message", f"{len(missing)} missing in {where}")
-
-
-def untold(traces: Iterable[str], replies: Iterable[Reply], what: str) -> Expectation:
-    """A refusal may repeat what the caller sent, so only what was served counts."""
-    texts = [(reply, show_json(reply.response.json)) for reply in replies if reply.ok]
-    return first_broken(
-        reply.expect(False, f"no trace of {what}", trace)
-        for trace in traces
-        for reply, text in texts
-        if trace in text
-    )
 
 
 def traces_of(messages: Iterable[Message]) -> list[str]:

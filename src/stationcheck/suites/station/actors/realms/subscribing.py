@@ -62,7 +62,7 @@ async def heads_come(feed: Feed, newest: Sequence[Message]) -> Expectation:
     heads = [(await scan(each.stream.host, each.stream, BACKWARD, limit=1)).rows for each in newest]
     ids = {str(row.id) for rows in heads for row in rows}
 
-    def untold_of() -> list[str]:
+    def missing() -> list[str]:
         return [
             message.stream.name
             for message in absent_from(feed.realms.rows, newest)
@@ -71,7 +71,7 @@ async def heads_come(feed: Feed, newest: Sequence[Message]) -> Expectation:
 
     what = "the newest Commit of each stream"
     try:
-        await feed.arrives(what, lambda: not untold_of())
+        await feed.arrives(what, lambda: not missing())
     except Refused as refusal:
         return refusal.instead_of(what)
-    return feed.expect(not untold_of(), what, f"no word of that of {', '.join(untold_of())}")
+    return feed.expect(not missing(), what, f"no word of that of {', '.join(missing())}")

@@ -64,16 +64,16 @@ class DeleteReadsQuery(SetEvents):
         return write
 
 
-def _admit_mended(
-    part: SetEvents, request: Request, verb: Verb, mend: Callable[[JsonObject], JsonObject]
+def _admit_repaired(
+    part: SetEvents, request: Request, verb: Verb, repair: Callable[[JsonObject], JsonObject]
 ) -> Write:
-    """Verifies the Event as it was signed, then goes on with a mended payload."""
+    """Verifies the Event as it was signed, then goes on with a repaired payload."""
     try:
         signed = request.body["set_event"]["event"]
-        mended = {"event": signed | {"payload": mend(signed["payload"])}}
+        repaired = {"event": signed | {"payload": repair(signed["payload"])}}
     except (KeyError, TypeError):
         raise Refusal("schema_violation", "the body carries no Event") from None
-    event = part.unwrap(replace(request, body=request.body | {"set_event": mended}), verb)
+    event = part.unwrap(replace(request, body=request.body | {"set_event": repaired}), verb)
     part.verify(signed, request.caller)
     return part.to_write(event, request)
 
@@ -83,7 +83,7 @@ class MissingRevisionIsZero(SetEvents):
     """Lets the missing member take its type's default."""
 
     def admit(self, request: Request, verb: Verb) -> Write:
-        return _admit_mended(self, request, verb, lambda payload: {REVISION: 0} | payload)
+        return _admit_repaired(self, request, verb, lambda payload: {REVISION: 0} | payload)
 
 
 @mutant(breaks="AD-5.1-12")
@@ -94,4 +94,4 @@ class RevisionAliasAccepted(SetEvents):
         def rename(payload: JsonObject) -> JsonObject:
             return {REVISION if n == "expected_revision" else n: v for n, v in payload.items()}
 
-        return _admit_mended(self, request, verb, rename)
+        return _admit_repaired(self, request, verb, rename)

@@ -1,4 +1,4 @@
-"""One stream's window: its newest rows, and what vouches for their start (Client Sync §5.2)."""
+"""One stream's window: its newest rows, and what proves their start (Client Sync §5.2)."""
 
 from dataclasses import dataclass
 

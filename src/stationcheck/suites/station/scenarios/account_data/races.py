@@ -123,7 +123,7 @@ async def back_to_back(case: StationCase, row: KeyRow, rounds: int) -> None:
 
 @scenario(judges=["AD-5.1-13"], parameters="rounds")
 async def race_with_itself(case: StationCase, row: KeyRow, rounds: int) -> None:
-    """An impatient device has one Event in flight three times, and it is applied once."""
+    """A device has one Event in flight three times, and it is applied once."""
     phone = await case.device()
     for start in await _keys_after(case, phone, row, [PUT], rounds):
         write = phone.prepare(PUT, start.key, start.revision)
@@ -132,8 +132,8 @@ async def race_with_itself(case: StationCase, row: KeyRow, rounds: int) -> None:
         case.require("AD-5.1-13", best.accepted())
         # A copy that meets itself in flight may be refused in any words.
         for reply in replies:
-            lawful = reply.has_revision(write.outcome.revision) if reply.ok else reply.refused()
-            case.require("AD-5.1-13", lawful)
+            allowed = reply.has_revision(write.outcome.revision) if reply.ok else reply.refused()
+            case.require("AD-5.1-13", allowed)
         case.require("AD-5.1-13", await still_shows(phone, write.outcome, best))
 
 

@@ -16,7 +16,6 @@ from stationcheck.engine.tasks.waiting import together
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import (
-    free_of,
     intrude,
     keeps_secret,
     refused_without_effect,
@@ -24,6 +23,7 @@ from stationcheck.suites.station.actors.checks import (
 )
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.leaks import value_does_not_leak
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.sessions import Session
 from stationcheck.suites.station.actors.thieves import THEFTS, altered, overhearing
@@ -95,7 +95,9 @@ async def stolen_grant_on_stream(case: StationCase) -> None:
         async def attempt(feed: Feed) -> Expectation:
             await feed.all_it_gets(enough=lambda: bool(feed.of(Channel.EVENTS)))
             traces = [state.content["ciphertext"]]
-            found = (free_of(traces, i.value, "the stream", i.exchange) for i in feed.items)
+            found = (
+                value_does_not_leak(traces, i.value, "the stream", i.exchange) for i in feed.items
+            )
             return first_broken(found)
 
         robbed = replace(victim, session=thief)

@@ -4,8 +4,8 @@ from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.jsondata import same_json
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.checks import free_of
 from stationcheck.suites.station.actors.feed import Feed, subscription_refused
+from stationcheck.suites.station.actors.leaks import value_does_not_leak
 from stationcheck.suites.station.actors.mail import (
     acknowledge,
     batch,
@@ -58,9 +58,11 @@ async def private_queue(case: StationCase) -> None:
     traces = [sent.id, sent.value["content"]["ciphertext"]]
     for feed in feeds:
         listed, where = await mailbox(feed.device), f"what {feed.device.name} gets"
-        case.check("CS-10-2", free_of(traces, listed.deliveries, where, *listed.evidence))
+        case.check(
+            "CS-10-2", value_does_not_leak(traces, listed.deliveries, where, *listed.evidence)
+        )
         for item in (await feed.drain()).items:
-            case.check("CS-10-2", free_of(traces, item.value, where, item.exchange))
+            case.check("CS-10-2", value_does_not_leak(traces, item.value, where, item.exchange))
 
 
 @scenario(vector="delivery_queue", judges=["CS-10-5"], needs=BOTH)

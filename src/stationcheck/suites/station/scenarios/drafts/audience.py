@@ -8,10 +8,10 @@ from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.tasks.waiting import in_turns, together
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.checks import free_of
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.drafts import Proposal, given_consumed, given_proposed
 from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.leaks import value_does_not_leak
 from stationcheck.suites.station.actors.mail import given_sent
 from stationcheck.suites.station.actors.needs import DRAFTS
 from stationcheck.suites.station.actors.polling import Refused, time_for_long_poll
@@ -23,7 +23,9 @@ def _learns_nothing(feed: Feed, proposals: list[Proposal]) -> Expectation:
     for item in feed.of(Channel.INTENTS):
         return item.expect(False, "no pending intent", "one")
     traces = [t for p in proposals for t in (*p.traces, p.key, p.event["event_id"])]
-    found = (free_of(traces, item.value, item.channel, item.exchange) for item in feed.items)
+    found = (
+        value_does_not_leak(traces, item.value, item.channel, item.exchange) for item in feed.items
+    )
     return first_broken(found)
 
 
@@ -77,7 +79,9 @@ async def hidden_from_agent(case: StationCase) -> None:
     case.check("CS-3.3-17", _learns_nothing(feed, proposals))
     private = [value.key, *(each.id for each in letters)]
     everything = [item.value for item in feed.items]
-    case.check("CS-10.0-4", free_of(private, everything, "the Agent's stream", *feed.last))
+    case.check(
+        "CS-10.0-4", value_does_not_leak(private, everything, "the Agent's stream", *feed.last)
+    )
 
 
 @scenario(vector="draft_pending_intent", judges=["CS-3.3-18"], needs=[*DRAFTS, "federation"])

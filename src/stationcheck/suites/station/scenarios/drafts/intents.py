@@ -7,7 +7,6 @@ from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import (
     almost,
-    free_of,
     past_retention,
     refused_without_effect,
     short_lived,
@@ -25,6 +24,7 @@ from stationcheck.suites.station.actors.drafts import (
 )
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.frames import INTENT_KEY, intent_key
+from stationcheck.suites.station.actors.leaks import value_does_not_leak
 from stationcheck.suites.station.actors.mail import mailbox
 from stationcheck.suites.station.actors.needs import DRAFTS
 from stationcheck.suites.station.actors.values import State
@@ -69,16 +69,23 @@ async def forbidden_carriers(case: StationCase) -> None:
     await phone.given_shown(State(case.ordinary_key()))
     case.require("AD-1-11", (await phone.read(proposal.key)).shows(State(proposal.key)))
     listing = await phone.list_keys()
-    case.require("AD-1-11", free_of(traces, listing.body, "the list of keys", listing.exchange))
+    case.require(
+        "AD-1-11", value_does_not_leak(traces, listing.body, "the list of keys", listing.exchange)
+    )
     await given_consumed(phone, consumed)
 
     for feed in (following, await Feed(laptop).baseline()):
         given(await _reaches(feed, proposal, "available"))
         for item in (await feed.drain()).items:
             if item.channel != Channel.INTENTS:
-                case.check("CS-3.3-2", free_of(traces, item.value, item.channel, item.exchange))
+                case.check(
+                    "CS-3.3-2", value_does_not_leak(traces, item.value, item.channel, item.exchange)
+                )
         listed = await mailbox(feed.device)
-        case.check("CS-3.3-2", free_of(traces, listed.deliveries, "the queue", *listed.evidence))
+        case.check(
+            "CS-3.3-2",
+            value_does_not_leak(traces, listed.deliveries, "the queue", *listed.evidence),
+        )
 
 
 @scenario(vector="draft_pending_intent", judges=["CS-3.3-3"], needs=DRAFTS)
@@ -135,7 +142,10 @@ async def consumed_intent(case: StationCase) -> None:
 def _redacted(case: StationCase, proposal: Proposal, feed: Feed) -> None:
     item = proposal.seen_in(feed)
     assert item
-    case.check("CS-3.3-10", free_of(proposal.traces[2:], item.value, "the intent", item.exchange))
+    case.check(
+        "CS-3.3-10",
+        value_does_not_leak(proposal.traces[2:], item.value, "the intent", item.exchange),
+    )
 
 
 @scenario(

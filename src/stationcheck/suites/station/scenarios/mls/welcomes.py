@@ -8,9 +8,9 @@ from stationcheck.engine.tasks.waiting import together
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
 from stationcheck.jsondata import same_json
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.checks import free_of
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.leaks import does_not_leak, value_does_not_leak
 from stationcheck.suites.station.actors.mail import Letter, mailbox
 from stationcheck.suites.station.actors.needs import MLS
 from stationcheck.suites.station.actors.queue_checks import (
@@ -25,7 +25,7 @@ from stationcheck.suites.station.actors.realms.checks import group_state
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.reads import given_snapshot, history
 from stationcheck.suites.station.actors.realms.rows import Row
-from stationcheck.suites.station.actors.realms.streams import Realm, untold
+from stationcheck.suites.station.actors.realms.streams import Realm
 from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
 
 _QUEUED = (*MLS, "queue")
@@ -188,11 +188,12 @@ async def commit_public_welcome_private(case: StationCase, hooks: tuple[str, ...
     traces = [welcome.id, str(welcome.value.get("ciphertext_b64"))]
     public = [*live.realms.frames, *following.frames, scanned[-1].reply]
     public += [await given_snapshot(reader, realm) for reader in (founder, laptop)]
-    case.check("CS-15-7", untold(traces, public, "the Welcome"))
+    case.check("CS-15-7", does_not_leak(traces, public, "the Welcome"))
     for other in (founder, laptop, *([phone] if hooks else [])):
         queue = await mailbox(other)
         case.check(
-            "CS-15-7", free_of(traces, queue.deliveries, f"{other.name}'s queue", *queue.evidence)
+            "CS-15-7",
+            value_does_not_leak(traces, queue.deliveries, f"{other.name}'s queue", *queue.evidence),
         )
     if not hooks:
         await realm.leave(recipient)

@@ -11,6 +11,7 @@ from stationcheck.jsondata import JsonPath, members, pointer, show_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.leaks import does_not_leak
 from stationcheck.suites.station.actors.needs import BY_HOOK, WITH_CIRCLES, through_hook
 from stationcheck.suites.station.actors.polling import Refused
 from stationcheck.suites.station.actors.realms import mls
@@ -23,7 +24,7 @@ from stationcheck.suites.station.actors.realms.reads import (
     scan,
     snapshot,
 )
-from stationcheck.suites.station.actors.realms.streams import Realm, Stream, traces_of, untold
+from stationcheck.suites.station.actors.realms.streams import Realm, Stream, traces_of
 from stationcheck.suites.station.actors.realms.subscribing import (
     all_it_is_shown,
     given_windows,
@@ -98,7 +99,7 @@ async def hidden_stream(case: StationCase, hook: str) -> None:
     for query in ({}, {"limit": 1}):
         pages = (await discover(outsider, realm, **query)).pages
         given(pages[0].accepted())
-        case.check("CS-4.1-2", untold(traces, pages, secret.name))
+        case.check("CS-4.1-2", does_not_leak(traces, pages, secret.name))
 
     missing = secret.made_up_sibling()
     reads: list[Reply] = [
@@ -108,20 +109,20 @@ async def hidden_stream(case: StationCase, hook: str) -> None:
     reads += [await snapshot(outsider, realm, str(theirs.body.get("snapshot_id")))]
     for direction, bound in ((FORWARD, None), (BACKWARD, None), (FORWARD, 10**6)):
         tried = [await scan(outsider, each, direction, bound) for each in (secret, missing)]
-        case.check("CS-1-3", untold(traces, tried[:1], secret.name))
+        case.check("CS-1-3", does_not_leak(traces, tried[:1], secret.name))
         case.check("CS-1-3", _answers_alike(tried[0], tried[1], (secret, missing)))
-    case.check("CS-1-3", untold(traces, reads, secret.name))
+    case.check("CS-1-3", does_not_leak(traces, reads, secret.name))
 
     feed = await given_windows(realm_feed(outsider, realm), realm)
     traces += traces_of(await secret.post())
     given(await rows_come(feed, await realm.post()))
-    case.require("CS-4-4", untold(traces, feed.realms.frames, secret.name))
+    case.require("CS-4-4", does_not_leak(traces, feed.realms.frames, secret.name))
     asked = [await _first_answer(selection(outsider, realm, each)) for each in (secret, missing)]
     case.check("CS-4-4", _answers_alike(asked[0], asked[1], (secret, missing)))
 
     for conditions in _WIDE_FILTERS:
         feed = await given_windows(realm_feed(outsider, realm, **conditions), realm)
-        case.check("CS-11-1", untold(traces, feed.realms.frames, secret.name))
+        case.check("CS-11-1", does_not_leak(traces, feed.realms.frames, secret.name))
 
 
 @scenario(
@@ -132,9 +133,11 @@ async def hidden_group(case: StationCase) -> None:
     realm, secret, outsider = await _with_secret(case, "circles")
     traces = [secret.id, (await mls.given_active(secret)).event_id]
     traces.append((await mls.given_commit(secret)).event_id)
-    case.check("CS-1-3", untold(traces, [await given_snapshot(outsider, realm)], secret.name))
+    case.check(
+        "CS-1-3", does_not_leak(traces, [await given_snapshot(outsider, realm)], secret.name)
+    )
     feed = await given_windows(realm_feed(outsider, realm), realm)
-    case.check("CS-4-4", untold(traces, feed.realms.frames, secret.name))
+    case.check("CS-4-4", does_not_leak(traces, feed.realms.frames, secret.name))
 
 
 @scenario(vector="realm_privacy", judges=["CS-1-3"], needs=["realms", "circles"])
@@ -147,7 +150,9 @@ async def circle_of_realm_left(case: StationCase) -> None:
     await realm.leave(member)
     traces = traces_of(await circle.post())
     pages = [await scan(member, circle, way) for way in (FORWARD, BACKWARD)]
-    case.check("CS-1-3", untold(traces, pages, "a Circle in a Realm that the reader has left"))
+    case.check(
+        "CS-1-3", does_not_leak(traces, pages, "a Circle in a Realm that the reader has left")
+    )
 
 
 def _leaves(value: Any, path: JsonPath = ()) -> Iterator[tuple[str, str]]:
@@ -237,9 +242,11 @@ async def outside_the_realm(case: StationCase, was_member: bool) -> None:
     theirs = str((await given_snapshot(founder, realm)).body.get("snapshot_id"))
     traces, what = [*traces_of(messages), newest.id], "a Realm that the reader is not in"
 
-    case.check("CS-4.1-2", untold(traces, (await discover(outsider, realm)).pages, what))
+    case.check("CS-4.1-2", does_not_leak(traces, (await discover(outsider, realm)).pages, what))
     reads: list[Reply] = [await scan(outsider, realm, way) for way in (FORWARD, BACKWARD)]
     reads += [await snapshot(outsider, realm, each) for each in (None, theirs)]
-    case.check("CS-1-3", untold(traces, reads, what))
+    case.check("CS-1-3", does_not_leak(traces, reads, what))
     for feed in (realm_feed(outsider, realm), realm_feed(outsider, own, realm)):
-        case.check("CS-11-1", untold(traces, (await all_it_is_shown(feed)).realms.frames, what))
+        case.check(
+            "CS-11-1", does_not_leak(traces, (await all_it_is_shown(feed)).realms.frames, what)
+        )

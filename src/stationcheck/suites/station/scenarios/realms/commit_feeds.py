@@ -6,12 +6,13 @@ from stationcheck.engine.authoring.scenario import Demands, scenario
 from stationcheck.engine.verdicts.recorder import first_broken, given
 from stationcheck.jsondata import show_json
 from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.leaks import does_not_leak
 from stationcheck.suites.station.actors.needs import BY_HOOK
 from stationcheck.suites.station.actors.polling import GAP, Refused
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.reads import history
 from stationcheck.suites.station.actors.realms.rows import unbroken
-from stationcheck.suites.station.actors.realms.streams import traces_of, untold
+from stationcheck.suites.station.actors.realms.streams import traces_of
 
 _BACKLOG = 130
 
@@ -45,7 +46,9 @@ async def commits_of_chosen_realms(case: StationCase) -> None:
     case.require("CS-2-1", await start.brings(due))
     for each in (feed, midway, start):
         traces = [hidden.id, *traces_of(untouched)]
-        case.check("CS-2-1", untold(traces, each.frames, "a stream that is hidden or not chosen"))
+        case.check(
+            "CS-2-1", does_not_leak(traces, each.frames, "a stream that is hidden or not chosen")
+        )
         chains = ([row for row in each.rows if row.stream == stream.key] for stream in streams)
         case.check("CS-2-1", first_broken(map(unbroken, chains)))
 
@@ -66,7 +69,7 @@ async def commits_of_hidden_stream(case: StationCase, hook: str) -> None:
     for feed in (earlier, later):
         for _ in range(2):
             await feed.pass_marker()
-            case.require("CS-2-1", untold(traces, feed.frames, secret.name))
+            case.require("CS-2-1", does_not_leak(traces, feed.frames, secret.name))
 
 
 @scenario(vector="realm_streams", judges=["CS-2-1"], needs=["realms"])
@@ -106,5 +109,7 @@ async def commits_of_foreign_realm(case: StationCase) -> None:
         for _ in range(2):
             await by_actor.try_marker()
     traces = [*traces_of(messages), *(row.id for row in await history(author, foreign))]
-    case.check("CS-2-1", untold(traces, feed.frames, "a Realm that the reader is not in"))
-    case.check("CS-11-1", untold(traces, by_actor.frames, "a Realm that the reader is not in"))
+    case.check("CS-2-1", does_not_leak(traces, feed.frames, "a Realm that the reader is not in"))
+    case.check(
+        "CS-11-1", does_not_leak(traces, by_actor.frames, "a Realm that the reader is not in")
+    )

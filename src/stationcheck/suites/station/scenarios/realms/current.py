@@ -157,7 +157,7 @@ def _head_of(stream: Stream, rows: list[Row]) -> JsonObject:
     return {"stream_ref": stream.ref, "stream_position": head.position, "commit_id": head.id}
 
 
-async def _vouches_afresh(case: StationCase, realm: Realm) -> Expectation:
+async def _asserts_authority_anew(case: StationCase, realm: Realm) -> Expectation:
     rows, nonce = await history(realm.host, realm), secrets.token_urlsafe(32)
     asked_at = timestamp(case.wire.link.now_ms())
     reply = await authority_bundle(realm, nonce)
@@ -186,14 +186,14 @@ async def _vouches_afresh(case: StationCase, realm: Realm) -> Expectation:
 
 @scenario(vector="realm_snapshots", judges=["CS-13-1"], needs=["realms", "circles"])
 async def initial_sync(case: StationCase) -> None:
-    """The governing Station vouches for itself under each nonce, and signs its snapshots."""
+    """The governing Station asserts its authority under each nonce, and signs its snapshots."""
     founder, member = await case.people("the founder", "a member")
     realm = await case.realm(founder, member)
     streams = [realm, await realm.circle("the Circle", founder, member)]
 
     for _ in range(2):
         for _ in range(2):
-            case.check("CS-13-1", await _vouches_afresh(case, realm))
+            case.check("CS-13-1", await _asserts_authority_anew(case, realm))
         head = await snapshot(member, realm)
         case.require("CS-13-1", head.accepted())
         case.check("CS-13-1", case.wire.ledger.signed(SNAPSHOT, head.body, head))

@@ -16,11 +16,12 @@ from stationcheck.suites.station.actors.cursors import (
     working_cursor,
 )
 from stationcheck.suites.station.actors.feed import Feed, subscription_refused
+from stationcheck.suites.station.actors.leaks import does_not_leak
 from stationcheck.suites.station.actors.needs import WITH_CIRCLES
 from stationcheck.suites.station.actors.polling import Refused, time_for_long_poll
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.reads import discover
-from stationcheck.suites.station.actors.realms.streams import Message, Realm, traces_of, untold
+from stationcheck.suites.station.actors.realms.streams import Message, Realm, traces_of
 from stationcheck.suites.station.actors.realms.subscribing import (
     given_windows,
     realm_feed,
@@ -111,9 +112,9 @@ async def cursor_of_old_scope(case: StationCase, rejoins: bool) -> None:
     what = "what was written while the reader was out"
     for feed in feeds:
         case.check("CS-11.1-2", await _asks_for_new_cursor(feed, realm))
-        case.check("CS-11-1", untold(traces_of(missed), feed.realms.frames, what))
+        case.check("CS-11-1", does_not_leak(traces_of(missed), feed.realms.frames, what))
     case.check("CS-11.1-2", await following.is_refused())
-    case.check("CS-11-1", untold(traces_of(missed), following.frames, what))
+    case.check("CS-11-1", does_not_leak(traces_of(missed), following.frames, what))
 
 
 @scenario(vector="realm_streams", judges=["CS-11-1"], needs=WITH_CIRCLES)
@@ -155,7 +156,9 @@ async def removed_while_waiting(case: StationCase) -> None:
     async with time_for_long_poll():
         await together([follow_account(), follow_commits(), leave_and_post()])
     frames = [*feed.realms.frames, *following.frames]
-    case.check("CS-11-1", untold(traces_of(later), frames, "a Circle that the reader has left"))
+    case.check(
+        "CS-11-1", does_not_leak(traces_of(later), frames, "a Circle that the reader has left")
+    )
 
 
 @scenario(vector="realm_streams", judges=["CS-12.1-3"], needs=["realms", "clock"])

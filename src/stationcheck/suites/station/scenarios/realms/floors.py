@@ -7,6 +7,7 @@ from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
+from stationcheck.suites.station.actors.leaks import does_not_leak
 from stationcheck.suites.station.actors.polling import Refused
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.reads import (
@@ -20,7 +21,7 @@ from stationcheck.suites.station.actors.realms.reads import (
     walk,
 )
 from stationcheck.suites.station.actors.realms.rows import Row, names_commit
-from stationcheck.suites.station.actors.realms.streams import Realm, Stream, traces_of, untold
+from stationcheck.suites.station.actors.realms.streams import Realm, Stream, traces_of
 from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
 
 
@@ -96,12 +97,12 @@ async def readable_floor(case: StationCase, how: str) -> None:
 
     bounds = {None, 0, *(max(floor + step, 0) for step in (-2, 0, 1))}
     pages = [await scan(member, stream, way, at) for way in (FORWARD, BACKWARD) for at in bounds]
-    case.check("CS-1-3", untold(traces_of(missed), pages, what))
+    case.check("CS-1-3", does_not_leak(traces_of(missed), pages, what))
     case.check("CS-1-3", _none_below(rows_of(pages), stream, floor))
-    case.check("CS-1-3", untold(texts, [await given_snapshot(member, realm)], what))
+    case.check("CS-1-3", does_not_leak(texts, [await given_snapshot(member, realm)], what))
 
     feed = await given_windows(realm_feed(member, realm, window_limit=100), stream)
-    case.check("CS-11-1", untold(texts, feed.realms.frames, what))
+    case.check("CS-11-1", does_not_leak(texts, feed.realms.frames, what))
     case.check("CS-11-1", _none_below(feed.realms.rows, stream, floor))
     if following:
         with suppress(Refused):  # a new stream may call for a new cursor

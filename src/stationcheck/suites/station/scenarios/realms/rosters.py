@@ -4,7 +4,7 @@ from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.jsondata import JsonObject, elements, members, show_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.feed import Feed
-from stationcheck.suites.station.actors.realms.streams import untold
+from stationcheck.suites.station.actors.leaks import does_not_leak
 from stationcheck.suites.station.actors.realms.subscribing import (
     all_it_is_shown,
     given_windows,
@@ -99,4 +99,6 @@ async def roster_stays_inside(case: StationCase) -> None:
     ):
         frames = (await all_it_is_shown(feed)).realms.frames
         hidden = [member.account.id["principal_id"]]
-        case.check("CS-8.1-3", untold(hidden, frames, "a member whom the reader may not see"))
+        case.check(
+            "CS-8.1-3", does_not_leak(hidden, frames, "a member whom the reader may not see")
+        )

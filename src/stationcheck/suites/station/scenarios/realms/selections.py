@@ -11,13 +11,14 @@ from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed, subscription_refused
+from stationcheck.suites.station.actors.leaks import does_not_leak
 from stationcheck.suites.station.actors.needs import WITH_CIRCLES
 from stationcheck.suites.station.actors.polling import Refused
 from stationcheck.suites.station.actors.realms.buckets import each_stream_once
 from stationcheck.suites.station.actors.realms.checks import many_circles
 from stationcheck.suites.station.actors.realms.reads import history
 from stationcheck.suites.station.actors.realms.rows import gaps, unbroken
-from stationcheck.suites.station.actors.realms.streams import Realm, Stream, traces_of, untold
+from stationcheck.suites.station.actors.realms.streams import Realm, Stream, traces_of
 from stationcheck.suites.station.actors.realms.subscribing import (
     all_it_is_shown,
     given_windows,
@@ -133,7 +134,9 @@ async def selection_out_of_bounds(case: StationCase) -> None:
     for ref in (hidden.ref, unlisted.ref, elsewhere.ref, misfiled):
         feed = await all_it_is_shown(realm_feed(member, realm, stream_refs=[realm.ref, ref]))
         case.check("CS-4.1-5", _only(feed, realm))
-        case.check("CS-4.1-5", untold(traces_of(messages), feed.realms.frames, "that stream"))
+        case.check(
+            "CS-4.1-5", does_not_leak(traces_of(messages), feed.realms.frames, "that stream")
+        )
 
 
 @scenario(vector="realm_streams", judges=["CS-4.1-3"], needs=WITH_CIRCLES)

@@ -9,6 +9,7 @@ from stationcheck.jsondata import elements, members, same_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.leaks import does_not_leak
 from stationcheck.suites.station.actors.needs import BUCKETS, WITH_CIRCLES
 from stationcheck.suites.station.actors.polling import Refused
 from stationcheck.suites.station.actors.realms.buckets import Window
@@ -20,7 +21,7 @@ from stationcheck.suites.station.actors.realms.reads import (
     snapshot,
 )
 from stationcheck.suites.station.actors.realms.rows import Row, key_of, names_commit
-from stationcheck.suites.station.actors.realms.streams import Realm, Stream, untold
+from stationcheck.suites.station.actors.realms.streams import Realm, Stream
 from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
 
 _NO_BASIS = "the Station gives previews and no basis, as it may"
@@ -232,7 +233,9 @@ async def basis_no_longer_disclosable(case: StationCase) -> None:
     cited = await _cited(member, realm, window)
     expected = "a preview with no basis, or a basis that the reader can fetch"
     case.check("CS-5.2-10", cited.expect(cited.ok, expected).after(window.bucket.frame.exchange))
-    case.check("CS-1-3", untold(later[0].traces, [cited], "the Circle since the reader left"))
+    case.check(
+        "CS-1-3", does_not_leak(later[0].traces, [cited], "the Circle since the reader left")
+    )
 
 
 @scenario(vector="realm_snapshots", judges=["CS-5.2-8"], needs=[*BUCKETS, "clock"])

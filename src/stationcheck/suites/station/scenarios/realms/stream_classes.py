@@ -14,11 +14,11 @@ from stationcheck.jsondata import JsonObject, members, show_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device, carrying
 from stationcheck.suites.station.actors.frames import TO_DEVICE
+from stationcheck.suites.station.actors.leaks import does_not_leak
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import given_sent
 from stationcheck.suites.station.actors.realms import mls
 from stationcheck.suites.station.actors.realms.reads import given_snapshot, history, scan
-from stationcheck.suites.station.actors.realms.streams import untold
 from stationcheck.suites.station.actors.realms.subscribing import (
     given_windows,
     realm_feed,
@@ -125,4 +125,4 @@ async def private_state_gets_no_commit(case: StationCase) -> None:
         await scan(phone, control),
         await given_snapshot(phone, realm),
     ]
-    case.check("CS-9-1", untold([usual.event["event_id"], *keys], reads, "account data"))
+    case.check("CS-9-1", does_not_leak([usual.event["event_id"], *keys], reads, "account data"))

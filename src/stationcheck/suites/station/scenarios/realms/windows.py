@@ -17,7 +17,7 @@ from stationcheck.suites.station.actors.realms.subscribing import (
 
 
 def _start_of(window: Window, due: int) -> None:
-    """A shorter window than was asked for is lawful, but shows nothing here."""
+    """A shorter window than was asked for is valid, but shows nothing here."""
     if window.start != due:
         reason = f"the window starts at position {window.start}, and the case needs one at {due}"
         raise Blocked(reason, window.bucket.frame.exchange)
@@ -27,7 +27,7 @@ def _has_no_basis(window: Window, why: str) -> Expectation:
     return window.expect(not window.basis, f"no basis {why}", "one", "window_start_basis")
 
 
-def _is_vouched_for(window: Window) -> Expectation:
+def _has_basis_or_is_preview(window: Window) -> Expectation:
     """Whether the basis holds is judged where it is fetched."""
     anchored = window.start is not None and window.basis.get("anchor_position") == window.start - 1
     expected = f"preview_only true, or a basis anchored just below position {window.start}"
@@ -116,8 +116,8 @@ async def window_above_genesis(case: StationCase) -> None:
 
     windows = [each for s in (realm, circle) for each in feed.realms.openings(s) if each.start]
     windows += [from_one] if from_one.start else []
-    case.check("CS-5.2-13", first_broken(map(_is_vouched_for, windows)))
+    case.check("CS-5.2-13", first_broken(map(_has_basis_or_is_preview, windows)))
     displayed = [each for each in windows if "state_at_window_start" in each.bucket.value]
-    case.check("CS-5.2-2", first_broken(map(_is_vouched_for, displayed)))
+    case.check("CS-5.2-2", first_broken(map(_has_basis_or_is_preview, displayed)))
     if not displayed:
         case.recorder.not_applicable("CS-5.2-2", "the Station sends no state_at_window_start")

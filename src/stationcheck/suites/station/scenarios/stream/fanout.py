@@ -4,9 +4,9 @@ from stationcheck.arkret.registry import Channel, KeyRow, Verb
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.checks import free_of
 from stationcheck.suites.station.actors.feed import Feed, hinted_key
 from stationcheck.suites.station.actors.frames import TO_DEVICE
+from stationcheck.suites.station.actors.leaks import value_does_not_leak
 from stationcheck.suites.station.actors.values import State
 
 
@@ -38,7 +38,9 @@ async def conflict_is_silent(case: StationCase, row: KeyRow) -> None:
     traces = [w.event["event_id"] for w in stale] + [w.content["nonce"] for w in stale if w.content]
     for reader in (await feed.drain(), await Feed(laptop).baseline()):
         for item in reader.items:
-            case.check("AD-5.1-17", free_of(traces, item.value, item.channel, item.exchange))
+            case.check(
+                "AD-5.1-17", value_does_not_leak(traces, item.value, item.channel, item.exchange)
+            )
     case.require("AD-5.1-17", _heard_only(feed, state, 2))
 
     await phone.send(first)
