@@ -49,6 +49,7 @@ def test_a_run_moves_the_clock_for_nobody_else(cli, tmp_path):
     assert "clock forward by 7.0 days, for its own test accounts only" in run.output
     with serving("--db", tmp_path / "station.db") as url:
         assert days_ahead(url) == 0
+        assert cli("run", "first_write", "--url", url).code == 0  # over the earlier report
 
 
 def test_a_run_that_moves_a_clock_for_everybody_says_so_in_every_report(cli):

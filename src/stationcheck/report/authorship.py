@@ -16,7 +16,7 @@ _OUTCOME = r'\{\s*"format": \d+,\s*"outcome": "\w+",'
 class Kind(Enum):
     """Each pattern must match what every release has written."""
 
-    REPORT = _OUTCOME + r'.*"interrupted": \w+,\s*"seed": \d+,\s*"suite": "\w+",.*\}\s*'
+    REPORT = _OUTCOME + r'.*"interrupted": \w+,.*"seed": \d+,\s*"suite": "\w+",.*\}\s*'
     JUNIT = r'<\?xml [^>]*>\n<testsuites name="stationcheck \w+" tests=.*</testsuites>\n'
     MARKDOWN = r"## stationcheck: [A-Z]+\n\n\*\*[^\n]*\*\* against <code>.*\n</details>\n"
     HTML = r"\s*<!doctype html>\n(?:[^\n]*\n){5}<title>[A-Z]+ · stationcheck</title>.*</html>\s*"
