@@ -83,8 +83,8 @@ def test_a_client_that_does_nothing_or_refuses_everything_earns_no_pass(cli, tmp
 
 def test_a_client_that_syncs_and_keeps_nothing_earns_no_pass(cli, tmp_path):
     forgetful = """
-from stationcheck.arkret.client.subscriber import Subscriber
-from stationcheck.arkret.client.editor import Editor
+from stationcheck.suites.client.reference.stream.subscriber import Subscriber
+from stationcheck.suites.client.reference.account_data.editor import Editor
 from stationcheck.suites.client.launcher import main
 Subscriber.apply = lambda self, frame: []
 Editor.edit = lambda self, key, change: 0

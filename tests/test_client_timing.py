@@ -11,11 +11,11 @@ DRIVER = """
 import os, sys, time
 from contextlib import suppress
 from stationcheck.arkret.client import ClientError, Refused, Rejected, Unreachable
-from stationcheck.arkret.client.editor import Editor
-from stationcheck.arkret.client.failures import Unreadable
-from stationcheck.arkret.client.inbox import Inbox
-from stationcheck.arkret.client.registers import Entry, Registers
-from stationcheck.arkret.client.subscriber import Subscriber
+from stationcheck.suites.client.reference.account_data.editor import Editor
+from stationcheck.suites.client.reference.failures import Unreadable
+from stationcheck.suites.client.reference.deliveries.inbox import Inbox
+from stationcheck.suites.client.reference.account_data.revisions import Entry, Registers
+from stationcheck.suites.client.reference.stream.subscriber import Subscriber
 from stationcheck.suites.client.launcher import Driver, main
 from stationcheck.arkret.registry import Op
 

@@ -13,6 +13,7 @@ import pytest
 from harness import fake_server, forward, serving, with_case
 from stationcheck.arkret.protocol.encoding import DAY_MS, from_timestamp, now_ms
 from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.realms.reads import authority_bundle
 
 MOVES_THE_CLOCK = "week_old_cursor"
 
@@ -130,3 +131,12 @@ def test_a_run_that_holds_the_privacy_worker_holds_it_for_nobody_else(cli):
         control(url, "worker/set", {"paused": True}, **{"Stationcheck-Run": "another"})
         run = cli("run", "--suite", "privacy", "accepted", "--url", url)
     assert run.code == 0
+
+
+def test_a_run_that_has_moved_its_clock_gets_assertions_of_that_time(station):
+    async def story(case):
+        phone = await case.after_clock_jump(DAY_MS, await case.device())
+        bundle = await authority_bundle(await case.realm(phone), "n" * 43)
+        return from_timestamp(bundle.body["current_assertion"]["expires_at"]) - now_ms()
+
+    assert with_case(station, story) > DAY_MS

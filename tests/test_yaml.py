@@ -2,13 +2,13 @@
 
 import pytest
 import yaml
+from stationcheck.engine.known_failures_file import read_entries
 
 from harness import SPEC, write
-from stationcheck.arkret.suite import load_suite
-from stationcheck.engine.known_failures_file import read_entries
 from stationcheck.errors import FileError
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.yaml_source import parse_one
+from stationcheck.suites.station.suite import load_suite
 
 BASES = "a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nboth: &both [*a, *b]\n"
 

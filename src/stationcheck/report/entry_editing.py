@@ -26,7 +26,10 @@ def edited(
     text += "" if text.endswith("\n") else line_end
     (root,) = yaml_source.compose(text, file)
     assert isinstance(root, yaml.MappingNode)
-    key, entries = next(pair for pair in root.value if pair[0].value == "entries")
+    own = [pair for pair in root.value if pair[0].value == "entries"]
+    if not own:  # they come by a merge key, and the caller will see that nothing has changed
+        return text
+    key, entries = own[0]
     if isinstance(entries, yaml.SequenceNode) and not entries.flow_style:
         edits = [_copied(text, *each, line_end) for each in zip(entries.value, kept, strict=True)]
         end = _line_end(text, entries)

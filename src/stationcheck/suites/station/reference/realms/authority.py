@@ -27,6 +27,8 @@ class Authority:
         genesis = next(self.chains.read(stream_key(ref), range(1)), None)
         if genesis is None:
             raise Refusal("not_found", "this Station governs no such Realm")
+        # The request has no session to say whose time it is in.
+        self.notary.clock.use_time_of(genesis.event["actor_id"]["account_id"]["principal_id"])
         next_position, commit_id = self.chains.tip(stream_key(ref))
         head = {"stream_ref": ref, "stream_position": next_position - 1, "commit_id": commit_id}
         facts = {
