@@ -4,8 +4,8 @@ from functools import partial
 import pytest
 from hypothesis import settings
 
-from harness import SPEC, serving, stationcheck
 from stationcheck.suites.station.suite import load_suite
+from support.harness import SPEC, serving, stationcheck
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

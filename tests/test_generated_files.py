@@ -7,11 +7,11 @@ from urllib.request import urlopen
 import pytest
 from openapi_spec_validator import validate
 
-from harness import CHECKOUT, SPEC, serving
 from stationcheck.engine.commands.loading import load_suite
 from stationcheck.engine.hosting.openapi import openapi_document
 from stationcheck.report.catalogue import matrix
 from stationcheck.suites.station.adapter import CALLS
+from support.harness import CHECKOUT, SPEC, serving
 
 OPENAPI = "docs/control-api.openapi.json"
 MATRICES = {

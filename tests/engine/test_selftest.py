@@ -1,0 +1,91 @@
+"""The proof of our verdicts, and that the proof itself can fail."""
+
+import asyncio
+import json
+from dataclasses import replace
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from stationcheck.arkret.registry import Registry
+from stationcheck.engine.commands.plan import make_plan
+from stationcheck.engine.commands.run import Runner
+from stationcheck.engine.commands.selftest import Selftest
+from stationcheck.engine.settings import Settings
+from stationcheck.suites.station.suite import SCENARIOS
+from support.harness import SPEC, serving
+
+
+def test_every_judged_clause_is_proven_and_every_variation_passes(cli, suite, tmp_path):
+    run = cli("selftest")
+    report = json.loads((tmp_path / "reports/selftest.json").read_text())
+    assert run.code == 0, run.output
+    assert SPEC.own_schema("selftest").violation(report) is None
+    assert [m["name"] for m in report["mutants"] if m["caught"]] == list(suite.mutants)
+    assert [v["name"] for v in report["variations"] if v["passed"]] == list(suite.variations)
+    assert set(report["proven"]) == {clause for case in suite.cases for clause in case.clauses}
+    assert len(report["proven"]) == 176
+
+
+def problems(suite, subjects, *, full):
+    one_vector = [vector for vector in suite.vectors if vector.name == "cas_convergence"]
+    selftest = Selftest(replace(suite, vectors=one_vector), subjects, 1, full=full)
+    asyncio.run(selftest.run(asyncio.Event(), lambda _: None))
+    assert (selftest.outcome, selftest.proven) == ("failed", [])
+    return [trial.problem for trial in selftest.trials]
+
+
+def test_a_mutant_that_fails_another_clause_than_its_own_is_not_caught(suite):
+    mislabelled = replace(suite.mutants["list_stops_at_hundred"], breaks="AD-5.1-6")
+    assert problems(suite, [mislabelled], full=False) == ["no case failed AD-5.1-6"]
+
+
+def test_full_refuses_undeclared_damage(suite):
+    modest = replace(suite.mutants["recreation_starts_over"], also=frozenset())
+    assert problems(suite, [modest], full=True) == ["it also fails AD-5.1-3"]
+
+
+def test_each_clause_has_cases_or_a_reason_and_each_scenario_a_case(suite):
+    for clause in suite.own_clauses:
+        assert bool(suite.cases_of(clause.id)) != bool(clause.no_case), clause.id
+    assert {case.scenario.name for case in suite.cases} == set(SCENARIOS)
+
+
+def test_every_registry_row_has_a_case_of_its_own(suite):
+    for row in Registry(SPEC).rows:
+        assert any(case.id.endswith(f"[{row.pattern}]") for case in suite.cases), row.pattern
+
+
+WRITES = st.fixed_dictionaries(
+    {"do": st.sampled_from(["put", "delete"])},
+    optional={"expecting": st.integers(0, 3), "device": st.just("laptop")},
+)
+STEPS = st.lists(
+    WRITES | st.sampled_from([{"do": do} for do in ("get", "list", "collect", "retry")]),
+    min_size=1,
+    max_size=8,
+)
+
+
+def test_any_steps_that_load_pass_on_valid_stations(suite):
+    """So the rehearsal promises only clauses that the live play then judges."""
+    rows = [r for r in Registry(SPEC).rows if r.pattern.startswith(("ak.push", "ak.file"))]
+    template = next(case for case in suite.cases if case.scenario.name == "steps")
+
+    @settings(max_examples=40, suppress_health_check=[HealthCheck.too_slow])
+    @given(WRITES, STEPS, st.sampled_from(rows))
+    def check(urls, first, rest, row):
+        steps = [first | {"name": "first"}]
+        steps += [step | {"of": "first"} if step["do"] == "retry" else step for step in rest]
+        arguments = {"row": row, "steps": steps}
+        demands = template.scenario.demands(**arguments)
+        case = replace(
+            template, arguments=arguments, clauses=demands.judges, may_fail=demands.may_fail
+        )
+        plan = replace(make_plan(suite), cases=[case])
+        for url in urls:
+            run = asyncio.run(Runner(suite, plan, Settings(1, url=url)).run(asyncio.Event()))
+            assert {result.verdict for result in run.judgement.cases[0].results} == {"pass"}
+
+    with serving() as usual, serving("--variation", "all_at_once") as other:
+        check(urls=(usual, other))

@@ -1,0 +1,131 @@
+"""report.html in Chromium."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from support.harness import stationcheck
+from support.hostile import SHOWN, hostile_station
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture(scope="module")
+def failed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("failed")
+    return stationcheck(folder, "run", "--mutant", "delete_keeps_revision")
+
+
+@contextmanager
+def opened(browser, run, fragment="", **how):
+    """Fails if the page logs anything, opens a dialog, or asks for any other file."""
+    page, noises = browser.new_page(**how), []
+    url = (run.folder / "reports/report.html").as_uri()
+    page.on("console", lambda message: noises.append(message.text))
+    page.on("pageerror", noises.append)
+    page.on("dialog", lambda dialog: (noises.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: request.url.startswith(url) or noises.append(request.url))
+    page.goto(url + fragment)
+    yield page
+    page.close()
+    assert noises == []
+
+
+def shown(page):
+    return set(page.locator(".clause:visible").evaluate_all("all => all.map(each => each.id)"))
+
+
+def test_it_opens_on_the_outcome_and_the_map(browser, failed):
+    with opened(browser, failed) as page:
+        expect(page.get_by_role("heading", level=1)).to_have_text("Failed")
+        expect(page.get_by_role("link", name="AD-5.1-3: fail")).to_be_in_viewport()
+        assert page.locator(".tile").count() == len(shown(page)) == len(failed.verdicts)
+
+
+def test_it_filters_by_verdict_level_and_text(browser, failed):
+    forbidding = {c["id"] for c in failed.report["clauses"] if c["level"] == "MUST_NOT"}
+    with opened(browser, failed) as page:
+        page.get_by_label("Verdict").select_option("fail")
+        assert shown(page) == failed.having("fail")
+        page.get_by_label("Text").fill("VERSIONED tombstone")
+        assert shown(page) == {"AD-5.3-1"}
+        expect(page.locator("#shown")).to_have_text("1 of 185 clauses")
+        page.get_by_label("Verdict").select_option("")
+        page.get_by_label("Text").fill("queue_outlives_restart")
+        assert shown(page) == {"CS-10.1-11"}
+        page.get_by_label("Text").fill("")
+        page.get_by_label("Level").select_option("MUST NOT")
+        assert shown(page) == forbidding != set()
+        page.get_by_role("link", name="AD-5.1-3: fail").click()  # which the filter had hidden
+        expect(page.locator('[id="AD-5.1-3"] > summary')).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("clause", ["AD-5.1-3", "AD-5.3-1"])  # the second shares its exchanges
+def test_a_clause_leads_to_its_cases_and_to_the_offending_value(browser, failed, clause):
+    with opened(browser, failed) as page:
+        page.get_by_role("link", name=f"{clause}: fail").click()
+        cases = page.locator(f'[id="{clause}"] .case')
+        expect(cases.first).to_contain_text("DELETE")
+        expect(cases.first.locator("mark")).to_have_text("7")
+        expect(cases.first.locator("mark")).to_be_in_viewport()
+        case = cases.filter(has_text="lifecycle[ak.push_rules]")
+        case.locator("> summary").click()
+        expect(case.locator("mark")).to_have_text("2")
+        expect(case.locator("mark")).to_be_visible()
+
+
+def test_by_keyboard_alone(browser, failed):
+    with opened(browser, failed) as page:
+        focused = page.locator(":focus")
+        while "tile" not in ((focused.count() and focused.get_attribute("class")) or ""):
+            page.keyboard.press("Tab")
+        page.keyboard.press("ArrowRight")
+        second = list(failed.verdicts)[1]
+        expect(focused).to_have_attribute("href", f"#{second}")
+        page.keyboard.press("Tab")
+        expect(page.get_by_label("Text")).to_be_focused()
+        page.keyboard.press("Shift+Tab")
+        page.keyboard.press("Enter")
+        expect(page.locator(f'[id="{second}"][open] > summary')).to_be_focused()
+        page.keyboard.press("Enter")
+        expect(page.locator(".clause[open]")).to_have_count(0)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_light_and_dark(browser, failed, scheme):
+    grounds = {"light": "rgb(255, 255, 255)", "dark": "rgb(20, 23, 28)"}
+    with opened(browser, failed, color_scheme=scheme) as page:
+        expect(page.locator("body")).to_have_css("background-color", grounds.pop(scheme))
+        page.get_by_role("button", name="Dark").click()
+        expect(page.locator("body")).to_have_css("background-color", *grounds.values())
+
+
+def test_on_a_phone_nothing_sticks_out(browser, failed):
+    with opened(browser, failed, "#AD-5.1-3", viewport={"width": 320, "height": 640}) as page:
+        expect(page.locator("mark").first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_without_its_script(browser, failed):
+    with opened(browser, failed, java_script_enabled=False) as page:
+        page.locator('[id="AD-5.1-3"] > summary').click()
+        expect(page.locator("mark").first).to_be_visible()
+
+
+def test_a_hostile_servers_words_are_shown_and_not_run(browser, cli, station):
+    with hostile_station(station) as (url, _):
+        run = cli("run", "first_write", "second_create", "--url", url)
+    with opened(browser, run) as page:
+        page.locator("details").evaluate_all("all => all.forEach(each => { each.open = true; })")
+        text = page.locator("body").inner_text()
+        assert [words for words in SHOWN if words not in text] == []
+        assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
