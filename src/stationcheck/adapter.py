@@ -130,7 +130,8 @@ class Refused(Exception):
     """An answer to `post_json` that is no 2xx with JSON. Its text leaves out the body."""
 
     def __init__(self, url: str, status: int, body: str) -> None:
-        super().__init__(f"POST {url} answered {status}{', but not with JSON' * (status < 300)}")
+        fault = ", but not with JSON" if status < 300 else ""
+        super().__init__(f"POST {url} answered {status}{fault}")
         self.status, self.body = status, body
 
 

@@ -41,10 +41,10 @@ def lint(*, path: Path | None, against: Path | None, strict: bool, form: str, **
     counts = output.show(linted.findings, form, summaries)
     if form == "text":
         where = f"{linted.files:,} files of {path or 'stationcheck itself'}"
-        old = f", besides {linted.old_findings:,} that {against} has too" * bool(
-            linted.old_findings
-        )
-        off = f". Switched off: {', '.join(disabled)}" * bool(disabled)
+        old = ""
+        if linted.old_findings:
+            old = f", besides {linted.old_findings:,} that {against} has too"
+        off = f". Switched off: {', '.join(disabled)}" if disabled else ""
         checked = path if path and path.is_file() else where
         output.emit(printable(f"{checked}: {tally(counts)}{old}{off}") + "\n")
     return int(bool(counts[Severity.ERROR] or (strict and counts[Severity.WARNING])))

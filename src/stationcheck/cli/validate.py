@@ -55,7 +55,7 @@ def validate(
     Exit 1 for an invalid or unparsable document, and 2 for a broken schema or a missing file.
     """
     from stationcheck.diagnostics import output
-    from stationcheck.diagnostics.finding import tally
+    from stationcheck.diagnostics.finding import counted, tally
     from stationcheck.validate.checking import RULES, STDIN, Checker
     from stationcheck.validate.choosing import choose_schema
 
@@ -73,10 +73,7 @@ def validate(
     for remark in chosen.remarks:
         click.echo(printable(remark), err=True)
     if form == "text":
-        documents, files = checker.documents, checker.files
-        checked = (
-            f"{documents:,} document{'s' * (documents != 1)} in {files:,} file{'s' * (files != 1)}"
-        )
+        checked = f"{counted(checker.documents, 'document')} in {counted(checker.files, 'file')}"
         output.emit(f"{checked}: {tally(counts) if counts else 'valid'}\n")
     if not checker.documents and not checker.unreadable:
         raise UsageError("There was no document to validate.")

@@ -66,8 +66,8 @@ class Configuration:
 
     def checked(self) -> Self:
         for source in self._sources:
-            for fault in source.faults:
-                raise fault
+            if source.faults:
+                raise source.faults[0]
         return self
 
     def load_suite(self) -> "Suite":
@@ -130,7 +130,7 @@ class Configuration:
         """One file may name both a server and a client, each for its own suite."""
         if command := self._given("client"):
             self._use_only_flags_for(*ABOUT_THE_TARGET)
-        for given in self._about_a_server():
+        if given := self._first_about_a_server():
             raise given.error(f"is about a server, and the {self.suite_name} suite takes --client.")
         return Start(self.get("client"), command.folder) if command else None
 
@@ -151,13 +151,13 @@ class Configuration:
         if url is not None:
             return url + self.get("base_path", ""), start
         # A gate that has lost its URL must not pass on the embedded server.
-        for given in self._about_a_server():
+        if given := self._first_about_a_server():
             raise given.error("is about your own server: give --url or --start too.")
         return None, None
 
-    def _about_a_server(self) -> Iterable[Given]:
+    def _first_about_a_server(self) -> Given | None:
         entries = (given for s in self._sources for name in TABLES for _, given in s.entries[name])
-        return filter(None, (*map(self._given, ABOUT_THE_TARGET), *entries))
+        return next(filter(None, (*map(self._given, ABOUT_THE_TARGET), *entries)), None)
 
     def _use_only_flags_for(self, *names: str) -> None:
         for source in self._sources[1:]:

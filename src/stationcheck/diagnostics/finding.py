@@ -39,9 +39,15 @@ class Finding:
 
     @property
     def short_message(self) -> str:
-        return self.message[:_LONGEST_MESSAGE] + "..." * (len(self.message) > _LONGEST_MESSAGE)
+        if len(self.message) > _LONGEST_MESSAGE:
+            return f"{self.message[:_LONGEST_MESSAGE]}..."
+        return self.message
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def tally(counts: Counter[Severity]) -> str:
-    parts = (f"{counts[s]:,} {s}{'s' * (counts[s] != 1)}" for s in Severity if counts[s])
+    parts = (counted(counts[severity], severity) for severity in Severity if counts[severity])
     return ", ".join(parts) or "no findings"

@@ -29,13 +29,16 @@ def show(findings: Iterable[Finding], form: str, rules: Mapping[str, str]) -> Co
     for finding in findings:
         if form == "sarif":
             log.add(finding)
+        elif form == "text":
+            emit(_text(finding))
         else:
-            emit(_text(finding) if form == "text" else "," * bool(counts) + _json(finding))
+            emit(f",{_json(finding)}" if counts else _json(finding))
         counts[finding.severity] += 1
     if form == "json":
         emit("\n]}\n")
-    for piece in log.pieces() if form == "sarif" else ():
-        emit(piece)
+    if form == "sarif":
+        for piece in log.pieces():
+            emit(piece)
     if log.notice:
         click.echo(log.notice, err=True)
     return counts
@@ -65,8 +68,10 @@ def _text(finding: Finding) -> str:
     index, source = finding.column - 1, finding.source
     before = source[max(index - _BEFORE, 0) : index].lstrip()
     is_cut = bool(_NOT_BLANK.search(source, 0, max(index - _BEFORE, 0)))
-    before = printable(f"{'...' * is_cut}{before}".replace("\t", " "))
-    after = source[index : index + _AFTER] + "..." * (len(source) > index + _AFTER)
+    before = printable((f"...{before}" if is_cut else before).replace("\t", " "))
+    after = source[index : index + _AFTER]
+    if len(source) > index + _AFTER:
+        after += "..."
     width = sum(1 + (east_asian_width(character) in "WF") for character in before)
     caret = click.style("^", fg=_COLOURS[finding.severity], bold=True)
     return f"{head}    {before}{printable(after.replace(chr(9), ' '))}\n    {' ' * width}{caret}\n"

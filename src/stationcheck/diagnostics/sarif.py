@@ -64,7 +64,7 @@ class Log:
         yield f"{opening}["
         results = sorted(result for kept in self._kept.values() for result in kept)
         for index, (_, result) in enumerate(results):
-            yield f"{',' * bool(index)}\n{result}"
+            yield f",\n{result}" if index else f"\n{result}"
         yield f"\n]{closing}\n"
 
 

@@ -29,7 +29,9 @@ class _WaitingFile(io.FileIO):
 def reopen_outputs() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    for name in ("stdout", "stderr") if IS_POSIX else ():
+    if not IS_POSIX:
+        return
+    for name in ("stdout", "stderr"):
         old = getattr(sys, name)
         if old is not None and old is getattr(sys, f"__{name}__"):
             file = io.BufferedWriter(_WaitingFile(os.dup(old.fileno()), "w", closefd=False))

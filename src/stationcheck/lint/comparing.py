@@ -109,22 +109,26 @@ def _breaks(
             if name in was.members and not same_json(was.members[name], now.members.get(name)):
                 earlier, later = (show_json(row.members.get(name)) for row in (was, now))
                 yield now.at(name), f"{what} had {name} {earlier}, and now has {later}"
-        for name in _MUST_NOT_SHRINK if kind is kinds.KEYS else ():
-            for item in elements(was.members.get(name)):
-                if item not in elements(now.members.get(name)):
-                    yield now.at(name), f"{what} has lost {show_json(item)} from {name}"
-    for identity in news.keys() - olds.keys() if is_closed else ():
-        yield news[identity].at(), f"the {kind.noun} {news[identity].id} is new in a closed set"
+        if kind is kinds.KEYS:
+            for name in _MUST_NOT_SHRINK:
+                for item in elements(was.members.get(name)):
+                    if item not in elements(now.members.get(name)):
+                        yield now.at(name), f"{what} has lost {show_json(item)} from {name}"
+    if is_closed:
+        for identity in news.keys() - olds.keys():
+            yield news[identity].at(), f"the {kind.noun} {news[identity].id} is new in a closed set"
 
 
 def _check_prose(old: Tree, new: Tree) -> None:
     folder = old.locate(f"{V1}zh")
+    if folder is None:
+        return
     anchored = defaultdict[tuple[str, str], list[str]](list)
     for row in (*kinds.rows_of(old, kinds.CLAUSES), *kinds.rows_of(new, kinds.CLAUSES)):
         anchored[anchor_of(row)].append(row.id)
     ours = list(load_clauses(Spec()))
-    for file in data_files(folder, {".md": None}) if folder else ():
-        name = f"{V1}zh/{file.relative_to(str(folder)).as_posix()}"
+    for file in data_files(folder, {".md": None}):
+        name = f"{V1}zh/{file.relative_to(folder).as_posix()}"
         before, twin = old.load(file), new.locate(name)
         after = new.load(twin) if twin else None
         if not isinstance(before, Prose) or (twin and not isinstance(after, Prose)):

@@ -83,9 +83,9 @@ def _combinations(row: Row) -> Iterator[Breach]:
     kinds, at_kinds = own.get("write_event_kinds"), ("write_event_kinds",)
     has_kinds = bool(elements(kinds)) and all(isinstance(k, str) and k for k in elements(kinds))
     by_holder, by_station = "holder_event" in writers, "station_cas" in writers
-    conflict = " (with both writers no row can meet §5.4: the text conflicts)" * (
-        by_holder and by_station
-    )
+    conflict = ""
+    if by_holder and by_station:
+        conflict = " (with both writers no row can meet §5.4: the text conflicts)"
     if by_station:
         if own.get("storage") != "plaintext_account_data":
             yield "AD-5.4-2", ("storage",), "is station_cas, so it must be plaintext_account_data"

@@ -33,21 +33,23 @@ def check_manifest(tree: Tree) -> None:
 
 def check_generated(tree: Tree) -> None:
     contract = tree.documents.get(tree.named("registry/contract-registry") or "")
+    if contract is None:
+        return
     rows = registries.rows_of(tree, MANIFEST)
     canonical = {
         str(r.members.get("file")).lower()
         for r in rows
         if r.members.get("source_role") == "canonical"
     }
-    for name, section in members(contract.value).items() if contract else ():
+    for name, section in members(contract.value).items():
         file = tree.named(f"registry/{name.replace('_', '-')}")
         generated = tree.documents.get(file or "")
         if generated and name.endswith("_registry") and generated.name.lower() not in canonical:
             _compare(tree, generated, name, members(section))
-    for row in rows if contract else ():
+    for row in rows:
         stem = PurePosixPath(str(row.members.get("file"))).stem.lower().replace("-", "_")
         is_generated = row.members.get("source_role") == "generated" and stem in _SECTIONS
-        if is_generated and contract and stem not in members(contract.value):
+        if is_generated and stem not in members(contract.value):
             message = f"{row.id} is generated, but contract-registry.json has no {stem}"
             tree.report("generated", *row.at("source_role"), message)
 

@@ -78,11 +78,12 @@ class Paths:
                     "ref-source", *row.at("source_refs"), f"no source mentions {row.id}"
                 )
         for row in registries.rows_of(self._tree, VECTORS):
-            for at, text in self._sources(row) if row.is_active else ():
-                if not _mentions(text, row.id):
-                    self._tree.report(
-                        "ref-source", row.document, at, f"it does not mention {row.id}"
-                    )
+            if row.is_active:
+                for at, text in self._sources(row):
+                    if not _mentions(text, row.id):
+                        self._tree.report(
+                            "ref-source", row.document, at, f"it does not mention {row.id}"
+                        )
 
     def target(self, base: str, reference: str) -> Document | Prose | None:
         file = self._tree.locate(base + reference.partition("#")[0])

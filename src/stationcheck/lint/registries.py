@@ -103,9 +103,9 @@ def document_of(tree: Tree, kind: Kind) -> Document | None:
         return document
     # Other files have rows of the same shape, so only a lone file or the keys go by their content.
     is_known = any(tree.named(f"registry/{other.stem}") for other in KINDS)
-    for document in (
-        tree.within("registry") if (tree.is_single and not is_known) or kind is KEYS else ()
-    ):
+    if kind is not KEYS and (is_known or not tree.is_single):
+        return None
+    for document in tree.within("registry"):
         rows = elements(members(document.value).get(kind.rows))
         if any(kind.id in members(row) for row in rows):
             return document

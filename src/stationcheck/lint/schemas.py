@@ -32,7 +32,8 @@ def _check_formats(tree: Tree, files: list[SchemaFile]) -> None:
             hint = did_you_mean(name, known_formats(schema.draft))
             message = f'the format "{name}" is unknown, and asserts nothing.{hint}'
             tree.report("schema-format", schema.file.document, (*schema.path, "format"), message)
-    for schema, _ in arkrets[:1]:
+    if arkrets:
+        schema, _ = arkrets[0]
         names = ", ".join(sorted({name for _, name in arkrets}))
         message = f"Arkret's own formats are not checked: {names}"
         at = (*schema.path, "format")

@@ -86,7 +86,9 @@ class Tree:
 
     def _descend(self, place: Path, parts: list[str]) -> Path | None:
         """By listings, so that letter case counts on every system, and `..` leads nowhere."""
-        for part in filter(None, parts) if parts[0] else ():
+        if not parts[0]:
+            return None
+        for part in filter(None, parts):
             if place not in self._listings:
                 self._listings[place] = {}
                 with suppress(OSError):
@@ -94,7 +96,7 @@ class Tree:
             if _folded(part) not in self._listings[place]:
                 return None
             place /= self._listings[place][_folded(part)]
-        return place if parts[0] else None
+        return place
 
     def load(self, file: Path, name: str = "") -> Document | Prose | None:
         """None for a file that is neither data nor prose, or that has been reported as broken."""

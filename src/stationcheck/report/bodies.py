@@ -67,7 +67,9 @@ def _render(value: object, focused: bool, depth: int) -> str:
     inner = {n: v for n, v in value.items() if isinstance(v, dict) and not _is_all_text(v)}
     shown = inner if focused and inner and depth else value
     members = [f"{json.dumps(n)}: {_render(v, focused, depth + 1)}" for n, v in shown.items()]
-    return "{" + ", ".join(members + ["..."] * (len(shown) < len(value))) + "}"
+    if len(shown) < len(value):
+        members.append("...")
+    return "{" + ", ".join(members) + "}"
 
 
 def _is_all_text(value: object) -> bool:

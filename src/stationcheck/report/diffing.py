@@ -54,9 +54,10 @@ def changes_between(old: Run, new: Run) -> list[Change]:
         was, now = olds.get(clause), news.get(clause)
         before, after = _by_case(was), _by_case(now)
         # A monitor, or a case that can only fail the clause, records nothing when it holds.
-        for case_id, result in was.results if was and new.scope.asks(clause) else ():
-            if case_id in completed and result.verdict in (Verdict.FAIL, Verdict.WARN):
-                after.setdefault(_key(case_id, result), Verdict.PASS)
+        if was and new.scope.asks(clause):
+            for case_id, result in was.results:
+                if case_id in completed and result.verdict in (Verdict.FAIL, Verdict.WARN):
+                    after.setdefault(_key(case_id, result), Verdict.PASS)
         # With other vectors, a case that is gone may only have been renamed.
         is_whole = clause in new.scope.clauses and not new.scope.clauses[clause].elsewhere
         if old.digest != new.digest and after and is_whole and old.selectors == new.selectors:
@@ -88,7 +89,9 @@ def _key(case_id: str, result: Result) -> str:
 
 def _by_case(judged: ClauseVerdict | None) -> dict[str, Verdict]:
     verdicts: dict[str, Verdict] = {}
-    for case_id, result in judged.results if judged else ():
+    if judged is None:
+        return verdicts
+    for case_id, result in judged.results:
         key = _key(case_id, result)
         verdicts[key] = prevailing([result.verdict, verdicts.get(key, result.verdict)])
     return verdicts
@@ -96,13 +99,15 @@ def _by_case(judged: ClauseVerdict | None) -> dict[str, Verdict]:
 
 def _other_breaches(was: ClauseVerdict | None, now: ClauseVerdict | None) -> dict[str, str | None]:
     """The cases that failed before and now fail in a further way, each with the reason."""
+    if was is None or now is None:
+        return {}
     before = defaultdict[str, list[Breach]](list)
-    for case_id, result in was.results if was else ():
+    for case_id, result in was.results:
         if result.verdict is Verdict.FAIL:
             before[_key(case_id, result)].append(breach_of(result))
     return {
         key: result.reason
-        for case_id, result in (now.results if now else ())
+        for case_id, result in now.results
         if result.verdict is Verdict.FAIL and (key := _key(case_id, result)) in before
         if not any(each.covers(breach_of(result)) for each in before[key])
     }

@@ -51,8 +51,8 @@ def remove_ours(folder: Path, names: Collection[str]) -> None:
             file.unlink(missing_ok=True)
         except OSError as error:
             faults.append(_unwritable(file, error, " It is an earlier run's."))
-    for fault in faults:
-        raise fault
+    if faults:
+        raise faults[0]
 
 
 def demand_free(kinds: Mapping[Path, Kind]) -> None:
@@ -97,9 +97,10 @@ def write_all(folder: Path, texts: Mapping[str, str]) -> None:
     except OSError as error:
         raise _unwritable(file, error) from None
     finally:
-        for leftover in (*placed, *drafts.values()) if len(placed) < len(texts) else ():
-            with suppress(OSError):
-                leftover.unlink()
+        if len(placed) < len(texts):
+            for leftover in (*placed, *drafts.values()):
+                with suppress(OSError):
+                    leftover.unlink()
 
 
 def json_text(value: JsonObject) -> str:

@@ -53,7 +53,8 @@ class Revision:
             news = [(c, r, breach_of(r)) for c, r in self._news if stale.is_about(c, r)]
             heirs = [each for each in news if was.has_words_of(each[2])]
             heirs += [each for each in news if was.is_at_check_of(each[2])]
-            for case_id, result, breach in heirs[:1]:
+            if heirs:
+                case_id, result, breach = heirs[0]
                 self._news.remove((case_id, result))
                 self.changed.append(stale)
                 return [replace(stale, breach=breach.text)]

@@ -40,8 +40,8 @@ class Compiler:
     def compile(self, subschema: Subschema) -> jsonschema_rs.Validator:
         """Raises FileError at the first flaw of any file that it needs."""
         for part in self.flaws.reachable_from(subschema.file.root, subschema):
-            for flaw in self.flaws.of(part):
-                raise flaw.error
+            if flaws := self.flaws.of(part):
+                raise flaws[0].error
         try:
             return self.validator(subschema)
         except ValueError as error:

@@ -63,9 +63,10 @@ class _Search:
             yield made(Kind.Custom("schema", cause), value, path, message=cause)
             return
         is_explained = False
-        for error in self._taken_apart(value, path) if self.schema.draft in DRAFTS else ():
-            is_explained = True
-            yield error
+        if self.schema.draft in DRAFTS:
+            for error in self._taken_apart(value, path):
+                is_explained = True
+                yield error
         # What is left, such as unevaluatedProperties, depends on all the other keywords.
         if not is_explained:
             yield from (moved(error, path) for error in errors_at_once(self._validator, value))

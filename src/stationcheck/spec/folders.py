@@ -104,8 +104,9 @@ def _index_overlay(overlay: Path) -> dict[str, tuple[str, Path]]:
 
 def _index(root: Path) -> dict[str, tuple[str, Path]]:
     files: dict[str, tuple[str, Path]] = {}
-    for folder in sorted(child for child in root.iterdir() if child.name.lower() in FOLDERS):
-        for file in data_files(folder, FORMATS) if folder.is_dir() else ():
+    folders = (each for each in root.iterdir() if each.name.lower() in FOLDERS and each.is_dir())
+    for folder in sorted(folders):
+        for file in data_files(folder, FORMATS):
             name = file.relative_to(root).as_posix()
             if twin := files.get(_slot(name)):
                 raise UsageError(f"{twin[1]} and {file} have the same name. Keep one of them.")

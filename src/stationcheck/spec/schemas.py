@@ -71,7 +71,7 @@ class Schemas:
         self._supplied = [self.set.add(each, BASE + quote(each.name)) for each in supplied]
         self._supplied_bases = {file.root.base.rpartition("/")[0] for file in self._supplied}
         for file in self._supplied:
-            for flaw in self._compiler.flaws.by_metaschema(file.root):
+            if flaw := next(self._compiler.flaws.by_metaschema(file.root), None):
                 raise flaw.error
 
     def get(self, reference: str) -> Schema:

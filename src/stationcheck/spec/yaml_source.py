@@ -61,8 +61,9 @@ def parse_one(text: str, file: Path, *, exact: bool = False) -> tuple[Any, Posit
     """The value may be changed in place: no two of its parts are one object."""
     documents = parse_all(text, file, exact=exact)
     value, positions = next(documents)
-    for _, second in documents:
-        raise FileError(file, *second.of(()), "a second YAML document, where one is expected")
+    if second := next(documents, None):
+        _, place = second
+        raise FileError(file, *place.of(()), "a second YAML document, where one is expected")
     return _unshared(value), positions
 
 
@@ -231,9 +232,10 @@ class _Builder:
             if not isinstance(source, dict):
                 cause = '<< merges a mapping, or a list of them. For a plain key, write "<<"'
                 raise self._error(merged.place, cause)
-            for name, spot in inner.items() if isinstance(inner, dict) else ():
-                if name not in members:
-                    members[name], spots[name] = source[name], spot
+            if isinstance(inner, dict):
+                for name, spot in inner.items():
+                    if name not in members:
+                        members[name], spots[name] = source[name], spot
 
     def _error(self, place: Place, cause: str) -> FileError:
         return FileError(self._file, *_line_and_column(place), cause)

@@ -125,10 +125,10 @@ def _refuse_a_toothless_root(file: SchemaFile) -> None:
     if ASSERTING & keywords.keys():
         return
     for group in DEFINITIONS:
-        for definition in members(keywords.get(group)):
+        if definitions := list(members(keywords.get(group))):
             raise UsageError(
                 f"{name} only holds definitions, so everything would pass. Add a fragment, such "
-                f"as #/{group}/{definition}, or just # if you mean its root."
+                f"as #/{group}/{definitions[0]}, or just # if you mean its root."
             )
     if keywords and "$schema" not in keywords:
         raise UsageError(

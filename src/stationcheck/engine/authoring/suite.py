@@ -95,8 +95,9 @@ class Strategy:
 
 def no_options(tables: SuiteOptions) -> None:
     for table in tables.values():
-        for given in table.values():
-            raise given.error("is for another suite. See --suite.")
+        if table:
+            first = next(iter(table.values()))
+            raise first.error("is for another suite. See --suite.")
 
 
 @dataclass(frozen=True)

@@ -106,9 +106,10 @@ class Explorer:
         lacking = {name: scheduler.target.lacks(name) for name in self.suite.features}
         features = {name for name, why in lacking.items() if not why} - self._plan.without
         # One that was asked for by name is tried, and so leaves the run incomplete.
-        for effort in [] if self.settings.selectors else list(self._efforts):
-            for need in effort.strategy.needs - features:
-                self._skipped[effort.strategy.name] = str(lacking[need])
+        if not self.settings.selectors:
+            for effort in self._efforts:
+                for need in effort.strategy.needs - features:
+                    self._skipped[effort.strategy.name] = str(lacking[need])
         self._efforts = [each for each in self._efforts if each.strategy.name not in self._skipped]
         settings = self.settings
         return StrategyContext(

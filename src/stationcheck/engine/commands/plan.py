@@ -47,7 +47,8 @@ class Plan:
 
 def make_plan(suite: Suite, selectors: Sequence[str] = (), without: Collection[str] = ()) -> Plan:
     left_out_features = frozenset(feature.lower() for feature in without)
-    for feature in sorted(left_out_features - suite.features.keys()):
+    if unknown := left_out_features - suite.features.keys():
+        feature = min(unknown)
         hint = did_you_mean(feature, suite.features) or f" Choose from {', '.join(suite.features)}."
         raise UsageError(f'There is no feature "{feature}" to run without.{hint}')
 

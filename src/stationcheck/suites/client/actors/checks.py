@@ -22,7 +22,9 @@ from stationcheck.suites.client.actors.view import Cited, View, expect
 
 def restarting(*clauses: str, needs: Iterable[str] = ()) -> Callable[..., Demands]:
     """For a scenario whose variants with `restart` kill the client."""
-    return lambda restart, **_: Demands(clauses, frozenset([*needs, *["restart"] * restart]))
+    return lambda restart, **_: Demands(
+        clauses, frozenset([*needs, "restart"] if restart else needs)
+    )
 
 
 RESTART_OR_NOT = for_each("restart", {"running": False, "restarted": True})

@@ -6,7 +6,7 @@ MESSAGE, WELCOME = "device_message", "mls_welcome"
 
 
 def needs_of(kind: str) -> frozenset[str]:
-    return frozenset(["deliveries", *["welcomes"] * (kind == WELCOME)])
+    return frozenset(["deliveries", "welcomes"] if kind == WELCOME else ["deliveries"])
 
 
 def fresh(queue: Queue, kind: str) -> Delivery:

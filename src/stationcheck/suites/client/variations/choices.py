@@ -103,8 +103,8 @@ class UnreadableFailsFrame(Subscriber):
     """Keeps nothing of a frame with a value that it cannot use."""
 
     def apply(self, frame: JsonObject) -> list[Unreadable]:
-        for error in super().apply(frame):
-            raise error
+        if unreadable := super().apply(frame):
+            raise unreadable[0]
         return []
 
 

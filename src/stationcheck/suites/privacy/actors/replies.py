@@ -73,7 +73,9 @@ class Reply:
         found = self.names.find(within, name)
         if not isinstance(found, kind) or isinstance(found, bool):
             where = f'{self.exchange.request} has no usable "{self.names.paths[name]}"'
-            flags = f"--member {name}=PATH" + " or envelope=PATH" * (within is self.response.json)
+            flags = f"--member {name}=PATH"
+            if within is self.response.json:
+                flags += " or envelope=PATH"
             raise Blocked(f"{where}; say where it is with {flags}", self.exchange)
         return found
 

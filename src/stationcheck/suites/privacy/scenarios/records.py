@@ -153,7 +153,9 @@ async def references_after_deletion(case: PrivacyCase) -> None:
 
 @scenario(
     vector="records",
-    judges=lambda outage: Demands(("PR-5-3",), frozenset(["inspect", *["outage"] * outage])),
+    judges=lambda outage: Demands(
+        ("PR-5-3",), frozenset(["inspect", "outage"] if outage else ["inspect"])
+    ),
     variants=for_each("outage", {"at_once": False, "after_an_outage": True}),
 )
 async def tombstone(case: PrivacyCase, outage: bool) -> None:

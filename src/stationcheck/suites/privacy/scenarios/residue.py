@@ -96,7 +96,7 @@ async def _given_found(
 @scenario(
     vector="residue",
     judges=lambda subsystem, outage: Demands(
-        (_ERASED_BY[subsystem][0],), frozenset(["stores", *["outage"] * outage])
+        (_ERASED_BY[subsystem][0],), frozenset(["stores", "outage"] if outage else ["stores"])
     ),
     variants={name: {"subsystem": name, "outage": False} for name in _ERASED_BY}
     | {"object_storage,after_an_outage": {"subsystem": "object_storage", "outage": True}},

@@ -111,9 +111,11 @@ class Mailbox:
         wanted, found = [each.id for each in letters], self.ids
         held = found == wanted if in_order else sorted(found) == sorted(wanted)
         missing, extra = len(set(wanted) - set(found)), len(set(found) - set(wanted))
-        faults = [f"{missing} missing"] * bool(missing) + [f"{extra} that should not be"] * bool(
-            extra
-        )
+        faults = []
+        if missing:
+            faults.append(f"{missing} missing")
+        if extra:
+            faults.append(f"{extra} that should not be")
         actual = f"{len(found)}: {', '.join(faults) or 'repeated or out of order'}"
         expected = f"{len(wanted)} of our deliveries queued"
         return Expectation(held, expected, actual, self.evidence, offending="/deliveries")

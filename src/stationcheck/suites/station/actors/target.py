@@ -68,7 +68,8 @@ class StationTarget:
             judged = "Only describe, and requests without a session, were judged."
             raise Blocked(f"{absent.reason} {judged}") from None
         except SessionRefused as refusal:
-            for hook in sorted(case.needs & RESTARTS.keys()):
+            if hooks := case.needs & RESTARTS.keys():
+                hook = min(hooks)
                 advice = f"Accounts and sessions must outlive a {hook}, or run --without {hook}"
                 raise Inconclusive(f"{refusal.reason}. {advice}", *refusal.evidence) from None
             raise

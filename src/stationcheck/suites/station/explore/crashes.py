@@ -88,9 +88,9 @@ class _Drafts:
             state, reading = proposal.state_in(feed), await self.holder.read(proposal.key)
             whole = reading.ok == (state == "consumed") and (reading.ok or promised != "consumed")
             actual = f"{'the' if reading.ok else 'no'} draft, and its intent {state}"
-            expected = "a draft with its consumed intent" + ", or neither" * (
-                promised != "consumed"
-            )
+            expected = "a draft with its consumed intent"
+            if promised != "consumed":
+                expected += ", or neither"
             case.require("AD-1-9", reading.expect(whole, expected, actual).after(*feed.last))
             if promised:
                 expected = "the intent of a proposal that was accepted before the kill"

@@ -25,7 +25,7 @@ _MOST_LOST = 20
 
 @scenario(
     judges=lambda features: Demands(
-        HISTORY_CLAUSES + STREAM_CLAUSES * ("stream" in features), features
+        HISTORY_CLAUSES + STREAM_CLAUSES if "stream" in features else HISTORY_CLAUSES, features
     )
 )
 async def race(case: StationCase, features: frozenset[str]) -> None:
@@ -33,8 +33,8 @@ async def race(case: StationCase, features: frozenset[str]) -> None:
     devices = await case.devices(*(f"device {n + 1}" for n in range(_WRITERS)))
     load = Load(case, [case.ordinary_key() for _ in range(case.random.randint(1, 3))])
     subscribers = [Subscriber(each) for each in devices[:_SUBSCRIBERS] if "stream" in features]
-    for subscriber in subscribers[:1]:  # the other takes its baseline amid the load
-        await subscriber.feed.baseline()
+    if subscribers:  # the other takes its baseline amid the load
+        await subscribers[0].feed.baseline()
     sent, lost = count(), 0
     # A slow Station gets fewer requests, and leaves the case time for its verdicts.
     stop_at = time.monotonic() + seconds_left() / 3

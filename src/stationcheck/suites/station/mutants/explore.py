@@ -149,8 +149,9 @@ class RecreationCancelsOut(Changes):
     def since(self, account: str, channel: Channel, after: int) -> Iterator[Change]:
         changes = list(super().since(account, channel, after))
         removals: dict[str, list[bool]] = {}
-        for change in changes if channel is Channel.EVENTS else ():
-            removals.setdefault(change.key, []).append(change.removes)
+        if channel is Channel.EVENTS:
+            for change in changes:
+                removals.setdefault(change.key, []).append(change.removes)
         return (change for change in changes if removals.get(change.key) != [True, False])
 
 

@@ -33,7 +33,9 @@ class RealmReads:
 
     def follow(self, call: Call) -> Stream:
         """It starts at the heads, and no Commit lands while a round is open."""
-        kinds = ["checkpoint", *(["catchup_complete"] * (call.query.get("catchup") == "true"))]
+        kinds = ["checkpoint"]
+        if call.query.get("catchup") == "true":
+            kinds.append("catchup_complete")
         return Stream([{"kind": kind, "cursor": new_cursor()} for kind in kinds])
 
     def snapshot_head(self, call: Call) -> JsonObject:

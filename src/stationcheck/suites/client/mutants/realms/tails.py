@@ -51,8 +51,9 @@ class GapResetsAccount(Subscriber):
             self.discard_cursor()
 
     def apply(self, frame: JsonObject) -> list[Unreadable]:
-        for bucket in () if "baseline" in frame else frame.get("realms", {}).values():
-            self._has_gap |= any(window["limited"] for window in bucket.get("streams", ()))
+        if "baseline" not in frame:
+            for bucket in frame.get("realms", {}).values():
+                self._has_gap |= any(window["limited"] for window in bucket.get("streams", ()))
         return super().apply(frame)
 
 

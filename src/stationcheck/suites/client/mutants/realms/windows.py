@@ -47,8 +47,9 @@ class DisplayLiftsPreview(Buckets):
 
     def apply(self, realm_id: str, bucket: JsonObject) -> None:
         super().apply(realm_id, bucket)
-        for row in bucket["committed_events"] if "state_at_window_start" in bucket else ():
-            self.windows.timelines.add(row["commit"]["stream_ref"], [row])
+        if "state_at_window_start" in bucket:
+            for row in bucket["committed_events"]:
+                self.windows.timelines.add(row["commit"]["stream_ref"], [row])
 
 
 @mutant(breaks="CS-5.2-21")

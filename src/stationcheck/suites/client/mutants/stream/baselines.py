@@ -30,6 +30,7 @@ class BaselineOverwrites(Subscriber):
     """Takes a baseline's rows for the truth, whatever has come since."""
 
     def apply(self, frame: JsonObject) -> list[Unreadable]:
-        for event in frame.get("account_data", {}).get("events", ()) if "baseline" in frame else ():
-            self.registers.save(Entry.of_event(event))
+        if "baseline" in frame:
+            for event in frame.get("account_data", {}).get("events", ()):
+                self.registers.save(Entry.of_event(event))
         return super().apply(frame)

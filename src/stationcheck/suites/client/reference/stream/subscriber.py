@@ -56,8 +56,8 @@ class Subscriber:
                 raise ClientError("the session has lost its authority")
             elif "cursor" in frame:
                 unreadable += self.take(frame)
-        for error in unreadable:
-            raise error
+        if unreadable:
+            raise unreadable[0]
 
     def query(self) -> dict[str, str]:
         query = {"catchup": "true"}

@@ -85,7 +85,7 @@ async def failing_handler(case: ClientCase, kind: str, apart: bool) -> None:
     await given_acknowledged(case, client)
     before, failing, behind = queue.message(), fresh(queue, kind), queue.message()
     failure = station.refuse(_handler("before", failing))
-    frame = queue.deliver(before, failing, *[behind] * (not apart))
+    frame = queue.deliver(before, failing) if apart else queue.deliver(before, failing, behind)
     await client.receive(frame)
     given(expect(failure.calls, "the handler to post its step before", "it did not", frame))
     if apart:
@@ -122,7 +122,8 @@ async def lost_deliveries(case: ClientCase, alone: bool) -> None:
     client, queue = await case.synced(), case.station.queue
     await given_handled(case, client, queue.message())
     before = (await client.state()).handled("lost")
-    view = await client.after(queue.deliver(*[queue.message()] * (not alone), lost=True))
+    messages = [] if alone else [queue.message()]
+    view = await client.after(queue.deliver(*messages, lost=True))
     case.check("CS-10.1-21", _rebuilt(view, before))
 
 

@@ -99,8 +99,10 @@ async def both_branches(case: ClientCase) -> None:
 
 @scenario(
     vector="deliveries",
-    judges=lambda kind, restart: Demands(
-        ("CS-10-6",) if restart else ("CS-10-7",), needs_of(kind) | {*["restart"] * restart}
+    judges=lambda kind, restart: (
+        Demands(("CS-10-6",), needs_of(kind) | {"restart"})
+        if restart
+        else Demands(("CS-10-7",), needs_of(kind))
     ),
     variants={
         f"{kind},{label}": {"kind": kind, **variant}

@@ -111,7 +111,8 @@ _LIES: dict[str, Lie] = {
 
 def _clauses(lie: str) -> Demands:
     """A snapshot that cannot be had has not failed verification."""
-    return Demands(("CS-5.2-11", *["CS-5.2-16"] * (lie != "unavailable")), frozenset(["realms"]))
+    clauses = ("CS-5.2-11",) if lie == "unavailable" else ("CS-5.2-11", "CS-5.2-16")
+    return Demands(clauses, frozenset(["realms"]))
 
 
 @scenario(vector="windows", judges=_clauses, variants=for_each("lie", list(_LIES)))

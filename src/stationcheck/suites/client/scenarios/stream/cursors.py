@@ -71,7 +71,9 @@ async def reconnection(case: ClientCase, trouble: str) -> None:
 
 @scenario(
     vector="recovery",
-    judges=lambda refusal: Demands(("CS-2.2-1", *["CS-12.3.1-1"] * (refusal in _DEAD))),
+    judges=lambda refusal: Demands(
+        ("CS-2.2-1", "CS-12.3.1-1") if refusal in _DEAD else ("CS-2.2-1",)
+    ),
     variants=for_each("refusal", [*_DEAD, RESYNC]),
 )
 async def dead_cursor(case: ClientCase, refusal: str) -> None:

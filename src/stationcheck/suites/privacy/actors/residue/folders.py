@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -47,13 +47,14 @@ def _entries(root: Path) -> Iterator[tuple[Path, os.stat_result]]:
         if folder.resolve() in entered:
             continue
         entered.add(folder.resolve())
-        with suppress(*[FileNotFoundError] * (folder != root)):
+        with nullcontext() if folder == root else suppress(FileNotFoundError):
             for path in sorted(folder.iterdir()):
                 if path.is_symlink() and not path.exists():
                     raise Unsearchable(f"the link {path.relative_to(root)} leads nowhere")
                 with suppress(FileNotFoundError):
                     yield path, (status := path.stat())
-                    waiting += [path] * stat.S_ISDIR(status.st_mode)
+                    if stat.S_ISDIR(status.st_mode):
+                        waiting.append(path)
 
 
 def _attributes(path: Path) -> Iterator[bytes]:

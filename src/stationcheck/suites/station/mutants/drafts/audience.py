@@ -47,8 +47,9 @@ class MembersSeeTerminalIntents(Intents):
             " WHERE realm_id = ? AND account != ?"
         )
         members = self.database.execute(query, (value["target"].get("realm_id"), controller))
-        for (member,) in members.fetchall() if value["state"] != "available" else ():
-            super().show(member, key, value)
+        if value["state"] != "available":
+            for (member,) in members.fetchall():
+                super().show(member, key, value)
 
 
 def _as_device_of(part: Subscriptions, account: str, request: Request) -> Request:

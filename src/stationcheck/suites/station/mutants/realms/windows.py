@@ -13,8 +13,9 @@ class DisplayStateEndsPreview(Buckets):
 
     def bucket(self, order: Order, room: int) -> JsonObject:
         bucket = super().bucket(order, room)
-        for window in bucket["streams"] if "state_at_window_start" in bucket else ():
-            window.pop("preview_only", None)
+        if "state_at_window_start" in bucket:
+            for window in bucket["streams"]:
+                window.pop("preview_only", None)
         return bucket
 
 

@@ -69,8 +69,8 @@ class Intents:
         self.finish(intent, {"state": "consumed", "consumption": consumption})
 
     def source_of(self, write: Write) -> Intent:
-        for intent in self.find("event_id = ? AND controller = ?", write.source, write.account):
-            return intent
+        if found := self.find("event_id = ? AND controller = ?", write.source, write.account):
+            return found[0]
         raise Refusal("failed_precondition", "this account has no such pending intent")
 
     def check_available(self, intent: Intent) -> None:

@@ -58,8 +58,8 @@ class Proposals:
         payload = event["payload"]
         controller = payload["controller_account_id"]["principal_id"]
         key = self.intents.key_of(payload)
-        for earlier in self.intents.find("controller = ? AND key = ?", controller, key):
-            if earlier.value["canonical_event_digest"] != event_digest:
+        if earlier := self.intents.find("controller = ? AND key = ?", controller, key):
+            if earlier[0].value["canonical_event_digest"] != event_digest:
                 raise Refusal("duplicate_conflict", "this draft has been proposed before")
             return
         self.check_handoff(payload, controller)

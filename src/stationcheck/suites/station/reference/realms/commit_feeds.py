@@ -95,7 +95,7 @@ class CommitFeeds:
                     frame = {"kind": "committed_event", "realm_id": view.ref["realm_id"]}
                     frames.append(frame | {"cursor": self.cursor(scope, bookmark), "payload": row})
             cursor = frames[-1]["cursor"] if frames else self.cursor(scope, bookmark)
-        closing = ["checkpoint", *["catchup_complete"] * following.catchup]
+        closing = ["checkpoint", "catchup_complete"] if following.catchup else ["checkpoint"]
         return frames + [{"kind": kind, "cursor": cursor} for kind in closing]
 
     def cursor(self, scope: Scope, bookmark: Bookmark) -> str:

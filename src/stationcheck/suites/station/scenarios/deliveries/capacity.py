@@ -41,9 +41,8 @@ async def full_queue(case: StationCase) -> None:
     request = _maybe_too_many(extra)
     reply = await sender.send(request)
     listed = await mailbox(phone)
-    case.check(
-        "CS-10.1-14", listed.holds(letters + [extra] * (extra.id in listed.ids), in_order=False)
-    )
+    accepted = [*letters, extra] if extra.id in listed.ids else letters
+    case.check("CS-10.1-14", listed.holds(accepted, in_order=False))
     case.require(
         "CS-10.1-13", reply.refused("quota_exceeded") and listed.holds(letters, in_order=False)
     )

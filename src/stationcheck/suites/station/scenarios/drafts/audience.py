@@ -20,8 +20,8 @@ from stationcheck.suites.station.actors.stream_monitors import MAX_ITEMS
 
 def _learns_nothing(feed: Feed, proposals: list[Proposal]) -> Expectation:
     """Not even a redacted row, which would show that the key exists."""
-    for item in feed.of(Channel.INTENTS):
-        return item.expect(False, "no pending intent", "one")
+    if intents := feed.of(Channel.INTENTS):
+        return intents[0].expect(False, "no pending intent", "one")
     traces = [t for p in proposals for t in (*p.traces, p.key, p.event["event_id"])]
     found = (
         value_does_not_leak(traces, item.value, item.channel, item.exchange) for item in feed.items

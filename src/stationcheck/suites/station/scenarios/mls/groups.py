@@ -17,7 +17,7 @@ _SCOPES = for_each("in_circle", {"realm": False, "circle": True})
 
 
 def _in_either_scope(clause: str) -> Callable[..., Demands]:
-    return lambda in_circle: Demands((clause,), frozenset(MLS + ("circles",) * in_circle))
+    return lambda in_circle: Demands((clause,), frozenset((*MLS, "circles") if in_circle else MLS))
 
 
 async def _scope(case: StationCase, in_circle: bool) -> tuple[Stream, Device]:

@@ -87,7 +87,10 @@ async def commit_with_its_welcomes(case: StationCase, flaw: str) -> None:
         rival = await mls.commit(realm, *added)
         flawed, commit = commit, rival
     else:
-        flawed = commit.anew(due[:-1] + [_forged(due[-1])] * (flaw == "forged_welcome"))
+        welcomes = due[:-1]
+        if flaw == "forged_welcome":
+            welcomes.append(_forged(due[-1]))
+        flawed = commit.anew(welcomes)
         written, whole = await _all_or_nothing(flawed, due)
         case.require("CS-15-1", whole)
         if written:  # checking a Welcome's proof is another chapter's demand

@@ -66,7 +66,7 @@ async def _judge_floor(case: StationCase, reader: Device, realm: Realm, stream: 
     vector="realm_streams",
     judges=lambda how: Demands(
         ("CS-12.3.3-2", "CS-12.3.3-3", "CS-1-3"),
-        frozenset({"realms", "stream", *["circles"] * (how == "circle")}),
+        frozenset({"realms", "stream", "circles"} if how == "circle" else {"realms", "stream"}),
         may_fail=("CS-11-1", "CS-2-1"),
     ),
     variants=for_each("how", ("joined", "rejoined", "circle")),

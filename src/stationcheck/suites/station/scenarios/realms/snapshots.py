@@ -111,8 +111,9 @@ async def basis_can_be_verified(case: StationCase) -> None:
                 case.check("CS-5.2-7", cited.expect(same, "the object as it was issued", "another"))
         case.check("CS-5.2-3", _binds(window, stream, truths[stream.key], cited))
         case.check("CS-5.2-3", _dependencies_hold(window, truths))
-    for clause in () if offered else ("CS-5.2-3", "CS-5.2-7"):
-        case.recorder.not_applicable(clause, _NO_BASIS)
+    if not offered:
+        for clause in ("CS-5.2-3", "CS-5.2-7"):
+            case.recorder.not_applicable(clause, _NO_BASIS)
 
 
 def _holds_state_at_anchor(cited: Snapshot, joined: str, truth: list[Row]) -> Expectation:

@@ -64,7 +64,8 @@ async def window_from_genesis(case: StationCase) -> None:
 async def window_from_floor(case: StationCase, in_circle: bool) -> None:
     """A window that starts at a floor above 0 is a preview, though others hold snapshots there."""
     founder, member = await case.people("the founder", "a late member")
-    realm = await case.realm(founder, *[member] * in_circle, history=History.SINCE_JOIN)
+    early_members = [member] if in_circle else []
+    realm = await case.realm(founder, *early_members, history=History.SINCE_JOIN)
     stream = await realm.circle("the Circle", founder) if in_circle else realm
     await stream.post(2)
     await given_snapshot(founder, realm)
