@@ -1,0 +1,1 @@
+"""The toy suite's actors."""
