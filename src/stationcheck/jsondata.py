@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 import jiter
+import orjson
 
 JsonObject = dict[str, Any]
 JsonPath = tuple[str | int, ...]
@@ -44,6 +45,11 @@ def is_too_deep(error: ValueError) -> bool:
 
 def show_json(value: object) -> str:
     return _COMPACT.encode(value)
+
+
+def json_bytes(value: object) -> bytes:
+    """As `show_json`, but many times faster, and only for integers that fit 64 bits."""
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS | orjson.OPT_NON_STR_KEYS)
 
 
 def json_size(value: object) -> int:

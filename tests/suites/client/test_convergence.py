@@ -4,6 +4,7 @@ import asyncio
 import sys
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from random import Random
 
 import pytest
@@ -13,6 +14,7 @@ from stationcheck.arkret.client import DELETE, Client, ClientError, Identity, Ke
 from stationcheck.arkret.protocol.encoding import b64u
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.processes.driver import Killed, Launcher
+from stationcheck.engine.processes.process_tree import ProcessTree
 from stationcheck.engine.redaction.scrubbing import Secrets
 from stationcheck.engine.tasks.waiting import together
 from stationcheck.suites.client.actors.conversation import converse
@@ -50,7 +52,7 @@ class MortalClient:
     async def call(self, name, seconds=60, **arguments):
         """None if it was killed first. Against an honest Station it refuses nothing."""
         if self._conversation is None:
-            launching = converse(SPEC, Launcher(DRIVER, None, Secrets(), 120))
+            launching = converse(SPEC, Launcher(partial(ProcessTree, DRIVER), Secrets(), 120))
             self._conversation = await self._stack.enter_async_context(launching)
             # Past the protocol's schema, which has no Bearer session.
             assert "result" in await self._conversation.driver.call(

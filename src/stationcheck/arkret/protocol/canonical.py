@@ -8,7 +8,7 @@ from typing import Any
 
 import rfc8785
 
-from stationcheck.jsondata import parse_json, show_json
+from stationcheck.jsondata import json_bytes, parse_json
 
 MAX_DEPTH = 64
 MAX_INTEGER = 2**53 - 1
@@ -28,9 +28,9 @@ def jcs(value: Any) -> bytes:
 
 def encode(value: Any) -> bytes:
     # With no fractions, RFC 8785 differs from sorted compact JSON only in how it orders keys
-    # beyond U+FFFF. The standard library is many times faster, and both ends sign all the time.
+    # beyond U+FFFF. That is many times faster, and both ends sign all the time.
     astral_keys = _check(value, depth=1)
-    return jcs(value) if astral_keys else show_json(value).encode()
+    return jcs(value) if astral_keys else json_bytes(value)
 
 
 def decode(data: bytes) -> Any:

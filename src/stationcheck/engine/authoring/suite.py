@@ -121,7 +121,7 @@ class Program:
     """How to reach a target that each case starts, through its driver."""
 
     reference_module: str
-    """Run as a program, it is the driver of the reference."""
+    """The reference's driver, which `processes.forking` starts."""
     open_target: Callable[[Launcher], Awaitable[Target]]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import Any
 
 from stationcheck.engine.adapters.calls import Backend, Call, NoAdapter
@@ -17,7 +18,9 @@ from stationcheck.engine.commands.embedded_server import (
 )
 from stationcheck.engine.http.client import HttpClient, Outgoing
 from stationcheck.engine.http.transport import Transport
+from stationcheck.engine.processes import forking
 from stationcheck.engine.processes.driver import Launcher
+from stationcheck.engine.processes.process_tree import ProcessTree
 from stationcheck.engine.processes.server_log import ServerLog
 from stationcheck.engine.processes.started_server import demand_vacancy, started_server
 from stationcheck.engine.redaction.scrubbing import Secrets
@@ -56,14 +59,18 @@ class Contact:
         except UsageError as error:
             raise UsageError(self.secrets.scrub(str(error))) from None
 
-    def launcher(self, program: Program) -> Launcher:
+    @asynccontextmanager
+    async def launcher(self, program: Program) -> AsyncIterator[Launcher]:
         settings, own = self.settings, self.settings.client
         if own:
             command = ["/bin/sh", "-c", own.command]
-        else:
-            module = [program.reference_module]
-            command = reference_command(self.suite, module, settings.reference_arguments)
-        return Launcher(command, own.folder if own else None, self.secrets, settings.timeout)
+            start = partial(ProcessTree, command, folder=own.folder, marked=True)
+            yield Launcher(start, self.secrets, settings.timeout)
+            return
+        modules = [forking.__name__, program.reference_module]
+        command = reference_command(self.suite, modules, settings.reference_arguments)
+        async with forking.fork_server(command) as channel:
+            yield Launcher(partial(forking.Forked, channel), self.secrets, settings.timeout)
 
     @asynccontextmanager
     async def open(self, without: frozenset[str] = frozenset()) -> AsyncIterator[Access]:

@@ -40,11 +40,8 @@ class ReferenceProcess:
 
     async def next_turn(self, mutants: Sequence[str], variation: str | None) -> str:
         """Under --in-turn: ends the last server, and gives the URL of a new one."""
-        assert self.tree.leader.stdin
         with suppress(BrokenPipeError):  # its log then says why
-            os.write(
-                self.tree.leader.stdin.fileno(), f"{show_json([mutants, variation])}\n".encode()
-            )
+            os.write(self.tree.stdin.fileno(), f"{show_json([mutants, variation])}\n".encode())
         return await self.url()
 
 

@@ -155,7 +155,8 @@ class Runner:
             await drive(scheduler, access)
 
         if isinstance(reach, Program):
-            await open_and_drive(partial(reach.open_target, self._contact.launcher(reach)), None)
+            async with self._contact.launcher(reach) as launcher:
+                await open_and_drive(partial(reach.open_target, launcher), None)
             return
         async with self._contact.open(self.plan.without) as access:
             work = open_and_drive(partial(reach.open_target, access), access)

@@ -30,6 +30,10 @@ class SqliteFile:
             cause = f"{file} cannot be used as the {self.owner}'s database: {error}"
             raise UsageError(cause) from None
 
+    def stop_syncing(self) -> None:
+        """For a file that is thrown away after use. A commit still outlives a kill."""
+        self.execute("PRAGMA synchronous = OFF")
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Never await inside one: all requests share the connection."""

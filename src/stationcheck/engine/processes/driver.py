@@ -5,12 +5,12 @@ import math
 import os
 import signal
 from codecs import BOM_UTF8
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count
-from pathlib import Path
 
+from stationcheck.engine.processes.forking import Forked
 from stationcheck.engine.processes.process_tree import ProcessTree, how_it_ended
 from stationcheck.engine.redaction.scrubbing import Secrets
 from stationcheck.engine.tasks.waiting import deadline
@@ -67,18 +67,13 @@ class Driver:
         self._launcher, self._numbers, self._killed = launcher, count(1), False
         self._stdout, self._stderr = _Pipe(_MOST_LINE_MIB * 2**20), _Pipe(_STDERR_BYTES)
         try:
-            self.tree = ProcessTree(
-                launcher.command,
-                stdout=self._stdout.writing_end,
-                stderr=self._stderr.writing_end,
-                folder=launcher.folder,
-                marked=True,
+            self.tree = launcher.spawn(
+                stdout=self._stdout.writing_end, stderr=self._stderr.writing_end
             )
         finally:
             os.close(self._stdout.writing_end)
             os.close(self._stderr.writing_end)
-        assert self.tree.leader.stdin
-        self._stdin = self.tree.leader.stdin
+        self._stdin = self.tree.stdin
         os.set_blocking(self._stdin.fileno(), False)
 
     async def listen(self) -> None:
@@ -120,7 +115,7 @@ class Driver:
             return
         self._stdin.close()
         await self._pipes_end(_EXIT_SECONDS)
-        if self.tree.leader.poll() is not None and not await self._pipes_end(_LAST_WORDS_SECONDS):
+        if self.tree.exit_code() is not None and not await self._pipes_end(_LAST_WORDS_SECONDS):
             raise self.fault("exited, but left a child that holds its pipes")
 
     async def end(self) -> None:
@@ -157,7 +152,7 @@ class Driver:
                 await asyncio.sleep(0)  # a flood must not starve the deadline
                 continue
             searched = len(stdout.data)
-            if stdout.ended.is_set() or self.tree.leader.poll() is not None:
+            if stdout.ended.is_set() or self.tree.exit_code() is not None:
                 await self._pipes_end(_LAST_WORDS_SECONDS)
                 if len(stdout.data) == searched and not self._killed:
                     raise await self._departure(name)
@@ -170,9 +165,9 @@ class Driver:
     async def _departure(self, name: str) -> Inconclusive:
         with suppress(TimeoutError):
             async with asyncio.timeout(_EXIT_SECONDS):
-                while self.tree.leader.poll() is None:
+                while self.tree.exit_code() is None:
                     await asyncio.sleep(_POLL_SECONDS)
-        code = self.tree.leader.returncode
+        code = self.tree.exit_code()
         if code is None:
             return self.fault(f"closed its stdout before it answered {name}")
         held = "" if await self._pipes_end(0) else ", and left a child that holds its pipes"
@@ -188,8 +183,8 @@ class Driver:
 
 @dataclass(frozen=True)
 class Launcher:
-    command: Sequence[str] = field(repr=False)
-    folder: Path | None
+    spawn: Callable[..., ProcessTree | Forked] = field(repr=False)
+    """Takes `stdout` and `stderr`."""
     secrets: Secrets
     timeout: float
     # Starting is most of a driver's work, and too many at once would all miss their deadline.

@@ -52,6 +52,8 @@ class ProcessTree:
             env=environment,
             start_new_session=True,
         )
+        assert self.leader.stdin
+        self.stdin = self.leader.stdin
         self._members = _Members(self.leader.pid, self._mark)
         self._guardian = subprocess.Popen(
             ["/bin/sh", "-c", _GUARDIAN, sys.executable, str(self.leader.pid), self._mark],
@@ -64,6 +66,9 @@ class ProcessTree:
     @property
     def lives(self) -> bool:
         return self.leader.poll() is None or self._members.any_runs()
+
+    def exit_code(self) -> int | None:
+        return self.leader.poll()
 
     def freeze(self) -> None:
         """Stops it where it is. Any thread may call this."""

@@ -1,12 +1,15 @@
 """Ctrl-C and its kin, as an orderly end rather than an exception from anywhere."""
 
 import asyncio
+import gc
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from stationcheck.engine.tasks import early_signals
 
 T = TypeVar("T")
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def run_interruptibly(main: Callable[[asyncio.Event], Awaitable[T]]) -> T:
@@ -20,6 +23,9 @@ def run_interruptibly(main: Callable[[asyncio.Event], Awaitable[T]]) -> T:
             stop.set()
         return await main(stop)
 
+    # What has been loaded stays, so the collector need not walk it again and again.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     return asyncio.run(listen())
 
 

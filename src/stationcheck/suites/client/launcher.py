@@ -6,6 +6,7 @@ import sqlite3
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,7 @@ class Driver:
             registry=self._registry,
             parts=self._parts,
         )
+        self._client.store.stop_syncing()
         self._client.store.execute("CREATE TABLE IF NOT EXISTS handled (job TEXT)")
 
     def write(self, key: str, **edit: JsonObject) -> None:
@@ -122,12 +124,13 @@ class Driver:
                 raise ClientError("the handler failed")
 
 
-def main() -> None:
+def prepare(arguments: Sequence[str]) -> Callable[[], None]:
+    """Does what all drivers of a run have in common, and returns the main function of one."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--spec", type=Path)
     parser.add_argument("--mutant", action="append", default=[])
     parser.add_argument("--variation")
-    options, parts = parser.parse_args(), []
+    options, parts = parser.parse_args(arguments), []
     if options.mutant or options.variation:
         from stationcheck.engine.authoring.faults import chosen_parts
         from stationcheck.suites.client.mutants import MUTANTS
@@ -136,6 +139,10 @@ def main() -> None:
         parts = chosen_parts(options.mutant, options.variation, MUTANTS, VARIATIONS)
     registry = Registry(Spec(options.spec))
     driver = Driver(registry.with_own_schemas() if options.spec else registry, parts)
+    return partial(_answer_calls, driver)
+
+
+def _answer_calls(driver: Driver) -> None:
     for line in sys.stdin.buffer:
         request = json.loads(line)
         try:
@@ -146,4 +153,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    prepare(sys.argv[1:])()

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from stationcheck.arkret.protocol.canonical import NotCanonical, decode, encode
 from stationcheck.arkret.registry import NDJSON, OPERATION_HEADER, PATH_PARAMETER, Op
-from stationcheck.jsondata import show_json
+from stationcheck.jsondata import json_bytes
 from stationcheck.suites.station.reference.describe import describe
 from stationcheck.suites.station.reference.messages import Answer, Refusal, Request
 from stationcheck.suites.station.reference.routing import handler_of
@@ -144,5 +144,5 @@ async def _canonical_body(http: web.Request) -> Any:
 
 
 def _respond(answer: Answer, content_type: str) -> web.Response:
-    body = show_json(answer.body).encode()
+    body = json_bytes(answer.body)
     return web.Response(body=body, status=answer.status, content_type=content_type)

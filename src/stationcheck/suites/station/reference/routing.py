@@ -25,6 +25,7 @@ def handler_of(op: Op, parts: Iterable[object]) -> Callable[[Request], Awaitable
     """Looked up by name, so that a subclass which replaces the part is heard."""
     usual = _METHODS[op]
     name = usual.__name__
-    part = next(p for p in parts if any(vars(c).get(name) is usual for c in type(p).__mro__))
+    named = (part for part in parts if hasattr(type(part), name))
+    part = next(p for p in named if any(vars(c).get(name) is usual for c in type(p).__mro__))
     handler: Callable[[Request], Awaitable[Answer]] = getattr(part, name)
     return handler

@@ -48,9 +48,16 @@ from stationcheck.suites.station.reference.wakeups import Wakeups
 
 
 class Station:
-    def __init__(self, registry: Registry, file: Path, replacements: Sequence[type] = ()) -> None:
+    def __init__(
+        self,
+        registry: Registry,
+        file: Path,
+        replacements: Sequence[type] = (),
+        *,
+        temporary: bool = False,
+    ) -> None:
         self.registry = registry
-        self._file = file
+        self._file, self._temporary = file, temporary
         self._runs, self._spent_proofs = Runs(), SpentProofs()
         with assembling(replacements) as self._part:
             self._start()
@@ -77,6 +84,8 @@ class Station:
     def _start(self) -> None:
         registry, part = self.registry, self._part
         self.database = database = part(Database)(self._file)
+        if self._temporary:
+            database.stop_syncing()
         self.accounts = accounts = part(Accounts)(database)
         self.clock = clock = Clock(database, self._runs)
         self.wakeups = wakeups = Wakeups()

@@ -5,8 +5,8 @@ import math
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, field
 from functools import partial
 
 from stationcheck.engine.tasks.waiting import deadline
@@ -28,6 +28,7 @@ _READERS: dict[str, Callable[[StoreUrl, Reading], Contents]] = {
     "folder": read_folder,
     "logs": read_folder,
 }
+_LOCAL_KINDS = ("sqlite", "folder", "logs")
 
 _Look = Callable[[str, str, bytes], None]
 """Takes the name of a store, a place in it, and some of that place's bytes."""
@@ -58,6 +59,8 @@ class Scanner:
     stores: Mapping[str, StoreUrl]
     timeout: float
     """Of each wait for a store. A whole scan takes as long as the stores are large."""
+    # Threads that never wait for a network only hinder each other.
+    _local_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @property
     def has_logs(self) -> bool:
@@ -97,7 +100,9 @@ class Scanner:
         try:
             async with deadline(math.inf):
                 for name in names:
-                    await asyncio.to_thread(self._read_store, name, since, while_wanted)
+                    is_local = self.stores[name].kind in _LOCAL_KINDS
+                    async with self._local_turn if is_local else nullcontext():
+                        await asyncio.to_thread(self._read_store, name, since, while_wanted)
         finally:
             abandoned.set()
 
