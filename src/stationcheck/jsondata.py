@@ -52,6 +52,10 @@ def json_bytes(value: object) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS | orjson.OPT_NON_STR_KEYS)
 
 
+def json_text(value: object) -> str:
+    return json_bytes(value).decode()
+
+
 def json_size(value: object) -> int:
     """Its bytes as compact JSON, which the order of members does not change."""
     return len(jiter.to_json(value))

@@ -63,10 +63,9 @@ def seal(
 ) -> tuple[bytes, bytes]:
     """Returns `enc` and the ciphertext."""
     kem = _SUITE.kem
-    ephemeral = KEMKeyPair(
-        kem.deserialize_private_key(ephemeral_private_key),
-        kem.deserialize_public_key(public_key(ephemeral_private_key)),
-    )
+    private = kem.deserialize_private_key(ephemeral_private_key)
+    public = kem.deserialize_public_key(private.raw.public_key().public_bytes_raw())
+    ephemeral = KEMKeyPair(private, public)
     enc, sender = _SUITE.create_sender_context(
         kem.deserialize_public_key(recipient), info, eks=ephemeral
     )

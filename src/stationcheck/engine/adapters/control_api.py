@@ -9,7 +9,7 @@ from stationcheck.engine.http.client import HttpClient, Outgoing
 from stationcheck.engine.http.retries import Redirected, send_with_retries
 from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE
 from stationcheck.engine.verdicts.endings import Inconclusive
-from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.jsondata import JsonObject, json_bytes
 
 PREFIX = "/_conformance/v1/"
 RUN_HEADER = "Stationcheck-Run"
@@ -41,9 +41,7 @@ def control_backend(
         nonlocal has_answered
         known_to_exist = named or has_answered
         url = control_url + PREFIX + call.route
-        outgoing = Outgoing(
-            "POST", url, lambda: headers, show_json(arguments).encode(), confidential=True
-        )
+        outgoing = Outgoing("POST", url, lambda: headers, json_bytes(arguments), confidential=True)
         try:
             response = await send_with_retries(http, outgoing)
         except Redirected as ending:

@@ -44,6 +44,8 @@ class OpenResponse:
 
     @property
     def so_far(self) -> Exchange:
+        if self._whole:
+            return self._whole.exchange
         return replace(self.head, response_body=excerpt(self._start))
 
     async def _chunks(self) -> AsyncIterator[bytes]:

@@ -31,6 +31,7 @@ _JWT = re.compile(r"eyJ[\w-]{1,2000}+\.[\w-]++\.[\w-]++", re.ASCII)
 _URL_PASSWORD = re.compile(r"""://[^\s/:@"'<>]{0,200}+:([^\s/?#@"'<>,\\]{1,2000}+)@""")
 # After anything but a letter or digit, or after an escape: %3A, \n or a colour.
 _WORD_START = r"(?:(?<![^\W_])|(?<=%\w\w)|(?<=\\\w)|(?<=\dm))"
+_NEVER_ESCAPED = re.compile(r"[\w.-]*", re.ASCII)
 _LONGEST_SECRET = 24_000  # an 8 KiB header value, percent-encoded
 _PIECE = 16
 _STRIDE = 8
@@ -57,11 +58,13 @@ class Secrets:
         self._by_piece: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
 
     def add(self, secret: str) -> None:
-        in_json = json.dumps(secret)[1:-1]
-        spellings = {secret, in_json, in_json.replace("/", r"\/")}
-        for quoted in (quote(secret), quote(secret, safe="")):
-            spellings |= {quoted, re.sub("%..", lambda escape: escape[0].lower(), quoted)}
-        spellings |= {html.escape(secret), html.escape(secret, quote=False)}
+        spellings = {secret}
+        if not _NEVER_ESCAPED.fullmatch(secret):
+            in_json = json.dumps(secret)[1:-1]
+            spellings |= {in_json, in_json.replace("/", r"\/")}
+            for quoted in (quote(secret), quote(secret, safe="")):
+                spellings |= {quoted, re.sub("%..", lambda escape: escape[0].lower(), quoted)}
+            spellings |= {html.escape(secret), html.escape(secret, quote=False)}
         # A server that logs or echoes a credential often keeps just one end of it.
         spellings |= {secret[:_PIECE], secret[-_PIECE:]}
         for spelling in spellings - self._spellings - {""}:

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.engine.adapters.calls import CheckedAdapter, Method
@@ -35,7 +36,7 @@ class Stream:
     """Its first member, who writes unless another is named."""
     adapter: CheckedAdapter = field(repr=False)
 
-    @property
+    @cached_property
     def key(self) -> str:
         return show_json(self.ref)
 

@@ -1,10 +1,11 @@
 """The revision registers of Account Data §5: whole values, written by compare-and-set."""
 
-import json
 from dataclasses import dataclass
 
+import orjson
+
 from stationcheck.arkret.protocol.encoding import DAY_MS
-from stationcheck.jsondata import JsonObject, same_json, show_json
+from stationcheck.jsondata import JsonObject, json_text, same_json
 from stationcheck.suites.station.reference.account_data.records import Register, Write
 from stationcheck.suites.station.reference.clock import Clock
 from stationcheck.suites.station.reference.database import Database
@@ -83,9 +84,9 @@ class Registers:
                 register.account,
                 register.key,
                 register.revision,
-                show_json(register.content) if register.live else None,
+                json_text(register.content) if register.live else None,
                 register.updated_at,
-                register.event and show_json(register.event),
+                register.event and json_text(register.event),
                 None if register.live else self.clock.now_ms(),
             ),
         )
@@ -112,5 +113,5 @@ class Registers:
 def _register(
     account: str, key: str, revision: int, content: str | None, updated_at: str, event: str | None
 ) -> Register:
-    value, signed = json.loads(content or "null"), json.loads(event or "null")
+    value, signed = orjson.loads(content or "null"), orjson.loads(event or "null")
     return Register(account, key, revision, content is not None, value, updated_at, signed)

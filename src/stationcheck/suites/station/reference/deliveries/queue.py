@@ -1,10 +1,11 @@
 """The recipient queues (Client Sync §10): one for each endpoint, emptied only by ACK."""
 
-import json
 from dataclasses import dataclass
 from typing import ClassVar
 
-from stationcheck.jsondata import JsonObject, show_json
+import orjson
+
+from stationcheck.jsondata import JsonObject, json_text
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.messages import Device, Refusal
 from stationcheck.suites.station.reference.tokens import Tokens
@@ -39,7 +40,7 @@ class Queue:
     def enqueue(self, recipient: Device, kind: str, value: JsonObject) -> None:
         """Call it inside a transaction, which a full queue then rolls back whole."""
         self.check_room(recipient)
-        item = show_json({"delivery_kind": kind, kind: value})
+        item = json_text({"delivery_kind": kind, kind: value})
         query = "INSERT INTO deliveries VALUES (NULL, ?, ?)"
         self.database.execute(query, (self.endpoint(recipient), item))
         self.wakeups.wake(recipient.account)
@@ -61,7 +62,7 @@ class Queue:
             size += len(item.encode())
             if len(deliveries) == limit or (deliveries and size > _PAGE_BYTES):
                 return QueuePage(deliveries, after, has_more=True)
-            deliveries.append(json.loads(item))
+            deliveries.append(orjson.loads(item))
             after = position
         return QueuePage(deliveries, after, has_more=False)
 

@@ -1,12 +1,13 @@
 """Pending intents (Account Data §1, Client Sync §3.3): available, then terminal, then removed."""
 
-import json
 from dataclasses import dataclass
+
+import orjson
 
 from stationcheck.arkret.protocol.data_keys import draft_key
 from stationcheck.arkret.protocol.encoding import DAY_MS, from_timestamp
 from stationcheck.arkret.registry import Channel
-from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.jsondata import JsonObject, json_text
 from stationcheck.suites.station.reference.account_data.records import Write
 from stationcheck.suites.station.reference.clock import Clock
 from stationcheck.suites.station.reference.database import Database
@@ -39,7 +40,7 @@ class Intents:
         due_ms = from_timestamp(value["expires_at"])
         self.database.execute(
             "INSERT INTO intents VALUES (?, ?, ?, 'available', ?, ?)",
-            (controller, key, value["accepted_event_id"], due_ms, show_json(value)),
+            (controller, key, value["accepted_event_id"], due_ms, json_text(value)),
         )
         self.show(controller, key, value | {"content_handoff": handoff})
 
@@ -52,7 +53,7 @@ class Intents:
     def find(self, condition: str, *parameters: object) -> list[Intent]:
         query = f"SELECT controller, key, state, value FROM intents WHERE {condition}"
         rows = self.database.execute(query, parameters).fetchall()
-        return [Intent(owner, key, state, json.loads(v)) for owner, key, state, v in rows]
+        return [Intent(owner, key, state, orjson.loads(v)) for owner, key, state, v in rows]
 
     def consume(self, write: Write) -> None:
         """The source gate. Call it inside the transaction that writes revision 1."""
@@ -88,7 +89,7 @@ class Intents:
             (
                 value["state"],
                 self.clock.now_ms() + RETENTION_MS,
-                show_json(value),
+                json_text(value),
                 intent.controller,
                 intent.key,
             ),

@@ -1,19 +1,20 @@
 """One chain of signed Commits for each Realm, Circle and Sidecar (Client Sync §6)."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import orjson
+
 from stationcheck.arkret.protocol.ids import renamed
 from stationcheck.arkret.protocol.signed_objects import COMMIT
-from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.jsondata import JsonObject, json_text
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.realms.notary import GENERATION, Notary
 
 
 def stream_key(stream_ref: JsonObject) -> str:
     """Its canonical JSON, so that keys sort as §4 wants streams sorted."""
-    return show_json(stream_ref)
+    return json_text(stream_ref)
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Chains:
         commit = self.notary.sign(COMMIT, body)
         self.database.execute(
             "INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?)",
-            (stream, position, event["event_id"], audience, show_json(commit), show_json(event)),
+            (stream, position, event["event_id"], audience, json_text(commit), json_text(event)),
         )
         self.database.execute(
             "UPDATE streams SET next_position = ?, head = ? WHERE stream = ?",
@@ -77,12 +78,12 @@ class Chains:
         )
         for commit, event, audience in rows:
             size = len(commit) + len(event.encode())
-            yield Stored(json.loads(commit), json.loads(event), audience, size)
+            yield Stored(orjson.loads(commit), orjson.loads(event), audience, size)
 
     def at(self, stream: str, position: int) -> Stored:
         return next(self.read(stream, range(position, position + 1)))
 
     def commit_of(self, event_id: str) -> JsonObject | None:
         found = self.database.value("SELECT commit_json FROM commits WHERE event_id = ?", event_id)
-        commit: JsonObject | None = found and json.loads(found)
+        commit: JsonObject | None = found and orjson.loads(found)
         return commit

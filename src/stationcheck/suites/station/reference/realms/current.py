@@ -1,10 +1,11 @@
 """Typed current results, each with the Commit that last changed it (Client Sync §5.1)."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from stationcheck.jsondata import JsonObject, show_json
+import orjson
+
+from stationcheck.jsondata import JsonObject, json_text
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.realms.access import View
 from stationcheck.suites.station.reference.realms.chains import stream_key
@@ -16,8 +17,8 @@ class Current:
 
     def set(self, commit: JsonObject, selector: JsonObject, value: JsonObject) -> None:
         result = self.result(commit, selector, value)
-        key = (stream_key(commit["stream_ref"]), show_json(selector))
-        row = (*key, commit["stream_position"], show_json(result))
+        key = (stream_key(commit["stream_ref"]), json_text(selector))
+        row = (*key, commit["stream_position"], json_text(result))
         self.database.execute("REPLACE INTO current_results VALUES (?, ?, ?, ?)", row)
 
     def result(self, commit: JsonObject, selector: JsonObject, value: JsonObject) -> JsonObject:
@@ -30,15 +31,15 @@ class Current:
 
     def value(self, stream: str, selector: JsonObject) -> JsonObject | None:
         query = "SELECT result FROM current_results WHERE stream = ? AND selector = ?"
-        found = self.database.value(query, stream, show_json(selector))
-        value: JsonObject | None = found and json.loads(found)["value"]
+        found = self.database.value(query, stream, json_text(selector))
+        value: JsonObject | None = found and orjson.loads(found)["value"]
         return value
 
     def changed_since(self, view: View, position: int) -> list[JsonObject]:
         """State is shown whole, even if the Commit behind it lies under the reader's floor."""
         query = "SELECT result FROM current_results WHERE stream = ? AND position >= ?"
         rows = self.database.execute(f"{query} ORDER BY selector", (view.stream, position))
-        return [json.loads(result) for (result,) in rows]
+        return [orjson.loads(result) for (result,) in rows]
 
     def of(self, views: Iterable[View]) -> list[JsonObject]:
         return [result for view in views for result in self.changed_since(view, 0)]

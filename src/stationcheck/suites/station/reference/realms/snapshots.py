@@ -1,11 +1,12 @@
 """Signed snapshots: issued to one account, and kept while a window may cite them (§5.2)."""
 
-import json
 from dataclasses import dataclass
+
+import orjson
 
 from stationcheck.arkret.protocol.signed_objects import SNAPSHOT
 from stationcheck.arkret.registry import Op
-from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.jsondata import JsonObject, json_text
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.messages import Answer, Refusal, Request
 from stationcheck.suites.station.reference.realms.access import Access, View
@@ -61,7 +62,7 @@ class Snapshots:
         snapshot_id = snapshot["snapshot_id"]
         if earlier := self.find(account, snapshot_id):
             return earlier
-        row = (account, snapshot_id, self.keep_until_ms(), show_json(snapshot))
+        row = (account, snapshot_id, self.keep_until_ms(), json_text(snapshot))
         self.database.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?)", row)
         for head in snapshot["visible_stream_heads"]:
             at = (account, stream_key(head["stream_ref"]), head["stream_position"], snapshot_id)
@@ -74,7 +75,7 @@ class Snapshots:
     def find(self, account: str, snapshot_id: str) -> JsonObject | None:
         query = "SELECT body FROM snapshots WHERE account = ? AND snapshot_id = ? AND until_ms > ?"
         found = self.database.value(query, account, snapshot_id, self.notary.clock.now_ms())
-        snapshot: JsonObject | None = found and json.loads(found)
+        snapshot: JsonObject | None = found and orjson.loads(found)
         return snapshot
 
     def may_see(self, account: str, snapshot: JsonObject) -> bool:

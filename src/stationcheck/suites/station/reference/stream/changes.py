@@ -1,12 +1,13 @@
 """The log of changes from which the account stream serves both baselines and deltas."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import orjson
+
 from stationcheck.arkret.protocol.encoding import DAY_MS
 from stationcheck.arkret.registry import Channel
-from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.jsondata import JsonObject, json_text
 from stationcheck.suites.station.reference.clock import Clock
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.wakeups import Wakeups
@@ -35,7 +36,7 @@ class Changes:
         """Call it inside the transaction that makes the change."""
         position = self.database.execute(
             "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, NULL, ?)",
-            (account, channel, key, removes, self.clock.now_ms(), show_json(item)),
+            (account, channel, key, removes, self.clock.now_ms(), json_text(item)),
         ).lastrowid
         self.database.execute(
             "UPDATE changes SET superseded_at = ? WHERE account = ? AND channel = ? AND key = ?"
@@ -47,7 +48,7 @@ class Changes:
     def rewrite(self, account: str, channel: Channel, key: str, item: JsonObject) -> None:
         """Makes every earlier change of the key show this item, for what must not be replayed."""
         query = "UPDATE changes SET item = ? WHERE account = ? AND channel = ? AND key = ?"
-        self.database.execute(query, (show_json(item), account, channel, key))
+        self.database.execute(query, (json_text(item), account, channel, key))
 
     def head(self) -> int:
         return self.database.value("SELECT seq FROM sqlite_sequence WHERE name = 'changes'") or 0
@@ -70,7 +71,7 @@ class Changes:
             (account, channel, after, *parameters),
         )
         for position, key, removes, item in rows:
-            yield Change(position, key, bool(removes), json.loads(item), len(item.encode()))
+            yield Change(position, key, bool(removes), orjson.loads(item), len(item.encode()))
 
     def floor(self, account: str, channel: Channel) -> int:
         query = "SELECT position FROM floors WHERE account = ? AND channel = ?"
