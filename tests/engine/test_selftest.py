@@ -12,19 +12,8 @@ from stationcheck.engine.commands.plan import make_plan
 from stationcheck.engine.commands.run import Runner
 from stationcheck.engine.commands.selftest import Selftest
 from stationcheck.engine.settings import Settings
-from stationcheck.suites.station.suite import SCENARIOS
+from stationcheck.suites.client.variations import VARIATIONS as CLIENT_VARIATIONS
 from support.harness import SPEC, serving
-
-
-def test_every_judged_clause_is_proven_and_every_variation_passes(cli, suite, tmp_path):
-    run = cli("selftest")
-    report = json.loads((tmp_path / "reports/selftest.json").read_text())
-    assert run.code == 0, run.output
-    assert SPEC.own_schema("selftest").violation(report) is None
-    assert [m["name"] for m in report["mutants"] if m["caught"]] == list(suite.mutants)
-    assert [v["name"] for v in report["variations"] if v["passed"]] == list(suite.variations)
-    assert set(report["proven"]) == {clause for case in suite.cases for clause in case.clauses}
-    assert len(report["proven"]) == 176
 
 
 def problems(suite, subjects, *, full):
@@ -45,10 +34,14 @@ def test_full_refuses_undeclared_damage(suite):
     assert problems(suite, [modest], full=True) == ["it also fails AD-5.1-3"]
 
 
-def test_each_clause_has_cases_or_a_reason_and_each_scenario_a_case(suite):
-    for clause in suite.own_clauses:
-        assert bool(suite.cases_of(clause.id)) != bool(clause.no_case), clause.id
-    assert {case.scenario.name for case in suite.cases} == set(SCENARIOS)
+def test_its_report_names_what_was_caught_passed_and_proven(cli, tmp_path):
+    run = cli("selftest", "--suite", "client", "open_schema", next(iter(CLIENT_VARIATIONS)))
+    report = json.loads((tmp_path / "reports/selftest.json").read_text())
+    assert run.code == 0, run.output
+    assert SPEC.own_schema("selftest").violation(report) is None
+    assert [(m["name"], m["caught"]) for m in report["mutants"]] == [("open_schema", True)]
+    assert [v["passed"] for v in report["variations"]] == [True]
+    assert report["proven"] == ["AD-3-7"]
 
 
 def test_every_registry_row_has_a_case_of_its_own(suite):

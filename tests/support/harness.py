@@ -7,6 +7,7 @@ import os
 import shlex
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ from stationcheck.engine.settings import Settings
 from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.spec.bundle import Spec
 from stationcheck.suites.station.suite import load_suite
+from support import warm
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-m", "stationcheck"]
@@ -74,37 +76,43 @@ class Finished:
         return next(c["reason"] for c in self.report["clauses"] if c["id"] == clause_id)
 
 
-def stationcheck(folder, *arguments, under=(), **variables):
-    done = subprocess.run(
-        [*under, *COMMAND, *map(str, arguments)],
-        cwd=folder,
-        env=environment(**variables),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        timeout=600,
-    )
-    assert "Traceback" not in done.stdout
-    assert "itself failed" not in done.stdout
-    finished = Finished(done.returncode, done.stdout, folder)
-    if arguments[0] == "run" and "Report: reports/" in done.stdout:
-        assert finished.junit_is_red == (done.returncode != 0)
+def stationcheck(folder, *arguments, under=None, **variables):
+    """It gets a process of its own only `under` a wrapper, or with variables that Python reads."""
+    if under is None and not any(name.startswith("PYTHON") for name in variables):
+        code, output = warm.Command(arguments, folder, environment(**variables)).finish()
+    else:
+        done = subprocess.run(
+            [*(under or ()), *COMMAND, *map(str, arguments)],
+            cwd=folder,
+            env=environment(**variables),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            timeout=600,
+        )
+        code, output = done.returncode, done.stdout
+    assert "Traceback" not in output, output
+    assert "itself failed" not in output, output
+    finished = Finished(code, output, folder)
+    if arguments[0] == "run" and "Report: reports/" in output:
+        assert finished.junit_is_red == (code != 0)
     return finished
 
 
 @contextmanager
 def serving(*arguments, **variables):
     """Yields the URL of `stationcheck serve` in another process."""
-    command = [*COMMAND, "serve", "--port", "0", *map(str, arguments)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, env=environment(**variables), **pipes) as server:
+    with tempfile.TemporaryFile() as complaints:
+        command = ["serve", "--port", "0", *arguments]
+        server = warm.Command(command, Path.cwd(), environment(**variables), stderr=complaints)
         try:
             yield server.stdout.readline().strip()
         finally:
             server.terminate()
-            complaints = server.communicate()[1]
-    assert (server.returncode, complaints) == (0, "")
+            code, _ = server.finish()
+        complaints.seek(0)
+        assert (code, complaints.read().decode()) == (0, "")
 
 
 @contextmanager

@@ -6,12 +6,18 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[3] / "shared"
+ABSENT = "the outside test data is not beside this checkout"
 
 
 def outside(path):
     if not (ROOT / path).exists():
-        pytest.skip(f"the outside test data {path} is not beside this checkout")
+        pytest.skip(f"{ABSENT}: {path}")
     return ROOT / path
+
+
+def explains(skip):
+    """Only if all of it is absent: a single missing file is more likely a mistyped name."""
+    return ABSENT in skip and not ROOT.exists()
 
 
 def outside_json(path):

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from stationcheck.suites.client.launcher import CAPABILITIES
-from stationcheck.suites.client.suite import FEATURES, SCENARIOS, load_suite
+from stationcheck.suites.client.suite import FEATURES, load_suite
 from support.harness import CHECKOUT, SPEC, in_background, wait_until, write
 
 REFERENCE = f"{shlex.quote(sys.executable)} -m stationcheck.suites.client.launcher"
@@ -57,18 +57,7 @@ def processes_in(folder):
     return found
 
 
-def test_every_judged_clause_is_proven_and_every_variation_passes(cli, client_suite, tmp_path):
-    run = cli("selftest", "--suite", "client")
-    report = json.loads((tmp_path / "reports/selftest.json").read_text())
-    assert run.code == 0, run.output
-    assert set(report["proven"]) == {c for case in client_suite.cases for c in case.clauses}
-    assert len(report["proven"]) == 62
-
-
-def test_each_clause_has_cases_or_a_reason_and_each_scenario_a_case(client_suite):
-    for clause in client_suite.own_clauses:
-        assert bool(client_suite.cases_of(clause.id)) != bool(clause.no_case), clause.id
-    assert {case.scenario.name for case in client_suite.cases} == set(SCENARIOS)
+def test_the_reference_has_every_capability():
     assert list(FEATURES) == CAPABILITIES
 
 

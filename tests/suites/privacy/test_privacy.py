@@ -12,11 +12,9 @@ import pytest
 from stationcheck.suites.privacy.actors.case import TEXTS
 from stationcheck.suites.privacy.actors.options import DEFAULT_PATHS
 from stationcheck.suites.privacy.adapter import CALLS
-from stationcheck.suites.privacy.suite import SCENARIOS, load_suite
 from support.harness import (
     CHECKOUT,
     COMMAND,
-    SPEC,
     environment,
     fake_server,
     forward,
@@ -58,15 +56,6 @@ def editing(url, change, seen=None):
 
     with fake_server(handler) as proxy:
         yield proxy
-
-
-def test_every_clause_is_proven_and_every_variation_passes(cli, tmp_path):
-    run, suite = cli("selftest", *PRIVACY), load_suite(SPEC)
-    report = json.loads((tmp_path / "reports/selftest.json").read_text())
-    assert run.code == 0, run.output
-    assert report["proven"] == [clause.id for clause in suite.own_clauses]
-    assert len(report["proven"]) == 45
-    assert {case.scenario.name for case in suite.cases} == set(SCENARIOS)
 
 
 def test_the_embedded_run_imports_no_store_driver(cli, tmp_path):

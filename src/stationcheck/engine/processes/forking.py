@@ -34,7 +34,7 @@ class Forked:
         os.close(its_stdin)
         os.close(its_status)
         if not (pid := self._status.readline()):
-            self._close()
+            self.close()
             raise Inconclusive("the process that starts the reference has ended")
         self.pid = int(pid)
         self._code: int | None = None
@@ -55,18 +55,18 @@ class Forked:
             self._signal(number)
         while self.exit_code() is None:
             await asyncio.sleep(_POLL_SECONDS)
-        self._close()
+        self.close()
 
     async def await_reaping(self) -> None:
         """Its exit code comes only after that."""
 
+    def close(self) -> None:
+        self.stdin.close()
+        self._status.close()
+
     def _signal(self, number: signal.Signals) -> None:
         with suppress(ProcessLookupError):
             os.kill(self.pid, number)
-
-    def _close(self) -> None:
-        self.stdin.close()
-        self._status.close()
 
 
 @asynccontextmanager
@@ -132,8 +132,13 @@ def _be_child(main: Callable[[], object], streams: list[int], spare: list[int]) 
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
-        for standard, descriptor in enumerate(streams):
-            os.dup2(descriptor, standard)
+        for standard, name in enumerate(("stdin", "stdout", "stderr")):
+            os.dup2(streams[standard], standard)
+            # The old objects remember what kind of file they were opened on.
+            errors, mode = getattr(sys, name).errors, "w" if standard else "r"
+            stream = os.fdopen(standard, mode, buffering=1, errors=errors, closefd=False)
+            setattr(sys, name, stream)
+            setattr(sys, f"__{name}__", stream)
         for descriptor in spare:
             os.close(descriptor)
         main()

@@ -1,0 +1,89 @@
+"""Runs the command in a fork of a process that has imported it all, at a tenth of the cost."""
+
+import atexit
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from stationcheck.engine.processes import forking
+
+PRELOADED = (
+    *("configuration.preparing", "report.concluding", "report.summary", "lint.linting"),
+    *("validate.checking", "engine.commands.doctor", "engine.commands.exploring"),
+    *(f"suites.{name}.suite" for name in ("station", "client", "privacy")),
+    *(f"suites.{name}.launcher" for name in ("station", "privacy")),
+)
+
+
+def prepare(_arguments):
+    from stationcheck.cli import main
+
+    for name in PRELOADED:
+        import_module(f"stationcheck.{name}")
+
+    def command():
+        sys.argv[1:], folder, variables = json.load(sys.stdin)
+        os.chdir(folder)
+        os.environ.clear()
+        os.environ.update(variables)
+        tempfile.tempdir = None
+        try:
+            main()
+        except SystemExit as leaving:
+            atexit._run_exitfuncs()
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(leaving.code or 0)
+
+    return command
+
+
+@cache
+def channel():
+    ours, theirs = socket.socketpair()
+    command = [sys.executable, "-P", "-m", forking.__name__, __name__]
+    tests = {"PYTHONPATH": str(Path(__file__).parents[1])}
+    with theirs:
+        server = subprocess.Popen(command, stdin=theirs, env=os.environ | tests)
+    atexit.register(server.wait)
+    atexit.register(ours.close)
+    assert ours.recv(1)
+    return ours
+
+
+class Command:
+    def __init__(self, arguments, folder, variables, *, stderr=subprocess.STDOUT):
+        reading, writing = os.pipe()
+        errors = writing if stderr == subprocess.STDOUT else stderr.fileno()
+        self._child = forking.Forked(channel(), stdout=writing, stderr=errors)
+        os.close(writing)
+        self.stdout = os.fdopen(reading, encoding="utf-8")
+        with self._child.stdin as request:
+            request.write(json.dumps([list(map(str, arguments)), str(folder), variables]).encode())
+
+    def terminate(self):
+        os.kill(self._child.pid, signal.SIGTERM)
+
+    def finish(self, seconds=600):
+        """Its exit code, and what it printed that has not been read."""
+        printed, end = b"", time.monotonic() + seconds
+        with self.stdout:
+            while select.select([self.stdout], [], [], max(end - time.monotonic(), 0))[0]:
+                if not (more := self.stdout.buffer.read1()):
+                    break
+                printed += more
+            else:
+                os.kill(self._child.pid, signal.SIGKILL)
+        while (code := self._child.exit_code()) is None:
+            time.sleep(0.002)
+        self._child.close()
+        return code, printed.decode().replace("\r\n", "\n")
