@@ -21,7 +21,7 @@ def _remove_old(flags: Flags) -> None:
 @click.option(
     "--full",
     is_flag=True,
-    help="Run every case on every mutant, and refuse one that breaks clauses it did not declare.",
+    help="Run every case that reaches a mutant, and refuse one that fails undeclared clauses.",
 )
 @options.out
 @options.seed

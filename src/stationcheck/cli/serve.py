@@ -39,6 +39,7 @@ from stationcheck.errors import UsageError
 @options.mutants
 @options.variation
 @click.option("--in-turn", is_flag=True, hidden=True)  # for selftest
+@click.option("--reach-log", type=Path, hidden=True)  # for selftest --full
 def serve(
     *,
     suite_name: str,
@@ -50,10 +51,11 @@ def serve(
     mutants: tuple[str, ...],
     variation: str | None,
     in_turn: bool,
+    reach_log: Path | None,
     **tables: tuple[str, ...],
 ) -> int:
     """Run the reference server with its control API. The first line printed is its URL."""
-    from stationcheck.engine.hosting import serving
+    from stationcheck.engine.hosting import reach, serving
     from stationcheck.engine.tasks.interrupts import run_interruptibly
 
     suite, given = SUITES[suite_name], from_flags(tables).entries
@@ -72,6 +74,8 @@ def serve(
             name: dict(TABLES[name].read(*entry) for entry in given[name]) for name in tables
         },
     )
+    if reach_log:
+        reach.trace_into(reach_log)
     run = serving.serve_in_turn if in_turn else serving.serve
     run_interruptibly(partial(run, suite.build_app, chosen, click.echo))
     return 0

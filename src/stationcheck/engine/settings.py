@@ -99,6 +99,8 @@ class Settings:
     suite_options: SuiteOptions = field(default_factory=dict)
     mutants: tuple[str, ...] = ()
     variation: str | None = None
+    reach_log: Path | None = None
+    """The embedded reference notes there which members of its parts it uses."""
     killable: bool = False
     """The embedded server is run as --start would, so that it can be killed."""
     jobs: int = DEFAULT_JOBS
@@ -127,7 +129,8 @@ class Settings:
     @property
     def reference_arguments(self) -> list[str]:
         variation = [f"--variation={self.variation}"] if self.variation else []
-        return [*(f"--mutant={name}" for name in self.mutants), *variation]
+        reach = [f"--reach-log={self.reach_log}"] if self.reach_log else []
+        return [*(f"--mutant={name}" for name in self.mutants), *variation, *reach]
 
 
 def not_empty(option: str, text: str) -> str:

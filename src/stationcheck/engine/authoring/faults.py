@@ -28,6 +28,10 @@ class Mutant:
     found_by: str | None = None
     """The strategy of `explore` that finds it, if it passes every named vector."""
 
+    @property
+    def parts(self) -> tuple[type, ...]:
+        return (self.part,)
+
 
 @dataclass(frozen=True)
 class Variation:

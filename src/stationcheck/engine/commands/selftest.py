@@ -9,6 +9,7 @@ from pathlib import Path
 
 from stationcheck.engine.authoring.faults import Mutant, Variation
 from stationcheck.engine.authoring.suite import Suite
+from stationcheck.engine.commands.case_reach import CaseReach
 from stationcheck.engine.commands.embedded_server import reference_process
 from stationcheck.engine.commands.exploring import Bounds, Explorer
 from stationcheck.engine.commands.plan import Plan, make_plan
@@ -47,6 +48,7 @@ class Selftest:
         self.finished = False
         self._trials: dict[str, Trial] = {}
         self._everything = make_plan(suite)
+        self._reach: CaseReach | None = None
 
     @property
     def trials(self) -> list[Trial]:
@@ -84,6 +86,9 @@ class Selftest:
         self.reference = await self._run(self._everything, Settings(self.seed))
         if self.reference_problem:
             return
+        if self.full:
+            settings = Settings(self.seed, timeout=_GENEROUS_TIMEOUT)
+            self._reach = await CaseReach.measure(self.suite, self._everything, settings)
         queue = iter(self.subjects)
 
         async def work() -> None:
@@ -124,7 +129,9 @@ class Selftest:
             return Trial(subject, trouble.reason)
 
     async def _try_variation(self, variation: Variation, settings: Settings) -> Trial:
-        plan = make_plan(self.suite, () if self.full else variation.touches)
+        if self._reach and not self._reach.cases_reaching(variation.parts):
+            return Trial(variation, "no case reaches what it overrides")
+        plan = self._full_plan(variation) or make_plan(self.suite, variation.touches)
         return Trial(variation, _shortfall(await self._run(plan, settings)))
 
     async def _try_mutant(self, mutant: Mutant, settings: Settings) -> Trial:
@@ -137,7 +144,7 @@ class Selftest:
             if caught and smoke in records and not self.full:
                 decided.set()
 
-        plan = self._everything if self.full else self._plan_for(mutant)
+        plan = self._full_plan(mutant) or self._plan_for(mutant)
         run = await Runner(self.suite, plan, settings).run(decided, keep)
 
         catcher = next((r.id for r in records.values() if r.fails(mutant.breaks)), None)
@@ -151,9 +158,8 @@ class Selftest:
         return Trial(mutant, None, catcher)
 
     async def _try_elusive(self, mutant: Mutant, strategy: str, stage: Stage) -> Trial:
-        if named := self.full and _shortfall(
-            await self._run(self._everything, await stage(mutant))
-        ):
+        plan = self._full_plan(mutant)
+        if plan and (named := _shortfall(await self._run(plan, await stage(mutant)))):
             return Trial(mutant, f"it does not pass the named vectors: {named}")
         settings = Settings(self.seed, (strategy,), mutants=(mutant.name,))
         bounds = Bounds(_EXPLORE_SECONDS, None)
@@ -166,6 +172,15 @@ class Selftest:
                 mutant, _shortfall(run) or f"explore found nothing in {_EXPLORE_SECONDS} s"
             )
         return Trial(mutant, None, strategy)
+
+    def _full_plan(self, subject: Mutant | Variation) -> Plan | None:
+        """Under --full: every case that it could change."""
+        if self._reach is None:
+            return None
+        chosen = {self.suite.smoke_case, *self._reach.cases_reaching(subject.parts)}
+        if isinstance(subject, Mutant):
+            chosen.update(case.id for case in self.suite.cases_of(subject.breaks))
+        return make_plan(self.suite, sorted(chosen))
 
     def _plan_for(self, mutant: Mutant) -> Plan:
         """The smoke case, then one case of each family before the rest, for an early catch."""

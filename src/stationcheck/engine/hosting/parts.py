@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar, cast
 
+from stationcheck.engine.hosting.reach import CONSTRUCTORS, Reached, member_of, tracing_members
 from stationcheck.errors import UsageError
 
 Part = TypeVar("Part")
-
-_CONSTRUCTORS = {"__init__", "__post_init__"}
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class Parts:
         for part in chosen:
             _require_overrides(part, usual)
         self.applied.update(chosen)
-        return cast("type[Part]", type(usual.__name__, (*chosen, usual), {}))
+        return cast("type[Part]", type(usual.__name__, (*chosen, usual), tracing_members(usual)))
 
 
 @contextmanager
@@ -40,7 +39,16 @@ def overrides(part: type, usual: type) -> set[str]:
     """The names of what `part` has in place of the usual."""
     own = {name for each in part.__mro__ if each not in usual.__mro__ for name in vars(each)}
     named = {name for name in own if not name.startswith("__") and hasattr(usual, name)}
-    return named | (own & _CONSTRUCTORS)
+    return named | (own & CONSTRUCTORS)
+
+
+def is_reached(part: type, reached: Reached) -> bool:
+    """Whether the usual reference has used anything that `part` would replace."""
+    return any(
+        member_of(usual, name) in reached
+        for usual in part.__mro__[1:]
+        for name in overrides(part, usual)
+    )
 
 
 def _require_overrides(part: type, usual: type) -> None:

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 from stationcheck.arkret.client import Client, ClientError, Identity, Job, Keyring
 from stationcheck.arkret.protocol.encoding import from_b64u
 from stationcheck.arkret.registry import Registry
+from stationcheck.engine.hosting import reach
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
 
@@ -130,7 +131,10 @@ def prepare(arguments: Sequence[str]) -> Callable[[], None]:
     parser.add_argument("--spec", type=Path)
     parser.add_argument("--mutant", action="append", default=[])
     parser.add_argument("--variation")
+    parser.add_argument("--reach-log", type=Path, help=argparse.SUPPRESS)
     options, parts = parser.parse_args(arguments), []
+    if options.reach_log:
+        reach.trace_into(options.reach_log)
     if options.mutant or options.variation:
         from stationcheck.engine.authoring.faults import chosen_parts
         from stationcheck.suites.client.mutants import MUTANTS
@@ -152,5 +156,9 @@ def _answer_calls(driver: Driver) -> None:
         print(json.dumps({"id": request["id"], **reply}), flush=True)
 
 
-if __name__ == "__main__":
+def main() -> None:
     prepare(sys.argv[1:])()
+
+
+if __name__ == "__main__":
+    main()
