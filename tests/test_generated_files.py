@@ -1,6 +1,7 @@
 """Files that are derived from the code. Run this one, in the checkout, to write them anew."""
 
 import json
+import re
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -19,6 +20,7 @@ MATRICES = {
     "client": "reports/matrix-client.md",
     "privacy": "reports/matrix-privacy.md",
 }
+COUNTED = {"README.md": 1, "docs/coverage.md": 4}
 
 
 def served_openapi(url):
@@ -43,7 +45,29 @@ def test_the_matrix_is_current(cli, suite_name):
     assert listed.output == (CHECKOUT / MATRICES[suite_name]).read_text("utf-8")
 
 
+def with_current_counts(page):
+    """The page's text, with the counts of clauses, cases, mutants and variations put right."""
+    text = (CHECKOUT / page).read_text("utf-8")
+    for name in MATRICES:
+        suite = load_suite(name, None)
+        judged = len({clause for case in suite.cases for clause in case.clauses})
+        clauses = f"{judged} of {len(suite.own_clauses)}"
+        counts = [clauses, len(suite.cases), len(suite.mutants), len(suite.variations)]
+        columns = COUNTED[page]
+        row = " | ".join(map(str, [name, *counts[:columns]]))
+        text, found = re.subn(rf"(?m)^\| {name}( \| [\d of]+){{{columns}}} ", f"| {row} ", text)
+        assert found == 1
+    return text
+
+
+@pytest.mark.parametrize("page", COUNTED)
+def test_the_counts_are_current(page):
+    assert with_current_counts(page) == (CHECKOUT / page).read_text("utf-8")
+
+
 if __name__ == "__main__":
     Path(OPENAPI).write_text(json.dumps(openapi_document(CALLS, SPEC), indent=2) + "\n", "utf-8")
     for name, file in MATRICES.items():
         Path(file).write_text("\n".join([*matrix(load_suite(name, None)), ""]), "utf-8")
+    for page in COUNTED:
+        Path(page).write_text(with_current_counts(page), "utf-8")

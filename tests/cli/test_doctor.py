@@ -111,22 +111,23 @@ def test_what_a_hook_would_unlock_is_what_a_run_then_gains(cli, station):
         return response
 
     with fake_server(handler) as url:
-        doctor = cli("doctor", "--url", url)
-        before = cli("run", "--url", url).having("pass")
+        target = ("--url", url, "--without", "stream")
+        doctor = cli("doctor", *target)
+        before = cli("run", *target).having("pass")
         assert f"READY {len(before)} of the" in doctor.output
         command = doctor.output.split()[-5:]
         assert (command[0], "consent" in command[-1], cli(*command).code) == ("run", True, 0)
         hooks.append("gc")
-        gained = cli("run", "--url", url).having("pass") - before
+        gained = cli("run", *target).having("pass") - before
     assert len(gained) == unlocks(doctor)["gc"] > 0
 
 
-def test_the_skeleton_works_as_written_and_is_never_overwritten(cli, tmp_path):
+def test_the_skeleton_works_as_written_and_is_never_overwritten(cli, tmp_path, sample):
     port = free_port()
     assert cli("init", "--url", f"http://127.0.0.1:{port}").code == 0
     start = ("--start", f"PORT={port}; {SERVE}")
     assert cli("doctor", *start).code == 0
-    assert cli("run", *start).code == 0
+    assert cli("run", *sample, *start).code == 0
     (tmp_path / "stationcheck.toml").unlink()
     adapter = write(tmp_path, "station_adapter.py", "mine")
     assert (cli("init").code, adapter.read_text()) == (2, "mine")

@@ -4,24 +4,26 @@ import shlex
 
 import pytest
 
-from support.harness import bundled, fake_server, forward, rewriting, serving, write
+from support.harness import bundled, fake_server, forward, old_report, rewriting, serving, write
 
 
-def test_the_embedded_run_passes_and_says_first_what_it_judged(cli):
-    run = cli("run")
+def test_the_embedded_run_passes_and_says_first_what_it_judged(whole_run, suite):
+    run = whole_run
     lines = run.output.splitlines()
     assert run.code == 0
     assert "embedded reference Station, not your server" in lines[0]
     assert len(lines) <= 22
     assert "\x1b" not in run.output
-    assert len(run.verdicts) == 185
+    assert list(run.verdicts) == [clause.id for clause in suite.own_clauses]
     assert set(run.verdicts.values()) == {"pass", "untested"}
     assert all(c["reason"] for c in run.report["clauses"] if c["verdict"] == "untested")
 
 
 def test_one_seed_passes_twice_on_one_server(cli, station):
     for _ in range(2):
-        run = cli("run", "cas_convergence", "--url", f"{station}/", "--seed", 7)
+        run = cli(
+            "run", "recreate", "lifecycle", "race[create]", "--url", f"{station}/", "--seed", 7
+        )
         assert (run.code, set(run.verdicts.values())) == (0, {"pass"})
         assert run.report["target"] == {"embedded": False, "url": station}
 
@@ -125,7 +127,7 @@ def test_a_revision_of_another_json_type_is_not_taken_for_the_number(cli, statio
     ],
 )
 def test_bad_usage_is_exit_2_and_leaves_no_old_report(cli, tmp_path, arguments, message):
-    old = write(tmp_path, "reports/report.json", {"outcome": "passed"})
+    old = old_report(tmp_path)
     run = cli("run", *arguments)
     assert run.code == 2
     assert message in run.output

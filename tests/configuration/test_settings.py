@@ -9,7 +9,7 @@ import pytest
 from stationcheck.configuration.merged import Configuration
 from stationcheck.configuration.table import SETTINGS, TABLES
 from stationcheck.errors import UsageError
-from support.harness import CHECKOUT, fake_server, forward, problem, write
+from support.harness import CHECKOUT, fake_server, forward, old_report, problem, write
 
 MANUAL = (CHECKOUT / "docs/settings.md").read_text(encoding="utf-8")
 CLEAN = 'url = "http://127.0.0.1:1"\nadapter_timeout = 5\n\n[headers]\nX-Tenant = "a"\n'
@@ -154,7 +154,7 @@ def test_a_run_from_the_file_alone(cli, station, tmp_path):
     ],
 )
 def test_bad_settings_are_exit_2_and_leave_no_old_report(cli, tmp_path, arguments, variables):
-    old = write(tmp_path, "reports/report.json", "{}")
+    old = old_report(tmp_path)
     run = cli("run", *arguments, **variables)
     assert (run.code, old.exists(), "hush" in run.output) == (2, False, False)
 

@@ -153,7 +153,9 @@ def test_under_pre_commit_a_command_gets_the_users_python(tmp_path, target, is_v
 def test_the_gitlab_example(tmp_path, fault, code):
     manual = (CHECKOUT / "docs/ci.md").read_text(encoding="utf-8")
     jobs = yaml.safe_load(manual.split("## GitLab")[1].split("```yaml")[1].split("```")[0])
-    write(tmp_path, "stationcheck.toml", f"start = '''{SERVE} {fault}'''\nselect = 'cas_*'")
+    write(
+        tmp_path, "stationcheck.toml", f"start = '''{SERVE} {fault}'''\nselect = 'future_* *_write'"
+    )
     total = jobs["shard"]["parallel"]
     for index in range(1, total + 1):
         node = {"CI_NODE_INDEX": str(index), "CI_NODE_TOTAL": str(total)}

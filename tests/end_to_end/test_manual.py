@@ -25,14 +25,22 @@ PAGES = [
 ]
 # They install packages, so .ci/run runs them.
 INSTALLS = "python3 -m venv"
-# Other tests run these very commands, which take minutes.
-SELFTESTS = (
-    "stationcheck selftest",
-    "stationcheck selftest --suite client",
-    "stationcheck selftest --suite privacy",
-)
+# They take minutes, so .ci/run runs them for each suite.
+SELFTESTS = "stationcheck selftest"
 SHOWS_A_FAULT = re.compile("--mutant |# red")
-ONE_CASE = {"--start": "first_write", "--client": "saved_cursor", "$URL": "future_* first_write"}
+# The last that fits a line is what it selects, unless it names something itself.
+FEW_CASES = {
+    "stationcheck run": "first_write recreate",
+    "pytest": "first_write",
+    "--suite client": "saved_cursor",
+    "--suite privacy": "accepted",
+    "$URL": "future_* first_write",
+}
+SHORTER = {
+    "--duration [0-9]+": "--duration 0.1",
+    "-n 4": "-n 1",
+    "privacy residue": "privacy PR-3.1-11",
+}
 
 TLS_STATION = """
 import signal, ssl
@@ -116,7 +124,7 @@ def typed(line, folder, variables):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)])
-def test_each_command_exits_as_the_page_leads_one_to_expect(page, tmp_path):
+def test_each_command_exits_as_the_page_leads_one_to_expect(page, tmp_path, suite):
     (folder := tmp_path / "project").mkdir()
     variables = {}
     if page == "docs/lint.md":
@@ -129,15 +137,20 @@ def test_each_command_exits_as_the_page_leads_one_to_expect(page, tmp_path):
     if page == "docs/ci.md":
         (folder / "tests").unlink()  # the reader's project has none of ours
         write(folder, "pytest.ini", "[pytest]\nnorecursedirs = *")
-    fault = ["--mutant", "future_revision_accepted"] * (page == "docs/known-failures.md")
+    fault = ["--mutant", "future_revision_accepted"] if page == "docs/known-failures.md" else []
     with serving(*fault) as url:
         variables.setdefault("URL", url)
         for line in commands_of(page):
             command = line.partition("  #")[0].partition(" # ")[0].strip()
             if command.startswith(INSTALLS):
                 assert command in (CHECKOUT / ".ci/run").read_text(encoding="utf-8")
-            elif command not in SELFTESTS:
-                chosen = [case for flag, case in ONE_CASE.items() if flag in line]
+            elif command.startswith(SELFTESTS):
+                named = re.sub(r"--suite \w+|--full", "", command.removeprefix(SELFTESTS)).split()
+                assert set(named) <= suite.mutants.keys()
+            else:
+                for usual, shorter in SHORTER.items():
+                    line = re.sub(usual, shorter, line)
+                chosen = [case for words, case in FEW_CASES.items() if words in line]
                 own = {"STATIONCHECK_SELECT": chosen[-1]} if chosen else {}
                 if "https://" in line:
                     own["STATIONCHECK_CA_FILE"] = str(authority.file)

@@ -12,14 +12,15 @@ import pytest
 from support.harness import SERVE, Finished, environment, wait_until, write
 
 FAULTS = ("delete_keeps_revision", "conflict_echoes_request", "startup_drops_tombstones")
-SOME = ("stale_write", "future_revision", "race_after_gc", "tombstone_outlives_restart")
+SOME = ("stale_write", "future_revision", "collected_tombstone", "tombstone_outlives_restart")
+PYTEST = (sys.executable, "-m", "pytest", "-pno:hypothesispytest", "-pno:cacheprovider")
 PROCESSES = pytest.mark.parametrize("processes", ["-n0", "-n2"])
 
 
 def under_pytest(folder, *arguments, select=(), **variables):
     selectors = [f"--stationcheck-select={name}" for name in select]
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "--junitxml=items.xml", *arguments, *selectors],
+        [*PYTEST, "--junitxml=items.xml", *arguments, *selectors],
         cwd=folder,
         env=environment(**variables),
         stdout=subprocess.PIPE,
@@ -38,15 +39,17 @@ def items(folder):
     return {test.get("name"): test[0].tag if len(test) else "passed" for test in tests}
 
 
-@pytest.mark.parametrize(("faults", "code"), [((), 0), (FAULTS, 1)])
+@pytest.mark.parametrize(
+    ("faults", "code"), [pytest.param((), 0, marks=pytest.mark.whole), (FAULTS, 1)]
+)
 def test_shards_xdist_and_a_plain_run_agree(cli, tmp_path, faults, code):
-    mutants = [f"--mutant={name}" for name in faults]
-    plain = cli("run", *mutants, "--seed", 0)
+    mutants, chosen = [f"--mutant={name}" for name in faults], (*SOME, "lifecycle", "full_queue")
+    plain = cli("run", *chosen, *mutants, "--seed", 0)
     expected, transcripts = plain.report, code and json.loads(plain.text("report.har"))["log"]
     verdicts = (code, plain.verdicts, list(plain.case_verdicts.items()))
 
     for index in (1, 2, 3):
-        cli("run", *mutants, "--shard", f"{index}/3", "--out", index)
+        cli("run", *chosen, *mutants, "--shard", f"{index}/3", "--out", index)
     merged = cli("report", "merge", 3, 1, 2)
     assert (merged.code, merged.verdicts, list(merged.case_verdicts.items())) == verdicts
     assert [c["cases"] for c in merged.report["clauses"]] == [
@@ -54,7 +57,7 @@ def test_shards_xdist_and_a_plain_run_agree(cli, tmp_path, faults, code):
     ]
 
     flags = [f"--stationcheck{each[1:]}" for each in mutants]
-    spread = under_pytest(tmp_path, "-n2", "--stationcheck-seed=0", *flags)
+    spread = under_pytest(tmp_path, "-n2", "--stationcheck-seed=0", *flags, select=chosen)
     assert (spread.code, spread.verdicts, list(spread.case_verdicts.items())) == verdicts
     red = {name for name, state in items(tmp_path).items() if state == "failure"}
     green = ("pass", "not_applicable")
@@ -118,7 +121,7 @@ def test_one_process_owns_the_server_and_the_adapter(tmp_path, processes):
     )
     run = under_pytest(tmp_path, processes, "--stationcheck", select=SOME)
     assert (run.code, run.report["outcome"]) == (1, "incomplete")
-    assert items(tmp_path) == dict.fromkeys(SOME, "passed") | {"race_after_gc": "failure"}
+    assert items(tmp_path) == dict.fromkeys(SOME, "passed") | {"collected_tombstone": "failure"}
     assert "run --without gc" in run.output
     pids, calls = zip(*map(str.split, (tmp_path / "calls").read_text().splitlines()), strict=True)
     assert len(set(pids)) == 1
@@ -155,7 +158,7 @@ CRASHES = (
 )
 
 
-@PROCESSES
+@pytest.mark.parametrize("processes", ["-n0", "-n1"])
 @pytest.mark.parametrize(
     ("conftest", "flags"),
     [
@@ -201,7 +204,7 @@ def test_a_worker_that_dies_loses_no_case_unnoticed(tmp_path):
 
 @PROCESSES
 def test_k_chooses_among_the_exclusive_cases_too(tmp_path, processes):
-    run = under_pytest(tmp_path, processes, "-k", "tombstone", select=SOME)
+    run = under_pytest(tmp_path, processes, "-k", "outlives", select=SOME)
     assert (run.code, run.case_verdicts) == (0, {"tombstone_outlives_restart": "pass"})
     assert "not in this part of the run" in run.reason("AD-5.1-14")
 
@@ -220,18 +223,18 @@ def test_an_address_that_answers_already_is_a_usage_error(tmp_path, station, pro
     assert (run.code, "answers at" in run.output) == (4, True)
 
 
-@PROCESSES
 @pytest.mark.parametrize(
-    ("suite", "mutant", "vector", "clause"),
+    ("processes", "suite", "mutant", "cases", "clause"),
     [
-        ("client", "acks_on_receipt", "killed_at_ack", "CS-10.1-10"),
-        ("privacy", "reason_in_audit", "residue", "PR-2-10"),
+        ("-n2", "client", "acks_on_receipt", ["killed_at_ack", "saved_cursor"], "CS-10.1-10"),
+        ("-n0", "client", "acks_on_receipt", ["killed_at_ack", "saved_cursor"], "CS-10.1-10"),
+        ("-n2", "privacy", "reason_in_audit", ["reason_is_not_kept", "accepted"], "PR-2-10"),
     ],
 )
-def test_it_runs_the_other_suites(tmp_path, processes, suite, mutant, vector, clause):
-    chosen = (processes, f"--stationcheck-suite={suite}")
-    assert under_pytest(tmp_path, *chosen, select=[vector]).code == 0
-    run = under_pytest(tmp_path, *chosen, f"--stationcheck-mutant={mutant}", select=[vector])
+def test_it_runs_the_other_suites(tmp_path, processes, suite, mutant, cases, clause):
+    chosen = (processes, f"--stationcheck-suite={suite}", f"--stationcheck-mutant={mutant}")
+    run = under_pytest(tmp_path, *chosen, select=cases)
+    assert set(run.case_verdicts.values()) == {"pass", "fail"}
     assert (run.code, run.having("fail")) == (1, {clause})
 
 
@@ -254,16 +257,7 @@ def as_release(folder, release):
     lines = ["import pytest", f"pytest.__version__ = {release!r}"]
     lines += [f"vars(pytest).pop({name!r}, None)" for name in OLDER[release]]
     write(folder, "older.py", "\n".join(lines))
-    return (
-        "-p",
-        "older",
-        "-p",
-        "no:xdist",
-        "-p",
-        "no:xdist.looponfail",
-        "-p",
-        "no:hypothesispytest",
-    )
+    return ("-p", "older", "-pno:xdist", "-pno:xdist.looponfail")
 
 
 def test_it_runs_on_the_oldest_pytest_that_we_allow(tmp_path):
@@ -292,7 +286,7 @@ def test_a_signal_leaves_a_partial_report(tmp_path, processes, number, moment):
     note = 'self.note("create")' if moment == "case" else 'self.note("start")'
     write(tmp_path, "mine.py", ONE_PROCESS_ONLY.replace(note, stuck))
     flags = [f"start={SERVE}", "adapter=mine.py:Adapter", "select=first_write"]
-    command = [sys.executable, "-m", "pytest", processes, *(f"--stationcheck-{f}" for f in flags)]
+    command = [*PYTEST, processes, *(f"--stationcheck-{f}" for f in flags)]
     how = {"cwd": tmp_path, "env": environment(), "start_new_session": True}
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, **how) as runner:
         wait_until((tmp_path / "stuck").exists)

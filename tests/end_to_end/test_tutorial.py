@@ -77,17 +77,18 @@ GUEST_DELETES = """
         (BEFORE_THE_SESSION, COMPARES_FIRST + BEFORE_THE_SESSION, {"AD-1-2"}),
         (BEFORE_THE_SESSION, GUEST_DELETES + BEFORE_THE_SESSION, {"AD-1-2"}),
         ("demand(!needsIntent,", "demand(true,", {"AD-1-6"}),
-        ("check(isSignedBy(session.", "check(true || isSignedBy(session.", {"WIRE-DPOP"}),
+        ("check(isSignedBy(session.", "check(true || isSignedBy(session.", {"AD-1-2"}),
         ("claims?.htm === request.method", "true", {"WIRE-DPOP"}),
         ("claims.ath === b64u(sha256(grant))", "true", {"WIRE-DPOP"}),
         (
             "same(event.actor_id, { kind: 'account', account_id: account.id })",
             "event.actor_id.account_id.principal_id === account.id.principal_id",
-            {"WIRE-ACTOR"},
+            {"AD-1-2"},
         ),
     ],
     ids=lambda value: " ".join(value.split() if isinstance(value, str) else sorted(value))[:30],
 )
 def test_faults_that_take_no_hook_to_find(cli, tmp_path, old, new, found):
-    run = run_with(cli, tmp_path, old, new, "--without", HOOKLESS)
+    chosen = [clause for clause in found if not clause.startswith("WIRE")] or ["holder_access"]
+    run = run_with(cli, tmp_path, old, new, *chosen, "--without", HOOKLESS)
     assert run.having("fail") | run.having("warn") == found

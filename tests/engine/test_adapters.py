@@ -33,7 +33,7 @@ def test_an_adapter_by_file_module_or_entry_point(cli, station, tmp_path, name):
     write(tmp_path, "site/installed-1.dist-info/METADATA", "Name: installed\nVersion: 1\n")
     entry_point = "[stationcheck.adapters]\nours = installed:Adapter\n"
     write(tmp_path, "site/installed-1.dist-info/entry_points.txt", entry_point)
-    arguments = ("cas_convergence", "--url", station, "--adapter", name, "--without", "gc")
+    arguments = ("stale_write", "AD-5.1-5", "--url", station, "--adapter", name, "--without", "gc")
     run = cli("run", *arguments, PYTHONPATH=str(tmp_path / "site"))
     assert (run.code, run.having("untested")) == (0, {"AD-5.1-5"})
 
@@ -80,7 +80,8 @@ async def create_device(self, **given):
 def test_an_adapters_mistake_is_an_error_that_names_the_call(cli, station, tmp_path, body, message):
     methods = "def create_device(self, **given):\n    made = super().create_device(**given)\n"
     adapter = adapter_with(tmp_path, f"{methods}    {body}")
-    run = cli("run", "stale_write", "--url", station, "--adapter", adapter, "--adapter-timeout", 2)
+    seconds = ("--adapter-timeout", 2 if "sleep" in body else 60)
+    run = cli("run", "stale_write", "--url", station, "--adapter", adapter, *seconds)
     assert (run.code, set(run.verdicts.values())) == (3, {"error"})
     assert "create_device" in run.output
     assert message in run.output
@@ -160,8 +161,13 @@ def capabilities(self):
     import asyncio, time
     {trouble}
 """
-    arguments = ("--adapter", adapter_with(tmp_path, methods), "--adapter-timeout", 3)
-    run = cli("run", "cas_convergence", "--url", station, *arguments)
+    arguments = (
+        "--adapter",
+        adapter_with(tmp_path, methods),
+        "--adapter-timeout",
+        2 if "sleep" in trouble else 60,
+    )
+    run = cli("run", "recreate", "AD-5.1-5", "--url", station, *arguments)
     errors = [case for case in run.report["cases"] if case["verdict"] != "pass"]
     assert (run.code, run.having("error")) == (3, {"AD-5.1-5"})
     assert [case["id"] for case in errors] == ["collected_tombstone", "race_after_gc"]
@@ -174,9 +180,9 @@ def create_device(self, **given):
     __import__("time").sleep(2.5)
     return super().create_device(**given)
 """
-    run = ("run", "stale_write", "--url", station, "--adapter", adapter_with(tmp_path, methods))
+    run = ("run", "first_write", "--url", station, "--adapter", adapter_with(tmp_path, methods))
     assert cli(*run, "--timeout", 2, "--adapter-timeout", 30).code == 0
-    assert cli(*run, "--timeout", 30, "--adapter-timeout", 2).code == 3
+    assert cli(*run, "--timeout", 30, "--adapter-timeout", 1).code == 3
 
 
 STEPS = """

@@ -23,6 +23,7 @@ ANSWERS = {
     "429 Too Many Requests": lambda: refusal(429, "rate_limited"),
     "timed out after": None,
 }
+LIKELIEST_TO_PASS = ("200 but no service_id", "400 param_invalid", "404 not_found")
 
 
 async def answer(cause):
@@ -53,7 +54,8 @@ def test_a_closed_port(cli, station, control_works):
 def test_one_answer_to_everything_blames_no_clause(cli, station, cause, control_works):
     with fake_server(lambda _: answer(cause)) as url:
         control = station if control_works else url
-        run = cli("run", "--url", url, "--control-url", control, "--timeout", 1)
+        timeout = 30 if ANSWERS[cause] else 1
+        run = cli("run", "cas_*", "--url", url, "--control-url", control, "--timeout", timeout)
     assert_no_pass(run)
     assert run.code == 3
     assert cause in run.output
@@ -61,13 +63,15 @@ def test_one_answer_to_everything_blames_no_clause(cli, station, cause, control_
 
 
 @pytest.mark.parametrize("cause", ANSWERS)
-def test_one_answer_to_everything_but_describe_and_the_control_api(cli, station, cause):
+def test_one_answer_to_everything_but_describe_and_the_control_api(cli, station, sample, cause):
+    chosen = [] if cause in LIKELIEST_TO_PASS else sample
+
     async def handler(request):
         working = not request.path.startswith("/_arkret/self/")
         return await (forward(request, station) if working else answer(cause))
 
     with fake_server(handler) as url:
-        run = cli("run", "--url", url, "--timeout", 30 if ANSWERS[cause] else 2)
+        run = cli("run", *chosen, "--url", url, "--timeout", 30 if ANSWERS[cause] else 2)
     assert_no_pass(run)
     assert cause.removesuffix(" but no service_id") in run.output
     if not ANSWERS[cause]:

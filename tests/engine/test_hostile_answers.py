@@ -34,7 +34,7 @@ ANSWERS = {
 
 @pytest.mark.parametrize("target", ["/_arkret/describe", "/_arkret/self/", "/_conformance/"])
 @pytest.mark.parametrize("kind", ANSWERS)
-def test_the_whole_suite_against_answers_without_measure(cli, station, kind, target):
+def test_many_cases_at_once_against_answers_without_measure(cli, station, sample, kind, target):
     start, repeated, encoding, cause = ANSWERS[kind]()
 
     async def handler(request):
@@ -49,7 +49,9 @@ def test_the_whole_suite_against_answers_without_measure(cli, station, kind, tar
         return response
 
     with fake_server(handler) as url:
-        run = cli("run", "--url", url, "--without", "restart", under=WITHIN_1_GIB)
+        run = cli(
+            "run", "first_write", *sample, "--url", url, "--without", "restart", under=WITHIN_1_GIB
+        )
     assert not run.having("pass")
     assert run.having("fail") <= {"CS-2.3-6", "CS-2.3-7"}  # the stream's own limits
     assert (run.verdicts["AD-5.1-2"], cause in run.reason("AD-5.1-2")) == ("error", True)

@@ -29,7 +29,7 @@ cases:
 """
 ENDS_A_TREE = """
 import asyncio, signal, subprocess, sys, psutil
-from stationcheck.engine import process_tree
+from stationcheck.engine.processes import process_tree
 
 def broken(*_):
     raise SystemError("returned a result with an exception set")

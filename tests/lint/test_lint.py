@@ -12,6 +12,7 @@ from support.harness import CHECKOUT, SPEC, write
 from support.outside import outside
 from support.spec_checkout import (
     ARTIFACTS,
+    CHANGES,
     CLAUSES,
     CODES,
     COMMON,
@@ -26,6 +27,7 @@ from support.spec_checkout import (
     PROSE,
     SCHEMAS,
     VECTORS,
+    assert_only_finding,
     checkout,
     files,
 )
@@ -223,13 +225,6 @@ BROKEN = [
 ]
 
 
-def assert_only_finding(findings, rule, file, blamed):
-    lines = file.read_text(encoding="utf-8").split("\n")
-    line = next(number for number, text in enumerate(lines, 1) if blamed in text)
-    assert [(f.rule, f.file, f.line) for f in findings] == [(rule, str(file), line)], findings
-    assert findings[0].source == lines[line - 1]
-
-
 @pytest.mark.parametrize("broken", BROKEN, ids=lambda broken: f"{broken[0]} {broken[1]}")
 def test_one_fault_gives_one_finding_at_its_line(tmp_path, broken):
     rule, blamed, *edits = broken
@@ -406,12 +401,12 @@ def test_our_own_folders_are_clean(cli):
 
 
 OWN_CLAUSES = "registry/clause-registry.json"
-ACCESS, CAS = "vectors/holder_access.yaml", "vectors/cas_convergence.yaml"
+CAS = "vectors/cas_convergence.yaml"
 OWN_BROKEN = [
     ("chain-clause", OWN_CLAUSES, '"CS-15-2"', OWN_CLAUSES, r'("CS-15-2".*), "no_case".*"', r"\1"),
     ("chain-clause", OWN_CLAUSES, '"AD-5-1"', OWN_CLAUSES, '"AD-5-1",', r'\g<0> "no_case": "x",'),
-    ("chain-case", ACCESS, "no_sesion", ACCESS, "o: no_session", "o: no_sesion"),
-    ("chain-case", CAS, "id: missing_revision", OWN_CLAUSES, '"AD-5.1-6"', '"AD-5.1-66"'),
+    ("chain-case", CAS, "unwriten", CAS, "o: unwritten_key", "o: unwriten_key"),
+    ("chain-case", CAS, "id: unwritten_key", OWN_CLAUSES, '"AD-5.2-2"', '"AD-5.2-22"'),
 ]
 
 
@@ -442,47 +437,3 @@ def test_the_real_files_have_only_the_references_that_are_known_to_dangle():
         f for f in findings if not any(name in f.message and name in f.source for name in due)
     ] == []
     assert (len(rows), lint(folder / KEYS.removeprefix(ARTIFACTS)).findings) == (24, [])
-
-
-CHANGES = [
-    ("breaking-change", '"codes"', "not_found is gone", *[(CODES, "not_found", "absent")] * 2),
-    ("breaking-change", "410", "had http_status 404", (CODES, "404", "410")),
-    ("breaking-change", "inactive", 'is now "inactive"', (KEYS, '"active"', '"inactive"')),
-    ("breaking-change", "holder_self_op", 'lost "put"', (KEYS, '"put",', "")),
-    ("breaking-change", "POST", "had http", (OPERATIONS, "GET", "POST"), (CONTRACT, "GET", "POST")),
-    ("prose-changed", "### 5.1", "AK-NC-001, AD-5.1-1, AD-5.1-2", (PROSE, "; see", ". See")),
-]
-
-
-@pytest.mark.parametrize("change", CHANGES, ids=lambda change: change[2])
-def test_against_an_older_checkout(tmp_path, change):
-    rule, blamed, message, *edits = change
-    old, new = checkout(tmp_path / "old"), checkout(tmp_path / "new", *edits)
-    findings = lint(new, old, ["clause-digest"]).findings
-    assert_only_finding(findings, rule, new / edits[0][0], blamed)
-    assert message in findings[0].message
-
-
-def test_what_is_added_or_deprecated_breaks_nothing_unless_the_set_is_closed(tmp_path):
-    added = (CODES, '"codes": [', '"codes": [{"code": "new"},')
-    new = checkout(tmp_path / "new", added, (VECTORS, "reserved", "deprecated"))
-    assert lint(new, checkout(tmp_path / "open")).findings == []
-    closed = checkout(tmp_path / "closed", *[(MANIFEST, '"open"', '"closed"')] * 9)
-    assert [finding.message for finding in lint(new, closed).findings] == [
-        "the error code new is new in a closed set"
-    ]
-
-
-def test_only_new_findings_are_shown_wherever_the_old_ones_have_moved(cli, tmp_path):
-    fault = (CODES, '"zh/', '"gone/')
-    checkout(tmp_path / "old", fault)
-    moved = (
-        CODES,
-        '"codes": [',
-        '"codes": [\n{"code": "a", "normative_ref": "gone/models/account-data.md"},',
-    )
-    checkout(tmp_path / "new", fault, moved)
-    linted = cli("lint", "new", "--against", "old")
-    assert (linted.code, "1 error, besides 1 that old has too" in linted.output) == (1, True)
-    assert "at /codes/0/normative_ref" in linted.output
-    assert cli("lint", "old", "--against", "old").code == 0

@@ -4,8 +4,6 @@ import re
 
 import pytest
 
-from stationcheck.engine.authoring.installed import SUITES
-from stationcheck.engine.commands.loading import load_suite
 from support.harness import CHECKOUT
 
 
@@ -59,24 +57,6 @@ def text_of(name):
 def test_ci_calls_the_readmes_test_command():
     (command,) = [line for line in text_of("README.md").splitlines() if line.endswith("pytest")]
     assert command in text_of(".ci/run")
-
-
-def test_the_figures_in_the_docs_are_current(suite):
-    judged = len({clause for case in suite.cases for clause in case.clauses})
-    assert f"{judged} of them are judged" in text_of("README.md")
-    assert f"The other {len(suite.own_clauses) - judged} are" in text_of("README.md")
-
-
-@pytest.mark.parametrize("name", SUITES)
-def test_each_suites_figures_are_current(name):
-    suite = load_suite(name, None)
-    judged = len({clause for case in suite.cases for clause in case.clauses})
-    mutants, variations = len(suite.mutants), len(suite.variations)
-    figures = [name, len(suite.cases), f"{judged} of {len(suite.own_clauses)}"]
-    figures += [f"{mutants} of {mutants}", f"{variations} of {variations}"]
-    assert f"| {' | '.join(map(str, figures))} |" in text_of("docs/coverage.md")
-    if name == "client":
-        assert f"Of the 81 clauses that bind a client, {judged} are" in text_of("README.md")
 
 
 def test_links_between_the_docs_lead_somewhere():

@@ -22,7 +22,15 @@ def browser():
 @pytest.fixture(scope="module")
 def failed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("failed")
-    return stationcheck(folder, "run", "--mutant", "delete_keeps_revision")
+    return stationcheck(
+        folder,
+        "run",
+        "cas_convergence",
+        "AD-5.3-*",
+        "CS-10.1-11",
+        "--mutant",
+        "delete_keeps_revision",
+    )
 
 
 @contextmanager
@@ -58,7 +66,7 @@ def test_it_filters_by_verdict_level_and_text(browser, failed):
         assert shown(page) == failed.having("fail")
         page.get_by_label("Text").fill("VERSIONED tombstone")
         assert shown(page) == {"AD-5.3-1"}
-        expect(page.locator("#shown")).to_have_text("1 of 185 clauses")
+        expect(page.locator("#shown")).to_have_text(f"1 of {len(failed.verdicts)} clauses")
         page.get_by_label("Verdict").select_option("")
         page.get_by_label("Text").fill("queue_outlives_restart")
         assert shown(page) == {"CS-10.1-11"}
@@ -77,7 +85,7 @@ def test_a_clause_leads_to_its_cases_and_to_the_offending_value(browser, failed,
         expect(cases.first).to_contain_text("DELETE")
         expect(cases.first.locator("mark")).to_have_text("7")
         expect(cases.first.locator("mark")).to_be_in_viewport()
-        case = cases.filter(has_text="lifecycle[ak.push_rules]")
+        case = cases.filter(has_text="lifecycle[ak.push_rules]").first
         case.locator("> summary").click()
         expect(case.locator("mark")).to_have_text("2")
         expect(case.locator("mark")).to_be_visible()

@@ -8,23 +8,23 @@ import yaml
 
 from stationcheck.engine.commands.known_failures_file import read_known_failures
 from stationcheck.engine.commands.plan import make_plan
-from stationcheck.engine.settings import Shard
 from stationcheck.engine.verdicts.judge import judge
 from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict
 from stationcheck.errors import UsageError
 from support.harness import CHECKOUT, serving, write
 
 FIRST, SECOND = "delete_keeps_revision", "future_revision_accepted"
+SOME = ("first_write", "future_revision", "recreate", "lifecycle[ak.push_rules]")
 FILE = ("--known-failures", "known-failures.yaml")
 
 
-def against(cli, *mutants, arguments=("cas_convergence", *FILE)):
+def against(cli, *mutants, arguments=(*SOME, *FILE)):
     with serving(*(f"--mutant={name}" for name in mutants)) as url:
         return cli("run", *arguments, "--url", url)
 
 
 def test_a_team_adopts_it_while_red_and_cannot_slip_back(cli, tmp_path):
-    red = against(cli, FIRST, arguments=["cas_convergence"])
+    red = against(cli, FIRST, arguments=SOME)
     verdicts = red.verdicts
     assert (red.code, cli("report", "accept").code) == (1, 0)
     green = against(cli, FIRST)
@@ -210,7 +210,7 @@ def test_what_gates(suite, tmp_path, entries, results, outcome):
 
 def test_entries_outside_the_selection_are_ignored(suite, tmp_path):
     entries = [ONE, {"clause": A}, {"verdict": "untested", "cases": "race_after_gc"}]
-    elsewhere = make_plan(suite, ["first_write", "stale_write"]).share_of(Shard(1, 2))
+    elsewhere = make_plan(suite, ["first_write", "stale_write"]).only({"first_write"})
     for plan in (make_plan(suite, ["first_write"]), make_plan(suite, ["AD-5.1-15"]), elsewhere):
         assert judgement(suite, tmp_path, entries, {}, plan).outcome == "passed"
     without = make_plan(suite, without=["gc"])

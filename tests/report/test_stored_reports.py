@@ -8,7 +8,7 @@ import pytest
 from stationcheck.report.stored import read_run, run_to_json
 from support.harness import CHECKOUT, stationcheck, write
 
-SOME = ("stale_write", "future_revision", "replace_then_delete", "race_after_gc")
+SOME = ("stale_write", "future_revision", "replace_then_delete", "collected_tombstone")
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +56,9 @@ def test_files_of_format_1_still_open(cli, suite):
     """They were stored by the first release, and must never be written anew."""
     stored = CHECKOUT / "tests/stored/format-1"
     text = (stored / "report.json").read_text(encoding="utf-8")
-    assert json.loads(json.dumps(run_to_json(read_run(stored / "report.json")))) == json.loads(text)
+    again = json.loads(json.dumps(run_to_json(read_run(stored / "report.json"))))
+    assert again.pop("target_name") == again["describe"]["service_id"]
+    assert again == json.loads(text)
     assert "KNOWN AD-5.1-14" in cli("report", "render", stored, "--format", "text").output
     known = ("--known-failures", stored / "known-failures.yaml")
     assert (
@@ -72,7 +74,7 @@ def test_files_of_format_1_still_open(cli, suite):
         ("good", "one", 1, "Regressions: 1 clause\n  AD-5.1-14  pass -> fail, in future_revision"),
         ("one", "two", 1, "AD-5.1-14  pass -> fail, in replace_then_delete"),
         ("one", "good", 0, "Fixes: 1 clause\n  AD-5.1-14  fail -> pass"),
-        ("good", "without", 1, "pass -> not run, in race_after_gc: left out by --without gc"),
+        ("good", "without", 1, "pass -> not run, in collected_tombstone: left out by --without gc"),
         ("without", "good", 0, "New coverage: 1 clause"),
         ("good", "fewer", 1, "pass -> not run, in stale_write: not selected"),
         ("good", "sparse", 1, "pass -> not applicable"),

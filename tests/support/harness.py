@@ -24,6 +24,7 @@ from yarl import URL
 from stationcheck.engine.commands.contact import Contact
 from stationcheck.engine.settings import Settings
 from stationcheck.engine.verdicts.recorder import Recorder
+from stationcheck.jsondata import parse_json
 from stationcheck.spec.bundle import Spec
 from stationcheck.suites.station.suite import load_suite
 from support import warm
@@ -47,7 +48,7 @@ class Finished:
 
     @property
     def report(self):
-        report = json.loads((self.folder / "reports/report.json").read_text())
+        report = parse_json((self.folder / "reports/report.json").read_bytes())
         assert SPEC.own_schema("report").violation(report) is None
         return report
 
@@ -233,3 +234,15 @@ def write(folder, name, content):
 
 def bundled(name):
     return json.loads((CHECKOUT / name).read_text(encoding="utf-8"))
+
+
+def sampled(values, usual):
+    """Parameters, of which only the `usual` ones run without --whole."""
+    assert set(usual) <= set(values)
+    return [v if v in usual else pytest.param(v, marks=pytest.mark.whole) for v in values]
+
+
+def old_report(folder):
+    """A report.json of ours, from an earlier run."""
+    stored = (CHECKOUT / "tests/stored/format-1/report.json").read_bytes()
+    return write(folder, "reports/report.json", stored)

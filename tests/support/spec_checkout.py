@@ -212,3 +212,21 @@ def checkout(folder, *edits):
         if text is not None:
             write(folder, name, text)
     return folder
+
+
+def assert_only_finding(findings, rule, file, blamed):
+    lines = file.read_text(encoding="utf-8").split("\n")
+    line = next(number for number, text in enumerate(lines, 1) if blamed in text)
+    assert [(f.rule, f.file, f.line) for f in findings] == [(rule, str(file), line)], findings
+    assert findings[0].source == lines[line - 1]
+
+
+# A rule, the line that it blames, words of its message, and the edits of a newer checkout.
+CHANGES = [
+    ("breaking-change", '"codes"', "not_found is gone", *[(CODES, "not_found", "absent")] * 2),
+    ("breaking-change", "410", "had http_status 404", (CODES, "404", "410")),
+    ("breaking-change", "inactive", 'is now "inactive"', (KEYS, '"active"', '"inactive"')),
+    ("breaking-change", "holder_self_op", 'lost "put"', (KEYS, '"put",', "")),
+    ("breaking-change", "POST", "had http", (OPERATIONS, "GET", "POST"), (CONTRACT, "GET", "POST")),
+    ("prose-changed", "### 5.1", "AK-NC-001, AD-5.1-1, AD-5.1-2", (PROSE, "; see", ". See")),
+]

@@ -29,6 +29,8 @@ def prepare(_arguments):
 
     for name in PRELOADED:
         import_module(f"stationcheck.{name}")
+    for name in ("boto3", "botocore.client", "psycopg", "redis"):
+        import_module(name)
 
     def command():
         sys.argv[1:], folder, variables = json.load(sys.stdin)

@@ -1,17 +1,22 @@
 """The client suite: its proof, clients that deserve no pass, and drivers that misbehave."""
 
+import asyncio
 import json
 import shlex
 import signal
 import sys
 from contextlib import suppress
+from dataclasses import replace
 
 import psutil
 import pytest
 
+from stationcheck.engine.commands.plan import make_plan
+from stationcheck.engine.commands.run import Runner
+from stationcheck.engine.settings import Settings
 from stationcheck.suites.client.launcher import CAPABILITIES
 from stationcheck.suites.client.suite import FEATURES, load_suite
-from support.harness import CHECKOUT, SPEC, in_background, wait_until, write
+from support.harness import CHECKOUT, SPEC, in_background, sampled, wait_until, write
 
 REFERENCE = f"{shlex.quote(sys.executable)} -m stationcheck.suites.client.launcher"
 SMOKE = "saved_cursor[running]"
@@ -70,18 +75,22 @@ def test_a_client_that_does_nothing_or_refuses_everything_earns_no_pass(cli, tmp
     assert "pass" not in {r["verdict"] for case in run.report["cases"] for r in case["results"]}
 
 
-def test_a_client_that_syncs_and_keeps_nothing_earns_no_pass(cli, tmp_path):
-    forgetful = """
+FORGETFUL = """
 from stationcheck.suites.client.reference.stream.subscriber import Subscriber
 from stationcheck.suites.client.reference.account_data.editor import Editor
-from stationcheck.suites.client.launcher import main
+from stationcheck.suites.client.launcher import prepare
 Subscriber.apply = lambda self, frame: []
 Editor.edit = lambda self, key, change: 0
-main()
 """
-    command = shlex.join([sys.executable, str(write(tmp_path, "driver.py", forgetful))])
-    run = cli("run", "--suite", "client", "--client", command)
-    assert "pass" not in {r["verdict"] for case in run.report["cases"] for r in case["results"]}
+
+
+def test_a_client_that_syncs_and_keeps_nothing_earns_no_pass(client_suite, tmp_path, monkeypatch):
+    write(tmp_path, "forgetful.py", FORGETFUL)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    suite = replace(client_suite, reach=replace(client_suite.reach, reference_module="forgetful"))
+    run = asyncio.run(Runner(suite, make_plan(suite), Settings(1)).run(asyncio.Event()))
+    verdicts = {result.verdict for case in run.judgement.cases for result in case.results}
+    assert ("fail" in verdicts, "pass" in verdicts) == (True, False)
 
 
 LAST_WORDS = 'print("my last words", file=sys.stderr, flush=True)'
@@ -102,14 +111,15 @@ VICES = {
 }
 
 
-@pytest.mark.parametrize("call", ["hello", "sync"])
+@pytest.mark.parametrize("call", sampled(["hello", "sync"], ["sync"]))
 @pytest.mark.parametrize("vice", VICES)
 def test_a_broken_driver_is_an_error_with_its_stderr_and_leaves_no_process(
     cli, tmp_path, vice, call
 ):
     action, message = VICES[vice]
     command = driver(tmp_path, f'if call == "{call}": {LAST_WORDS}; {action}')
-    run = cli("run", SMOKE, "--suite", "client", "--client", command, "--timeout", 3)
+    seconds = 3 if "sleep(600)" in action else 60
+    run = cli("run", SMOKE, "--suite", "client", "--client", command, "--timeout", seconds)
     reason = run.reason("CS-2.2-1")
     assert (run.code, run.verdicts) == (3, {"CS-2.2-1": "error"})
     assert any(each in reason for each in message.format(call, call).split("|")), reason

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from stationcheck import arkret
+from stationcheck import suites
 from stationcheck.arkret.client import Client, Keyring, Refused
 from stationcheck.arkret.protocol import dpop
 from stationcheck.arkret.protocol.signing import jws_segment
@@ -111,7 +111,7 @@ def test_the_scripted_station_compares_normal_urls(htu, fits):
 
 def test_no_sql_needs_more_than_sqlite_3_34():
     newer = r"\bSTRICT\b|RETURNING|->>|DROP COLUMN|unixepoch|ON CONFLICT DO UPDATE|json_extract"
-    package = Path(arkret.__file__).parent
-    files = [file for kind in ("py", "sql") for file in package.glob(f"client*/**/*.{kind}")]
-    assert package / "client/schema.sql" in files
+    package = Path(suites.__file__).parent
+    files = [file for kind in ("py", "sql") for file in package.glob(f"*/reference/**/*.{kind}")]
+    assert package / "client/reference/schema.sql" in files
     assert [file.name for file in files if re.search(newer, file.read_text("utf-8"))] == []

@@ -22,7 +22,7 @@ from stationcheck.suites.client.reference.wire import Wire
 from stationcheck.suites.station.actors.mail import batch, letter
 from stationcheck.suites.station.actors.realms.reads import history
 from stationcheck.suites.station.variations import VARIATIONS
-from support.harness import CHECKOUT, SPEC, fake_server, serving, with_case
+from support.harness import CHECKOUT, SPEC, fake_server, sampled, serving, with_case
 
 DRIVER = [sys.executable, "-m", "stationcheck.suites.client.launcher"]
 SHARED_KEY, EDITS = "ak.client.ui_state", 4
@@ -80,7 +80,9 @@ class MortalClient:
             await self.call("sync", self.deadline())
 
 
-@pytest.mark.parametrize("variation", [None, *VARIATIONS])
+@pytest.mark.parametrize(
+    "variation", sampled([None, *VARIATIONS], [None, "all_at_once", "coland_like", "sparse"])
+)
 def test_three_devices_converge_though_they_are_killed(tmp_path, variation):
     async def slow_handler(_):
         await asyncio.sleep(0.005)  # so that kills fall inside handlers

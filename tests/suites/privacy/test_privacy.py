@@ -1,6 +1,7 @@
 """The privacy suite against its reference service, and against set-ups that go wrong."""
 
 import json
+import re
 import sqlite3
 import subprocess
 import tomllib
@@ -28,9 +29,9 @@ SCANNED = {"PR-1-4", "PR-2-10", "PR-3.1-4", "PR-3.1-5", "PR-3.1-6", "PR-3.1-11"}
 MANUAL = (CHECKOUT / "docs/privacy.md").read_text(encoding="utf-8")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def service(tmp_path_factory):
-    """Its URL, and its stores by name."""
+    """Its URL, and its stores by name. Each test has its own, as a scan reads all that is there."""
     file = tmp_path_factory.mktemp("service") / "service.db"
     stores = {name: f"folder:{file}.files/{name}" for name in ("cache", "objects")}
     with serving(*PRIVACY, "--db", file) as url:
@@ -61,14 +62,14 @@ def editing(url, change, seen=None):
 def test_the_embedded_run_imports_no_store_driver(cli, tmp_path):
     for name in ("psycopg", "redis", "boto3"):
         write(tmp_path, f"absent/{name}.py", "raise ImportError")
-    run = cli("run", *PRIVACY, PYTHONPATH=str(tmp_path / "absent"))
+    run = cli("run", "PR-3.1-4", *PRIVACY, PYTHONPATH=str(tmp_path / "absent"))
     assert (run.code, set(run.verdicts.values())) == (0, {"pass"})
 
 
 def test_a_service_of_the_users_is_not_believed_about_its_stores(cli, service):
-    run = cli("run", *PRIVACY, "--url", service[0])
+    run = cli("run", "residue", "roles", *PRIVACY, "--url", service[0])
     assert (run.code, run.having("untested")) == (3, SCANNED)
-    without = cli("run", *PRIVACY, "--url", service[0], "--without", "stores")
+    without = cli("run", "residue", "roles", *PRIVACY, "--url", service[0], "--without", "stores")
     assert (without.code, without.having("untested")) == (0, SCANNED)
 
 
@@ -197,8 +198,9 @@ def test_doctor_says_which_texts_no_store_holds(cli, service):
     url, stores = service
     run = cli("doctor", *PRIVACY, "--url", url, *flags({"db": stores["db"]}))
     assert (run.code, "call_leases, exports" in " ".join(run.output.split())) == (0, True)
-    assert "45 of the 45" not in run.output
-    assert "45 of the 45" in cli("doctor", *PRIVACY, "--url", url, *flags(stores)).output
+    every_clause = re.compile(r"\b(\d+) of the \1\b")
+    assert not every_clause.search(run.output)
+    assert every_clause.search(cli("doctor", *PRIVACY, "--url", url, *flags(stores)).output)
 
 
 def post(url, body, **headers):

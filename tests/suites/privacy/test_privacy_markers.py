@@ -39,7 +39,7 @@ def service():
 def test_a_log_that_never_grows_earns_no_pass(cli, service, tmp_path):
     write(tmp_path, "logs/yesterday.log", "started\n")
     run = cli(
-        "run", "quiet_logs", *PRIVACY, "--url", service, "--store=l=logs:logs", "--timeout", 6
+        "run", "quiet_logs", *PRIVACY, "--url", service, "--store=l=logs:logs", "--timeout", 3
     )
     assert (run.code, run.having("pass"), run.having("fail")) == (3, set(), set()), run.output
 

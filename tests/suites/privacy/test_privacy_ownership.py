@@ -50,7 +50,8 @@ class Product:
             path = f"{SUBJECTS}/{path.rpartition('/')[2]}"
         elif path.startswith(SUBJECTS):
             subject, _, rest = path.removeprefix(f"{SUBJECTS}/").partition("/")
-            self.posted_for += [subject] * (body is not None)
+            if body is not None:
+                self.posted_for.append(subject)
             if not (rest or self.has_subject_route):
                 return web.json_response({}, status=501)
             subject = self.old if subject == OLD else subject

@@ -21,7 +21,7 @@ from stationcheck.suites.privacy.actors.residue.contents import CHUNK_BYTES
 from stationcheck.suites.privacy.mutants import MUTANTS
 from support import backends
 from support.backends import PASSWORD, places, store
-from support.harness import serving, write
+from support.harness import sampled, serving, write
 
 PRIVACY = ("--suite", "privacy")
 RESIDUE_MUTANTS = [m for m in MUTANTS.values() if m.part.__module__.endswith(".residue")]
@@ -236,18 +236,29 @@ def real_stores(tmp_path, new_database, redis_url, new_bucket):
     return [f"--store={name}={url}" for name, url in stores.items()]
 
 
-def test_the_whole_suite_passes_on_postgresql_redis_and_s3(cli, real_stores, tmp_path):
+@pytest.mark.parametrize(
+    "chosen",
+    sampled(
+        ["nothing_left[redis] tombstone concurrent_duplicates", "*"],
+        ["nothing_left[redis] tombstone concurrent_duplicates"],
+    ),
+)
+def test_the_suite_passes_on_postgresql_redis_and_s3(cli, real_stores, tmp_path, chosen):
     with serving(*PRIVACY, *real_stores) as url:
-        run = cli(
-            "run", *PRIVACY, "--url", url, *real_stores, "--timeout", 180, "--transcripts", "all"
-        )
-    assert (run.code, len(run.having("pass"))) == (0, 45), run.output
+        options = ("--url", url, *real_stores, "--timeout", 180, "--transcripts", "all")
+        run = cli("run", *chosen.split(), *PRIVACY, *options)
+    assert (run.code, set(run.verdicts.values())) == (0, {"pass"}), run.output
     assert PASSWORD not in run.output + "".join(
         f.read_text() for f in (tmp_path / "reports").iterdir()
     )
 
 
-@pytest.mark.parametrize("mutant", RESIDUE_MUTANTS, ids=lambda mutant: mutant.name)
+ONE_FOR_EACH_CLAUSE = {mutant.breaks: mutant for mutant in RESIDUE_MUTANTS}.values()
+
+
+@pytest.mark.parametrize(
+    "mutant", sampled(RESIDUE_MUTANTS, ONE_FOR_EACH_CLAUSE), ids=lambda mutant: mutant.name
+)
 def test_each_residue_mutant_is_caught_on_them(cli, real_stores, mutant):
     with serving(*PRIVACY, *real_stores, "--mutant", mutant.name) as url:
         run = cli("run", mutant.breaks, *PRIVACY, "--url", url, *real_stores, "--timeout", 180)

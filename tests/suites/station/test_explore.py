@@ -19,6 +19,7 @@ from support.harness import (
     fake_server,
     forward,
     in_background,
+    sampled,
     wait_until,
     write,
 )
@@ -28,21 +29,23 @@ ROWS = [row for row in Registry(SPEC).rows if row.pattern.startswith("ak.reminde
 
 
 def test_a_short_seeded_run_finds_nothing_on_the_reference(cli, tmp_path):
-    run = cli("explore", "--rounds", 3, "--seed", 1)
+    run = cli("explore", "--rounds", 1, "--seed", 1)
     assert (run.code, run.case_verdicts) == (
         0,
         dict.fromkeys(["sequences", "races", "crashes"], "pass"),
     )
     figures = run.report["exploration"]
-    assert figures["rounds"] == {"sequences": 3, "races": 3, "crashes": 3}
-    assert figures["requests"] > 3000
+    assert figures["rounds"] == {"sequences": 1, "races": 1, "crashes": 1}
+    assert figures["requests"] > 1000
     assert list(figures["latency_ms"].values()) == sorted(figures["latency_ms"].values())
     assert "not your server" in run.output
     assert not run.junit_is_red
     assert [each.name for each in tmp_path.iterdir()] == ["reports"]
 
 
-@pytest.mark.parametrize("variation", ["all_at_once", "coland_like", "sparse"])
+@pytest.mark.parametrize(
+    "variation", sampled(["all_at_once", "coland_like", "sparse"], ["coland_like"])
+)
 def test_nor_on_a_variation(cli, variation):
     run = cli("explore", "--rounds", 1, "--seed", 2, "--variation", variation)
     assert (run.code, run.having("warn")) == (0, set()), run.output
@@ -80,7 +83,7 @@ def test_a_conflict_without_its_entry_is_charged_to_that_clause(cli):
 
 
 def test_crashes_go_by_start_and_are_skipped_or_untested_without_a_way_to_kill(cli, station):
-    assert cli("explore", "crashes", "--rounds", 2, "--start", SERVE).code == 0
+    assert cli("explore", "crashes", "--rounds", 1, "--start", SERVE).code == 0
     assert cli("explore", "crashes", "--url", station).code == 3
     run = cli("explore", "--duration", 0.1, "--url", station, "--without", "agents,queue,stream")
     assert (run.code, list(run.report["exploration"]["skipped"])) == (0, ["crashes"])

@@ -1,5 +1,7 @@
 """A Station that lacks an operation, and a run that lacks an adapter."""
 
+import json
+
 import pytest
 from aiohttp import web
 
@@ -39,18 +41,26 @@ def without(*paths, answer=UNROUTED["unrecognized_endpoint"], method=None):
     ],
 )
 def test_a_missing_operation_is_reported_once_with_its_without(
-    cli, station, path, operation, feature, answer
+    cli, station, suite, whole_run, path, operation, feature, answer
 ):
+    # A case that never asks for the operation cannot notice, and one that declares it is left out.
+    users = cases_asking_for(whole_run, path)
+    declaring = [case.id for case in suite.cases if feature in case.needs and case.id in users]
+    others = [case.id for case in suite.cases if feature not in case.needs and case.id in users]
     with without(path, answer=UNROUTED[answer]).before(station) as url:
-        run = cli("run", "--url", url, "--without", "clock,mls")
-        assert (run.code, run.having("fail") | run.having("error") | run.having("warn")) == (
-            3,
-            set(),
-        )
+        arguments = ("run", "first_write", *declaring[:4], *others, "--url", url, "--without")
+        run = cli(*arguments, "clock,mls")
+        blamed = run.having("fail") | run.having("error") | run.having("warn")
+        assert (run.code, blamed) == (3, set())
         (line,) = (line for line in run.output.splitlines() if line.startswith("UNTESTED"))
         assert operation in line
         assert line.endswith(f"--without {feature}")
-        assert cli("run", "--url", url, "--without", f"clock,realms,{feature}").code == 0
+        assert cli(*arguments, f"clock,realms,{feature}").code == 0
+
+
+def cases_asking_for(run, path):
+    entries = json.loads(run.text("report.har"))["log"]["entries"]
+    return {entry["pageref"] for entry in entries if path in entry["request"]["url"]}
 
 
 @pytest.mark.parametrize(
@@ -68,7 +78,16 @@ def test_a_hook_that_is_left_out_is_never_called(cli, station, selector, hook, p
 def test_a_missing_account_data_route_blames_no_clause(cli, station, method):
     proxy = without("account_data/", answer=UNROUTED["a framework's page"], method=method)
     with proxy.before(station) as url:
-        run = cli("run", "cas_convergence", "--url", url, "--without", "stream")
+        run = cli(
+            "run",
+            "lifecycle",
+            "recreate",
+            "race[replace_or_delete]",
+            "--url",
+            url,
+            "--without",
+            "stream",
+        )
     assert (run.code, run.having("fail")) == (3, set())
     assert run.output.count("the Station lacks") == 1
     assert "no --without can leave out" in run.output

@@ -7,7 +7,13 @@ from support.certificates import Authority
 from support.harness import serving, stationcheck
 from support.proxies import Proxy, every, token_bucket
 
-SOME = ("cas_convergence", "cursors", "holder_access", "full_queue", "--without", "clock")
+SOME = (
+    "lifecycle[ak.push_rules]",
+    "race[replace]",
+    "cursor_of_other_filter",
+    "stolen_grant",
+    "full_queue",
+)
 HABITS = {
     "gzip": lambda: Proxy(gzips=True),
     "rechunking": lambda: Proxy(rechunks=True),
@@ -39,19 +45,21 @@ def everything():
     return Proxy(gzips=True, rechunks=True, reorders=True, closes="openly", intercept=every(9))
 
 
-def test_the_whole_suite_behind_every_habit_and_a_private_ca(cli, tmp_path):
+def test_each_kind_of_case_behind_every_habit_and_a_private_ca(cli, tmp_path, sample, whole_run):
     authority = Authority(tmp_path)
     with serving() as station, everything().before(station, authority.server_context()) as url:
-        run = cli("run", "--url", url, "--ca-file", authority.file, "--timeout", 120)
-    assert (run.code, run.verdicts) == (0, cli("run").verdicts)
+        run = cli("run", *sample, "--url", url, "--ca-file", authority.file, "--timeout", 120)
+    assert run.code == 0
+    assert run.case_verdicts.items() <= whole_run.case_verdicts.items()
 
 
 @pytest.mark.parametrize(
-    ("mutant", "clause"), [("replace_races", "AD-5.1-13"), ("zero_recreates", "AD-5.1-14")]
+    ("mutant", "case", "clause"),
+    [("replace_races", "race[replace]", "AD-5.1-13"), ("zero_recreates", "recreate", "AD-5.1-14")],
 )
-def test_a_fault_is_found_behind_them_too(cli, mutant, clause):
+def test_a_fault_is_found_behind_them_too(cli, mutant, case, clause):
     with serving("--mutant", mutant) as station, everything().before(station) as url:
-        run = cli("run", "cas_convergence", "--url", url)
+        run = cli("run", case, "--url", url)
     assert clause in run.having("fail")
 
 

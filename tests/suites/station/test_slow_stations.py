@@ -81,12 +81,12 @@ def test_a_late_first_frame_in_an_mls_realm_is_no_error(cli, station):
         assert cli("run", "commit_public_welcome_private", "--url", url).code == 0
 
 
-@pytest.mark.parametrize(("timeout", "code"), [(120, 0), (6, 3)])
+@pytest.mark.parametrize(("timeout", "code"), [(120, 0), (3, 3)])
 def test_how_long_a_short_lived_message_may_last_follows_the_timeout(cli, station, timeout, code):
     async def handler(request):
         body = await request.content.read()
         _, found, rest = body.partition(b'"expires_at":"')
-        if found and from_timestamp(rest.partition(b'"')[0].decode()) < now_ms() + 7500:
+        if found and from_timestamp(rest.partition(b'"')[0].decode()) < now_ms() + 3500:
             return problem(400, "param_invalid")
         return await forward(request, station, body=body)
 

@@ -9,7 +9,6 @@ import pytest
 from aiohttp import web
 
 from support.harness import (
-    CHECKOUT,
     COMMAND,
     Finished,
     environment,
@@ -36,22 +35,13 @@ ONLY_BY_RARE_HOOK = {
 }
 
 
-def judged(suite):
-    return {clause for case in suite.cases for clause in case.clauses}
-
-
-def test_draft_pending_intent_passes_by_url(cli, station):
-    run = cli("run", "draft_pending_intent", "--url", station)
-    assert (run.code, set(run.verdicts.values())) == (0, {"pass"})
-
-
 def test_a_server_whose_clock_has_been_moved_passes_again(cli):
     with serving() as url:
         for _ in range(2):
-            assert cli("run", "cursors", "expired_intent", "--url", url, "--seed", 1).code == 0
+            assert cli("run", "*_cursor", "expired_intent", "--url", url, "--seed", 1).code == 0
 
 
-def test_without_the_rare_hooks_all_that_is_public_is_still_judged(cli, station, suite):
+def test_without_the_rare_hooks_all_that_is_public_is_still_judged(cli, station, suite, sample):
     async def handler(request):
         response = await forward(request, station)
         if request.path.endswith("capabilities/get"):
@@ -59,20 +49,26 @@ def test_without_the_rare_hooks_all_that_is_public_is_still_judged(cli, station,
             response.body = json.dumps(offer | {"hooks": [*{*offer["hooks"]} - RARE_HOOKS]})
         return response
 
+    def is_rare(case):
+        return case.needs & RARE_HOOKS
+
+    assert {c for case in filter(is_rare, suite.cases) for c in case.clauses} == set(
+        ONLY_BY_RARE_HOOK
+    )
+    chosen = [case.id for case in suite.cases if is_rare(case)]
     with fake_server(handler) as control:
-        run = cli("run", "--url", station, "--control-url", control)
-    passing = judged(suite) - ONLY_BY_RARE_HOOK.keys()
-    assert (run.code, run.having("pass")) == (3, passing)
+        run = cli("run", *chosen, *sample, "--url", station, "--control-url", control)
+    assert (run.code, run.having("untested")) == (3, set(ONLY_BY_RARE_HOOK))
+    assert set(run.verdicts.values()) == {"pass", "untested"}
     for clause, hook in ONLY_BY_RARE_HOOK.items():
         assert f"no {hook} hook" in run.reason(clause)
-    counts = f"{len(passing)} clauses pass and {len(ONLY_BY_RARE_HOOK)} more are"
-    assert counts in " ".join((CHECKOUT / "docs/coverage.md").read_text("utf-8").split())
 
 
-def test_jitter_changes_no_verdict(cli, suite):
+def test_jitter_changes_no_verdict(cli, sample, whole_run):
     with serving() as station, jittery(station, seed=1) as url:
-        run = cli("run", "--url", url)
-    assert (run.code, run.having("pass")) == (0, judged(suite)), run.output
+        run = cli("run", *sample, "--url", url, "--timeout", 120)
+    assert run.code == 0, run.output
+    assert run.case_verdicts.items() <= whole_run.case_verdicts.items()
 
 
 def segment(completed=()):

@@ -49,7 +49,7 @@ def decode(data: bytes) -> Any:
 def _check(value: Any, depth: int) -> bool:
     """Returns whether any key, at any depth, has a character beyond U+FFFF."""
     astral_keys = False
-    if isinstance(value, dict | list):
+    if isinstance(value, dict | list | tuple):
         if depth > MAX_DEPTH:
             raise NotCanonical(f"nested more than {MAX_DEPTH} levels deep")
         if isinstance(value, dict):
@@ -66,6 +66,9 @@ def _check(value: Any, depth: int) -> bool:
             raise NotCanonical("a string is not in NFC")
     elif isinstance(value, float | Decimal):
         raise NotCanonical("a number has a fraction or an exponent")
-    elif isinstance(value, int) and abs(value) > MAX_INTEGER:
-        raise NotCanonical("an integer is beyond 2^53 - 1")
+    elif isinstance(value, int):
+        if abs(value) > MAX_INTEGER:
+            raise NotCanonical("an integer is beyond 2^53 - 1")
+    elif value is not None:  # the encoder would turn a date or a dataclass into something else
+        raise NotCanonical(f"a {type(value).__name__} is not JSON")
     return astral_keys

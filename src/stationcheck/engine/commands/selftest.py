@@ -56,7 +56,13 @@ class Selftest:
 
     @property
     def reference_problem(self) -> str | None:
-        return _shortfall(self.reference) if self.reference else "interrupted"
+        if self.reference is None:
+            return "interrupted"
+        waived = _with_verdict(self.reference, Verdict.NOT_APPLICABLE)
+        unprovable = (
+            f"{waived[0]} does not apply to it, and so cannot be proven" if waived else None
+        )
+        return _shortfall(self.reference) or unprovable
 
     @property
     def proven(self) -> list[str]:
