@@ -8,17 +8,26 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from stationcheck.arkret.registry import Registry
+from stationcheck.engine.commands.case_reach import CaseReach
 from stationcheck.engine.commands.plan import make_plan
 from stationcheck.engine.commands.run import Runner
 from stationcheck.engine.commands.selftest import Selftest
 from stationcheck.engine.settings import Settings
 from stationcheck.suites.client.variations import VARIATIONS as CLIENT_VARIATIONS
+from stationcheck.suites.station.reference.account_data.consent import Consent
+from stationcheck.suites.station.reference.realms.scans import Scans
+from stationcheck.suites.station.reference.sessions import Sessions
 from support.harness import SPEC, serving
+
+FEW = ("first_write", "recreate", "many_lives", "missing_revision")
 
 
 def problems(suite, subjects, *, full):
-    one_vector = [vector for vector in suite.vectors if vector.name == "cas_convergence"]
-    selftest = Selftest(replace(suite, vectors=one_vector), subjects, 1, full=full)
+    (vector,) = (vector for vector in suite.vectors if vector.name == "cas_convergence")
+    few = [case for case in vector.cases if case.id in FEW]
+    selftest = Selftest(
+        replace(suite, vectors=[replace(vector, cases=few)]), subjects, 1, full=full
+    )
     asyncio.run(selftest.run(asyncio.Event(), lambda _: None))
     assert (selftest.outcome, selftest.proven) == ("failed", [])
     return [trial.problem for trial in selftest.trials]
@@ -35,7 +44,8 @@ def test_full_refuses_undeclared_damage(suite):
 
 
 def test_its_report_names_what_was_caught_passed_and_proven(cli, tmp_path):
-    run = cli("selftest", "--suite", "client", "open_schema", next(iter(CLIENT_VARIATIONS)))
+    quick = next(name for name, variation in CLIENT_VARIATIONS.items() if variation.touches)
+    run = cli("selftest", "--suite", "client", "open_schema", quick)
     report = json.loads((tmp_path / "reports/selftest.json").read_text())
     assert run.code == 0, run.output
     assert SPEC.own_schema("selftest").violation(report) is None
@@ -82,3 +92,21 @@ def test_any_steps_that_load_pass_on_valid_stations(suite):
 
     with serving() as usual, serving("--variation", "all_at_once") as other:
         check(urls=(usual, other))
+
+
+def test_a_replacement_is_tried_on_the_cases_that_reach_it(suite):
+    plan = make_plan(suite, ["first_write", "full_queue", "no_frontiers"])
+    reach = asyncio.run(CaseReach.measure(suite, plan, Settings(1, timeout=180)))
+
+    def reaching(usual, name):
+        return reach.cases_reaching([type("Changed", (usual,), {name: None})])
+
+    assert reaching(Scans, "scan") == {"no_frontiers"}
+    assert reaching(Sessions, "authenticate") == {case.id for case in plan.cases}
+    assert reaching(Scans, "__init__") == {case.id for case in plan.cases}
+    assert reaching(Consent, "request") == set()
+
+
+def test_full_refuses_a_variation_that_no_case_reaches(suite):
+    unreached = suite.variations["never_collects"]
+    assert problems(suite, [unreached], full=True) == ["no case reaches what it overrides"]

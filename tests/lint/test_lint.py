@@ -26,6 +26,7 @@ from support.spec_checkout import (
     OPERATIONS,
     PROSE,
     SCHEMAS,
+    SLUG,
     VECTORS,
     assert_only_finding,
     checkout,
@@ -437,3 +438,11 @@ def test_the_real_files_have_only_the_references_that_are_known_to_dangle():
         f for f in findings if not any(name in f.message and name in f.source for name in due)
     ] == []
     assert (len(rows), lint(folder / KEYS.removeprefix(ARTIFACTS)).findings) == (24, [])
+
+
+def test_an_explicit_anchor_has_no_section_to_digest(tmp_path):
+    anchored = (PROSE, "# Account data", '# Account data\n\n<a id="here"></a>')
+    findings = lint(checkout(tmp_path, anchored, (CLAUSES, SLUG, "here"))).findings
+    assert [(each.rule, "is no heading" in each.message) for each in findings] == [
+        ("clause-digest", True)
+    ]

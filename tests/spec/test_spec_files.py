@@ -217,3 +217,17 @@ def test_every_json_value_is_found_where_it_stands(document, random, indent):
     rest = "\n".join(text.split("\n")[line - 1 :])[column - 1 :]
     is_member = path and isinstance(path[-1], str)
     assert json.JSONDecoder().raw_decode(rest)[0] == (path[-1] if is_member else value)
+
+
+def test_another_suites_vector_is_left_to_that_suite(cli, tmp_path):
+    case = {"id": "again", "scenario": "listing"}
+    write(
+        tmp_path,
+        "mine/vectors/v.json",
+        {"id": "v", "name": "v", "suite": "privacy", "cases": [case]},
+    )
+    refused = cli("run", "first_write", "--spec", "mine")
+    assert (refused.code, "Nothing in --spec mine would be used" in refused.output) == (2, True)
+    assert cli("run", "v", "--suite", "privacy", "--spec", "mine").case_verdicts == {
+        "again": "pass"
+    }

@@ -20,10 +20,10 @@ from stationcheck.engine.settings import Settings
 from stationcheck.engine.tasks.waiting import deadline
 from stationcheck.engine.verdicts.endings import Inconclusive, Unanswered, Unjudged
 from stationcheck.engine.verdicts.known_failures import KnownFailures
-from stationcheck.engine.verdicts.records import CaseRecord, Exchange, Timed
+from stationcheck.engine.verdicts.records import CaseRecord, Timed
 from stationcheck.jsondata import JsonObject
 from stationcheck.pytest_plugin.background import BackgroundRun
-from stationcheck.report.stored import case_from_json, case_to_json, evidence_from_json
+from stationcheck.report.stored import case_to_json, from_json
 
 ASSIGNMENT, CHANNEL = "stationcheck_assignment", "stationcheck_channel"
 
@@ -101,8 +101,8 @@ class ToWorker:
                 self._choice.selected.update(selected)
                 self._choice.deselected.update(deselected)
             case {"record": case, "transcript": transcript}:
-                timings = tuple(map(_timed, transcript))
-                record = replace(case_from_json(case), transcript=timings)
+                timings = tuple(from_json(row, Timed) for row in transcript)
+                record = replace(from_json(case, CaseRecord), transcript=timings)
                 # A server may echo to one worker the credentials of another.
                 self._run.keep(self._run.runner.secrets.scrub_record(record))
             case {"number": number, "call": route, "with": arguments}:
@@ -130,9 +130,3 @@ class ToWorker:
     def _answer(self, number: int, **answer: object) -> None:
         with suppress(OSError):  # the worker has gone
             self._channel.send(json.dumps({"number": number, **answer}))
-
-
-def _timed(row: JsonObject) -> Timed:
-    exchange = evidence_from_json(row["exchange"])
-    assert isinstance(exchange, Exchange)
-    return Timed(exchange, row["started"], row["seconds"])

@@ -1,11 +1,11 @@
 """report.json: a run as JSON, and the same run back from it."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import datetime
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from stationcheck.engine.settings import Shard
 from stationcheck.engine.verdicts.judge import ClauseVerdict, Judgement, Outcome, results_by_clause
 from stationcheck.engine.verdicts.known_failures import KnownFailures, Listing, Stale
 from stationcheck.engine.verdicts.records import (
@@ -13,21 +13,23 @@ from stationcheck.engine.verdicts.records import (
     Evidence,
     Exchange,
     Observation,
-    Result,
-    Span,
     Timeline,
     Verdict,
     prevailing,
 )
-from stationcheck.engine.verdicts.run_record import Exploration, Judged, Run, SpecFile
+from stationcheck.engine.verdicts.run_record import Judged, Run
 from stationcheck.engine.verdicts.scope import Scope, SelectedClause
 from stationcheck.errors import FileError
 from stationcheck.jsondata import JsonObject, members, present
 from stationcheck.report.rerun import storable_flags
 from stationcheck.spec import json_source
 from stationcheck.spec.bundle import Spec
-from stationcheck.spec.clauses import Clause
 from stationcheck.textfile import as_text, read_bytes
+
+if TYPE_CHECKING:
+    from cattrs import Converter
+
+T = TypeVar("T")
 
 FORMAT = 1
 MOST_MIB = 256
@@ -143,50 +145,32 @@ def _is_consistent(run: Run) -> bool:
 
 def run_from_json(report: JsonObject) -> Run:
     """The verdicts are the stored ones: nothing is judged again."""
-    cases = [case_from_json(case) for case in report["cases"]]
+    cases = [from_json(case, CaseRecord) for case in report["cases"]]
     results = results_by_clause(cases)
-    selected = {row["id"]: _selected(row) for row in report["clauses"]}
+    rows = {row["id"]: row for row in report["clauses"]}
+    selected = {
+        name: from_json(row | {"clause": row}, SelectedClause) for name, row in rows.items()
+    }
     clauses = [
         ClauseVerdict(
-            selected[row["id"]].clause,
-            Verdict(row["verdict"]),
-            row.get("reason"),
-            results[row["id"]],
+            selected[name].clause, Verdict(row["verdict"]), row.get("reason"), results[name]
         )
-        for row in report["clauses"]
+        for name, row in rows.items()
     ]
-    stored = report.get("known_failures")
-    listings = [(_listing(row), row.get("stale")) for row in stored["listings"]] if stored else []
-    stale = [Stale(listing, cause) for listing, cause in listings if cause]
-    return Run(
-        suite=report["suite"],
-        version=report["version"],
-        versions=report["versions"],
-        target=_judged(report["target"]),
-        target_name=_target_name(report),
-        describe=report.get("describe"),
-        seed=report["seed"],
-        selectors=tuple(report["selectors"]),
-        without=tuple(report["without"]),
-        selected_cases=report["selected_cases"],
-        flags=tuple(report["flags"]),
-        files=[SpecFile(**file) for file in report["files"]],
-        unused_files=report["unused_files"],
-        digest=report["digest"],
-        scope=Scope(selected, frozenset(report["watched"]), tuple(report["left_out"])),
-        known=stored and KnownFailures(stored["file"], [listing for listing, _ in listings]),
-        judgement=Judgement(Outcome(report["outcome"]), clauses, cases, stale),
-        started_at=datetime.fromisoformat(report["started_at"]),
-        seconds=report["seconds"],
-        interrupted=report["interrupted"],
-        stopped=report.get("stopped"),
-        strict=report.get("strict", False),
-        shard=Shard(**report["shard"]) if "shard" in report else None,
-        exploration=Exploration(**report["exploration"]) if "exploration" in report else None,
-        side_effects=tuple(report.get("side_effects", ())),
-        format_minor=report.get("format_minor", 0),
-        shard_targets=[_judged(target) for target in report.get("shard_targets", ())],
-    )
+    known, stale = None, []
+    if stored := report.get("known_failures"):
+        listings = [from_json({"clause": None} | row, Listing) for row in stored["listings"]]
+        causes = [row.get("stale") for row in stored["listings"]]
+        known = KnownFailures(stored["file"], listings)
+        stale = [Stale(each, cause) for each, cause in zip(listings, causes, strict=True) if cause]
+    rebuilt = {
+        "target_name": _target_name(report),
+        "scope": Scope(selected, frozenset(report["watched"]), tuple(report["left_out"])),
+        "known": known,
+        "judgement": Judgement(Outcome(report["outcome"]), clauses, cases, stale),
+        "started_at": datetime.fromisoformat(report["started_at"]),
+    }
+    return from_json({"describe": None, "stopped": None, "format_minor": 0} | report | rebuilt, Run)
 
 
 def _target_name(report: JsonObject) -> str | None:
@@ -196,42 +180,21 @@ def _target_name(report: JsonObject) -> str | None:
     return name if isinstance(name, str) else None
 
 
-def _judged(row: JsonObject) -> Judged:
-    return replace(Judged(**row), mutants=tuple(row.get("mutants", ())))
+def from_json(row: JsonObject, kind: type[T]) -> T:
+    return _converter().structure(row, kind)
 
 
-def _selected(row: JsonObject) -> SelectedClause:
-    facts = ("id", "requirement", "level", "basis", "subject", "source", "heading")
-    clause = Clause(**{name: row[name] for name in facts}, no_case=row.get("no_case"))
-    without = tuple(row.get("without", ()))
-    return SelectedClause(clause, row.get("left_out", 0), without, row.get("elsewhere", 0))
+@cache
+def _converter() -> "Converter":
+    from cattrs import Converter  # only those who read a report pay for it
 
+    def evidence(row: JsonObject, _: object) -> Evidence:
+        if "name" not in row:
+            return from_json(row, Exchange)
+        return from_json(row, Timeline if "spans" in row else Observation)
 
-def _listing(row: JsonObject) -> Listing:
-    fields: JsonObject = {"clause": None, **row, "verdict": Verdict(row["verdict"])}
-    fields.pop("stale", None)
-    fields["witnesses"] = tuple(row.get("witnesses", ()))
-    return Listing(**fields)
-
-
-def case_from_json(row: JsonObject) -> CaseRecord:
-    results = tuple(map(_result, row["results"]))
-    description, seconds, ran = row["description"], row["seconds"], row.get("ran", True)
-    rerun = tuple(row.get("rerun", ()))
-    return CaseRecord(row["id"], row["vector"], results, description, seconds, ran, rerun=rerun)
-
-
-def _result(row: JsonObject) -> Result:
-    evidence = tuple(map(evidence_from_json, row.get("evidence", ())))
-    return replace(Result(**row), verdict=Verdict(row["verdict"]), evidence=evidence)
-
-
-def evidence_from_json(row: JsonObject) -> Evidence:
-    if "spans" in row:
-        return Timeline(row["name"], row["value"], tuple(Span(**span) for span in row["spans"]))
-    if "name" in row:
-        return Observation(**row)
-    headers: JsonObject = {
-        name: tuple(map(tuple, row[name])) for name in row if name.endswith("_headers")
-    }
-    return replace(Exchange(**row), **headers)
+    converter = Converter(detailed_validation=False)
+    converter.register_structure_hook_func(lambda kind: kind == Evidence, evidence)
+    for rebuilt in (Scope, KnownFailures, Judgement, datetime):
+        converter.register_structure_hook(rebuilt, lambda value, _: value)
+    return converter

@@ -94,6 +94,8 @@ def _choices(settings: Settings) -> list[str]:
 
 def show_summary(terminal: Terminal, run: Run, out: Path | None) -> None:
     rows, clauses = _on_one_screen(analysis.busy_sections(run)), run.judgement.clauses
+    if run.stopped and not any(record.ran for record in run.judgement.cases):
+        rows = {}  # each would only repeat the cause
     terminal.line()
     width = max(map(len, rows), default=0) + 2
     for name, own in rows.items():

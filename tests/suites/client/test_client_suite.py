@@ -144,6 +144,7 @@ def test_a_state_without_a_declared_member_is_the_drivers_fault(cli, tmp_path):
 def test_a_command_that_does_not_exist_is_named(cli):
     run = cli("run", "--suite", "client", "--client", "no-such-driver")
     assert (run.code, "no-such-driver" in run.report["stopped"]) == (3, True)
+    assert "§" not in run.output
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

@@ -187,3 +187,18 @@ def test_a_station_that_refuses_large_set_up_is_untested_not_failed(cli, station
         run = cli("run", "large_intents", "--url", url)
     assert (run.code, run.having("untested")) == (3, {"CS-2.3-6", "CS-2.3-7", "CS-2.3-10"})
     assert "refuses for size or quota" in run.output
+
+
+@pytest.mark.parametrize(("before", "verdict"), [([], "pass"), (["delta"], "fail")])
+def test_a_gap_is_admitted_before_any_delta_from_beyond_it(cli, station, before, verdict):
+    async def handler(request):
+        response = await forward(request, station)
+        if b"resync_required" not in response.body:
+            return response
+        kinds = [*before, "dropped"]
+        frames = [json.dumps({"kind": kind, "cursor": request.query["after"]}) for kind in kinds]
+        return web.Response(text="\n".join(frames), content_type="application/x-ndjson")
+
+    with fake_server(handler) as url:
+        run = cli("run", "gap_is_admitted[*invite*", "--url", url)
+    assert run.verdicts["AD-5.5-10"] == verdict

@@ -10,15 +10,15 @@ from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.values import State
 
 
-def shows_state(feed: Feed, state: State) -> Expectation:
-    """Or a later one. A key without a value may never have been shown at all."""
+def shows_state(feed: Feed, state: State, *, or_later: bool = True) -> Expectation:
+    """A key without a value may never have been shown at all."""
     item = feed.latest(Channel.EVENTS, state.key)
     expected = f"{state.key} {'at' if state.live else 'deleted by'} revision {state.revision}"
     if item is None:
         return feed.expect(not state.live, expected, "nothing of it on the stream")
     content = members(item.value.get("payload")).get("encrypted_payload")
     current = item.order == state.revision and same_json(content, state.content)
-    held = item.order > state.revision or (current if state.live else item.removes)
+    held = (or_later and item.order > state.revision) or (current if state.live else item.removes)
     return item.expect(held, expected, f"its revision {item.order} as the newest on the stream")
 
 

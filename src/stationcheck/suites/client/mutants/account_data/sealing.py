@@ -76,7 +76,7 @@ class OneKeyForAll(_Resealing):
         return super().aead_key("")
 
 
-@mutant(breaks="AD-3-5")
+@mutant(breaks="AD-3-5", also=["AD-2-6"])
 class AadWithSpaces(_Resealing):
     """Authenticates its header as its JSON library prints it."""
 
@@ -84,7 +84,7 @@ class AadWithSpaces(_Resealing):
         return json.dumps(aad, sort_keys=True).encode()
 
 
-@mutant(breaks="AD-3-6")
+@mutant(breaks="AD-3-6", also=["AD-2-6"])
 class CarriesDigest(_Resealing):
     """Still writes the ciphertext_digest of an earlier edition."""
 

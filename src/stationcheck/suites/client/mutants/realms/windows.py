@@ -60,7 +60,7 @@ class FloorLiftsPreview(History):
         return False
 
 
-@mutant(breaks="CS-5.2-15", also=["CS-5.1-5"])
+@mutant(breaks="CS-5.2-15", also=["CS-5.1-5", "CS-12.3.3-1"])
 class ReachingZeroIsEnough(History):
     """Lifts a preview if a scan ends at position 0, whatever lies between."""
 

@@ -9,7 +9,7 @@ from stationcheck.suites.client.reference.stream.baselines import Baseline
 from stationcheck.suites.client.reference.stream.subscriber import Subscriber
 
 
-@mutant(breaks="CS-2.3-1")
+@mutant(breaks="CS-2.3-1", also=["CS-3.3-8", "CS-12.3.1-1"])
 class EachPageIsComplete(Baseline):
     """Reads `channels` where it should read `completed_channels`."""
 

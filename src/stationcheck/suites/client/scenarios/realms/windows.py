@@ -40,7 +40,7 @@ async def preview_window(case: ClientCase, window: str) -> None:
     client, realm = await _previewing(case)
     if window == "at_the_floor":
         realm.main.floor = len(realm.main.rows) - realm.window_rows
-    bucket, rider = realm.bucket(), new_value(case)
+    bucket, rider = realm.bucket(), case.station.registers.store(new_value(case))
     frame = case.station.feed.push({"realms": {realm.id: bucket}} | telling(rider))
     for view in await views_after(case, client, frame):
         case.check("CS-5.2-14", view.lacks(bucket["committed_events"], "a preview's rows"))

@@ -4,7 +4,8 @@ from stationcheck.arkret.registry import Channel, KeyRow, Verb
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.feed import Feed, hinted_key
+from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.feed_reader import hinted_key
 from stationcheck.suites.station.actors.frames import TO_DEVICE
 from stationcheck.suites.station.actors.leaks import value_does_not_leak
 from stationcheck.suites.station.actors.values import State

@@ -10,9 +10,9 @@ from stationcheck.arkret.registry import Channel, KeyRow, Verb
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.tasks.waiting import in_turns
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.jsondata import members, same_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import TWO_PAGES, many_keys
+from stationcheck.suites.station.actors.convergence import shows_state
 from stationcheck.suites.station.actors.drafts import (
     Proposal,
     given_consumed,
@@ -40,11 +40,7 @@ async def five_channels(case: StationCase) -> None:
 
 
 def _has_value(feed: Feed, state: State) -> bool:
-    item = feed.latest(Channel.EVENTS, state.key)
-    if item is None or not state.live:
-        return not state.live and (item is None or item.removes)
-    content = members(item.value.get("payload")).get("encrypted_payload")
-    return item.order == state.revision and same_json(content, state.content)
+    return bool(shows_state(feed, state, or_later=False))
 
 
 def _all_of(feed: Feed, what: str, present: Sequence[bool]) -> Expectation:

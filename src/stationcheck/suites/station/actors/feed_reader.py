@@ -1,0 +1,208 @@
+"""Reads rounds of the account stream, and keeps what they bring, as a careful client would."""
+
+import asyncio
+from typing import Self
+
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.registry import NDJSON, Channel, Op
+from stationcheck.engine.http.responses import OpenResponse, Oversized
+from stationcheck.engine.verdicts.endings import Inconclusive
+from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.records import Exchange
+from stationcheck.jsondata import JsonObject, members
+from stationcheck.suites.station.actors import monitors
+from stationcheck.suites.station.actors.devices import Device
+from stationcheck.suites.station.actors.frames import (
+    TERMINAL_KINDS,
+    TO_DEVICE,
+    Frame,
+    Item,
+    delivery_id,
+)
+from stationcheck.suites.station.actors.link import Request
+from stationcheck.suites.station.actors.mail import Mailbox, mailbox
+from stationcheck.suites.station.actors.polling import (
+    EMPTY_ROUND_PAUSE_SECONDS,
+    Done,
+    Refused,
+    refusal_of,
+)
+from stationcheck.suites.station.actors.realms.buckets import Buckets
+from stationcheck.suites.station.actors.stream_monitors import MIB, StreamMonitor
+
+_USUAL_BUDGET_BYTES = 4 * MIB
+_FRAME_OVERHEAD_BYTES = 1024
+
+
+class FeedReader:
+    def __init__(
+        self,
+        device: Device,
+        cursor: str | None = None,
+        *,
+        chosen: JsonObject | None = None,
+        budget: int = _USUAL_BUDGET_BYTES,
+    ) -> None:
+        """`chosen` is the filter. `budget` bounds the bytes kept, well above what the case made."""
+        self.device = device
+        self.cursor = cursor
+        self.items: list[Item] = []
+        """In order of arrival, without identical replays, and without our markers."""
+        self.repeated: list[Item] = []
+        """Baseline rows that an earlier page had brought already."""
+        self.realms = Buckets(device.wire.ledger)
+        self.completed: set[Channel] = set()
+        self.frames = 0
+        """Those with a cursor, which show that the Station is serving us."""
+        self.first_mail: Mailbox | None = None
+        """The first frame's deliveries alone, with that frame's token."""
+        self.dropped = False
+        self.progressed = False
+        """Whether the last round brought any item or baseline segment."""
+        self.last: tuple[Exchange, ...] = ()
+        self._chosen, self._budget, self._spent = chosen, budget, 0
+        self._by_key: dict[tuple[str, str], list[Item]] = {}
+        self._markers: set[str] = set()
+        self._ack_token: object = None
+        self._monitor = StreamMonitor(device.wire.recorder, device.wire.link.registry)
+
+    def fork(self, device: Device | None = None) -> Self:
+        """A client that resumes from here, and has seen nothing else."""
+        forked = type(self)(
+            device or self.device, self.cursor, chosen=self._chosen, budget=self._budget
+        )
+        forked._markers = self._markers
+        return forked
+
+    def history(self, channel: str, key: str) -> list[Item]:
+        return self._by_key.get((channel, key), [])
+
+    def latest(self, channel: str, key: str) -> Item | None:
+        return max(reversed(self.history(channel, key)), key=lambda item: item.order, default=None)
+
+    def of(self, channel: str) -> list[Item]:
+        return [item for item in self.items if item.channel == channel]
+
+    @property
+    def mailbox(self) -> Mailbox:
+        deliveries = self.of(TO_DEVICE)
+        evidence = (deliveries[-1].exchange,) if deliveries else self.last
+        return Mailbox([item.value for item in deliveries], self._ack_token, None, evidence)
+
+    def expect(self, held: bool, expected: str, actual: str) -> Expectation:
+        return Expectation(held, expected, actual, self.last)
+
+    async def poll(self, leave: Done = lambda: False) -> None:
+        """Reads one round, or its frames until `leave`."""
+        query = {"catchup": "true"} | ({"after": self.cursor} if self.cursor else {})
+        if self._chosen is not None:
+            query["filter"] = encode(self._chosen).decode()
+        wire, self.progressed = self.device.wire, False
+        async with wire.link.open(
+            Request(Op.SUBSCRIBE, query=query), self.device.session
+        ) as answer:
+            if not 200 <= answer.head.status < 300:
+                raise await refusal_of(wire, Op.SUBSCRIBE, answer)
+            last, more_mail = await self._read_round(answer, leave)
+        if isinstance(more_mail, str):
+            await self._fetch_mail(more_mail)
+        if last and last.kind == "dropped":
+            self.dropped = True
+            pause_ms = last.body.get("reconnect_after_ms")
+            await asyncio.sleep(min(pause_ms, 10**9) / 1000 if isinstance(pause_ms, int) else 0)
+        elif last and last.kind in TERMINAL_KINDS:
+            raise Refused(last)
+        elif not self.progressed:
+            await asyncio.sleep(EMPTY_ROUND_PAUSE_SECONDS)
+
+    async def _read_round(self, answer: OpenResponse, leave: Done) -> tuple[Frame | None, object]:
+        wire, frame, more_mail = self.device.wire, None, None
+        self._monitor.start_round()
+        try:
+            async for line in answer.lines():
+                frame = Frame(Op.SUBSCRIBE, None, line, wire.values)
+                self._take(frame)
+                if frame.part(TO_DEVICE, "limited") is True:
+                    more_mail = frame.part(TO_DEVICE, "next_cursor")
+                if leave():
+                    return frame, more_mail
+                if frame.kind in ("catchup_complete", *TERMINAL_KINDS):
+                    break
+        except Oversized as endless:
+            for clause, limit in (
+                ("CS-2.3-6", "8 MiB in a frame"),
+                ("CS-2.3-7", "16 MiB in a round"),
+            ):
+                breach = Expectation(False, f"at most {limit}", "a longer line", endless.evidence)
+                wire.recorder.watch(clause, breach)
+            raise
+        if frame:
+            self._monitor.end_round(frame)
+            monitors.watch_echo(wire.recorder, frame)
+            streamed = frame.expect(
+                frame.media_type == NDJSON, f"Content-Type {NDJSON}", frame.media_type
+            )
+            wire.recorder.watch("WIRE-STREAM", streamed)
+        return frame, more_mail
+
+    def _take(self, frame: Frame) -> None:
+        self.last = (frame.exchange,)
+        if not isinstance(frame.kind, str):
+            fault = frame.response.json_fault or "it has no kind"
+            raise Inconclusive(f"a line of the account stream is no frame: {fault}", frame.exchange)
+        news = [item for item in frame.items() if self._keep(item)]
+        self._monitor.watch(frame, news)
+        told = self.realms.news
+        self.realms.take(frame)
+        self.progressed |= bool(news or frame.part("baseline")) or self.realms.news > told
+        if isinstance(cursor := frame.body.get("cursor"), str):
+            self.cursor, self.frames = cursor, self.frames + (frame.kind != "dropped")
+        if self.first_mail is None and (shown := frame.rows(TO_DEVICE, "deliveries")):
+            token = frame.part(TO_DEVICE, "ack_token")
+            self.first_mail = Mailbox([members(each) for each in shown], token, None, self.last)
+        self._ack_token = frame.part(TO_DEVICE, "ack_token") or self._ack_token
+        completed = frame.rows("baseline", "completed_channels")
+        self.completed.update(channel for channel in Channel if channel in completed)
+        if frame.kind != "heartbeat":
+            self._spent += frame.size + _FRAME_OVERHEAD_BYTES
+        if self._spent > self._budget:
+            reason = "the account stream's baseline or deltas go far beyond what the account holds"
+            raise Inconclusive(reason, frame.exchange)
+
+    def _keep(self, item: Item) -> bool:
+        """Returns whether the item is news."""
+        history = self._by_key.setdefault((item.channel, item.key), [])
+        if item.in_baseline and any(earlier.in_baseline for earlier in history):
+            self.repeated.append(item)
+        # An old value at a newer position is no replay: it would undo what came between.
+        newest = self.latest(item.channel, item.key)
+        comparable = [newest] if newest and item.order > newest.order else history
+        if any((e.value, e.removes) == (item.value, item.removes) for e in comparable):
+            return False
+        history.append(item)
+        about = item.key if item.channel == Channel.EVENTS else hinted_key(item.value)
+        if about not in self._markers:
+            self.items.append(item)
+        return True
+
+    async def _fetch_mail(self, cursor: str) -> None:
+        """A frame that is `limited` leaves the rest of the queue to the list operation."""
+        rest = await mailbox(self.device, after=cursor)
+        for delivery in rest.deliveries:
+            self._keep(
+                Item(TO_DEVICE, delivery_id(delivery), delivery, 0, False, False, *rest.evidence)
+            )
+        self._ack_token = rest.ack_token or self._ack_token
+
+
+def hinted_key(delivery: JsonObject) -> str | None:
+    """The key that an ak.account_data.update is about."""
+    match delivery:
+        case {
+            "device_message": {
+                "kind": "ak.account_data.update",
+                "content": {"account_data_key": str(key)},
+            }
+        }:
+            return key
+    return None
