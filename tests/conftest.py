@@ -21,6 +21,10 @@ def pytest_addoption(parser):
     parser.addoption("--whole", action="store_true", help="Run all of a suite, not a sample of it.")
 
 
+def pytest_xdist_auto_num_workers():
+    return min(os.cpu_count() or 1, 8) + 1  # one is always waiting for something
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

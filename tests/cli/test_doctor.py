@@ -99,7 +99,7 @@ def test_clock_skew_and_a_misspelt_hook_are_noted(cli, station):
     assert "Did you mean welcomes?" in doctor.output
 
 
-def test_what_a_hook_would_unlock_is_what_a_run_then_gains(cli, station):
+def test_what_a_hook_would_unlock_is_what_a_run_then_gains(cli, station, suite, sample):
     hooks = []
 
     async def handler(request):
@@ -111,14 +111,18 @@ def test_what_a_hook_would_unlock_is_what_a_run_then_gains(cli, station):
         return response
 
     with fake_server(handler) as url:
-        target = ("--url", url, "--without", "stream")
-        doctor = cli("doctor", *target)
-        before = cli("run", *target).having("pass")
+        doctor = cli("doctor", "--url", url)
+        before = cli("run", "--url", url).having("pass")
         assert f"READY {len(before)} of the" in doctor.output
         command = doctor.output.split()[-5:]
-        assert (command[0], "consent" in command[-1], cli(*command).code) == ("run", True, 0)
+        assert (command[0], "consent" in command[-1], cli(*command, *sample).code) == (
+            "run",
+            True,
+            0,
+        )
         hooks.append("gc")
-        gained = cli("run", *target).having("pass") - before
+        waiting = {c for case in suite.cases if "gc" in case.needs for c in case.clauses}
+        gained = cli("run", *waiting, "--url", url).having("pass") - before
     assert len(gained) == unlocks(doctor)["gc"] > 0
 
 

@@ -30,7 +30,7 @@ SELFTESTS = "stationcheck selftest"
 SHOWS_A_FAULT = re.compile("--mutant |# red")
 # The last that fits a line is what it selects, unless it names something itself.
 FEW_CASES = {
-    "stationcheck run": "first_write recreate",
+    "stationcheck run": "first_write stale_write lifecycle[ak.push_rules]",
     "pytest": "first_write",
     "--suite client": "saved_cursor",
     "--suite privacy": "accepted",

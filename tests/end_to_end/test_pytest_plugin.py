@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support.harness import SERVE, Finished, environment, wait_until, write
+from support.harness import SERVE, Finished, environment, sampled, wait_until, write
 
 FAULTS = ("delete_keeps_revision", "conflict_echoes_request", "startup_drops_tombstones")
 SOME = ("stale_write", "future_revision", "collected_tombstone", "tombstone_outlives_restart")
@@ -140,7 +140,10 @@ def test_known_failures_are_xfails_and_stale_ones_are_red(tmp_path, processes):
     write(tmp_path, "k.yaml", "entries: [{clause: AD-5.1-14, cases: future_revision, reason: r}]")
     flags = (processes, "--stationcheck-known-failures=k.yaml")
     known = under_pytest(
-        tmp_path, *flags, "--stationcheck-mutant=future_revision_accepted", select=SOME[:3]
+        tmp_path,
+        *flags,
+        "--stationcheck-mutant=future_revision_accepted",
+        select=(*SOME[:2], "first_write"),
     )
     assert (known.code, "2 passed, 1 xfailed" in known.output) == (0, True)
     stale = under_pytest(tmp_path, *flags, f"--stationcheck-start={SERVE}", select=SOME)
@@ -158,7 +161,7 @@ CRASHES = (
 )
 
 
-@pytest.mark.parametrize("processes", ["-n0", "-n1"])
+@pytest.mark.parametrize("processes", sampled(["-n0", "-n1"], ["-n0"]))
 @pytest.mark.parametrize(
     ("conftest", "flags"),
     [
@@ -185,6 +188,12 @@ def test_what_would_exit_3_is_red(tmp_path, processes, conftest, flags):
     run = under_pytest(tmp_path, processes, *flags, select=SOME)
     assert (run.code, run.report["outcome"], run.junit_is_red) == (1, "incomplete", True)
     assert "failure" in items(tmp_path).values()
+
+
+def test_so_it_is_under_xdist(tmp_path):
+    write(tmp_path, "conftest.py", SKIPS.format("skip"))
+    run = under_pytest(tmp_path, "-n2", select=SOME[:2])
+    assert (run.code, run.report["outcome"], run.junit_is_red) == (1, "incomplete", True)
 
 
 def test_a_test_that_ends_the_session_with_0_cannot_make_it_green(tmp_path):

@@ -167,7 +167,9 @@ def capabilities(self):
         "--adapter-timeout",
         2 if "sleep" in trouble else 60,
     )
-    run = cli("run", "recreate", "AD-5.1-5", "--url", station, *arguments)
+    run = cli(
+        "run", "recreate", "collected_tombstone", "race_after_gc", "--url", station, *arguments
+    )
     errors = [case for case in run.report["cases"] if case["verdict"] != "pass"]
     assert (run.code, run.having("error")) == (3, {"AD-5.1-5"})
     assert [case["id"] for case in errors] == ["collected_tombstone", "race_after_gc"]

@@ -73,7 +73,7 @@ def test_one_answer_to_everything_but_describe_and_the_control_api(cli, station,
     with fake_server(handler) as url:
         run = cli("run", *chosen, "--url", url, "--timeout", 30 if ANSWERS[cause] else 2)
     assert_no_pass(run)
-    assert cause.removesuffix(" but no service_id") in run.output
+    assert cause.removesuffix(" but no service_id") in run.output + run.text("report.md")
     if not ANSWERS[cause]:
         assert "gave up after 24 cases" in run.report["stopped"]
 

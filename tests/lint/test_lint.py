@@ -407,7 +407,7 @@ OWN_BROKEN = [
     ("chain-clause", OWN_CLAUSES, '"CS-15-2"', OWN_CLAUSES, r'("CS-15-2".*), "no_case".*"', r"\1"),
     ("chain-clause", OWN_CLAUSES, '"AD-5-1"', OWN_CLAUSES, '"AD-5-1",', r'\g<0> "no_case": "x",'),
     ("chain-case", CAS, "unwriten", CAS, "o: unwritten_key", "o: unwriten_key"),
-    ("chain-case", CAS, "id: unwritten_key", OWN_CLAUSES, '"AD-5.2-2"', '"AD-5.2-22"'),
+    ("chain-case", CAS, "id: mine", CAS, "(?m)^cases:", "cases:\n  - {id: mine, scenario: steps}"),
 ]
 
 

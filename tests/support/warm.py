@@ -13,6 +13,7 @@ import time
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 from stationcheck.engine.processes import forking
 
@@ -38,6 +39,8 @@ def prepare(_arguments):
         os.environ.clear()
         os.environ.update(variables)
         tempfile.tempdir = None
+        if sys.argv[1:2] == ["run"] and "--url" not in sys.argv:
+            fork_embedded_servers(command)
         try:
             main()
         except SystemExit as leaving:
@@ -47,6 +50,33 @@ def prepare(_arguments):
             os._exit(leaving.code or 0)
 
     return command
+
+
+def fork_embedded_servers(command):
+    """So that a run's own reference server starts warm too."""
+    from stationcheck.engine.commands import embedded_server
+
+    ours, theirs = socket.socketpair()
+    if not os.fork():
+        ours.close()
+        os.closerange(0, 3)  # whoever reads the run's output waits for all who hold it
+        for _ in range(3):
+            os.open(os.devnull, os.O_RDWR)
+        forking.serve_forks(theirs, command)
+        os._exit(0)
+    theirs.close()
+
+    class Warm(Command):
+        def __init__(self, command, *, stdout, stderr):
+            assert ours.recv(1)
+            arguments = command[command.index("serve") :]
+            super().__init__(arguments, Path.cwd(), dict(os.environ), stderr=stderr, via=ours)
+            self.leader = SimpleNamespace(stdout=self.stdout.buffer)
+
+        async def end(self):
+            await self._child.end(signal.SIGTERM)
+
+    embedded_server.ProcessTree = Warm
 
 
 @cache
@@ -63,10 +93,10 @@ def channel():
 
 
 class Command:
-    def __init__(self, arguments, folder, variables, *, stderr=subprocess.STDOUT):
+    def __init__(self, arguments, folder, variables, *, stderr=subprocess.STDOUT, via=None):
         reading, writing = os.pipe()
         errors = writing if stderr == subprocess.STDOUT else stderr.fileno()
-        self._child = forking.Forked(channel(), stdout=writing, stderr=errors)
+        self._child = forking.Forked(via or channel(), stdout=writing, stderr=errors)
         os.close(writing)
         self.stdout = os.fdopen(reading, encoding="utf-8")
         with self._child.stdin as request:

@@ -34,6 +34,8 @@ T = TypeVar("T")
 FORMAT = 1
 MOST_MIB = 256
 
+_UNSAID: JsonObject = {"clause": None, "witnesses": ()}
+
 
 def run_to_json(run: Run) -> JsonObject:
     judgement = run.judgement
@@ -159,7 +161,7 @@ def run_from_json(report: JsonObject) -> Run:
     ]
     known, stale = None, []
     if stored := report.get("known_failures"):
-        listings = [from_json({"clause": None} | row, Listing) for row in stored["listings"]]
+        listings = [from_json(_UNSAID | row, Listing) for row in stored["listings"]]
         causes = [row.get("stale") for row in stored["listings"]]
         known = KnownFailures(stored["file"], listings)
         stale = [Stale(each, cause) for each, cause in zip(listings, causes, strict=True) if cause]

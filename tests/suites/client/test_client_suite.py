@@ -80,7 +80,7 @@ from stationcheck.suites.client.reference.stream.subscriber import Subscriber
 from stationcheck.suites.client.reference.account_data.editor import Editor
 from stationcheck.suites.client.launcher import prepare
 Subscriber.apply = lambda self, frame: []
-Editor.edit = lambda self, key, change: 0
+Editor.edit = Editor.write = lambda self, *_: 0
 """
 
 

@@ -20,7 +20,7 @@ HABITS = {
     "reordering": lambda: Proxy(reorders=True),
     "closing": lambda: Proxy(closes="openly"),
     "closing silently": lambda: Proxy(closes="silently"),
-    "429": lambda: Proxy(intercept=token_bucket(200, retry_after="1")),
+    "429": lambda: Proxy(intercept=token_bucket(60, retry_after="1")),
     "503": lambda: Proxy(intercept=every(5, status=503)),
 }
 

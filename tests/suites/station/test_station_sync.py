@@ -9,7 +9,8 @@ from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import Channel, Op
 from stationcheck.engine.tasks.waiting import meanwhile
 from stationcheck.suites.station.actors.drafts import given_consumed, given_proposed, propose
-from stationcheck.suites.station.actors.feed import Feed, hinted_key, subscription_refused
+from stationcheck.suites.station.actors.feed import Feed, subscription_refused
+from stationcheck.suites.station.actors.feed_reader import hinted_key
 from stationcheck.suites.station.actors.frames import TO_DEVICE
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import Letter, batch, letter, mailbox

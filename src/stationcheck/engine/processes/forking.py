@@ -94,7 +94,7 @@ def _start(command: Sequence[str], channel: int, log: int) -> subprocess.Popen[b
     return subprocess.Popen(command, stdin=channel, stdout=log, stderr=log, start_new_session=True)
 
 
-def _serve(channel: socket.socket, main: Callable[[], object]) -> None:
+def serve_forks(channel: socket.socket, main: Callable[[], object]) -> None:
     statuses: dict[int, int] = {}
 
     def reap(*_: object) -> None:
@@ -150,4 +150,4 @@ def _be_child(main: Callable[[], object], streams: list[int], spare: list[int]) 
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=0), import_module(sys.argv[1]).prepare(sys.argv[2:]))
+    serve_forks(socket.socket(fileno=0), import_module(sys.argv[1]).prepare(sys.argv[2:]))

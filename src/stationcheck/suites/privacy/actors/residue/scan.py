@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing, nullcontext
@@ -59,8 +58,8 @@ class Scanner:
     stores: Mapping[str, StoreUrl]
     timeout: float
     """Of each wait for a store. A whole scan takes as long as the stores are large."""
-    # Threads that never wait for a network only hinder each other.
     _local_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _next_pass: dict[str, tuple[list[_Look], asyncio.Task[None]]] = field(default_factory=dict)
 
     @property
     def has_logs(self) -> bool:
@@ -90,21 +89,41 @@ class Scanner:
         return sum(sizes), found
 
     async def _read(self, names: Iterable[str], since: float, look: _Look) -> None:
-        abandoned = threading.Event()
+        async with deadline(math.inf):
+            for name in names:
+                looks, reading = self._pass_over(name, since)
+                looks.append(look)
+                try:
+                    await asyncio.shield(reading)
+                finally:
+                    looks.remove(look)
 
-        def while_wanted(name: str, place: str, data: bytes) -> None:
-            if abandoned.is_set():
+    def _pass_over(self, name: str, since: float) -> tuple[list[_Look], asyncio.Task[None]]:
+        """One that has not begun, and so sees all that has happened until now.
+
+        Passes over files take turns, as their threads would only hinder each other, and all who
+        wait for one store share a pass.
+        """
+        if name in self._next_pass:
+            return self._next_pass[name]
+        looks, is_local = list[_Look](), self.stores[name].kind in _LOCAL_KINDS
+
+        def show_all(name: str, place: str, data: bytes) -> None:
+            if not looks:
                 raise Unsearchable("the search was abandoned")
-            look(name, place, data)
+            for look in looks.copy():
+                look(name, place, data)
 
-        try:
-            async with deadline(math.inf):
-                for name in names:
-                    is_local = self.stores[name].kind in _LOCAL_KINDS
-                    async with self._local_turn if is_local else nullcontext():
-                        await asyncio.to_thread(self._read_store, name, since, while_wanted)
-        finally:
-            abandoned.set()
+        async def read() -> None:
+            async with self._local_turn if is_local else nullcontext():
+                self._next_pass.pop(name, None)
+                await asyncio.to_thread(self._read_store, name, since, show_all)
+
+        reading = asyncio.create_task(read())
+        reading.add_done_callback(lambda task: task.cancelled() or task.exception())  # if abandoned
+        if is_local:
+            self._next_pass[name] = (looks, reading)
+        return looks, reading
 
     def _read_store(self, name: str, since: float, look: _Look) -> None:
         url, unpacker = self.stores[name], Unpacker()

@@ -42,7 +42,7 @@ class SourceOfAnyOwner(Intents):
         return next(iter(self.find("event_id = ?", write.source)), None) or super().source_of(write)
 
 
-@mutant(breaks="AD-1-9")
+@mutant(breaks="AD-1-9", also=["CS-3.3-11"])
 class ConsumesInBackground(Intents):
     """Commits revision 1, and leaves the consumption to a job that runs a second later."""
 
