@@ -37,7 +37,7 @@ FEW_CASES = {
     "$URL": "future_* first_write",
 }
 SHORTER = {
-    "--duration [0-9]+": "--duration 0.1",
+    "--duration [0-9]+": "--duration 0.1 sequences",
     "-n 4": "-n 1",
     "privacy residue": "privacy PR-3.1-11",
 }

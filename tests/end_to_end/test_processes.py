@@ -62,7 +62,7 @@ def test_ctrl_c_keeps_what_was_judged_so_far(tmp_path, station):
             await asyncio.Future()
         return await forward(request, station)
 
-    selection = ("second_create", "recreate", "--jobs", 1)
+    selection = ("stale_write", "recreate", "--jobs", 1)
     with (
         fake_server(handler) as url,
         in_background(tmp_path, "run", *selection, "--url", url) as runner,

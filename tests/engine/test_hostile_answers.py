@@ -7,10 +7,11 @@ from contextlib import suppress
 import pytest
 from aiohttp import web
 
-from support.harness import fake_server, forward
+from support.harness import fake_server, forward, sampled
 
 WITHIN_1_GIB = ("/bin/sh", "-c", 'ulimit -v 1048576 && exec "$@"', "sh")
 MIB = 2**20
+TARGETS = ["/_arkret/describe", "/_arkret/self/", "/_conformance/"]
 
 
 def gzip_bomb():
@@ -32,7 +33,7 @@ ANSWERS = {
 }
 
 
-@pytest.mark.parametrize("target", ["/_arkret/describe", "/_arkret/self/", "/_conformance/"])
+@pytest.mark.parametrize("target", sampled(TARGETS, TARGETS[1:]))
 @pytest.mark.parametrize("kind", ANSWERS)
 def test_many_cases_at_once_against_answers_without_measure(cli, station, sample, kind, target):
     start, repeated, encoding, cause = ANSWERS[kind]()
@@ -59,7 +60,7 @@ def test_many_cases_at_once_against_answers_without_measure(cli, station, sample
 
 
 @pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
-@pytest.mark.parametrize("target", ["/_arkret/describe", "/_arkret/self/", "/_conformance/"])
+@pytest.mark.parametrize("target", TARGETS)
 def test_a_redirect_is_not_followed(cli, station, status, target):
     reached = []
 

@@ -32,6 +32,9 @@ def prepare(_arguments):
         import_module(f"stationcheck.{name}")
     for name in ("boto3", "botocore.client", "psycopg", "redis"):
         import_module(name)
+    for name in ("station", "client", "privacy"):
+        keep_loaded(import_module(f"stationcheck.suites.{name}.suite"))
+    import_module("stationcheck.report.html_page").page_template()
 
     def command():
         sys.argv[1:], folder, variables = json.load(sys.stdin)
@@ -39,7 +42,7 @@ def prepare(_arguments):
         os.environ.clear()
         os.environ.update(variables)
         tempfile.tempdir = None
-        if sys.argv[1:2] == ["run"] and "--url" not in sys.argv:
+        if sys.argv[1:2] == ["run"] and not {"--url", "--start", "client"} & {*sys.argv}:
             fork_embedded_servers(command)
         try:
             main()
@@ -52,6 +55,11 @@ def prepare(_arguments):
     return command
 
 
+def keep_loaded(module):
+    usual, bundled = module.load_suite, module.load_suite(module.ENTRY.spec(None))
+    module.load_suite = lambda spec, *more: usual(spec, *more) if spec.overlay or more else bundled
+
+
 def fork_embedded_servers(command):
     """So that a run's own reference server starts warm too."""
     from stationcheck.engine.commands import embedded_server
@@ -59,6 +67,7 @@ def fork_embedded_servers(command):
     ours, theirs = socket.socketpair()
     if not os.fork():
         ours.close()
+        os.chdir("/")
         os.closerange(0, 3)  # whoever reads the run's output waits for all who hold it
         for _ in range(3):
             os.open(os.devnull, os.O_RDWR)

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from functools import cache
 from importlib.resources import files
 from itertools import count
 
@@ -21,8 +22,8 @@ from stationcheck.report.rerun import rerun_command
 _GLYPHS = dict(zip(analysis.STANDINGS, "✓✕≈!△–?", strict=True))  # noqa: RUF001
 
 
-def html_report(run: Run) -> str:
-    style, script = _asset("report.css"), _asset("report.js")
+@cache
+def page_template() -> jinja2.Template:
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -34,10 +35,15 @@ def html_report(run: Run) -> str:
     environment.filters |= {"standing": analysis.standing, "slug": lambda s: s.replace(" ", "-")}
     environment.tests["exchange"] = lambda evidence: isinstance(evidence, Exchange)
     environment.tests["timeline"] = lambda evidence: isinstance(evidence, Timeline)
+    return environment.from_string(_asset("report.html.jinja"))
+
+
+def html_report(run: Run) -> str:
+    style, script = _asset("report.css"), _asset("report.js")
     policy = (
         f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
     )
-    return environment.from_string(_asset("report.html.jinja")).render(
+    return page_template().render(
         run=run,
         analysis=analysis,
         case_ids=case_ids,
