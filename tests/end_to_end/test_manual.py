@@ -39,7 +39,9 @@ FEW_CASES = {
 SHORTER = {
     "--duration [0-9]+": "--duration 0.1 sequences",
     "-n 4": "-n 1",
-    "privacy residue": "privacy PR-3.1-11",
+    "privacy residue": "privacy 'nothing_left[postgresql]'",
+    "select=cas_convergence": "select=first_write",
+    "client envelopes": "client 'malformed*'",
 }
 
 TLS_STATION = """

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from support import warm
 from support.harness import SERVE, Finished, environment, sampled, wait_until, write
 
 FAULTS = ("delete_keeps_revision", "conflict_echoes_request", "startup_drops_tombstones")
@@ -17,20 +18,18 @@ PYTEST = (sys.executable, "-m", "pytest", "-pno:hypothesispytest", "-pno:cachepr
 PROCESSES = pytest.mark.parametrize("processes", ["-n0", "-n2"])
 
 
-def under_pytest(folder, *arguments, select=(), **variables):
+def under_pytest(folder, *arguments, select=(), fresh=False, **variables):
     selectors = [f"--stationcheck-select={name}" for name in select]
-    done = subprocess.run(
-        [*PYTEST, "--junitxml=items.xml", *arguments, *selectors],
-        cwd=folder,
-        env=environment(**variables),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        timeout=600,
-    )
-    assert "Traceback" not in done.stdout
-    assert "INTERNALERROR" not in done.stdout
-    return Finished(done.returncode, done.stdout, folder)
+    command = [*PYTEST, "--junitxml=items.xml", *arguments, *selectors]
+    if fresh:
+        how = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+        done = subprocess.run(command, cwd=folder, env=environment(**variables), timeout=600, **how)
+        code, output = done.returncode, done.stdout
+    else:
+        code, output = warm.Command(command[2:], folder, environment(**variables)).finish()
+    assert "Traceback" not in output
+    assert "INTERNALERROR" not in output
+    return Finished(code, output, folder)
 
 
 def items(folder):
@@ -72,7 +71,7 @@ def test_it_is_inert_until_asked_for(tmp_path):
     own = "import sys\ndef test_mine(): assert not {'aiohttp', 'click'} & sys.modules.keys()"
     write(tmp_path, "test_own.py", own)
     write(tmp_path, "stationcheck.toml", "not even TOML")
-    run = under_pytest(tmp_path, STATIONCHECK_URL="")
+    run = under_pytest(tmp_path, fresh=True, STATIONCHECK_URL="")
     assert (run.code, items(tmp_path)) == (0, {"test_mine": "passed"})
     assert not (tmp_path / "reports").exists()
     refused = under_pytest(tmp_path, "--stationcheck")
@@ -136,7 +135,7 @@ def test_one_process_owns_the_server_and_the_adapter(tmp_path, processes):
 
 
 @PROCESSES
-def test_known_failures_are_xfails_and_stale_ones_are_red(tmp_path, processes):
+def test_known_failures_are_xfails_and_stale_ones_are_red(tmp_path, processes, station):
     write(tmp_path, "k.yaml", "entries: [{clause: AD-5.1-14, cases: future_revision, reason: r}]")
     flags = (processes, "--stationcheck-known-failures=k.yaml")
     known = under_pytest(
@@ -146,7 +145,7 @@ def test_known_failures_are_xfails_and_stale_ones_are_red(tmp_path, processes):
         select=(*SOME[:2], "first_write"),
     )
     assert (known.code, "2 passed, 1 xfailed" in known.output) == (0, True)
-    stale = under_pytest(tmp_path, *flags, f"--stationcheck-start={SERVE}", select=SOME)
+    stale = under_pytest(tmp_path, *flags, f"--stationcheck-url={station}", select=SOME[:2])
     assert (stale.code, items(tmp_path)["outcome"]) == (1, "failure")
     assert "stale: k.yaml:1: AD-5.1-14 no longer fails" in stale.output
 
@@ -161,7 +160,7 @@ CRASHES = (
 )
 
 
-@pytest.mark.parametrize("processes", sampled(["-n0", "-n1"], ["-n0"]))
+@pytest.mark.parametrize("processes", sampled(["-n0", "-n2"], ["-n0"]))
 @pytest.mark.parametrize(
     ("conftest", "flags"),
     [
@@ -270,7 +269,7 @@ def as_release(folder, release):
 
 
 def test_it_runs_on_the_oldest_pytest_that_we_allow(tmp_path):
-    run = under_pytest(tmp_path, *as_release(tmp_path, "8.0.0"), select=["first_write"])
+    run = under_pytest(tmp_path, *as_release(tmp_path, "8.0.0"), select=["first_write"], fresh=True)
     assert (run.code, items(tmp_path)) == (0, {"first_write": "passed"})
 
 

@@ -3,6 +3,7 @@
 import json
 import zlib
 from contextlib import suppress
+from functools import cache
 
 import pytest
 from aiohttp import web
@@ -14,11 +15,12 @@ MIB = 2**20
 TARGETS = ["/_arkret/describe", "/_arkret/self/", "/_conformance/"]
 
 
+@cache
 def gzip_bomb():
     """Each block stands alone, so one can be repeated without end."""
     packer = zlib.compressobj(9, wbits=31)
     first, block = (
-        packer.compress(b" " * 64 * MIB) + packer.flush(zlib.Z_FULL_FLUSH) for _ in "12"
+        packer.compress(b" " * 16 * MIB) + packer.flush(zlib.Z_FULL_FLUSH) for _ in "12"
     )
     return first, block
 

@@ -13,7 +13,7 @@ from stationcheck.engine.commands.plan import make_plan
 from stationcheck.engine.commands.run import Runner
 from stationcheck.engine.commands.selftest import Selftest
 from stationcheck.engine.settings import Settings
-from stationcheck.suites.client.variations import VARIATIONS as CLIENT_VARIATIONS
+from stationcheck.report.selftest_json import selftest_report
 from stationcheck.suites.station.reference.account_data.consent import Consent
 from stationcheck.suites.station.reference.realms.scans import Scans
 from stationcheck.suites.station.reference.sessions import Sessions
@@ -22,13 +22,18 @@ from support.harness import SPEC, serving
 FEW = ("first_write", "recreate", "many_lives", "missing_revision")
 
 
-def problems(suite, subjects, *, full):
+def tried(suite, subjects, *, full):
     (vector,) = (vector for vector in suite.vectors if vector.name == "cas_convergence")
     few = [case for case in vector.cases if case.id in FEW]
     selftest = Selftest(
         replace(suite, vectors=[replace(vector, cases=few)]), subjects, 1, full=full
     )
     asyncio.run(selftest.run(asyncio.Event(), lambda _: None))
+    return selftest
+
+
+def problems(suite, subjects, *, full):
+    selftest = tried(suite, subjects, full=full)
     assert (selftest.outcome, selftest.proven) == ("failed", [])
     return [trial.problem for trial in selftest.trials]
 
@@ -43,15 +48,13 @@ def test_full_refuses_undeclared_damage(suite):
     assert problems(suite, [modest], full=True) == ["it also fails AD-5.1-3"]
 
 
-def test_its_report_names_what_was_caught_passed_and_proven(cli, tmp_path):
-    quick = next(name for name, variation in CLIENT_VARIATIONS.items() if variation.touches)
-    run = cli("selftest", "--suite", "client", "open_schema", quick)
-    report = json.loads((tmp_path / "reports/selftest.json").read_text())
-    assert run.code == 0, run.output
+def test_its_report_names_what_was_caught_passed_and_proven(suite):
+    subjects = [suite.mutants["zero_recreates"], suite.variations["all_at_once"]]
+    report = json.loads(json.dumps(selftest_report(tried(suite, subjects, full=False))))
     assert SPEC.own_schema("selftest").violation(report) is None
-    assert [(m["name"], m["caught"]) for m in report["mutants"]] == [("open_schema", True)]
+    assert [(m["name"], m["caught"]) for m in report["mutants"]] == [("zero_recreates", True)]
     assert [v["passed"] for v in report["variations"]] == [True]
-    assert report["proven"] == ["AD-3-7"]
+    assert (report["outcome"], report["proven"]) == ("passed", ["AD-5.1-14"])
 
 
 def test_every_registry_row_has_a_case_of_its_own(suite):

@@ -1,4 +1,4 @@
-"""Runs the command in a fork of a process that has imported it all, at a tenth of the cost."""
+"""Runs the command, or pytest, in a fork of a process that has already loaded it all."""
 
 import atexit
 import json
@@ -14,6 +14,8 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
+
+import pytest
 
 from stationcheck.engine.processes import forking
 
@@ -42,9 +44,12 @@ def prepare(_arguments):
         os.environ.clear()
         os.environ.update(variables)
         tempfile.tempdir = None
-        if sys.argv[1:2] == ["run"] and not {"--url", "--start", "client"} & {*sys.argv}:
+        if sys.argv[1] in ("run", "pytest") and not {"--url", "--start", "client"} & {*sys.argv}:
             fork_embedded_servers(command)
         try:
+            if sys.argv[1] == "pytest":
+                sys.path.insert(0, folder)
+                sys.exit(int(pytest.main(sys.argv[2:])))
             main()
         except SystemExit as leaving:
             atexit._run_exitfuncs()

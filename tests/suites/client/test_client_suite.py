@@ -43,6 +43,20 @@ def client_suite():
     return load_suite(SPEC)
 
 
+@pytest.fixture
+def verdicts_of(client_suite, tmp_path, monkeypatch):
+    """Of the whole suite, on a module that is forked as the reference's driver is."""
+
+    def play(source):
+        write(tmp_path, "mine.py", source)
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+        suite = replace(client_suite, reach=replace(client_suite.reach, reference_module="mine"))
+        run = asyncio.run(Runner(suite, make_plan(suite), Settings(1)).run(asyncio.Event()))
+        return {result.verdict for case in run.judgement.cases for result in case.results}
+
+    return play
+
+
 def driver(folder, vice="pass"):
     file = write(folder, "driver.py", DRIVER % (CAPABILITIES, vice))
     return shlex.join([sys.executable, "-S", str(file)])
@@ -69,10 +83,10 @@ def test_the_reference_has_every_capability():
 @pytest.mark.parametrize(
     "vice", ["pass", 'if call not in ("hello", "configure", "state"): reply = {"refused": "no"}']
 )
-def test_a_client_that_does_nothing_or_refuses_everything_earns_no_pass(cli, tmp_path, vice):
-    run = cli("run", "--suite", "client", "--client", driver(tmp_path, vice))
-    assert run.code in (1, 3)
-    assert "pass" not in {r["verdict"] for case in run.report["cases"] for r in case["results"]}
+def test_a_client_that_does_nothing_or_refuses_everything_earns_no_pass(verdicts_of, vice):
+    script = DRIVER % (CAPABILITIES, vice)
+    verdicts = verdicts_of(f"def prepare(_): return lambda: exec({script!r}, {{}})")
+    assert ("untested" in verdicts, "pass" in verdicts) == (True, False)
 
 
 FORGETFUL = """
@@ -84,12 +98,8 @@ Editor.edit = Editor.write = lambda self, *_: 0
 """
 
 
-def test_a_client_that_syncs_and_keeps_nothing_earns_no_pass(client_suite, tmp_path, monkeypatch):
-    write(tmp_path, "forgetful.py", FORGETFUL)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    suite = replace(client_suite, reach=replace(client_suite.reach, reference_module="forgetful"))
-    run = asyncio.run(Runner(suite, make_plan(suite), Settings(1)).run(asyncio.Event()))
-    verdicts = {result.verdict for case in run.judgement.cases for result in case.results}
+def test_a_client_that_syncs_and_keeps_nothing_earns_no_pass(verdicts_of):
+    verdicts = verdicts_of(FORGETFUL)
     assert ("fail" in verdicts, "pass" in verdicts) == (True, False)
 
 
