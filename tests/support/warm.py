@@ -97,9 +97,9 @@ def fork_embedded_servers(command):
 def channel():
     ours, theirs = socket.socketpair()
     command = [sys.executable, "-P", "-m", forking.__name__, __name__]
-    tests = {"PYTHONPATH": str(Path(__file__).parents[1])}
+    same_path = {"PYTHONPATH": os.pathsep.join(sys.path)}
     with theirs:
-        server = subprocess.Popen(command, stdin=theirs, env=os.environ | tests)
+        server = subprocess.Popen(command, stdin=theirs, env=os.environ | same_path)
     atexit.register(server.wait)
     atexit.register(ours.close)
     assert ours.recv(1)

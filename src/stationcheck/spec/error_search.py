@@ -91,7 +91,7 @@ class _Search:
 
     @cached_property
     def _keywords(self) -> JsonObject:
-        """Those that count. The library heeds `dependencies` in every draft."""
+        """Those that count. The library applies `dependencies` in every draft."""
         keywords, draft = self.schema.keywords, self.schema.draft
         if draft == DRAFT_7 and "$ref" in keywords:
             return {"$ref": keywords["$ref"]}

@@ -19,7 +19,6 @@ from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.suites.privacy.actors.residue.canaries import CanarySet
 from stationcheck.suites.privacy.actors.residue.contents import CHUNK_BYTES
 from stationcheck.suites.privacy.mutants import MUTANTS
-from support import backends
 from support.backends import PASSWORD, places, store
 from support.harness import sampled, serving, write
 
@@ -37,24 +36,6 @@ ENCODINGS = {
     "JSON, all escaped": lambda data: "".join(f"\\u{ord(c):04x}" for c in data.decode()).encode(),
     "UTF-16": lambda data: data.decode().encode("utf-16"),
 }
-
-
-@pytest.fixture(scope="module")
-def new_database():
-    with backends.postgresql() as make:
-        yield make
-
-
-@pytest.fixture(scope="module")
-def redis_url():
-    with backends.redis() as url:
-        yield url
-
-
-@pytest.fixture(scope="module")
-def new_bucket():
-    with backends.s3() as make:
-        yield make
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)

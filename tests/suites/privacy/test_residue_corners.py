@@ -22,27 +22,9 @@ NOT_IMPLEMENTED, DENIED = (501, "NotImplemented"), (403, "AccessDenied")
 
 
 @pytest.fixture(scope="module")
-def new_database():
-    with backends.postgresql() as make:
-        yield make
-
-
-@pytest.fixture(scope="module")
-def redis_url():
-    with backends.redis() as url:
-        yield url
-
-
-@pytest.fixture(scope="module")
 def cluster():
     with backends.redis_cluster() as urls:
         yield urls
-
-
-@pytest.fixture(scope="module")
-def new_bucket():
-    with backends.s3() as make:
-        yield make
 
 
 def long_text(canary_set, kind):
