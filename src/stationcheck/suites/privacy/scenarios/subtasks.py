@@ -122,6 +122,8 @@ async def attempts_are_recorded(case: PrivacyCase) -> None:
         request_id = (await owner.given_accepted(order(DELETE, subject))).id
         given(_is(await until_it_fails(owner, request_id), "object_storage", FAILED))
         failing = await case.inspect(subject, request_id)
+        # A subtask that has succeeded meanwhile need not have an error.
+        given(_is(await until_it_fails(owner, request_id), "object_storage", FAILED))
     given(_is(await until_it_completes(owner, request_id), "object_storage", COMPLETED))
     retried = await case.inspect(subject, request_id)
     for facts, least in ((failing, 1), (retried, 2)):
