@@ -48,7 +48,7 @@ class World:
             self.clients[name].close()
         keyring, file = Keyring(SECRET, namespace_keys), self.folder / f"{name}.db"
         client = Client(file, identity(name), keyring, print, registry=registry(), parts=[InMemory])
-        client.store.execute("PRAGMA synchronous = OFF")
+        client.store.stop_syncing()
         self.clients[name] = client
         return client
 

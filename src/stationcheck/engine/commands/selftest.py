@@ -58,11 +58,10 @@ class Selftest:
     def reference_problem(self) -> str | None:
         if self.reference is None:
             return "interrupted"
+        if shortfall := _shortfall(self.reference):
+            return shortfall
         waived = _with_verdict(self.reference, Verdict.NOT_APPLICABLE)
-        unprovable = (
-            f"{waived[0]} does not apply to it, and so cannot be proven" if waived else None
-        )
-        return _shortfall(self.reference) or unprovable
+        return f"{waived[0]} does not apply to it, and so cannot be proven" if waived else None
 
     @property
     def proven(self) -> list[str]:

@@ -151,7 +151,7 @@ class StartedServer:
 
     def _ensure_alive(self, when: str) -> None:
         assert self._tree
-        code = self._tree.leader.poll()
+        code = self._tree.exit_code()
         # A command may end well and leave its server running in the group.
         if code is None or (code == 0 and self._tree.lives):
             return
