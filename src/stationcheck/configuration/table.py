@@ -271,7 +271,7 @@ SETTINGS = {
             "FILE",
             "Failures that do not gate. `stationcheck report accept` writes it.",
         ),
-        Setting("strict", _switch, "", "Let a warning fail the run."),
+        Setting("strict", _switch, "", "Let a warning, or the lack of a newly needed hook, gate."),
         Setting("require_target", _switch, "", "Refuse to fall back on the embedded reference."),
         Setting("shard", _shard, "I/N", "Run this part of the cases, for `report merge`."),
         Setting(

@@ -11,7 +11,7 @@ import pytest
 from stationcheck.engine.authoring.scenario import Case
 from stationcheck.engine.commands.run import Runner
 from stationcheck.engine.verdicts.judge import OnceEach
-from stationcheck.engine.verdicts.records import CaseRecord, Verdict
+from stationcheck.engine.verdicts.records import CaseRecord
 from stationcheck.report.case_status import case_status
 from stationcheck.report.rerun import run_command
 
@@ -97,7 +97,7 @@ class Cases(ABC):
             pytest.fail(f"{status.headline}\n\n{status.details}", pytrace=False)
         if status.known:
             pytest.xfail(status.known)
-        if status.verdict is Verdict.NOT_APPLICABLE:
+        if status.is_skipped:
             pytest.skip(status.headline)
 
 

@@ -181,6 +181,7 @@ def whole_run_trouble(run: Run) -> str | None:
 def remarks(run: Run) -> Iterator[str]:
     if not run.stopped:
         yield from _on_untested(run)
+    yield from _on_skipped(run)
     if run.known and (listed := sum(judged.known for judged in run.judgement.clauses)):
         yield f"{run.known.file} accounts for {count(listed, 'clause')}."
     if run.known and any(listing.is_loose for listing in run.known.listings):
@@ -193,6 +194,18 @@ def remarks(run: Run) -> Iterator[str]:
     yield from run.side_effects
     if trouble := whole_run_trouble(run):
         yield trouble
+
+
+def _on_skipped(run: Run) -> Iterator[str]:
+    cases = defaultdict[str | None, list[str]](list)
+    for record in run.judgement.cases:
+        for feature in {result.without for result in record.results if result.optional}:
+            cases[feature].append(record.id)
+    for feature, skipped in cases.items():
+        yield (
+            f"Not tried for want of {feature}: {some(skipped, _MOST_NAMED)}. "
+            "Such a case gates only when selected by name, or under --strict."
+        )
 
 
 def _on_untested(run: Run) -> Iterator[str]:

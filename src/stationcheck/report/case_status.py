@@ -18,6 +18,10 @@ class CaseStatus:
     headline: str
     details: str
 
+    @property
+    def is_skipped(self) -> bool:
+        return not self.is_red and self.verdict in (Verdict.UNTESTED, Verdict.NOT_APPLICABLE)
+
 
 def case_status(record: CaseRecord, scope: Scope, rerun: str) -> CaseStatus:
     asked = [result for result in record.results if scope.asks(result.clause)]

@@ -35,6 +35,8 @@ def show_diagnosis(terminal: Terminal, diagnosis: Diagnosis) -> None:
         rows = [(gap.feature, _worth(gap)) for gap in gaps]
         terminal.table(rows, max(len(name) for name, _ in rows), indent=2)
     terminal.line()
+    for feature, cases in diagnosis.skipped.items():
+        terminal.prose(f"A run skips {count(cases, 'case')} for want of {feature}, and can pass.")
     partly = f", and {diagnosis.partly_judgeable} in part" if diagnosis.partly_judgeable else ""
     terminal.prose(
         ("READY", STYLES[diagnosis.outcome]),

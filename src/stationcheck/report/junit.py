@@ -49,7 +49,7 @@ def _add_case(suite: Element, run: Run, record: CaseRecord) -> None:
         tag = "failure" if status.verdict in (Verdict.FAIL, Verdict.WARN) else "error"
         SubElement(test, tag, type=status.verdict, message=status.headline).text = status.details
         return
-    if status.known or status.verdict is Verdict.NOT_APPLICABLE:
+    if status.known or status.is_skipped:
         why = f"known {status.verdict}: {status.known}" if status.known else status.headline
         SubElement(test, "skipped", message=why)
     if status.details:

@@ -6,7 +6,13 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from stationcheck.engine.verdicts.judge import ClauseVerdict, Judgement, Outcome, results_by_clause
+from stationcheck.engine.verdicts.judge import (
+    ClauseVerdict,
+    Judgement,
+    Outcome,
+    results_by_clause,
+    verdict_of,
+)
 from stationcheck.engine.verdicts.known_failures import KnownFailures, Listing, Stale
 from stationcheck.engine.verdicts.records import (
     CaseRecord,
@@ -15,7 +21,6 @@ from stationcheck.engine.verdicts.records import (
     Observation,
     Timeline,
     Verdict,
-    prevailing,
 )
 from stationcheck.engine.verdicts.run_record import Judged, Run
 from stationcheck.engine.verdicts.scope import Scope, SelectedClause
@@ -135,10 +140,7 @@ def _is_consistent(run: Run) -> bool:
     clauses = run.judgement.clauses
     if run.judgement.outcome is Outcome.PASSED and any(judged.gating for judged in clauses):
         return False
-    return all(
-        judged.verdict is prevailing([r.verdict for _, r in judged.results] or [Verdict.UNTESTED])
-        for judged in clauses
-    ) and all(
+    return all(judged.verdict is verdict_of(judged.results) for judged in clauses) and all(
         result.clause in run.scope.clauses or result.clause not in run.scope.watched
         for record in run.judgement.cases
         for result in record.results

@@ -103,6 +103,10 @@ class Case:
     may_fail: tuple[str, ...] = ()
     obstacle: str | None = None
     """Why it cannot run against any target."""
+    bundled: bool = False
+    """It comes with the suite, and not from a user's vector."""
+    may_lack: frozenset[str] = frozenset()
+    """In a plan: the needs without which it is reported, but does not gate."""
 
     @property
     def family(self) -> str:

@@ -66,6 +66,8 @@ class Feature:
     summary: str
     exclusive: bool = False
     """It disturbs the whole target, so cases that need it run alone, after the others."""
+    is_new: bool = False
+    """No released case needed it, so an upgrade must not turn a target that lacks it red."""
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,10 @@ class Suite:
 
     def is_exclusive(self, case: Case) -> bool:
         return any(self.features[need].exclusive for need in case.needs)
+
+    def new_needs(self, case: Case) -> frozenset[str]:
+        """A user's own case has none: it was written to need what it needs."""
+        return frozenset(need for need in case.needs if case.bundled and self.features[need].is_new)
 
     def provers_of(self, clause: str) -> list[Mutant]:
         return [m for m in self.mutants.values() if m.breaks == clause and not m.found_by]

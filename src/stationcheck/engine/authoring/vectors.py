@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stationcheck.engine.authoring.installed import SUITES
@@ -125,7 +125,9 @@ class VectorReader:
                 raise BadParameters((), f"no registry row fits {entry['id']}, so it would not run")
         except BadParameters as error:
             raise document.error((*at, *error.path), str(error)) from None
-        return cases
+        # A release adds to the cases of `with_scenarios` even in a user's copy of the vector.
+        bundled = document.bundled or at == ("with_scenarios",)
+        return [replace(case, bundled=bundled) for case in cases]
 
     def _expand(self, vector: str, entry: JsonObject) -> Iterator[Case]:
         scenario = self.scenarios.get(entry["scenario"].lower())

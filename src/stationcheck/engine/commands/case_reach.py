@@ -32,7 +32,7 @@ class CaseReach:
 
             def keep(record: CaseRecord) -> None:
                 reached = read_new(log)
-                if record.is_complete:
+                if record.is_complete or record.is_skipped:
                     by_case[record.id] = reached
 
             async def drive(scheduler: Scheduler, _: Access | None) -> None:

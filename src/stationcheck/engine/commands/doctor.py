@@ -2,7 +2,8 @@
 
 import asyncio
 import ssl
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -36,6 +37,8 @@ class Diagnosis:
     outcome: Outcome
     interrupted: bool
     gaps: list[Gap]
+    skipped: Mapping[str, int]
+    """New features that it lacks, each with the number of cases that a run skips for that."""
     judgeable: int
     """Clauses whose cases can all run."""
     partly_judgeable: int
@@ -56,7 +59,13 @@ class Doctor:
         finished = await unless_stopped(self._take_steps(exam), stop)
         outcome = Outcome.PASSED if finished and not exam.problem else Outcome.INCOMPLETE
         lacking = dict.fromkeys(self._without, "left out by your settings") | exam.lacking
-        by_case = _missing_by_case(self._suite, lacking)
+        absent = set() if self._settings.strict else exam.lacking.keys() - self._without
+        skipped = {
+            case.id: min(missing)
+            for case in self._suite.cases
+            if (missing := self._suite.new_needs(case) & absent)
+        }
+        by_case = _missing_by_case(self._suite, lacking, skipped)
         waits = [set[str]().union(*cases) for cases in by_case]
         gaps = [
             Gap(
@@ -72,6 +81,7 @@ class Doctor:
             Outcome.FAILED if isinstance(exam.problem, Fault) else outcome,
             not finished,
             sorted(gaps, key=lambda gap: (-gap.unlocks, -gap.shares, gap.feature)),
+            Counter(skipped.values()),
             sum(not missing for missing in waits),
             sum(any(cases) and not all(cases) for cases in by_case),
             len(waits),
@@ -91,10 +101,15 @@ class Doctor:
             exam.record_problem(phase, problem)
 
 
-def _missing_by_case(suite: Suite, lacking: Collection[str]) -> list[list[frozenset[str]]]:
-    """For each clause that has cases, what each of them needs and does not get."""
+def _missing_by_case(
+    suite: Suite, lacking: Collection[str], skipped: Collection[str]
+) -> list[list[frozenset[str]]]:
+    """For each clause that has cases, what each that its verdict waits for does not get."""
     return [
-        [case.needs.intersection(lacking) for case in cases]
+        [
+            case.needs.intersection(lacking)
+            for case in [each for each in cases if each.id not in skipped] or cases
+        ]
         for clause in suite.own_clauses
         if (cases := suite.cases_of(clause.id))
     ]

@@ -45,7 +45,14 @@ class Plan:
         return SelectedClause(clause, len(left_out), tuple(without), elsewhere)
 
 
-def make_plan(suite: Suite, selectors: Sequence[str] = (), without: Collection[str] = ()) -> Plan:
+def make_plan(
+    suite: Suite,
+    selectors: Sequence[str] = (),
+    without: Collection[str] = (),
+    *,
+    insist: bool = True,
+) -> Plan:
+    """With `insist`, a case that a selector spells out gates for want of a new feature too."""
     left_out_features = frozenset(feature.lower() for feature in without)
     if unknown := left_out_features - suite.features.keys():
         feature = min(unknown)
@@ -62,8 +69,11 @@ def make_plan(suite: Suite, selectors: Sequence[str] = (), without: Collection[s
         named_cases |= cases
         named_clauses |= clauses
 
+    spelt_out = {selector.strip().lower() for selector in selectors if insist}
     chosen = [
-        c for c in suite.cases if c.id in named_cases or named_clauses & {*c.clauses, *c.may_fail}
+        c if spelt_out & {c.id.lower(), c.family.lower()} else _lenient(suite, c)
+        for c in suite.cases
+        if c.id in named_cases or named_clauses & {*c.clauses, *c.may_fail}
     ]
     selected = named_clauses.union(*(c.clauses for c in chosen if c.id in named_cases))
     # Who names only clauses asks about those alone. Otherwise any fault that is seen counts.
@@ -79,6 +89,10 @@ def make_plan(suite: Suite, selectors: Sequence[str] = (), without: Collection[s
             if clause.id not in selected and (watches_all or clause.subject == WIRE_SUBJECT)
         },
     )
+
+
+def _lenient(suite: Suite, case: Case) -> Case:
+    return replace(case, may_lack=suite.new_needs(case))
 
 
 def _cases_named(suite: Suite, selector: str) -> set[str]:

@@ -12,7 +12,13 @@ from stationcheck.engine.http.transcript import transcribing
 from stationcheck.engine.redaction.scrubbing import Secrets
 from stationcheck.engine.settings import Transcripts
 from stationcheck.engine.tasks.waiting import deadline, together
-from stationcheck.engine.verdicts.endings import Blocked, Inconclusive, Unanswered, Unjudged
+from stationcheck.engine.verdicts.endings import (
+    Blocked,
+    Inconclusive,
+    Lacking,
+    Unanswered,
+    Unjudged,
+)
 from stationcheck.engine.verdicts.recorder import Ended, Recorder
 from stationcheck.engine.verdicts.records import CaseRecord, Verdict
 from stationcheck.errors import describe_exception
@@ -40,6 +46,10 @@ class Scheduler:
         ending: Unjudged | None = None
         with transcribing(at_all=self.transcripts is not Transcripts.NONE) as transcript:
             try:
+                # First, so that no other missing feature makes the case gate.
+                for feature in sorted(case.may_lack):
+                    if lack := self.target.lacks(feature):
+                        raise Lacking(lack, feature)
                 if case.obstacle:
                     raise Blocked(case.obstacle)
                 async with deadline(self.timeout):
@@ -53,6 +63,8 @@ class Scheduler:
         results = recorder.results(ending)
         if self.strict:
             results = [replace(each, strict=each.verdict is Verdict.WARN) for each in results]
+        else:
+            results = [replace(each, optional=each.without in case.may_lack) for each in results]
         record = CaseRecord(
             case.id,
             case.vector,

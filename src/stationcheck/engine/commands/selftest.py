@@ -136,7 +136,7 @@ class Selftest:
     async def _try_variation(self, variation: Variation, settings: Settings) -> Trial:
         if self._reach and not self._reach.cases_reaching(variation.parts):
             return Trial(variation, "no case reaches what it overrides")
-        plan = self._full_plan(variation) or make_plan(self.suite, variation.touches)
+        plan = self._full_plan(variation) or self._plan(variation.touches)
         return Trial(variation, _shortfall(await self._run(plan, settings)))
 
     async def _try_mutant(self, mutant: Mutant, settings: Settings) -> Trial:
@@ -178,6 +178,10 @@ class Selftest:
             )
         return Trial(mutant, None, strategy)
 
+    def _plan(self, selectors: Sequence[str]) -> Plan:
+        """The reference may lack a new feature, as any target may."""
+        return make_plan(self.suite, selectors, insist=False)
+
     def _full_plan(self, subject: Mutant | Variation) -> Plan | None:
         """Under --full: every case that it could change."""
         if self._reach is None:
@@ -185,11 +189,11 @@ class Selftest:
         chosen = {self.suite.smoke_case, *self._reach.cases_reaching(subject.parts)}
         if isinstance(subject, Mutant):
             chosen.update(case.id for case in self.suite.cases_of(subject.breaks))
-        return make_plan(self.suite, sorted(chosen))
+        return self._plan(sorted(chosen))
 
     def _plan_for(self, mutant: Mutant) -> Plan:
         """The smoke case, then one case of each family before the rest, for an early catch."""
-        plan = make_plan(self.suite, [self.suite.smoke_case, mutant.breaks])
+        plan = self._plan([self.suite.smoke_case, mutant.breaks])
         firsts = {case.family: case.id for case in reversed(plan.cases)}
         cases = sorted(
             plan.cases, key=lambda c: (c.id != self.suite.smoke_case, c.id != firsts[c.family])
@@ -208,7 +212,7 @@ def _with_verdict(run: Run, verdict: Verdict) -> list[str]:
 def _shortfall(run: Run) -> str | None:
     """What keeps a run of a valid target from being clean. A warning does too."""
     for judged in run.judgement.clauses:
-        if judged.unjudged or judged.verdict in (Verdict.FAIL, Verdict.WARN):
+        if judged.gating or judged.verdict is Verdict.WARN:
             case_id, _ = judged.deciding[0]
             return f"{judged.clause.id} is {judged.verdict} in {case_id}: {judged.reason}"
     return None if run.judgement.outcome is Outcome.PASSED else run.stopped or "nothing passed"

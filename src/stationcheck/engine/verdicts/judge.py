@@ -41,7 +41,7 @@ class ClauseVerdict:
     @property
     def deciding(self) -> Results:
         """The results behind the verdict: news first, and of that what was provoked on purpose."""
-        same = [pair for pair in self.results if pair[1].verdict is self.verdict]
+        same = [pair for pair in counting(self.results) if pair[1].verdict is self.verdict]
         return sorted(same, key=lambda pair: (bool(pair[1].known), pair[1].incidental))
 
     @property
@@ -94,6 +94,15 @@ def judge(
     return Judgement(outcome, clauses, cases, stale)
 
 
+def counting(results: Results) -> Results:
+    """A skipped case decides only a clause that no other case judges."""
+    return [pair for pair in results if not pair[1].optional] or results
+
+
+def verdict_of(results: Results) -> Verdict:
+    return prevailing([result.verdict for _, result in counting(results)] or [Verdict.UNTESTED])
+
+
 def anything_passed(clauses: Iterable[ClauseVerdict]) -> bool:
     """A known failure does not take away what the clause's other cases have shown."""
     return any(
@@ -140,7 +149,9 @@ def _verdict(selected: SelectedClause, results: Results) -> ClauseVerdict:
     if not results:
         reason = "; ".join(omitted) or clause.no_case or "No case judges it."
         return ClauseVerdict(clause, Verdict.UNTESTED, reason, ())
-    judged = ClauseVerdict(clause, prevailing(r.verdict for _, r in results), None, results)
+    if skipped := [str(result.without) for _, result in results if result.optional]:
+        omitted.append(f"{len(skipped)} not tried for want of {', '.join(sorted({*skipped}))}")
+    judged = ClauseVerdict(clause, verdict_of(results), None, results)
     if judged.verdict is Verdict.PASS:
         return replace(judged, reason="; ".join(omitted) or None)
     return replace(judged, reason=judged.deciding[0][1].reason)

@@ -55,7 +55,7 @@ class Listing:
         """Whether it would cover the result, were the breach its own."""
         if result.verdict is not self.verdict or self.clause not in (None, result.clause):
             return False
-        if self.lacks not in (None, result.without):
+        if result.optional or self.lacks not in (None, result.without):
             return False
         return result.incidental if self.in_passing else matches_case(case_id, self.case)
 
@@ -109,7 +109,8 @@ class KnownFailures:
 
 def _is_disproved(listing: Listing, scope: Scope, records: Mapping[str, CaseRecord]) -> bool:
     """Only by all its cases, each judged to the end. Whatever was not asked says nothing."""
-    witnesses = set(listing.witnesses).difference(scope.left_out)
+    skipped = (record.id for record in records.values() if record.is_skipped)
+    witnesses = set(listing.witnesses).difference(scope.left_out, skipped)
     if not witnesses or not witnesses <= records.keys():
         return False
     if listing.clause and not scope.asks(listing.clause):

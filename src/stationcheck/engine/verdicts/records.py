@@ -118,6 +118,8 @@ class Result:
     """The reason that the known-failures file gives for it, or for the failure that blocked it."""
     strict: bool = False
     """A warning that gates, under --strict."""
+    optional: bool = False
+    """Untested for want of a feature that no released case needed, which does not gate."""
 
     @property
     def is_breach(self) -> bool:
@@ -127,7 +129,7 @@ class Result:
     def gates(self) -> bool:
         """Whether it keeps the run from passing, if its clause is selected."""
         always = self.verdict in (Verdict.FAIL, Verdict.ERROR, Verdict.UNTESTED)
-        return (always or self.strict) and not self.known
+        return (always or self.strict) and not (self.known or self.optional)
 
 
 @dataclass(frozen=True)
@@ -152,6 +154,11 @@ class CaseRecord:
     def is_complete(self) -> bool:
         """As far as its results show, it was played to its end."""
         return all(r.verdict not in (Verdict.ERROR, Verdict.UNTESTED) for r in self.results)
+
+    @property
+    def is_skipped(self) -> bool:
+        """For want of a new feature. It then counts as one that --without left out."""
+        return any(result.optional for result in self.results)
 
     @property
     def went_wrong(self) -> bool:

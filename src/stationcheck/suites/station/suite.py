@@ -29,7 +29,11 @@ FEATURES = {
     "queue": Feature("sending, listing and acknowledging device messages"),
     "consent": Feature("consent requests, which make the Station write a key"),
     **{
-        hook: Feature(f"the adapter's {hook} hook", exclusive=hook in ("clock", *RESTARTS))
+        hook: Feature(
+            f"the adapter's {hook} hook",
+            exclusive=hook in ("clock", *RESTARTS),
+            is_new=hook == "kill",
+        )
         for hook in sorted(HOOKS)
     },
 }
