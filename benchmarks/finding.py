@@ -1,4 +1,4 @@
-"""How soon a plain `explore` finds each mutant that passes every named vector, over ten seeds.
+"""How soon `explore --fail-fast` finds each mutant that passes every named vector, over ten seeds.
 
 Exits 1 unless each is found within 60 s for nine seeds, and every saved vector has at most 8 steps.
 """
@@ -27,6 +27,7 @@ def trial(mutant, seed):
             f"--seed={seed}",
             f"--duration={SECONDS}",
             f"--out={out}",
+            "--fail-fast",
         )
         subprocess.run([*STATIONCHECK, "explore", "--no-config", *flags], capture_output=True)
         report = json.loads(Path(out, "report.json").read_text(encoding="utf-8"))

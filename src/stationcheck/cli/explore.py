@@ -12,15 +12,14 @@ from stationcheck.cli import options
 from stationcheck.cli.reporting import ReportingCommand
 from stationcheck.configuration.merged import Configuration
 from stationcheck.configuration.table import RUN_SETTINGS, TABLES
+from stationcheck.engine.settings import found_name
 from stationcheck.engine.tasks.early_signals import hold_first_signal
 from stationcheck.errors import UsageError
 from stationcheck.report import files
 from stationcheck.report.authorship import Kind
 
 _DEFAULT_SECONDS = 60
-_SETTINGS = [
-    name for name in RUN_SETTINGS if name not in ("select", "known_failures", "shard", "client")
-]
+_SETTINGS = [name for name in RUN_SETTINGS if name not in ("select", "shard", "client")]
 
 
 @click.command(cls=ReportingCommand)
@@ -34,6 +33,7 @@ _SETTINGS = [
 @click.option(
     "--rounds", type=click.IntRange(1), metavar="N", help="Play so many rounds of each strategy."
 )
+@click.option("--fail-fast", is_flag=True, help="Stop at the first finding that gates.")
 @options.setting_flags(*_SETTINGS, *TABLES)
 @options.mutants
 @options.variation
@@ -42,11 +42,12 @@ def explore(
     strategies: tuple[str, ...],
     duration: float | None,
     rounds: int | None,
+    fail_fast: bool,
     mutants: tuple[str, ...],
     variation: str | None,
     **flags: Any,
 ) -> int:
-    """Look for faults that no named vector foresees, until the first is found.
+    """Look for faults that no named vector foresees, and report each once.
 
     It plays generated sequences of steps, races on a few keys and, with --start or a kill hook,
     crashes under load. Settings are those of `run`.
@@ -60,8 +61,8 @@ def explore(
 
     import asyncio
 
-    from stationcheck.configuration.preparing import suite_and_settings
-    from stationcheck.engine.commands.exploring import Bounds, Explorer, found_name
+    from stationcheck.configuration.preparing import known_failures, suite_and_settings
+    from stationcheck.engine.commands.exploring import Bounds, Explorer
     from stationcheck.engine.tasks.interrupts import run_interruptibly
     from stationcheck.report.concluding import conclude
     from stationcheck.report.summary import exploring_progress, show_target
@@ -69,10 +70,10 @@ def explore(
 
     suite, settings = suite_and_settings(configuration, mutants, variation)
     settings = replace(settings, selectors=strategies, shard=None)
-    bounds = Bounds(duration or (None if rounds else _DEFAULT_SECONDS), rounds)
-    files.demand_free({_found_file(out, found_name(settings.seed)): Kind.FOUND_VECTOR})
-    save = partial(_save_found, out)
-    explorer = Explorer(suite, settings, bounds, save, configuration.get("without", ()))
+    bounds = Bounds(duration or (None if rounds else _DEFAULT_SECONDS), rounds, fail_fast)
+    _demand_free_names(out, settings.seed)
+    save, known = partial(_save_found, out), known_failures(configuration, suite)
+    explorer = Explorer(suite, settings, bounds, save, configuration.get("without", ()), known)
     terminal = Terminal()
 
     async def play(stop: asyncio.Event) -> int:
@@ -86,6 +87,14 @@ def explore(
 
 def _found_file(out: Path, name: str) -> Path:
     return out / "found" / "vectors" / f"{name}.yaml"
+
+
+def _demand_free_names(out: Path, seed: int) -> None:
+    """However many findings there will be."""
+    first = _found_file(out, found_name(seed, 1))
+    others = first.parent.glob(f"{first.stem}_*{first.suffix}")
+    numbered = (file for file in others if file.stem.removeprefix(f"{first.stem}_").isdecimal())
+    files.demand_free(dict.fromkeys([first, *sorted(numbered)], Kind.FOUND_VECTOR))
 
 
 def _save_found(out: Path, name: str, text: str) -> Path:

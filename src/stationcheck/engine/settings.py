@@ -154,6 +154,11 @@ def base_url(option: str, text: str) -> str:
     return parts.geturl().rstrip("/")
 
 
+def found_name(seed: int, number: int) -> str:
+    """Of the vector in which `explore` saves a finding."""
+    return f"found_{seed}" if number == 1 else f"found_{seed}_{number}"
+
+
 def list_command(suite: str, *kind: str) -> str:
     return " ".join(["stationcheck list", *kind, *suite_flags(suite)])
 

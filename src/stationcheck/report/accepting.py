@@ -17,7 +17,7 @@ from stationcheck.engine.commands.known_failures_file import (
 )
 from stationcheck.engine.verdicts.breaches import breach_of
 from stationcheck.engine.verdicts.judge import Judgement, judge
-from stationcheck.engine.verdicts.known_failures import ANY_BREACH, KnownFailures, Listing
+from stationcheck.engine.verdicts.known_failures import ANY_BREACH, EXPLORED, KnownFailures, Listing
 from stationcheck.engine.verdicts.records import Verdict
 from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import UsageError, printable
@@ -47,6 +47,8 @@ class Update:
     written: bool
     errors: int
     """Cases in error, which nothing excuses."""
+    lacking: list[str]
+    """The features that `explore` missed, which takes --without and no entry."""
 
 
 def accept(run: Run, suite: Suite, file: Path, reason: str | None) -> Update:
@@ -55,9 +57,10 @@ def accept(run: Run, suite: Suite, file: Path, reason: str | None) -> Update:
     check_name(file)
     document = read_entries(file, suite) if file.exists() else None
     entries = entries_of(document) if document else []
+    exploring = run.exploration is not None
 
     def judged_by(listings: list[Listing]) -> Judgement:
-        return judge(run.scope, run.judgement.cases, KnownFailures(str(file), listings))
+        return judge(run.scope, run.judgement.cases, KnownFailures(str(file), listings, exploring))
 
     # Numbered by entry here, and not by line.
     listings = [each for i, entry in enumerate(entries) for each in listings_of(entry, i, suite)]
@@ -65,7 +68,7 @@ def accept(run: Run, suite: Suite, file: Path, reason: str | None) -> Update:
     same_vectors = suite.spec.folders.digest == run.digest
     revision = Revision(listings, judged_by(listings), run.scope, same_vectors=same_vectors)
     judgement = judged_by(revision.listings)
-    added = _new_entries(judgement, revision, reason)
+    added = _new_entries(judgement, revision, reason, exploring=exploring)
     if written := bool(added or revision.listings != listings or not document):
         by_entry = defaultdict[int, list[Listing]](list)
         for listing in revision.listings:
@@ -73,10 +76,16 @@ def accept(run: Run, suite: Suite, file: Path, reason: str | None) -> Update:
         kept = [_copies(entry, by_entry[index]) for index, entry in enumerate(entries)]
         _rewrite(file, suite.name, document.text if document else None, kept, added)
     errors = sum(any(r.verdict is Verdict.ERROR for r in c.results) for c in judgement.cases)
-    return Update(added, revision.removed, revision.tightened, revision.changed, written, errors)
+    results = (result for case in judgement.cases for result in case.results)
+    lacking = sorted({result.without for result in results if exploring and result.without})
+    return Update(
+        added, revision.removed, revision.tightened, revision.changed, written, errors, lacking
+    )
 
 
-def _new_entries(judgement: Judgement, revision: Revision, reason: str | None) -> list[JsonObject]:
+def _new_entries(
+    judgement: Judgement, revision: Revision, reason: str | None, *, exploring: bool
+) -> list[JsonObject]:
     gating = [pair for judged in judgement.clauses for pair in judged.gating]
     # A failure of a clause that was not selected matters too, if it blocks one that was.
     blockers = {(case_id, result.blocked_by) for case_id, result in gating}
@@ -90,6 +99,8 @@ def _new_entries(judgement: Judgement, revision: Revision, reason: str | None) -
     for case_id, result in gating:
         if result.verdict is Verdict.ERROR or result.blocked_by:
             continue
+        if exploring and result.without:
+            continue
         about = present(
             verdict=None if result.verdict is Verdict.FAIL else result.verdict.value,
             clause=result.clause if result.is_breach else None,
@@ -99,14 +110,15 @@ def _new_entries(judgement: Judgement, revision: Revision, reason: str | None) -
             **about,
             reason=forebear.reason if forebear else printable(reason or str(result.reason)),
             intermittent=(forebear and forebear.intermittent) or None,
-            in_passing=result.incidental or None,
+            in_passing=(result.incidental and not exploring) or None,
             lacks=result.without,
             breach=None if result.without else breach_of(result).text,
             cases=[],
         )
         key = (*about.values(), result.incidental, breach_of(result), forebear and forebear.line)
-        if case_id not in (cases := entries.setdefault(key, entry)["cases"]):
-            cases.append(case_id)
+        listed = EXPLORED if exploring else case_id
+        if listed not in (cases := entries.setdefault(key, entry)["cases"]):
+            cases.append(listed)
     return sorted(entries.values(), key=lambda entry: "clause" not in entry)
 
 
@@ -172,5 +184,7 @@ def show_update(terminal: Terminal, update: Update, file: Path, *, is_in_use: bo
     terminal.line(f"Wrote {file}" if update.written else f"{file} is up to date.")
     if update.errors:
         terminal.prose(f"{count(update.errors, 'case')} ended in error, which nothing excuses.")
+    if update.lacking:
+        terminal.prose(f"No entry helps explore here: give --without {','.join(update.lacking)}.")
     if not is_in_use:
         terminal.prose(f"A run uses it with --known-failures {file}, or that setting.")

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from stationcheck.engine.verdicts.findings import MOST_OF_A_CLAUSE
 from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome, Results, anything_passed
 from stationcheck.engine.verdicts.known_failures import EVERY_CASE
 from stationcheck.engine.verdicts.records import Result, Verdict
@@ -73,6 +74,13 @@ def having(run: Run, wanted: str) -> list[ClauseVerdict]:
 def news_of(judged: ClauseVerdict) -> Results:
     """The results behind the verdict that the known-failures file does not list."""
     return [pair for pair in judged.deciding if not pair[1].known]
+
+
+def by_finding(run: Run, clauses: list[ClauseVerdict]) -> list[ClauseVerdict]:
+    """Each finding of `explore` is shown, and not only the first of its clause."""
+    if not run.exploration:
+        return clauses
+    return [replace(judged, results=[pair]) for judged in clauses for pair in news_of(judged)]
 
 
 @dataclass(frozen=True)
@@ -160,6 +168,9 @@ def figures(exploration: Exploration) -> dict[str, str]:
     every = {
         "Rounds": ", ".join(f"{number:,} of {name}" for name, number in exploration.rounds.items()),
         "Skipped": "; ".join(f"{name}, as {why}" for name, why in exploration.skipped.items()),
+        "Omitted": "; ".join(
+            f"findings of {clause} after {MOST_OF_A_CLAUSE}" for clause in exploration.crowded
+        ),
         "Requests": rate,
         "Latency": ", ".join(f"{name} {ms:g} ms" for name, ms in exploration.latency_ms.items()),
     }

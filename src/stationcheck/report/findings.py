@@ -20,7 +20,9 @@ _LONGEST_LOG_LINE = 300
 def show_findings(terminal: Terminal, run: Run) -> None:
     _show_known(terminal, run)
     shown: dict[tuple[str, str | None], str] = {}
-    for judged in (*analysis.new_warnings(run), *analysis.having(run, "fail")):
+    for judged in analysis.by_finding(
+        run, analysis.new_warnings(run) + analysis.having(run, "fail")
+    ):
         _show_breach(terminal, run, judged, shown)
     _show_stale(terminal, run)
     causes = analysis.causes(run)

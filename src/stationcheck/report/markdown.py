@@ -38,7 +38,8 @@ def _blocks(run: Run) -> Iterator[str]:
     yield f"**{analysis.tally_text(judgement.clauses)}** against {foreign_text(facts['Target'])}"
     if remarks := [f"- {_remark(run, remark)}" for remark in analysis.remarks(run)]:
         yield "\n".join(remarks)
-    yield from _part("Failures", [_breach(run, judged) for judged in analysis.having(run, "fail")])
+    failures = analysis.by_finding(run, analysis.having(run, "fail"))
+    yield from _part("Failures", [_breach(run, judged) for judged in failures])
     stale = [f"- {foreign_text(each)}" for each in analysis.stale_entries(run)]
     yield from _part("Stale known failures", stale)
     yield from _part("No verdict", [_cause(run, cause) for cause in analysis.causes(run)])

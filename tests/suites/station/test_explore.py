@@ -52,7 +52,9 @@ def test_nor_on_a_variation(cli, variation):
 
 
 def test_a_failing_sequence_is_shrunk_saved_and_replayed_by_the_printed_command(cli, tmp_path):
-    run = cli("explore", "sequences", "--mutant", "refusals_are_remembered", "--seed", 5)
+    run = cli(
+        "explore", "sequences", "--mutant", "refusals_are_remembered", "--seed", 5, "--fail-fast"
+    )
     assert run.code == 1
     (case,) = yaml.safe_load(run.text("found/vectors/found_5.yaml"))["cases"]
     assert len(case["steps"]) <= 8
@@ -64,7 +66,7 @@ def test_a_failing_sequence_is_shrunk_saved_and_replayed_by_the_printed_command(
 
 
 def test_a_race_is_reported_with_its_timeline_in_every_format(cli, tmp_path):
-    run = cli("explore", "races", "--mutant", "rare_stale_read", "--seed", 1)
+    run = cli("explore", "races", "--mutant", "rare_stale_read", "--seed", 1, "--fail-fast")
     assert (run.code, run.having("fail"), run.junit_is_red) == (1, {"AD-5.1-4"}, True)
     result = next(r for r in run.report["cases"][0]["results"] if r["verdict"] == "fail")
     earlier, later = result["evidence"][0]["spans"]
@@ -78,7 +80,9 @@ def test_a_race_is_reported_with_its_timeline_in_every_format(cli, tmp_path):
 
 
 def test_a_conflict_without_its_entry_is_charged_to_that_clause(cli):
-    run = cli("explore", "races", "--mutant", "delete_conflict_lacks_entry", "--seed", 1)
+    run = cli(
+        "explore", "races", "--mutant", "delete_conflict_lacks_entry", "--seed", 1, "--fail-fast"
+    )
     assert (run.code, run.having("fail")) == (1, {"AD-5.2-3"})
 
 
@@ -119,7 +123,7 @@ def test_a_server_that_does_nothing_passes_nothing(cli, station, status):
         return web.json_response({}, status=status) if is_own else await forward(request, station)
 
     with fake_server(handler) as url:
-        run = cli("explore", "--url", url, "--timeout", 5)
+        run = cli("explore", "--url", url, "--timeout", 5, "--fail-fast")
     assert run.code in (1, 3)
     assert not run.having("pass")
 

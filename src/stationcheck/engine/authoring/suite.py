@@ -1,8 +1,7 @@
 """All that the engine knows of a protocol."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
 from typing import Any, Protocol
 
@@ -70,6 +69,24 @@ class Feature:
     """No released case needed it, so an upgrade must not turn a target that lacks it red."""
 
 
+class Example(Protocol):
+    """What a generated case is made of, where it can be made simpler and written as a vector."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def summary(self) -> str: ...
+
+    def case(self, case_id: str) -> Case: ...
+
+    def simpler(self) -> Sequence["Example"]:
+        """The simplest first."""
+
+    def vector(self, name: str, clause: str) -> str:
+        """YAML with one case of that name."""
+
+
 @dataclass(frozen=True)
 class StrategyContext:
     """What a strategy of `explore` works with."""
@@ -78,9 +95,9 @@ class StrategyContext:
     jobs: int
     features: frozenset[str]
     """Those that its cases may need."""
-    run_case: Callable[[Case], Awaitable[CaseRecord]]
-    save_vector: Callable[[str, str], Path]
-    """Takes a name and YAML, and gives the folder with which --spec finds it."""
+    run_case: Callable[[Case], Coroutine[Any, Any, CaseRecord]]
+    shrink: Callable[[Iterable[tuple[Example, CaseRecord]]], Awaitable[None]]
+    """Takes a round's examples with their records. Each new finding is shrunk and saved."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +109,7 @@ class Strategy:
     clause: str
     """One that it always judges."""
     play_round: Callable[[StrategyContext, int], Awaitable[Sequence[CaseRecord]]]
+    """Gives every record of the round. The engine knows which findings are new."""
     needs: frozenset[str] = frozenset()
 
 

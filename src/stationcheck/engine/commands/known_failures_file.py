@@ -1,5 +1,6 @@
 """Reads a known-failures file, and finds the cases that each entry is about."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from stationcheck.engine.settings import DEFAULT_SUITE
 from stationcheck.engine.verdicts.known_failures import (
     ANY_BREACH,
     EVERY_CASE,
+    EXPLORED,
     KnownFailures,
     Listing,
 )
@@ -104,7 +106,16 @@ def listings_of(entry: JsonObject, line: int, suite: Suite) -> Iterator[Listing]
             in_passing,
             entry["lacks"].strip().lower() if "lacks" in entry else None,
             _breach(entry["breach"]) if "breach" in entry else None,
+            explored=clause in (None, *suite.clauses) and _is_explored(pattern, suite),
         )
+
+
+def _is_explored(pattern: str, suite: Suite) -> bool:
+    """By our word for all that explore finds, or by an id as its reports have them."""
+    if not suite.strategies:
+        return False
+    family = pattern.strip().lower().partition("[")[0]
+    return family in (EXPLORED, *suite.strategies) or bool(re.fullmatch(r"found_[\d_*?]+", family))
 
 
 def _breach(text: str) -> str:

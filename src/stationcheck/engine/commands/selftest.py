@@ -167,7 +167,7 @@ class Selftest:
         if plan and (named := _shortfall(await self._run(plan, await stage(mutant)))):
             return Trial(mutant, f"it does not pass the named vectors: {named}")
         settings = Settings(self.seed, (strategy,), mutants=(mutant.name,))
-        bounds = Bounds(_EXPLORE_SECONDS, None)
+        bounds = Bounds(_EXPLORE_SECONDS, None, fail_fast=True)
         explorer = Explorer(self.suite, settings, bounds, save_vector=lambda *_: Path())
         run = await explorer.run(asyncio.Event())
         # It stops at its first finding, which may be any of those that the fault causes.

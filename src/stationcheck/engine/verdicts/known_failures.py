@@ -9,6 +9,8 @@ from stationcheck.engine.verdicts.scope import Scope, matches_case
 
 EVERY_CASE = "*"
 ANY_BREACH = "any"
+EXPLORED = "explore"
+"""In an entry's cases, it stands for all that `explore` makes up."""
 
 _UNDECIDED = (Verdict.ERROR, Verdict.UNTESTED)
 _NO_LONGER = {
@@ -38,6 +40,8 @@ class Listing:
     """For `untested`: only for want of this feature, and not for any other cause."""
     breach: str | None = None
     """The one breach, or cause for `untested`, that it excuses."""
+    explored: bool = False
+    """It names what `explore` found, so it needs no witness."""
 
     @property
     def is_loose(self) -> bool:
@@ -50,6 +54,19 @@ class Listing:
         if self.breach is None or self.breach == ANY_BREACH:
             return True
         return parse_breach(self.breach).covers(breach_of(result))
+
+    def covers_finding(self, result: Result) -> bool:
+        """Of `explore`, whose cases have no lasting names, nor their checks lasting numbers."""
+        if result.verdict is not self.verdict or self.clause not in (None, result.clause):
+            return False
+        if self.lacks or result.without:  # under --without, explore makes cases that can run
+            return False
+        if self.breach is None:
+            # With no breach to compare, a fault in one named case would hide all in the clause.
+            return result.is_breach and self.case.strip().lower() in (EVERY_CASE, EXPLORED)
+        if self.breach == ANY_BREACH:
+            return result.is_breach
+        return parse_breach(self.breach).has_words_of(breach_of(result))
 
     def is_about(self, case_id: str, result: Result) -> bool:
         """Whether it would cover the result, were the breach its own."""
@@ -70,12 +87,14 @@ class Stale:
 class KnownFailures:
     file: str
     listings: Sequence[Listing]
+    exploring: bool = False
+    """Entries then hold whatever cases they name, and none is stale."""
 
     def excuse(self, record: CaseRecord) -> CaseRecord:
         """Gives each result that is listed, or blocked by a listed failure, the entry's reason."""
 
         def reason_for(result: Result) -> str | None:
-            covering = (each for each in self.listings if each.covers(record.id, result))
+            covering = (each for each in self.listings if self._covers(each, record.id, result))
             return next((listing.reason for listing in covering), None) if record.ran else None
 
         results = [replace(result, known=reason_for(result)) for result in record.results]
@@ -85,7 +104,12 @@ class KnownFailures:
         excused = (replace(r, known=r.known or blockers.get(r.blocked_by or "")) for r in results)
         return replace(record, results=tuple(excused))
 
+    def _covers(self, listing: Listing, case_id: str, result: Result) -> bool:
+        return listing.covers_finding(result) if self.exploring else listing.covers(case_id, result)
+
     def stale(self, scope: Scope, records: Sequence[CaseRecord]) -> list[Stale]:
+        if self.exploring:
+            return []
         by_id = {record.id: record for record in records if record.ran}
         listable = [
             (record.id, result)
@@ -95,7 +119,7 @@ class KnownFailures:
         ]
         found = []
         for listing in self.listings:
-            if not listing.witnesses:
+            if not listing.witnesses and not listing.explored:
                 found.append(Stale(listing, "matches no case of the suite"))
             elif listing.intermittent or any(listing.covers(*each) for each in listable):
                 continue

@@ -45,6 +45,8 @@ class Exploration:
     requests: int
     requests_per_second: float
     latency_ms: Mapping[str, float]
+    crowded: tuple[str, ...] = ()
+    """The clauses that had more findings than are reported."""
 
 
 @dataclass(frozen=True)
