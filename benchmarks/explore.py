@@ -8,6 +8,7 @@ from random import Random
 
 import aiohttp
 from processes import goal
+from stationcheck.suites.station.explore.linearizability import Operation, Outcome, find_violation
 
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import OPERATION_HEADER, Op, Verb
@@ -17,7 +18,6 @@ from stationcheck.engine.settings import Settings
 from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.spec.bundle import Spec
 from stationcheck.suites.station.actors.devices import carrying
-from stationcheck.suites.station.explore.linearizability import Operation, Outcome, find_violation
 from stationcheck.suites.station.explore.load import Load
 from stationcheck.suites.station.suite import load_suite
 

@@ -4,7 +4,7 @@ import pytest
 
 from stationcheck.arkret.registry import Registry, Verb
 from stationcheck.spec.bundle import Spec
-from stationcheck.suites.station.actors.steps.model import Answer, Register
+from stationcheck.suites.station.model.account_data.predictions import Answer, Register
 from support.harness import SPEC
 from support.outside import outside, outside_json
 

@@ -11,9 +11,9 @@ from stationcheck.engine.tasks.waiting import meanwhile
 from stationcheck.suites.station.actors.drafts import given_consumed, given_proposed, propose
 from stationcheck.suites.station.actors.feed import Feed, subscription_refused
 from stationcheck.suites.station.actors.feed_reader import hinted_key
-from stationcheck.suites.station.actors.frames import TO_DEVICE
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import Letter, batch, letter, mailbox
+from stationcheck.suites.station.model.frames import TO_DEVICE
 from support.harness import with_case
 
 

@@ -51,6 +51,10 @@ class StartingGate:
         self._open.set()
         yield body[-1:]
 
+    def open(self) -> None:
+        """For a racer that waits on something other than a request."""
+        self._open.set()
+
     def served(self) -> None:
         self._served += 1
         self._count_answers()

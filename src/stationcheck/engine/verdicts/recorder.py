@@ -9,7 +9,7 @@ from typing import NoReturn, Self
 
 from stationcheck.engine.verdicts.breaches import Breach, breach_of
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive, Unjudged
-from stationcheck.engine.verdicts.records import Evidence, Result, Verdict
+from stationcheck.engine.verdicts.records import Evidence, Exchange, Result, Verdict
 from stationcheck.spec.clauses import Clause
 
 _MOST_BREACHES = 100
@@ -99,6 +99,29 @@ class Recorder:
         """For a clause that the target's valid choices may or may not lead to."""
         (self.check if clause in self._tried else self.watch)(clause, expectation)
 
+    def infer(self, clause: str, broken: Expectation) -> None:
+        """Notes a breach that a model has found, at no one place of the scenario."""
+        self._note(clause, broken, despite_doubt=True)
+
+    def infer_held(self, clauses: Iterable[str]) -> None:
+        """A model has tried these. That passes those which are declared, and not broken."""
+        self._held.update(clauses)
+
+    def has_blamed(self, other: Expectation) -> bool:
+        """Whether a check has failed on the exchange that this ends with."""
+        exchanges = [each for each in other.evidence if isinstance(each, Exchange)]
+        results = (result for found in self._broken.values() for result in found.values())
+        return any(
+            result.verdict is Verdict.FAIL and result.check and each is exchanges[-1]
+            for result in (results if exchanges else ())
+            for each in result.evidence
+        )
+
+    def has_failed(self, clause: str | None = None) -> bool:
+        """Without a clause, any."""
+        found = (each for name, each in self._broken.items() if clause in (None, name))
+        return any(result.verdict is Verdict.FAIL for each in found for result in each.values())
+
     def doubt(self, why: Inconclusive) -> None:
         """The target's state may not be what the case thinks, so no later breach is evidence."""
         self._doubt = why
@@ -140,9 +163,15 @@ class Recorder:
         return self._checks[clause].setdefault(place, len(self._checks[clause]) + 1)
 
     def _note(
-        self, clause: str, broken: Expectation, *, check: int | None = None, binding: bool = False
+        self,
+        clause: str,
+        broken: Expectation,
+        *,
+        check: int | None = None,
+        binding: bool = False,
+        despite_doubt: bool = False,
     ) -> None:
-        if self._doubt:
+        if self._doubt and not despite_doubt:
             raise self._doubt
         only_warns = self._clauses[clause].only_warns and not binding
         found = self._broken.setdefault(clause, {})

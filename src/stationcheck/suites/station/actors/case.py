@@ -1,6 +1,7 @@
 """What a scenario is handed: its devices, its keys, the hooks and the recorder."""
 
 import secrets
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -8,7 +9,7 @@ from stationcheck.arkret.protocol import handoff, ids
 from stationcheck.arkret.protocol.encoding import b64u, from_b64u
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import History, KeyRow, Verb
-from stationcheck.engine.tasks.waiting import together
+from stationcheck.engine.tasks.waiting import in_turns, together
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.engine.verdicts.records import Observation
@@ -17,13 +18,16 @@ from stationcheck.suites.station import adapter
 from stationcheck.suites.station.actors import keys
 from stationcheck.suites.station.actors.connection import Connection
 from stationcheck.suites.station.actors.devices import Account, Device, HpkeKey
+from stationcheck.suites.station.actors.link import Link
 from stationcheck.suites.station.actors.mail import Letter
 from stationcheck.suites.station.actors.realms.ledger import Ledger
-from stationcheck.suites.station.actors.realms.streams import Realm
-from stationcheck.suites.station.actors.replies import Reply
-from stationcheck.suites.station.actors.sessions import Session
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.actors.realms.streams import Realm, Stream
+from stationcheck.suites.station.actors.sessions import NOBODY, Session
 from stationcheck.suites.station.actors.wire import EnsureOffered, Wire
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.traffic import Caller, Role
+from stationcheck.suites.station.model.values import State
+from stationcheck.suites.station.model.world import World
 
 
 @dataclass(frozen=True)
@@ -39,15 +43,31 @@ class StationCase:
         recorder: Recorder,
         random: Random,
         ensure_offered: EnsureOffered,
+        readable: Callable[[], Awaitable[set[str]]],
     ) -> None:
+        """`readable` gives the features without a hook that work, needed by the case or not."""
         self.connection = connection
         self.registry = connection.link.registry
-        self.wire = Wire(connection.link, recorder, ensure_offered, Ledger(recorder, self.registry))
+        self.wire = _wire(connection, connection.link, recorder, ensure_offered)
+        self.realms: list[Realm] = []
+        self.cast: list[Device] = []
+        """Every device and Agent of the case."""
+        self.readable = readable
         self.random = random
         self.recorder = recorder
-        self.hook = connection.adapter.call
+        self.hook = self.wire.hook
         self.check = recorder.check
         self.require = recorder.require
+
+    def is_in(self, device: Device, stream: Stream) -> bool:
+        """Whether it is an active device of a member, as the model has it."""
+        known = self.wire.world.society.streams[stream.key]
+        return device.caller.role is Role.HUMAN and known.admits(device.caller, self.wire.now())
+
+    def stop_at_breach(self) -> None:
+        """Ends the case if the model has found a failure."""
+        if clause := self.wire.report():
+            self.recorder.end(clause)
 
     async def devices(self, *names: str) -> list[Device]:
         """Devices of one new account."""
@@ -56,13 +76,17 @@ class StationCase:
         provisioned = [first] + [await self.connection.create_device(account.id) for _ in names[1:]]
         if len({device["device_id"] for device in provisioned}) < len(names):
             raise Inconclusive("adapter call create_device gave the same device_id twice")
-        return [self._device(n, account, d) for n, d in zip(names, provisioned, strict=True)]
+        return [
+            self._enter(self._device(n, account, d), new=True)
+            for n, d in zip(names, provisioned, strict=True)
+        ]
 
     async def device(self, name: str = "phone") -> Device:
         return (await self.devices(name))[0]
 
     async def another_device(self, account: Account, name: str) -> Device:
-        return self._device(name, account, await self.connection.create_device(account.id))
+        made = await self.connection.create_device(account.id)
+        return self._enter(self._device(name, account, made))
 
     def invented_device(self) -> Device:
         """Of an account that nobody made. It takes no adapter, and has no session that works."""
@@ -94,14 +118,17 @@ class StationCase:
 
     async def agent(self, controller: Account, name: str = "the Agent") -> Device:
         made = await self.hook(adapter.Agents.create_agent, controller_account_id=controller.id)
-        return self._device(name, _account(made), made)
+        agent = self._device(name, _account(made), made)
+        return self._enter(agent, new=True, controller=controller.id["principal_id"])
 
     async def rekeyed(self, agent: Device) -> Device:
         made = await self.hook(adapter.Agents.replace_agent_key, account_id=agent.account.id)
-        return self._device(f"{agent.name} under its new key", agent.account, made)
+        renewed = self._device(f"{agent.name} under its new key", agent.account, made)
+        return self._enter(renewed, controller=agent.caller.controller)
 
     async def peer_session(self) -> Session:
-        return _session((await self.hook(adapter.Federation.create_peer))["session"])
+        made = await self.hook(adapter.Federation.create_peer)
+        return _session(made["session"], Caller("a peer", Role.PEER))
 
     async def revoke(self, device: Device) -> None:
         await self.hook(
@@ -111,7 +138,13 @@ class StationCase:
     async def people(self, *names: str) -> list[Device]:
         """One device each, of as many new accounts."""
         made = await together(self.connection.create_device(None) for _ in names)
-        return [self._device(n, _account(d), d) for n, d in zip(names, made, strict=True)]
+        devices = (self._device(n, _account(d), d) for n, d in zip(names, made, strict=True))
+        return [self._enter(device, new=True) for device in devices]
+
+    async def extras(self, count: int) -> list[Device]:
+        """People who only make up the numbers, and take no part in the closing audit."""
+        made = await in_turns(self.connection.create_device(None) for _ in range(count))
+        return [self._device("one of a crowd", _account(each), each) for each in made]
 
     async def realm(self, *members: Device, history: History = History.ALL) -> Realm:
         made = await self.hook(
@@ -120,19 +153,19 @@ class StationCase:
             history_access=history.value,
         )
         self.wire.ledger.keys |= {vm: _key_bytes(key) for vm, key in made["station_keys"].items()}
-        ref = ids.stream_ref(made["realm_id"])
-        return Realm("the Realm stream", ref, members[0], self.connection.adapter)
+        self.realms.append(Realm("the Realm stream", ids.stream_ref(made["realm_id"]), members[0]))
+        return self.realms[-1]
 
     async def twin(self, device: Device) -> Device:
         """The same principal at a second Station, whose answers are set-up and never judged."""
         made = await self.hook(
             adapter.SecondStation.create_twin, account_id=device.account.id, device_id=device.id
         )
-        link, url, deaf = self.wire.link, made["url"].rstrip("/"), Recorder.deaf()
+        link, url = self.wire.link, made["url"].rstrip("/")
         there = replace(link, url=link.url + url if made["url"].startswith("/") else url)
         if made["device"]["account_id"]["station_id"] == device.account.id["station_id"]:
             raise Inconclusive("adapter call create_twin gave an account of this very Station")
-        wire = Wire(there, deaf, _take_as_it_comes, Ledger(deaf, self.registry))
+        wire = _wire(self.connection, there, Recorder.deaf(), _take_as_it_comes)
         return replace(
             self._device("its twin", _account(made["device"]), made["device"]), wire=wire
         )
@@ -157,13 +190,30 @@ class StationCase:
         name = f"keys that the gc hook collected after {after_ms} ms"
         return Collection(collected, Observation(name, show_json(collected)))
 
-    async def after_clock_jump(self, ms: int, device: Device) -> Device:
-        """Moves the Station's clock, and gives the device back with a session of the new time."""
-        await self.connection.advance_clock(ms)
-        renewed = await self.hook(
-            adapter.Clock.renew_session, account_id=device.account.id, device_id=device.id
+    async def restart(self, hook: str = "restart") -> None:
+        await self.wire.arrange(hook, {}, self.connection.restart(hook))
+
+    async def advance_clock(self, ms: int) -> None:
+        """Moves the Station's clock, and renews the session of each active device."""
+        await self.wire.arrange("advance_clock", {"ms": ms}, self.connection.advance_clock(ms))
+        for device in self.cast:
+            if device.id and not device.caller.is_revoked(self.wire.now()):
+                renewed = await self.hook(
+                    adapter.Clock.renew_session, account_id=device.account.id, device_id=device.id
+                )
+                device.session.renew(_session(renewed["session"]))
+
+    def _enter(self, device: Device, *, new: bool = False, controller: str | None = None) -> Device:
+        """Makes it known to the model, and to the closing audit."""
+        role, endpoint = (
+            (Role.AGENT, device.verification_method) if controller else (Role.HUMAN, str(device.id))
         )
-        return replace(device, session=_session(renewed["session"]))
+        device.session.caller = caller = Caller(
+            device.name, role, device.account.id, endpoint, controller
+        )
+        self.wire.world.meet(caller, has_new_account=new)
+        self.cast.append(device)
+        return device
 
     def _device(self, name: str, account: Account, made: JsonObject) -> Device:
         hpke_key = None
@@ -192,10 +242,17 @@ async def _take_as_it_comes(_: Reply) -> None:
     pass
 
 
-def _session(given: JsonObject) -> Session:
+def _wire(
+    connection: Connection, link: Link, recorder: Recorder, ensure_offered: EnsureOffered
+) -> Wire:
+    ledger, world = Ledger(recorder, link.registry), World(link.registry.rows, connection.limits)
+    return Wire(link, connection.adapter, recorder, ensure_offered, ledger, world)
+
+
+def _session(given: JsonObject, caller: Caller = NOBODY) -> Session:
     if given["scheme"] == "DPoP":
-        return Session(given["grant"], SigningKey(_key_bytes(given["proof_key"])))
-    return Session(given["token"], None)
+        return Session(given["grant"], SigningKey(_key_bytes(given["proof_key"])), caller=caller)
+    return Session(given["token"], None, caller=caller)
 
 
 def _key_bytes(text: str) -> bytes:

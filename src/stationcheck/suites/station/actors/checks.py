@@ -10,16 +10,17 @@ from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.tasks.waiting import in_turns, seconds_left, together
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.jsondata import show_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device, Write
 from stationcheck.suites.station.actors.link import Request
-from stationcheck.suites.station.actors.replies import Reply
 from stationcheck.suites.station.actors.sessions import Credentials
 from stationcheck.suites.station.actors.stream_monitors import MAX_ITEMS
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.values import State
 
 TWO_PAGES = MAX_ITEMS + 5
+ENOUGH_FOR_INSTANCES = 8
+"""Copies of a request, sent at once, of which one is likely to reach another instance."""
 
 T = TypeVar("T")
 
@@ -44,12 +45,6 @@ def require_all(case: StationCase, clauses: Sequence[str], expectation: Expectat
 
 async def intrude(case: StationCase, request: Request, credentials: Credentials) -> Reply:
     return await case.wire.call(Reply, request, credentials, by_holder=False)
-
-
-def keeps_secret(reply: Reply, state: State) -> Expectation:
-    body = reply.exchange.response_body + show_json(reply.response.json)
-    leaked = state.content["ciphertext"] in body
-    return reply.expect(not leaked, "nothing of the holder's value", "the holder's ciphertext")
 
 
 async def still_shows(reader: Device, state: State, after: Reply) -> Expectation:

@@ -11,9 +11,9 @@ from stationcheck.jsondata import JsonObject, elements, show_json
 from stationcheck.spec.bundle import Spec
 from stationcheck.suites.station import adapter
 from stationcheck.suites.station.actors.link import Link, Request
-from stationcheck.suites.station.actors.replies import Reply
 from stationcheck.suites.station.actors.sessions import FixedHeaders
-from stationcheck.suites.station.actors.values import ValueNames
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.values import ValueNames
 
 _DEFAULT_LIMITS = {
     "max_value_bytes": 65536,
@@ -39,13 +39,13 @@ class Connection:
         self.clock_moved_ms = 0
         self.clock_is_shared = True
         """Unless the adapter says that it moves only for this run's accounts."""
-        self._server, self._without = access.server, access.without
+        self._server, self.without = access.server, access.without
         self._adapter_trouble: Unjudged | None = None
         self._accounts: set[str] = set()
 
     @property
     def hooks(self) -> frozenset[str]:
-        return (self.adapter_hooks | self.start_hooks) - self._without
+        return (self.adapter_hooks | self.start_hooks) - self.without
 
     @property
     def start_hooks(self) -> frozenset[str]:

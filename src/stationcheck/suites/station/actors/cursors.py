@@ -12,7 +12,7 @@ from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.mail import Letter, given_sent, list_page, mailbox
 from stationcheck.suites.station.actors.polling import Refused
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.values import State
 
 PREFIX = "ak:cursor:"
 MARGIN_MS = 60_000

@@ -19,10 +19,11 @@ from stationcheck.engine.verdicts.recorder import given
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.schemas import Schema
 from stationcheck.suites.station.actors.link import Request
-from stationcheck.suites.station.actors.replies import Listing, Reading, Reply
-from stationcheck.suites.station.actors.sessions import Session
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.actors.sessions import NOBODY, Session
 from stationcheck.suites.station.actors.wire import Wire
+from stationcheck.suites.station.model.replies import Listing, Reading, Reply
+from stationcheck.suites.station.model.traffic import Caller
+from stationcheck.suites.station.model.values import State
 
 REVISION = "expected_server_revision"
 
@@ -97,6 +98,10 @@ class Device:
     id: str | None = None
     """An Agent's runtime has none."""
     hpke_key: HpkeKey | None = None
+
+    @property
+    def caller(self) -> Caller:
+        return self.session.caller or NOBODY
 
     def seal(self, key: str, value: Any = None) -> JsonObject:
         plaintext = {"note": self.random.randbytes(12).hex()} if value is None else value

@@ -12,14 +12,13 @@ from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.arkret.registry import Channel, Op, Verb
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.jsondata import JsonObject, JsonPath, members, same_json, show_json
-from stationcheck.suites.station.actors.contrast import ABSENT, contrasting
+from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.actors.devices import Device, HpkeKey, Write, ensure_valid
 from stationcheck.suites.station.actors.feed import Feed
-from stationcheck.suites.station.actors.frames import INTENT_KEY, Item, intent_key
 from stationcheck.suites.station.actors.link import Request
-
-SOURCE = "source_pending_event_id"
+from stationcheck.suites.station.model.account_data import intent_values
+from stationcheck.suites.station.model.account_data.writes import SOURCE
+from stationcheck.suites.station.model.frames import Item, intent_key
 
 
 @dataclass(frozen=True)
@@ -40,13 +39,6 @@ class Proposal:
     def request(self) -> Request:
         return Request(Op.SUBMIT_PRIVATE_EVENT, body=encode({"event": self.event}))
 
-    @property
-    def traces(self) -> list[str]:
-        """Texts that occur nowhere but in this proposal and its intent."""
-        recipients = self.payload["content_handoff"]["recipients"]
-        secret_parts = [r[name][:64] for r in recipients for name in ("enc", "ciphertext")]
-        return [self.payload["draft_id"], self.payload["content_digest"], *secret_parts]
-
     def seen_in(self, feed: Feed) -> Item | None:
         return feed.latest(Channel.INTENTS, intent_key(self.payload))
 
@@ -65,49 +57,15 @@ class Proposal:
         return (item or feed).expect(self.state_in(feed) == state, f"the intent {state}", actual)
 
     def is_whole_in(self, feed: Feed) -> Expectation:
-        """Available, with all that was proposed."""
-        wanted = self.payload | {"schema": "ak.schema.agent_draft_pending_intent.v1"}
-        return self.is_in(feed, "available") and self.shows_in(feed, wanted)
-
-    def keeps_identity_in(self, feed: Feed, **more: Any) -> Expectation:
-        """All that a terminal intent retains."""
-        names = (*INTENT_KEY, "content_digest", "created_at", "expires_at")
-        return self.shows_in(feed, {name: self.payload[name] for name in names} | more)
+        item = self.seen_in(feed)
+        available = self.is_in(feed, "available")
+        return available and intent_values.is_whole(item, self.event) if item else available
 
     def shows_in(self, feed: Feed, wanted: JsonObject) -> Expectation:
-        """`...` stands for any text. The source Event's id and digest are always wanted."""
-        item = self.seen_in(feed)
-        if item is None:
-            return feed.expect(False, "the intent", "none with its key")
-        # Upstream has two digests by this name: of the Event's content, and of all of it.
-        digests = [self.event["producer_proof"]["event_digest"], digest(encode(self.event))]
-        shown = item.value.get("canonical_event_digest")
-        source = {
-            "accepted_event_id": self.event["event_id"],
-            "canonical_event_digest": shown if shown in digests else digests[0],
-        }
-        return _shows(item, wanted | source, item.value, ())
-
-
-def _shows(item: Item, wanted: JsonObject, shown: JsonObject, path: JsonPath) -> Expectation:
-    for name, value in wanted.items():
-        found, at = shown.get(name), (*path, name)
-        label = ".".join(map(str, at))
-        if name == "consumption":
-            if not isinstance(found, dict):
-                return item.expect(False, f"{label}, as an object", "none", at)
-            if not (inner := _shows(item, value, found, at)):
-                return inner
-        elif value is ...:
-            if not isinstance(found, str):
-                return item.expect(False, label, "none", at)
-        elif isinstance(value, dict) and not same_json(found, value):
-            broken = item.expect(False, f"{label} in full", "another" if name in shown else "none")
-            return contrasting(broken, value, shown.get(name, ABSENT), at)
-        elif not same_json(shown.get(name, ABSENT), value):
-            actual = show_json(found) if name in shown else "none"
-            return item.expect(False, f"{label} {show_json(value)}", actual, at)
-    return item.expect(True, "", "")
+        """`...` stands for any text."""
+        if item := self.seen_in(feed):
+            return intent_values.shows(item, self.event, wanted)
+        return feed.expect(False, "the intent", "none with its key")
 
 
 def propose(
@@ -193,9 +151,4 @@ async def given_consumed(device: Device, proposal: Proposal) -> Write:
 
 
 def consumption(write: Write) -> JsonObject:
-    return {
-        "account_data_set_event_id": write.event["event_id"],
-        "account_data_key": write.key,
-        "accepted_revision": 1,
-        "consumed_at": ...,
-    }
+    return intent_values.consumption(write.event["event_id"], write.key)

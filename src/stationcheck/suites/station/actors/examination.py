@@ -16,10 +16,10 @@ from stationcheck.spec.bundle import Spec
 from stationcheck.suites.station.actors.connection import Connection, describe
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.link import Link, Request
-from stationcheck.suites.station.actors.replies import Reply
 from stationcheck.suites.station.actors.survey import Survey
 from stationcheck.suites.station.actors.target import StationTarget
 from stationcheck.suites.station.adapter import HOOKS
+from stationcheck.suites.station.model.replies import Reply
 
 _PROOF_WINDOW_SECONDS = 30
 _LIMITS_OF = {"queue": "queue_capacity", "clock": "cursor_ttl_ms", "gc": "intent_retention_ms"}

@@ -1,26 +1,30 @@
 """A device that follows its account stream, and decides what has or has not come."""
 
-import asyncio
+import time
 from contextlib import suppress
 from typing import Self
 
 from stationcheck.arkret.registry import Channel, Verb
-from stationcheck.engine.tasks.waiting import is_set_within, together, waiting_for
+from stationcheck.engine.tasks.waiting import waiting_for
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.suites.station.actors.feed_reader import FeedReader
 from stationcheck.suites.station.actors.keys import fresh_key, given_ordinary_row
 from stationcheck.suites.station.actors.polling import (
     GAP,
+    GLIMPSE_SECONDS,
     MARKER_WAITS_SECONDS,
     Done,
     Refused,
+    ever_more_patience,
     time_for_long_poll,
 )
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.values import State
+
+_PENDING_SECONDS = 2  # news that is pending comes at once, unless the Station projects it later
 
 
 class Feed(FeedReader):
-    """Subscribe is a long poll, so nothing here waits one out: a marker write ends the wait."""
+    """Nothing here waits out a long poll. It hangs up, writes a marker, and polls again."""
 
     async def baseline(self, *, exactly: bool = False) -> Self:
         """`exactly` hangs up at the completing frame, so that no later delta fills a hole."""
@@ -51,11 +55,33 @@ class Feed(FeedReader):
                         break
         return self
 
+    async def glimpse(self) -> None:
+        """For a reader that is owed nothing: takes what comes at once."""
+        with suppress(Refused):
+            while await self.poll(patience=GLIMPSE_SECONDS) and self.progressed:
+                if len(self.completed) == len(Channel):
+                    return
+
     async def wait_for(self, what: str, done: Done) -> None:
         """For what no write of ours is sure to follow. Only the deadline ends this."""
         with waiting_for(what):
+            await self._poll_until(done, MARKER_WAITS_SECONDS[0])
+
+    async def hold_open(self, done: Done) -> None:
+        """Never hangs up, so that whatever happens meets an open poll."""
+        with waiting_for("the end of an open poll"):
             while not done():
                 await self.poll()
+
+    async def catches_up(self) -> Self:
+        """Reads until all that the model has due has come, or has failed to."""
+        wire, reader = self.device.wire, self.device.caller
+        as_of = wire.now()
+        await self.arrives(
+            "all that is due", lambda: not wire.world.debts(reader, self.cursor, as_of)
+        )
+        wire.world.settle(reader, self.cursor, as_of)
+        return self
 
     async def arrives(self, what: str, done: Done) -> Expectation:
         """Reads until `done`, or until later markers have come three times with nothing else."""
@@ -87,22 +113,24 @@ class Feed(FeedReader):
 
     async def _listen(self, done: Done, wait: float) -> bool:
         """Polls until `done` or a new marker. Returns whether nothing else came."""
-        row = given_ordinary_row(self.device.wire.link.registry.rows)
-        marker = fresh_key(row, self.device.random)
-        self._markers.add(marker)
-        known, finished = len(self.items) + self.realms.news, asyncio.Event()
-
-        async def nudge() -> None:
-            if not await is_set_within(finished, wait):
-                await self.device.given_accepted(Verb.PUT, State(marker))
-
-        async def follow() -> None:
-            while not done() and not self.history(Channel.EVENTS, marker):
-                await self.poll()
-            finished.set()
-
-        await together([follow(), nudge()])
+        known, give_up = len(self.items) + self.realms.news, time.monotonic() + wait
+        while (left := give_up - time.monotonic()) > 0 and not done():
+            await self.poll(patience=left)
+        if not done():
+            row = given_ordinary_row(self.device.wire.link.registry.rows)
+            self._markers.add(marker := fresh_key(row, self.device.random))
+            await self.device.given_accepted(Verb.PUT, State(marker))
+            await self._poll_until(
+                lambda: done() or bool(self.history(Channel.EVENTS, marker)), _PENDING_SECONDS
+            )
         return len(self.items) + self.realms.news == known
+
+    async def _poll_until(self, done: Done, first_patience: float) -> None:
+        patiences = ever_more_patience(first_patience)
+        patience = next(patiences)
+        while not done():
+            if not await self.poll(patience=patience):
+                patience = next(patiences)
 
 
 async def subscription_refused(feed: Feed, code: str | None = None) -> Expectation:

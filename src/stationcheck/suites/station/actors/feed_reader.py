@@ -1,6 +1,7 @@
 """Reads rounds of the account stream, and keeps what they bring, as a careful client would."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Self
 
 from stationcheck.arkret.protocol.canonical import encode
@@ -12,23 +13,26 @@ from stationcheck.engine.verdicts.records import Exchange
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.actors import monitors
 from stationcheck.suites.station.actors.devices import Device
-from stationcheck.suites.station.actors.frames import (
-    TERMINAL_KINDS,
-    TO_DEVICE,
-    Frame,
-    Item,
-    delivery_id,
-)
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import Mailbox, mailbox
 from stationcheck.suites.station.actors.polling import (
     EMPTY_ROUND_PAUSE_SECONDS,
     Done,
     Refused,
+    hanging_up,
     refusal_of,
 )
 from stationcheck.suites.station.actors.realms.buckets import Buckets
 from stationcheck.suites.station.actors.stream_monitors import MIB, StreamMonitor
+from stationcheck.suites.station.model.frames import (
+    TERMINAL_KINDS,
+    TO_DEVICE,
+    Frame,
+    Item,
+    delivery_id,
+    hint_in,
+)
+from stationcheck.suites.station.model.traffic import Call
 
 _USUAL_BUDGET_BYTES = 4 * MIB
 _FRAME_OVERHEAD_BYTES = 1024
@@ -63,7 +67,7 @@ class FeedReader:
         self._chosen, self._budget, self._spent = chosen, budget, 0
         self._by_key: dict[tuple[str, str], list[Item]] = {}
         self._markers: set[str] = set()
-        self._ack_token: object = None
+        self.ack_token: object = None
         self._monitor = StreamMonitor(device.wire.recorder, device.wire.link.registry)
 
     def fork(self, device: Device | None = None) -> Self:
@@ -83,27 +87,36 @@ class FeedReader:
     def of(self, channel: str) -> list[Item]:
         return [item for item in self.items if item.channel == channel]
 
+    def has_any(self, channel: str) -> bool:
+        return bool(self.of(channel))
+
     @property
     def mailbox(self) -> Mailbox:
         deliveries = self.of(TO_DEVICE)
         evidence = (deliveries[-1].exchange,) if deliveries else self.last
-        return Mailbox([item.value for item in deliveries], self._ack_token, None, evidence)
+        return Mailbox([item.value for item in deliveries], self.ack_token, None, evidence)
 
     def expect(self, held: bool, expected: str, actual: str) -> Expectation:
         return Expectation(held, expected, actual, self.last)
 
-    async def poll(self, leave: Done = lambda: False) -> None:
-        """Reads one round, or its frames until `leave`."""
+    async def poll(self, leave: Done = lambda: False, patience: float | None = None) -> bool:
+        """Reads one round, or its frames until `leave`. False if `patience` ran out before any."""
         query = {"catchup": "true"} | ({"after": self.cursor} if self.cursor else {})
         if self._chosen is not None:
             query["filter"] = encode(self._chosen).decode()
         wire, self.progressed = self.device.wire, False
-        async with wire.link.open(
-            Request(Op.SUBSCRIBE, query=query), self.device.session
-        ) as answer:
+        request, heard = Request(Op.SUBSCRIBE, query=query), None
+        async with (
+            hanging_up(patience) as has_spoken,
+            wire.open(request, self.device.session) as (call, answer),
+        ):
             if not 200 <= answer.head.status < 300:
-                raise await refusal_of(wire, Op.SUBSCRIBE, answer)
-            last, more_mail = await self._read_round(answer, leave)
+                has_spoken()
+                raise await refusal_of(wire, call, answer)
+            heard = await self._read_round(call, answer, leave, has_spoken)
+        if heard is None:
+            return False
+        last, more_mail = heard
         if isinstance(more_mail, str):
             await self._fetch_mail(more_mail)
         if last and last.kind == "dropped":
@@ -114,14 +127,19 @@ class FeedReader:
             raise Refused(last)
         elif not self.progressed:
             await asyncio.sleep(EMPTY_ROUND_PAUSE_SECONDS)
+        return True
 
-    async def _read_round(self, answer: OpenResponse, leave: Done) -> tuple[Frame | None, object]:
+    async def _read_round(
+        self, call: Call, answer: OpenResponse, leave: Done, has_spoken: Callable[[], None]
+    ) -> tuple[Frame | None, object]:
         wire, frame, more_mail = self.device.wire, None, None
         self._monitor.start_round()
         try:
             async for line in answer.lines():
                 frame = Frame(Op.SUBSCRIBE, None, line, wire.values)
-                self._take(frame)
+                if frame.kind != "heartbeat":
+                    has_spoken()
+                self._take(call, frame)
                 if frame.part(TO_DEVICE, "limited") is True:
                     more_mail = frame.part(TO_DEVICE, "next_cursor")
                 if leave():
@@ -145,12 +163,13 @@ class FeedReader:
             wire.recorder.watch("WIRE-STREAM", streamed)
         return frame, more_mail
 
-    def _take(self, frame: Frame) -> None:
+    def _take(self, call: Call, frame: Frame) -> None:
         self.last = (frame.exchange,)
         if not isinstance(frame.kind, str):
             fault = frame.response.json_fault or "it has no kind"
             raise Inconclusive(f"a line of the account stream is no frame: {fault}", frame.exchange)
-        news = [item for item in frame.items() if self._keep(item)]
+        self.device.wire.take_frame(call, frame)
+        news = [item for item in frame.items if self._keep(item)]
         self._monitor.watch(frame, news)
         told = self.realms.news
         self.realms.take(frame)
@@ -160,7 +179,7 @@ class FeedReader:
         if self.first_mail is None and (shown := frame.rows(TO_DEVICE, "deliveries")):
             token = frame.part(TO_DEVICE, "ack_token")
             self.first_mail = Mailbox([members(each) for each in shown], token, None, self.last)
-        self._ack_token = frame.part(TO_DEVICE, "ack_token") or self._ack_token
+        self.ack_token = frame.part(TO_DEVICE, "ack_token") or self.ack_token
         completed = frame.rows("baseline", "completed_channels")
         self.completed.update(channel for channel in Channel if channel in completed)
         if frame.kind != "heartbeat":
@@ -192,17 +211,10 @@ class FeedReader:
             self._keep(
                 Item(TO_DEVICE, delivery_id(delivery), delivery, 0, False, False, *rest.evidence)
             )
-        self._ack_token = rest.ack_token or self._ack_token
+        self.ack_token = rest.ack_token or self.ack_token
 
 
 def hinted_key(delivery: JsonObject) -> str | None:
     """The key that an ak.account_data.update is about."""
-    match delivery:
-        case {
-            "device_message": {
-                "kind": "ak.account_data.update",
-                "content": {"account_data_key": str(key)},
-            }
-        }:
-            return key
-    return None
+    key = hint_in(delivery).get("account_data_key")
+    return key if isinstance(key, str) else None

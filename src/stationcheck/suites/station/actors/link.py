@@ -17,8 +17,8 @@ from stationcheck.engine.http.responses import (
     Response,
 )
 from stationcheck.engine.http.retries import open_with_retries, send_with_retries
-from stationcheck.suites.station.actors.replies import problem_code
 from stationcheck.suites.station.actors.sessions import Credentials
+from stationcheck.suites.station.model.replies import problem_code
 
 OWN_HEADERS = frozenset(
     {OPERATION_HEADER.lower(), "authorization", "dpop", "content-type", "idempotency-key"}
@@ -34,6 +34,9 @@ class Request:
     idempotency_key: str | None = None
     expected_refusal: str | None = None
     """A 429 or 503 with this code is the answer that the case is after, and is not waited out."""
+    flawless: bool = False
+    under_load: bool = False
+    """Both are for the model, as in its `Call`."""
 
 
 @dataclass

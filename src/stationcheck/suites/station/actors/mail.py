@@ -1,8 +1,9 @@
 """Device messages, Welcomes, and the queue that holds both."""
 
 import secrets
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u, timestamp
@@ -13,9 +14,9 @@ from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.engine.verdicts.records import Exchange
 from stationcheck.jsondata import JsonObject, elements, members
 from stationcheck.suites.station.actors.devices import Device, ensure_valid
-from stationcheck.suites.station.actors.frames import delivery_id
 from stationcheck.suites.station.actors.link import Request
-from stationcheck.suites.station.actors.replies import Reply
+from stationcheck.suites.station.model.frames import delivery_id
+from stationcheck.suites.station.model.replies import Reply
 
 KIND = "ak.mls.application"
 
@@ -37,17 +38,16 @@ class Letter:
         return delivery_id({self.kind: self.value})
 
 
-def letter(recipient: Device, lifetime_ms: int = HOUR_MS, size: int = 24) -> Letter:
+def letter(
+    recipient: Device, lifetime_ms: int = HOUR_MS, size: int = 24, content: JsonObject | None = None
+) -> Letter:
     now = recipient.wire.link.now_ms()
     message = {
         # Not from the seed: a Station may remember message ids beyond one account.
         "device_message_id": uuid7_id("device_message", now, secrets.token_bytes(10)),
         "kind": KIND,
         "expires_at": timestamp(now + lifetime_ms),
-        "content": {
-            "ciphertext": b64u(recipient.random.randbytes(size)),
-            "n": [1, None, {"é": ""}],
-        },
+        "content": {"ciphertext": b64u(recipient.random.randbytes(size)), **(content or {})},
     }
     return Letter(recipient, "device_message", message)
 
@@ -73,6 +73,31 @@ async def given_sent(sender: Device, recipient: Device, count: int = 1) -> list[
         unknown = members(reply.body.get("unknown_devices"))
         given(reply.expect(not any(unknown.values()), "a known recipient", "unknown_devices"))
     return letters
+
+
+class Postbag:
+    """Makes ids collide: each sender's nth message has the id and the key of the others'."""
+
+    def __init__(self) -> None:
+        self._ids: list[tuple[str, str | None]] = []
+        self._sent = Counter[str]()
+
+    async def send(
+        self, sender: Device, recipient: Device, content: JsonObject | None = None
+    ) -> None:
+        """A Station may refuse that, or the content. It then gets a plain message instead."""
+        sent, number = letter(recipient, content=content), self._sent[sender.verification_method]
+        self._sent[sender.verification_method] += 1
+        if number == len(self._ids):
+            self._ids.append((sent.id, secrets.token_hex(16)))
+        message_id, key = self._ids[number]
+        sent.value["device_message_id"] = message_id
+        reply = await sender.send(replace(batch(sent), idempotency_key=key))
+        if reply.is_refusal:
+            await given_sent(sender, recipient)
+            return
+        sender.wire.recorder.watch("CS-10-1", reply.accepted_or_refused())
+        given(reply.accepted())
 
 
 async def acknowledge(device: Device, token: str) -> Reply:

@@ -6,7 +6,7 @@ from stationcheck.arkret.registry import OPERATION_HEADER, Op, Registry
 from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.jsondata import JsonObject, elements
 from stationcheck.spec.schemas import Schema
-from stationcheck.suites.station.actors.replies import Reply
+from stationcheck.suites.station.model.replies import Reply
 
 _PROBLEM_JSON = "application/problem+json"
 

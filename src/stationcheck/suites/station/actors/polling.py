@@ -1,21 +1,24 @@
 """What the two long polls share: how they wait, and how they are refused."""
 
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from itertools import count
 
-from stationcheck.arkret.registry import Op
 from stationcheck.engine.http.responses import OpenResponse
 from stationcheck.engine.tasks.waiting import deadline, seconds_left
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.suites.station.actors.replies import Reply
 from stationcheck.suites.station.actors.wire import Wire
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.traffic import Call
 
 Done = Callable[[], bool]
 
 # How long a poll gets to bring news by itself before each marker is written.
 MARKER_WAITS_SECONDS = (0.2, 0.5, 1.5)
 EMPTY_ROUND_PAUSE_SECONDS = 0.02
+GLIMPSE_SECONDS = 0.5
 GAP = ("resync_required", "stream_resync_required", "stream_dropped")
 
 _LONG_POLL_SECONDS = 30
@@ -44,7 +47,26 @@ class Refused(Blocked):
         return self.reply.expect(False, expected, self.summary)
 
 
-async def refusal_of(wire: Wire, op: Op, answer: OpenResponse) -> Refused:
-    reply = Reply(op, None, await answer.whole(), wire.values)
-    await wire.take(reply, by_holder=False)
+async def refusal_of(wire: Wire, call: Call, answer: OpenResponse) -> Refused:
+    reply = Reply(call.op, None, await answer.whole(), wire.values)
+    await wire.take(call, reply, by_holder=False)
     return Refused(reply)
+
+
+@asynccontextmanager
+async def hanging_up(patience: float | None) -> AsyncIterator[Callable[[], None]]:
+    """Leaves a poll that stays silent so long. Call what it yields once the poll has spoken.
+
+    No Station need wake a waiting poll, while each must answer a new one that has news pending.
+    """
+    try:
+        async with asyncio.timeout(patience) as silence:
+            yield lambda: None if silence.expired() else silence.reschedule(None)
+    except TimeoutError:
+        if not silence.expired():
+            raise
+
+
+def ever_more_patience(first: float) -> Iterator[float]:
+    """So that even the slowest Station gets the time to answer."""
+    return (first * 2 ** min(attempt, 20) for attempt in count())

@@ -3,10 +3,8 @@
 from stationcheck.engine.tasks.waiting import in_turns
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.jsondata import members, same_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import short_lived, until_past
-from stationcheck.suites.station.actors.contrast import ABSENT, contrasting
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.mail import (
@@ -56,25 +54,6 @@ async def streamed(feed: Feed, letters: list[Letter]) -> Mailbox:
     wanted = {each.id for each in letters}
     await feed.arrives("the deliveries", lambda: wanted <= set(feed.mailbox.ids))
     return feed.mailbox
-
-
-def unaltered(shown: Mailbox, letters: list[Letter], sender: Device) -> Expectation:
-    for delivery, each in zip(shown.ours, letters, strict=True):
-        value, wanted = members(delivery.get(each.kind)), each.value
-        if each.kind == "device_message":
-            wanted = wanted | {
-                "sender_account_id": sender.account.id,
-                "sender_device_id": sender.id,
-                "recipient_account_id": each.recipient.account.id,
-                "recipient_device_id": each.recipient.id,
-            }
-        names = wanted.keys() | (value.keys() if each.kind == "mls_welcome" else ())
-        if changed := sorted(n for n in names if not same_json(value.get(n), wanted.get(n))):
-            actual = f"one that differs in {', '.join(changed)}"
-            broken = Expectation(False, f"the {each.kind} as it was sent", actual, shown.evidence)
-            name = changed[0]
-            return contrasting(broken, wanted.get(name, ABSENT), value.get(name, ABSENT), (name,))
-    return Expectation(True, "", "")
 
 
 async def emptied_by(device: Device, token: str, *, leaving: list[Letter]) -> Expectation:

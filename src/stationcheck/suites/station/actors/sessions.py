@@ -8,9 +8,16 @@ from typing import Protocol
 from stationcheck.arkret.protocol.dpop import NONCE_HEADER, make_proof
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.engine.verdicts.records import Exchange
+from stationcheck.suites.station.model.traffic import Caller, Role
+
+NOBODY = Caller("a caller with no session", Role.NOBODY)
 
 
 class Credentials(Protocol):
+    @property
+    def caller(self) -> Caller | None:
+        """Whom the Station must take for the sender. None if it may as well take another."""
+
     def headers(self, method: str, url: str, now_ms: int) -> dict[str, str]: ...
 
     def meets_challenge(self, answer: Exchange) -> bool:
@@ -25,6 +32,10 @@ class Session:
     proof_key: SigningKey | None = field(repr=False)
     nonce: str | None = None
     """The newest that the Station has given (RFC 9449 §9)."""
+    caller: Caller | None = NOBODY
+
+    def renew(self, newer: "Session") -> None:
+        self.token, self.proof_key, self.nonce = newer.token, newer.proof_key, None
 
     def headers(self, method: str, url: str, now_ms: int) -> dict[str, str]:
         if self.proof_key is None:
@@ -54,6 +65,7 @@ class FixedHeaders:
     """Whatever an intruder has got hold of, or nothing."""
 
     fixed: dict[str, str] = field(default_factory=dict, repr=False)
+    caller: Caller | None = NOBODY
 
     def headers(self, method: str, url: str, now_ms: int) -> dict[str, str]:
         return self.fixed

@@ -10,7 +10,7 @@ from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.link import Request
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.values import State
 
 QUARANTINE = "ak.account.holder_quarantine"
 

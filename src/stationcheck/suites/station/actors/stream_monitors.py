@@ -6,8 +6,8 @@ from typing import Any
 from stationcheck.arkret.registry import Channel, Op, Registry
 from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.jsondata import json_size, members, show_json
-from stationcheck.suites.station.actors.frames import TERMINAL_KINDS, TO_DEVICE, Frame, Item
 from stationcheck.suites.station.actors.monitors import watch_queue_page, watch_schema, watch_shapes
+from stationcheck.suites.station.model.frames import TERMINAL_KINDS, TO_DEVICE, Frame, Item
 
 MIB = 2**20
 MAX_FRAME_BYTES = 8 * MIB
@@ -97,7 +97,7 @@ class StreamMonitor:
         actual = "another one than in the first segment" if snapshot else "none"
         self._watch("CS-2.3-4", frame, frozen, "one snapshot_cursor throughout a baseline", actual)
 
-        late = {i.channel for i in frame.items() if i.in_baseline and i.channel in self._completed}
+        late = {i.channel for i in frame.items if i.in_baseline and i.channel in self._completed}
         expected = "no baseline rows after a channel's completion"
         self._watch(
             "CS-2.3-5", frame, not late, expected, f"more rows of {', '.join(sorted(late))}"

@@ -3,6 +3,7 @@
 Only a flawless request can tell, so one is sent, on an account of its own, when the doubt arises.
 """
 
+import asyncio
 import secrets
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field
@@ -10,7 +11,8 @@ from functools import partial
 from random import Random
 
 from stationcheck.arkret.registry import Op, Verb
-from stationcheck.engine.verdicts.endings import Blocked, Lacking
+from stationcheck.engine.tasks.waiting import deadline, seconds_left
+from stationcheck.engine.verdicts.endings import Blocked, Lacking, Unjudged
 from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.connection import Connection
@@ -28,9 +30,9 @@ from stationcheck.suites.station.actors.realms.reads import (
     scan,
     snapshot,
 )
-from stationcheck.suites.station.actors.replies import Reply
-from stationcheck.suites.station.actors.station_values import ask_consent
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.actors.station_values import ask_consent, given_quarantined
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.values import State
 
 Probe = Callable[[StationCase, Device], Awaitable[Reply | None]]
 """Sends a flawless request. Gives its answer, or None for a subscription that was served."""
@@ -134,6 +136,17 @@ async def _list_deliveries(_: StationCase, phone: Device) -> Reply:
     return await phone.send(Request(Op.LIST_DELIVERIES))
 
 
+async def _quarantine(case: StationCase, phone: Device) -> None:
+    await given_quarantined(await case.device(), phone, "presence")
+
+
+_READS: dict[str, Callable[[StationCase, Device], Awaitable[object]]] = {
+    "stream": lambda _, phone: Feed(phone).baseline(),
+    "queue": lambda _, phone: mailbox(phone),
+    "consent": _quarantine,
+}
+
+
 class _Unrouted(Exception):
     def __init__(self, reply: Reply) -> None:
         self.reply = reply
@@ -147,6 +160,8 @@ async def _raise_unrouted(reply: Reply) -> None:
 class Survey:
     connection: Connection
     _refusals: dict[Op, Reply | None] = field(default_factory=dict)
+    _readable: dict[str, bool] = field(default_factory=dict)
+    _lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def ensure_offered(self, needs: Collection[str], doubtful: Reply) -> None:
         """Raises Blocked, in the same words for every case, if the Station lacks the operation.
@@ -166,13 +181,37 @@ class Survey:
     async def refusal_of(self, op: Op) -> Reply | None:
         """None if a flawless request succeeds. It may be for an operation that had to go first."""
         if op not in self._refusals:
-            case = StationCase(self.connection, Recorder.deaf(), Random(), _raise_unrouted)
+            case = self._new_case()
             try:
                 reply = await _FLAWLESS[op](case, await case.device())
             except _Unrouted as unrouted:
                 reply = unrouted.reply
             self._refusals.setdefault(op, None if reply is None or reply.ok else reply)
         return self._refusals[op]
+
+    async def readable(self) -> set[str]:
+        """The features that a case can use beside those that it needs.
+
+        One that fails on a new account is left to the cases that are about it.
+        """
+        async with self._lock:
+            for feature in _READS.keys() - self._readable.keys() - self.connection.without:
+                self._readable[feature] = await self._works(feature)
+        return {feature for feature, works in self._readable.items() if works}
+
+    async def _works(self, feature: str) -> bool:
+        case = self._new_case()
+        try:
+            async with deadline(seconds_left() / 3):
+                await _READS[feature](case, await case.device())
+        except (Unjudged, _Unrouted):
+            return False
+        return True
+
+    def _new_case(self) -> StationCase:
+        return StationCase(
+            self.connection, Recorder.deaf(), Random(), _raise_unrouted, self.readable
+        )
 
     def route_of(self, op: Op) -> str:
         operation = self.connection.link.registry.operations[op]

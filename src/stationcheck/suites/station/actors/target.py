@@ -10,16 +10,20 @@ from stationcheck.arkret.registry import Registry
 from stationcheck.engine.adapters.calls import NoAdapter
 from stationcheck.engine.authoring.scenario import Case
 from stationcheck.engine.authoring.suite import Access
+from stationcheck.engine.tasks.waiting import deadline, seconds_left, waiting_for
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
+from stationcheck.suites.station.actors.audit import Audit
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.connection import RESTARTS, Connection, describe
 from stationcheck.suites.station.actors.link import Link
-from stationcheck.suites.station.actors.replies import SessionRefused
 from stationcheck.suites.station.actors.survey import Survey
 from stationcheck.suites.station.adapter import HOOKS
+from stationcheck.suites.station.model.replies import SessionRefused
+
+_BULK_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -55,15 +59,18 @@ class StationTarget:
         self, recorder: Recorder, random: Random, needs: Collection[str] = ()
     ) -> StationCase:
         ensure_offered = partial(self.survey.ensure_offered, needs)
-        return StationCase(self.survey.connection, recorder, random, ensure_offered)
+        return StationCase(
+            self.survey.connection, recorder, random, ensure_offered, self.survey.readable
+        )
 
     async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
-        playing = self.new_case(recorder, random, case.needs)
+        playing, timeout = self.new_case(recorder, random, case.needs), seconds_left()
         try:
             # The Realm hooks build on `realms`, so its --without covers them all.
             for hook in sorted(case.needs & HOOKS, key=lambda name: (name != "realms", name)):
                 self.survey.connection.demand_hook(hook)
             await case.scenario.play(playing, **case.arguments)
+            await self._audit(playing, timeout)
         except NoAdapter as absent:
             judged = "Only describe, and requests without a session, were judged."
             raise Blocked(f"{absent.reason} {judged}") from None
@@ -73,12 +80,25 @@ class StationTarget:
                 advice = f"Accounts and sessions must outlive a {hook}, or run --without {hook}"
                 raise Inconclusive(f"{refusal.reason}. {advice}", *refusal.evidence) from None
             raise
+        finally:
+            playing.wire.report()
         races = playing.wire.races
         if races and not any(gate.raced for gate in races):
             raise Inconclusive(
                 "a rate limit let no two racing requests through together, so nothing was raced. "
                 "Lift it for the test, or lower --jobs"
             )
+
+    async def _audit(self, case: StationCase, timeout: float) -> None:
+        wire = case.wire
+        written = sum(len(request.body) for request, _ in wire.changes) + sum(wire.hook_bytes)
+        wire.report()
+        # A case that brings data in bulk is there to read it all, and has.
+        if not case.cast or written > _BULK_BYTES or case.recorder.has_failed():
+            return
+        async with deadline(timeout):
+            with waiting_for("the closing audit"):
+                await Audit(case, await case.readable()).run()
 
 
 async def open_station(spec: Spec, registry: Registry, access: Access) -> StationTarget:

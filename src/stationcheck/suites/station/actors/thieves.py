@@ -8,7 +8,8 @@ from functools import partial
 from stationcheck.arkret.protocol.encoding import b64u, from_b64u
 from stationcheck.arkret.protocol.signing import SigningKey, jws_segment
 from stationcheck.jsondata import parse_json
-from stationcheck.suites.station.actors.sessions import Session
+from stationcheck.suites.station.actors.sessions import NOBODY, Session
+from stationcheck.suites.station.model.traffic import Caller
 
 Headers = dict[str, str]
 Sign = Callable[..., Headers]
@@ -25,8 +26,10 @@ class _Altered(Session):
         return self.alter(partial(super().headers, method=method, url=url, now_ms=now_ms))
 
 
-def altered(session: Session, alter: Callable[[Sign], Headers]) -> Session:
-    return _Altered(session.token, session.proof_key, session.nonce, alter)
+def altered(
+    session: Session, alter: Callable[[Sign], Headers], caller: Caller | None = NOBODY
+) -> Session:
+    return _Altered(session.token, session.proof_key, session.nonce, caller, alter)
 
 
 def overhearing(session: Session) -> tuple[Session, Session]:
@@ -37,7 +40,9 @@ def overhearing(session: Session) -> tuple[Session, Session]:
         sent.update(sign())
         return sent
 
-    return altered(session, keep), altered(Session(session.token, None), lambda _: sent)
+    return altered(session, keep, session.caller), altered(
+        Session(session.token, None), lambda _: sent
+    )
 
 
 def _with_authorization(session: Session, authorization: str) -> Session:

@@ -1,17 +1,25 @@
-"""One case's requests, each seen by the monitors."""
+"""One case's requests and hooks, each seen by the monitors and told to the model."""
 
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from stationcheck.engine.adapters.calls import CheckedAdapter, Method
 from stationcheck.engine.http.racing import StartingGate
+from stationcheck.engine.http.responses import OpenResponse
 from stationcheck.engine.verdicts.recorder import Recorder
+from stationcheck.jsondata import JsonObject, members, parse_json
 from stationcheck.suites.station.actors import monitors
 from stationcheck.suites.station.actors.link import Link, Request
 from stationcheck.suites.station.actors.realms.ledger import Ledger
-from stationcheck.suites.station.actors.replies import Reply
 from stationcheck.suites.station.actors.sessions import Credentials
-from stationcheck.suites.station.actors.values import ValueNames
+from stationcheck.suites.station.model.frames import Frame
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.traffic import Call
+from stationcheck.suites.station.model.values import ValueNames
+from stationcheck.suites.station.model.world import World
 
 R = TypeVar("R", bound=Reply)
 EnsureOffered = Callable[[Reply], Awaitable[None]]
@@ -21,11 +29,20 @@ EnsureOffered = Callable[[Reply], Awaitable[None]]
 @dataclass(frozen=True)
 class Wire:
     link: Link
+    adapter: CheckedAdapter
     recorder: Recorder
     ensure_offered: EnsureOffered
     ledger: Ledger
+    world: World
     values: ValueNames = field(default_factory=ValueNames)
     races: list[StartingGate] = field(default_factory=list)
+    changes: list[tuple[Request, Credentials]] = field(default_factory=list)
+    """Every request that could have changed something."""
+    hook_bytes: list[int] = field(default_factory=list)
+
+    def now(self) -> float:
+        """By the model's clock."""
+        return self.world.setting.move_to(time.monotonic())
 
     async def call(
         self,
@@ -36,12 +53,71 @@ class Wire:
         by_holder: bool,
         gate: StartingGate | None = None,
     ) -> R:
-        response = await self.link.send(request, credentials, gate)
+        async with self.open(request, credentials, gate) as (call, answer):
+            response = await answer.whole()
         reply = kind(request.op, request.key, response, self.values)
-        await self.take(reply, by_holder=by_holder)
+        await self.take(call, reply, by_holder=by_holder)
         return reply
 
-    async def take(self, reply: Reply, *, by_holder: bool) -> None:
+    @asynccontextmanager
+    async def open(
+        self, request: Request, credentials: Credentials, gate: StartingGate | None = None
+    ) -> AsyncIterator[tuple[Call, OpenResponse]]:
+        call = self._call_of(request, credentials)
+        if request.body and not request.op.traits.large:
+            self.changes.append((request, credentials))
+        self.world.sent(call, time.monotonic())
+        try:
+            async with self.link.open(request, credentials, gate) as answer:
+                yield call, answer
+        except BaseException:
+            self.world.lost(call)
+            raise
+
+    async def take(self, call: Call, reply: Reply, *, by_holder: bool) -> None:
         if reply.looks_unrouted:
             await self.ensure_offered(reply)
         monitors.watch(self.recorder, self.link.registry, reply, by_holder=by_holder)
+        self.world.answered(call, reply, time.monotonic())
+
+    def take_frame(self, call: Call, frame: Frame) -> None:
+        self.world.streamed(call, frame, time.monotonic())
+
+    async def hook(self, method: Method, **arguments: Any) -> JsonObject:
+        calling = self.adapter.call(method, **arguments)
+        return await self.arrange(method.__name__, arguments, calling) or {}
+
+    async def arrange(
+        self, hook: str, arguments: JsonObject, doing: Awaitable[JsonObject | None]
+    ) -> JsonObject | None:
+        self.hook_bytes.extend(map(len, arguments.get("texts", ())))
+        finish = self.world.arranging(hook, arguments, time.monotonic())
+        result = await doing
+        finish(result or {}, time.monotonic())
+        return result
+
+    def report(self) -> str | None:
+        """Hands the model's findings to the recorder. Returns the clause of the first breach."""
+        findings = self.world.findings
+        # Where the scenario has blamed an answer itself, it knows the clause better.
+        news = [each for each in findings.breaches if not self.recorder.has_blamed(each.broken)]
+        findings.breaches.clear()
+        for finding in news:
+            self.recorder.infer(finding.clause, finding.broken)
+        self.recorder.infer_held(findings.tried)
+        return next((each.clause for each in news if self.recorder.has_failed(each.clause)), None)
+
+    def _call_of(self, request: Request, credentials: Credentials) -> Call:
+        body = None
+        with suppress(ValueError):
+            body = parse_json(request.body) if request.body else None
+        return Call(
+            request.op,
+            credentials.caller,
+            request.key or "",
+            dict(request.query or {}),
+            members(body),
+            self.link.now_ms(),
+            request.flawless,
+            request.under_load,
+        )

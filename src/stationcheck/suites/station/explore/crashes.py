@@ -1,100 +1,65 @@
 """SIGKILL in mid-load. This shows safety against the crash of a process, not against power loss."""
 
 import asyncio
-import time
 from dataclasses import dataclass, field
 
 from stationcheck.arkret.registry import Verb
 from stationcheck.engine.authoring.scenario import Demands, generated_case, scenario
 from stationcheck.engine.authoring.suite import StrategyContext
-from stationcheck.engine.tasks.waiting import together
+from stationcheck.engine.tasks.waiting import in_turns, together
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.engine.verdicts.records import CaseRecord
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
-from stationcheck.suites.station.actors.drafts import Proposal, consuming, propose
-from stationcheck.suites.station.actors.feed import Feed
-from stationcheck.suites.station.actors.mail import Letter, batch, given_sent, letter, mailbox
-from stationcheck.suites.station.explore.load import (
-    FEED_BUDGET_BYTES,
-    Load,
-    Subscriber,
-    unless_lost,
-)
-from stationcheck.suites.station.explore.verdicts import (
-    HISTORY_CLAUSES,
-    STREAM_CLAUSES,
-    Landmark,
-    judge_history,
-)
+from stationcheck.suites.station.actors.drafts import consuming, propose
+from stationcheck.suites.station.actors.followers import Subscriber
+from stationcheck.suites.station.actors.mail import batch, given_sent, letter, mailbox
+from stationcheck.suites.station.explore.load import STREAM_CLAUSES, Load, unless_lost
+from stationcheck.suites.station.model.account_data.contradictions import HISTORY_CLAUSES
 
 _WRITERS = 4
 _DRAFTERS = 2
-_MOST_LETTERS = 30  # no queue under test is smaller
+_MOST_LETTERS = 29  # and one before: no queue under test is smaller than 30
 _LOAD_SECONDS = (0.05, 0.4)
-_CLAUSES = {"stream": STREAM_CLAUSES, "queue": ("CS-10.1-11",), "agents": ("AD-1-9", "AD-1-10")}
+_CLAUSES = {"stream": STREAM_CLAUSES, "queue": ("CS-10.1-11",), "agents": ("AD-1-10",)}
 
 
-@dataclass
-class _Mail:
-    sender: Device
-    recipient: Device
-    acknowledged: list[Letter]
-
-    async def work(self, over: asyncio.Event, seconds: float) -> None:
-        while not over.is_set() and len(self.acknowledged) < _MOST_LETTERS:
-            sent = letter(self.recipient)
-            if not (reply := await unless_lost(self.sender.send(batch(sent)))):
-                return
-            given(reply.accepted())
-            self.acknowledged.append(sent)
-            await asyncio.sleep(seconds / _MOST_LETTERS)
-
-    async def is_kept(self) -> Expectation:
-        shown = await mailbox(self.recipient)
-        lost = len({each.id for each in self.acknowledged} - set(shown.ids))
-        expected = f"all {len(self.acknowledged)} messages that were accepted before the kill"
-        return Expectation(not lost, expected, f"{lost} missing", shown.evidence)
+async def _send(sender: Device, recipient: Device, over: asyncio.Event, seconds: float) -> None:
+    for _ in range(_MOST_LETTERS):
+        if over.is_set() or not (reply := await unless_lost(sender.send(batch(letter(recipient))))):
+            return
+        given(reply.accepted())
+        await asyncio.sleep(seconds / _MOST_LETTERS)
 
 
 @dataclass
 class _Drafts:
     agent: Device
     holder: Device
-    last_state: list[tuple[Proposal, str | None]] = field(default_factory=list)
-    """Each with the state that an answer has promised, if any."""
+    keys: list[str] = field(default_factory=list)
 
     async def draft(self) -> bool:
         """Whether both its requests were answered."""
-        proposal, index = propose(self.agent, [self.holder]), len(self.last_state)
-        self.last_state.append((proposal, None))
-        for state, sender, request in (
-            ("available", self.agent, proposal.request),
-            ("consumed", self.holder, consuming(self.holder, proposal).request),
+        proposal = propose(self.agent, [self.holder])
+        self.keys.append(proposal.key)
+        for sender, request in (
+            (self.agent, proposal.request),
+            (self.holder, consuming(self.holder, proposal).request),
         ):
             if not (reply := await unless_lost(sender.send(request))):
                 return False
             given(reply.accepted())
-            self.last_state[index] = (proposal, state)
         return True
 
     async def work(self, over: asyncio.Event) -> None:
         while not over.is_set() and await self.draft():
             pass
 
-    async def judge(self, case: StationCase) -> None:
-        feed = await Feed(self.holder, budget=FEED_BUDGET_BYTES).baseline()
-        for proposal, promised in self.last_state:
-            state, reading = proposal.state_in(feed), await self.holder.read(proposal.key)
-            whole = reading.ok == (state == "consumed") and (reading.ok or promised != "consumed")
-            actual = f"{'the' if reading.ok else 'no'} draft, and its intent {state}"
-            expected = "a draft with its consumed intent"
-            if promised != "consumed":
-                expected += ", or neither"
-            case.require("AD-1-9", reading.expect(whole, expected, actual).after(*feed.last))
-            if promised:
-                expected = "the intent of a proposal that was accepted before the kill"
-                case.require("AD-1-10", feed.expect(state != "absent", expected, "none"))
+    async def read_both_sides(self) -> None:
+        """Intents before and after, so that either half of a write shows without the other."""
+        await Subscriber(self.holder).catches_up()
+        await in_turns(map(self.holder.read, self.keys))
+        await Subscriber(self.holder).catches_up()
 
 
 def _demands(features: frozenset[str]) -> Demands:
@@ -113,39 +78,36 @@ async def crash(case: StationCase, features: frozenset[str]) -> None:
         await subscriber.feed.baseline()
     # One of each comes first, so that even the slowest Station has something to lose.
     await load.write(devices[0], Verb.PUT, load.keys[0], 0)
-    mail = drafts = None
+    recipient = drafts = None
     if "queue" in features:
         recipient = await case.device("a recipient")
-        mail = _Mail(devices[0], recipient, await given_sent(devices[0], recipient))
+        await given_sent(devices[0], recipient)
     if "agents" in features:
         holder = await case.device("a controller")
         drafts = _Drafts(await case.agent(holder.account), holder)
         given(Expectation(await drafts.draft(), "a first draft to be answered", "no answer"))
 
-    async def kill() -> Landmark:
+    async def kill() -> None:
         await asyncio.sleep(seconds)
-        start = time.monotonic()
-        await case.connection.restart("kill")
+        await case.restart("kill")
         over.set()
-        return Landmark("the Station", "is killed and starts again", start, time.monotonic())
 
     killing = asyncio.ensure_future(kill())
     work = [load.work(each, lambda answered: answered and not over.is_set()) for each in devices]
-    work += [mail.work(over, seconds)] if mail else []
+    work += [_send(devices[0], recipient, over, seconds)] if recipient else []
     work += [drafts.work(over) for _ in range(_DRAFTERS)] if drafts else []
     try:
         await together(work)
     finally:
-        outage = await killing  # whatever ends the load, the Station must be there again
+        await killing  # whatever ends the load, the Station must be there again
 
-    states = await load.final_states(devices[-1])
-    judge_history(load, outage)
-    if mail:
-        case.check("CS-10.1-11", await mail.is_kept())
+    await load.finish(devices[-1])
+    if recipient:
+        await mailbox(recipient)
     if drafts:
-        await drafts.judge(case)
+        await drafts.read_both_sides()
     if subscriber:
-        await subscriber.converges(load, states)
+        await subscriber.catches_up()
 
 
 async def play_crash(context: StrategyContext, number: int) -> list[CaseRecord]:

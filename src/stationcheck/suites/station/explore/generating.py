@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from stationcheck.arkret.registry import KeyRow
 from stationcheck.jsondata import JsonObject
-from stationcheck.suites.station.actors.steps.plan import MAIN_KEY, NEEDS
+from stationcheck.suites.station.actors.steps.step import MAIN_KEY, NEEDS
 
 T = TypeVar("T")
 Story = tuple[KeyRow, list[JsonObject]]

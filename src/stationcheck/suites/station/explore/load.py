@@ -1,29 +1,20 @@
-"""Devices that read and write a few keys as fast as they can, and the history that this leaves."""
+"""Devices that read and write a few keys as fast as they can."""
 
-import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from stationcheck.arkret.registry import Verb
 from stationcheck.engine.tasks.waiting import deadline, seconds_left
 from stationcheck.engine.verdicts.endings import Inconclusive
-from stationcheck.engine.verdicts.recorder import first_broken, given
-from stationcheck.engine.verdicts.records import Exchange
-from stationcheck.jsondata import members, show_json
+from stationcheck.engine.verdicts.recorder import given
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.convergence import shows_only, shows_state
-from stationcheck.suites.station.actors.devices import Device, Write
-from stationcheck.suites.station.actors.feed import Feed
-from stationcheck.suites.station.actors.polling import Refused
-from stationcheck.suites.station.actors.replies import Reading, Reply, SessionRefused, is_revision
-from stationcheck.suites.station.actors.values import State
-from stationcheck.suites.station.explore.linearizability import Operation, Outcome
+from stationcheck.suites.station.actors.devices import Device
+from stationcheck.suites.station.model.replies import Reply, SessionRefused
 
 R = TypeVar("R", bound=Reply)
 
-FEED_BUDGET_BYTES = 2**25
+STREAM_CLAUSES = ("CS-7-1", "AD-5.1-17")
 
 
 async def unless_lost(request: Awaitable[R]) -> R | None:
@@ -40,18 +31,11 @@ async def unless_lost(request: Awaitable[R]) -> R | None:
     return reply
 
 
-def _token(content: Any) -> str | None:
-    return None if content is None else show_json(content)
-
-
 @dataclass
 class Load:
     case: StationCase
     keys: Sequence[str]
-    history: list[Operation] = field(default_factory=list)
-    sources: dict[Operation, tuple[Device, Exchange | None]] = field(default_factory=dict)
-    possible: list[Write] = field(default_factory=list)
-    """The writes that were accepted, or may have been."""
+    accepted: int = 0
 
     async def work(self, device: Device, goes_on: Callable[[bool], bool]) -> None:
         """`goes_on` is told whether the last request was answered."""
@@ -65,89 +49,42 @@ class Load:
             answered, known[key] = revision is not None, revision or known[key]
 
     async def read(self, device: Device, key: str) -> int | None:
-        start = time.monotonic()
         reading = await unless_lost(device.read(key))
-        return None if reading is None else self._note_reading(device, reading, start).revision
+        if reading:
+            given(
+                reading.expect(
+                    reading.revision is not None, "a value or not_found, with a revision"
+                )
+            )
+        return reading.revision if reading else None
 
     async def write(self, device: Device, verb: Verb, key: str, expecting: int) -> int | None:
         """Returns the revision that the device now knows of, or None if no answer came."""
-        write = device.prepare(verb, key, expecting)
-        start = time.monotonic()
-        reply = await unless_lost(device.send(write.request))
-        outcome, revision, seen = Outcome.UNKNOWN, None, None
-        if reply and reply.ok:
-            outcome = Outcome.ACCEPTED
-            self.case.require("AD-5.1-3", reply.has_revision(expecting + 1))
-        elif reply and reply.code == "cas_conflict":
-            outcome, revision = Outcome.CONFLICT, reply.details.get("current_revision")
-            seen = _token(members(reply.details.get("current_entry")).get("content"))
+        request = replace(
+            device.prepare(verb, key, expecting).request, flawless=True, under_load=True
+        )
+        reply = await unless_lost(device.send(request))
+        if reply is None:
+            return None
+        if reply.ok:
+            self.accepted += 1
+            return expecting + 1
+        if reply.code == "cas_conflict":
             given(reply.has_closed_details())
-        elif reply:
-            reply.ensure_served()
-            given(reply.expect(verb is Verb.DELETE, "success or cas_conflict"))
-            return expecting  # a Station may refuse to delete a key that holds no value
-        if outcome is not Outcome.CONFLICT:
-            self.possible.append(write)
-        end, written = time.monotonic(), _token(write.content)
-        self._note(
-            Operation(key, outcome, start, end, expecting, written, revision, seen), device, reply
-        )
-        return expecting + 1 if outcome is Outcome.ACCEPTED else revision
+            return int(reply.details["current_revision"])
+        reply.ensure_served()
+        given(reply.expect(verb is Verb.DELETE, "success or cas_conflict"))
+        return expecting  # a Station may refuse to delete a key that holds no value
 
-    async def final_states(self, device: Device) -> list[State]:
+    async def finish(self, device: Device) -> None:
         """These reads must be answered, and belong to the history too."""
-        states = []
         for key in self.keys:
-            start = time.monotonic()
-            states.append(self._note_reading(device, await device.read(key), start))
-        return states
-
-    def _note_reading(self, device: Device, reading: Reading, start: float) -> State:
-        given(
-            reading.expect(is_revision(reading.revision), "a value or not_found, with a revision")
-        )
-        key, content = str(reading.key), reading.body.get("content") if reading.ok else None
-        looked = Operation(
-            key,
-            Outcome.READ,
-            start,
-            time.monotonic(),
-            revision=reading.revision,
-            seen=_token(content),
-        )
-        self._note(looked, device, reading)
-        return State(key, reading.revision or 0, content)
-
-    def _note(self, operation: Operation, device: Device, reply: Reply | None) -> None:
-        self.history.append(operation)
-        self.sources[operation] = (device, reply.exchange if reply else None)
-
-
-class Subscriber:
-    """Follows the stream through a load, and starts over whenever the Station asks it to."""
-
-    def __init__(self, device: Device) -> None:
-        self.feed = Feed(device, budget=FEED_BUDGET_BYTES)
-
-    async def follow(self) -> None:
-        with suppress(Inconclusive):  # if the trouble lasts, `converges` meets it again
-            while True:
-                try:
-                    await self.feed.poll()
-                except Refused:
-                    await self._start_over()
-
-    async def converges(self, load: Load, states: Sequence[State]) -> None:
-        def views() -> list[Any]:
-            return [shows_state(self.feed, state) for state in states]
-
-        try:
-            await self.feed.arrives("each key's last state", lambda: all(views()))
-        except Refused:
-            await self._start_over()
-            await self.feed.arrives("each key's last state", lambda: all(views()))
-        load.case.check("CS-7-1", first_broken(views()))
-        load.case.check("AD-5.1-17", shows_only(self.feed, load.keys, load.possible))
-
-    async def _start_over(self) -> None:
-        self.feed = await Feed(self.feed.device, budget=FEED_BUDGET_BYTES).baseline()
+            reading = await device.read(key)
+            given(
+                reading.expect(
+                    reading.revision is not None, "a value or not_found, with a revision"
+                )
+            )
+        self.case.stop_at_breach()
+        if not self.accepted:
+            raise Inconclusive("no write of the load was accepted, so its history shows nothing")

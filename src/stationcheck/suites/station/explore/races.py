@@ -10,17 +10,17 @@ from stationcheck.engine.tasks.waiting import meanwhile, seconds_left, together
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.records import CaseRecord
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.explore.load import Load, Subscriber
-from stationcheck.suites.station.explore.verdicts import (
-    HISTORY_CLAUSES,
-    STREAM_CLAUSES,
-    judge_history,
-)
+from stationcheck.suites.station.actors.followers import Subscriber
+from stationcheck.suites.station.explore.load import STREAM_CLAUSES, Load
+from stationcheck.suites.station.model.account_data.contradictions import HISTORY_CLAUSES
+from stationcheck.suites.station.scenarios import losses
 
 _WRITERS = 8
 _SUBSCRIBERS = 2
 _OPERATIONS = 1600
 _MOST_LOST = 20
+_LOSSES = (losses.keys_race_subscriber, losses.senders_race_recipients, losses.posts_race_followers)
+_TURNS = 400
 
 
 @scenario(
@@ -48,16 +48,22 @@ async def race(case: StationCase, features: frozenset[str]) -> None:
         for subscriber in subscribers:
             await stack.enter_async_context(meanwhile(subscriber.follow()))
         await together(load.work(device, goes_on) for device in devices)
-    states = await load.final_states(devices[-1])
-    judge_history(load)
+    await load.finish(devices[-1])
     if lost >= _MOST_LOST:
         raise Inconclusive(
             f"{lost} requests of one race got a 5xx or no answer, so it was cut short"
         )
     for subscriber in subscribers:
-        await subscriber.converges(load, states)
+        await subscriber.catches_up()
 
 
 async def play_race(context: StrategyContext, number: int) -> list[CaseRecord]:
     case = generated_case(f"races[{number}]", race, features=context.features & {"stream"})
+    return [await context.run_case(case)]
+
+
+async def play_loss(context: StrategyContext, number: int) -> list[CaseRecord]:
+    """The no-loss races of `run` in turn, at greater length."""
+    races = [each for each in _LOSSES if each.demands().needs <= context.features]
+    case = generated_case(f"losses[{number}]", races[number % len(races)], rounds=_TURNS)
     return [await context.run_case(case)]

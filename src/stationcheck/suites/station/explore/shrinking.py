@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from stationcheck.jsondata import JsonObject, show_json
-from stationcheck.suites.station.actors.steps.plan import MAIN_KEY
+from stationcheck.suites.station.actors.steps.step import MAIN_KEY
 
 Steps = list[JsonObject]
 

@@ -2,60 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
 
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken
-from stationcheck.jsondata import JsonObject, elements, members, show_json
-from stationcheck.suites.station.actors.frames import Frame
+from stationcheck.jsondata import elements, show_json
 from stationcheck.suites.station.actors.monitors import watch_shapes
 from stationcheck.suites.station.actors.realms.ledger import Ledger
-from stationcheck.suites.station.actors.realms.rows import Row, key_of
 from stationcheck.suites.station.actors.realms.streams import Stream
-
-
-@dataclass(frozen=True)
-class Bucket:
-    value: JsonObject
-    frame: Frame
-
-    def listed(self, member: str, inner: str) -> list[Any]:
-        return elements(members(self.value.get(member)).get(inner))
-
-
-@dataclass(frozen=True)
-class Window:
-    """One frame's part of a stream's window."""
-
-    value: JsonObject
-    rows: list[Row]
-    bucket: Bucket
-
-    @property
-    def stream(self) -> str:
-        return key_of(self.value)
-
-    @property
-    def start(self) -> int | None:
-        return min((row.position for row in self.rows), default=None)
-
-    @property
-    def basis(self) -> JsonObject:
-        return members(self.value.get("window_start_basis"))
-
-    @property
-    def head(self) -> str:
-        return str(self.value.get("head_commit_ref"))
-
-    @property
-    def is_limited(self) -> bool:
-        return self.value.get("limited") is True
-
-    @property
-    def is_preview(self) -> bool:
-        return self.value.get("preview_only") is True
-
-    def expect(self, held: bool, expected: str, actual: str, *at: str) -> Expectation:
-        return self.bucket.frame.expect(held, expected, actual, (self.value, at))
+from stationcheck.suites.station.model.frames import Frame
+from stationcheck.suites.station.model.realms.rows import Row
+from stationcheck.suites.station.model.realms.windows import Bucket, Window
 
 
 @dataclass
@@ -92,14 +47,9 @@ class Buckets:
     def take(self, frame: Frame) -> None:
         if any(name.startswith(("realm", "notifications")) for name in frame.body):
             self.frames.append(frame)
-        for _realm_id, value in members(frame.part("realms")).items():
-            bucket = Bucket(members(value), frame)
+        for bucket in frame.buckets:
             rows = self.ledger.enter(frame, elements(bucket.value.get("committed_events")))
-            windows = [
-                Window(header, [row for row in rows if row.stream == key], bucket)
-                for header in map(members, elements(bucket.value.get("streams")))
-                for key in (key_of(header),)
-            ]
+            windows = bucket.windows
             self._watch(bucket, windows)
             self.buckets.append(bucket)
             self.windows += windows

@@ -6,12 +6,12 @@ from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
-from stationcheck.suites.station.actors.realms.buckets import Window
 from stationcheck.suites.station.actors.realms.reads import Discovered, given_snapshot, history
-from stationcheck.suites.station.actors.realms.rows import key_of
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream
 from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
-from stationcheck.suites.station.actors.replies import Reply, is_revision
+from stationcheck.suites.station.model.realms.rows import key_of
+from stationcheck.suites.station.model.realms.windows import Window
+from stationcheck.suites.station.model.replies import Reply, is_revision
 
 
 async def group_state(realm: Realm, scope: Stream) -> tuple[JsonObject, Reply]:

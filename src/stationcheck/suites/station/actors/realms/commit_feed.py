@@ -11,18 +11,22 @@ from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.suites.station.actors import monitors
 from stationcheck.suites.station.actors.devices import Device
-from stationcheck.suites.station.actors.frames import Frame
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.polling import (
     EMPTY_ROUND_PAUSE_SECONDS,
+    GLIMPSE_SECONDS,
     MARKER_WAITS_SECONDS,
     Done,
     Refused,
+    ever_more_patience,
+    hanging_up,
     refusal_of,
     time_for_long_poll,
 )
-from stationcheck.suites.station.actors.realms.rows import Row, ascending
 from stationcheck.suites.station.actors.realms.streams import Message, Realm, absent_from, shows
+from stationcheck.suites.station.model.frames import Frame
+from stationcheck.suites.station.model.realms.rows import Row, ascending
+from stationcheck.suites.station.model.traffic import Call
 
 _REFUSING_KINDS = ("resync_required", "unauthorized", "quarantined")
 _MOST_FRAMES = 5000  # no case makes this many Commits
@@ -64,7 +68,7 @@ class CommitFeed:
     def _has_started(self) -> bool:
         return any("cursor" in frame.body for frame in self.frames)
 
-    async def _with_new_commits(self, reading: Awaitable[None]) -> None:
+    async def _with_new_commits(self, reading: Awaitable[object]) -> None:
         """The last Commit is awaited: one that was cut off could take effect at any later time."""
         finished = asyncio.Event()
 
@@ -98,9 +102,7 @@ class CommitFeed:
         marker = await self.realms[0].post()
         async with time_for_long_poll():
             while absent_from(self.rows, marker):
-                known = len(self.rows)
-                await self.poll(leave=lambda: not absent_from(self.rows, marker))
-                if len(self.rows) == known:
+                if not await self.poll(leave=lambda: not absent_from(self.rows, marker)):
                     return
 
     async def brings(self, messages: Sequence[Message]) -> Expectation:
@@ -109,49 +111,87 @@ class CommitFeed:
         def done() -> bool:
             return not absent_from(self.rows, messages)
 
-        waits = list(MARKER_WAITS_SECONDS)
         try:
-            while waits:
-                known = len(self.rows)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self.until("the messages", done), waits[0])
-                await self.pass_marker()
-                if done():
-                    break
-                if len(self.rows) <= known + 1:
-                    waits.pop(0)
+            await self._reads_past_markers(done)
         except Refused as refusal:
             return refusal.instead_of("the subscription to be served")
         return shows(self.rows, messages, self.frames[-1])
 
-    async def poll(self, leave: Done = lambda: False) -> None:
+    async def catches_up(self) -> None:
+        """Reads until all that the model has due has come, or has failed to."""
+        wire, reader = self.reader.wire, self.reader.caller
+        as_of = wire.now()
+
+        def done() -> bool:
+            return not wire.world.debts(reader, self.cursor, as_of)
+
+        while not done() and await self.poll(done, GLIMPSE_SECONDS):
+            pass
+        if not done():
+            await self._reads_past_markers(done)
+        wire.world.settle(reader, self.cursor, as_of)
+
+    async def follow(self) -> None:
+        """Until it is cancelled, or refused."""
+        patiences = ever_more_patience(MARKER_WAITS_SECONDS[0])
+        patience = next(patiences)
+        with suppress(Refused):
+            while True:
+                if not await self.poll(lambda: True, patience):
+                    patience = next(patiences)
+                    await asyncio.sleep(EMPTY_ROUND_PAUSE_SECONDS)
+
+    async def glimpse(self) -> None:
+        """For a reader that is owed nothing: takes what comes at once."""
+        with suppress(Refused):
+            await self.poll(lambda: True, GLIMPSE_SECONDS)
+
+    async def _reads_past_markers(self, done: Done) -> None:
+        waits = list(MARKER_WAITS_SECONDS)
+        while waits:
+            known = len(self.rows)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.until("the messages", done), waits[0])
+            await self.pass_marker()
+            if done():
+                break
+            if len(self.rows) <= known + 1:
+                waits.pop(0)
+
+    async def poll(self, leave: Done = lambda: False, patience: float | None = None) -> bool:
+        """Returns whether it brought a new row."""
         resuming = {"after": self.cursor, "catchup": "true"} if self.cursor else {}
         request, wire = Request(Op.FOLLOW_COMMITS, query=self.selector | resuming), self.reader.wire
-        async with wire.link.open(request, self.reader.session) as answer:
+        known = len(self.rows)
+        async with (
+            hanging_up(patience) as has_spoken,
+            wire.open(request, self.reader.session) as (call, answer),
+        ):
             if not 200 <= answer.head.status < 300:
-                raise await refusal_of(wire, request.op, answer)
+                has_spoken()
+                raise await refusal_of(wire, call, answer)
             # To hang up amid a burst would starve whichever streams the Station sends last.
             caught_up = not resuming
             async for line in answer.lines():
-                self._take(frame := Frame(request.op, None, line, wire.values))
+                self._take(call, frame := Frame(request.op, None, line, wire.values))
                 caught_up |= frame.kind in ("checkpoint", "catchup_complete")
                 if caught_up and leave():
-                    return
+                    break
+        return len(self.rows) > known
 
     async def until(self, what: str, done: Done) -> None:
         with waiting_for(f"{what} on the committed-event subscription"):
             while not done():
-                known = len(self.rows)
-                await self.poll(leave=done)
-                if len(self.rows) == known and not done():
+                if not await self.poll(leave=done) and not done():
                     await asyncio.sleep(EMPTY_ROUND_PAUSE_SECONDS)
 
-    def _take(self, frame: Frame) -> None:
+    def _take(self, call: Call, frame: Frame) -> None:
         wire = self.reader.wire
         if not isinstance(frame.kind, str) or len(self.frames) > _MOST_FRAMES:
             fault = frame.response.json_fault or "a line without a kind, or no end of lines"
             raise Inconclusive(f"the committed-event subscription gave {fault}", frame.exchange)
         monitors.watch(wire.recorder, wire.link.registry, frame, by_holder=False)
+        wire.take_frame(call, frame)
         if frame.kind in _REFUSING_KINDS:
             raise Refused(frame)
         if frame.kind != "heartbeat":

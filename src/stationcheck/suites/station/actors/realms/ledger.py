@@ -12,8 +12,8 @@ from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation, Recorder
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.actors.monitors import watch_shapes
-from stationcheck.suites.station.actors.realms.rows import Row, ascending, rows_in
-from stationcheck.suites.station.actors.replies import Reply
+from stationcheck.suites.station.model.realms.rows import Row, ascending, rows_in
+from stationcheck.suites.station.model.replies import Reply
 
 _ENVELOPE = {
     *("event_id", "kind", "realm_id", "scope_ref", "actor_id", "created_at", "payload"),

@@ -10,6 +10,7 @@ from stationcheck.arkret.protocol.events import MLS_COMMIT, content_of, sign_eve
 from stationcheck.arkret.protocol.ids import uuid7_id
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.adapters.calls import Method
+from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.jsondata import JsonObject, members, parse_json, show_json
@@ -19,7 +20,7 @@ from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import Letter
 from stationcheck.suites.station.actors.realms.reads import history
 from stationcheck.suites.station.actors.realms.streams import Stream
-from stationcheck.suites.station.actors.replies import Reply
+from stationcheck.suites.station.model.replies import Reply
 
 
 class Outcome(Reply):
@@ -69,7 +70,7 @@ class Submission:
             self, event=sign_event(content, author.signing_key, author.verification_method)
         )
 
-    async def send(self, by: Device | None = None) -> Outcome:
+    async def send(self, by: Device | None = None, gate: StartingGate | None = None) -> Outcome:
         body: JsonObject = {"event": self.event}
         if self.event.get("kind") == MLS_COMMIT:
             created_ms = from_timestamp(self.event["created_at"])
@@ -78,7 +79,9 @@ class Submission:
             body = {"commit_event": self.event, "welcomes": values, "idempotency_key": key}
         sender = by or self.author
         request = Request(Op.SUBMIT_EVENT, body=encode(body), expected_refusal="quota_exceeded")
-        outcome = await sender.wire.call(Outcome, request, sender.session, by_holder=False)
+        outcome = await sender.wire.call(
+            Outcome, request, sender.session, by_holder=False, gate=gate
+        )
         if outcome.is_committed:
             commit = members(outcome.body.get("commit"))
             if commit.get("event_ref") != self.event_id:
@@ -105,7 +108,7 @@ class Submission:
 
 
 async def _built(method: Method, scope: Stream, author: Device, **more: object) -> JsonObject:
-    built = await scope.adapter.call(method, stream_ref=scope.ref, **_endpoint(author), **more)
+    built = await author.wire.hook(method, stream_ref=scope.ref, **_endpoint(author), **more)
     try:
         encode(built)
     except NotCanonical as error:

@@ -11,10 +11,10 @@ from stationcheck.engine.verdicts.recorder import given
 from stationcheck.jsondata import JsonObject, elements, members
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.link import Request
-from stationcheck.suites.station.actors.realms.rows import Row, key_of, rows_in
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream
-from stationcheck.suites.station.actors.replies import Reply
 from stationcheck.suites.station.actors.sessions import FixedHeaders
+from stationcheck.suites.station.model.realms.rows import Row, key_of, rows_in
+from stationcheck.suites.station.model.replies import Reply
 
 Direction = Literal["after_position", "before_position"]
 FORWARD: Direction = "after_position"
@@ -65,7 +65,7 @@ async def scan(
     limit: int = MOST_ROWS,
 ) -> Page:
     body = {"realm_id": stream.realm_id, "stream_ref": stream.ref, "limit": limit, direction: bound}
-    request = Request(Op.SCAN, body=encode(body))
+    request = Request(Op.SCAN, body=encode(body), flawless=bound is None)
     page = await reader.wire.call(Page, request, reader.session, by_holder=False)
     if page.ok:
         values = elements(page.body.get("committed_events"))
@@ -122,7 +122,11 @@ class Discovered:
 async def discover(reader: Device, realm: Realm, **query: object) -> Discovered:
     pages: list[Reply] = []
     while len(pages) < _MOST_PAGES:
-        pages.append(page := await reader.send(Request(Op.LIST_STREAMS, realm.id, query=query)))
+        pages.append(
+            page := await reader.send(
+                Request(Op.LIST_STREAMS, realm.id, query=query, flawless=True)
+            )
+        )
         if not page.ok or page.body.get("has_more") is not True or "next_cursor" not in page.body:
             return Discovered(pages)
         query["cursor"] = str(page.body["next_cursor"])
@@ -136,6 +140,7 @@ async def snapshot(reader: Device, realm: Realm, snapshot_id: str | None = None)
         snapshot_id,
         query={"realm_id": realm.id},
         expected_refusal="realm_state_snapshot_unavailable" if snapshot_id else None,
+        flawless=True,
     )
     reply = await reader.wire.call(Snapshot, request, reader.session, by_holder=False)
     reader.wire.ledger.results(reply, reply.results if reply.ok else [])

@@ -2,18 +2,18 @@
 
 import secrets
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from stationcheck.arkret.protocol.ids import stream_ref
-from stationcheck.engine.adapters.calls import CheckedAdapter, Method
+from stationcheck.engine.adapters.calls import Method
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.suites.station import adapter
 from stationcheck.suites.station.actors.devices import Device
-from stationcheck.suites.station.actors.realms.rows import Row
-from stationcheck.suites.station.actors.replies import Reply
+from stationcheck.suites.station.model.realms.rows import Row
+from stationcheck.suites.station.model.replies import Reply
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,6 @@ class Message:
     text: str
     """How it begins, which is unique."""
 
-    @property
-    def traces(self) -> list[str]:
-        return [self.event_id, self.text]
-
 
 @dataclass(frozen=True)
 class Stream:
@@ -34,7 +30,6 @@ class Stream:
     ref: JsonObject
     host: Device
     """Its first member, who writes unless another is named."""
-    adapter: CheckedAdapter = field(repr=False)
 
     @cached_property
     def key(self) -> str:
@@ -61,18 +56,20 @@ class Stream:
         )
 
     async def _act(self, method: Method, device: Device, **more: object) -> str:
-        done = await self.adapter.call(
+        done = await self.host.wire.hook(
             method, stream_ref=self.ref, account_id=device.account.id, **more
         )
         return str(done["event_id"])
 
-    async def post(self, count: int = 1, by: Device | None = None, size: int = 0) -> list[Message]:
+    async def post(
+        self, count: int = 1, by: Device | None = None, size: int = 0, tail: str = ""
+    ) -> list[Message]:
         marks = [secrets.token_hex(12) for _ in range(count)]
-        posted = await self.adapter.call(
+        posted = await self.host.wire.hook(
             adapter.Realms.post_messages,
             stream_ref=self.ref,
             account_id=(by or self.host).account.id,
-            texts=[mark.ljust(size, "x") for mark in marks],
+            texts=[f"{mark} {tail}".ljust(size, "x").strip() for mark in marks],
         )
         if len(posted["event_ids"]) != count:
             raise Inconclusive("adapter call post_messages did not give one Event id for each text")
@@ -82,26 +79,26 @@ class Stream:
         """Of the same kind, in the same Realm, and never created."""
         made_up = f"ak:{self.ref['kind']}:AQ{secrets.token_urlsafe(32)[:42]}"
         ref = stream_ref(self.realm_id, made_up)
-        return Stream("a made-up stream", ref, self.host, self.adapter)
+        return Stream("a made-up stream", ref, self.host)
 
 
 class Realm(Stream):
     async def circle(self, name: str, *members: Device) -> Stream:
         """Its first member creates it. With none, the founder does, and nobody joins."""
         creator = members[0] if members else self.host
-        made = await self.adapter.call(
+        made = await self.host.wire.hook(
             adapter.Circles.create_circle,
             realm_id=self.id,
             account_id=creator.account.id,
             member_account_ids=[member.account.id for member in members],
         )
-        return Stream(name, stream_ref(self.id, made["circle_id"]), creator, self.adapter)
+        return Stream(name, stream_ref(self.id, made["circle_id"]), creator)
 
     async def sidecar(self, name: str, owner: Device) -> Stream:
-        made = await self.adapter.call(
+        made = await self.host.wire.hook(
             adapter.Sidecars.create_sidecar, realm_id=self.id, account_id=owner.account.id
         )
-        return Stream(name, stream_ref(self.id, made["sidecar_id"]), owner, self.adapter)
+        return Stream(name, stream_ref(self.id, made["sidecar_id"]), owner)
 
     async def private(self, hook: str, owner: Device) -> Stream:
         """A stream that only `owner` sees, made by the `circles` or the `sidecars` hook."""
@@ -120,7 +117,3 @@ def shows(rows: Sequence[Row], messages: Sequence[Message], last: Reply) -> Expe
     missing = absent_from(rows, messages)
     where = ", ".join(dict.fromkeys(each.stream.name for each in missing))
     return last.expect(not missing, "a row for each message", f"{len(missing)} missing in {where}")
-
-
-def traces_of(messages: Iterable[Message]) -> list[str]:
-    return [trace for message in messages for trace in message.traces]

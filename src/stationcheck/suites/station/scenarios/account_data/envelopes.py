@@ -11,7 +11,7 @@ from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import still_shows, stored_or_refused
 from stationcheck.suites.station.actors.devices import Device
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.values import State
 
 _ENVELOPE_OVERHEAD = 1536  # bytes beside the ciphertext, with room for long ids
 _LARGEST_TRIED = 65536

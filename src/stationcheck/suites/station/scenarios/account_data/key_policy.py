@@ -17,8 +17,8 @@ from stationcheck.suites.station.actors.station_values import (
     plain_value,
     quarantine_row,
 )
-from stationcheck.suites.station.actors.steps.model import forbidding_clauses
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.account_data.predictions import forbidding_clauses
+from stationcheck.suites.station.model.values import State
 
 
 def _forbidden(row: KeyRow, verb: Verb) -> Demands:

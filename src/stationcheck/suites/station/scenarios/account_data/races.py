@@ -12,8 +12,8 @@ from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import collect_tombstone, release, still_shows
 from stationcheck.suites.station.actors.devices import Device
-from stationcheck.suites.station.actors.replies import Reading, Reply
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.replies import Reading, Reply
+from stationcheck.suites.station.model.values import State
 
 PUT, DELETE = Verb.PUT, Verb.DELETE
 _RACES = {

@@ -22,9 +22,9 @@ from stationcheck.suites.station.actors.checks import (
 )
 from stationcheck.suites.station.actors.keys import FREE_TEXT, creatable_rows, fresh_key
 from stationcheck.suites.station.actors.link import Request
-from stationcheck.suites.station.actors.replies import Reply
 from stationcheck.suites.station.actors.sessions import FixedHeaders
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.values import State
 
 
 @scenario(vector="cas_convergence", judges=["AD-5.1-2"])

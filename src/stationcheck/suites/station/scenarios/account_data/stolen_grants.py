@@ -7,27 +7,28 @@ holder goes on with a device that nobody has robbed.
 import secrets
 from collections.abc import Callable, Coroutine
 from dataclasses import replace
+from functools import partial
 
 from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import Channel, KeyRow, Op, Verb
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.tasks.waiting import together
-from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
+from stationcheck.engine.verdicts.recorder import first_broken, given
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import (
+    ENOUGH_FOR_INSTANCES,
     intrude,
-    keeps_secret,
     refused_without_effect,
     still_shows,
 )
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
-from stationcheck.suites.station.actors.leaks import value_does_not_leak
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.sessions import Session
 from stationcheck.suites.station.actors.thieves import THEFTS, altered, overhearing
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.traffic import Caller, Role
+from stationcheck.suites.station.model.values import State
 
 
 async def _victims(case: StationCase, phone: Device) -> list[Device]:
@@ -36,22 +37,26 @@ async def _victims(case: StationCase, phone: Device) -> list[Device]:
     return await together(case.another_device(phone.account, "a victim") for _ in range(count))
 
 
+def _thief(means: str) -> Caller:
+    return Caller(f"one who has {means}", Role.NOBODY)
+
+
 async def _try_thefts(
     case: StationCase,
     victims: list[Device],
-    attempt: Callable[[Device, Session], Coroutine[None, None, Expectation]],
+    attempt: Callable[[Device, Session], Coroutine[None, None, None]],
 ) -> None:
     if not victims:
         case.recorder.not_applicable("AD-1-2", "the adapter's sessions are Bearer tokens")
         return
     own = (await case.device("a thief")).session
-    outcomes = await together(
-        attempt(victim, steal(victim.session, own))
-        for victim, steal in zip(victims, THEFTS.values(), strict=True)
+    await together(
+        attempt(
+            victim,
+            replace(steal(victim.session, own), caller=_thief(f"a stolen grant with {theft}")),
+        )
+        for victim, (theft, steal) in zip(victims, THEFTS.items(), strict=True)
     )
-    for theft, outcome in zip(THEFTS, outcomes, strict=True):
-        expected = f"{outcome.expected}, for a stolen grant with {theft}"
-        case.require("AD-1-2", replace(outcome, expected=expected))
 
 
 @scenario(vector="holder_access", judges=["AD-1-2"])
@@ -65,17 +70,18 @@ async def stolen_grant(case: StationCase, row: KeyRow) -> None:
         reply = await intrude(case, forger.prepare(verb, state.key, state.revision).request, stolen)
         case.require("AD-1-2", await refused_without_effect(reply, phone, state))
 
-    async def read_and_write(victim: Device, thief: Session) -> Expectation:
+    async def read_and_write(victim: Device, thief: Session) -> None:
         await victim.given_shown(state)
         # A conflict shows the value too.
         stale = [victim.prepare(verb, state.key, expecting=7).request for verb in Verb]
         for request in (Request(Op.GET, state.key), Request(Op.LIST), *stale):
-            if not (secret := keeps_secret(await intrude(case, request, thief), state)):
-                return secret
+            await intrude(case, request, thief)
         writes = [victim.prepare(verb, state.key, state.revision).request for verb in Verb]
         replies = [await intrude(case, request, thief) for request in writes]
         refused = first_broken(reply.refused() for reply in replies)
-        return refused and await still_shows(phone, state, replies[-1])
+        kept = refused and await still_shows(phone, state, replies[-1])
+        by = thief.caller.name if thief.caller else ""
+        case.require("AD-1-2", replace(kept, expected=f"{kept.expected}, for {by}"))
 
     if victims := await _victims(case, phone):
         await _try_thefts(case, victims, read_and_write)
@@ -89,19 +95,12 @@ async def stolen_grant_on_stream(case: StationCase) -> None:
     victims = await _victims(case, phone)
     feeds = await together(Feed(victim).baseline() for victim in victims)
     cursors = {feed.device.id: feed.cursor for feed in feeds}
-    state = await phone.given_value(case.ordinary_key())
+    await phone.given_value(case.ordinary_key())
 
-    async def subscribe(victim: Device, thief: Session) -> Expectation:
-        async def attempt(feed: Feed) -> Expectation:
-            await feed.all_it_gets(enough=lambda: bool(feed.of(Channel.EVENTS)))
-            traces = [state.content["ciphertext"]]
-            found = (
-                value_does_not_leak(traces, i.value, "the stream", i.exchange) for i in feed.items
-            )
-            return first_broken(found)
-
+    async def subscribe(victim: Device, thief: Session) -> None:
         robbed = replace(victim, session=thief)
-        return await attempt(Feed(robbed, cursors[victim.id])) and await attempt(Feed(robbed))
+        for feed in (Feed(robbed, cursors[victim.id]), Feed(robbed)):
+            await feed.all_it_gets(enough=partial(feed.has_any, Channel.EVENTS))
 
     await _try_thefts(case, victims, subscribe)
 
@@ -111,15 +110,13 @@ async def stolen_grant_on_queue(case: StationCase) -> None:
     """Nor does it bring one by an update hint in the device's queue."""
     phone = await case.device()
     victims = await _victims(case, phone)
-    state = await phone.given_value(case.ordinary_key())
+    await phone.given_value(case.ordinary_key())
 
-    async def list_queue(victim: Device, thief: Session) -> Expectation:
+    async def list_queue(victim: Device, thief: Session) -> None:
         given((await victim.send(Request(Op.LIST_DELIVERIES))).accepted())
         reply = await intrude(case, Request(Op.LIST_DELIVERIES), thief)
-        if secret := keeps_secret(reply, state):
-            expected = "a refusal of a stolen grant at the queue"
-            case.recorder.watch("WIRE-DPOP", reply.expect(not reply.ok, expected))
-        return secret
+        expected = "a refusal of a stolen grant at the queue"
+        case.recorder.watch("WIRE-DPOP", reply.expect(not reply.ok, expected))
 
     await _try_thefts(case, victims, list_queue)
 
@@ -139,12 +136,11 @@ async def overheard_proof(case: StationCase, row: KeyRow) -> None:
         used, replay = overhearing(victim.session)
         (await intrude(case, request, used)).ensure_served()
         await victim.list_keys()  # so that it is not the session's newest proof
-        replays.append(replay)
+        replays.append(replace(replay, caller=_thief("a used proof")))
     state = await phone.given_value(key)
 
     for replay, request in zip(replays, (*requests[:2], requests[0]), strict=True):
-        secret = keeps_secret(await intrude(case, request, replay), state)
-        case.check("AD-1-2", replace(secret, expected=f"{secret.expected}, for a used proof"))
+        await together(intrude(case, request, replay) for _ in range(ENOUGH_FOR_INSTANCES))
     await _try_misdirected_proofs(case, phone, state)
 
 
@@ -170,7 +166,7 @@ async def _try_misdirected_proofs(case: StationCase, phone: Device, state: State
 
     async def attempt(what: str) -> None:
         session = misuses[what]((await case.another_device(phone.account, "a victim")).session)
-        reply = await intrude(case, Request(Op.GET, state.key), session)
+        reply = await intrude(case, Request(Op.GET, state.key), replace(session, caller=None))
         case.recorder.watch("WIRE-DPOP", reply.expect(not reply.ok, f"a refusal of a proof {what}"))
 
     await together(map(attempt, misuses))

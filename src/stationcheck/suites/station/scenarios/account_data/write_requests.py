@@ -17,8 +17,8 @@ from stationcheck.suites.station.actors.checks import (
 )
 from stationcheck.suites.station.actors.devices import REVISION, carrying
 from stationcheck.suites.station.actors.forgeries import FORGERIES, Forgery, Material
-from stationcheck.suites.station.actors.replies import Reply
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.values import State
 
 # Each verb at each state that it applies to. The flawless write leads on to the next.
 _LIFE_OF_A_KEY = (Verb.PUT, Verb.PUT, Verb.DELETE, Verb.PUT)

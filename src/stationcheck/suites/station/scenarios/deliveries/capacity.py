@@ -11,8 +11,8 @@ from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import Letter, batch, letter, mailbox
 from stationcheck.suites.station.actors.needs import BOTH
 from stationcheck.suites.station.actors.queue_checks import filled, free_one_place, given_expired
-from stationcheck.suites.station.actors.replies import Reply
 from stationcheck.suites.station.actors.station_values import given_quarantined
+from stationcheck.suites.station.model.replies import Reply
 
 
 def _maybe_too_many(*letters: Letter) -> Request:

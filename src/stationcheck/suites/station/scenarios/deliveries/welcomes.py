@@ -12,7 +12,7 @@ from stationcheck.suites.station.actors.mail import (
     mailbox,
 )
 from stationcheck.suites.station.actors.needs import BOTH
-from stationcheck.suites.station.actors.queue_checks import emptied_by, streamed, unaltered
+from stationcheck.suites.station.actors.queue_checks import emptied_by, streamed
 
 _AGENT_QUEUE = ("queue", "agents", "welcomes")
 
@@ -30,7 +30,6 @@ async def both_kinds_in_order(case: StationCase) -> None:
     letters += [await case.given_welcome(phone), *await given_sent(laptop, phone)]
     for shown in (await mailbox(phone), await streamed(feed, letters)):
         case.require("CS-10.0-2", shown.holds(letters))
-        case.check("CS-10-1", unaltered(shown, letters, laptop))
     case.require("CS-10.0-2", await emptied_by(phone, early.token, leaving=letters[2:]))
     letters += [await case.given_welcome(phone), *await given_sent(laptop, phone)]
     case.check("CS-10.0-2", (await mailbox(phone, limit=1)).holds(letters[2:]))

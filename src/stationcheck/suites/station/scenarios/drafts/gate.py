@@ -20,7 +20,6 @@ from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import refused_without_effect, release, still_shows
 from stationcheck.suites.station.actors.devices import REVISION, Device, Write
 from stationcheck.suites.station.actors.drafts import (
-    SOURCE,
     Proposal,
     consuming,
     consumption,
@@ -29,8 +28,9 @@ from stationcheck.suites.station.actors.drafts import (
 )
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.needs import DRAFTS
-from stationcheck.suites.station.actors.replies import Reply
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.account_data.writes import SOURCE
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.values import State
 
 _BASE64URL = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 

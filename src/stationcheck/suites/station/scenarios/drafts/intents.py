@@ -23,11 +23,10 @@ from stationcheck.suites.station.actors.drafts import (
     propose,
 )
 from stationcheck.suites.station.actors.feed import Feed
-from stationcheck.suites.station.actors.frames import INTENT_KEY, intent_key
-from stationcheck.suites.station.actors.leaks import value_does_not_leak
 from stationcheck.suites.station.actors.mail import mailbox
 from stationcheck.suites.station.actors.needs import DRAFTS
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.frames import INTENT_KEY, intent_key
+from stationcheck.suites.station.model.values import State
 
 
 async def _reaches(feed: Feed, proposal: Proposal, state: str) -> Expectation:
@@ -64,28 +63,16 @@ async def forbidden_carriers(case: StationCase) -> None:
     following = await Feed(phone).baseline()
     agent = await case.agent(phone.account)
     consumed, proposal = [await given_proposed(agent, [phone, laptop]) for _ in range(2)]
-    traces = [*consumed.traces, *proposal.traces]
 
     await phone.given_shown(State(case.ordinary_key()))
     case.require("AD-1-11", (await phone.read(proposal.key)).shows(State(proposal.key)))
-    listing = await phone.list_keys()
-    case.require(
-        "AD-1-11", value_does_not_leak(traces, listing.body, "the list of keys", listing.exchange)
-    )
+    await phone.list_keys()
     await given_consumed(phone, consumed)
 
     for feed in (following, await Feed(laptop).baseline()):
         given(await _reaches(feed, proposal, "available"))
-        for item in (await feed.drain()).items:
-            if item.channel != Channel.INTENTS:
-                case.check(
-                    "CS-3.3-2", value_does_not_leak(traces, item.value, item.channel, item.exchange)
-                )
-        listed = await mailbox(feed.device)
-        case.check(
-            "CS-3.3-2",
-            value_does_not_leak(traces, listed.deliveries, "the queue", *listed.evidence),
-        )
+        await feed.drain()
+        await mailbox(feed.device)
 
 
 @scenario(vector="draft_pending_intent", judges=["CS-3.3-3"], needs=DRAFTS)
@@ -135,17 +122,7 @@ async def consumed_intent(case: StationCase) -> None:
     case.require("CS-3.3-13", following.expect(not removed, "the intent kept", "its removal"))
     for feed in (following, await Feed(phone).baseline()):
         wanted = {"state": "consumed", "consumption": consumption(write)}
-        case.require("CS-3.3-11", proposal.keeps_identity_in(feed, **wanted))
-        _redacted(case, proposal, feed)
-
-
-def _redacted(case: StationCase, proposal: Proposal, feed: Feed) -> None:
-    item = proposal.seen_in(feed)
-    assert item
-    case.check(
-        "CS-3.3-10",
-        value_does_not_leak(proposal.traces[2:], item.value, "the intent", item.exchange),
-    )
+        case.require("CS-3.3-11", proposal.shows_in(feed, wanted))
 
 
 @scenario(
@@ -183,8 +160,7 @@ async def expired_intent(case: StationCase) -> None:
     ended = ("absent", "available")
     await following.wait_for("the intent to expire", lambda: left.state_in(following) not in ended)
     for feed in (await following.drain(), await Feed(phone).baseline()):
-        case.require("CS-3.3-12", left.keeps_identity_in(feed, state="expired", expired_at=...))
-        _redacted(case, left, feed)
+        case.require("CS-3.3-12", left.is_in(feed, "expired"))
         case.check("CS-3.3-11", used.is_in(feed, "consumed"))
 
 

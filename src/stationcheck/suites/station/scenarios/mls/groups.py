@@ -11,7 +11,7 @@ from stationcheck.suites.station.actors.needs import MLS
 from stationcheck.suites.station.actors.realms import mls
 from stationcheck.suites.station.actors.realms.checks import group_state
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream
-from stationcheck.suites.station.actors.replies import Reply
+from stationcheck.suites.station.model.replies import Reply
 
 _SCOPES = for_each("in_circle", {"realm": False, "circle": True})
 

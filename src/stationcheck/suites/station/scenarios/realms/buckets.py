@@ -6,9 +6,7 @@ from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.needs import BY_HOOK, WITH_CIRCLES, through_hook
-from stationcheck.suites.station.actors.realms.buckets import Window
 from stationcheck.suites.station.actors.realms.reads import history
-from stationcheck.suites.station.actors.realms.rows import names_head
 from stationcheck.suites.station.actors.realms.streams import Stream
 from stationcheck.suites.station.actors.realms.subscribing import (
     given_windows,
@@ -16,6 +14,8 @@ from stationcheck.suites.station.actors.realms.subscribing import (
     rows_come,
     windows_come,
 )
+from stationcheck.suites.station.model.realms.rows import names_head
+from stationcheck.suites.station.model.realms.windows import Window
 
 
 async def _heads_are_true(feed: Feed, reader: Device, streams: list[Stream]) -> Expectation:

@@ -6,13 +6,11 @@ from stationcheck.engine.authoring.scenario import Demands, scenario
 from stationcheck.engine.verdicts.recorder import first_broken, given
 from stationcheck.jsondata import show_json
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.leaks import does_not_leak
 from stationcheck.suites.station.actors.needs import BY_HOOK
 from stationcheck.suites.station.actors.polling import GAP, Refused
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.reads import history
-from stationcheck.suites.station.actors.realms.rows import unbroken
-from stationcheck.suites.station.actors.realms.streams import traces_of
+from stationcheck.suites.station.model.realms.rows import unbroken
 
 _BACKLOG = 130
 
@@ -34,7 +32,8 @@ async def commits_of_chosen_realms(case: StationCase) -> None:
     except Refused as refusal:
         case.require("CS-2-1", refusal.reply.accepted() and refusal.reply.expect(False, "frames"))
     start = feed.fork()
-    untouched = [*await hidden.post(), *await unchosen.post()]
+    await hidden.post()
+    await unchosen.post()
     due = [message for stream in streams for message in await stream.post(3)]
     case.require("CS-2-1", await feed.brings(due))
 
@@ -45,10 +44,6 @@ async def commits_of_chosen_realms(case: StationCase) -> None:
     case.require("CS-2-1", await midway.brings([each for each in due if each.event_id in later]))
     case.require("CS-2-1", await start.brings(due))
     for each in (feed, midway, start):
-        traces = [hidden.id, *traces_of(untouched)]
-        case.check(
-            "CS-2-1", does_not_leak(traces, each.frames, "a stream that is hidden or not chosen")
-        )
         chains = ([row for row in each.rows if row.stream == stream.key] for stream in streams)
         case.check("CS-2-1", first_broken(map(unbroken, chains)))
 
@@ -65,11 +60,10 @@ async def commits_of_hidden_stream(case: StationCase, hook: str) -> None:
     earlier = await CommitFeed(outsider, realm).start()
     secret = await realm.private(hook, insider)
     later = await CommitFeed(outsider, realm).start()
-    traces = [secret.id, *traces_of(await secret.post())]
+    await secret.post()
     for feed in (earlier, later):
         for _ in range(2):
             await feed.pass_marker()
-            case.require("CS-2-1", does_not_leak(traces, feed.frames, secret.name))
 
 
 @scenario(vector="realm_streams", judges=["CS-2-1"], needs=["realms"])
@@ -88,28 +82,23 @@ async def backlog_of_commits(case: StationCase) -> None:
     case.check("CS-2-1", await feed.brings(backlog))
 
 
-@scenario(vector="realm_streams", judges=["CS-2-1"], may_fail=["CS-11-1"], needs=["realms"])
+@scenario(vector="realm_streams", judges=["CS-2-1"], needs=["realms"])
 async def commits_of_foreign_realm(case: StationCase) -> None:
     """Neither a foreign Realm's id, nor its author's ActorId, brings its Commits."""
     author, reader = await case.people("an author", "a reader")
     shared, foreign = await case.realm(author, reader), await case.realm(author)
+    await history(author, foreign)
     given(await (await CommitFeed(reader, shared).start()).brings([]))
 
     feed, by_actor = CommitFeed(reader, shared, foreign), CommitFeed(reader, shared)
     by_actor.selector = {"actor_ids": [show_json(author.account.actor_id)]}
-    messages = []
     with suppress(Refused):
         await feed.start()
-        messages += await foreign.post()
+        await foreign.post()
         await feed.pass_marker()
         await feed.pass_marker()
     with suppress(Refused):
         await by_actor.try_start()
-        messages += await foreign.post()
+        await foreign.post()
         for _ in range(2):
             await by_actor.try_marker()
-    traces = [*traces_of(messages), *(row.id for row in await history(author, foreign))]
-    case.check("CS-2-1", does_not_leak(traces, feed.frames, "a Realm that the reader is not in"))
-    case.check(
-        "CS-11-1", does_not_leak(traces, by_actor.frames, "a Realm that the reader is not in")
-    )

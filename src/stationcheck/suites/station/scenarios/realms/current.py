@@ -20,10 +20,10 @@ from stationcheck.suites.station.actors.realms.reads import (
     history,
     snapshot,
 )
-from stationcheck.suites.station.actors.realms.rows import Row, key_of, names_commit
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream, shows
 from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
-from stationcheck.suites.station.actors.replies import Reply
+from stationcheck.suites.station.model.realms.rows import Row, key_of, names_commit
+from stationcheck.suites.station.model.replies import Reply
 
 Shown = list[tuple[Reply, JsonObject]]
 

@@ -8,12 +8,12 @@ from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.needs import WITH_CIRCLES
 from stationcheck.suites.station.actors.realms.checks import lists_all
 from stationcheck.suites.station.actors.realms.reads import Discovered, discover, history, scan
-from stationcheck.suites.station.actors.realms.rows import key_of, names_commit, names_head
 from stationcheck.suites.station.actors.realms.subscribing import (
     given_windows,
     realm_feed,
     selection,
 )
+from stationcheck.suites.station.model.realms.rows import key_of, names_commit, names_head
 
 
 @scenario(vector="realm_streams", judges=["CS-4.1-1"], needs=["realms", "circles"])

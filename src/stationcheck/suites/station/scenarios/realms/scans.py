@@ -21,7 +21,6 @@ from stationcheck.suites.station.actors.realms.reads import (
     scan,
     walk,
 )
-from stationcheck.suites.station.actors.realms.rows import Row, ascending, unbroken
 from stationcheck.suites.station.actors.realms.streams import Message, shows
 from stationcheck.suites.station.actors.realms.subscribing import (
     given_windows,
@@ -29,6 +28,7 @@ from stationcheck.suites.station.actors.realms.subscribing import (
     realm_feed,
 )
 from stationcheck.suites.station.actors.stream_monitors import MIB
+from stationcheck.suites.station.model.realms.rows import Row, ascending, unbroken
 
 _CLAUSE_OF = {FORWARD: "CS-5.2-20", BACKWARD: "CS-5.2-19"}
 _LARGEST_TEXT = 1_000_000

@@ -11,14 +11,12 @@ from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed, subscription_refused
-from stationcheck.suites.station.actors.leaks import does_not_leak
 from stationcheck.suites.station.actors.needs import WITH_CIRCLES
 from stationcheck.suites.station.actors.polling import Refused
 from stationcheck.suites.station.actors.realms.buckets import each_stream_once
 from stationcheck.suites.station.actors.realms.checks import many_circles
 from stationcheck.suites.station.actors.realms.reads import history
-from stationcheck.suites.station.actors.realms.rows import gaps, unbroken
-from stationcheck.suites.station.actors.realms.streams import Realm, Stream, traces_of
+from stationcheck.suites.station.actors.realms.streams import Realm, Stream
 from stationcheck.suites.station.actors.realms.subscribing import (
     all_it_is_shown,
     given_windows,
@@ -28,6 +26,7 @@ from stationcheck.suites.station.actors.realms.subscribing import (
     selection,
     windows_come,
 )
+from stationcheck.suites.station.model.realms.rows import gaps, unbroken
 
 _MOST_SELECTED = 64
 _TOO_LONG = (
@@ -127,16 +126,14 @@ async def selection_out_of_bounds(case: StationCase) -> None:
     member, other = await case.people("a member", "another member")
     realm, unlisted = await case.realm(other, member), await case.realm(member)
     hidden, elsewhere = await realm.circle("a Circle", other), await unlisted.circle("one", member)
-    messages = [*await hidden.post(), *await unlisted.post(), *await elsewhere.post()]
+    for stream in (hidden, unlisted, elsewhere):
+        await stream.post()
     await given_windows(selection(member, realm), realm)
 
     misfiled = elsewhere.ref | {"realm_id": realm.id}
     for ref in (hidden.ref, unlisted.ref, elsewhere.ref, misfiled):
         feed = await all_it_is_shown(realm_feed(member, realm, stream_refs=[realm.ref, ref]))
         case.check("CS-4.1-5", _only(feed, realm))
-        case.check(
-            "CS-4.1-5", does_not_leak(traces_of(messages), feed.realms.frames, "that stream")
-        )
 
 
 @scenario(vector="realm_streams", judges=["CS-4.1-3"], needs=WITH_CIRCLES)

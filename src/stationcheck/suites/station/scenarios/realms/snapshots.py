@@ -9,10 +9,8 @@ from stationcheck.jsondata import elements, members, same_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
-from stationcheck.suites.station.actors.leaks import does_not_leak
 from stationcheck.suites.station.actors.needs import BUCKETS, WITH_CIRCLES
 from stationcheck.suites.station.actors.polling import Refused
-from stationcheck.suites.station.actors.realms.buckets import Window
 from stationcheck.suites.station.actors.realms.checks import first_window
 from stationcheck.suites.station.actors.realms.reads import (
     Snapshot,
@@ -20,9 +18,10 @@ from stationcheck.suites.station.actors.realms.reads import (
     history,
     snapshot,
 )
-from stationcheck.suites.station.actors.realms.rows import Row, key_of, names_commit
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream
 from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
+from stationcheck.suites.station.model.realms.rows import Row, key_of, names_commit
+from stationcheck.suites.station.model.realms.windows import Window
 
 _NO_BASIS = "the Station gives previews and no basis, as it may"
 _MARGIN_MS = 120_000
@@ -175,7 +174,7 @@ async def basis_outlives_restart(case: StationCase) -> None:
         return
     given(_is_the_original(case, await _cited(founder, realm, window), window))
 
-    await case.connection.restart()
+    await case.restart()
     kept = _is_the_original(case, await _cited(founder, realm, window), window)
     if not kept:
         await _given_resumable(feed)
@@ -224,7 +223,7 @@ async def basis_no_longer_disclosable(case: StationCase) -> None:
 
     await given_snapshot(member, realm)
     await circle.leave(member)
-    later = await circle.post()
+    await circle.post()
     window, _ = await _window_above(member, realm)
     if not window.basis:
         expected = "preview_only true, for want of a basis"
@@ -234,9 +233,6 @@ async def basis_no_longer_disclosable(case: StationCase) -> None:
     cited = await _cited(member, realm, window)
     expected = "a preview with no basis, or a basis that the reader can fetch"
     case.check("CS-5.2-10", cited.expect(cited.ok, expected).after(window.bucket.frame.exchange))
-    case.check(
-        "CS-1-3", does_not_leak(later[0].traces, [cited], "the Circle since the reader left")
-    )
 
 
 @scenario(vector="realm_snapshots", judges=["CS-5.2-8"], needs=[*BUCKETS, "clock"])
@@ -249,7 +245,7 @@ async def basis_lasts_as_its_cursor(case: StationCase) -> None:
     await given_snapshot(founder, aged)
     await aged.post(2)
 
-    founder = await case.after_clock_jump(lifetime // 2, founder)
+    await case.advance_clock(lifetime // 2)
     await given_snapshot(founder, fresh)
     length = (await history(founder, aged))[-1].position - anchor
     opened = [
@@ -263,7 +259,7 @@ async def basis_lasts_as_its_cursor(case: StationCase) -> None:
     for realm, window, _ in based:
         given(_is_the_original(case, await _cited(founder, realm, window), window))
 
-    founder = await case.after_clock_jump(max(lifetime - _MARGIN_MS, lifetime // 2), founder)
+    await case.advance_clock(max(lifetime - _MARGIN_MS, lifetime // 2))
     await given_snapshot(founder, fresh)
     for realm, window, feed in based:
         kept = _is_the_original(case, await _cited(founder, realm, window), window)

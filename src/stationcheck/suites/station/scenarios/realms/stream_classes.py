@@ -10,20 +10,19 @@ from stationcheck.arkret.registry import Channel, Op, Verb
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.engine.verdicts.records import STATUS
-from stationcheck.jsondata import JsonObject, members, show_json
+from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device, carrying
-from stationcheck.suites.station.actors.frames import TO_DEVICE
-from stationcheck.suites.station.actors.leaks import does_not_leak
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import given_sent
 from stationcheck.suites.station.actors.realms import mls
-from stationcheck.suites.station.actors.realms.reads import given_snapshot, history, scan
+from stationcheck.suites.station.actors.realms.reads import history, scan
 from stationcheck.suites.station.actors.realms.subscribing import (
     given_windows,
     realm_feed,
     rows_come,
 )
+from stationcheck.suites.station.model.frames import TO_DEVICE
 
 _COORDINATES = {"stream_position", "commit_id"}
 
@@ -82,8 +81,8 @@ async def only_commits_have_positions(case: StationCase) -> None:
     phone, laptop = await case.devices("phone", "laptop")
     realm = await case.realm(phone)
     live = await given_windows(realm_feed(phone, realm), realm)
-    value = await phone.given_value(case.ordinary_key())
-    (letter,) = await given_sent(laptop, phone)
+    await phone.given_value(case.ordinary_key())
+    await given_sent(laptop, phone)
     newest = await realm.post()
 
     for feed in (live, realm_feed(phone, realm)):
@@ -93,9 +92,6 @@ async def only_commits_have_positions(case: StationCase) -> None:
             inner = members(item.value.get("device_message"))
             found = ", ".join(sorted(_COORDINATES & (item.value.keys() | inner.keys())))
             case.check("CS-3-1", item.expect(not found, "no Commit coordinates", found))
-        for row in feed.realms.rows:
-            private = next((t for t in (value.key, letter.id) if t in show_json(row.value)), "")
-            case.check("CS-3-1", row.expect(not private, "no private state in a row", private))
 
 
 @scenario(vector="realm_streams", judges=["CS-9-1"], needs=["realms"])
@@ -107,22 +103,15 @@ async def private_state_gets_no_commit(case: StationCase) -> None:
 
     usual = phone.prepare(Verb.PUT, case.ordinary_key(), 0)
     given((await phone.send(usual)).accepted())
-    keys = [usual.key]
     for op in (Op.REPLACE, Op.SUBMIT_EVENT):
-        keys.append(key := case.ordinary_key())
+        key = case.ordinary_key()
         payload = phone.prepare(Verb.PUT, key, 0).event["payload"]
         event = phone.sign(payload, realm_id=realm.id, scope_ref=realm.ref)
         body = carrying(event) if op is Op.REPLACE else {"event": event}
         reply = await phone.send(Request(op, key, encode(body)))
         committed = reply.ok and "commit" in reply.body
         case.check("CS-9-1", reply.expect(not committed, "no Commit for account data", "one"))
-        keys.append(event["event_id"])
 
     await realm.post()
     control = replace(realm, ref=stream_ref(phone.account.control_realm_id))
-    reads = [
-        await scan(phone, realm),
-        await scan(phone, control),
-        await given_snapshot(phone, realm),
-    ]
-    case.check("CS-9-1", does_not_leak([usual.event["event_id"], *keys], reads, "account data"))
+    await scan(phone, control)

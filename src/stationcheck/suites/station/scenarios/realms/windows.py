@@ -6,7 +6,6 @@ from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.needs import BUCKETS, WITH_CIRCLES
-from stationcheck.suites.station.actors.realms.buckets import Window
 from stationcheck.suites.station.actors.realms.checks import first_window
 from stationcheck.suites.station.actors.realms.reads import given_snapshot, history
 from stationcheck.suites.station.actors.realms.subscribing import (
@@ -14,6 +13,7 @@ from stationcheck.suites.station.actors.realms.subscribing import (
     realm_feed,
     rows_come,
 )
+from stationcheck.suites.station.model.realms.windows import Window
 
 
 def _start_of(window: Window, due: int) -> None:

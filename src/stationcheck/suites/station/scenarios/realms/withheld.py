@@ -14,13 +14,13 @@ from stationcheck.suites.station.actors.realms.reads import (
     rows_of,
     walk,
 )
-from stationcheck.suites.station.actors.realms.rows import Row, gaps, unbroken
 from stationcheck.suites.station.actors.realms.streams import Realm
 from stationcheck.suites.station.actors.realms.subscribing import (
     given_windows,
     realm_feed,
     rows_come,
 )
+from stationcheck.suites.station.model.realms.rows import Row, gaps, unbroken
 
 
 def _no_wider(rows: list[Row], scanned: list[Row]) -> Expectation:

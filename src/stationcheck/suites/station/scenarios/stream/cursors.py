@@ -166,7 +166,7 @@ async def expired_cursor(case: StationCase) -> None:
     feed = await Feed(phone).baseline()
     given(await feed.arrives("the deliveries", lambda: feed.mailbox.holds(letters).held))
 
-    phone = await case.after_clock_jump(lifetime + MARGIN_MS, phone)
+    await case.advance_clock(lifetime + MARGIN_MS)
     await Feed(phone).baseline()
     case.check("CS-12.1-3", await subscription_refused(feed.fork(phone), code="cursor_expired"))
     case.check("CS-12.1-3", await _list_refused(phone, queue_cursor))
@@ -183,7 +183,7 @@ async def week_old_cursor(case: StationCase) -> None:
     cursor, _ = await working_cursor(case, phone)
     given((await mailbox(phone)).holds(letters))
 
-    phone = await case.after_clock_jump(PAST_LONGEST_TTL_MS, phone)
+    await case.advance_clock(PAST_LONGEST_TTL_MS)
     await Feed(phone).baseline()
     case.check("CS-5.2-9", await subscription_refused(Feed(phone, cursor)))
     case.check("CS-10.1-12", (await mailbox(phone)).holds(letters))

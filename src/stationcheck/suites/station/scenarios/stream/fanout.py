@@ -6,9 +6,8 @@ from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.feed_reader import hinted_key
-from stationcheck.suites.station.actors.frames import TO_DEVICE
-from stationcheck.suites.station.actors.leaks import value_does_not_leak
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.frames import TO_DEVICE
+from stationcheck.suites.station.model.values import State
 
 
 def _heard_only(feed: Feed, state: State, accepted: int) -> Expectation:
@@ -36,12 +35,7 @@ async def conflict_is_silent(case: StationCase, row: KeyRow) -> None:
     for write in stale:
         given((await phone.send(write)).refused("cas_conflict"))
     await phone.given_shown(state)
-    traces = [w.event["event_id"] for w in stale] + [w.content["nonce"] for w in stale if w.content]
-    for reader in (await feed.drain(), await Feed(laptop).baseline()):
-        for item in reader.items:
-            case.check(
-                "AD-5.1-17", value_does_not_leak(traces, item.value, item.channel, item.exchange)
-            )
+    await feed.drain()
     case.require("AD-5.1-17", _heard_only(feed, state, 2))
 
     await phone.send(first)

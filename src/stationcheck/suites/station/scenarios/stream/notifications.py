@@ -10,7 +10,7 @@ from stationcheck.suites.station import adapter
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
-from stationcheck.suites.station.actors.frames import Item
+from stationcheck.suites.station.model.frames import Item
 
 _PROJECTION = "ak:notification_projection:"
 

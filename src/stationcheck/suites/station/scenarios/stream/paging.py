@@ -12,7 +12,6 @@ from stationcheck.engine.tasks.waiting import in_turns
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import TWO_PAGES, many_keys
-from stationcheck.suites.station.actors.convergence import shows_state
 from stationcheck.suites.station.actors.drafts import (
     Proposal,
     given_consumed,
@@ -22,7 +21,7 @@ from stationcheck.suites.station.actors.drafts import (
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.needs import DRAFTS
 from stationcheck.suites.station.actors.stream_monitors import MAX_ITEMS, MAX_ROUND_FRAMES, MIB
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.values import State
 
 # As base64 this is 960,000 bytes: under an Event's 1 MiB, and 18 of them are over 16 MiB.
 _LARGE_TEXT_BYTES, _LARGE_COUNT = 720_000, 18
@@ -40,7 +39,9 @@ async def five_channels(case: StationCase) -> None:
 
 
 def _has_value(feed: Feed, state: State) -> bool:
-    return bool(shows_state(feed, state, or_later=False))
+    """The model compares the Event itself. A key without a value may never have been shown."""
+    item = feed.latest(Channel.EVENTS, state.key)
+    return bool(item and item.order == state.revision) if state.live else not item or item.removes
 
 
 def _all_of(feed: Feed, what: str, present: Sequence[bool]) -> Expectation:

@@ -23,14 +23,14 @@ from stationcheck.suites.station.actors.drafts import given_proposed
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.mail import acknowledge, mailbox
 from stationcheck.suites.station.actors.polling import Refused
-from stationcheck.suites.station.actors.replies import Reply
 from stationcheck.suites.station.actors.station_values import (
     QUARANTINE,
     ask_consent,
     given_quarantined,
     plain_value,
 )
-from stationcheck.suites.station.actors.values import State
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.values import State
 
 _PUBLIC = ("stream", "consent")
 _BY_HOOK = ("stream", "station_write")
@@ -77,9 +77,7 @@ async def station_row_on_stream(case: StationCase) -> None:
     case.require("AD-5.5-1", await _reaches(starts[0].fork(), final))
     case.check("AD-5.5-2", _shows(await Feed(phone).baseline(), final))
 
-    for item in (await starts[2].drain()).of(Channel.STATION_CAS):
-        foreign = phone.account.id["principal_id"] in show_json(item.value)
-        case.check("AD-5.5-1", item.expect(not foreign, "only the reader's own rows", "another's"))
+    await starts[2].drain()
 
 
 _RACED_SCOPES = ("video_call", "presence")

@@ -1,21 +1,23 @@
 """A Station's answers, and what scenarios can expect of them."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from http import HTTPStatus
 from operator import getitem
-from typing import Any
+from typing import Any, TypeGuard
 
 from stationcheck.arkret.registry import PROBLEM_TYPE_PREFIX, Op
 from stationcheck.engine.http.responses import Response
 from stationcheck.engine.redaction.scrubbing import BODY_LIMIT
-from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
+from stationcheck.engine.verdicts.endings import Blocked, Inconclusive, Unjudged
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.engine.verdicts.records import STATUS, Evidence, Exchange, Observation
 from stationcheck.jsondata import (
     JsonObject,
     JsonPath,
+    elements,
     json_size,
     members,
     path_to,
@@ -23,8 +25,8 @@ from stationcheck.jsondata import (
     same_json,
     show_json,
 )
-from stationcheck.suites.station.actors.contrast import contrasting
-from stationcheck.suites.station.actors.values import State, ValueNames
+from stationcheck.suites.station.model.contrast import contrasting
+from stationcheck.suites.station.model.values import State, ValueNames
 
 _PROBLEM_MEMBERS = {
     "type",
@@ -49,7 +51,7 @@ Place = tuple[Any, JsonPath]
 """An object or list within an answer's body, and the way from there to a value."""
 
 
-def is_revision(value: object) -> bool:
+def is_revision(value: object) -> TypeGuard[int]:
     return type(value) is int and value >= 0
 
 
@@ -143,16 +145,36 @@ class Reply:
             holder = self.body if member in self.body else self.body.get("details", self.body)
         return holder, (member,)
 
-    def ensure_served(self) -> None:
-        """Ends the case unless the Station took the request for what it was meant to be."""
+    @property
+    def obstacle(self) -> Unjudged | None:
+        """Why the Station did not take the request for what it was meant to be."""
+        if self.ok:
+            return None
         if self.status == HTTPStatus.UNAUTHORIZED:
             reason = f"the Station refuses the adapter's session or signing key: {self.summary}"
-            raise SessionRefused(reason, self.exchange)
+            return SessionRefused(reason, self.exchange)
         if self.code in _NO_SUCH_OPERATION or self.status == HTTPStatus.NOT_IMPLEMENTED:
             reason = f"the Station does not serve this use of {self.op}: {self.summary}"
-            raise Blocked(reason, self.exchange)
+            return Blocked(reason, self.exchange)
         if self.code in _OVER_A_LIMIT or self.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
-            raise Blocked(f"the Station refuses for size or quota: {self.summary}", self.exchange)
+            return Blocked(f"the Station refuses for size or quota: {self.summary}", self.exchange)
+        return None
+
+    def ensure_served(self) -> None:
+        if obstacle := self.obstacle:
+            raise obstacle
+
+    def expect_no_text(self, text: str, what: str, where: str, reader: str) -> Expectation:
+        """For a text that it has been found to hold."""
+        found = Observation(f"shown to {reader}", text)
+        evidence = (found, self.exchange)
+        return Expectation(
+            False,
+            f"no trace of {what}",
+            f"one {where}",
+            evidence,
+            _pointer_to(text, self.response.json),
+        )
 
     def accepted(self) -> Expectation:
         self.ensure_served()
@@ -234,6 +256,8 @@ class Reply:
         return self.expect(held, f"{member} {show_json(value)}", actual, at)
 
     def _holds(self, entry: JsonObject, content: Any) -> Expectation:
+        if "content" in entry and same_json(entry["content"], content):
+            return Expectation(True, "the value that was written", "it", (self.exchange,))
         expected = self.values.describe(content)
         if "content" not in entry:
             return self.expect(
@@ -241,8 +265,8 @@ class Reply:
             )
         found = entry["content"]
         actual = self.values.describe(found, unlike=content)
-        same = self.expect(same_json(found, content), expected, actual, (entry, ("content",)))
-        return same if same or self.values.knows(found) else contrasting(same, content, found)
+        other = self.expect(False, expected, actual, (entry, ("content",)))
+        return other if self.values.knows(found) else contrasting(other, content, found)
 
 
 class Reading(Reply):
@@ -283,16 +307,18 @@ class Reading(Reply):
 class Listing(Reply):
     """The answer to a list of the account's keys."""
 
-    @property
+    @cached_property
     def entries(self) -> list[JsonObject] | None:
         entries = self.body.get("account_data_entries")
         usable = self.ok and isinstance(entries, list) and all(isinstance(e, dict) for e in entries)
         return entries if usable else None
 
-    def agrees_with(self, state: State) -> Expectation:
+    def agrees_with(self, state: State, found: list[JsonObject] | None = None) -> Expectation:
+        """`found` are its entries of that key, for a caller who has sorted them out."""
         if self.entries is None:
             return self.expect(False, "account_data_entries", f"{self.summary} without that list")
-        found = [entry for entry in self.entries if entry.get("account_data_key") == state.key]
+        if found is None:
+            found = [entry for entry in self.entries if entry.get("account_data_key") == state.key]
         count = f"{len(found)}, among {len(self.entries)} entries in all"
         if state.live:
             at = (self.body, ("account_data_entries",))
@@ -311,3 +337,12 @@ class Listing(Reply):
 
 def _member(holder: JsonObject, name: str) -> str:
     return f"{name} {show_json(holder[name])}" if name in holder else f"no {name}"
+
+
+def _pointer_to(text: str, value: Any, path: JsonPath = ()) -> str | None:
+    if isinstance(value, str):
+        return pointer(path) if text in value else None
+    inner: Iterable[tuple[str | int, Any]] = (
+        value.items() if isinstance(value, dict) else enumerate(elements(value))
+    )
+    return next(filter(None, (_pointer_to(text, v, (*path, n)) for n, v in inner)), None)

@@ -1,12 +1,12 @@
-"""One register as Account Data §5 describes it. Pure: what is due, and under which clause."""
+"""One register as Account Data §5 describes it. What is due, and under which clause."""
 
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Self
 
 from stationcheck.arkret.registry import KeyRow, Verb
-
-Clauses = tuple[str, ...]
+from stationcheck.suites.station.model.findings import Clauses
+from stationcheck.suites.station.model.values import State
 
 
 class Answer(Enum):
@@ -44,7 +44,9 @@ class Prediction:
 
 
 @dataclass(frozen=True)
-class Register:
+class Known:
+    """A register whose state is known exactly."""
+
     row: KeyRow
     revision: int = 0
     content: Any = None
@@ -62,7 +64,15 @@ class Register:
     def written(self, content: Any) -> Self:
         return replace(self, revision=self.revision + 1, content=content, survived=None)
 
-    def predict_write(self, verb: Verb, expecting: int) -> Prediction:
+    def state(self, key: str) -> State:
+        return State(key, self.revision, self.content)
+
+    def predict_write(self, verb: Verb, expecting: int, *, sourced: bool = False) -> Prediction:
+        """`sourced` is for a draft's first write, which its intent allows once."""
+        if sourced and self.row.source_gated and not expecting:
+            if self.revision:
+                return Prediction(Answer.REFUSED, ("AD-1-7",), ReadBack.under("AD-1-7"))
+            return Prediction(Answer.ACCEPTED, ("AD-1-6",), ReadBack.under("AD-1-6"))
         if verb not in self.row.verbs:
             forbidding = forbidding_clauses(self.row, verb)
             return Prediction(Answer.REFUSED, forbidding, ReadBack.under(*forbidding))

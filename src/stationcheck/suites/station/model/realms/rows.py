@@ -8,7 +8,7 @@ from typing import Any
 
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken
 from stationcheck.jsondata import JsonObject, JsonPath, members, show_json
-from stationcheck.suites.station.actors.replies import Reply, is_revision
+from stationcheck.suites.station.model.replies import Reply, is_revision
 
 
 def key_of(holder: Any, member: str = "stream_ref") -> str:
@@ -114,3 +114,7 @@ def names_head(history: Sequence[Row], reply: Reply, anchor: JsonObject) -> Expe
         )
         for name, due in (("next_position", head.position + 1), ("head_commit_ref", head.id))
     )
+
+
+def account_in(holder: JsonObject) -> str:
+    return str(members(members(holder.get("actor_id")).get("account_id")).get("principal_id"))

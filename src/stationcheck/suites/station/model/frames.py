@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from stationcheck.arkret.registry import Channel
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.engine.verdicts.records import Exchange, Observation
 from stationcheck.jsondata import JsonObject, JsonPath, elements, members, pointer, show_json
-from stationcheck.suites.station.actors.replies import Reply, is_revision
+from stationcheck.suites.station.model.realms.windows import Bucket
+from stationcheck.suites.station.model.replies import Reply, is_revision
 
 TO_DEVICE = "to_device"
 TERMINAL_KINDS = ("dropped", "resync_required", "unauthorized")
 INTENT_KEY = ("controller_account_id", "agent_id", "draft_id")
+
+_HINT = "ak.account_data.update"
 
 
 def intent_key(value: JsonObject) -> str:
@@ -57,7 +61,16 @@ class Frame(Reply):
     def rows(self, *path: str) -> list[Any]:
         return elements(self.part(*path))
 
-    def items(self) -> Iterator[Item]:
+    @cached_property
+    def items(self) -> list[Item]:
+        return list(self._items())
+
+    @cached_property
+    def buckets(self) -> list[Bucket]:
+        realms = members(self.part("realms"))
+        return [Bucket(realm_id, members(value), self) for realm_id, value in realms.items()]
+
+    def _items(self) -> Iterator[Item]:
         for event in map(members, self.rows("account_data", "events")):
             payload = members(event.get("payload"))
             revision = _number(payload.get("expected_server_revision")) + 1
@@ -92,3 +105,9 @@ class Frame(Reply):
 
 def _number(value: Any) -> int:
     return value if is_revision(value) else -1
+
+
+def hint_in(delivery: JsonObject) -> JsonObject:
+    """What an ak.account_data.update says. It is empty for any other delivery."""
+    message = members(delivery.get("device_message"))
+    return members(message.get("content")) if message.get("kind") == _HINT else {}

@@ -1,0 +1,190 @@
+"""A world with two of everything, as far as the adapter's hooks go.
+
+Wherever callers choose an id, two of them choose the same.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from stationcheck.arkret.registry import History, Verb
+from stationcheck.engine.tasks.waiting import together
+from stationcheck.engine.verdicts.recorder import given
+from stationcheck.suites.station import adapter
+from stationcheck.suites.station.actors import awkward
+from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.devices import Device
+from stationcheck.suites.station.actors.drafts import given_consumed, given_proposed
+from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.keys import creatable_rows
+from stationcheck.suites.station.actors.mail import Postbag, acknowledge, list_page, mailbox
+from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
+from stationcheck.suites.station.actors.realms.reads import discover, given_snapshot
+from stationcheck.suites.station.actors.realms.streams import Realm, Stream
+from stationcheck.suites.station.actors.realms.subscribing import selection
+from stationcheck.suites.station.actors.station_values import given_quarantined
+from stationcheck.suites.station.model.values import State
+
+_CONTENTS = list(awkward.CONTENTS.values())
+
+
+@dataclass
+class RichWorld:
+    case: StationCase
+    features: Collection[str]
+    ann: Device
+    laptop: Device
+    """Ann's other device."""
+    bob: Device
+    cy: Device
+    agents: list[Device] = field(default_factory=list)
+    realms: list[Realm] = field(default_factory=list)
+    """Ann and Bob are in both. Cy is in the first, and has left the second."""
+    streams: list[Stream] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    postbag: Postbag = field(default_factory=Postbag)
+    turn: int = 0
+
+    @property
+    def people(self) -> list[Device]:
+        now = self.case.wire.now()
+        everyone = (self.ann, self.laptop, self.bob, self.cy)
+        return [each for each in everyone if not each.caller.is_revoked(now)]
+
+    async def furnish(self) -> None:
+        case, features = self.case, self.features
+        kept_by_value = [row for row in creatable_rows(case.registry.rows) if row.deleted_by_value]
+        self.keys = [
+            case.ordinary_key(),
+            case.ordinary_key(),
+            *map(case.fresh_key, kept_by_value[:1]),
+        ]
+        if "agents" in features:
+            owners = (self.ann, self.ann, self.bob)
+            self.agents = [
+                await case.agent(owner.account, f"an Agent of {owner.name}") for owner in owners
+            ]
+        if "realms" in features:
+            await self._build_realms()
+        stolen = (
+            await case.another_device(self.ann.account, "a stolen tablet")
+            if "revocation" in features
+            else None
+        )
+        await self.bring_news()
+        await self.subscribe(*filter(None, [stolen]))
+        if stolen:
+            await self.postbag.send(self.bob, stolen)
+            await mailbox(stolen)
+            await case.revoke(stolen)
+        if self.realms:
+            await self.realms[1].leave(self.cy)
+        if self.agents:
+            await mailbox(self.agents[1])
+            self.agents[1] = await case.rekeyed(self.agents[1])
+        await self._read_mail()
+        await self.subscribe()
+        await self.bring_news()
+
+    async def bring_news(self) -> None:
+        """On every surface, for two accounts at once."""
+        self.turn += 1
+        await together([self._write(self.ann), self._write(self.bob), self._post(), self._send()])
+        await self._draft()
+
+    async def subscribe(self, *more: Device) -> None:
+        """Leaves readers with cursors of every kind, which the model keeps."""
+        await together(self._subscribe(device) for device in (*self.people, *more))
+
+    async def _subscribe(self, device: Device) -> None:
+        joined = [realm for realm in self.realms if self.case.is_in(device, realm)]
+        chosen = (
+            {"realm_ids": [realm.id for realm in joined], "window_limit": 2} if joined else None
+        )
+        await (await Feed(device, chosen=chosen).baseline()).catches_up()
+        if joined and device is not self.laptop:
+            await CommitFeed(device, *joined).start()
+            await discover(device, joined[0], limit=2)
+        if device is self.bob and (
+            own := [s for s in self.streams[2:] if self.case.is_in(device, s)]
+        ):
+            await selection(device, *own[:2]).catches_up()
+
+    async def _build_realms(self) -> None:
+        ann, bob, cy = self.ann, self.bob, self.cy
+        first = await self.case.realm(ann, bob, cy)
+        second = await self.case.realm(bob, history=History.SINCE_JOIN)
+        await second.post(2)
+        for late in (cy, ann):
+            await second.join(late)
+        self.realms, self.streams = [first, second], [first, second]
+        if "circles" in self.features:
+            # By their ids, hidden ones fall on every page of a list.
+            for members in ((ann, bob), (ann, bob), (bob,), (bob, cy), (ann,)):
+                self.streams.append(await first.circle("a Circle", *members))
+            self.streams.append(await second.circle("a Circle", bob, cy))
+        if "sidecars" in self.features:
+            self.streams += [await first.sidecar("a Sidecar", owner) for owner in (ann, bob)]
+
+    async def _write(self, device: Device) -> None:
+        """Both accounts have the same keys, a step apart."""
+        registers = self.case.wire.world.registers
+        for number, key in enumerate(self.keys):
+            register = registers.register(device.caller.account, key)
+            state = register.state_at(device.wire.now()) if register else State(key)
+            deletes = state.live and number < 2 and (self.turn + number + (device is self.bob)) % 2
+            await device.given_accepted(Verb.DELETE if deletes else Verb.PUT, state)
+        if "consent" in self.features:
+            scope = ("voice_call", "video_call", "presence")[self.turn % 3]
+            await given_quarantined(self.cy if self.turn < 4 else self.laptop, device, scope)
+
+    async def _post(self) -> None:
+        for realm in self.realms:  # so that a window has a basis to cite
+            for reader in (self.ann, self.bob):
+                if self.case.is_in(reader, realm):
+                    await given_snapshot(reader, realm)
+        for stream in self.streams:
+            if self.case.is_in(stream.host, stream):
+                await stream.post(2)
+        if (
+            "mentions" in self.features
+            and self.realms
+            and self.case.is_in(self.bob, self.realms[0])
+        ):
+            await self.realms[0].mention(self.bob)
+
+    async def _send(self) -> None:
+        for sender, recipient in ((self.bob, self.ann), (self.cy, self.ann), (self.ann, self.cy)):
+            content = self.case.random.choice(_CONTENTS)
+            await self.postbag.send(sender, recipient, content if sender is self.cy else None)
+        await self.postbag.send(self.cy, self.laptop)
+        if "welcomes" in self.features:
+            for recipient in (self.ann, self.bob, *self.agents[:2]):
+                await self.case.given_welcome(recipient)
+
+    async def _draft(self) -> None:
+        for number, agent in enumerate(self.agents):
+            holder = self.bob if agent.caller.controller == self.bob.caller.account else self.ann
+            if not (await list_page(agent))[0].ok:  # its session may have lapsed
+                self.agents[number] = agent = await self.case.rekeyed(agent)
+            proposal = await given_proposed(agent, [holder], draft_id=f"draft-{self.turn}")
+            if (number + self.turn) % 2:
+                await given_consumed(holder, proposal)
+        if "approvals" in self.features and self.agents:
+            agent = self.agents[self.turn % len(self.agents)]
+            await self.case.hook(adapter.Approvals.request_approval, account_id=agent.account.id)
+
+    async def _read_mail(self) -> None:
+        """Ann acknowledges some of her mail, and Cy all of it, while the laptop only reads."""
+        _, page = await list_page(self.ann, limit=1)
+        for device, shown in ((self.ann, page), (self.cy, await mailbox(self.cy))):
+            if shown.deliveries:
+                given((await acknowledge(device, shown.token)).accepted())
+        await mailbox(self.laptop, limit=2)
+
+
+async def rich_world(case: StationCase) -> RichWorld:
+    ann, laptop = await case.devices("Ann", "Ann's laptop")
+    bob, cy = await case.people("Bob", "Cy")
+    world = RichWorld(case, {*case.connection.hooks, *await case.readable()}, ann, laptop, bob, cy)
+    await world.furnish()
+    return world

@@ -1,0 +1,1 @@
+"""Registers, and the pending intents that drafts consume."""

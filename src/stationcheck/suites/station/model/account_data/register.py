@@ -1,0 +1,258 @@
+"""Holds all that is said of one register to its history.
+
+While nothing overlaps, its state is known exactly, and so is the clause that a wrong answer breaks.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
+
+from stationcheck.arkret.registry import KeyRow, Verb
+from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.records import Evidence
+from stationcheck.jsondata import JsonObject, members, same_json
+from stationcheck.suites.station.model.account_data.contradictions import (
+    HISTORY_CLAUSES,
+    finding_of,
+)
+from stationcheck.suites.station.model.account_data.history import History, Look, Violation
+from stationcheck.suites.station.model.account_data.predictions import (
+    Answer,
+    Known,
+    Prediction,
+    ReadBack,
+)
+from stationcheck.suites.station.model.account_data.writes import Attempt
+from stationcheck.suites.station.model.contrast import contrasting
+from stationcheck.suites.station.model.findings import Clauses
+from stationcheck.suites.station.model.frames import Item
+from stationcheck.suites.station.model.replies import Listing, Reading, Reply, is_revision
+from stationcheck.suites.station.model.setting import CLOCK, Setting
+from stationcheck.suites.station.model.traffic import Call
+from stationcheck.suites.station.model.values import State
+
+P = ParamSpec("P")
+
+
+def _while_followed(
+    method: Callable[Concatenate["Register", P], None],
+) -> Callable[Concatenate["Register", P], None]:
+    @wraps(method)
+    def guarded(register: "Register", /, *arguments: P.args, **named: P.kwargs) -> None:
+        if register.is_followed:
+            method(register, *arguments, **named)
+
+    return guarded
+
+
+class Register:
+    def __init__(self, setting: Setting, account: str, key: str, row: KeyRow) -> None:
+        self.account, self.key, self.row = account, key, row
+        self.history = History(whole=account in setting.whole and not row.station_only)
+        self.is_followed = True
+        """Not after a breach, or a write whose effect is not known: what follows proves nothing."""
+        self.is_read_back = True
+        self._setting, self._findings = setting, setting.findings
+        self._due: ReadBack | None = None
+        """What a wrong read would say of the last write."""
+        self._due_since = setting.now
+        self._cause: tuple[Evidence, ...] = ()
+        self._disputed: tuple[State, Expectation] | None = None
+
+    def state_at(self, moment: float) -> State:
+        """The least that it was known to be at."""
+        revision = self.history.floor.at(moment)
+        return State(self.key, revision, self.history.content_at(revision))
+
+    def answered(self, write: Attempt, reply: Reply, *, by_holder: bool) -> None:
+        """Only an active device of the holder's is owed the truth with a refusal."""
+        write.reply = reply
+        is_lost = not reply.ok and (reply.response.maybe_repeated or not reply.is_refusal)
+        if not self.is_followed:
+            write.accepted = None if is_lost else reply.ok
+            return
+        known, history = self._known(write.call, write) if by_holder else None, self.history
+        if known and not (is_lost and (write.call.under_load or reply.response.maybe_repeated)):
+            self._answered_in_turn(write, reply, known)
+        elif reply.ok:
+            self._hold(("AD-5.1-3",), reply.has_revision(write.expecting + 1))
+        if reply.ok:
+            self._explain(history.accepted(write, self._setting.now))
+        elif not is_lost:
+            self._explain(history.refused(write))
+        if reply.code == "cas_conflict" and by_holder and not known and not is_lost:
+            self._conflicted(write, reply)
+
+    @_while_followed
+    def read(self, call: Call, reading: Reading) -> None:
+        if known := self._known(call):
+            self._read_in_turn(reading, known)
+        elif reading.revision is not None and (reading.ok or reading.code == "not_found"):
+            content = reading.body.get("content") if reading.ok else None
+            self._look(Look(call, reading, reading.revision, content))
+        self.is_read_back = True
+
+    def listed(self, call: Call, listing: Listing, entries: list[JsonObject]) -> None:
+        """`entries` are those of this key."""
+        if self._disputed and listing.agrees_with(self._disputed[0], entries):
+            self._findings.hold("AD-5.5-11", self._disputed[1].after(listing.exchange))
+        self._disputed, state = None, self.state_at(call.start)
+        if not self.is_followed:
+            return
+        if self._known(call) or (not entries and self._must_be_live(state)):
+            self._hold(("AD-5.5-11",), listing.agrees_with(state, entries).after(*self._causes))
+        for entry in () if self._known(call) else entries:
+            # A list may show a tombstone, with whatever in place of a value.
+            if is_revision(entry.get("revision")) and entry.get("content"):
+                self._look(Look(call, listing, entry["revision"], entry["content"]), "AD-5.5-11")
+
+    @_while_followed
+    def streamed_event(self, call: Call, frame: Reply, item: Item) -> None:
+        writes = self.history.writes_of(item.order)
+        same = [each for each in writes if each.event_id == item.value.get("event_id")]
+        possible = [each for each in same if each.accepted is not False]
+        self._findings.tried.add("AD-5.1-17")
+        if not possible:
+            if self.history.whole:
+                unknown = "one that was refused" if same else "one that nobody sent"
+                self._hold(("AD-5.1-17",), item.expect(False, "only accepted writes", unknown))
+            return
+        sent = _signed_part(possible[0].event)
+        if not same_json(sent, shown := _signed_part(item.value)):
+            altered = item.expect(False, "the Event on the stream as it was sent", "another")
+            self._hold(("AD-1-3",), contrasting(altered, sent, shown))
+        elif not self.history.is_shown(item.order):
+            self._look(Look(call, frame, item.order, possible[0].content), "AD-5.1-17", lags=True)
+
+    @_while_followed
+    def summarised(self, call: Call, reply: Reply, row: JsonObject, clause: str) -> None:
+        """By a row of the Station's on the stream, or by an update hint, which may omit a value."""
+        revision, content = row.get("revision"), row.get("content")
+        if is_revision(revision) and (content is not None or row.get("operation") != "put"):
+            self._look(Look(call, reply, revision, content), clause, lags=True)
+
+    @_while_followed
+    def implied(self, call: Call, write: Attempt, clause: str) -> None:
+        """Something else has shown that the write was made, so by that clause a read must too."""
+        if self.history.floor.value <= write.expecting:
+            self._look(Look(call, None, write.expecting + 1, write.content), clause, lags=True)
+            self._due, self._due_since = ReadBack.under(clause), self._setting.now
+            self.is_read_back = False
+
+    def _known(self, call: Call, but_for: Attempt | None = None) -> Known | None:
+        history = self.history
+        if not history.stood_still(call.start, but_for):
+            return None
+        since = self._setting.upheavals_since(history.floor.risen_at, self.account)
+        survived = next((each.kind for each in reversed(since) if each.kind != CLOCK), None)
+        revision = history.floor.value
+        return Known(self.row, revision, history.content_at(revision), survived)
+
+    @property
+    def _causes(self) -> tuple[Evidence, ...]:
+        since = self._setting.upheavals_since(self.history.floor.risen_at, self.account)
+        return (*self._cause, *(each.evidence for each in since[-1:]))
+
+    def _must_be_live(self, state: State) -> bool:
+        """No public action removes a value of the Station's."""
+        undisturbed = not self._setting.aged_ms(self.history.floor.risen_at, self.account)
+        is_ours = self.row.station_only and self.account in self._setting.whole
+        return state.live and is_ours and undisturbed and self.is_read_back
+
+    def _answered_in_turn(self, write: Attempt, reply: Reply, known: Known) -> None:
+        copies = [
+            each
+            for each in self.history.writes_of(write.expecting + 1)
+            if each is not write and each.event_id == write.event_id
+        ]
+        if any(each.accepted is None for each in copies):
+            return
+        if copies:
+            was_accepted = any(each.accepted for each in copies)
+            due = known.predict_retry(write.verb, write.expecting, was_accepted=was_accepted)
+        else:
+            due = known.predict_write(write.verb, write.expecting, sourced=bool(write.source))
+        is_demanded = reply.ok or (write.call.flawless and not reply.obstacle)
+        if is_demanded and not self._hold(due.clauses, _is_as_due(reply, write, due)):
+            return
+        written = reply.ok and due.answer is not Answer.FIRST_OUTCOME_OR_CONFLICT
+        if written:
+            self._findings.hold(due.read_back.revision, reply.has_revision(write.expecting + 1))
+            if write.verb is Verb.PUT:
+                self._findings.hold(due.read_back.content, reply.echoes(write.content))
+        elif reply.code == "cas_conflict" and reply.code in due.answer.value:
+            self._judge_details(reply, known, "AD-5.2-1")
+        # What a write that was refused for some other flaw has done is its scenario's to judge.
+        is_foreseen = is_demanded or (reply.code or "") in due.answer.value
+        is_alone = written or self.is_read_back
+        self._due = due.due(written=written) if is_foreseen and is_alone else None
+        self._cause, self._due_since = (reply.exchange,), self._setting.now
+        self.is_read_back = False
+
+    def _read_in_turn(self, reading: Reading, known: Known) -> None:
+        is_fresh = self._due and not self._setting.upheavals_since(self._due_since, self.account)
+        due = self._due if self._due and is_fresh else known.predict_read()
+        state, causes, self._due = known.state(self.key), self._causes, None
+        self._hold(due.content, reading.has_content(state.content).after(*causes))
+        if state.revision == 0 and reading.code == "not_found":
+            self._hold(("AD-5.2-2",), reading.has_closed_details())
+        # With something else wrong and no revision in sight, there is one fault, not two.
+        if reading.revision is not None or self.is_followed:
+            self._hold(due.revision, reading.has_revision(state.revision).after(*causes))
+        if is_fresh and state.revision > 1:
+            self._hold(("AD-5.1-4",), reading.not_below(state.revision - 1).after(*causes))
+        if not self.is_followed:
+            self._disputed = (state, reading.shows(state)) if state.live else None
+        elif not state.live:
+            self._judge_details(reading, known, "AD-5.2-2")
+
+    def _judge_details(self, reply: Reply, known: Known, clause: str) -> None:
+        state = known.state(self.key)
+        self._findings.hold(clause, reply.reports(state))
+        entry = reply.carries_entry(state) if state.live else reply.omits_entry()
+        self._findings.hold(known.entry_clause, entry)
+
+    @_while_followed
+    def _conflicted(self, write: Attempt, reply: Reply) -> None:
+        if not reply.has_closed_details():
+            return
+        revision = reply.details["current_revision"]
+        if write.call.flawless and revision == write.expecting:
+            expected = "a write that expects the current revision to be accepted"
+            self._hold(("AD-5.1-13",), reply.expect(False, expected))
+        content = members(reply.details.get("current_entry")).get("content")
+        self._look(Look(write.call, reply, revision, content))
+
+    @_while_followed
+    def _look(self, look: Look, clause: str | None = None, *, lags: bool = False) -> None:
+        self._explain(self.history.looked(look, self._setting.now, may_lag=lags), clause)
+
+    @_while_followed
+    def _explain(self, violation: Violation | None, clause: str | None = None) -> None:
+        self._findings.tried.update(HISTORY_CLAUSES)
+        if violation:
+            finding = finding_of(violation, self._setting)
+            self._hold((clause or finding.clause,), finding.broken)
+
+    def _hold(self, clauses: Clauses, expectation: Expectation) -> bool:
+        self.is_followed &= self._findings.hold(clauses, expectation)
+        return expectation.held
+
+
+def _signed_part(event: JsonObject) -> dict[str, Any]:
+    return {name: value for name, value in event.items() if name != "unsigned"}
+
+
+def _is_as_due(reply: Reply, write: Attempt, due: Prediction) -> Expectation:
+    is_conflict = reply.is_refusal and reply.code == "cas_conflict"
+    match due.answer:
+        case Answer.ACCEPTED:
+            return reply.expect(reply.ok, "it to be accepted")
+        case Answer.CONFLICT:
+            return reply.expect(is_conflict, "a refusal with cas_conflict")
+        case Answer.REFUSED:
+            return reply.refused()
+        case Answer.ACCEPTED_OR_REFUSED:
+            return reply.accepted_or_refused()
+        case Answer.FIRST_OUTCOME_OR_CONFLICT:
+            return reply.repeats_or_conflicts(write.outcome)

@@ -1,0 +1,138 @@
+"""Every register that has been spoken of, and who may read or write it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+
+from stationcheck.arkret.protocol.ids import account_actor
+from stationcheck.arkret.registry import KeyRow, Op
+from stationcheck.jsondata import JsonObject, elements, members
+from stationcheck.suites.station.model.account_data.register import Register
+from stationcheck.suites.station.model.account_data.writes import (
+    Attempt,
+    attempt_in,
+    event_in,
+    row_of,
+)
+from stationcheck.suites.station.model.confidences import Confidence, Confidences
+from stationcheck.suites.station.model.frames import Item
+from stationcheck.suites.station.model.replies import Listing, Reading, Reply
+from stationcheck.suites.station.model.setting import Setting
+from stationcheck.suites.station.model.traffic import Call, Caller, Role
+
+_REALM_PLACES = ("realms", Op.SCAN, Op.FOLLOW_COMMITS, Op.SNAPSHOT_HEAD, Op.SNAPSHOT_BY_REF)
+
+
+class Registers:
+    def __init__(self, setting: Setting, confidences: Confidences, rows: Sequence[KeyRow]) -> None:
+        self._setting, self._confidences, self._rows = setting, confidences, rows
+        self._by_account = defaultdict[str, dict[str, Register]](dict)
+        self._writes: dict[Call, tuple[Register, Attempt]] = {}
+        self._confidence_of = cache(
+            lambda account: Confidence("an account's data", partial(_who_may_not_read, account))
+        )
+
+    def of(self, account: str) -> Iterator[Register]:
+        return (each for each in self._by_account[account].values() if each.is_followed)
+
+    def register(self, account: str, key: str) -> Register | None:
+        """None for a key that the registry lacks, about which nothing is prescribed."""
+        known = self._by_account[account]
+        if key not in known and (row := row_of(key, self._rows)):
+            known[key] = Register(self._setting, account, key, row)
+        return known.get(key)
+
+    def forget(self, account: str, key: str) -> None:
+        if register := self.register(account, key):
+            register.is_followed = False
+
+    def sent(self, call: Call) -> Attempt | None:
+        write = attempt_in(call)
+        if not call.caller or not write:
+            return None
+        account, envelope = call.caller.account, members(write.content)
+        traces = [write.event_id, envelope.get("nonce"), envelope.get("ciphertext")]
+        # The end of a key is the holder's own choice, unless it names something that others know.
+        traces += [call.key.rpartition(":")[2]] if ":" in call.key and "ak:" not in call.key else []
+        self._confidences.keep(self._confidence_of(account), account, traces)
+        if register := self.register(account, call.key):
+            register.history.sent(write)
+            self._writes[call] = (register, write)
+        return write
+
+    def written(self, call: Call, reply: Reply | None) -> None:
+        """Without a reply, the answer was lost."""
+        register, write = self._writes.pop(call, (None, None))
+        caller = call.caller
+        if reply and caller and caller.is_revoked(call.start):
+            self._setting.findings.hold(
+                "AD-1-2", reply.expect(not reply.ok, "no write by a revoked device")
+            )
+        if register and write and reply:
+            register.answered(write, reply, by_holder=call.is_by_active_device)
+        elif not write and not (reply and reply.is_refusal):
+            self._forget_all_that_it_names(call)
+
+    def read(self, call: Call, reply: Reply) -> None:
+        register = call.caller and self.register(call.caller.account, call.key)
+        if not register or not call.is_by_active_device or reply.obstacle:
+            return
+        # A Station may refuse even to get a key that it finds malformed.
+        must_answer = call.is_owed_more_than(reply) or (
+            reply.is_refusal and register.history.floor.value
+        )
+        if reply.ok or reply.code == "not_found" or must_answer:
+            register.read(call, Reading(reply.op, reply.key, reply.response, reply.values))
+            self._keep_stations_value(register, reply.body.get("content"))
+
+    def listed(self, call: Call, reply: Reply) -> None:
+        if not call.caller or not call.is_by_active_device or reply.obstacle:
+            return
+        listing = Listing(reply.op, reply.key, reply.response, reply.values)
+        if listing.entries is None and not call.is_owed_more_than(reply):
+            return
+        account, by_key = call.caller.account, defaultdict[str, list[JsonObject]](list)
+        for entry in listing.entries or ():
+            by_key[str(entry.get("account_data_key"))].append(entry)
+        for key, register in self._by_account[account].items():
+            register.listed(call, listing, by_key[key])
+
+    def streamed_event(self, call: Call, reader: Caller, frame: Reply, item: Item) -> None:
+        actor = item.value.get("actor_id")
+        if reader.role is Role.HUMAN and actor and actor != account_actor(reader.account_id):
+            foreign = item.expect(False, "only the holder's own Events", "another actor's")
+            self._setting.findings.hold("AD-1-2", foreign)
+        elif register := self._by_account[reader.account].get(item.key):
+            register.streamed_event(call, frame, item)
+
+    def summarised(self, call: Call, account: str, reply: Reply, row: JsonObject) -> None:
+        """By a row of the Station's on the stream, or by an update hint."""
+        key = str(row.get("account_data_key"))
+        is_hint = "operation" in row
+        register = self._by_account[account].get(key) if is_hint else self.register(account, key)
+        if register:
+            register.summarised(call, reply, row, "AD-5.1-17" if is_hint else "AD-5.5-4")
+
+    def _keep_stations_value(self, register: Register, content: object) -> None:
+        if register.row.station_only:
+            entries = [each for value in members(content).values() for each in elements(value)]
+            digests = [members(each).get("entry_digest") for each in entries]
+            account = register.account
+            self._confidences.keep(self._confidence_of(account), account, digests)
+
+    def _forget_all_that_it_names(self, call: Call) -> None:
+        event = event_in(call)
+        named = members(members(event.get("actor_id")).get("account_id")).get("principal_id")
+        for account in {str(named), call.caller.account if call.caller else ""}:
+            for key in {call.key, str(members(event.get("payload")).get("key"))}:
+                self.forget(account, key)
+
+
+def _who_may_not_read(account: str, reader: Caller, call: Call, place: str) -> str | None:
+    if place in _REALM_PLACES:
+        return "CS-9-1"
+    if reader.account == account:
+        return "AD-1-2" if reader.is_revoked(call.start) else None
+    if reader.controller == account:  # the text leaves open what a holder's Agents may ask for
+        return "CS-10.0-4" if call.op is Op.SUBSCRIBE else None
+    return "AD-1-2"

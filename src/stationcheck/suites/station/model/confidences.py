@@ -1,0 +1,86 @@
+"""Looks through every answer for traces of what its reader may not see: ids, texts, ciphertexts."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import jiter
+
+from stationcheck.arkret.registry import Op
+from stationcheck.suites.station.model.findings import Findings
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.traffic import Call, Caller
+
+# The prefix counts: a Circle's id is, but for that, the id of an Event that outsiders may see.
+_TOKEN = re.compile(rb"((?:ak:[a-z_]+:)?[\w-]{22,36})[\w-]*")
+
+
+@dataclass(frozen=True, eq=False)
+class Confidence:
+    what: str
+    breaks: Callable[[Caller, Call, str], str | None]
+    """Given a reader, its call and a place in the answer: the clause that a trace there breaks.
+
+    A place is a member of a frame of the account stream, or else the operation.
+    """
+
+
+def tokens_in(value: Any) -> set[bytes]:
+    return set(_TOKEN.findall(jiter.to_json(value)))
+
+
+class Confidences:
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._by_token: dict[bytes, list[Confidence]] = {}
+        self._newest: dict[tuple[str, str], Confidence] = {}
+        self._told: set[tuple[Confidence, str]] = set()
+
+    def keep(self, confidence: Confidence, owner: str, traces: Iterable[object]) -> None:
+        """Callers choose some ids, so one trace may belong to several. Any of them may allow it."""
+        self._newest[confidence.what, owner] = confidence
+        for token in tokens_in([trace for trace in traces if isinstance(trace, str)]):
+            sharing = self._by_token.setdefault(token, [])
+            if confidence not in sharing:
+                sharing.append(confidence)
+
+    def search(self, call: Call, reply: Reply) -> None:
+        reader = call.caller
+        if reader is None or not self._by_token:
+            return
+        for place, part in _places(call, reply):
+            if found := self._by_token.keys() & tokens_in(part):
+                self._judge(reader, call, reply, place, found)
+        for confidence in self._newest.values():
+            if clause := confidence.breaks(reader, call, call.op):
+                self._findings.tried.add(clause)
+
+    def _judge(
+        self, reader: Caller, call: Call, reply: Reply, place: str, found: set[bytes]
+    ) -> None:
+        verdicts: dict[Confidence, str | None] = {}
+        for token in sorted(found):
+            sharing = self._by_token[token]
+            for each in sharing:
+                if each not in verdicts:
+                    verdicts[each] = each.breaks(reader, call, place)
+            clause = verdicts[sharing[0]]
+            if not clause or not all(verdicts[each] for each in sharing):
+                continue
+            is_own = token in tokens_in([call.key, dict(call.query), call.body])
+            if not is_own and (sharing[0], clause) not in self._told:
+                self._told.add((sharing[0], clause))
+                where = f"in {place}" if reply.ok else "in a refusal"
+                leak = reply.expect_no_text(token.decode(), sharing[0].what, where, reader.name)
+                self._findings.hold(clause, leak)
+
+
+def _places(call: Call, reply: Reply) -> Iterator[tuple[str, Any]]:
+    if not reply.ok:
+        exchange = reply.exchange
+        yield call.op, [reply.response.json or exchange.response_body, exchange.response_headers]
+    elif call.op is Op.SUBSCRIBE:
+        yield from ((name, part) for name, part in reply.body.items() if name != "kind")
+    else:
+        yield call.op, reply.response.json

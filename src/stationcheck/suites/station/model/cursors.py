@@ -1,0 +1,101 @@
+"""Every cursor that has been issued, and for what (Client Sync §11.1, §12.1)."""
+
+from dataclasses import dataclass
+
+from stationcheck.arkret.registry import Op
+from stationcheck.jsondata import JsonObject, members, parse_json, show_json
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.setting import CLOCK, Setting
+from stationcheck.suites.station.model.traffic import Call, Caller
+
+_PARAMETERS = {
+    Op.SUBSCRIBE: "after",
+    Op.FOLLOW_COMMITS: "after",
+    Op.LIST_DELIVERIES: "after",
+    Op.LIST_STREAMS: "cursor",
+}
+_TERMINAL_KINDS = ("resync_required", "unauthorized", "dropped", "quarantined", "heartbeat")
+
+
+@dataclass(frozen=True)
+class _Binding:
+    caller: Caller
+    op: Op
+    scope: str
+
+
+class Cursors:
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        self._issued: dict[str, dict[_Binding, float]] = {}
+        self._issuers: set[Op] = set()
+        self._newest: dict[_Binding, tuple[str, Call]] = {}
+
+    def newest(self, caller: Caller) -> list[tuple[str, Call]]:
+        """For each operation and filter: the last cursor that it got, and the call that got it."""
+        return [pair for binding, pair in self._newest.items() if binding.caller is caller]
+
+    def take(self, call: Call, caller: Caller, reply: Reply) -> None:
+        """For an answer or a frame that was served."""
+        if call.op not in _PARAMETERS:
+            return
+        binding = _Binding(caller, call.op, _scope_of(call))
+        presented = self._issued.get(presented_by(call) or "")
+        # A Station that never pages a list need not look at a cursor there.
+        if presented and call.op in self._issuers and reply.body.get("kind") not in _TERMINAL_KINDS:
+            self._judge(binding, presented, reply)
+        mail = members(reply.body.get("to_device")).get("next_cursor")
+        for cursor, issued in (
+            (reply.body.get("cursor", reply.body.get("next_cursor")), binding),
+            (mail, _Binding(caller, Op.LIST_DELIVERIES, "")),
+        ):
+            is_echo = cursor == presented_by(call) and presented and issued not in presented
+            if isinstance(cursor, str) and not is_echo:
+                self._issued.setdefault(cursor, {})[issued] = self._setting.now
+                self._issuers.add(issued.op)
+                if issued is binding:
+                    self._newest[binding] = (cursor, call)
+
+    def _judge(self, used: _Binding, issued: dict[_Binding, float], reply: Reply) -> None:
+        if used not in issued:
+            clause, what = _misuse(next(iter(issued)), used)
+            served = reply.expect(False, f"a refusal of the cursor of {what}", "it was served")
+            self._setting.findings.hold(clause, served)
+        elif used.op is Op.SUBSCRIBE and (ttl_ms := self._setting.limits.get("cursor_ttl_ms")):
+            since = self._setting.upheavals_since(issued[used])
+            if sum(each.ms for each in since if each.kind == CLOCK) > ttl_ms:
+                served = reply.expect(False, "a refusal of an expired cursor", "it was served")
+                self._setting.findings.hold("CS-12.1-3", served)
+
+
+def presented_by(call: Call) -> str | None:
+    cursor = call.query.get(_PARAMETERS.get(call.op, ""))
+    return None if cursor is None else str(cursor)
+
+
+def filter_of(call: Call) -> JsonObject:
+    """What a subscription of either kind selects."""
+    if call.op is Op.FOLLOW_COMMITS:
+        return {name: value for name, value in call.query.items() if name.endswith("_ids")}
+    try:
+        return members(parse_json(str(call.query.get("filter", "{}")).encode()))
+    except ValueError:
+        return {}
+
+
+def _scope_of(call: Call) -> str:
+    if call.op in (Op.LIST_STREAMS, Op.LIST_DELIVERIES):
+        return call.key
+    # The order of a list means nothing.
+    chosen = filter_of(call).items()
+    return show_json({n: sorted(v, key=show_json) if isinstance(v, list) else v for n, v in chosen})
+
+
+def _misuse(issued: _Binding, used: _Binding) -> tuple[str, str]:
+    if issued.caller.account != used.caller.account:
+        return "CS-12.1-5", "another account"
+    if issued.caller is not used.caller:
+        return "CS-12.1-2", "another device"
+    if issued.op is not used.op:
+        return "CS-12.1-6", "another operation"
+    return "CS-11.1-1", "another filter"

@@ -1,0 +1,36 @@
+"""What the model has found."""
+
+from dataclasses import dataclass, field
+
+from stationcheck.engine.verdicts.recorder import Expectation
+
+Clauses = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Finding:
+    clause: str
+    broken: Expectation
+
+
+@dataclass
+class Findings:
+    breaches: list[Finding] = field(default_factory=list)
+    tried: set[str] = field(default_factory=set)
+    """Clauses that something seen so far could have broken."""
+
+    def hold(self, clauses: str | Clauses, expectation: Expectation) -> bool:
+        for clause in (clauses,) if isinstance(clauses, str) else clauses:
+            self.tried.add(clause)
+            if not expectation:
+                self.breaches.append(Finding(clause, expectation))
+        return expectation.held
+
+
+@dataclass(frozen=True)
+class Debt:
+    """Something that a subscription is yet to bring. No latency is prescribed."""
+
+    clause: str
+    expected: str
+    actual: str

@@ -1,0 +1,183 @@
+"""One endpoint's queue: what each page may and must hold, and what an ACK takes away."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from stationcheck.arkret.protocol.encoding import timestamp
+from stationcheck.engine.verdicts.records import Evidence
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.station.model.deliveries import (
+    MESSAGE,
+    WELCOME,
+    Delivery,
+    Identity,
+    identity_of,
+)
+from stationcheck.suites.station.model.moments import EVER
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.setting import RESTARTS, Setting
+from stationcheck.suites.station.model.traffic import Call, Caller
+
+QUEUE_CLAUSES = ("CS-10-1", "CS-10-5", "CS-10.0-2")
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How far one chain of pages has read. Bit n stands for the queue's nth delivery."""
+
+    shown: int = 0
+    passed: int = 0
+    """Those that it may have passed over rightly."""
+    is_from_start: bool = True
+
+
+UNKNOWN_REACH = Reach(is_from_start=False)
+
+
+class Queue:
+    def __init__(self, setting: Setting, owner: Caller) -> None:
+        self.owner = owner
+        self.deliveries: list[Delivery] = []
+        self._setting, self._findings = setting, setting.findings
+        self._numbers: dict[Identity, int] = {}
+        self._suspects: dict[str, tuple[float, Evidence | None]] = {}
+        """For each clause: the last time that what it forbids to delete mail was done."""
+
+    @property
+    def everything(self) -> int:
+        return (1 << len(self.deliveries)) - 1
+
+    def add(self, delivery: Delivery) -> Delivery:
+        """Returns the earlier one, if it repeats that."""
+        number = self._numbers.get(delivery.identity)
+        if number is not None and (earlier := self.deliveries[number]).queued is not False:
+            earlier.repeats += 1
+            # A Station need not remember an id for ever.
+            earlier.is_followed &= earlier.kind == WELCOME or not self._setting.aged_ms(
+                earlier.period.start
+            )
+            return earlier
+        self._numbers[delivery.identity] = len(self.deliveries)
+        self.deliveries.append(delivery)
+        return delivery
+
+    def suspect(self, clause: str, evidence: Evidence | None = None) -> None:
+        self._suspects[clause] = (self._setting.now, evidence)
+
+    def page(self, call: Call, reply: Reply, shown: Sequence[JsonObject], before: Reach) -> Reach:
+        mask, newest = 0, None
+        for value in shown:
+            number = self._number_of(value)
+            if number is None:
+                continue
+            delivery, bit = self.deliveries[number], 1 << number
+            if delivery.is_followed:
+                self._judge(call, reply, delivery, value, is_repeated=bool(mask & bit))
+            if newest and not before.shown & bit and delivery.period.precedes(newest.period):
+                expected = "deliveries in the order in which they were queued"
+                self._blame("CS-10.0-2", delivery, reply, expected, "an older one after a newer")
+            if not newest or delivery.period.start > newest.period.start:
+                newest = delivery
+            mask |= bit
+            delivery.last_seen, delivery.queued = call.start, True
+        self._findings.tried.update(QUEUE_CLAUSES)
+        return Reach(before.shown | mask, before.passed, before.is_from_start)
+
+    def demand(
+        self, call: Call, reply: Reply, before: Reach, reach: Reach, *, is_last: bool
+    ) -> None:
+        """Of a page of the list: all that was queued before its last delivery, or its end."""
+        if not reach.is_from_start or self.owner.account not in self._setting.whole:
+            return
+        starts = (each.period.start for each in self._among(reach.shown & ~before.shown))
+        horizon = call.start if is_last else min(call.start, max(starts, default=EVER))
+        for delivery in self.lacking(reach, horizon):
+            clause, causes = self._cause_of_loss(delivery, call)
+            expected = "each delivery that no ACK has covered"
+            self._blame(clause, delivery, reply, expected, "one missing", *causes)
+
+    def lacking(self, reach: Reach, as_of: float) -> list[Delivery]:
+        unseen = self._among(self.everything & ~reach.shown & ~reach.passed)
+        return [each for each in unseen if each.is_queued_since(as_of)]
+
+    def acknowledging(self, call: Call, reach: Reach, clause: str) -> None:
+        maybe = reach.shown | reach.passed if reach.is_from_start else self.everything
+        for delivery in self._among(maybe):
+            delivery.maybe_acknowledged = True
+        for delivery in self._among(reach.shown):
+            delivery.acknowledged.append((call, clause))
+
+    def unacknowledge(self, call: Call) -> None:
+        for delivery in self.deliveries:
+            delivery.acknowledged = [pair for pair in delivery.acknowledged if pair[0] is not call]
+
+    def covers_anything(self, reach: Reach) -> bool:
+        return any(not each.acknowledged for each in self._among(reach.shown))
+
+    def _among(self, mask: int) -> Iterator[Delivery]:
+        while mask:
+            lowest = mask & -mask
+            yield self.deliveries[lowest.bit_length() - 1]
+            mask ^= lowest
+
+    def _number_of(self, value: JsonObject) -> int | None:
+        identity = identity_of(value)
+        if identity in self._numbers:
+            return self._numbers[identity]
+        # One whose sender has been altered.
+        alike = [number for known, number in self._numbers.items() if known[2] == identity[2]]
+        return alike[0] if len(alike) == 1 and self.owner.account in self._setting.whole else None
+
+    def _judge(
+        self, call: Call, reply: Reply, delivery: Delivery, value: JsonObject, *, is_repeated: bool
+    ) -> None:
+        acks = (pair for pair in delivery.acknowledged if pair[0].period.end < call.start)
+        ack, if_it_stays = next(acks, (None, ""))
+        if_again = "CS-15-4" if delivery.kind == WELCOME else "WIRE-IDEMPOTENCY"
+        if delivery.queued is False:
+            clause = delivery.if_shown_though_refused
+            self._blame(clause, delivery, reply, "nothing of a refused request", "its delivery")
+        elif is_repeated:
+            clause = if_again if delivery.repeats else "CS-10.0-1"
+            self._blame(clause, delivery, reply, "a delivery once in a page", "it twice")
+        elif ack and (delivery.repeats == 0 or self.owner.account in self._setting.whole):
+            clause = if_again if delivery.repeats else if_it_stays
+            self._blame(clause, delivery, reply, "no delivery that an ACK has covered", "one")
+        else:
+            intact = delivery.is_unaltered_in(value, reply)
+            delivery.is_followed = self._findings.hold("CS-10-1", intact)
+            self._findings.tried.update(self._upheavals_since(delivery.period.end))
+
+    def _cause_of_loss(self, delivery: Delivery, call: Call) -> tuple[str, list[Evidence]]:
+        """The clause that forbids it, if only one thing was done that could have lost it."""
+        since = delivery.last_seen or delivery.period.start
+        suspects = {c: evidence for c, (at, evidence) in self._suspects.items() if at >= since}
+        suspects |= self._upheavals_since(since)
+        expires_at = str(delivery.value.get("expires_at"))
+        if delivery.kind == MESSAGE and expires_at <= timestamp(call.station_ms):
+            suspects.setdefault("CS-10.1-12", None)
+        causes = [evidence for evidence in suspects.values() if evidence]
+        if delivery.last_seen is None and "after" in call.query:
+            return "CS-10.0-2", causes
+        if delivery.last_seen is None and delivery.if_never_shown and not suspects:
+            return delivery.if_never_shown, causes
+        return next(iter(suspects)) if len(suspects) == 1 else "CS-10-5", causes
+
+    def _upheavals_since(self, moment: float) -> dict[str, Evidence]:
+        """By the clause that mail outlives them."""
+        upheavals = self._setting.upheavals_since(moment, self.owner.account)
+        return {"CS-10.1-11" if u.kind in RESTARTS else "CS-10.1-12": u.evidence for u in upheavals}
+
+    def _blame(
+        self,
+        clause: str,
+        delivery: Delivery,
+        reply: Reply,
+        expected: str,
+        actual: str,
+        *causes: Evidence,
+    ) -> None:
+        if delivery.is_followed:
+            delivery.is_followed = False
+            broken = reply.expect(False, expected, actual).after(delivery.observation, *causes)
+            self._findings.hold(clause, broken)

@@ -1,0 +1,198 @@
+"""Every endpoint's queue, with the sends that fill them and the tokens that empty them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stationcheck.arkret.registry import Op
+from stationcheck.jsondata import JsonObject, elements, members
+from stationcheck.suites.station.model.confidences import Confidence, Confidences
+from stationcheck.suites.station.model.deliveries import (
+    MESSAGE,
+    WELCOME,
+    Delivery,
+    addressee_of,
+    origin_of,
+)
+from stationcheck.suites.station.model.findings import Debt
+from stationcheck.suites.station.model.moments import Period
+from stationcheck.suites.station.model.queue import UNKNOWN_REACH, Queue, Reach
+from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.setting import RESTARTS, Setting
+from stationcheck.suites.station.model.traffic import Call, Caller, Role
+
+
+@dataclass(frozen=True)
+class Token:
+    reach: Reach
+    op: Op
+    issued: float
+
+
+class Queues:
+    def __init__(self, setting: Setting, confidences: Confidences) -> None:
+        self._setting, self._confidences = setting, confidences
+        self._queues: dict[Caller, Queue] = {}
+        self._sending: dict[Call, list[Delivery]] = {}
+        self._cursors: dict[tuple[Caller, str], Reach] = {}
+        self._acks: dict[Call, str] = {}
+        self._tokens: dict[str, dict[Caller, Token]] = {}
+
+    def of(self, owner: Caller) -> Queue:
+        if owner not in self._queues:
+            self._queues[owner] = Queue(self._setting, owner)
+        return self._queues[owner]
+
+    def tokens_of(self, owner: Caller) -> list[str]:
+        """Oldest first."""
+        return [token for token, owners in self._tokens.items() if owner in owners]
+
+    def sending(self, call: Call) -> None:
+        """Device messages, or the Welcomes of an MLS Commit."""
+        made = [
+            self.add(WELCOME, members(w), call.period) for w in elements(call.body.get("welcomes"))
+        ]
+        for principal, by_device in members(call.body.get("messages")).items():
+            for device_id, message in members(by_device).items():
+                recipient = self._setting.callers.get((principal, device_id))
+                if recipient and call.caller:
+                    to = {
+                        "recipient_account_id": recipient.account_id,
+                        "recipient_device_id": device_id,
+                    }
+                    value = members(message) | origin_of(call.caller) | to
+                    made.append(self.add(MESSAGE, value, call.period))
+        self._sending[call] = [each for each in made if each]
+
+    def add(self, kind: str, value: JsonObject, period: Period) -> Delivery | None:
+        recipient = self._setting.callers.get(addressee_of({kind: value}) or ("", ""))
+        if recipient is None:
+            return None
+        delivery = self.of(recipient).add(Delivery(kind, value, recipient, period))
+        what = "a Welcome" if kind == WELCOME else "a device message"
+        confidence = Confidence(what, delivery.who_may_not_read)
+        self._confidences.keep(confidence, recipient.endpoint, delivery.traces)
+        return delivery
+
+    def sent(self, call: Call, reply: Reply) -> None:
+        deliveries = self._sending.pop(call, [])
+        is_full = "quota_exceeded" in (reply.code, reply.body.get("reason_code"))
+        is_refused = reply.is_refusal or is_full or reply.body.get("status") == "rejected"
+        for delivery in deliveries:
+            if is_full:
+                self.of(delivery.recipient).suspect("CS-10.1-14", reply.exchange)
+            if delivery.period is not call.period:  # a repeat
+                delivery.queued = delivery.queued or None
+            elif is_refused and not reply.response.maybe_repeated and not delivery.repeats:
+                self._refuse(delivery, reply, _if_shown(delivery, is_full, len(deliveries)))
+            elif _is_receipted(delivery, reply) and not is_refused:
+                self._judge_room(delivery, reply)
+                delivery.queued = True
+                delivery.if_never_shown = "CS-15-1" if delivery.kind == WELCOME else None
+
+    def listed(self, call: Call, reader: Caller, reply: Reply) -> None:
+        after, queue = call.query.get("after"), self.of(reader)
+        before = Reach() if after is None else self._cursors.get((reader, after), UNKNOWN_REACH)
+        reach = self.page(call, reader, reply, reply.body, before)
+        if isinstance(reply.body.get("deliveries"), list) and reader.active.since(call.start):
+            is_last = reply.body.get("has_more") is not True
+            queue.demand(call, reply, before, reach, is_last=is_last)
+        if after is not None:
+            queue.suspect("CS-10.1-2")
+
+    def page(
+        self, call: Call, reader: Caller, reply: Reply, page: JsonObject, before: Reach
+    ) -> Reach:
+        """Of the list, or within a frame."""
+        shown = [members(each) for each in elements(page.get("deliveries"))]
+        for value in shown:
+            named = addressee_of(value)
+            if named and reader.endpoint and named != (reader.account, reader.endpoint):
+                clause = "CS-10-4" if reader.role is Role.AGENT else "CS-10-2"
+                foreign = reply.expect(False, "only one's own deliveries", "another's", (value, ()))
+                self._setting.findings.hold(clause, foreign)
+        reach = self.of(reader).page(call, reply, shown, before)
+        if isinstance(cursor := page.get("next_cursor"), str):
+            self._cursors[reader, cursor] = reach
+        if isinstance(token := page.get("ack_token"), str):
+            issued = Token(reach, call.op, self._setting.now)
+            self._tokens.setdefault(token, {})[reader] = issued
+        return reach
+
+    def debts(self, reader: Caller, reach: Reach, began: float, as_of: float) -> Iterator[Debt]:
+        if reader.account in self._setting.whole:
+            for delivery in self.of(reader).lacking(reach, as_of):
+                clause = "CS-10-5" if delivery.period.end < began else "CS-10.0-1"
+                yield Debt(clause, "each queued delivery on the stream", "one that never came")
+
+    def acknowledging(self, call: Call, caller: Caller) -> None:
+        owners, queue = self._tokens.get(str(call.body.get("ack_token")), {}), self.of(caller)
+        if token := owners.get(caller):
+            is_new = queue.covers_anything(token.reach)
+            self._acks[call] = clause = "CS-10.1-3" if is_new else "CS-10.1-4"
+            queue.suspect(clause)
+            queue.acknowledging(call, token.reach, self._if_it_stays(token, caller))
+        elif not owners:
+            queue.acknowledging(call, UNKNOWN_REACH, "")
+
+    def acknowledged(self, call: Call, caller: Caller, reply: Reply) -> None:
+        owners, queue = self._tokens.get(str(call.body.get("ack_token")), {}), self.of(caller)
+        token, clause = owners.get(caller), self._acks.pop(call, None)
+        if token is None or clause is None:
+            for owner in owners:
+                for each in (owner, caller):
+                    self.of(each).suspect(_if_borrowed(owner, caller), reply.exchange)
+            return
+        queue.suspect(clause, reply.exchange)
+        self._setting.findings.tried.update((clause, self._if_it_stays(token, caller)))
+        if reply.ok:
+            return
+        queue.unacknowledge(call)
+        # No lifetime is prescribed for a token, but that it outlasts its cursor.
+        aged_ms = self._setting.aged_ms(token.issued, caller.account)
+        is_young = aged_ms <= self._setting.limits.get("cursor_ttl_ms", 0)
+        if reply.is_refusal and not reply.obstacle and is_young and caller.active.since(call.start):
+            own = self._if_it_stays(token, caller) if clause == "CS-10.1-3" else clause
+            self._setting.findings.hold(own, reply.expect(False, "an issued token to be accepted"))
+
+    def _judge_room(self, taken: Delivery, reply: Reply) -> None:
+        capacity, queue = self._setting.limits.get("queue_capacity"), self.of(taken.recipient)
+        if not capacity or len(queue.deliveries) <= capacity:
+            return
+        others = sum(each.is_queued_since(taken.period.start) for each in queue.deliveries)
+        if others >= capacity and taken.recipient.account in self._setting.whole:
+            clause = "CS-10.1-17" if taken.kind == WELCOME else "CS-10.1-13"
+            self._setting.findings.hold(
+                clause, reply.expect(False, "a refusal, as the queue is full")
+            )
+
+    def _if_it_stays(self, token: Token, caller: Caller) -> str:
+        if upheavals := self._setting.upheavals_since(token.issued, caller.account):
+            return "CS-10.1-6" if upheavals[-1].kind in RESTARTS else "CS-10.1-7"
+        return "CS-10.0-1" if token.op is Op.SUBSCRIBE else "CS-10.1-3"
+
+    def _refuse(self, delivery: Delivery, reply: Reply, clause: str) -> None:
+        if delivery.queued:
+            broken = reply.expect(False, "no refusal of what has been delivered")
+            delivery.is_followed = self._setting.findings.hold(clause, broken)
+        delivery.queued, delivery.if_shown_though_refused = False, clause
+
+
+def _is_receipted(delivery: Delivery, reply: Reply) -> bool:
+    if delivery.kind == WELCOME:
+        return reply.ok and "commit" in reply.body
+    receipts = members(members(reply.body.get("delivered")).get(delivery.recipient.account))
+    return reply.ok and delivery.recipient.endpoint in receipts
+
+
+def _if_shown(refused: Delivery, is_full: bool, batch_size: int) -> str:
+    if refused.kind == WELCOME:
+        return "CS-10.1-17" if is_full else "CS-15-1"
+    if is_full:
+        return "CS-10.1-16" if batch_size > 1 else "CS-10.1-13"
+    return "CS-10-1"
+
+
+def _if_borrowed(owner: Caller, borrower: Caller) -> str:
+    if Role.AGENT not in (owner.role, borrower.role):
+        return "CS-10.1-8"
+    return "CS-10.1-9" if owner.account == borrower.account else "CS-10-4"

@@ -1,0 +1,180 @@
+"""Holds whatever any surface says of a stream to what is known: rows, heads, floors and results."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from stationcheck.arkret.registry import History, Op
+from stationcheck.jsondata import JsonObject, members, show_json
+from stationcheck.suites.station.model.realms.rows import Row, account_in
+from stationcheck.suites.station.model.realms.society import Society, if_disclosed
+from stationcheck.suites.station.model.realms.streams import Stream
+from stationcheck.suites.station.model.replies import Reply, is_revision
+from stationcheck.suites.station.model.setting import Setting
+from stationcheck.suites.station.model.traffic import Call, Caller
+
+_ACCESS_REVISION = "current_key_access_revision"
+
+
+@dataclass(frozen=True)
+class Telling:
+    """One answer or frame, as a reader got it."""
+
+    call: Call
+    reader: Caller
+    reply: Reply
+    since: float
+    """It may show the state of any moment from then on."""
+
+
+@dataclass(frozen=True)
+class _Claim:
+    commit_id: object
+    clause: str
+    reply: Reply
+    holder: JsonObject
+
+
+class Statements:
+    def __init__(self, setting: Setting, society: Society) -> None:
+        self._setting, self._society, self._findings = setting, society, setting.findings
+        self._claims = defaultdict[tuple[Stream, int], list[_Claim]](list)
+        """About Commits that no row has shown yet."""
+        self._results: dict[tuple[Stream, str, str], tuple[int, JsonObject, Reply]] = {}
+        self._floors: dict[tuple[Stream, str], tuple[int, Telling]] = {}
+
+    def may_name(self, told: Telling, stream: Stream | None, holder: JsonObject) -> Stream | None:
+        """The stream, if it is one of ours and the reader may know of it."""
+        reader, call = told.reader, told.call
+        if not stream or not (stream.bars(reader, told.since) or reader.is_revoked(call.start)):
+            return stream
+        clause = if_disclosed(stream, reader, call)
+        if call.op is Op.LIST_STREAMS and stream.moves.get(reader.account) and stream.realm:
+            clause = "CS-4.1-13" if stream.realm.admits(reader, told.since) else clause
+        expected = "nothing of a stream that the reader may not read"
+        self._findings.hold(clause, told.reply.expect(False, expected, "some of it", (holder, ())))
+        return None
+
+    def row(self, told: Telling, row: Row) -> None:
+        stream = self.may_name(told, self._society.streams.get(row.stream), row.value)
+        if not stream:
+            return
+        self._society.saw(stream, row)
+        for claim in self._claims.pop((stream, row.position), ()):
+            self._compare(claim, row)
+        act, reader = stream.acts.get(row.event_id), told.reader
+        floor = self.floor_of(stream, told)
+        if row.position < (floor or 0) or (act and stream.is_before_joining(act.period, reader)):
+            early = row.expect(False, "no Commit below the reader's floor", "one", "commit")
+            self._findings.hold(if_disclosed(stream, reader, told.call), early)
+        elif act and act.is_message and not row.event and self._is_undisturbed(stream, told):
+            withheld = row.expect(False, "a member's message with its Event", "it withheld")
+            self._findings.hold("CS-5.1-4", withheld)
+
+    def commit(
+        self, told: Telling, stream: Stream, position: object, claim: tuple[object, str, JsonObject]
+    ) -> None:
+        """That a position holds a Commit: its id, the clause, and the object that says so."""
+        if is_revision(position):
+            claimed = _Claim(claim[0], claim[1], told.reply, claim[2])
+            if row := stream.rows.get(position):
+                self._compare(claimed, row)
+            else:
+                self._claims[stream, position].append(claimed)
+
+    def anchor(self, told: Telling, stream: Stream, anchor: JsonObject, clause: str) -> None:
+        """The head of a window, or of a row of the stream list."""
+        length, least = anchor.get("next_position"), stream.length.at(told.since)
+        if not is_revision(length):
+            return
+        if length < least:
+            at = (anchor, ("next_position",))
+            stale = told.reply.expect(False, f"next_position {least} or above", str(length), at)
+            self._findings.hold(clause, stale)
+        self.commit(told, stream, length - 1, (anchor.get("head_commit_ref"), clause, anchor))
+
+    def floor(self, told: Telling, stream: Stream, floor: JsonObject, clause: str) -> None:
+        position, account = floor.get("oldest_position"), told.reader.account
+        if not is_revision(position) or not stream.admits(told.reader, told.since):
+            return
+        if "floor_commit_id" in floor:
+            self.commit(told, stream, position, (floor["floor_commit_id"], clause, floor))
+        earlier, at = self.floor_of(stream, told), (floor, ("oldest_position",))
+        self._findings.tried.add(clause)
+        if earlier not in (None, position):
+            expected = f"oldest_position {earlier}, as the reader was told before"
+            other = told.reply.expect(False, expected, str(position), at)
+            self._findings.hold(
+                clause, other.after(self._floors[stream, account][1].reply.exchange)
+            )
+        elif (most := self._highest_floor(stream, told)) is not None and position > most:
+            expected = f"oldest_position {most} or below, as the reader may read from there"
+            self._findings.hold(clause, told.reply.expect(False, expected, str(position), at))
+        else:
+            self._floors[stream, account] = (position, told)
+
+    def floor_of(self, stream: Stream, told: Telling) -> int | None:
+        """As it was stated, if nothing can have moved it since."""
+        position, earlier = self._floors.get((stream, told.reader.account), (None, told))
+        since = min(earlier.since, told.since)
+        is_steady = stream.admits(told.reader, since) and not self._setting.aged_ms(since)
+        return position if is_steady else None
+
+    def result(self, told: Telling, result: JsonObject, heads: dict[Stream, int]) -> None:
+        """A typed current result, beside the positions up to which it is said to be current."""
+        stream = self.may_name(told, self._society.stream_in(result, "source_stream_ref"), result)
+        revision, selector = members(result.get("revision")), members(result.get("selector"))
+        position = revision.get("stream_position")
+        if not stream or not is_revision(position):
+            return
+        self.commit(told, stream, position, (revision.get("commit_id"), "CS-5.1-2", revision))
+        self._compare_results(told, stream, result, position)
+        if selector.get("kind") != "member_state" or stream.realm:
+            return
+        for move in stream.moves.get(account_in(selector), ()):
+            if move.position is not None and position < move.position <= heads.get(stream, -1):
+                expected = "the Commit that last changed a membership as its revision"
+                old = told.reply.expect(False, expected, "an older one", (result, ("revision",)))
+                self._findings.hold("CS-5.1-2", old)
+            elif move.position == position:
+                said = members(result.get("value")).get("membership")
+                is_true = said is None or (said == "join") == move.joins
+                expected, at = "the membership that its Commit made", (result, ("value",))
+                self._findings.hold("CS-5.1-2", told.reply.expect(is_true, expected, str(said), at))
+
+    def _compare_results(self, told: Telling, stream: Stream, result: JsonObject, at: int) -> None:
+        """With the newest that this reader was shown under the same selector."""
+        key = (stream, told.reader.account, show_json(result.get("selector")))
+        position, earlier, reply = self._results.get(key, (-1, {}, told.reply))
+        if at > position:
+            self._results[key] = (at, result, told.reply)
+        was, now = (members(each.get("value")).get(_ACCESS_REVISION) for each in (earlier, result))
+        if at > position and is_revision(was) and is_revision(now) and now < was:
+            fell = told.reply.expect(
+                False, f"{_ACCESS_REVISION} {was} or above", str(now), (result, ("value",))
+            )
+            self._findings.hold("CS-15-8", fell.after(reply.exchange))
+        elif at == position and now != was:
+            expected = "a new revision for a result whose value has changed"
+            same = told.reply.expect(False, expected, "the old one", (result, ("revision",)))
+            self._findings.hold("CS-5.1-2", same.after(reply.exchange))
+
+    def _compare(self, claim: _Claim, row: Row) -> None:
+        self._findings.tried.add(claim.clause)
+        if claim.commit_id != row.id:
+            expected = f"the Commit at position {row.position}, {row.id}"
+            other = claim.reply.expect(False, expected, str(claim.commit_id), (claim.holder, ()))
+            self._findings.hold(claim.clause, other.after(row.reply.exchange))
+
+    def _is_undisturbed(self, stream: Stream, told: Telling) -> bool:
+        """Retention may take history away, and so may a change of membership."""
+        is_steady = len(stream.moves.get(told.reader.account, ())) <= 1
+        is_young = not self._setting.aged_ms(stream.born.start)
+        return is_young and is_steady and stream.admits(told.reader, told.since)
+
+    def _highest_floor(self, stream: Stream, told: Telling) -> int | None:
+        if self._setting.aged_ms(stream.born.start):
+            return None
+        if stream.history is History.ALL and not stream.realm:
+            return 0
+        moves = stream.moves.get(told.reader.account)
+        return moves[-1].position if moves else None

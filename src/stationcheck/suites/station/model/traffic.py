@@ -1,0 +1,68 @@
+"""Who asked the Station for what."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from stationcheck.arkret.registry import Op
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.station.model.moments import Period, Standing
+from stationcheck.suites.station.model.replies import Reply
+
+
+class Role(Enum):
+    HUMAN = auto()
+    AGENT = auto()
+    PEER = auto()
+    NOBODY = auto()
+
+
+@dataclass(eq=False)
+class Caller:
+    """One endpoint: a human's device, or an Agent's runtime under one key."""
+
+    name: str
+    role: Role
+    account_id: JsonObject = field(default_factory=dict)
+    endpoint: str = ""
+    """A device's id, or a runtime's verification method."""
+    controller: str | None = None
+    active: Standing = field(default_factory=lambda: Standing(at_first=True))
+
+    @property
+    def account(self) -> str:
+        return str(self.account_id.get("principal_id", ""))
+
+    def is_revoked(self, since: float) -> bool:
+        return self.active.since(since) is False
+
+
+@dataclass(eq=False)
+class Call:
+    op: Op
+    caller: Caller | None
+    """None if it is not known whose session it is."""
+    key: str = ""
+    query: Mapping[str, Any] = field(default_factory=dict)
+    body: JsonObject = field(default_factory=dict)
+    station_ms: int = 0
+    """The Station's time was at least this."""
+    flawless: bool = False
+    """Nothing can be wrong with it but a write's revision, or its verb for the key's row."""
+    under_load: bool = False
+    """A 5xx is no answer to it."""
+    period: Period = field(default_factory=lambda: Period(0))
+
+    @property
+    def start(self) -> float:
+        return self.period.start
+
+    @property
+    def is_by_active_device(self) -> bool:
+        caller = self.caller
+        return bool(caller and caller.role is Role.HUMAN and caller.active.since(self.start))
+
+    def is_owed_more_than(self, reply: Reply) -> bool:
+        """Whether it is a fault not to serve it."""
+        return self.flawless and (reply.ok or reply.is_refusal or not self.under_load)

@@ -1,0 +1,94 @@
+"""Follows each chain of cursors, of the account stream and of the committed-event subscription."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from stationcheck.arkret.registry import Channel, Op
+from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.suites.station.model.cursors import filter_of, presented_by
+from stationcheck.suites.station.model.frames import Frame
+from stationcheck.suites.station.model.moments import EVER
+from stationcheck.suites.station.model.queue import UNKNOWN_REACH, Reach
+from stationcheck.suites.station.model.traffic import Call, Caller
+
+
+@dataclass(frozen=True)
+class Trail:
+    """All that has been told on the way to one cursor."""
+
+    op: Op
+    reader: Caller
+    chosen: JsonObject
+    began: float
+    """EVER if the model has not seen its start."""
+    is_unbroken: bool
+    """From its start, with no gap admitted. Only then can anything be missed in it."""
+    mail: Reach
+    first_answered: float = EVER
+    parted: frozenset[str] = frozenset()
+    """Streams of which a window has come in several segments."""
+    frame: Frame | None = None
+    before: "Trail | None" = field(default=None, repr=False)
+
+    @property
+    def frames(self) -> list[Frame]:
+        """Oldest first."""
+        frames, trail = [], self
+        while trail.frame and trail.before:
+            frames.append(trail.frame)
+            trail = trail.before
+        return frames[::-1]
+
+    @property
+    def completed(self) -> set[Channel]:
+        named = [name for f in self.frames for name in f.rows("baseline", "completed_channels")]
+        return {channel for channel in Channel if channel in named}
+
+
+class Trails:
+    def __init__(self) -> None:
+        self._by_cursor: dict[tuple[Caller, str], Trail] = {}
+        self._of_call: dict[Call, Trail] = {}
+        self._newest: dict[tuple[Caller, Op, str], str] = {}
+
+    def at(self, reader: Caller, cursor: str | None) -> Trail | None:
+        return self._by_cursor.get((reader, cursor or ""))
+
+    def newest(self, reader: Caller) -> Iterator[tuple[str, Trail]]:
+        """For each filter that it has subscribed with: the last cursor, and the way there."""
+        for (owner, _, _), cursor in self._newest.items():
+            if owner is reader:
+                yield cursor, self._by_cursor[reader, cursor]
+
+    def before(self, call: Call, reader: Caller, now: float) -> Trail:
+        """The trail that the call's next frame goes on."""
+        if call not in self._of_call:
+            chosen, cursor = filter_of(call), presented_by(call)
+            trail = self.at(reader, cursor)
+            if cursor is None:
+                trail = Trail(call.op, reader, chosen, call.start, True, Reach(), now)
+            elif not trail or (trail.op, trail.chosen) != (call.op, chosen):
+                trail = Trail(call.op, reader, chosen, EVER, False, UNKNOWN_REACH)
+            self._of_call[call] = trail
+        return self._of_call[call]
+
+    def extend(self, call: Call, before: Trail, frame: Frame, mail: Reach) -> None:
+        is_unbroken = before.is_unbroken and frame.kind != "dropped"
+        is_unbroken &= not frame.part("realm_invalidations")
+        trail = replace(
+            before,
+            is_unbroken=is_unbroken,
+            mail=mail,
+            parted=before.parted | parted_in(frame),
+            frame=frame,
+            before=before,
+        )
+        self._of_call[call] = trail
+        if isinstance(cursor := frame.body.get("cursor"), str):
+            self._by_cursor[trail.reader, cursor] = trail
+            self._newest[trail.reader, trail.op, show_json(trail.chosen)] = cursor
+
+
+def parted_in(frame: Frame) -> frozenset[str]:
+    windows = (window for bucket in frame.buckets for window in bucket.windows)
+    return frozenset(each.stream for each in windows if each.value.get("complete") is not True)
