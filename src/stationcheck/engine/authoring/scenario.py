@@ -44,6 +44,8 @@ class Scenario:
     """Further arguments by label. Each entry makes a case of its own."""
     vector: str | None
     """The name of the vector in which it is a case. None if it is only played with parameters."""
+    alone: bool = False
+    """It runs while no other case does, since their load would blunt its race."""
 
     @property
     def name(self) -> str:
@@ -65,6 +67,7 @@ def scenario(
     may_fail: Iterable[str] = (),
     parameters: str = "no_parameters",
     variants: Mapping[str, Mapping[str, Any]] | None = None,
+    alone: bool = False,
 ) -> Callable[[Play], Scenario]:
     """Declares a scenario. `judges` is a function where the clauses depend on the arguments."""
     if callable(judges):
@@ -75,7 +78,7 @@ def scenario(
         def demands(**_: Any) -> Demands:
             return fixed
 
-    return lambda play: Scenario(play, demands, parameters, variants or {"": {}}, vector)
+    return lambda play: Scenario(play, demands, parameters, variants or {"": {}}, vector, alone)
 
 
 def for_each(

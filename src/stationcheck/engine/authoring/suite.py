@@ -180,7 +180,7 @@ class Suite:
         return [clause for clause in self.clauses.values() if clause.subject == self.subject]
 
     def is_exclusive(self, case: Case) -> bool:
-        return any(self.features[need].exclusive for need in case.needs)
+        return case.scenario.alone or any(self.features[need].exclusive for need in case.needs)
 
     def new_needs(self, case: Case) -> frozenset[str]:
         """A user's own case has none: it was written to need what it needs."""

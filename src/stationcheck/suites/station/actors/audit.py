@@ -27,7 +27,7 @@ from stationcheck.suites.station.model.trails import Trail
 Work = Iterator[Coroutine[Any, Any, object]]
 
 _BUDGET_BYTES = 32 * MIB
-_PAGES = 3
+_PAGES = 2
 _MOST_KEYS = 6
 _MOST_STREAMS = 8
 _MOST_QUEUE_PAGES = 2000
@@ -42,6 +42,7 @@ class Audit:
 
     def __post_init__(self) -> None:
         self._world = self.case.wire.world
+        self._walked: set[object] = set()
         self._locked_out: set[Caller] = set()
 
     async def run(self) -> None:
@@ -64,7 +65,7 @@ class Audit:
             await self._ask(device, Request(Op.GET, key, under_load=True))
         if device.caller.role is Role.HUMAN:
             await self._ask(device, Request(Op.LIST, flawless=True, under_load=True))
-        if "queue" in self.features:
+        if "queue" in self.features and self._world.queues.is_in_use:
             await self._list_queue(device, in_pages=True)
 
     def _subscriptions(self, device: Device) -> Work:
@@ -102,7 +103,7 @@ class Audit:
 
     async def _list_queue(self, device: Device, *, in_pages: bool) -> None:
         size = len(self._world.queues.of(device.caller).deliveries)
-        query: dict[str, object] = {"limit": ceil(size / _PAGES) + 1} if in_pages and size else {}
+        query: dict[str, object] = {"limit": ceil(size / _PAGES)} if in_pages and size else {}
         for _ in range(_MOST_QUEUE_PAGES):
             reply, page = await list_page(device, **query)
             self._answered(device, reply)
@@ -114,12 +115,16 @@ class Audit:
     async def _read_realm(self, device: Device, realm: Realm) -> None:
         streams = self._streams_of(realm)
         own = [each for each in streams if self.case.is_in(device, each)]
-        for stream in own[:_MOST_STREAMS]:
-            size = ceil(self._world.society.streams[stream.key].length.value / _PAGES) + 1
-            for page in await walk(device, stream, limit=size, trusting=True):
-                self._answered(device, page)
-        for stream in own[:1] or streams[:_MOST_STREAMS]:
-            self._answered(device, await scan(device, stream, BACKWARD, limit=2))
+        for stream in own[:_MOST_STREAMS] or streams[:3]:
+            known = self._world.society.streams[stream.key]
+            # One member reads it whole. The others try its floor, and the Realm's head.
+            if own and len(known.rows) < known.length.value and known not in self._walked:
+                self._walked.add(known)
+                pages = await walk(device, stream, limit=known.length.value // 2 + 1, trusting=True)
+            else:
+                pages = [await scan(device, stream, limit=2)]
+            self._answered(device, pages[-1])
+        self._answered(device, await scan(device, realm, BACKWARD, limit=2))
         for listing in (await discover(device, realm, limit=ceil(len(own) / _PAGES) or 1)).pages:
             self._answered(device, listing)
         self._answered(device, await snapshot(device, realm))

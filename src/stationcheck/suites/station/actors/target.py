@@ -65,6 +65,7 @@ class StationTarget:
 
     async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
         playing, timeout = self.new_case(recorder, random, case.needs), seconds_left()
+        playing.wire.world.findings.wanted = frozenset(case.clauses)
         try:
             # The Realm hooks build on `realms`, so its --without covers them all.
             for hook in sorted(case.needs & HOOKS, key=lambda name: (name != "realms", name)):

@@ -9,7 +9,6 @@ from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import acknowledge
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
-from stationcheck.suites.station.model.cursors import filter_of
 from stationcheck.suites.station.model.traffic import Call
 
 
@@ -32,7 +31,7 @@ async def trespass(case: StationCase, owner: Device, *others: Device) -> None:
 
 
 async def _present(case: StationCase, reader: Device, like: Call, cursor: str) -> None:
-    chosen = filter_of(like)
+    chosen = like.chosen
     if like.op is Op.SUBSCRIBE:
         await Feed(reader, cursor, chosen=chosen or None).glimpse()
     elif like.op is Op.FOLLOW_COMMITS:

@@ -1,8 +1,8 @@
 """Looks through every answer for traces of what its reader may not see: ids, texts, ciphertexts."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from string import ascii_letters, digits
 from typing import Any
 
 import jiter
@@ -12,8 +12,11 @@ from stationcheck.suites.station.model.findings import Findings
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.traffic import Call, Caller
 
-# The prefix counts: a Circle's id is, but for that, the id of an Event that outsiders may see.
-_TOKEN = re.compile(rb"((?:ak:[a-z_]+:)?[\w-]{22,36})[\w-]*")
+# An id counts with its prefix: but for that, a Circle's is that of an Event which outsiders see.
+_IN_A_WORD = f"{ascii_letters}{digits}_-:".encode()
+_BLANK_THE_REST = bytes(byte if byte in _IN_A_WORD else ord(" ") for byte in range(256))
+_SHORTEST_TRACE = 22  # anything shorter might occur by chance
+_SHOWN_BYTES = 80
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +29,12 @@ class Confidence:
     """
 
 
+def _words_in(value: Any) -> list[bytes]:
+    return jiter.to_json(value).replace(b": ", b" ").translate(_BLANK_THE_REST).split()
+
+
 def tokens_in(value: Any) -> set[bytes]:
-    return set(_TOKEN.findall(jiter.to_json(value)))
+    return {word for word in _words_in(value) if len(word) >= _SHORTEST_TRACE}
 
 
 class Confidences:
@@ -50,11 +57,11 @@ class Confidences:
         if reader is None or not self._by_token:
             return
         for place, part in _places(call, reply):
-            if found := self._by_token.keys() & tokens_in(part):
+            if found := self._by_token.keys() & _words_in(part):
                 self._judge(reader, call, reply, place, found)
-        for confidence in self._newest.values():
-            if clause := confidence.breaks(reader, call, call.op):
-                self._findings.tried.add(clause)
+        if self._findings.is_untried:
+            clauses = (each.breaks(reader, call, call.op) for each in self._newest.values())
+            self._findings.tried.update(filter(None, clauses))
 
     def _judge(
         self, reader: Caller, call: Call, reply: Reply, place: str, found: set[bytes]
@@ -72,7 +79,9 @@ class Confidences:
             if not is_own and (sharing[0], clause) not in self._told:
                 self._told.add((sharing[0], clause))
                 where = f"in {place}" if reply.ok else "in a refusal"
-                leak = reply.expect_no_text(token.decode(), sharing[0].what, where, reader.name)
+                leak = reply.expect_no_text(
+                    token[:_SHOWN_BYTES].decode(), sharing[0].what, where, reader.name
+                )
                 self._findings.hold(clause, leak)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from stationcheck.arkret.registry import Op
-from stationcheck.jsondata import JsonObject, members, parse_json, show_json
+from stationcheck.jsondata import members, show_json
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.setting import CLOCK, Setting
 from stationcheck.suites.station.model.traffic import Call, Caller
@@ -73,21 +73,11 @@ def presented_by(call: Call) -> str | None:
     return None if cursor is None else str(cursor)
 
 
-def filter_of(call: Call) -> JsonObject:
-    """What a subscription of either kind selects."""
-    if call.op is Op.FOLLOW_COMMITS:
-        return {name: value for name, value in call.query.items() if name.endswith("_ids")}
-    try:
-        return members(parse_json(str(call.query.get("filter", "{}")).encode()))
-    except ValueError:
-        return {}
-
-
 def _scope_of(call: Call) -> str:
     if call.op in (Op.LIST_STREAMS, Op.LIST_DELIVERIES):
         return call.key
     # The order of a list means nothing.
-    chosen = filter_of(call).items()
+    chosen = call.chosen.items()
     return show_json({n: sorted(v, key=show_json) if isinstance(v, list) else v for n, v in chosen})
 
 

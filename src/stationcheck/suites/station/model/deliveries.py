@@ -45,7 +45,7 @@ class Delivery:
     @property
     def traces(self) -> list[object]:
         sealed = members(self.value.get("content")).get("ciphertext")
-        return [self.identity[2], str(sealed or self.value.get("ciphertext_b64"))[:64]]
+        return [self.identity[2], sealed or self.value.get("ciphertext_b64")]
 
     @property
     def observation(self) -> Observation:

@@ -19,6 +19,13 @@ class Findings:
     tried: set[str] = field(default_factory=set)
     """Clauses that something seen so far could have broken."""
 
+    wanted: frozenset[str] = frozenset()
+    """Clauses of which someone will ask whether they were tried."""
+
+    @property
+    def is_untried(self) -> bool:
+        return not self.wanted <= self.tried
+
     def hold(self, clauses: str | Clauses, expectation: Expectation) -> bool:
         for clause in (clauses,) if isinstance(clauses, str) else clauses:
             self.tried.add(clause)

@@ -37,6 +37,10 @@ class Queues:
         self._acks: dict[Call, str] = {}
         self._tokens: dict[str, dict[Caller, Token]] = {}
 
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self._tokens) or any(queue.deliveries for queue in self._queues.values())
+
     def of(self, owner: Caller) -> Queue:
         if owner not in self._queues:
             self._queues[owner] = Queue(self._setting, owner)

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
 
 from stationcheck.arkret.registry import Op
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, members, parse_json
 from stationcheck.suites.station.model.moments import Period, Standing
 from stationcheck.suites.station.model.replies import Reply
 
@@ -66,3 +67,13 @@ class Call:
     def is_owed_more_than(self, reply: Reply) -> bool:
         """Whether it is a fault not to serve it."""
         return self.flawless and (reply.ok or reply.is_refusal or not self.under_load)
+
+    @cached_property
+    def chosen(self) -> JsonObject:
+        """What a subscription of either kind selects."""
+        if self.op is Op.FOLLOW_COMMITS:
+            return {name: value for name, value in self.query.items() if name.endswith("_ids")}
+        try:
+            return members(parse_json(str(self.query.get("filter", "{}")).encode()))
+        except ValueError:
+            return {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from stationcheck.arkret.registry import Channel, Op
 from stationcheck.jsondata import JsonObject, show_json
-from stationcheck.suites.station.model.cursors import filter_of, presented_by
+from stationcheck.suites.station.model.cursors import presented_by
 from stationcheck.suites.station.model.frames import Frame
 from stationcheck.suites.station.model.moments import EVER
 from stationcheck.suites.station.model.queue import UNKNOWN_REACH, Reach
@@ -63,7 +63,7 @@ class Trails:
     def before(self, call: Call, reader: Caller, now: float) -> Trail:
         """The trail that the call's next frame goes on."""
         if call not in self._of_call:
-            chosen, cursor = filter_of(call), presented_by(call)
+            chosen, cursor = call.chosen, presented_by(call)
             trail = self.at(reader, cursor)
             if cursor is None:
                 trail = Trail(call.op, reader, chosen, call.start, True, Reach(), now)

@@ -88,7 +88,7 @@ class Station:
             database.stop_syncing()
         self.accounts = accounts = part(Accounts)(database)
         self.clock = clock = Clock(database, self._runs)
-        self.wakeups = wakeups = Wakeups()
+        self.wakeups = wakeups = part(Wakeups)()
         self.sessions = part(Sessions)(database, clock, accounts, self._spent_proofs)
         self.problems = part(Problems)(registry)
 

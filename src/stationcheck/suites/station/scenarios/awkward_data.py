@@ -51,7 +51,7 @@ async def awkward_keys(case: StationCase, row: KeyRow) -> None:
         raise Blocked(f"it takes a registry row whose only placeholder is <{FREE_TEXT}>")
     phone = await case.device()
     await case.given_working(phone)
-    tails = [*awkward.TEXTS.values(), "a", "a ", "A", "%41", "%2541", "a+b", "a:b", "a;b=c", "a*"]
+    tails = ("a", "a.", "a:", "a:b", "a::b", "a.json", "..", "-", "0", "00", "1e1", "10", "null")
     for tail in tails:
         key = row.pattern.replace(f"<{FREE_TEXT}>", tail)
         reply = await phone.send(phone.prepare(Verb.PUT, key, 0))

@@ -36,7 +36,7 @@ def _turns(rounds: int) -> Iterator[int]:
     return takewhile(lambda _: time.monotonic() < stop_at, range(rounds))
 
 
-@scenario(judges=["CS-7-1"], needs=["stream"], parameters="rounds")
+@scenario(judges=["CS-7-1"], needs=["stream"], parameters="rounds", alone=True)
 async def keys_race_subscriber(case: StationCase, rounds: int) -> None:
     """Keys that are each written once, many at a time, all reach a device that keeps polling."""
     phone = await case.device()
@@ -49,7 +49,10 @@ async def keys_race_subscriber(case: StationCase, rounds: int) -> None:
 
 
 @scenario(
-    judges=["CS-10-5", "CS-10.0-1", "CS-10.0-2", "CS-10.1-3"], needs=BOTH, parameters="rounds"
+    judges=["CS-10-5", "CS-10.0-1", "CS-10.0-2", "CS-10.1-3"],
+    needs=BOTH,
+    parameters="rounds",
+    alone=True,
 )
 async def senders_race_recipients(case: StationCase, rounds: int) -> None:
     """Many senders' messages all reach two devices that keep acknowledging, by list and stream."""
@@ -74,7 +77,7 @@ async def senders_race_recipients(case: StationCase, rounds: int) -> None:
     await subscriber.catches_up()
 
 
-@scenario(judges=["CS-2-1", "CS-4.1-11"], needs=WITH_CIRCLES, parameters="rounds")
+@scenario(judges=["CS-2-1", "CS-4.1-11"], needs=WITH_CIRCLES, parameters="rounds", alone=True)
 async def posts_race_followers(case: StationCase, rounds: int) -> None:
     """Posts to two Realms and a Circle at once all reach both kinds of subscription."""
     ann, bob = await case.people("Ann", "Bob")

@@ -22,17 +22,15 @@ class Upheaval:
     bring_about: Callable[[RichWorld], Awaitable[object]]
 
 
-async def _nothing(_: RichWorld) -> None:
-    pass
-
-
-async def _collect(world: RichWorld, after_ms: int) -> None:
-    for holder in (world.ann, world.bob, world.cy):
-        await world.case.collect(holder.account, after_ms=after_ms)
-
-
 def _within_a_cursors_life(world: RichWorld) -> int:
     return world.case.connection.limits.get("cursor_ttl_ms", 0) // 2
+
+
+async def _collect(world: RichWorld) -> None:
+    """For Bob it is too early to collect anything."""
+    await world.case.collect(world.bob.account, after_ms=_within_a_cursors_life(world))
+    for holder in (world.ann, world.cy):
+        await world.case.collect(holder.account, after_ms=past_retention(world.case))
 
 
 async def _leave(world: RichWorld) -> None:
@@ -48,15 +46,9 @@ async def _leave(world: RichWorld) -> None:
 
 
 UPHEAVALS = {
-    "none": Upheaval("CS-7-1", (), _nothing),
     "restart": Upheaval("CS-10.1-11", ("restart",), lambda world: world.case.restart()),
     "kill": Upheaval("CS-10.1-11", ("restart", "kill"), lambda world: world.case.restart("kill")),
-    "early_gc": Upheaval(
-        "AD-5.3-2", ("gc",), lambda world: _collect(world, _within_a_cursors_life(world))
-    ),
-    "late_gc": Upheaval(
-        "AD-5.1-5", ("gc",), lambda world: _collect(world, past_retention(world.case))
-    ),
+    "gc": Upheaval("AD-5.1-5", ("gc",), _collect),
     "clock": Upheaval(
         "CS-10.1-7",
         ("clock",),

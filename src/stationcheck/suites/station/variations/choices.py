@@ -16,6 +16,7 @@ from stationcheck.suites.station.reference.messages import Answer, Device, Kind,
 from stationcheck.suites.station.reference.problems import Problems
 from stationcheck.suites.station.reference.sessions import Sessions
 from stationcheck.suites.station.reference.stream.subscriptions import Subscription, Subscriptions
+from stationcheck.suites.station.reference.wakeups import Wakeups
 
 
 @variation(touches=["AD-5.2-*"])
@@ -155,6 +156,15 @@ class AgentsMaySubscribe(Subscriptions):
     def check_caller(self, caller: Device) -> None:
         if caller.kind is not Kind.AGENT:
             super().check_caller(caller)
+
+
+@variation(touches=["account_stream", "delivery_queue", "realm_privacy", "*_race_*", "expired_*"])
+class NeverWakes(Wakeups):
+    """Lets a waiting poll run to its end, whatever happens meanwhile."""
+
+    def wake(self, account: str) -> None:
+        if self.closed:
+            super().wake(account)
 
 
 ALL_AT_ONCE = Variation(

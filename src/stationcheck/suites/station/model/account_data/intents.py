@@ -47,11 +47,8 @@ class Intent:
 
     @property
     def sealed(self) -> list[str]:
-        """How each part of its handoff begins."""
         recipients = elements(members(self.payload.get("content_handoff")).get("recipients"))
-        return [
-            str(members(r).get(name))[:64] for r in recipients for name in ("enc", "ciphertext")
-        ]
+        return [str(members(r).get(name)) for r in recipients for name in ("enc", "ciphertext")]
 
     def consumer_before(self, moment: float) -> Attempt | None:
         return next((w for w in self.consumers if w.accepted and w.call.period.end < moment), None)
@@ -76,7 +73,7 @@ class Intents:
         payload = intent.payload
         # The draft that consumes it has its key and names its Event. The rest has one carrier.
         for is_confined, traces in (
-            (False, [event_id, intent.draft_key.rpartition(":")[2]]),
+            (False, [event_id, intent.draft_key]),
             (True, [payload.get("draft_id"), payload.get("content_digest"), *intent.sealed]),
         ):
             breaks = partial(_who_may_not_read, intent, is_confined)

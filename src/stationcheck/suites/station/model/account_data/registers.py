@@ -53,7 +53,7 @@ class Registers:
         account, envelope = call.caller.account, members(write.content)
         traces = [write.event_id, envelope.get("nonce"), envelope.get("ciphertext")]
         # The end of a key is the holder's own choice, unless it names something that others know.
-        traces += [call.key.rpartition(":")[2]] if ":" in call.key and "ak:" not in call.key else []
+        traces += [call.key] if ":" in call.key and "ak:" not in call.key else []
         self._confidences.keep(self._confidence_of(account), account, traces)
         if register := self.register(account, call.key):
             register.history.sent(write)

@@ -7,7 +7,6 @@ from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.registry import History, Op
 from stationcheck.jsondata import JsonObject, members, show_json
 from stationcheck.suites.station.model.confidences import Confidence, Confidences
-from stationcheck.suites.station.model.cursors import filter_of
 from stationcheck.suites.station.model.moments import EVER, Period, Standing
 from stationcheck.suites.station.model.realms.rows import Row, account_in, key_of
 from stationcheck.suites.station.model.realms.streams import Act, Stream
@@ -70,7 +69,7 @@ class Society:
 
     def posting(self, stream: Stream, period: Period, texts: list[str]) -> list[Act]:
         breaks = partial(_who_may_not_read, stream, period, True)
-        starts = [text[:64] for text in texts]
+        starts = [text.partition(" ")[0] for text in texts]
         self._confidences.keep(Confidence("a message", breaks), stream.key, starts)
         return [Act(period, is_message=True) for _ in texts]
 
@@ -139,7 +138,7 @@ def if_disclosed(stream: Stream, reader: Caller, call: Call) -> str:
     """The clause that keeps a stream from this reader, on this surface."""
     if call.op in _IF_DISCLOSED:
         return _IF_DISCLOSED[call.op]
-    chosen: JsonObject = filter_of(call)
+    chosen: JsonObject = call.chosen
     is_outsider = stream.realm and stream.bars(reader, EVER) and not stream.realm.bars(reader, EVER)
     if call.op is not Op.SUBSCRIBE or (is_outsider and chosen.keys() <= {"realm_ids"}):
         return "CS-4-4"

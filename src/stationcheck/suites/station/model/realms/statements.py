@@ -63,6 +63,8 @@ class Statements:
             self._compare(claim, row)
         act, reader = stream.acts.get(row.event_id), told.reader
         floor = self.floor_of(stream, told)
+        if stream.history is History.SINCE_JOIN:
+            self._findings.tried.add(if_disclosed(stream, reader, told.call))
         if row.position < (floor or 0) or (act and stream.is_before_joining(act.period, reader)):
             early = row.expect(False, "no Commit below the reader's floor", "one", "commit")
             self._findings.hold(if_disclosed(stream, reader, told.call), early)

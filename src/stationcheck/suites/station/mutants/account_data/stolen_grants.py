@@ -1,9 +1,11 @@
 """Faults that `scenarios/account_data/stolen_grants.py` must catch."""
 
+import secrets
 from contextlib import suppress
 
 from stationcheck.arkret.protocol.dpop import read_proof
 from stationcheck.engine.authoring.faults import mutant
+from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.sessions import Sessions
 
 
@@ -32,3 +34,11 @@ class StreamSkipsProof(Sessions):
     def check_proof(self, proof: str, grant: str, bound_key: str, method: str, url: str) -> None:
         if not url.endswith("/account/subscribe"):
             super().check_proof(proof, grant, bound_key, method, url)
+
+
+@mutant(breaks="AD-1-2")
+class ProofsSpentPerInstance(Sessions):
+    """Is three instances behind one URL, and each remembers only the proofs that it has seen."""
+
+    def check_freshness(self, key: str, claims: JsonObject) -> None:
+        super().check_freshness(f"{key} at instance {secrets.randbelow(3)}", claims)

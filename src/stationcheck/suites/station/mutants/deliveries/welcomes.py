@@ -5,22 +5,9 @@ from dataclasses import replace
 
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject
-from stationcheck.suites.station.reference.deliveries.outbox import Outbox
 from stationcheck.suites.station.reference.deliveries.queue import Queue, QueuePage
 from stationcheck.suites.station.reference.messages import Device, Kind
 from stationcheck.suites.station.reference.sessions import Sessions
-
-
-@mutant(breaks="CS-10-1")
-class ContentLosesNulls(Outbox):
-    """Passes a message's content through a serializer that drops nulls."""
-
-    def envelope(self, sender: Device | None, recipient: Device, message: JsonObject) -> JsonObject:
-        content = {
-            name: [each for each in value if each is not None] if isinstance(value, list) else value
-            for name, value in message["content"].items()
-        }
-        return super().envelope(sender, recipient, message | {"content": content})
 
 
 @mutant(breaks="CS-10-1", also=["CS-15-7"])

@@ -69,10 +69,10 @@ class PositionsInCursor(Bookmarks):
 
 @mutant(breaks="CS-11-1")
 class WideWindowSkipsFloor(Buckets):
-    """Fills a window of the greatest length from below the reader's floor."""
+    """Fills a first window that is wider than the reader's history from below its floor."""
 
     def timelines(self, order: Order, views: list[View], room: int) -> JsonObject:
-        if order.chosen.get("window_limit") != self.bucket_rows or order.bookmark.tails:
+        if order.bookmark.tails:
             return super().timelines(order, views, room)
         parts = super().timelines(order, [replace(view, floor=0) for view in views], room)
         for view in views:
