@@ -161,6 +161,8 @@ class Suite:
     variations: Mapping[str, Variation]
     smoke_case: str
     """A case that every mutant passes, which shows that it is not simply broken."""
+    broad_vector: str | None = None
+    """A vector whose cases can fail many clauses that they are not about."""
 
     @property
     def server(self) -> Server:

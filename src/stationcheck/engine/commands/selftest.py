@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -149,8 +149,10 @@ class Selftest:
             if caught and smoke in records and not self.full:
                 decided.set()
 
-        plan = self._full_plan(mutant) or self._plan_for(mutant)
-        run = await Runner(self.suite, plan, settings).run(decided, keep)
+        for plan in [whole] if (whole := self._full_plan(mutant)) else self._plans_for(mutant):
+            run = await Runner(self.suite, plan, settings).run(decided, keep)
+            if decided.is_set() or run.stopped:
+                break
 
         catcher = next((r.id for r in records.values() if r.fails(mutant.breaks)), None)
         undeclared = set(_with_verdict(run, Verdict.FAIL)) - {mutant.breaks, *mutant.also}
@@ -191,14 +193,17 @@ class Selftest:
             chosen.update(case.id for case in self.suite.cases_of(subject.breaks))
         return self._plan(sorted(chosen))
 
-    def _plan_for(self, mutant: Mutant) -> Plan:
-        """The smoke case, then one case of each family before the rest, for an early catch."""
-        plan = self._plan([self.suite.smoke_case, mutant.breaks])
+    def _plans_for(self, mutant: Mutant) -> Iterator[Plan]:
+        """The cases about its clause, and then those that can fail any."""
+        plan = make_plan(self.suite, [self.suite.smoke_case, mutant.breaks])
+        # The smoke case, then one case of each family before the rest, for an early catch.
         firsts = {case.family: case.id for case in reversed(plan.cases)}
         cases = sorted(
             plan.cases, key=lambda c: (c.id != self.suite.smoke_case, c.id != firsts[c.family])
         )
-        return replace(plan, cases=cases)
+        yield replace(plan, cases=cases)
+        if self.suite.broad_vector:
+            yield make_plan(self.suite, [self.suite.broad_vector])
 
     async def _run(self, plan: Plan, settings: Settings) -> Run:
         generous = replace(settings, timeout=_GENEROUS_TIMEOUT)

@@ -63,4 +63,5 @@ def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Su
         mutants=MUTANTS,
         variations=VARIATIONS,
         smoke_case="first_write",
+        broad_vector="whole_world",
     )

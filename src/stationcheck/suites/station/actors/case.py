@@ -53,6 +53,7 @@ class StationCase:
         self.cast: list[Device] = []
         """Every device and Agent of the case."""
         self.readable = readable
+        self.ends_in_audit = True
         self.random = random
         self.recorder = recorder
         self.hook = self.wire.hook

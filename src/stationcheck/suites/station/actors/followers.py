@@ -1,6 +1,7 @@
 """Readers that keep up while others write, and start over whenever the Station asks them to."""
 
 import asyncio
+import time
 from contextlib import suppress
 
 from stationcheck.engine.verdicts.endings import Inconclusive
@@ -8,7 +9,7 @@ from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.mail import acknowledge, list_page
-from stationcheck.suites.station.actors.polling import Refused, ever_more_patience
+from stationcheck.suites.station.actors.polling import Refused
 
 _BUDGET_BYTES = 2**25
 _EAGER_SECONDS = 0.05
@@ -17,18 +18,19 @@ _IDLE_SECONDS = 0.002
 
 class Subscriber:
     def __init__(self, device: Device, chosen: JsonObject | None = None) -> None:
-        self._device, self._chosen = device, chosen
+        self._device, self._chosen, self._polled = device, chosen, asyncio.Event()
         self.feed = Feed(device, chosen=chosen, budget=_BUDGET_BYTES)
 
     async def follow(self, *, acknowledging: bool = False) -> None:
         """Until it is cancelled."""
-        patiences, spent = ever_more_patience(_EAGER_SECONDS), None
-        patience = next(patiences)
+        patience, spent = _EAGER_SECONDS, None
         with suppress(Inconclusive):  # if the trouble lasts, `catches_up` meets it again
             while True:
+                asked = time.monotonic()
                 try:
-                    if not await self.feed.poll(patience=patience):
-                        patience = next(patiences)
+                    is_answered = await self.feed.poll(patience=patience)
+                    needed = 2 * (time.monotonic() - asked)
+                    patience = max(needed, _EAGER_SECONDS) if is_answered else 2 * patience
                 except Refused:
                     await self._start_over()
                 if (
@@ -37,6 +39,17 @@ class Subscriber:
                     and token != spent
                 ):
                     await acknowledge(self._device, spent := token)
+                self._polled.set()
+
+    async def is_waiting(self) -> None:
+        """Returns once its next poll has nothing pending, or after a moment."""
+        wire, reader = self._device.wire, self._device.caller
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_EAGER_SECONDS):
+                while wire.world.debts(reader, self.feed.cursor, wire.now()):
+                    self._polled.clear()
+                    await self._polled.wait()
+        await asyncio.sleep(_IDLE_SECONDS)
 
     async def catches_up(self) -> None:
         try:

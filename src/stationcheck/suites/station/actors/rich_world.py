@@ -81,9 +81,9 @@ class RichWorld:
         if self.agents:
             await mailbox(self.agents[1])
             self.agents[1] = await case.rekeyed(self.agents[1])
-        await self._read_mail()
         await self.subscribe()
         await self.bring_news()
+        await self._read_mail()
 
     async def bring_news(self) -> None:
         """On every surface, for two accounts at once."""

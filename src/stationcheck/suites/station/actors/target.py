@@ -95,7 +95,7 @@ class StationTarget:
         written = sum(len(request.body) for request, _ in wire.changes) + sum(wire.hook_bytes)
         wire.report()
         # A case that brings data in bulk is there to read it all, and has.
-        if not case.cast or written > _BULK_BYTES or case.recorder.has_failed():
+        if not case.ends_in_audit or written > _BULK_BYTES or case.recorder.has_failed():
             return
         async with deadline(timeout):
             with waiting_for("the closing audit"):

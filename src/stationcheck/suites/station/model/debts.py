@@ -35,7 +35,9 @@ def of_register(
     setting: Setting, register: Register, told: Mapping[str, Item], trail: Trail, as_of: float
 ) -> Iterator[Debt]:
     state, item = register.state_at(as_of), told.get(register.key)
-    if not register.history.is_shown(state.revision) or (item and item.order >= state.revision):
+    if register.is_only_implied or not register.history.is_shown(state.revision):
+        return
+    if item and item.order >= state.revision:
         return
     is_ours = register.history.whole or (register.row.station_only and register.is_read_back)
     # A key without a value need never be shown, and one that others write may have lost it since.

@@ -7,9 +7,9 @@ loses one row in fifty.
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from stationcheck.arkret.registry import Verb
 from stationcheck.engine.authoring.scenario import scenario
@@ -30,10 +30,19 @@ _WRITERS = 8
 _FULL_QUEUE_PAUSE_SECONDS = 0.02
 
 
-def _turns(rounds: int) -> Iterator[int]:
-    """A slow Station gets fewer, and leaves the case time for its verdicts."""
+async def _race(
+    rounds: int, subscriber: Subscriber, write: Callable[[], Coroutine[None, None, object]]
+) -> None:
+    """Half the writes come in bursts on a waiting poll, and half keep polls ever busy.
+
+    A slow Station gets fewer, and leaves the case time for its verdicts.
+    """
     stop_at = time.monotonic() + seconds_left() / 3
-    return takewhile(lambda _: time.monotonic() < stop_at, range(rounds))
+    in_time = takewhile(lambda _: time.monotonic() < stop_at, range(rounds))
+    for _ in range(rounds // 2 // _WRITERS):
+        await subscriber.is_waiting()
+        await together(write() for _ in islice(in_time, _WRITERS))
+    await in_turns((write() for _ in in_time), _WRITERS)
 
 
 @scenario(judges=["CS-7-1"], needs=["stream"], parameters="rounds", alone=True)
@@ -42,9 +51,10 @@ async def keys_race_subscriber(case: StationCase, rounds: int) -> None:
     phone = await case.device()
     subscriber = Subscriber(phone)
     await subscriber.feed.baseline()
-    writes = (phone.given_accepted(Verb.PUT, State(case.ordinary_key())) for _ in _turns(rounds))
     async with meanwhile(subscriber.follow()):
-        await in_turns(writes, _WRITERS)
+        await _race(
+            rounds, subscriber, lambda: phone.given_accepted(Verb.PUT, State(case.ordinary_key()))
+        )
     await subscriber.catches_up()
 
 
@@ -70,7 +80,7 @@ async def senders_race_recipients(case: StationCase, rounds: int) -> None:
             given(reply.accepted())
 
     async with meanwhile(keep_listing(phone)), meanwhile(subscriber.follow(acknowledging=True)):
-        await in_turns((send(senders[turn % len(senders)]) for turn in _turns(rounds)), _WRITERS)
+        await _race(rounds, subscriber, lambda: send(case.random.choice(senders)))
     await send(senders[0])
     for device in (phone, laptop):
         await acknowledge(device, (await mailbox(device)).token)
@@ -88,9 +98,8 @@ async def posts_race_followers(case: StationCase, rounds: int) -> None:
     subscriber = Subscriber(bob, {"realm_ids": [realm.id for realm in realms]})
     await subscriber.catches_up()
     following = await CommitFeed(bob, *realms).start()
-    posts = (case.random.choice(streams).post() for _ in _turns(rounds))
     async with meanwhile(subscriber.follow()), meanwhile(following.follow()):
-        await in_turns(posts, _WRITERS)
+        await _race(rounds, subscriber, lambda: case.random.choice(streams).post())
     await subscriber.catches_up()
     await following.catches_up()
 

@@ -51,11 +51,12 @@ class Register:
         self.history = History(whole=account in setting.whole and not row.station_only)
         self.is_followed = True
         """Not after a breach, or a write whose effect is not known: what follows proves nothing."""
-        self.is_read_back = True
+        self.is_read_back, self.is_only_implied = True, False
         self._setting, self._findings = setting, setting.findings
         self._due: ReadBack | None = None
         """What a wrong read would say of the last write."""
         self._due_since = setting.now
+        self._was_raced = False
         self._cause: tuple[Evidence, ...] = ()
         self._disputed: tuple[State, Expectation] | None = None
 
@@ -85,12 +86,12 @@ class Register:
 
     @_while_followed
     def read(self, call: Call, reading: Reading) -> None:
-        if known := self._known(call):
+        if (known := self._known(call)) and (self._due or not self._was_raced):
             self._read_in_turn(reading, known)
         elif reading.revision is not None and (reading.ok or reading.code == "not_found"):
             content = reading.body.get("content") if reading.ok else None
             self._look(Look(call, reading, reading.revision, content))
-        self.is_read_back = True
+        self.is_read_back, self.is_only_implied = True, False
 
     def listed(self, call: Call, listing: Listing, entries: list[JsonObject]) -> None:
         """`entries` are those of this key."""
@@ -137,11 +138,12 @@ class Register:
         if self.history.floor.value <= write.expecting:
             self._look(Look(call, None, write.expecting + 1, write.content), clause, lags=True)
             self._due, self._due_since = ReadBack.under(clause), self._setting.now
-            self.is_read_back = False
+            self.is_read_back, self.is_only_implied = False, True
 
     def _known(self, call: Call, but_for: Attempt | None = None) -> Known | None:
         history = self.history
         if not history.stood_still(call.start, but_for):
+            self._was_raced = True
             return None
         since = self._setting.upheavals_since(history.floor.risen_at, self.account)
         survived = next((each.kind for each in reversed(since) if each.kind != CLOCK), None)
@@ -185,7 +187,9 @@ class Register:
         # What a write that was refused for some other flaw has done is its scenario's to judge.
         is_foreseen = is_demanded or (reply.code or "") in due.answer.value
         is_alone = written or self.is_read_back
-        self._due = due.due(written=written) if is_foreseen and is_alone else None
+        self._due = (
+            due.due(written=written) if is_foreseen and is_alone and not self._was_raced else None
+        )
         self._cause, self._due_since = (reply.exchange,), self._setting.now
         self.is_read_back = False
 

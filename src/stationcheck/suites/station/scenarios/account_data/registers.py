@@ -30,6 +30,7 @@ from stationcheck.suites.station.model.values import State
 @scenario(vector="cas_convergence", judges=["AD-5.1-2"])
 async def first_write(case: StationCase, row: KeyRow) -> None:
     """A device creates a key and reads it back."""
+    case.ends_in_audit = False  # it is the quickest check that anything works
     # No clause covers describe, so it is only shown to the monitors.
     await case.wire.call(Reply, Request(Op.DESCRIBE), FixedHeaders(), by_holder=False)
     phone = await case.device()
