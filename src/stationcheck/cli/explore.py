@@ -23,7 +23,7 @@ _SETTINGS = [name for name in RUN_SETTINGS if name not in ("select", "shard", "c
 
 
 @click.command(cls=ReportingCommand)
-@click.argument("strategies", metavar="[sequences|races|crashes]...", nargs=-1)
+@click.argument("strategies", metavar="[STRATEGY]...", nargs=-1)
 @click.option(
     "--duration",
     type=click.FloatRange(0, 10**7, min_open=True),

@@ -62,10 +62,11 @@ class Shrinker:
         started = time.monotonic()
         give_up = started + self._seconds_left / 2
         candidates = list(best[0].simpler())
+        jobs = 1 if self.scheduler.suite.is_exclusive(best[0].case(name)) else self.jobs
         while candidates and time.monotonic() < give_up:
-            tried, candidates = candidates[: self.jobs], candidates[self.jobs :]
+            tried, candidates = candidates[:jobs], candidates[jobs:]
             plays = (self.scheduler.run_case(each.case(name)) for each in tried)
-            played = list(zip(tried, await in_turns(plays, self.jobs), strict=True))
+            played = list(zip(tried, await in_turns(plays, jobs), strict=True))
             for each in played:
                 consider(*each)
             if smaller := next((each for each in played if finding.shows_in(each[1])), None):

@@ -97,6 +97,7 @@ class Audit:
             yield self._acknowledge(device, [tokens[0], tokens[len(tokens) // 2]])
 
     async def _acknowledge(self, device: Device, tokens: list[str]) -> None:
+        await self._list_queue(device, in_pages=False)  # so that only an ACK is left to blame
         for token in dict.fromkeys(tokens):
             self._answered(device, await acknowledge(device, token))
             await self._list_queue(device, in_pages=False)

@@ -6,7 +6,8 @@ Wherever callers choose an id, two of them choose the same.
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from stationcheck.arkret.registry import History, Verb
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.registry import CURSOR_REVOCATION_FEATURE, History, Op, Verb
 from stationcheck.engine.tasks.waiting import together
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.suites.station import adapter
@@ -16,12 +17,17 @@ from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.drafts import given_consumed, given_proposed
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.keys import creatable_rows
+from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import Postbag, acknowledge, list_page, mailbox
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.reads import discover, given_snapshot
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream
 from stationcheck.suites.station.actors.realms.subscribing import selection
-from stationcheck.suites.station.actors.station_values import given_quarantined
+from stationcheck.suites.station.actors.station_values import (
+    QUARANTINE,
+    given_quarantined,
+    plain_value,
+)
 from stationcheck.suites.station.model.values import State
 
 _CONTENTS = list(awkward.CONTENTS.values())
@@ -37,6 +43,8 @@ class RichWorld:
     bob: Device
     cy: Device
     agents: list[Device] = field(default_factory=list)
+    former_agent: Device | None = None
+    """The second Agent, under the key that has been replaced."""
     realms: list[Realm] = field(default_factory=list)
     """Ann and Bob are in both. Cy is in the first, and has left the second."""
     streams: list[Stream] = field(default_factory=list)
@@ -80,10 +88,14 @@ class RichWorld:
             await self.realms[1].leave(self.cy)
         if self.agents:
             await mailbox(self.agents[1])
-            self.agents[1] = await case.rekeyed(self.agents[1])
+            self.former_agent, self.agents[1] = self.agents[1], await case.rekeyed(self.agents[1])
         await self.subscribe()
         await self.bring_news()
         await self._read_mail()
+        if CURSOR_REVOCATION_FEATURE in case.connection.features:
+            cursor = (await Feed(self.laptop, chosen={"window_limit": 1}).baseline()).cursor
+            body = encode({"cursor": cursor, "reason_code": "invalid_cursor"})
+            await self.laptop.send(Request(Op.REVOKE_CURSOR, body=body))
 
     async def bring_news(self) -> None:
         """On every surface, for two accounts at once."""
@@ -107,7 +119,7 @@ class RichWorld:
         if device is self.bob and (
             own := [s for s in self.streams[2:] if self.case.is_in(device, s)]
         ):
-            await selection(device, *own[:2]).catches_up()
+            await selection(device, *own[:1], *own[1:][-1:]).catches_up()
 
     async def _build_realms(self) -> None:
         ann, bob, cy = self.ann, self.bob, self.cy
@@ -136,6 +148,23 @@ class RichWorld:
         if "consent" in self.features:
             scope = ("voice_call", "video_call", "presence")[self.turn % 3]
             await given_quarantined(self.cy if self.turn < 4 else self.laptop, device, scope)
+
+        if "station_write" in self.features:
+            await self._write_as_station(device)
+
+    async def _write_as_station(self, device: Device) -> None:
+        rows = (row for row in self.case.registry.rows if row.station_only)
+        for key in [r.pattern for r in rows if r.pattern != QUARANTINE and not r.placeholders][:1]:
+            before = await device.given_current(key)
+            removes = before.live and (self.turn + (device is self.bob)) % 2
+            await self.case.hook(
+                adapter.StationWrite.write_station_value,
+                account_id=device.account.id,
+                key=key,
+                expected_server_revision=before.revision,
+                content=None if removes else plain_value(device, key),
+            )
+            await device.read(key)
 
     async def _post(self) -> None:
         for realm in self.realms:  # so that a window has a basis to cite

@@ -5,7 +5,7 @@ from functools import partial
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.authoring.suite import Strategy
 from stationcheck.suites.station.explore.crashes import play_crash
-from stationcheck.suites.station.explore.races import play_race
+from stationcheck.suites.station.explore.races import play_loss, play_race
 from stationcheck.suites.station.explore.sequences import play_sequences
 
 
@@ -22,6 +22,20 @@ def strategies(registry: Registry) -> dict[str, Strategy]:
             "Many devices on a few keys at once: one order explains all, and subscribers converge.",
             "AD-5.1-13",
             play_race,
+        ),
+        Strategy(
+            "losses",
+            "Many write while others read and acknowledge, and nothing is passed over.",
+            "CS-7-1",
+            play_loss,
+            needs=frozenset({"stream"}),
+        ),
+        Strategy(
+            "upheavals",
+            "Generated steps, with a restart, a kill or a clock jump among them.",
+            "AD-5.1-3",
+            partial(play_sequences, registry, shaken=True),
+            needs=frozenset({"restart"}),
         ),
         Strategy(
             "crashes",

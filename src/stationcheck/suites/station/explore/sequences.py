@@ -14,22 +14,27 @@ from stationcheck.suites.station.explore.shrinking import Steps, simpler, tidied
 from stationcheck.suites.station.scenarios.steps import steps as steps_scenario
 
 SEQUENCES_IN_A_ROUND = 24
+_UPHEAVALS_IN_A_ROUND = 2
 
 
 async def play_sequences(
-    registry: Registry, context: StrategyContext, number: int
+    registry: Registry, context: StrategyContext, number: int, *, shaken: bool = False
 ) -> list[CaseRecord]:
+    """Those that are `shaken` disturb the whole Station, so they are fewer and take turns."""
     from stationcheck.suites.station.explore.generating import stories
 
+    name, count = (
+        ("upheavals", _UPHEAVALS_IN_A_ROUND) if shaken else ("sequences", SEQUENCES_IN_A_ROUND)
+    )
     ordinary = ordinary_row(registry.rows)
     if ordinary is None:
         raise UsageError(f"Nothing can be explored: {NO_ORDINARY_ROW}.")
     others = creatable_rows(registry.rows)
     rows = [ordinary] * len(others) + others
-    drawn = stories(rows, context.features, f"{context.seed}/{number}", SEQUENCES_IN_A_ROUND)
+    drawn = stories(rows, context.features, f"{context.seed}/{number}", count, shaken=shaken)
     sequences = [_Sequence(row, tidied(steps)) for row, steps in drawn]
-    cases = (each.case(f"sequences[{number}.{n}]") for n, each in enumerate(sequences))
-    records = await in_turns(map(context.run_case, cases), context.jobs)
+    cases = (each.case(f"{name}[{number}.{n}]") for n, each in enumerate(sequences))
+    records = await in_turns(map(context.run_case, cases), 1 if shaken else context.jobs)
     await context.shrink(zip(sequences, records, strict=True))
     return records
 
@@ -68,7 +73,10 @@ cases:
         return head + "".join(f"      - {line}\n" for line in self._lines())
 
     def _lines(self) -> list[str]:
-        members = (", ".join(f"{name}: {value}" for name, value in s.items()) for s in self.steps)
+        members = (
+            ", ".join(f"{name}: {'true' if value is True else value}" for name, value in s.items())
+            for s in self.steps
+        )
         return [f"{{{each}}}" for each in members]
 
     def _can_play(self, steps: Steps) -> bool:

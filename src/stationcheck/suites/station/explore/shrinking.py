@@ -13,6 +13,7 @@ from stationcheck.suites.station.actors.steps.step import MAIN_KEY
 Steps = list[JsonObject]
 
 _DEFAULTS = {"device": "phone", "key": MAIN_KEY}
+_ALWAYS_NAMED = ("propose", "realm", "circle")
 _MOST_FOR_PAIRS = 12
 
 
@@ -31,7 +32,7 @@ def tidied(steps: Steps) -> Steps:
             member: value
             for member, value in step.items()
             if _DEFAULTS.get(member) != value
-            and (member != "name" or value in used or step["do"] == "propose")
+            and (member != "name" or value in used or step["do"] in _ALWAYS_NAMED)
         }
         for step in kept
     ]
@@ -70,7 +71,7 @@ def _edits(steps: Steps) -> Iterator[Steps]:
     yield [{n: "phone" if n in ("device", "to") else v for n, v in step.items()} for step in steps]
     yield [{n: v for n, v in step.items() if n != "key"} for step in steps]
     for index, step in enumerate(steps):
-        for member in step.keys() & {"device", "key", "expecting"}:
+        for member in step.keys() & {"device", "key", "expecting", "agent", "odd", "since_join"}:
             yield [
                 *steps[:index],
                 {n: v for n, v in step.items() if n != member},

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from stationcheck.arkret.protocol.encoding import DAY_MS
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import members, show_json
 from stationcheck.suites.station.model.replies import Reply
@@ -14,6 +15,7 @@ _PARAMETERS = {
     Op.LIST_DELIVERIES: "after",
     Op.LIST_STREAMS: "cursor",
 }
+_LONGEST_TTL_MS = 7 * DAY_MS
 _TERMINAL_KINDS = ("resync_required", "unauthorized", "dropped", "quarantined", "heartbeat")
 
 
@@ -28,6 +30,7 @@ class Cursors:
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
         self._issued: dict[str, dict[_Binding, float]] = {}
+        self._revoked: dict[str, float] = {}
         self._issuers: set[Op] = set()
         self._newest: dict[_Binding, tuple[str, Call]] = {}
 
@@ -37,13 +40,15 @@ class Cursors:
 
     def take(self, call: Call, caller: Caller, reply: Reply) -> None:
         """For an answer or a frame that was served."""
+        if call.op is Op.REVOKE_CURSOR:
+            self._revoked.setdefault(str(call.body.get("cursor")), self._setting.now)
         if call.op not in _PARAMETERS:
             return
         binding = _Binding(caller, call.op, _scope_of(call))
         presented = self._issued.get(presented_by(call) or "")
         # A Station that never pages a list need not look at a cursor there.
         if presented and call.op in self._issuers and reply.body.get("kind") not in _TERMINAL_KINDS:
-            self._judge(binding, presented, reply)
+            self._judge(call, binding, presented, reply)
         mail = members(reply.body.get("to_device")).get("next_cursor")
         for cursor, issued in (
             (reply.body.get("cursor", reply.body.get("next_cursor")), binding),
@@ -56,16 +61,25 @@ class Cursors:
                 if issued is binding:
                     self._newest[binding] = (cursor, call)
 
-    def _judge(self, used: _Binding, issued: dict[_Binding, float], reply: Reply) -> None:
+    def _judge(
+        self, call: Call, used: _Binding, issued: dict[_Binding, float], reply: Reply
+    ) -> None:
         if used not in issued:
             clause, what = _misuse(next(iter(issued)), used)
-            served = reply.expect(False, f"a refusal of the cursor of {what}", "it was served")
-            self._setting.findings.hold(clause, served)
-        elif used.op is Op.SUBSCRIBE and (ttl_ms := self._setting.limits.get("cursor_ttl_ms")):
-            since = self._setting.upheavals_since(issued[used])
-            if sum(each.ms for each in since if each.kind == CLOCK) > ttl_ms:
-                served = reply.expect(False, "a refusal of an expired cursor", "it was served")
-                self._setting.findings.hold("CS-12.1-3", served)
+        elif self._revoked.get(str(presented_by(call)), call.start) < call.start:
+            clause, what = "CS-12.2.1-1", "a revoked cursor"
+        elif self._has_expired(call, issued[used]):
+            clause, what = "CS-12.1-3", "an expired cursor"
+        else:
+            return
+        self._setting.findings.hold(
+            clause, reply.expect(False, f"a refusal of {what}", "it was served")
+        )
+
+    def _has_expired(self, call: Call, issued_at: float) -> bool:
+        ttl_ms = self._setting.limits.get("cursor_ttl_ms") if call.op is Op.SUBSCRIBE else None
+        jumps = (u for u in self._setting.upheavals_since(issued_at) if u.kind == CLOCK)
+        return sum(u.ms for u in jumps if u.period.end < call.start) > (ttl_ms or _LONGEST_TTL_MS)
 
 
 def presented_by(call: Call) -> str | None:
@@ -83,9 +97,9 @@ def _scope_of(call: Call) -> str:
 
 def _misuse(issued: _Binding, used: _Binding) -> tuple[str, str]:
     if issued.caller.account != used.caller.account:
-        return "CS-12.1-5", "another account"
+        return "CS-12.1-5", "another account's cursor"
     if issued.caller is not used.caller:
-        return "CS-12.1-2", "another device"
+        return "CS-12.1-2", "another device's cursor"
     if issued.op is not used.op:
-        return "CS-12.1-6", "another operation"
-    return "CS-11.1-1", "another filter"
+        return "CS-12.1-6", "another operation's cursor"
+    return "CS-11.1-1", "another filter's cursor"

@@ -111,6 +111,9 @@ class Queue:
         for delivery in self.deliveries:
             delivery.acknowledged = [pair for pair in delivery.acknowledged if pair[0] is not call]
 
+    def has_newer(self, reach: Reach, moment: float) -> bool:
+        return any(each.period.start > moment for each in self._among(reach.shown))
+
     def covers_anything(self, reach: Reach) -> bool:
         return any(not each.acknowledged for each in self._among(reach.shown))
 

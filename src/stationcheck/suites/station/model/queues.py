@@ -1,7 +1,7 @@
 """Every endpoint's queue, with the sends that fill them and the tokens that empty them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject, elements, members
@@ -118,8 +118,11 @@ class Queues:
         if isinstance(cursor := page.get("next_cursor"), str):
             self._cursors[reader, cursor] = reach
         if isinstance(token := page.get("ack_token"), str):
-            issued = Token(reach, call.op, self._setting.now)
-            self._tokens.setdefault(token, {})[reader] = issued
+            owners = self._tokens.setdefault(token, {})
+            first = owners.get(reader, Token(reach, call.op, self._setting.now))
+            # Issued again, it still covers nothing that was sent after it was first issued.
+            if not self.of(reader).has_newer(reach, first.issued):
+                owners[reader] = replace(first, reach=reach)
         return reach
 
     def debts(self, reader: Caller, reach: Reach, began: float, as_of: float) -> Iterator[Debt]:

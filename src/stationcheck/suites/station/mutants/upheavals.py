@@ -32,7 +32,7 @@ class RevokedDeviceStillReads(Sessions):
             super().check_standing(device)
 
 
-@mutant(breaks="CS-10.1-4", also=["CS-10.1-3", "CS-10-5", "CS-10.0-2"])
+@mutant(breaks="CS-10.1-4", also=["CS-10.1-3", "CS-10-5"])
 class PositionsRestart(Queue):
     """Counts each queue's positions in memory, and resumes from its last row after a restart."""
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.engine.authoring.scenario import scenario
+from stationcheck.engine.tasks.waiting import in_turns
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.suites.station.actors import awkward
 from stationcheck.suites.station.actors.case import StationCase
@@ -22,6 +23,8 @@ from stationcheck.suites.station.actors.polling import Refused
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.reads import history, scan, snapshot
 from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
+
+_MOST_REALMS = 16
 
 
 async def _catches_up(case: StationCase, clause: str, feed: Feed) -> None:
@@ -117,3 +120,14 @@ async def crowded_realm(case: StationCase) -> None:
     case.require("CS-13-1", (await snapshot(member, realm)).accepted())
     for reader in (feed, realm_feed(founder, realm, lazy_load_members=False)):
         await _catches_up(case, "CS-7-1", reader)
+
+
+@scenario(vector="whole_world", judges=["CS-7-1"], needs=BUCKETS)
+async def as_many_realms_as_fit(case: StationCase) -> None:
+    """With news in all the sixteen Realms that a filter can name, the cursor leads to each."""
+    member = await case.device("a member")
+    realms = [await case.realm(member) for _ in range(_MOST_REALMS)]
+    feed = realm_feed(member, *realms, window_limit=1)
+    await _catches_up(case, "CS-7-1", feed)
+    await in_turns(realm.post() for realm in realms)
+    await _catches_up(case, "CS-7-1", feed)

@@ -23,6 +23,15 @@ def keeps_identity(item: Item, proposal: JsonObject, **more: Any) -> Expectation
     return shows(item, proposal, {name: payload.get(name) for name in names} | more)
 
 
+def is_removal(item: Item, proposal: JsonObject) -> Expectation:
+    payload = members(proposal.get("payload"))
+    wanted = {name: payload.get(name) for name in ("content_digest", "expires_at")}
+    key = {name: payload.get(name) for name in INTENT_KEY}
+    is_consumed = item.value.get("state") == "consumed"
+    ending = {"consumption": {}} if is_consumed else {"state": "expired", "expired_at": ...}
+    return shows(item, proposal, wanted | {"key": key, "removed_at": ...} | ending)
+
+
 def consumption(event_id: str, key: str) -> JsonObject:
     return {
         "account_data_set_event_id": event_id,

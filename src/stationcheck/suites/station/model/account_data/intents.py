@@ -155,6 +155,7 @@ class Intents:
         if item.removes:
             kept = "the intent kept for its retention"
             yield "CS-3.3-13", item.expect(self._may_be_gone(intent), kept, "its removal")
+            yield "CS-3.3-14", intent_values.is_removal(item, event)
         elif state == "available":
             is_late = item.in_baseline and draft and draft.history.floor.at(baseline_began)
             yield "AD-1-9", item.expect(not is_late, "a draft's intent consumed", "it available")

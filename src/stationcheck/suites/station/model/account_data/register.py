@@ -113,6 +113,9 @@ class Register:
         same = [each for each in writes if each.event_id == item.value.get("event_id")]
         possible = [each for each in same if each.accepted is not False]
         self._findings.tried.add("AD-5.1-17")
+        if self.row.station_only:
+            self._hold(("AD-5.1-10",), item.expect(False, "no Event for a Station's write", "one"))
+            return
         if not possible:
             if self.history.whole:
                 unknown = "one that was refused" if same else "one that nobody sent"

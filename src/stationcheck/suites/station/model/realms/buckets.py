@@ -35,6 +35,7 @@ class Buckets:
             if stream:
                 self._judge_choice(window, stream, chosen, selected)
                 self._statements.anchor(told, stream, window.value, "CS-4-1")
+                self._judge_epoch(window, stream)
                 self._judge_start(told, window, stream, is_whole=window.stream not in parted)
         for row in bucket.rows:
             self._statements.row(told, row)
@@ -89,6 +90,13 @@ class Buckets:
             expected = "a window in its own Realm's bucket"
             self._findings.hold("CS-4-1", window.expect(False, expected, "another's", "stream_ref"))
 
+    def _judge_epoch(self, window: Window, stream: Stream) -> None:
+        """It may be that of the window's start or of its head, but no other stream's."""
+        epoch = members(window.value.get("e2ee_epoch")).get("epoch")
+        if is_revision(epoch) and epoch >= stream.mls_submissions:
+            expected = "an e2ee_epoch that the window's own stream has had"
+            self._findings.hold("CS-4-1", window.expect(False, expected, "another", "e2ee_epoch"))
+
     def _judge_start(
         self, told: Telling, window: Window, stream: Stream, *, is_whole: bool
     ) -> None:
@@ -97,12 +105,18 @@ class Buckets:
             self._snapshots.cite(told, stream, window)
             claim = (basis.get("anchor_commit_ref"), "CS-5.2-3", basis)
             self._statements.commit(told, stream, basis.get("anchor_position"), claim)
+        anchor, floor = basis.get("anchor_position"), self._statements.floor_of(stream, told)
+        if is_revision(anchor) and floor and anchor < floor and start != floor:
+            low = window.expect(
+                False, "a basis at the floor or above", "one below it", "window_start_basis"
+            )
+            self._findings.hold("CS-5.2-6", low)
         if not is_whole or start is None:
             return
         if start == 0:
             clause, held = "CS-5.2-4", not basis and not window.is_preview
             expected = "neither a basis nor a preview at position 0"
-        elif start == self._statements.floor_of(stream, told):
+        elif start == floor:
             clause, held = "CS-5.2-5", not basis and window.is_preview
             expected = "a preview with no basis at the floor"
         else:

@@ -135,5 +135,5 @@ def _binds(snapshot: Reply, stream: Stream, basis: JsonObject) -> Expectation:
         snapshot.body.get("governance_generation"),
     )
     said = (basis.get(n) for n in ("anchor_position", "anchor_commit_ref", "governance_generation"))
-    expected = "the head and the generation that the basis gives"
-    return snapshot.expect(due == tuple(said), expected, "others")
+    is_bound = due == tuple(said) and snapshot.body.get("realm_id") == stream.ref["realm_id"]
+    return snapshot.expect(is_bound, "the Realm, head and generation of the basis", "others")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
+from stationcheck.arkret.protocol.events import MLS_COMMIT, MLS_GENESIS
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.registry import History, Op
 from stationcheck.jsondata import JsonObject, members, show_json
@@ -85,6 +86,7 @@ class Society:
         stream = self.stream_in(event, "scope_ref")
         if stream and str(event.get("event_id")) not in stream.acts:
             self._submitted[call] = (stream, Act(call.period, str(event.get("event_id"))))
+            stream.mls_submissions += event.get("kind") in (MLS_GENESIS, MLS_COMMIT)
 
     def submitted(self, call: Call, reply: Reply) -> None:
         stream, act = self._submitted.pop(call, (None, None))

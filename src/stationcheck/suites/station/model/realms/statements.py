@@ -130,6 +130,13 @@ class Statements:
             return
         self.commit(told, stream, position, (revision.get("commit_id"), "CS-5.1-2", revision))
         self._compare_results(told, stream, result, position)
+        group_commit = str(members(result.get("value")).get("current_mls_commit_event_ref"))
+        if stream.positions.get(group_commit, position) > position:
+            expected, at = (
+                "the Commit that last changed a group as its revision",
+                (result, ("revision",)),
+            )
+            self._findings.hold("CS-5.1-2", told.reply.expect(False, expected, "an older one", at))
         if selector.get("kind") != "member_state" or stream.realm:
             return
         for move in stream.moves.get(account_in(selector), ()):

@@ -38,6 +38,8 @@ class Stream:
     moves: defaultdict[str, list[Act]] = field(default_factory=partial(defaultdict, list))
     """Each account's joins and leaves, where the adapter has named their Events."""
     acts: dict[str, Act] = field(default_factory=dict)
+    mls_submissions: int = 0
+    """Of a Genesis or a Commit, that may have been accepted."""
     unplaced: list[Act] = field(default_factory=list)
     length: Rising[None] = field(default_factory=Rising)
     rows: dict[int, Row] = field(default_factory=dict)

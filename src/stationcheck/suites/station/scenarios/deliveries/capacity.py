@@ -132,6 +132,10 @@ async def welcomes_count_too(case: StationCase) -> None:
         "CS-10.1-19", Expectation(not surplus, "a Welcome refused", "it queued", listed.evidence)
     )
     case.require("CS-10.1-14", listed.holds(letters, in_order=False))
+    if "agents" in case.connection.hooks:
+        fits = await case.welcome(await case.agent(phone.account))
+        expected = "room in an Agent's queue, whatever its controller's holds"
+        case.check("CS-10.1-19", Expectation(bool(fits), expected, "none", listed.evidence))
 
     await free_one_place(phone, letters)
     await case.given_welcome(phone)

@@ -43,6 +43,8 @@ class _Desk:
     agent: Device
     proposal: Proposal
     other: Proposal
+    draft: Write
+    """Of a third intent, which it has consumed."""
 
     @property
     def ids(self) -> tuple[str, str]:
@@ -87,6 +89,7 @@ _FLAWS: dict[str, tuple[str, Flaw]] = {
         lambda d: [consuming(replace(d.agent, account=d.phone.account), d.proposal)],
     ),
     "unknown_source": ("AD-1-7", lambda d: d.changed(**{SOURCE: content_id("event", bytes(32))})),
+    "source_of_other_kind": ("AD-1-7", lambda d: d.changed(**{SOURCE: d.draft.event["event_id"]})),
     "cas_conflict": ("AD-1-10", lambda d: d.changed(**{REVISION: 1, SOURCE: ...})),
     "bad_signature": (
         "AD-1-10",
@@ -117,8 +120,7 @@ async def source_gate(case: StationCase, clause: str, flaw: Flaw) -> None:
     phone = await case.device()
     agent = await case.agent(phone.account)
     control, *proposals = [await given_proposed(agent, [phone]) for _ in range(3)]
-    await given_consumed(phone, control)
-    desk = _Desk(phone, agent, *proposals)
+    desk = _Desk(phone, agent, proposals[0], proposals[1], await given_consumed(phone, control))
     await phone.given_shown(State(case.ordinary_key()))
     given(desk.proposal.is_in(await Feed(phone).baseline(), "available"))
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from stationcheck.arkret.registry import History, Verb
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.tasks.waiting import together
+from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.jsondata import show_json
 from stationcheck.suites.station.actors.case import StationCase
@@ -16,6 +17,7 @@ from stationcheck.suites.station.actors.cursors import (
     working_cursor,
 )
 from stationcheck.suites.station.actors.feed import Feed, subscription_refused
+from stationcheck.suites.station.actors.mail import list_page
 from stationcheck.suites.station.actors.needs import WITH_CIRCLES
 from stationcheck.suites.station.actors.polling import Refused, time_for_long_poll
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
@@ -33,7 +35,7 @@ from stationcheck.suites.station.model.values import State
 @scenario(
     vector="realm_streams",
     judges=["CS-10.2-1"],
-    may_fail=["CS-11.1-1", "CS-12.1-2", "CS-12.1-4", "CS-12.1-5", "CS-12.1-6"],
+    may_fail=["CS-11.1-1", "CS-12-1", "CS-12.1-2", "CS-12.1-4", "CS-12.1-5", "CS-12.1-6"],
     needs=[*WITH_CIRCLES, "queue"],
 )
 async def cursors_on_realm_surfaces(case: StationCase) -> None:
@@ -51,16 +53,21 @@ async def cursors_on_realm_surfaces(case: StationCase) -> None:
     for clause, misuse in (
         ("CS-10.2-1", CommitFeed(phone, realm, cursor=queue_cursor)),
         ("CS-11.1-1", CommitFeed(phone, realm, second, cursor=cursor)),
+        ("CS-12-1", CommitFeed(phone, realm, cursor=feed.rows[-1].id)),
         ("CS-12.1-2", CommitFeed(laptop, realm, cursor=cursor)),
         ("CS-12.1-4", CommitFeed(phone, realm, cursor=tamperings(cursor)[4])),
         ("CS-12.1-5", CommitFeed(member, realm, cursor=cursor)),
         ("CS-12.1-6", CommitFeed(phone, realm, cursor=account_feed.cursor)),
     ):
         case.check(clause, await misuse.is_refused())
+    case.check("CS-12-1", await subscription_refused(Feed(phone, feed.rows[-1].id)))
     # A Station that never pages its list need not look at a cursor.
-    if len((await discover(phone, realm, limit=1)).pages) > 1:
-        listed = await discover(phone, realm, limit=1, cursor=queue_cursor)
-        case.check("CS-10.2-1", listed.pages[0].refused())
+    first, *further = (await discover(phone, realm, limit=1)).pages
+    if further:
+        tampered = tamperings(first.body["next_cursor"])[4]
+        for clause, misused in (("CS-10.2-1", queue_cursor), ("CS-12.1-4", tampered)):
+            listed = await discover(phone, realm, limit=1, cursor=misused)
+            case.check(clause, listed.pages[0].refused())
 
 
 async def _asks_for_new_cursor(feed: Feed, realm: Realm) -> Expectation:
@@ -156,11 +163,16 @@ async def week_old_commit_cursor(case: StationCase) -> None:
     """A cursor of the committed-event subscription expires too, within a stream cursor's week."""
     member = await case.device("a member")
     realm = await case.realm(member)
+    if "circles" in case.connection.hooks:  # so that the stream list has a second page
+        await realm.circle("a Circle", member)
     feed = await CommitFeed(member, realm).start()
     given(await feed.brings([]))
     await realm.post()
+    listed = (await discover(member, realm, limit=1)).pages[0].body
 
     await case.advance_clock(PAST_LONGEST_TTL_MS)
+    if "next_cursor" in listed:
+        await discover(member, realm, limit=1, cursor=listed["next_cursor"])
     await CommitFeed(member, realm).start()
     case.check("CS-12.1-3", await CommitFeed(member, realm, cursor=feed.cursor).is_refused())
 
@@ -173,3 +185,8 @@ async def cursor_of_other_station(case: StationCase) -> None:
     await working_cursor(case, phone)
     foreign, _ = await working_cursor(case, twin)
     case.check("CS-12.1-1", await subscription_refused(Feed(phone, foreign)))
+    if "queue" in await case.readable():
+        with suppress(Blocked):  # no text says that a device can write to itself
+            await given_queue_cursor(phone, phone)
+            foreign, _ = await given_queue_cursor(twin, twin)
+            case.check("CS-12.1-1", (await list_page(phone, after=foreign))[0].refused())

@@ -151,6 +151,7 @@ async def sixty_four_selected(case: StationCase) -> None:
             reason = f"a request line of 14 kB, which 64 stream_refs take, gets {refusal.summary}"
             raise Blocked(reason, refusal.reply.exchange) from None
     case.require("CS-4.1-3", await windows_come(selection(member, *streams[:-1]), streams[:-1]))
+    case.require("CS-4.1-3", await windows_come(selection(member, *streams[1:]), streams[1:]))
     case.check("CS-4.1-3", await subscription_refused(selection(member, *streams)))
 
 

@@ -23,12 +23,17 @@ from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import acknowledge, given_queued, list_page, mailbox
 from stationcheck.suites.station.actors.needs import BOTH
 from stationcheck.suites.station.actors.queue_checks import given_stream_tokens_work
+from stationcheck.suites.station.actors.realms.reads import history
 
 _FILTER_CHANGES: dict[str, tuple[JsonObject | None, JsonObject | None]] = {
     "added": (None, {"window_limit": 5}),
     "dropped": ({"window_limit": 5}, None),
     "other_number": ({"window_limit": 5}, {"window_limit": 6}),
     "other_flag": ({"lazy_load_members": True}, {"lazy_load_members": False}),
+    "redundant_members": (
+        {"include_redundant_members": True},
+        {"include_redundant_members": False},
+    ),
 }
 
 
@@ -137,6 +142,8 @@ async def revoked_cursor(case: StationCase) -> None:
     write = phone.prepare(Verb.PUT, case.ordinary_key(), 0)
     given((await phone.send(write)).accepted())
     replayed = await phone.send(write)
+    if "realms" in case.connection.hooks:  # the closing audit finds its Commits as they were
+        await history(phone, await case.realm(phone))
     await given_stream_tokens_work(laptop, phone)
     letters, _ = await given_queued(laptop, phone, 1)
     feed = await Feed(phone).baseline()

@@ -119,9 +119,7 @@ async def station_writes_by_cas(case: StationCase) -> None:
                 kept = again.expect(not lost, "an entry for each request of a race", actual)
                 case.require("AD-5.1-10", kept.after(reading.exchange))
 
-    for feed in (await following.drain(), await Feed(phone).baseline()):
-        for item in feed.history(Channel.EVENTS, QUARANTINE):
-            case.check("AD-5.1-10", item.expect(False, "no Event for a Station's write", "one"))
+    await following.drain()
 
 
 def _revision_in(feed: Feed) -> int:
