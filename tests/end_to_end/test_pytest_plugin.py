@@ -67,6 +67,13 @@ def test_shards_xdist_and_a_plain_run_agree(cli, tmp_path, faults, code):
         assert [page["id"] for page in pages] == [page["id"] for page in transcripts["pages"]]
 
 
+def test_the_summary_says_what_a_pass_leaves_out(tmp_path, suite):
+    run = under_pytest(tmp_path, "-n0", select=["CS-9-1"])
+    assert (run.code, run.verdicts["CS-9-1"]) == (0, "pass")
+    assert suite.clauses["CS-9-1"].not_judged in run.output
+    assert "1 pass (1 in part)" in run.output
+
+
 def test_it_is_inert_until_asked_for(tmp_path):
     own = "import sys\ndef test_mine(): assert not {'aiohttp', 'click'} & sys.modules.keys()"
     write(tmp_path, "test_own.py", own)

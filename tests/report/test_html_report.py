@@ -137,3 +137,15 @@ def test_a_hostile_servers_words_are_shown_and_not_run(browser, cli, station):
         text = page.locator("body").inner_text()
         assert [words for words in SHOWN if words not in text] == []
         assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
+
+
+def test_a_pass_in_part_is_marked_and_can_be_filtered_for(browser, tmp_path, suite):
+    run = stationcheck(tmp_path, "run", "AD-5.1-2", "CS-9-1")
+    with opened(browser, run) as page:
+        expect(page.locator(".tally")).to_have_text("2 pass (1 in part)")
+        expect(page.get_by_role("link", name="CS-9-1: pass in part")).to_be_visible()
+        expect(page.get_by_text(suite.clauses["CS-9-1"].not_judged)).to_be_visible()
+        page.get_by_label("Verdict").select_option("pass in part")
+        assert shown(page) == {"CS-9-1"}
+        page.get_by_label("Verdict").select_option("pass")
+        assert shown(page) == {"AD-5.1-2", "CS-9-1"}

@@ -40,6 +40,9 @@ def _check_suite(tree: Tree, name: str) -> None:
             tree.report(
                 "chain-clause", *row.at("no_case"), f"{row.id} has a case, and says it has none"
             )
+        if "no_case" in row.members and "not_judged" in row.members:
+            message = f"{row.id} says that it has no case, so not_judged has no pass to qualify"
+            tree.report("chain-clause", *row.at("not_judged"), message)
         is_bare = row.id not in judged and "no_case" not in row.members
         # A faulty case may be the one that is meant for it.
         if is_bare and not faults:

@@ -257,7 +257,8 @@ _RULES = (
         "chain-clause",
         ERROR,
         "Each clause that binds a suite's target has a case, or says in no_case why not.",
-        "One that has a case must not also say that it has none.",
+        "One that has a case must not also say that it has none. It may say in not_judged what "
+        "its cases leave out, which one with no_case must not.",
     ),
     Rule(
         "chain-case",

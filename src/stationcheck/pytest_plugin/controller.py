@@ -21,6 +21,7 @@ from stationcheck.pytest_plugin.channel import ASSIGNMENT, CHANNEL, Assignment, 
 from stationcheck.pytest_plugin.items import Cases, Check, case_ids
 from stationcheck.pytest_plugin.signals import StopSignals
 from stationcheck.report import analysis, files
+from stationcheck.report.findings import show_partial_passes
 from stationcheck.report.publishing import publish, transcripts_of
 from stationcheck.report.rerun import rerun_flags, storable_flags
 from stationcheck.report.summary import show_judged, show_summary
@@ -126,6 +127,7 @@ class Controller(Cases):
             terminalreporter.flush()
             terminal = Terminal()
             show_judged(terminal, self._result)
+            show_partial_passes(terminal, self._result)
             show_summary(terminal, self._result, None if self._unwritten else self._out)
 
     def _open(self) -> Access | None:

@@ -1,8 +1,8 @@
 """What every format says of a run, before any of them says it in its own way."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
 
 from stationcheck.engine.verdicts.findings import MOST_OF_A_CLAUSE
 from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome, Results, anything_passed
@@ -11,6 +11,7 @@ from stationcheck.engine.verdicts.records import Result, Verdict
 from stationcheck.engine.verdicts.run_record import Exploration, Judged, Run
 
 KNOWN_FAIL = "known fail"
+PARTIAL_PASS = "pass in part"
 STANDINGS = ("pass", "fail", KNOWN_FAIL, "error", "warn", "not applicable", "untested")
 
 _MOST_NAMED = 5
@@ -38,8 +39,24 @@ def tally(clauses: Iterable[ClauseVerdict]) -> dict[str, int]:
     return {name: counts[name] for name in STANDINGS if counts[name]}
 
 
-def tally_text(clauses: Iterable[ClauseVerdict]) -> str:
-    return ", ".join(f"{number} {name}" for name, number in tally(clauses).items())
+def is_partial_pass(judged: ClauseVerdict) -> bool:
+    return judged.verdict is Verdict.PASS and bool(judged.clause.not_judged)
+
+
+def partial_passes(run: Run) -> list[ClauseVerdict]:
+    return list(filter(is_partial_pass, run.judgement.clauses))
+
+
+def tally_phrases(clauses: Sequence[ClauseVerdict]) -> dict[str, str]:
+    """For each standing, such as "176 pass (31 in part)"."""
+    phrases = {name: f"{number} {name}" for name, number in tally(clauses).items()}
+    if partial := sum(map(is_partial_pass, clauses)):
+        phrases["pass"] += f" ({partial} in part)"
+    return phrases
+
+
+def tally_text(clauses: Sequence[ClauseVerdict]) -> str:
+    return ", ".join(tally_phrases(clauses).values())
 
 
 def sections(run: Run) -> dict[str, list[ClauseVerdict]]:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict, prevailing
 from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.errors import printable
+from stationcheck.report.analysis import PARTIAL_PASS
 from stationcheck.report.bodies import evidence_lines
+from stationcheck.spec.clauses import Clause
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,18 @@ def case_status(record: CaseRecord, scope: Scope, rerun: str) -> CaseStatus:
         (first, *_) = _alike(deciding)
         headline = f"{verdict} {', '.join(r.clause for r in first)}: {first[0].reason}"
         lines += [f"rerun: {rerun}"]
+    if not gating:
+        passed = (scope.clauses[r.clause].clause for r in asked if r.verdict is Verdict.PASS)
+        lines += [partial_pass_line(clause) for clause in passed if clause.not_judged]
     known = None if gating or not deciding else deciding[0].known
     details = "\n".join(map(printable, lines))
     return CaseStatus(
         verdict, bool(gating), known and printable(known), printable(headline), details
     )
+
+
+def partial_pass_line(clause: Clause) -> str:
+    return f"{PARTIAL_PASS.upper()} {clause.id}  Not judged: {clause.not_judged}"
 
 
 def _alike(results: list[Result]) -> list[list[Result]]:

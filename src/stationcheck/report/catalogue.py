@@ -27,7 +27,8 @@ def _clauses(suite: Suite) -> Rows:
     for clause in suite.own_clauses:
         cases = len(suite.cases_of(clause.id))
         covered = count(cases, "case") if cases else "no case"
-        yield clause.id, f"{clause.level:<8}  {covered:<8}  {clause.requirement}"
+        note = f" Not judged: {clause.not_judged}" if clause.not_judged else ""
+        yield clause.id, f"{clause.level:<8}  {covered:<8}  {clause.requirement}{note}"
 
 
 def _mutants(suite: Suite) -> Rows:
@@ -72,13 +73,13 @@ def matrix(suite: Suite) -> list[str]:
         "",
         f"Written by `{command}`. A number counts the rows or variants of a case.",
         "",
-        "| Clause | Cases | Mutants |",
-        "|---|---|---|",
+        "| Clause | Cases | Mutants | Not judged |",
+        "|---|---|---|---|",
     ]
     for clause in suite.own_clauses:
         cases = ", ".join(_families(suite.cases_of(clause.id))) or clause.no_case
         mutants = ", ".join(m.name for m in suite.provers_of(clause.id))
-        lines.append(f"| {clause.id} | {cases} | {mutants} |")
+        lines.append(f"| {clause.id} | {cases} | {mutants} | {clause.not_judged or ''} |")
     return lines
 
 
@@ -100,6 +101,10 @@ def show_clause(
     if not cases:
         terminal.prose(_why_no_case(suite, clause))
         return
+    if clause.not_judged:
+        terminal.line()
+        terminal.line(("Not judged, so a pass does not cover it", "bold"))
+        terminal.prose(clause.not_judged, indent=2)
     descriptions = {case.family: case.description for case in cases}
     sections = {
         "Judged by": list(zip(_families(cases), descriptions.values(), strict=True)),

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from stationcheck.engine.verdicts.judge import Outcome
 from stationcheck.engine.verdicts.run_record import Run
-from stationcheck.report.analysis import count, some, target_text
+from stationcheck.report.analysis import count, some, tally_text, target_text
 from stationcheck.report.diffing import Change, Kind, outcome_of
 from stationcheck.report.terminal import STYLES, Terminal
 
@@ -20,6 +20,7 @@ _HEADINGS = {
 def show_diff(terminal: Terminal, old: Run, new: Run, changes: Collection[Change]) -> None:
     for label, run in (("Old", old), ("New", new)):
         terminal.prose(f"{label}: {run.judgement.outcome} against {target_text(run.target)}")
+        terminal.prose(tally_text(run.judgement.clauses), indent=5)
     if (old.version, old.digest) != (new.version, new.digest):
         terminal.prose("They were judged by different versions, registries, schemas or vectors.")
     for kind, (title, style) in _HEADINGS.items():

@@ -10,6 +10,7 @@ from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome
 from stationcheck.engine.verdicts.records import Result, Verdict, prevailing
 from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import UsageError
+from stationcheck.report.analysis import PARTIAL_PASS, is_partial_pass
 
 _IN_PASSING = "(in passing)"
 _JUDGED = (Verdict.PASS, Verdict.WARN, Verdict.FAIL)
@@ -69,15 +70,11 @@ def changes_between(old: Run, new: Run) -> list[Change]:
             if cases := [key for key, own in kinds.items() if own is kind]:
                 reason = None if kind in (Kind.FIX, Kind.GAINED) else _reason(now, cases)
                 reason = unlike.get(cases[0], reason)
+                became = _name(after.get(cases[0]))
+                if now and is_partial_pass(now) and after.get(cases[0]) is Verdict.PASS:
+                    became, reason = PARTIAL_PASS, f"Not judged: {now.clause.not_judged}"
                 changes.append(
-                    Change(
-                        kind,
-                        clause,
-                        _name(before.get(cases[0])),
-                        _name(after.get(cases[0])),
-                        cases,
-                        reason,
-                    )
+                    Change(kind, clause, _name(before.get(cases[0])), became, cases, reason)
                 )
     return changes
 

@@ -18,6 +18,7 @@ _LONGEST_LOG_LINE = 300
 
 
 def show_findings(terminal: Terminal, run: Run) -> None:
+    show_partial_passes(terminal, run)
     _show_known(terminal, run)
     shown: dict[tuple[str, str | None], str] = {}
     for judged in analysis.by_finding(
@@ -34,6 +35,14 @@ def show_findings(terminal: Terminal, run: Run) -> None:
         terminal.prose((note, STYLES[Verdict.WARN]))
     if run.stopped and not run.interrupted:
         show_log_tail(terminal, run.server_log)
+
+
+def show_partial_passes(terminal: Terminal, run: Run) -> None:
+    rows = [(each.clause.id, str(each.clause.not_judged)) for each in analysis.partial_passes(run)]
+    if rows:
+        terminal.line()
+        terminal.line((analysis.PARTIAL_PASS.upper(), STYLES[Verdict.PASS]), "  Not judged:")
+        terminal.table(rows, name_width=max(len(name) for name, _ in rows), indent=2)
 
 
 def show_log_tail(terminal: Terminal, log: str | None) -> None:

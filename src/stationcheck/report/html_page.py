@@ -20,6 +20,7 @@ from stationcheck.report.marking import laid_out
 from stationcheck.report.rerun import rerun_command
 
 _GLYPHS = dict(zip(analysis.STANDINGS, "✓✕≈!△–?", strict=True))  # noqa: RUF001
+_GLYPHS[analysis.PARTIAL_PASS] = "◐"
 
 
 @cache
@@ -32,7 +33,11 @@ def page_template() -> jinja2.Template:
         # Markup is escaped by Jinja. Controls, which it would let through, are spelt out here.
         finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
     )
-    environment.filters |= {"standing": analysis.standing, "slug": lambda s: s.replace(" ", "-")}
+    environment.filters |= {
+        "standing": analysis.standing,
+        "label": _label,
+        "slug": lambda s: s.replace(" ", "-"),
+    }
     environment.tests["exchange"] = lambda evidence: isinstance(evidence, Exchange)
     environment.tests["timeline"] = lambda evidence: isinstance(evidence, Timeline)
     return environment.from_string(_asset("report.html.jinja"))
@@ -77,6 +82,10 @@ class _FirstShowing:
         if is_first:
             self._anchors[key] = f"evidence-{next(self._numbers)}"
         return self._anchors[key], is_first
+
+
+def _label(judged: ClauseVerdict) -> str:
+    return analysis.PARTIAL_PASS if analysis.is_partial_pass(judged) else analysis.standing(judged)
 
 
 def _urgency(judged: ClauseVerdict) -> int:

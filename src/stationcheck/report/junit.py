@@ -6,7 +6,7 @@ from stationcheck.engine.verdicts.records import CaseRecord, Verdict
 from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import printable
 from stationcheck.report import analysis
-from stationcheck.report.case_status import case_status
+from stationcheck.report.case_status import case_status, partial_pass_line
 from stationcheck.report.rerun import rerun_command
 
 
@@ -65,6 +65,7 @@ def _add_whole_run(suite: Element, run: Run) -> None:
     if trouble := analysis.whole_run_trouble(run):
         SubElement(test, "error", type="incomplete", message=printable(trouble))
     summary = [analysis.tally_text(run.judgement.clauses), *analysis.remarks(run)]
+    summary += [partial_pass_line(judged.clause) for judged in analysis.partial_passes(run)]
     SubElement(test, "system-out").text = "\n".join(map(printable, summary))
     if run.known:
         test = _add_test(suite, "known failures are current")

@@ -52,9 +52,18 @@ def _blocks(run: Run) -> Iterator[str]:
     sections = analysis.busy_sections(run).items()
     rows = ((_text(name), analysis.tally_text(own)) for name, own in sections)
     yield _table(("Section", "Clauses"), rows)
+    yield from _partial_passes(run)
     yield "<details><summary>This run</summary>"
     yield _table(("", ""), ((name, foreign_text(value)) for name, value in facts.items()))
     yield "</details>"
+
+
+def _partial_passes(run: Run) -> Iterator[str]:
+    if clauses := [judged.clause for judged in analysis.partial_passes(run)]:
+        yield f"<details><summary>{count(len(clauses), 'clause')} passed in part</summary>"
+        rows = ((_text(clause.id), _text(str(clause.not_judged))) for clause in clauses)
+        yield _table(("Clause", "Not judged"), rows)
+        yield "</details>"
 
 
 def _remark(run: Run, remark: str) -> str:

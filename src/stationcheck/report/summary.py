@@ -1,7 +1,7 @@
 """A run's first and last lines: what was judged, and the verdicts by section."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -129,13 +129,13 @@ def _on_one_screen(rows: dict[str, list[ClauseVerdict]]) -> dict[str, list[Claus
     clean = [n for n, own in rows.items() if all(c.verdict is Verdict.PASS for c in own)]
     if len(rows) <= _MOST_SECTIONS or len(clean) < 2:
         return rows
-    folded = {f"{len(clean)} sections passed whole": [c for name in clean for c in rows[name]]}
+    folded = {f"{len(clean)} sections with only passes": [c for name in clean for c in rows[name]]}
     return folded | {name: own for name, own in rows.items() if name not in clean}
 
 
-def _tally(clauses: Iterable[ClauseVerdict]) -> list[Piece]:
+def _tally(clauses: Sequence[ClauseVerdict]) -> list[Piece]:
     pieces: list[Piece] = []
-    for standing, number in analysis.tally(clauses).items():
+    for standing, phrase in analysis.tally_phrases(clauses).items():
         verdict = Verdict.WARN if standing == analysis.KNOWN_FAIL else standing.replace(" ", "_")
-        pieces += [", ", (f"{number} {standing}", STYLES[Verdict(verdict)])]
+        pieces += [", ", (phrase, STYLES[Verdict(verdict)])]
     return pieces[1:]

@@ -19,6 +19,8 @@ class Clause:
     heading: str
     """The titled section under which summaries count it."""
     no_case: str | None = None
+    not_judged: str | None = None
+    """The part of the requirement that no case judges, and why. A pass does not cover it."""
 
     @property
     def only_warns(self) -> bool:
@@ -47,6 +49,7 @@ def load_clauses(spec: Spec) -> dict[str, Clause]:
             source=f"{chapters[prefix]} §{section}",
             heading=f"{chapters[prefix]} §{titled} {titles[prefix, titled]}",
             no_case=row.get("no_case"),
+            not_judged=row.get("not_judged"),
         )
     return clauses
 

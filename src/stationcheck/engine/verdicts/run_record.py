@@ -10,8 +10,9 @@ from stationcheck.engine.verdicts.known_failures import KnownFailures
 from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.jsondata import JsonObject
 
-FORMAT_MINOR = 1
-"""Since 1, a report has every breach of a clause in a case, and its log has our last line."""
+FORMAT_MINOR = 2
+"""Since 1, a report has every breach of a clause in a case, and its log has our last line.
+Since 2, a clause says what of it is not judged."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ function applyFilters() {
   const { text, verdict, level } = filters.elements;
   const words = text.value.toLowerCase().split(/\s+/);
   for (const clause of clauses) {
-    clause.hidden = !['', clause.dataset.verdict].includes(verdict.value)
+    clause.hidden = !['', clause.dataset.verdict, clause.dataset.label].includes(verdict.value)
       || !['', clause.dataset.level].includes(level.value)
       || !words.every((word) => searchable.get(clause).includes(word));
   }
