@@ -150,17 +150,15 @@ def test_the_envelope_follows_section_3_when_built_from_other_primitives():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda e: e | {"aad_digest": "sha256:0"}, "exactly the members"),
-        (lambda e: e | {"version": "2.0"}, "unknown"),
-        (lambda e: e | {"aad": e["aad"] | {"more": 1}}, "aad"),
-        (lambda e: e | {"aad": e["aad"] | {"account_data_key": "ak.dnd_schedule"}}, "aad"),
-        (lambda e: e | {"nonce": e["nonce"][4:]}, "length"),
-        (lambda e: e | {"nonce": None}, "base64url"),
-        (lambda e: e | {"ciphertext": b64u(bytes(15))}, "length"),
+        (lambda e: None, "no nonce"),
+        (lambda e: e | {"nonce": None}, "no nonce"),
+        (lambda e: e | {"nonce": e["nonce"][4:]}, "tag"),
+        (lambda e: e | {"aad": e["aad"] | {"account_data_key": "ak.dnd_schedule"}}, "tag"),
+        (lambda e: e | {"ciphertext": b64u(bytes(15))}, "tag"),
         (lambda e: e | {"ciphertext": "AAAA" + e["ciphertext"][4:]}, "tag"),
     ],
 )
-def test_a_spoilt_envelope_does_not_open(change, cause):
+def test_a_spoilt_envelope_does_not_decrypt(change, cause):
     envelope = encrypted_value.seal(SECRET, ACTOR, KEY, ["value"], NONCE)
     assert encrypted_value.unseal(SECRET, ACTOR, KEY, envelope) == ["value"]
     with pytest.raises(encrypted_value.BadEnvelope, match=cause):

@@ -2,7 +2,7 @@
 
 import hmac
 
-from stationcheck.arkret.protocol.encoding import b64u, domain_separated, from_b64u, sha256
+from stationcheck.arkret.protocol.encoding import b64u, domain_separated, sha256
 
 AGENT_ID_DOMAIN = "ak.agent-draft.account-data-key.agent-id.v1"
 DRAFT_ID_DOMAIN = "ak.agent-draft.account-data-key.draft-id.v1"
@@ -22,12 +22,3 @@ def draft_component(domain: str, literal: str) -> str:
 def draft_key(agent_id: str, draft_id: str) -> str:
     agent = draft_component(AGENT_ID_DOMAIN, agent_id)
     return f"{DRAFT_KEY_PREFIX}{agent}:{draft_component(DRAFT_ID_DOMAIN, draft_id)}"
-
-
-def is_draft_key(key: str) -> bool:
-    components = key.removeprefix(DRAFT_KEY_PREFIX).split(":")
-    try:
-        lengths = [len(from_b64u(component)) for component in components]
-    except ValueError:
-        return False
-    return key.startswith(DRAFT_KEY_PREFIX) and lengths == [32, 32]

@@ -1,4 +1,4 @@
-"""The envelope of an encrypted account-data value (Account Data §3)."""
+"""The cryptography of an encrypted account-data value (Account Data §3)."""
 
 from typing import Any
 
@@ -18,11 +18,10 @@ NONCE_BYTES = 24
 TAG_BYTES = 16
 
 _SALT = b"arkret-account-data-value-hkdf-v1"
-_MEMBERS = {"schema", "version", "aead_profile", "key_ref", "nonce", "ciphertext", "aad"}
 
 
 class BadEnvelope(ValueError):
-    """An envelope that is malformed, bound to something else, or fails its tag."""
+    """An envelope that does not decrypt."""
 
 
 def derive_key(account_secret: bytes, actor_id: JsonObject, key: str) -> bytes:
@@ -33,7 +32,7 @@ def derive_key(account_secret: bytes, actor_id: JsonObject, key: str) -> bytes:
 def seal(
     account_secret: bytes, actor_id: JsonObject, key: str, value: Any, nonce: bytes
 ) -> JsonObject:
-    aead_key, aad = derive_key(account_secret, actor_id, key), _aad(actor_id, key)
+    aead_key, aad = derive_key(account_secret, actor_id, key), aad_of(actor_id, key)
     ciphertext = nacl.bindings.crypto_aead_xchacha20poly1305_ietf_encrypt(
         encode(value), encode(aad), nonce, aead_key
     )
@@ -48,34 +47,24 @@ def seal(
     }
 
 
-def inspect(envelope: Any, actor_id: JsonObject, key: str) -> tuple[bytes, bytes]:
-    """Checks all that can be checked without the secret. Returns nonce and ciphertext."""
-    if not isinstance(envelope, dict) or envelope.keys() != _MEMBERS:
-        raise BadEnvelope(f"an envelope has exactly the members {', '.join(sorted(_MEMBERS))}")
-    declared = (envelope["schema"], envelope["version"], envelope["aead_profile"])
-    if declared != (SCHEMA, VERSION, AEAD_PROFILE):
-        raise BadEnvelope("unknown schema, version or AEAD profile")
-    if envelope["aad"] != _aad(actor_id, key):
-        raise BadEnvelope("aad does not bind exactly this actor, key, schema and version")
+def decrypt(aead_key: bytes, nonce: bytes, ciphertext: bytes, associated: bytes) -> bytes:
     try:
-        nonce, ciphertext = from_b64u(envelope["nonce"]), from_b64u(envelope["ciphertext"])
-    except (TypeError, ValueError):
-        raise BadEnvelope("nonce or ciphertext is not canonical base64url") from None
-    if len(nonce) != NONCE_BYTES or len(ciphertext) < TAG_BYTES:
-        raise BadEnvelope("nonce or ciphertext has the wrong length")
-    return nonce, ciphertext
-
-
-def unseal(account_secret: bytes, actor_id: JsonObject, key: str, envelope: Any) -> Any:
-    nonce, ciphertext = inspect(envelope, actor_id, key)
-    try:
-        plaintext = nacl.bindings.crypto_aead_xchacha20poly1305_ietf_decrypt(
-            ciphertext, encode(envelope["aad"]), nonce, derive_key(account_secret, actor_id, key)
+        return nacl.bindings.crypto_aead_xchacha20poly1305_ietf_decrypt(
+            ciphertext, associated, nonce, aead_key
         )
     except nacl.exceptions.CryptoError:
         raise BadEnvelope("the tag does not verify") from None
-    return decode(plaintext)
 
 
-def _aad(actor_id: JsonObject, key: str) -> JsonObject:
+def unseal(account_secret: bytes, actor_id: JsonObject, key: str, envelope: Any) -> Any:
+    """The inverse of `seal`. It makes none of the checks that §3 demands of a consumer."""
+    try:
+        nonce, ciphertext = from_b64u(envelope["nonce"]), from_b64u(envelope["ciphertext"])
+        associated = encode(envelope["aad"])
+    except (KeyError, TypeError, ValueError):
+        raise BadEnvelope("it has no nonce, ciphertext and aad to decrypt with") from None
+    return decode(decrypt(derive_key(account_secret, actor_id, key), nonce, ciphertext, associated))
+
+
+def aad_of(actor_id: JsonObject, key: str) -> JsonObject:
     return {"actor_id": actor_id, "account_data_key": key, "schema": SCHEMA, "version": VERSION}

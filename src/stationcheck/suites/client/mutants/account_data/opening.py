@@ -1,48 +1,35 @@
 """Faults that `scenarios/account_data/opening.py` must catch."""
 
 import base64
+from dataclasses import replace
 from typing import Any
 
 from nacl.bindings import crypto_aead_xchacha20poly1305_ietf_encrypt as encrypt
 
-from stationcheck.arkret.protocol.canonical import decode
-from stationcheck.arkret.protocol.encoding import b64u, from_b64u
-from stationcheck.arkret.protocol.encrypted_value import TAG_BYTES, derive_key
+from stationcheck.arkret.protocol.encrypted_value import TAG_BYTES
 from stationcheck.arkret.registry import KeyRow
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.client.reference.account_data.editor import Editor
 from stationcheck.suites.client.reference.account_data.revisions import Entry, Registers
-from stationcheck.suites.client.reference.account_data.vault import Vault
+from stationcheck.suites.client.reference.account_data.vault import MEMBERS, Vault
 from stationcheck.suites.client.reference.failures import Unreadable
 
 
-class _Lenient(Vault):
-    """Repairs an envelope before it opens it."""
-
-    def repair(self, envelope: JsonObject) -> JsonObject:
-        return envelope
-
-    def open(self, key: str, envelope: Any) -> Any:
-        return super().open(key, self.repair(envelope) if "aad" in envelope else envelope)
-
-
 @mutant(breaks="AD-3-7")
-class OpenSchema(_Lenient):
+class OpenSchema(Vault):
     """Ignores members that it does not know."""
 
-    def repair(self, envelope: JsonObject) -> JsonObject:
-        return {name: value for name, value in envelope.items() if not name.endswith("_digest")}
+    def check_members(self, envelope: Any) -> None:
+        super().check_members({n: v for n, v in members(envelope).items() if n in MEMBERS})
 
 
 @mutant(breaks="AD-3-7")
-class ForgivingBase64(_Lenient):
+class ForgivingBase64(Vault):
     """Takes whatever its library decodes."""
 
-    def repair(self, envelope: JsonObject) -> JsonObject:
-        return envelope | {
-            "ciphertext": b64u(base64.urlsafe_b64decode(envelope["ciphertext"] + "=="))
-        }
+    def decoded(self, text: Any) -> bytes:
+        return base64.urlsafe_b64decode(f"{text}==")
 
 
 @mutant(breaks="AD-3-7")
@@ -50,27 +37,20 @@ class TrustsTheHeader(Vault):
     """Derives the key from what the envelope says that it is bound to."""
 
     def open(self, key: str, envelope: Any) -> Any:
-        return super().open(members(envelope.get("aad")).get("account_data_key", key), envelope)
+        aad = members(members(envelope).get("aad"))
+        account_id = members(aad.get("actor_id")).get("account_id")
+        named = Vault(
+            self.registry, replace(self.identity, account_id=members(account_id)), self.keyring
+        )
+        return named.open(str(aad.get("account_data_key")), envelope)
 
 
-@mutant(breaks="AD-3-8", also=["AD-3-7", "AD-2-7"])
+@mutant(breaks="AD-3-8", also=["AD-2-7"])
 class IgnoresTag(Vault):
-    """Decrypts with the bare stream cipher when the tag does not verify."""
+    """Decrypts with the bare stream cipher, and never looks at the tag."""
 
-    def open(self, key: str, envelope: Any) -> Any:
-        try:
-            return super().open(key, envelope)
-        except Unreadable as error:
-            if "tag" not in str(error):
-                raise
-            aead_key = derive_key(self.keyring.account_secret, self.identity.actor, key)
-            data = from_b64u(envelope["ciphertext"])[:-TAG_BYTES]
-            try:
-                return decode(
-                    encrypt(data, b"", from_b64u(envelope["nonce"]), aead_key)[:-TAG_BYTES]
-                )
-            except ValueError:
-                raise error from None
+    def decrypt(self, key: str, nonce: bytes, ciphertext: bytes, aad: JsonObject) -> bytes:
+        return encrypt(ciphertext[:-TAG_BYTES], b"", nonce, self.aead_key(key))[:-TAG_BYTES]
 
 
 @mutant(breaks="AD-3-8")

@@ -1,6 +1,5 @@
 """Faults that `scenarios/account_data/sealing.py` must catch."""
 
-import hashlib
 import json
 import random
 from functools import cached_property, partial
@@ -9,8 +8,8 @@ from typing import Any
 from nacl.bindings import crypto_aead_xchacha20poly1305_ietf_encrypt as encrypt
 
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import b64u, digest, from_b64u, now_ms
-from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES, derive_key
+from stationcheck.arkret.protocol.encoding import b64u, digest, from_b64u, now_ms, sha256
+from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES, BadEnvelope, decrypt
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.client.reference.account_data.editor import Editor
@@ -19,32 +18,26 @@ from stationcheck.suites.client.reference.account_data.vault import Vault
 
 
 class _Resealing(Vault):
-    """Seals with its own key or associated data, and opens its own envelopes too."""
+    """Seals with its own key or associated data. It opens such envelopes, and sound ones too."""
 
-    def aead_key(self, key: str) -> bytes:
-        return derive_key(self.keyring.account_secret, self.identity.actor, key)
+    def own_key(self, key: str) -> bytes:
+        return self.aead_key(key)
 
     def associated(self, aad: JsonObject) -> bytes:
         return encode(aad)
 
-    def rewrite(self, envelope: JsonObject, key: str, value: Any) -> JsonObject:
+    def seal(self, key: str, value: Any) -> JsonObject:
+        envelope = super().seal(key, value)
         nonce, aad = from_b64u(envelope["nonce"]), self.associated(envelope["aad"])
         return envelope | {
-            "ciphertext": b64u(encrypt(encode(value), aad, nonce, self.aead_key(key)))
+            "ciphertext": b64u(encrypt(encode(value), aad, nonce, self.own_key(key)))
         }
 
-    def seal(self, key: str, value: Any) -> JsonObject:
-        envelope = self.rewrite(super().seal(key, value), key, value)
-        self._own[envelope["nonce"]] = value
-        return envelope
-
-    def open(self, key: str, envelope: Any) -> Any:
-        nonce = members(envelope).get("nonce")
-        return self._own[nonce] if nonce in self._own else super().open(key, envelope)
-
-    @cached_property
-    def _own(self) -> dict[Any, Any]:
-        return {}
+    def decrypt(self, key: str, nonce: bytes, ciphertext: bytes, aad: JsonObject) -> bytes:
+        try:
+            return decrypt(self.own_key(key), nonce, ciphertext, self.associated(aad))
+        except BadEnvelope:
+            return super().decrypt(key, nonce, ciphertext, aad)
 
 
 @mutant(breaks="AD-1-1")
@@ -61,22 +54,31 @@ class PlaintextBeside(Editor):
 
 
 @mutant(breaks="AD-3-1", also=["AD-2-5"])
-class DigestAsCiphertext(_Resealing):
-    """Has a placeholder for its encryption, which gives the value's digest."""
+class DigestAsCiphertext(Vault):
+    """Has a placeholder for its encryption: it sends a value's digest, and remembers the value."""
 
-    def rewrite(self, envelope: JsonObject, key: str, value: Any) -> JsonObject:
-        return envelope | {"ciphertext": b64u(hashlib.sha256(encode(value)).digest())}
+    @cached_property
+    def _plaintexts(self) -> dict[bytes, bytes]:
+        return {}
+
+    def seal(self, key: str, value: Any) -> JsonObject:
+        envelope, hashed = super().seal(key, value), sha256(encode(value))
+        self._plaintexts[hashed] = encode(value)
+        return envelope | {"ciphertext": b64u(hashed)}
+
+    def decrypt(self, key: str, nonce: bytes, ciphertext: bytes, aad: JsonObject) -> bytes:
+        return self._plaintexts.get(ciphertext) or super().decrypt(key, nonce, ciphertext, aad)
 
 
 @mutant(breaks="AD-3-4", also=["AD-2-5"])
 class OneKeyForAll(_Resealing):
     """Leaves the account-data key out of the derivation."""
 
-    def aead_key(self, key: str) -> bytes:
-        return super().aead_key("")
+    def own_key(self, key: str) -> bytes:
+        return self.aead_key("")
 
 
-@mutant(breaks="AD-3-5", also=["AD-2-6"])
+@mutant(breaks="AD-3-5")
 class AadWithSpaces(_Resealing):
     """Authenticates its header as its JSON library prints it."""
 
@@ -84,12 +86,18 @@ class AadWithSpaces(_Resealing):
         return json.dumps(aad, sort_keys=True).encode()
 
 
-@mutant(breaks="AD-3-6", also=["AD-2-6"])
-class CarriesDigest(_Resealing):
-    """Still writes the ciphertext_digest of an earlier edition."""
+@mutant(breaks="AD-3-6", also=["AD-3-7"])
+class CarriesDigest(Vault):
+    """Still writes, and so reads, the ciphertext_digest of an earlier edition."""
 
-    def rewrite(self, envelope: JsonObject, key: str, value: Any) -> JsonObject:
+    def seal(self, key: str, value: Any) -> JsonObject:
+        envelope = super().seal(key, value)
         return envelope | {"ciphertext_digest": digest(from_b64u(envelope["ciphertext"]))}
+
+    def check_members(self, envelope: Any) -> None:
+        super().check_members(
+            {n: v for n, v in members(envelope).items() if n != "ciphertext_digest"}
+        )
 
 
 @mutant(breaks="AD-3-2")
@@ -113,8 +121,8 @@ class TimeInNonce(Vault):
 
 
 @mutant(breaks="AD-3-3")
-class KeyAsKeyRef(_Resealing):
+class KeyAsKeyRef(Vault):
     """Puts the derived key itself where its digest belongs."""
 
-    def rewrite(self, envelope: JsonObject, key: str, value: Any) -> JsonObject:
-        return envelope | {"key_ref": f"sha256:{self.aead_key(key).hex()}"}
+    def seal(self, key: str, value: Any) -> JsonObject:
+        return super().seal(key, value) | {"key_ref": f"sha256:{self.aead_key(key).hex()}"}

@@ -9,6 +9,13 @@ from stationcheck.suites.station.reference.account_data.registers import Registe
 from stationcheck.suites.station.reference.account_data.write_requests import SetEvents
 from stationcheck.suites.station.reference.messages import Request
 
+_ENVELOPE_MEMBERS = ("schema", "version", "aead_profile", "key_ref", "nonce", "ciphertext", "aad")
+_AAD_MEMBERS = ("actor_id", "account_data_key", "schema", "version")
+
+
+def _only(value: JsonObject, names: tuple[str, ...]) -> JsonObject:
+    return {name: member for name, member in value.items() if name in names}
+
 
 @mutant(breaks="AD-3-9")
 class RepairsEnvelope(SetEvents):
@@ -18,7 +25,9 @@ class RepairsEnvelope(SetEvents):
         write = super().to_write(event, request)
         if not isinstance(write.content, dict):
             return write
-        known = {n: v for n, v in write.content.items() if not n.endswith("_digest")}
+        known = _only(write.content, _ENVELOPE_MEMBERS)
+        if isinstance(known.get("aad"), dict):
+            known["aad"] = _only(known["aad"], _AAD_MEMBERS)
         return replace(write, content=known)
 
 

@@ -2,10 +2,11 @@
 
 import re
 
-from stationcheck.arkret.protocol import encrypted_value
-from stationcheck.arkret.protocol.data_keys import DRAFT_KEY_PREFIX, is_draft_key
+from stationcheck.arkret.protocol.data_keys import DRAFT_KEY_PREFIX
+from stationcheck.arkret.protocol.encoding import from_b64u
+from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES, TAG_BYTES, aad_of
 from stationcheck.arkret.registry import PLACEHOLDER, KeyRow, Registry, Verb
-from stationcheck.jsondata import json_size
+from stationcheck.jsondata import JsonObject, json_size
 from stationcheck.suites.station.reference.account_data.records import Write
 from stationcheck.suites.station.reference.messages import Refusal
 
@@ -36,12 +37,17 @@ class KeyPolicy:
 
     def row_of(self, key: str) -> KeyRow:
         if len(key) <= MAX_KEY_LENGTH and (
-            is_draft_key(key) or not key.startswith(DRAFT_KEY_PREFIX)
+            self.is_draft_key(key) or not key.startswith(DRAFT_KEY_PREFIX)
         ):
             for matcher, row in self._matchers:
                 if matcher.fullmatch(key):
                     return row
         raise Refusal("param_invalid", "the key matches no row of the key registry")
+
+    def is_draft_key(self, key: str) -> bool:
+        """Two SHA-256 digests behind the prefix, each in canonical base64url (§1)."""
+        components = key.removeprefix(DRAFT_KEY_PREFIX).split(":")
+        return key.startswith(DRAFT_KEY_PREFIX) and list(map(_size, components)) == [32, 32]
 
     def permit(self, write: Write, verb: Verb) -> None:
         row = self.row_of(write.key)
@@ -67,12 +73,25 @@ class KeyPolicy:
         if json_size(write.content) > MAX_VALUE_BYTES:
             raise Refusal("payload_too_large", f"a value is at most {MAX_VALUE_BYTES} bytes")
         if row.encrypted and write.event:
-            if violation := self.registry.envelope.violation(write.content):
-                raise Refusal("param_invalid", f"the value is no valid envelope: {violation}")
-            try:
-                encrypted_value.inspect(write.content, write.event["actor_id"], write.key)
-            except encrypted_value.BadEnvelope as error:
-                raise Refusal("param_invalid", str(error)) from None
+            self.check_envelope(write.content, write.event["actor_id"], write.key)
+
+    def check_envelope(self, envelope: JsonObject, actor_id: JsonObject, key: str) -> None:
+        """All that can be checked without the secret, as §3 allows a Station."""
+        if violation := self.registry.envelope.violation(envelope):
+            raise Refusal("param_invalid", f"the value is no valid envelope: {violation}")
+        if envelope["aad"] != aad_of(actor_id, key):
+            raise Refusal("param_invalid", "aad does not bind exactly this actor and key")
+        if _size(envelope["nonce"]) != NONCE_BYTES or _size(envelope["ciphertext"]) < TAG_BYTES:
+            detail = "nonce or ciphertext is not canonical base64url of the right length"
+            raise Refusal("param_invalid", detail)
+
+
+def _size(encoded: str) -> int:
+    """Of the bytes that it spells, or -1 if it is not canonical base64url."""
+    try:
+        return len(from_b64u(encoded))
+    except ValueError:
+        return -1
 
 
 def _matcher(pattern: str) -> re.Pattern[str]:
