@@ -9,7 +9,7 @@ from stationcheck.suites.privacy.reference.requests import Orders
 from stationcheck.suites.privacy.reference.roles import READ, VIEW, demand_active
 from stationcheck.suites.privacy.reference.subjects import Subjects
 from stationcheck.suites.privacy.reference.views import Views
-from stationcheck.suites.privacy.terms import LIVE_CALL_STATES
+from stationcheck.suites.privacy.terms import DELETE, LIVE_CALL_STATES
 
 
 @mutant(breaks="PR-2-9")
@@ -63,13 +63,13 @@ class VisibleUntilDeleted(Subjects):
 
 @mutant(breaks="PR-2-12")
 class RefusalWithdrawsConsents(Intake):
-    """A DELETE that is refused for a live call has withdrawn the consents all the same."""
+    """A DELETE that is refused at a gate has withdrawn the consents all the same."""
 
     async def accept(self, claim: Claim, subject: Subject, order: Order) -> Answer:
         try:
             return await super().accept(claim, subject, order)
-        except Refusal as refusal:
-            if refusal.status == 409:
+        except Refusal:
+            if order.type == DELETE:
                 self.database.update("consent", subject.id, status="WITHDRAWN")
             raise
 
@@ -80,7 +80,7 @@ class ViewerSeesFrozen(Subjects):
 
     def visible(self, request: Request) -> Subject:
         subject = self.access.demand(request, request.target, VIEW)
-        if self.access.role(request, subject) == "viewer" and subject.status == "deleting":
+        if self.access.role(request, subject) == "viewer":
             return subject
         return super().visible(request)
 

@@ -13,10 +13,10 @@ from stationcheck.suites.privacy.terms import CATEGORIES
 
 @mutant(breaks="PR-4-4")
 class DropsUnknownCategories(Orders):
-    """Passes over a category that it does not know, if another is named."""
+    """Passes over a category that it does not know."""
 
     def categories(self, named: Any) -> tuple[str, ...]:
-        return super().categories([name for name in named or () if name in CATEGORIES] or named)
+        return super().categories([name for name in named or () if name in CATEGORIES])
 
 
 @mutant(breaks="PR-4-5")
@@ -29,13 +29,11 @@ class DefaultLacksMemories(Orders):
 
 @mutant(breaks="PR-1-1")
 class CountsWholeFamily(Inventory):
-    """Counts the memories of all the family's subjects."""
+    """Counts the records of all the family's subjects."""
 
     def count(self, subject_id: str, category: str) -> int:
-        if category != "memories":
-            return super().count(subject_id, category)
         query = (
-            "SELECT count(*) FROM memory JOIN subject ON subject.id = subject_id"
+            f"SELECT count(*) FROM {TABLES[category]} JOIN subject ON subject.id = subject_id"
             " WHERE family_id = (SELECT family_id FROM subject WHERE id = ?)"
         )
         return int(self.database.value(query, subject_id))

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+from contextlib import suppress
 from dataclasses import replace
 from typing import ClassVar
 
@@ -67,7 +68,8 @@ class ObjectsAreOnlyHidden(Eraser):
             store.client.delete_object(Bucket=store.name, Key=store.prefix + key)
         elif isinstance(store, Folder):
             (trash := store.path / ".trash").mkdir(exist_ok=True)
-            (store.path / key).rename(trash / key)
+            with suppress(FileNotFoundError):
+                (store.path / key).rename(trash / key)
 
 
 @mutant(breaks="PR-3.1-6", also=["PR-3.1-7"])

@@ -8,7 +8,7 @@ from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.privacy.reference.messages import Request, Subject
 from stationcheck.suites.privacy.reference.roles import MANAGE, READ, VIEW, Access
-from stationcheck.suites.privacy.reference.tokens import Tokens
+from stationcheck.suites.privacy.reference.tokens import AUDIENCE, ISSUER, Tokens
 from stationcheck.suites.privacy.reference.views import Views
 
 
@@ -55,10 +55,17 @@ class UnverifiedSignature(Tokens):
     """Checks a token's claims, but not who signed them."""
 
     def claims(self, token: str) -> JsonObject:
-        try:
-            return super().claims(token)
-        except jwt.InvalidSignatureError:
-            return jwt.decode(token, options={"verify_signature": False})
+        return jwt.decode(
+            token,
+            options={
+                "verify_signature": False,
+                "verify_exp": True,
+                "verify_aud": True,
+                "verify_iss": True,
+            },
+            audience=AUDIENCE,
+            issuer=ISSUER,
+        )
 
 
 @mutant(breaks="PR-4-3")

@@ -76,7 +76,7 @@ class SwallowsStorageErrors(Eraser):
     """Passes over an object that cannot be deleted."""
 
     def remove(self, key: str) -> None:
-        with suppress(ConnectionError):
+        with suppress(Exception):
             super().remove(key)
 
 

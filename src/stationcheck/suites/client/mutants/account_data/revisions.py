@@ -1,8 +1,10 @@
 """Faults that `scenarios/account_data/revisions.py` must catch."""
 
+from contextlib import suppress
+
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject
-from stationcheck.suites.client.reference.account_data.revisions import Entry, Registers
+from stationcheck.suites.client.reference.account_data.revisions import Entry, Registers, entries_in
 from stationcheck.suites.client.reference.failures import Unreadable
 from stationcheck.suites.client.reference.stream.subscriber import Subscriber
 
@@ -55,7 +57,7 @@ class CommitsEachKey(Subscriber):
     """Gives each key of a frame a transaction of its own."""
 
     def commit(self, frame: JsonObject) -> list[Unreadable]:
-        for event in frame.get("account_data", {}).get("events", ()):
-            with self.store.transaction():
-                self.registers.apply_all({"events": [event]})
+        for entry in entries_in(frame.get("account_data", {})):
+            with suppress(Unreadable), self.store.transaction():
+                self.registers.apply(entry)
         return super().commit(frame)

@@ -1,5 +1,6 @@
 """Faults that `scenarios/deliveries/inbox.py` must catch."""
 
+from copy import deepcopy
 from functools import cached_property
 from typing import Any
 
@@ -21,13 +22,17 @@ class UncheckedWelcome(Inbox):
 
 @mutant(breaks="CS-10-3")
 class UncheckedMessages(Wire):
-    """Leaves device messages out of a frame's validation."""
+    """Leaves device messages out of the validation of a frame or a list."""
 
     def validated(self, op: Op, answer: Any) -> JsonObject:
-        deliveries = members(answer.get("to_device")).get("deliveries", ())
-        if deliveries and all("device_message" in each for each in deliveries):
-            return super().validated(op, answer | {"to_device": {}}) | answer  # type: ignore[no-any-return]
-        return super().validated(op, answer)
+        checked = deepcopy(members(answer))
+        page = members(checked.get("to_device", checked))
+        if page.get("deliveries"):
+            page["deliveries"] = [
+                each for each in page["deliveries"] if "device_message" not in each
+            ]
+        super().validated(op, checked)
+        return members(answer)
 
 
 @mutant(breaks="CS-10-6")

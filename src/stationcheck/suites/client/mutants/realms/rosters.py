@@ -24,7 +24,8 @@ class MembersNeedDetails(Rosters):
         for entry in roster["entries"]:
             if "subject_account_id" not in entry:
                 name = self.name_of(entry["actor_id"])
-                self.store.execute("DELETE FROM members WHERE member = ?", (name,))
+                query = "DELETE FROM members WHERE realm_id = ? AND member = ?"
+                self.store.execute(query, (realm_id, name))
 
 
 @mutant(breaks="CS-2.1-1")
@@ -32,7 +33,7 @@ class MemberByPrincipal(Rosters):
     """Names a member by the principal alone."""
 
     def name_of(self, actor: JsonObject) -> str:
-        return str(actor["account_id"]["principal_id"])
+        return str(members(actor.get("account_id")).get("principal_id") or super().name_of(actor))
 
 
 @mutant(breaks="CS-5.2-18")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.mutants.common import has_gap, read_whole
 from stationcheck.suites.client.reference.failures import Jump, Unreadable, demand
 from stationcheck.suites.client.reference.realms.buckets import Buckets
 from stationcheck.suites.client.reference.realms.history import History
@@ -51,9 +52,7 @@ class GapResetsAccount(Subscriber):
             self.discard_cursor()
 
     def apply(self, frame: JsonObject) -> list[Unreadable]:
-        if "baseline" not in frame:
-            for bucket in frame.get("realms", {}).values():
-                self._has_gap |= any(window["limited"] for window in bucket.get("streams", ()))
+        self._has_gap |= has_gap(frame)
         return super().apply(frame)
 
 
@@ -78,8 +77,8 @@ class DownloadsEverything(Windows):
     """Reads a stream from its genesis when it first meets it."""
 
     def context(self, window: JsonObject, below: Link) -> Link | None:
-        if not self.timelines.head(window["stream_ref"]) and "window_start_basis" in window:
-            self.rows.scan(window["stream_ref"], after_position=None)
+        if not self.timelines.head(window["stream_ref"]) and below.position >= 0:
+            read_whole(self.rows, window["stream_ref"])
         return super().context(window, below)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from stationcheck.engine.authoring.faults import mutant
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.suites.client.reference.failures import Unreadable
 from stationcheck.suites.client.reference.realms.buckets import Buckets
 from stationcheck.suites.client.reference.realms.history import History
@@ -36,7 +36,7 @@ class PreviewFailsFrame(Subscriber):
         windows = (
             w for bucket in frame.get("realms", {}).values() for w in bucket.get("streams", ())
         )
-        if "baseline" not in frame and any(window.get("preview_only") for window in windows):
+        if any(window.get("preview_only") for window in windows):
             return super().apply({"realms": frame["realms"]})
         return super().apply(frame)
 
@@ -65,11 +65,16 @@ class ReachingZeroIsEnough(History):
     """Lifts a preview if a scan ends at position 0, whatever lies between."""
 
     def descend(self, ref: JsonObject, head: Link) -> tuple[list[JsonObject], Link | None]:
-        asking = {"realm_id": ref["realm_id"], "stream_ref": ref, "limit": 1000}
-        rows = self.rows.ask(asking | {"after_position": None})["committed_events"]
+        asking = {"realm_id": ref["realm_id"], "stream_ref": ref, "limit": 200}
+        rows, more = list[JsonObject](), True
+        while more:
+            after = link_of(rows[-1]).position if rows else None
+            page = self.rows.ask(asking | {"after_position": after})
+            rows += page["committed_events"]
+            more = page["truncated"] and bool(page["committed_events"])
         for row in rows:
             self.rows.check(ref, row)
-        return rows, link_of(rows[0])
+        return rows, link_of(rows[0]) if rows else None
 
 
 @mutant(breaks="CS-5.2-14")
@@ -88,4 +93,6 @@ class LiveRowEndsPreview(History):
     """Goes by whether the stream's newest row is a preview."""
 
     def stays_preview(self, ref: JsonObject, below: Link) -> bool:
-        return not self.timelines.verified(ref) and super().stays_preview(ref, below)
+        query = "SELECT preview FROM stream_rows WHERE stream = ? ORDER BY position DESC"
+        is_preview = bool(self.timelines.store.value(query, show_json(ref)))
+        return is_preview and super().stays_preview(ref, below)

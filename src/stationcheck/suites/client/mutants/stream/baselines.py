@@ -3,7 +3,7 @@
 from stationcheck.arkret.registry import Channel
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject
-from stationcheck.suites.client.reference.account_data.revisions import Entry
+from stationcheck.suites.client.reference.account_data.revisions import entries_in
 from stationcheck.suites.client.reference.failures import Unreadable
 from stationcheck.suites.client.reference.stream.baselines import Baseline
 from stationcheck.suites.client.reference.stream.subscriber import Subscriber
@@ -31,6 +31,6 @@ class BaselineOverwrites(Subscriber):
 
     def apply(self, frame: JsonObject) -> list[Unreadable]:
         if "baseline" in frame:
-            for event in frame.get("account_data", {}).get("events", ()):
-                self.registers.save(Entry.of_event(event))
+            for entry in entries_in(frame.get("account_data", {})):
+                self.registers.save(entry)
         return super().apply(frame)

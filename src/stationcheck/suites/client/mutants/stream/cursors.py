@@ -1,11 +1,12 @@
 """Faults that `scenarios/stream/cursors.py` must catch."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject
-from stationcheck.suites.client.reference.failures import Refused
+from stationcheck.suites.client.reference.failures import ClientError, Refused
 from stationcheck.suites.client.reference.realms.rows import Rows
 from stationcheck.suites.client.reference.stream.baselines import Baseline
 from stationcheck.suites.client.reference.stream.subscriber import Subscriber
@@ -80,10 +81,20 @@ class FallsBackOnInviter(Rows):
         try:
             return super().ask(asking)
         except Refused:
-            invites = self.wire.call(Op.GET, key="ak.account.invite_delivery")["content"]
-            url = invites["delivery_entries"][0]["authority_locator_hints"][0]["endpoint_url"]
-            elsewhere = replace(self.wire, identity=replace(self.wire.identity, station_url=url))
-            return elsewhere.call(Op.SCAN, body=asking)
+            for url in self._locators(asking["realm_id"]):
+                identity = replace(self.wire.identity, station_url=url)
+                with suppress(ClientError):
+                    return replace(self.wire, identity=identity).call(Op.SCAN, body=asking)
+            raise
+
+    def _locators(self, realm_id: str) -> list[str]:
+        invites = self.wire.call(Op.GET, key="ak.account.invite_delivery")["content"]
+        return [
+            hint["endpoint_url"]
+            for invite in invites["delivery_entries"]
+            if invite["realm_id"] == realm_id
+            for hint in invite["authority_locator_hints"]
+        ]
 
 
 @mutant(breaks="CS-12.3.1-1", also=["CS-3.3-8"])

@@ -34,6 +34,13 @@ class Entry:
         return cls(payload["key"], payload["expected_server_revision"] + 1, content)
 
 
+def entries_in(account_data: JsonObject) -> list[Entry]:
+    """What the holder and the Station have written, from a frame's `account_data`."""
+    written = account_data.get("station_cas", {})
+    rows = (*written.get("upserts", ()), *written.get("removals", ()))
+    return [*map(Entry.of_event, account_data.get("events", ())), *map(Entry.of, rows)]
+
+
 @dataclass(frozen=True)
 class Value:
     revision: int
@@ -47,12 +54,11 @@ class Registers:
 
     def apply_all(self, account_data: JsonObject) -> list[Unreadable]:
         """A value that cannot be read is left out, and holds nothing else up."""
-        schema, written = self.vault.registry.set_payload, account_data.get("station_cas", {})
+        schema = self.vault.registry.set_payload
         for event in account_data["events"]:
             demand(not schema.violation(event["payload"]), "an account-data Event is malformed")
-        rows = (*written.get("upserts", ()), *written.get("removals", ()))
         unreadable = []
-        for entry in (*map(Entry.of_event, account_data["events"]), *map(Entry.of, rows)):
+        for entry in entries_in(account_data):
             try:
                 self.apply(entry)
             except Unreadable as error:
