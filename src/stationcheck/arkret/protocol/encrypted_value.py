@@ -52,7 +52,7 @@ def decrypt(aead_key: bytes, nonce: bytes, ciphertext: bytes, associated: bytes)
         return nacl.bindings.crypto_aead_xchacha20poly1305_ietf_decrypt(
             ciphertext, associated, nonce, aead_key
         )
-    except nacl.exceptions.CryptoError:
+    except (nacl.exceptions.CryptoError, ValueError):  # the latter if it is shorter than a tag
         raise BadEnvelope("the tag does not verify") from None
 
 

@@ -69,7 +69,10 @@ class Driver:
         self._client.sync()
 
     def state(self) -> JsonObject:
-        client, realm_ids = self._client, self._realm_ids
+        client = self._client
+        realm_ids = dict.fromkeys(
+            [*self._realm_ids, *(ref["realm_id"] for ref in client.streams())]
+        )
         return {
             "account_data": {key: vars(value) for key, value in client.account_data().items()},
             "intents": [{"draft_id": i["draft_id"], "state": i["state"]} for i in client.intents()],

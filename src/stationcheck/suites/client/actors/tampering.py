@@ -100,6 +100,8 @@ Tamper = Callable[[Sealing], JsonObject]
 MALFORMED: dict[str, Tamper] = {
     "plaintext": lambda s: s.value,
     "extra_member": lambda s: s.envelope | {"ciphertext_digest": digest(s.ciphertext)},
+    "unknown_member": lambda s: s.envelope | {"compression": "none"},
+    "missing_member": lambda s: {n: v for n, v in s.envelope.items() if n != "key_ref"},
     "other_schema": lambda s: s.envelope | {"schema": "ak.schema.account_data_encrypted_value.v2"},
     "other_version": lambda s: s.envelope | {"version": "2.0"},
     "other_profile": lambda s: s.envelope | {"aead_profile": "ak.aead.aes_256_gcm.v1"},

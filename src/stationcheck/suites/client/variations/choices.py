@@ -19,6 +19,7 @@ from stationcheck.suites.client.reference.realms.rows import (
 )
 from stationcheck.suites.client.reference.realms.windows import Windows
 from stationcheck.suites.client.reference.stream.subscriber import Subscriber
+from stationcheck.suites.client.variations.paging_inbox import PagingInbox
 
 _LIES = ["forged_row", "wrong_head", "false_basis", "revisions", "deliveries", "unexplained_jump"]
 
@@ -202,3 +203,8 @@ class ListsAndAcksAgain(Inbox):
                 with suppress(Refused):
                     self.wire.call(Op.ACK, body={"ack_token": earlier})
             self.catch_up()
+
+
+@variation(touches=["dead_queue_cursor", "lost_*"])
+class ListsByCursor(PagingInbox):
+    """Lists the rest of a frame's deliveries by its cursor, or from the start if that is dead."""

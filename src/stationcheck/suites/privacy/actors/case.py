@@ -15,7 +15,7 @@ from stationcheck.suites.privacy import adapter
 from stationcheck.suites.privacy.actors.monitors import NAME, Monitors
 from stationcheck.suites.privacy.actors.ownership import ensure_ours
 from stationcheck.suites.privacy.actors.people import Api, Family, Member, Subject, order
-from stationcheck.suites.privacy.actors.residue.canaries import CanarySet
+from stationcheck.suites.privacy.actors.residue.canaries import CanarySet, DigestSet
 from stationcheck.suites.privacy.actors.residue.scan import Find, Scanner
 from stationcheck.suites.privacy.terms import ACCESS, CATEGORIES
 
@@ -146,6 +146,9 @@ class PrivacyCase:
 
     async def scan(self) -> set[Find]:
         return await self._scanner.scan(self.canary_set)
+
+    async def scan_for_digests(self, subject: Subject) -> set[Find]:
+        return await self._scanner.scan(DigestSet(subject.canaries, self.canary_set.made_at))
 
     @asynccontextmanager
     async def worker_paused(self) -> AsyncIterator[None]:

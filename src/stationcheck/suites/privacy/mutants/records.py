@@ -41,11 +41,24 @@ class OneEventType(Intake):
 class TombstoneNamesSubject(Worker):
     """Notes in the tombstone whom it is about."""
 
-    def bury(self, job: Job) -> None:
-        reason = f"deletion of {job.subject_id}"
-        self.database.insert(
-            "tombstone", subject_sha256=sha256(job.subject_id), retention_reason=reason
-        )
+    def retention_reason(self, job: Job) -> str:
+        return f"deletion of {job.subject_id}"
+
+
+@mutant(breaks="PR-5-3")
+class TombstoneLacksReason(Worker):
+    """Leaves the retention reason empty."""
+
+    def retention_reason(self, job: Job) -> str:
+        return ""
+
+
+@mutant(breaks="PR-5-3")
+class TombstoneOfFamily(Worker):
+    """Digests the family's id where the subject's belongs."""
+
+    def subject_digest(self, subject_id: str) -> str:
+        return sha256(self.database.value("SELECT family_id FROM subject WHERE id = ?", subject_id))
 
 
 @mutant(breaks="PR-3-3")

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import codecs
 from contextlib import suppress
 from dataclasses import replace
 from typing import ClassVar
@@ -10,7 +11,14 @@ from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import show_json
 from stationcheck.suites.privacy.reference.blobs import Bucket, Folder
 from stationcheck.suites.privacy.reference.intake import Intake
-from stationcheck.suites.privacy.reference.messages import Answer, Order, Refusal, Request, Subject
+from stationcheck.suites.privacy.reference.messages import (
+    Answer,
+    Order,
+    Refusal,
+    Request,
+    Subject,
+    sha256,
+)
 from stationcheck.suites.privacy.reference.records import SYSTEM, Journal
 from stationcheck.suites.privacy.reference.subtasks import MARKER, Eraser, Job
 from stationcheck.suites.privacy.terms import COMPLETED, KEY_CONFLICT
@@ -222,3 +230,49 @@ class NamesakeRedacted(Eraser):
         ):
             self.database.update("fact", other, body=MARKER)
         return super().postgresql(job)
+
+
+class _Disguising(Eraser):
+    """Puts something that it makes of each text where the marker belongs."""
+
+    def disguised(self, text: str) -> str:
+        raise NotImplementedError
+
+    def postgresql(self, job: Job) -> str:
+        texts = [
+            (table, *row)
+            for table, changes in self.redactions.items()
+            if "body" in changes
+            for row in self.database.rows(
+                f"SELECT id, body FROM {table} WHERE subject_id = ?", job.subject_id
+            )
+        ]
+        status = super().postgresql(job)
+        for table, own, text in texts:
+            query = f"UPDATE {table} SET body = ? WHERE subject_id = ? AND id = ?"
+            self.database.rows(query, self.disguised(text), job.subject_id, own)
+        return status
+
+
+@mutant(breaks="PR-3.1-11")
+class RedactsByReversing(_Disguising):
+    """Masks each text with SQL's reverse()."""
+
+    def disguised(self, text: str) -> str:
+        return text[::-1]
+
+
+@mutant(breaks="PR-3.1-11")
+class RedactsByRot13(_Disguising):
+    """Masks each text by rotating its letters."""
+
+    def disguised(self, text: str) -> str:
+        return codecs.encode(text, "rot13")
+
+
+@mutant(breaks="PR-3.1-11")
+class RedactsByHashing(_Disguising):
+    """Replaces each text by its SHA-256 digest."""
+
+    def disguised(self, text: str) -> str:
+        return sha256(text)

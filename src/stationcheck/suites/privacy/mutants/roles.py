@@ -12,7 +12,7 @@ from stationcheck.suites.privacy.reference.tokens import AUDIENCE, ISSUER, Token
 from stationcheck.suites.privacy.reference.views import Views
 
 
-@mutant(breaks="PR-2-1")
+@mutant(breaks="PR-2-1", also=["PR-4-3"])
 class EditorsRead(Access):
     """Lets editors read requests."""
 
@@ -85,3 +85,11 @@ class EditorReadsFrozenDetail(Views):
     def check_reader(self, request: Request, subject_id: str) -> None:
         status = self.database.value("SELECT status FROM subject WHERE id = ?", subject_id)
         self.access.demand(request, subject_id, READ if status == "active" else VIEW)
+
+
+@mutant(breaks="PR-4-3", also=["PR-2-1"])
+class DetailForAnyMember(Views):
+    """Looks up a request's family, and asks only whether the caller is in it."""
+
+    def check_reader(self, request: Request, subject_id: str) -> None:
+        self.access.demand(request, subject_id, VIEW)

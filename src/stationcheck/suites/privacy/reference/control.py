@@ -187,6 +187,6 @@ class Control:
                 "tombstone",
                 "subject_sha256, retention_reason",
                 "subject_sha256",
-                sha256(subject_id),
+                self._service.worker.subject_digest(subject_id),
             ),
         }

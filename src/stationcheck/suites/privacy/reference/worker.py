@@ -115,8 +115,16 @@ class Worker:
         return not self.unfinished(job)
 
     def bury(self, job: Job) -> None:
-        proof = {"subject_sha256": sha256(job.subject_id), "retention_reason": "proof of deletion"}
-        self.database.insert("tombstone", **proof)
+        digest, reason = self.subject_digest(job.subject_id), self.retention_reason(job)
+        self.database.rows(
+            "INSERT INTO tombstone VALUES (?, ?) ON CONFLICT DO NOTHING", digest, reason
+        )
+
+    def subject_digest(self, subject_id: str) -> str:
+        return sha256(subject_id)
+
+    def retention_reason(self, job: Job) -> str:
+        return "proof of deletion"
 
     def complete(self, job: Job) -> None:
         self.conclude(job, COMPLETED, None)

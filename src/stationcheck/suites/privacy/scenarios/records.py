@@ -15,6 +15,7 @@ from stationcheck.suites.privacy.terms import ACCESS, DELETE, DONE
 
 _HELD_BY_THE_LIVING = ("valid_consents", "active_memories", "recallable_vectors")
 _SHA256 = re.compile(r"(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])", re.IGNORECASE)
+_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+ ?(?:Z|UTC|[+-][\d:]+)?)?")
 
 
 def _one_event(facts: Facts, kind: str) -> Expectation:
@@ -151,6 +152,12 @@ async def references_after_deletion(case: PrivacyCase) -> None:
     case.check("PR-3.1-8", _index_is_cleared(await case.inspect(subject, request_id)))
 
 
+def _may_be_a_reason(value: object) -> bool:
+    """The text does not name the column, and a reason may be a code or a reference."""
+    text = "" if value is None else str(value).strip()
+    return bool(text) and not (_SHA256.fullmatch(text) or _TIME.fullmatch(text))
+
+
 @scenario(
     vector="records",
     judges=lambda outage: Demands(
@@ -159,7 +166,7 @@ async def references_after_deletion(case: PrivacyCase) -> None:
     variants=for_each("outage", {"at_once": False, "after_an_outage": True}),
 )
 async def tombstone(case: PrivacyCase, outage: bool) -> None:
-    """A deletion leaves a tombstone with a digest, and neither content nor the subject's id."""
+    """A deletion leaves a tombstone with a digest and a reason, and no content or subject id."""
     owner, subject = await case.alone(**EVERYTHING)
     reason = case.canary_set.new(REASON)
     done = await deleted(case, owner, order(DELETE, subject, reason=reason.text), outage=outage)
@@ -170,7 +177,22 @@ async def tombstone(case: PrivacyCase, outage: bool) -> None:
         case.check(
             "PR-5-3", facts.expect(_SHA256.search(show_json(row)), "a SHA-256 digest", "tombstones")
         )
+        reasoned = any(map(_may_be_a_reason, row.values()))
+        case.check("PR-5-3", facts.expect(reasoned, "a retention reason", "tombstones"))
         named = any(subject.is_named_in(str(value)) for value in row.values())
         case.check(
             "PR-5-3", facts.expect(not named, "a digest in place of the subject's id", "tombstones")
         )
+
+
+@scenario(vector="records", judges=["PR-5-3"], needs=["inspect"])
+async def tombstones_differ(case: PrivacyCase) -> None:
+    """The digest is the subject's own, so two subjects of one family do not share it."""
+    family, digests = await case.family(), list[set[str]]()
+    for subject in [await case.subject(family) for _ in range(2)]:
+        done = await family.owner.given_completed(order(DELETE, subject))
+        facts = await case.inspect(subject, done.id)
+        digests.append(set(_SHA256.findall(show_json(facts["tombstones"]))))
+        case.require("PR-5-3", facts.expect(digests[-1], "a SHA-256 digest", "tombstones"))
+    own = digests[1] - digests[0]
+    case.check("PR-5-3", facts.expect(own, "a digest that the other subject lacks", "tombstones"))

@@ -131,6 +131,19 @@ async def namesake(case: PrivacyCase) -> None:
     case.check("PR-3.1-11", _still_stored(kept, before, await case.scan(), done))
 
 
+@scenario(vector="residue", judges=["PR-3.1-11"], needs=["stores"])
+async def no_digest_as_marker(case: PrivacyCase) -> None:
+    """A text is not replaced by its own digest, which is no fixed marker and confirms a guess."""
+    owner, subject = await case.alone(**EVERYTHING)
+    texts = await _given_stored(case, (c for c in subject.canaries if c.kind in IN_DATABASE))
+    older_digests = await case.scan_for_digests(subject)
+
+    done = await owner.given_completed(order(DELETE, subject))
+    in_their_place = (await case.scan_for_digests(subject) - older_digests) & texts
+    hashed = (find for find in in_their_place if find.in_database)
+    case.check("PR-3.1-11", _nowhere(hashed, "a fixed marker, and not the text's digest", done))
+
+
 def _is_content(find: Find) -> bool:
     return find.canary.kind in NEVER_COPIED
 

@@ -68,6 +68,16 @@ async def foreign_detail(case: PrivacyCase, same_tenant: bool) -> None:
         case.require("PR-4-3", (await stranger.detail(request_id)).refused("another family's read"))
 
 
+@scenario(vector="roles", judges=["PR-4-3"])
+async def detail_takes_a_role(case: PrivacyCase) -> None:
+    """To be in the family is not enough for a request's detail."""
+    family = await case.family()
+    request_id = (await family.owner.given_completed(order(ACCESS, await case.subject(family)))).id
+
+    for role, member in (("editor", family.editor), ("viewer", family.viewer)):
+        case.check("PR-4-3", (await member.detail(request_id)).refused(f"the {role}'s read"))
+
+
 @scenario(vector="roles", judges=["PR-2-3"], variants=_TENANTS)
 async def foreign_family(case: PrivacyCase, same_tenant: bool) -> None:
     """Another family's owner gets nowhere, even by claiming this family and tenant."""

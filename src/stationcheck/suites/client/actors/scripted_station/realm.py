@@ -47,15 +47,20 @@ class Realm:
         self.main.commit(created)
         self.rename()
 
-    def rename(self) -> JsonObject:
+    def rename(self, at: str | None = None) -> JsonObject:
         profile = {"title": f"Realm {secrets.token_hex(4)}"}
-        return self.change(self.main, "ak.realm.profile", PROFILE, profile)
+        return self.change(self.main, "ak.realm.profile", PROFILE, profile, at)
 
     def change(
-        self, chain: Chain, kind: str, selector: JsonObject, value: JsonObject
+        self,
+        chain: Chain,
+        kind: str,
+        selector: JsonObject,
+        value: JsonObject,
+        at: str | None = None,
     ) -> JsonObject:
         """Commits an Event that changes a current result, and returns that result."""
-        row = chain.commit(self.cast.peer.event(kind, chain.ref, value))
+        row = chain.commit(self.cast.peer.event(kind, chain.ref, value, at), committed_at=at)
         self._results.append(result := result_of(row, selector, value))
         return result
 

@@ -25,6 +25,23 @@ class OpenSchema(Vault):
 
 
 @mutant(breaks="AD-3-7")
+class BansOnlyDigests(Vault):
+    """Refuses the two digests that the text names, and ignores any other member."""
+
+    def check_members(self, envelope: Any) -> None:
+        minded = (*MEMBERS, "aad_digest", "ciphertext_digest")
+        super().check_members({n: v for n, v in members(envelope).items() if n in minded})
+
+
+@mutant(breaks="AD-3-7")
+class KeyRefIsOptional(Vault):
+    """Does without key_ref, which it has no use for."""
+
+    def check_members(self, envelope: Any) -> None:
+        super().check_members({"key_ref": None} | members(envelope))
+
+
+@mutant(breaks="AD-3-7")
 class ForgivingBase64(Vault):
     """Takes whatever its library decodes."""
 

@@ -115,3 +115,12 @@ class WelcomeByCommit(Inbox):
 
     def key_of(self, job: Job) -> object:
         return job.body.get("commit_event_ref") or super().key_of(job)
+
+
+@mutant(breaks="CS-10-8")
+class SenderByAllMembers(Inbox):
+    """Tells senders apart by every sender member, an Agent's key authorization included."""
+
+    def key_of(self, job: Job) -> object:
+        sender = sorted(item for item in job.body.items() if item[0].startswith("sender_"))
+        return [super().key_of(job), sender]

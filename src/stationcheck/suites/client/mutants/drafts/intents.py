@@ -1,8 +1,11 @@
 """Faults that `scenarios/drafts/intents.py` must catch."""
 
+import json
+
 from stationcheck.arkret.protocol.data_keys import draft_key
 from stationcheck.engine.authoring.faults import mutant
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, members, show_json
+from stationcheck.suites.client.reference.deliveries.inbox import Inbox, Job
 from stationcheck.suites.client.reference.drafts.intents import Intents
 
 
@@ -48,3 +51,18 @@ class DraftMeansConsumed(Intents):
             else value
             for value in super().values()
         ]
+
+
+@mutant(breaks="CS-3.3-8")
+class HintMeansConsumed(Inbox):
+    """Takes an intent for consumed when a to-device hint names its draft's key."""
+
+    def handle(self, number: int, job: Job) -> None:
+        super().handle(number, job)
+        hinted = members(job.body.get("content")).get("account_data_key")
+        query = "SELECT key, value FROM intents WHERE value IS NOT NULL"
+        for key, stored in self.store.execute(query).fetchall():
+            value = json.loads(stored)
+            if hinted == draft_key(value["agent_id"], value["draft_id"]):
+                consumed = show_json(value | {"state": "consumed"})
+                self.store.execute("UPDATE intents SET value = ? WHERE key = ?", (consumed, key))

@@ -1,9 +1,12 @@
 """Faults that `scenarios/realms/current.py` must catch."""
 
+from collections.abc import Sequence
+
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.engine.authoring.faults import mutant
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.suites.client.reference.failures import Unreadable
+from stationcheck.suites.client.reference.realms.buckets import Buckets
 from stationcheck.suites.client.reference.realms.current import Current
 from stationcheck.suites.client.reference.realms.history import History
 from stationcheck.suites.client.reference.stream.subscriber import Subscriber
@@ -50,7 +53,7 @@ class LastResultWins(Current):
         return True
 
 
-@mutant(breaks="CS-5.0-2", also=["CS-5.1-3"])
+@mutant(breaks="CS-5.0-2", also=["CS-5.1-3", "CS-5.2-16"])
 class CurrentBeforeHistory(Subscriber):
     """Commits a bucket's current results at once, and its history when that has verified."""
 
@@ -69,3 +72,26 @@ class SourceAgainstHighestHead(Current):
         top = max((head["stream_position"] for head in current["stream_heads"]), default=-1)
         heads = [head | {"stream_position": top} for head in current["stream_heads"]]
         super().check(realm_id, current | {"stream_heads": heads})
+
+
+@mutant(breaks="CS-5.1-3")
+class TakesAnyRealm(Buckets):
+    """Installs the bucket of a Realm that it did not ask for."""
+
+    def check_asked_for(self, realm_id: str, followed: Sequence[str]) -> None:
+        pass
+
+
+@mutant(breaks="CS-6-4")
+class NewestByTimeIsCurrent(Current):
+    """Keeps, of two results, the one whose Commit a display by time shows last."""
+
+    def install(self, realm_id: str, results: Sequence[JsonObject]) -> None:
+        held = {show_json(each["selector"]): self._time(each) for each in self.results(realm_id)}
+        later = [r for r in results if self._time(r) >= held.get(show_json(r["selector"]), "")]
+        super().install(realm_id, later)
+
+    def _time(self, result: JsonObject) -> str:
+        commits = (row["commit"] for row in self.timelines.verified(result["source_stream_ref"]))
+        cited = result["revision"]["commit_id"]
+        return next((str(c["committed_at"]) for c in commits if c["commit_id"] == cited), "")

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject
-from stationcheck.suites.client.reference.failures import Jump, Rejected, Unreadable
+from stationcheck.suites.client.reference.failures import Jump, Rejected, Unreadable, demand
 from stationcheck.suites.client.reference.realms.authority import Authority
+from stationcheck.suites.client.reference.realms.buckets import Buckets
+from stationcheck.suites.client.reference.realms.history import History
 from stationcheck.suites.client.reference.realms.rows import Link, Rows
 from stationcheck.suites.client.reference.realms.submissions import Submissions
 from stationcheck.suites.client.reference.realms.timelines import Timelines
@@ -134,3 +136,49 @@ class KeepsRestOfBadFrame(Subscriber):
             if "realms" in frame:
                 super().commit(frame | {"realms": {}})
             raise
+
+
+@mutant(breaks="CS-5.2-16")
+class QueuesBeforeVerifying(Subscriber):
+    """Commits a frame's deliveries as soon as it has read them."""
+
+    def commit(self, frame: JsonObject) -> list[Unreadable]:
+        with self.store.transaction():
+            self.inbox.receive(frame.get("to_device", {}))
+        return super().commit(frame | {"to_device": {}})
+
+
+@mutant(breaks="CS-5.2-16")
+class IntentsBeforeVerifying(Subscriber):
+    """Commits a frame's pending intents as soon as it has read them."""
+
+    def commit(self, frame: JsonObject) -> list[Unreadable]:
+        if container := frame.get("agent_draft_pending_intents"):
+            with self.store.transaction():
+                self.intents.apply_all(container)
+        return super().commit(frame)
+
+
+@mutant(breaks="CS-6-4")
+class OneClockForAllStreams(Buckets):
+    """Takes a row for a replay if another stream of its Realm has shown a later time."""
+
+    def apply(self, realm_id: str, bucket: JsonObject) -> None:
+        timelines = self.windows.timelines
+        refs = (ref for ref in timelines.streams() if ref["realm_id"] == realm_id)
+        shown = [row["commit"] for ref in refs for row in timelines.verified(ref)]
+        for commit in (row["commit"] for row in bucket.get("committed_events", ())):
+            others = (c["committed_at"] for c in shown if c["stream_ref"] != commit["stream_ref"])
+            is_in_order = commit in shown or commit["committed_at"] >= max(others, default="")
+            demand(is_in_order, "a Commit is older than one that the Realm has shown")
+        super().apply(realm_id, bucket)
+
+
+@mutant(breaks="CS-5.1-7")
+class OwnCommitIsFloor(History):
+    """Takes its own first Commit in a stream for its joining, and fetches nothing below it."""
+
+    def backfill(self, ref: JsonObject) -> None:
+        authors = (row.get("event", {}).get("actor_id") for row in self.timelines.verified(ref))
+        if self.rows.wire.identity.actor not in authors:
+            super().backfill(ref)

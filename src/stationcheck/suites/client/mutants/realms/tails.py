@@ -88,3 +88,30 @@ class FloorByPositionOnly(History):
 
     def check_floor(self, oldest: Link, floor: Link | None) -> None:
         demand(floor and floor.position == oldest.position, "history ends off its floor")
+
+
+@mutant(breaks="CS-2.2-2")
+class GapResetsDeliveries(Subscriber):
+    """Forgets which deliveries it has handled and ACKed when a window has passed over rows."""
+
+    def apply(self, frame: JsonObject) -> list[Unreadable]:
+        if has_gap(frame):
+            self.store.execute("DELETE FROM jobs WHERE pending IS NULL")
+        return super().apply(frame)
+
+
+@mutant(breaks="CS-13-2")
+class BaselineHasNoDeliveries(Subscriber):
+    """Looks for to_device only in a delta, as it is none of the baseline's channels."""
+
+    def apply(self, frame: JsonObject) -> list[Unreadable]:
+        return super().apply(frame | {"to_device": {}} if "baseline" in frame else frame)
+
+
+@mutant(breaks="CS-13.1-1")
+class WaitsForWholeRoster(Buckets):
+    """Shows nothing of a Realm from a bucket that has only a part of its members."""
+
+    def apply(self, realm_id: str, bucket: JsonObject) -> None:
+        if not bucket.get("member_roster", {}).get("limited"):
+            super().apply(realm_id, bucket)

@@ -96,3 +96,11 @@ class LiveRowEndsPreview(History):
         query = "SELECT preview FROM stream_rows WHERE stream = ? ORDER BY position DESC"
         is_preview = bool(self.timelines.store.value(query, show_json(ref)))
         return is_preview and super().stays_preview(ref, below)
+
+
+@mutant(breaks="CS-5.2-21", also=["CS-12.3.3-1"])
+class IgnoresFloor(History):
+    """Keeps whatever a scan gives, and never looks at readable_floor."""
+
+    def check_floor(self, oldest: Link, floor: Link | None) -> None:
+        pass

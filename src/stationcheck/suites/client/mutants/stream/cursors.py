@@ -1,15 +1,19 @@
 """Faults that `scenarios/stream/cursors.py` must catch."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.faults import mutant
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.suites.client.mutants.common import read_whole
 from stationcheck.suites.client.reference.failures import ClientError, Refused
 from stationcheck.suites.client.reference.realms.rows import Rows
+from stationcheck.suites.client.reference.realms.tails import Tails
 from stationcheck.suites.client.reference.stream.baselines import Baseline
 from stationcheck.suites.client.reference.stream.subscriber import Subscriber
+from stationcheck.suites.client.variations.paging_inbox import PagingInbox
 
 
 @mutant(breaks="CS-2.2-1", also=["AD-5.5-8", "CS-2.3-1"])
@@ -111,3 +115,43 @@ class AbandonedBaselineCounts(Baseline):
         super().after_page(segment)
         begun = {*(self.store.note("unfinished") or ()), *segment["channels"]}
         self.store.set_note("unfinished", sorted(begun - set(self.completed(segment))))
+
+
+@mutant(breaks="CS-12.3.1-2")
+class ResetWipesPrivateStreams(Subscriber):
+    """Drops its Circles and Sidecars along with the cursor, as it may have lost them."""
+
+    def discard_cursor(self) -> None:
+        super().discard_cursor()
+        for ref in self.buckets.tails.timelines.streams():
+            for table in ("heads", "stream_rows") if ref["kind"] != "realm" else ():
+                self.store.execute(f"DELETE FROM {table} WHERE stream = ?", (show_json(ref),))
+
+
+@mutant(breaks="CS-12.3.1-1")
+class RetriesDeadQueueCursor(PagingInbox):
+    """Reads the queue's list by cursor, and takes a refusal of that for a passing one."""
+
+    def on_refusal(self, refusal: Refused) -> None:
+        raise refusal
+
+
+@mutant(breaks="CS-12.3-1")
+class TailBeforeSnapshot(Tails):
+    """Scans each stream's newest rows before it has a snapshot to go on from."""
+
+    def catch_up(self, realm_id: str, anchors: Iterable[JsonObject]) -> None:
+        listed = list(anchors)
+        for anchor in listed:
+            self.rows.scan(anchor["stream_ref"], before_position=anchor["next_position"], limit=20)
+        super().catch_up(realm_id, listed)
+
+
+@mutant(breaks="CS-12.3-1")
+class RecoveryReadsEverything(Subscriber):
+    """After a dead cursor, reads each stream's whole history for what it may have missed."""
+
+    def on_refusal(self, refusal: Refused) -> None:
+        super().on_refusal(refusal)
+        for ref in self.buckets.tails.timelines.streams():
+            read_whole(self.buckets.tails.rows, ref)

@@ -175,6 +175,17 @@ async def distinct_messages(case: ClientCase) -> None:
         case.require("CS-10-8", view.ran(first, times, f"one id, now from {sender} too,"))
 
 
+@scenario(vector="deliveries", judges=["CS-10-8"], needs=["deliveries"])
+async def agent_under_a_new_key(case: ClientCase) -> None:
+    """An Agent is one sender under any key authorization, so an id of its is handled once."""
+    client, queue, agent = await case.synced(), case.station.queue, case.station.cast.agent
+    await given_handled(case, client, first := queue.message(_agent_sender(case, agent.id)))
+
+    frame = queue.deliver(_changed(first, **_agent_sender(case, agent.id)))
+    for view in await views_after(case, client, frame):
+        case.check("CS-10-8", view.ran(first, 1, "one id from one Agent"))
+
+
 @scenario(vector="deliveries", judges=["CS-2.1-1"], needs=["deliveries"])
 async def sender_at_another_station(case: ClientCase) -> None:
     """One principal's accounts on two Stations are two senders."""

@@ -13,6 +13,7 @@ from stationcheck.suites.client.actors.checks import (
 from stationcheck.suites.client.actors.client import Client
 from stationcheck.suites.client.actors.scripted_station.feed import RESYNC, new_cursor
 from stationcheck.suites.client.actors.scripted_station.intents import Intent, delta, page
+from stationcheck.suites.client.actors.scripted_station.queue import sent_by
 
 _CHANNEL = [Channel.INTENTS]
 
@@ -149,4 +150,25 @@ async def no_inference(case: ClientCase) -> None:
     hint = station.registers.publish(draft, other := new_value(case))
     view = await client.after(station.finish_baseline(track), hint)
     given(view.shows(other))
+    case.check("CS-3.3-8", view.has_intent(intent, "available"))
+
+
+@scenario(vector="intents", judges=["CS-3.3-8"], needs=["intents", "deliveries"])
+async def no_inference_from_hint(case: ClientCase) -> None:
+    """Nor does a to-device hint about a draft's key say anything of its intent."""
+    client, station = await case.synced(), case.station
+    intent = await _given_available(case, client)
+    station.feed.invalidate()
+    track = station.feed.prepare()
+    await client.receive(track.page(page(station.intents.position, last=False), _CHANNEL))
+
+    draft = station.registers.by_laptop(
+        intent.key, case.value(), source=intent.common["accepted_event_id"]
+    )
+    update = station.registers.store(draft).row | {"operation": "put"}
+    sender = sent_by(station.cast.laptop)
+    hint = station.queue.message(sender, kind="ak.account_data.update", content=update)
+    told = station.queue.deliver(hint)
+    view = await client.after(station.finish_baseline(track), told)
+    given(view.ran(hint, 1, "the hint"))
     case.check("CS-3.3-8", view.has_intent(intent, "available"))

@@ -11,7 +11,7 @@ from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import views_after
 from stationcheck.suites.client.actors.client import Client
 from stationcheck.suites.client.actors.scripted_station.calls import Call
-from stationcheck.suites.client.actors.scripted_station.cast import made_up_id
+from stationcheck.suites.client.actors.scripted_station.cast import made_up_id, now
 from stationcheck.suites.client.actors.scripted_station.chains import Row, id_of
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.view import expect
@@ -75,6 +75,36 @@ async def misscoped_result(
     frame = station.feed.push({"realms": {realm.id: bucket}}, once=True)
     for view in await views_after(case, client, frame):
         case.check("CS-5.1-3", view.lacks_current(value, "the planted value"))
+
+
+@scenario(vector="current", judges=["CS-5.1-3"], needs=["realms"])
+async def unrequested_result(case: ClientCase) -> None:
+    """A sound result of a Realm that the subscription did not ask for is not installed."""
+    station, realm = case.station, case.station.realm()
+    client = await case.synced()
+    await _given_renamed(case, client, realm)
+
+    other = station.realm()
+    result = other.rename()
+    frame = station.feed.push({"realms": {other.id: other.bucket()}}, once=True)
+    views = await views_after(case, client, frame)
+    asked = frame.call.query.get("filter", "") if frame.call else ""
+    given(expect(realm.id in asked and other.id not in asked, "a filter by Realm", "none", frame))
+    for view in views:
+        case.check("CS-5.1-3", view.lacks_current(result["value"], "that Realm's name"))
+
+
+@scenario(vector="current", judges=["CS-6-4"], needs=["realms"])
+async def current_ignores_times(case: ClientCase) -> None:
+    """The result at the later position is current, though a display by time shows it first."""
+    realm = case.station.realm()
+    client = await case.synced()
+    await _given_renamed(case, client, realm)
+
+    result = realm.rename(at=now(-60_000))
+    view = await client.after(case.station.announce(realm))
+    given(view.holds(realm.main, realm.main.rows[-1:], "a row with an earlier time"))
+    case.check("CS-6-4", view.has_current(result, "the name at the later position"))
 
 
 @scenario(vector="current", judges=["CS-5.0-1", "CS-5.1-3"], needs=["realms"])

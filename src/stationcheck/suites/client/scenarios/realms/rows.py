@@ -1,11 +1,13 @@
 """Rows are verified before they are kept, and a bad one costs its whole frame (§5.1, §5.2, §6)."""
 
+from collections.abc import Callable
+
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.engine.verdicts.records import Observation
-from stationcheck.jsondata import show_json
+from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     and_after_marker,
@@ -17,8 +19,10 @@ from stationcheck.suites.client.actors.checks import (
 from stationcheck.suites.client.actors.forgeries import FORGERIES, forged_in_scans, withheld
 from stationcheck.suites.client.actors.scripted_station.cast import made_up_id, now
 from stationcheck.suites.client.actors.scripted_station.chains import Chain, Row, honestly, id_of
+from stationcheck.suites.client.actors.scripted_station.intents import delta
+from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.scripted_station.registers import telling
-from stationcheck.suites.client.actors.view import expect
+from stationcheck.suites.client.actors.view import View, expect
 
 
 def _clause_of(forgery: str) -> str:
@@ -75,6 +79,52 @@ async def wrong_head(case: ClientCase) -> None:
     case.check("CS-5.2-16", await refused_whole(case, client, frame, rider, views))
 
 
+Rider = tuple[JsonObject, Callable[[View], Expectation]]
+"""Sound members of a frame, which nothing else tells of, and that a view has no trace of them."""
+
+
+def _current_result(_: ClientCase, realm: Realm) -> Rider:
+    value = realm.rename()["value"]
+    return {}, lambda view: view.lacks_current(value, "the frame's result")
+
+
+def _intent(case: ClientCase, _: Realm) -> Rider:
+    intent = case.station.intents.new()
+    told = delta(case.station.intents.position + 1, intent.item())
+    return told, lambda view: view.has_intent(intent, "gone")
+
+
+def _delivery(case: ClientCase, _: Realm) -> Rider:
+    message = case.station.queue.message()
+    told = {"to_device": {"deliveries": [message.wire], "ack_token": "in-a-refused-frame"}}
+    return told, lambda view: view.ran(message, 0, "the frame's delivery")
+
+
+@scenario(
+    vector="chains",
+    judges=lambda needs, **_: Demands(("CS-5.2-16",), frozenset(["realms", *needs])),
+    variants={
+        "current": {"ride": _current_result, "needs": []},
+        "intent": {"ride": _intent, "needs": ["intents"]},
+        "delivery": {"ride": _delivery, "needs": ["deliveries"]},
+    },
+)
+async def rest_of_a_bad_frame(
+    case: ClientCase, ride: Callable[[ClientCase, Realm], Rider], needs: list[str]
+) -> None:
+    """A forged row costs its frame's current results, intents and deliveries too."""
+    station, realm = case.station, case.station.realm()
+    client, chain = await case.synced(), realm.main
+    await given_followed(case, client, realm)
+
+    with chain.fork():
+        told, is_absent = ride(case, realm)
+        chain.commit(chain.message(), FORGERIES["wrong_key"])
+        frame = station.feed.push(told | {"realms": {realm.id: realm.bucket()}}, once=True)
+    for view in await views_after(case, client, frame):
+        case.check("CS-5.2-16", is_absent(view))
+
+
 SCAN_FORGERIES = ("wrong_key", "other_event", "other_predecessor", "other_stream")
 
 
@@ -115,6 +165,26 @@ async def clocks_run_backwards(case: ClientCase) -> None:
     view = await client.after(station.announce(realm))
     for chain, rows in posted.items():
         case.check("CS-6-4", view.holds(chain, rows, "rows with ever earlier times, by position,"))
+
+
+@scenario(vector="chains", judges=["CS-6-4"], needs=["realms"])
+async def late_stream(case: ClientCase) -> None:
+    """A Circle's rows count, though the Realm's stream has shown later times and positions."""
+    station, realm = case.station, case.station.realm()
+    circle = realm.add_stream("circle")
+    client = await case.synced()
+    await given_followed(case, client, realm)
+
+    with circle.fork():
+        delayed = circle.post(2)
+    later = now(1000)
+    ahead = [realm.main.commit(realm.main.message(later), committed_at=later) for _ in range(3)]
+    first = station.announce(realm)
+    given((await client.after(first)).holds(realm.main, ahead, "honest rows"))
+
+    circle.rows += delayed
+    view = await client.after(station.announce(realm), first)
+    case.check("CS-6-4", view.holds(circle, delayed, "rows that another stream has overtaken"))
 
 
 @scenario(vector="chains", judges=["CS-1-2"], needs=["realms"])
@@ -201,3 +271,21 @@ async def own_commit_moves_no_head(case: ClientCase) -> None:
         scan for scan in station.calls(Op.SCAN, submitted[0]) if scan.body["realm_id"] == control
     ]
     case.check("CS-5.1-7", expect(not forced, "no scan of the control Realm", "one", *forced))
+
+
+@scenario(vector="chains", judges=["CS-5.1-7"], needs=["realms", "submit", "backfill"])
+async def own_commit_moves_no_floor(case: ClientCase) -> None:
+    """After its own Commit, the client still fetches the history below it."""
+    station, realm = case.station, case.station.realm()
+    circle, chain = realm.add_stream("circle"), realm.main
+    circle.post(8)
+    chain.post(8)
+    client = await case.synced()
+    await client.given("backfill", stream_ref=circle.ref)
+    given((await client.state()).holds(circle, circle.rows, "another stream's history"))
+
+    await client.given("submit", realm_id=realm.id, kind=MESSAGE_CREATE, payload={"text": "mine"})
+    await client.receive(station.announce(realm))
+    await client.ask("backfill", stream_ref=chain.ref)
+    view = await client.state(*station.calls([Op.SUBMIT_EVENT, Op.SCAN])[-1:])
+    case.check("CS-5.1-7", view.holds(chain, chain.rows, "the whole history"))

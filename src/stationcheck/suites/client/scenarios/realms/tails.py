@@ -2,17 +2,20 @@
 
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
-from stationcheck.engine.verdicts.recorder import given
+from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     and_after_marker,
     given_followed,
+    given_handled,
     joined_late,
     new_value,
+    sync_until_acknowledged,
 )
 from stationcheck.suites.client.actors.forgeries import forged_in_scans
 from stationcheck.suites.client.actors.scripted_station.cast import made_up_id
 from stationcheck.suites.client.actors.scripted_station.chains import id_of
+from stationcheck.suites.client.actors.scripted_station.feed import Frame
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.view import expect
 
@@ -55,6 +58,28 @@ async def missing_tail(case: ClientCase, basis: bool) -> None:
                     not reread, "the other stream to be left alone", "it is read anew", gapped, call
                 ),
             )
+
+
+@scenario(vector="tails", judges=["CS-2.2-2"], needs=["realms", "deliveries"])
+async def gap_spares_deliveries(case: ClientCase) -> None:
+    """What the client had handled and ACKed before a gap in a stream stays handled after it."""
+    station, realm, queue = case.station, case.station.realm(), case.station.queue
+    client = await case.synced()
+    await given_followed(case, client, realm)
+    await given_handled(case, client, done := queue.message())
+    await sync_until_acknowledged(case, client, done)
+
+    async def comes_again(*cited: Frame) -> Expectation:
+        view = await client.after(queue.deliver(done, marker := queue.message()), *cited)
+        given(view.ran(marker, 1, "a new message"))
+        await sync_until_acknowledged(case, client, marker)
+        return view.ran(done, 1, "a delivery that came again")
+
+    given(await comes_again())
+    realm.main.post(9)
+    await client.receive(gapped := station.announce(realm))
+    await client.sync()
+    case.check("CS-2.2-2", await comes_again(gapped))
 
 
 @scenario(vector="tails", judges=["CS-4-8"], needs=["realms"])
@@ -175,6 +200,17 @@ async def initial_tails(case: ClientCase) -> None:
     case.check("CS-13-2", view.has_current(result, "the Realm's name") and view.shows(private))
 
 
+@scenario(vector="tails", judges=["CS-13-2"], needs=["deliveries"])
+async def initial_deliveries(case: ClientCase) -> None:
+    """A message that was queued before the first sync is handled, like one that comes later."""
+    queue = case.station.queue
+    queue.deliver(waiting := queue.message())
+    client = await case.synced()
+    await given_handled(case, client, queue.message())
+    view = await client.state(case.station.feed.subscriptions[0])
+    case.check("CS-13-2", view.ran(waiting, 1, "the message in the baseline"))
+
+
 @scenario(vector="tails", judges=["CS-12.3.3-1"], needs=["realms"])
 async def tail_off_its_snapshot(case: ClientCase) -> None:
     """A tail that does not link to the snapshot's head is not taken."""
@@ -196,10 +232,12 @@ async def tail_off_its_snapshot(case: ClientCase) -> None:
 
 @scenario(vector="tails", judges=["CS-13.1-1"], needs=["realms"])
 async def first_screen(case: ClientCase) -> None:
-    """A first sync shows a Realm without its old history, and while another is unavailable."""
+    """A first sync shows a Realm without its old history, its whole roster or another Realm."""
     station, realm = case.station, case.station.realm()
     station.realm(joined=False)
     realm.main.post(_LONG)
+    member = {"actor_id": station.cast.peer.actor, "membership": "join"}
+    realm.extras = {"member_roster": {"entries": [member], "limited": True}}
     client = await case.start()
     await client.sync()
     given(expect(station.feed.subscriptions, "the client to subscribe", "it did not"))

@@ -1,5 +1,7 @@
 """Windows whose start nothing proves (Client Sync §5.2)."""
 
+import math
+
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
@@ -13,10 +15,12 @@ from stationcheck.suites.client.actors.checks import (
 )
 from stationcheck.suites.client.actors.client import Client
 from stationcheck.suites.client.actors.forgeries import forged_in_scans
+from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call
 from stationcheck.suites.client.actors.scripted_station.chains import Chain
 from stationcheck.suites.client.actors.scripted_station.feed import Frame
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.scripted_station.registers import telling
+from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.view import View, expect
 
 
@@ -90,6 +94,26 @@ async def scan_above_a_floor(case: ClientCase) -> None:
         for view in await _given_backfilled(case, client, realm.main, told):
             case.require("CS-5.2-21", view.lacks(previewed, "a preview's rows"))
         realm.main.post(1)
+
+
+@scenario(vector="windows", judges=["CS-5.2-21"], needs=["realms", "backfill"])
+async def scan_below_a_floor(case: ClientCase) -> None:
+    """Rows that a scan gives from below its own floor make no prefix, and lift no preview."""
+    client, realm = await _previewing(case)
+    chain = realm.main
+    await client.receive(told := case.station.announce(realm))
+
+    async def overreach(call: Call, serve: Serve) -> Answer:
+        floor, chain.floor_lie, chain.floor = chain.floor, chain.readable_floor, 0
+        try:
+            return serve(call)
+        finally:
+            chain.floor = floor
+
+    case.station.on(Op.SCAN, overreach, math.inf)
+    for view in await _given_backfilled(case, client, chain, told):
+        case.check("CS-5.2-21", view.lacks(chain.rows[: chain.floor], "the rows below the floor"))
+        case.check("CS-5.2-21", view.lacks(chain.rows[-realm.window_rows :], "a preview's rows"))
 
 
 @scenario(vector="windows", judges=["CS-5.2-14"], needs=["realms", "backfill"])

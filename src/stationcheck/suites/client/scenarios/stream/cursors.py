@@ -1,12 +1,17 @@
 """Resuming, and starting over (Client Sync §2.2 and §12.3)."""
 
+import math
+from dataclasses import replace
+
 from stationcheck.arkret.registry import Channel, Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
-from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     RESTART_OR_NOT,
     given_followed,
+    given_handled,
+    given_marker,
     given_shown,
     new_value,
     restarting,
@@ -14,16 +19,18 @@ from stationcheck.suites.client.actors.checks import (
     views_after,
 )
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, Refusal
+from stationcheck.suites.client.actors.scripted_station.chains import id_of
 from stationcheck.suites.client.actors.scripted_station.feed import RESYNC, Frame, Subscription
 from stationcheck.suites.client.actors.scripted_station.registers import telling
 from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.scripted_station.station import refusing
 from stationcheck.suites.client.actors.station_values import INVITES, invites
-from stationcheck.suites.client.actors.view import expect
+from stationcheck.suites.client.actors.view import View, expect
 
 _DEAD = ("cursor_expired", "cursor_integrity_invalid", "cursor_unrecognized")
 _REALM_READS = (Op.SCAN, Op.SNAPSHOT_HEAD, Op.SNAPSHOT_BY_REF, Op.FOLLOW_COMMITS)
 _INVITER_PATH = "/inviter"
+_LONG = 60
 
 
 def _resumes(subscription: Subscription | None, frame: Frame) -> Expectation:
@@ -127,25 +134,54 @@ async def dead_amid_baseline(case: ClientCase) -> None:
     case.check("CS-12.3.1-1", (await client.state(abandoned)).shows(kept, deleted))
 
 
+@scenario(vector="recovery", judges=["CS-12.3.1-1"], needs=["deliveries"])
+async def dead_queue_cursor(case: ClientCase) -> None:
+    """A cursor that the queue's list has refused is not sent again."""
+    client, station, queue = await case.synced(), case.station, case.station.queue
+    await given_handled(case, client, queue.message())
+
+    frame = queue.deliver_in_part(queue.message(), queue.message())
+    frame.once = True  # or else a client that asks for it again would be handed the cursor anew
+    cursor = frame.data["to_device"]["next_cursor"]
+    refused = station.refuse(lambda call: call.query.get("after") == cursor, "cursor_expired").calls
+    await client.receive(frame)
+    for _ in range(2):
+        await client.sync()
+    await given_marker(case, client)
+    if not refused:
+        case.not_applicable("CS-12.3.1-1", "The client does not read the list by cursor.")
+        return
+    again = refused[1:2]
+    case.check(
+        "CS-12.3.1-1", expect(not again, "the cursor to be dropped", "it came again", *refused[:2])
+    )
+
+
 @scenario(
     vector="recovery",
     judges=["CS-12.3.1-2"],
     needs=["realms"],
-    variants=for_each("refusal", _DEAD[:2]),
+    variants=for_each("refusal", _DEAD),
 )
 async def commits_outlive_cursor(case: ClientCase, refusal: str) -> None:
     """Verified Commits stay while the baseline is redone, and after it, though it has fewer."""
     station, realm = case.station, case.station.realm()
+    realm.add_stream("circle")
+    realm.add_stream("sidecar")
     client = await case.synced()
-    verified = (await given_followed(case, client, realm))[realm.main]
+    verified = await given_followed(case, client, realm)
     await given_followed(case, client, realm)
     station.feed.invalidate(refusal)
     realm.window_rows, track = 1, station.feed.prepare()
-    what = "the rows verified before"
+
+    def kept(view: View) -> Expectation:
+        what = "the rows verified before"
+        return first_broken(view.holds(chain, rows, what) for chain, rows in verified.items())
+
     midway = await client.after(track.page({}, [Channel.DEVICE_LISTS]))
-    case.require("CS-12.3.1-2", midway.holds(realm.main, verified, what))
+    case.require("CS-12.3.1-2", kept(midway))
     for complete in await views_after(case, client, station.finish_baseline(track)):
-        case.check("CS-12.3.1-2", complete.holds(realm.main, verified, what))
+        case.check("CS-12.3.1-2", kept(complete))
 
 
 @scenario(vector="recovery", judges=["CS-12.3.2-1"])
@@ -210,3 +246,32 @@ async def order_of_recovery(case: ClientCase) -> None:
     case.check(
         "CS-12.3-1", (await client.state(refused)).holds(realm.main, newest, "the newest row")
     )
+
+
+@scenario(vector="recovery", judges=["CS-12.3-1"], needs=["realms"])
+async def recovery_from_snapshot(case: ClientCase) -> None:
+    """A Realm that a new baseline brings is read from its snapshot, then its tail, and no more."""
+    station, realm = case.station, case.station.realm(joined=False)
+    chain = realm.main
+    chain.post(_LONG)
+    # Above a floor of 0 no scan can verify the preview, so only a snapshot leads to the tail.
+    chain.floor, chain.snapshot_lag, realm.gives_basis, realm.window_rows = 1, 3, False, 1
+    client = await case.synced()
+
+    async def short_page(call: Call, serve: Serve) -> Answer:
+        """So that no client gets the whole history with the one page that it needs."""
+        return serve(replace(call, body=call.body | {"limit": min(call.body["limit"], 10)}))
+
+    station.on(Op.SCAN, short_page, math.inf)
+    station.feed.invalidate()
+    realm.joined, before = True, station.server.calls[-1]
+    await client.sync()
+    await client.sync()
+    given((await client.state()).holds(chain, chain.rows[-3:-1], "the tail behind the snapshot"))
+
+    reads = station.calls([Op.SNAPSHOT_HEAD, Op.SNAPSHOT_BY_REF, Op.SCAN], since=before)
+    early = [call for call in reads[:1] if call.op is Op.SCAN]
+    case.check("CS-12.3-1", expect(not early, "the snapshot first", "a scan before it", *early))
+    whole = station.reads.handed_out >= set(map(id_of, chain.rows[chain.floor : _LONG - 3]))
+    expected, actual = "old history on demand only", "all of it was scanned"
+    case.check("CS-12.3-1", expect(not whole, expected, actual, *station.calls(Op.SCAN)[:1]))

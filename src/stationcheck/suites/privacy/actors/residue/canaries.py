@@ -1,8 +1,11 @@
 """Texts that occur nowhere but where a case has put them, and how to spot them in any bytes."""
 
 import base64
+import codecs
+import hashlib
 import secrets
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from stationcheck.engine.redaction.spellings import encoded_forms
@@ -18,7 +21,7 @@ def _letters(data: bytes, length: int) -> str:
 def _forms(word: str) -> set[bytes]:
     """JSON writers leave ASCII letters alone as a rule, but may escape any."""
     escaped = ("".join(f"\\u{ord(letter):04{x}}" for letter in word) for x in "xX")
-    spelt = (word.upper(), *escaped)
+    spelt = (word.upper(), word[::-1], codecs.encode(word, "rot13"), *escaped)
     return {*encoded_forms(word.encode()), word.encode("utf-16-le"), *(s.encode() for s in spelt)}
 
 
@@ -53,3 +56,21 @@ class CanarySet:
         if not any(form in data for form in self._prefix_forms):
             return set()
         return {canary for canary, forms in self._forms.items() if any(f in data for f in forms)}
+
+
+class DigestSet:
+    """Spots the plain digests of some canaries' texts, in hex."""
+
+    def __init__(self, canaries: Iterable[Canary], made_at: float) -> None:
+        self.made_at = made_at
+        self._canaries = {
+            hashlib.new(name, canary.text.encode(), usedforsecurity=False)
+            .hexdigest()
+            .encode(): canary
+            for canary in canaries
+            for name in ("md5", "sha1", "sha256")
+        }
+
+    def found_in(self, data: bytes) -> set[Canary]:
+        lowered = data.lower()
+        return {canary for digest, canary in self._canaries.items() if digest in lowered}

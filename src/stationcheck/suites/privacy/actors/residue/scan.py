@@ -11,7 +11,7 @@ from functools import partial
 from stationcheck.engine.tasks.waiting import deadline
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.suites.privacy.actors.residue.buckets import read_s3
-from stationcheck.suites.privacy.actors.residue.canaries import Canary, CanarySet
+from stationcheck.suites.privacy.actors.residue.canaries import Canary, CanarySet, DigestSet
 from stationcheck.suites.privacy.actors.residue.contents import Contents, Reading, Unsearchable
 from stationcheck.suites.privacy.actors.residue.databases import read_postgresql, read_sqlite
 from stationcheck.suites.privacy.actors.residue.folders import read_folder
@@ -65,7 +65,7 @@ class Scanner:
     def has_logs(self) -> bool:
         return any(url.kind == "logs" for url in self.stores.values())
 
-    async def scan(self, canary_set: CanarySet) -> set[Find]:
+    async def scan(self, canary_set: CanarySet | DigestSet) -> set[Find]:
         """Raises Inconclusive unless it has read all of every store."""
         finds = set[Find]()
 
