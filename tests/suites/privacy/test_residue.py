@@ -2,7 +2,9 @@
 
 import base64
 import bz2
+import codecs
 import gzip
+import hashlib
 import json
 import lzma
 import re
@@ -16,7 +18,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stationcheck.engine.verdicts.endings import Inconclusive
-from stationcheck.suites.privacy.actors.residue.canaries import CanarySet
+from stationcheck.suites.privacy.actors.residue.canaries import CanarySet, DigestSet
 from stationcheck.suites.privacy.actors.residue.contents import CHUNK_BYTES
 from stationcheck.suites.privacy.mutants import MUTANTS
 from support.backends import PASSWORD, places, store
@@ -27,6 +29,8 @@ RESIDUE_MUTANTS = [m for m in MUTANTS.values() if m.part.__module__.endswith(".r
 ENCODINGS = {
     "as it is": lambda data: data,
     "upper case": bytes.upper,
+    "reversed": lambda data: data.decode()[::-1].encode(),
+    "ROT13": lambda data: codecs.encode(data.decode(), "rot13").encode(),
     "hex": lambda data: data.hex().encode(),
     "upper-case hex": lambda data: data.hex().upper().encode(),
     "base64": base64.b64encode,
@@ -45,6 +49,16 @@ def test_a_canary_is_found_in_any_form_at_any_offset(encoding, before):
     present, _absent = canary_set.new("present"), canary_set.new("absent")
     data = ENCODINGS[encoding](f"{before}{present.text}.".encode())
     assert canary_set.found_in(data) == {present}
+
+
+@pytest.mark.parametrize("algorithm", ["md5", "sha1", "sha256"])
+def test_a_texts_digest_is_found_in_either_case(algorithm):
+    canary_set = CanarySet()
+    present, absent = canary_set.new("present"), canary_set.new("absent")
+    digests = DigestSet([present, absent], canary_set.made_at)
+    hashed = hashlib.new(algorithm, present.text.encode()).hexdigest().encode()
+    assert digests.found_in(b"hash:" + hashed) == digests.found_in(hashed.upper()) == {present}
+    assert digests.found_in(present.text.encode()) == set()
 
 
 def test_sqlite_is_searched_in_every_column_and_left_untouched(tmp_path):

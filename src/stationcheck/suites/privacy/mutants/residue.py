@@ -263,7 +263,7 @@ class RedactsByReversing(_Disguising):
 
 
 @mutant(breaks="PR-3.1-11")
-class RedactsByRot13(_Disguising):
+class RedactsByRotating(_Disguising):
     """Masks each text by rotating its letters."""
 
     def disguised(self, text: str) -> str:

@@ -14,7 +14,7 @@ from stationcheck.suites.client.reference.realms.windows import Windows
 from stationcheck.suites.client.reference.stream.subscriber import Subscriber
 
 
-@mutant(breaks="CS-12.3.3-1")
+@mutant(breaks="CS-12.3.3-1", also=["CS-5.2-21"])
 class FloorIsGap(History):
     """Takes history that does not reach position 0 for broken."""
 
@@ -72,7 +72,7 @@ class NoSidecarTails(Tails):
         super().catch_up(realm_id, (a for a in anchors if a["stream_ref"]["kind"] != "sidecar"))
 
 
-@mutant(breaks="CS-13.1-1")
+@mutant(breaks="CS-13.1-1", also=["CS-12.3-1"])
 class DownloadsEverything(Windows):
     """Reads a stream from its genesis when it first meets it."""
 
@@ -100,7 +100,7 @@ class GapResetsDeliveries(Subscriber):
         return super().apply(frame)
 
 
-@mutant(breaks="CS-13-2")
+@mutant(breaks="CS-13-2", also=["CS-10-6", "CS-10-7"])
 class BaselineHasNoDeliveries(Subscriber):
     """Looks for to_device only in a delta, as it is none of the baseline's channels."""
 

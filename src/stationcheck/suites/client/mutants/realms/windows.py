@@ -28,7 +28,7 @@ class UnflaggedIsVerified(Windows):
         return super().context(window, below) or (None if window.get("preview_only") else below)
 
 
-@mutant(breaks="CS-5.2-16")
+@mutant(breaks="CS-5.2-16", also=["CS-13-2"])
 class PreviewFailsFrame(Subscriber):
     """Keeps nothing else of a frame that has a preview."""
 
@@ -60,7 +60,7 @@ class FloorLiftsPreview(History):
         return False
 
 
-@mutant(breaks="CS-5.2-15", also=["CS-5.1-5", "CS-12.3.3-1"])
+@mutant(breaks="CS-5.2-15", also=["CS-5.1-5", "CS-12.3.3-1", "CS-5.2-21"])
 class ReachingZeroIsEnough(History):
     """Lifts a preview if a scan ends at position 0, whatever lies between."""
 

@@ -180,6 +180,8 @@ async def agent_under_a_new_key(case: ClientCase) -> None:
     """An Agent is one sender under any key authorization, so an id of its is handled once."""
     client, queue, agent = await case.synced(), case.station.queue, case.station.cast.agent
     await given_handled(case, client, first := queue.message(_agent_sender(case, agent.id)))
+    # A client that handles even an exact repeat again breaks another clause.
+    given((await client.after(queue.deliver(first))).ran(first, 1, "an exact repeat"))
 
     frame = queue.deliver(_changed(first, **_agent_sender(case, agent.id)))
     for view in await views_after(case, client, frame):
