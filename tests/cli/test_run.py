@@ -12,7 +12,9 @@ def test_the_embedded_run_passes_and_says_first_what_it_judged(whole_run, suite)
     lines = run.output.splitlines()
     assert run.code == 0
     assert "embedded reference Station, not your server" in lines[0]
-    assert len(lines) <= 22
+    notes = [clause.not_judged for clause in suite.own_clauses if clause.not_judged]
+    assert [note for note in notes if note not in run.output] == []
+    assert len(lines) - len(notes) <= 22
     assert "\x1b" not in run.output
     assert list(run.verdicts) == [clause.id for clause in suite.own_clauses]
     assert set(run.verdicts.values()) == {"pass", "untested"}
