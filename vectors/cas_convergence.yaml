@@ -14,6 +14,14 @@ cases:
       - {do: put, device: phone, expecting: 7, outcome: cas_conflict, name: late}
       - {do: retry, of: late}
 
+  - id: wide_revision
+    description: A revision that is right only in its lowest bits conflicts.
+    scenario: steps
+    steps:
+      - {do: arrange, revision: 1}
+      - {do: put, expecting: 4294967297, outcome: cas_conflict}
+      - {do: delete, expecting: 4294967297, outcome: cas_conflict}
+
   - id: merged_retry
     description: After a conflict, one write at the reported revision is enough.
     scenario: steps

@@ -63,13 +63,15 @@ def json_size(value: object) -> int:
 
 def same_json(left: object, right: object) -> bool:
     """Equality in JSON's terms: Python's own would take true, 1 and 1.0 for one value."""
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same_json(v, right[n]) for n, v in left.items())
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(same_json, left, right))
-    if isinstance(left, str):
-        return left == right
-    return type(left) is type(right) and left == right
+    return left == right and _has_same_types(left, right)
+
+
+def _has_same_types(left: Any, right: Any) -> bool:
+    if isinstance(left, dict):
+        return all(type(v) is str or _has_same_types(v, right[n]) for n, v in left.items())
+    if isinstance(left, list):
+        return all(map(_has_same_types, left, right))
+    return isinstance(left, str) or type(left) is type(right)
 
 
 def pointer(path: JsonPath) -> str:

@@ -1,8 +1,8 @@
 """What every format says of a run, before any of them says it in its own way."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from stationcheck.engine.verdicts.findings import MOST_OF_A_CLAUSE
 from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome, Results, anything_passed

@@ -13,6 +13,7 @@ _MOST_EXCHANGES = 3
 _MOST_BREACHES = 3
 _MOST_CAUSES = 6
 _MOST_STALE = 10
+_MOST_NOTES = 5
 _MOST_LOG_LINES = 12
 _LONGEST_LOG_LINE = 300
 
@@ -39,7 +40,12 @@ def show_findings(terminal: Terminal, run: Run) -> None:
 
 def show_partial_passes(terminal: Terminal, run: Run) -> None:
     rows = [(each.clause.id, str(each.clause.not_judged)) for each in analysis.partial_passes(run)]
-    if rows:
+    if len(rows) > _MOST_NOTES:
+        terminal.line()
+        names = ", ".join(name for name, _ in rows)
+        where = "The reports and `stationcheck explain CLAUSE` say what is not judged."
+        terminal.prose((analysis.PARTIAL_PASS.upper(), STYLES[Verdict.PASS]), f"  {names}. {where}")
+    elif rows:
         terminal.line()
         terminal.line((analysis.PARTIAL_PASS.upper(), STYLES[Verdict.PASS]), "  Not judged:")
         terminal.table(rows, name_width=max(len(name) for name, _ in rows), indent=2)

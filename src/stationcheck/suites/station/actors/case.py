@@ -52,6 +52,7 @@ class StationCase:
         self.realms: list[Realm] = []
         self.cast: list[Device] = []
         """Every device and Agent of the case."""
+        self._extras: list[Device] = []
         self.readable = readable
         self.ends_in_audit = True
         self.random = random
@@ -142,10 +143,13 @@ class StationCase:
         devices = (self._device(n, _account(d), d) for n, d in zip(names, made, strict=True))
         return [self._enter(device, new=True) for device in devices]
 
-    async def extras(self, count: int) -> list[Device]:
-        """People who only make up the numbers, and take no part in the closing audit."""
+    async def extras(self, count: int, name: str) -> list[Device]:
+        """As many new accounts, which take no part in the closing audit."""
         made = await in_turns(self.connection.create_device(None) for _ in range(count))
-        return [self._device("one of a crowd", _account(each), each) for each in made]
+        devices = [self._enter(self._device(name, _account(d), d), new=True) for d in made]
+        self._extras += devices
+        del self.cast[-count:]
+        return devices
 
     async def realm(self, *members: Device, history: History = History.ALL) -> Realm:
         made = await self.hook(
@@ -197,7 +201,7 @@ class StationCase:
     async def advance_clock(self, ms: int) -> None:
         """Moves the Station's clock, and renews the session of each active device."""
         await self.wire.arrange("advance_clock", {"ms": ms}, self.connection.advance_clock(ms))
-        for device in self.cast:
+        for device in (*self.cast, *self._extras):
             if device.id and not device.caller.is_revoked(self.wire.now()):
                 renewed = await self.hook(
                     adapter.Clock.renew_session, account_id=device.account.id, device_id=device.id

@@ -1,15 +1,17 @@
 """Turns of the story that several scenarios share."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from stationcheck.arkret.protocol.encoding import HOUR_MS, from_timestamp
-from stationcheck.arkret.registry import KeyRow, Verb
+from stationcheck.arkret.registry import KeyRow, Op, Verb
 from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.tasks.waiting import in_turns, seconds_left, together
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.jsondata import members, show_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device, Write
 from stationcheck.suites.station.actors.link import Request
@@ -99,3 +101,24 @@ async def short_lived(attempt: Callable[[int], Awaitable[T | None]]) -> T:
 async def until_past(case: StationCase, moment: str) -> None:
     """A public way to let something expire, where a clock hook would be a private one."""
     await asyncio.sleep((from_timestamp(moment) + 50 - case.wire.link.now_ms()) / 1000)
+
+
+def answers_alike(hidden: Reply, missing: Reply, what: str, names: Sequence[str]) -> Expectation:
+    """That what exists is answered as what does not, but for the `names` that the requests gave."""
+
+    def told(reply: Reply) -> str:
+        said: Any = reply.body
+        if reply.op is Op.SUBSCRIBE and reply.ok:
+            buckets = members(reply.body.get("realms")).values()
+            unavailable = filter(None, (members(b).get("unavailable") for b in buckets))
+            said = [said.get("kind"), *unavailable]
+        elif not reply.ok:  # an extension member may name the request
+            said = [said.get(name) for name in ("type", "title", "detail", "reason_code")]
+        text = f"{reply.status} {show_json(said)}"
+        for name in (*names, *re.findall(r"ak:event:[\w-]+", reply.exchange.request_body)):
+            text = text.replace(name, "its id")
+        return text
+
+    ours, theirs = told(hidden), told(missing)
+    expected = f"the answer that a missing {what} gets, {theirs}"
+    return hidden.expect(ours == theirs, expected, ours).after(missing.exchange)

@@ -6,18 +6,23 @@ Wherever callers choose an id, two of them choose the same.
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.registry import CURSOR_REVOCATION_FEATURE, History, Op, Verb
+from stationcheck.arkret.protocol.encoding import DAY_MS
+from stationcheck.arkret.registry import History, Verb
 from stationcheck.engine.tasks.waiting import together
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.suites.station import adapter
 from stationcheck.suites.station.actors import awkward
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.devices import Device
-from stationcheck.suites.station.actors.drafts import given_consumed, given_proposed
+from stationcheck.suites.station.actors.devices import Device, Write
+from stationcheck.suites.station.actors.drafts import (
+    Proposal,
+    consuming,
+    given_consumed,
+    given_proposed,
+    propose,
+)
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.keys import creatable_rows
-from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import Postbag, acknowledge, list_page, mailbox
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.reads import discover, given_snapshot
@@ -43,14 +48,18 @@ class RichWorld:
     bob: Device
     cy: Device
     agents: list[Device] = field(default_factory=list)
-    former_agent: Device | None = None
-    """The second Agent, under the key that has been replaced."""
+    former_agents: list[Device] = field(default_factory=list)
+    """Under keys that have been replaced."""
     realms: list[Realm] = field(default_factory=list)
     """Ann and Bob are in both. Cy is in the first, and has left the second."""
     streams: list[Stream] = field(default_factory=list)
+    circles: list[Stream] = field(default_factory=list)
+    held: list[tuple[Device, Write]] = field(default_factory=list)
+    """Signed, and not sent yet, as by a device that is offline."""
     keys: list[str] = field(default_factory=list)
     postbag: Postbag = field(default_factory=Postbag)
     turn: int = 0
+    _waiting: dict[int, list[Proposal]] = field(default_factory=dict)
 
     @property
     def people(self) -> list[Device]:
@@ -81,31 +90,41 @@ class RichWorld:
         await self.bring_news()
         await self.subscribe(*filter(None, [stolen]))
         if stolen:
-            await self.postbag.send(self.bob, stolen)
-            await mailbox(stolen)
+            await self._use(stolen)
             await case.revoke(stolen)
         if self.realms:
             await self.realms[1].leave(self.cy)
         if self.agents:
-            await mailbox(self.agents[1])
-            self.former_agent, self.agents[1] = self.agents[1], await case.rekeyed(self.agents[1])
+            await self.rekey(1)
         await self.subscribe()
         await self.bring_news()
-        await self._read_mail()
-        if CURSOR_REVOCATION_FEATURE in case.connection.features:
-            cursor = (await Feed(self.laptop, chosen={"window_limit": 1}).baseline()).cursor
-            body = encode({"cursor": cursor, "reason_code": "invalid_cursor"})
-            await self.laptop.send(Request(Op.REVOKE_CURSOR, body=body))
+
+    async def rekey(self, number: int) -> None:
+        await list_page(self.agents[number])
+        self.former_agents.append(self.agents[number])
+        self.agents[number] = await self.case.rekeyed(self.agents[number])
+
+    async def send_what_was_held(self) -> None:
+        while self.held:
+            device, write = self.held.pop()
+            await device.send(write)
 
     async def bring_news(self) -> None:
         """On every surface, for two accounts at once."""
         self.turn += 1
         await together([self._write(self.ann), self._write(self.bob), self._post(), self._send()])
-        await self._draft()
+        await together([self._draft(), self._read_mail()])
 
     async def subscribe(self, *more: Device) -> None:
         """Leaves readers with cursors of every kind, which the model keeps."""
         await together(self._subscribe(device) for device in (*self.people, *more))
+
+    async def _use(self, device: Device) -> None:
+        """What a device has done must outlast its revocation."""
+        await self.postbag.send(self.bob, device)
+        await self.postbag.send(device, self.bob)
+        await device.given_accepted(Verb.PUT, State(self.case.ordinary_key()))
+        await mailbox(device)
 
     async def _subscribe(self, device: Device) -> None:
         joined = [realm for realm in self.realms if self.case.is_in(device, realm)]
@@ -131,9 +150,10 @@ class RichWorld:
         self.realms, self.streams = [first, second], [first, second]
         if "circles" in self.features:
             # By their ids, hidden ones fall on every page of a list.
-            for members in ((ann, bob), (ann, bob), (bob,), (bob, cy), (ann,)):
-                self.streams.append(await first.circle("a Circle", *members))
-            self.streams.append(await second.circle("a Circle", bob, cy))
+            for members in ((ann, bob), (ann, bob), (bob, cy)):
+                self.circles.append(await first.circle("a Circle", *members))
+            self.circles.append(await second.circle("a Circle", bob, cy))
+            self.streams += self.circles
         if "sidecars" in self.features:
             self.streams += [await first.sidecar("a Sidecar", owner) for owner in (ann, bob)]
 
@@ -146,8 +166,9 @@ class RichWorld:
             deletes = state.live and number < 2 and (self.turn + number + (device is self.bob)) % 2
             await device.given_accepted(Verb.DELETE if deletes else Verb.PUT, state)
         if "consent" in self.features:
+            other = self.ann if device is self.bob else self.bob
             scope = ("voice_call", "video_call", "presence")[self.turn % 3]
-            await given_quarantined(self.cy if self.turn < 4 else self.laptop, device, scope)
+            await given_quarantined(self.cy if self.turn < 4 else other, device, scope)
 
         if "station_write" in self.features:
             await self._write_as_station(device)
@@ -171,9 +192,7 @@ class RichWorld:
             for reader in (self.ann, self.bob):
                 if self.case.is_in(reader, realm):
                     await given_snapshot(reader, realm)
-        for stream in self.streams:
-            if self.case.is_in(stream.host, stream):
-                await stream.post(2)
+        await together(s.post(2) for s in self.streams if self.case.is_in(s.host, s))
         if (
             "mentions" in self.features
             and self.realms
@@ -185,30 +204,43 @@ class RichWorld:
         for sender, recipient in ((self.bob, self.ann), (self.cy, self.ann), (self.ann, self.cy)):
             content = self.case.random.choice(_CONTENTS)
             await self.postbag.send(sender, recipient, content if sender is self.cy else None)
-        await self.postbag.send(self.cy, self.laptop)
+        if self.laptop in self.people:
+            await self.postbag.send(self.cy, self.laptop)
+            await self.postbag.send(self.laptop, self.bob)
         if "welcomes" in self.features:
             for recipient in (self.ann, self.bob, *self.agents[:2]):
                 await self.case.given_welcome(recipient)
 
     async def _draft(self) -> None:
-        for number, agent in enumerate(self.agents):
-            holder = self.bob if agent.caller.controller == self.bob.caller.account else self.ann
-            if not (await list_page(agent))[0].ok:  # its session may have lapsed
-                self.agents[number] = agent = await self.case.rekeyed(agent)
-            proposal = await given_proposed(agent, [holder], draft_id=f"draft-{self.turn}")
-            if (number + self.turn) % 2:
-                await given_consumed(holder, proposal)
+        await together(map(self._draft_as, range(len(self.agents))))
         if "approvals" in self.features and self.agents:
             agent = self.agents[self.turn % len(self.agents)]
             await self.case.hook(adapter.Approvals.request_approval, account_id=agent.account.id)
 
+    async def _draft_as(self, number: int) -> None:
+        """One is consumed now, one after the next upheaval, and one after the next turn."""
+        if self.case.connection.clock_moved_ms and not (await list_page(self.agents[number]))[0].ok:
+            await self.rekey(number)  # its session has lapsed, and no hook renews an Agent's
+        agent, holder = self.agents[number], self.bob if number == 2 else self.ann
+        fate = (number + self.turn) % 3
+        lasting = propose(agent, [holder], draft_id=f"draft-{self.turn}", lifetime_ms=20 * DAY_MS)
+        if fate == 2 and (await agent.send(lasting.request)).ok:
+            self._waiting.setdefault(number, []).append(lasting)
+            return
+        proposal = await given_proposed(agent, [holder], draft_id=f"note-{self.turn}")
+        if fate == 1:
+            self.held.append((holder, consuming(holder, proposal)))
+        for each in (*self._waiting.pop(number, ()), *([] if fate == 1 else [proposal])):
+            await given_consumed(holder, each)
+
     async def _read_mail(self) -> None:
-        """Ann acknowledges some of her mail, and Cy all of it, while the laptop only reads."""
-        _, page = await list_page(self.ann, limit=1)
+        """Ann acknowledges some of her mail, and Cy all of it. The laptop only reads."""
+        _, page = await list_page(self.ann, limit=4)
         for device, shown in ((self.ann, page), (self.cy, await mailbox(self.cy))):
             if shown.deliveries:
                 given((await acknowledge(device, shown.token)).accepted())
-        await mailbox(self.laptop, limit=2)
+        if self.laptop in self.people:
+            await mailbox(self.laptop)
 
 
 async def rich_world(case: StationCase) -> RichWorld:

@@ -24,19 +24,20 @@ async def trespass(case: StationCase, owner: Device, *others: Device) -> None:
             *((owner, elsewhere) for _, elsewhere in issued if elsewhere is not call),
         )
     ]
-    await in_turns(_present(case, *attempt) for attempt in attempts)
+    await in_turns(present(case, *attempt) for attempt in attempts)
     for token in world.queues.tokens_of(owner.caller)[-1:]:
         for other in others:
             await acknowledge(other, token)
 
 
-async def _present(case: StationCase, reader: Device, like: Call, cursor: str) -> None:
+async def present(case: StationCase, reader: Device, like: Call, cursor: str) -> None:
     chosen = like.chosen
     if like.op is Op.SUBSCRIBE:
         await Feed(reader, cursor, chosen=chosen or None).glimpse()
     elif like.op is Op.FOLLOW_COMMITS:
         realms = [each for each in case.realms if each.id in elements(chosen.get("realm_ids"))]
-        await CommitFeed(reader, *realms, cursor=cursor).glimpse()
+        if realms:
+            await CommitFeed(reader, *realms, cursor=cursor).glimpse()
     else:
         name = "cursor" if like.op is Op.LIST_STREAMS else "after"
         await reader.send(Request(like.op, like.key or None, query={**like.query, name: cursor}))

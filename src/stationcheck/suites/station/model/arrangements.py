@@ -35,8 +35,13 @@ class Arrangements:
             self.setting.upheavals.append(Upheaval(hook, period))
         elif hook == "advance_clock":
             self.setting.upheavals.append(Upheaval(CLOCK, period, given["ms"]))
+            self.setting.station_ms += given["ms"]
         elif hook == "collect":
-            self.setting.upheavals.append(Upheaval(COLLECT, period, given["after_ms"], account))
+            upheaval = Upheaval(
+                COLLECT, period, given["after_ms"], account, self.setting.station_ms
+            )
+            self.setting.upheavals.append(upheaval)
+            return lambda result: self.registers.collected(upheaval, result["collected_keys"])
         elif hook in ("revoke_device", "replace_agent_key"):
             self._revoke(account, given.get("device_id"), period)
         elif hook == "write_station_value" and (

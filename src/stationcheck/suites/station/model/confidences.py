@@ -30,7 +30,7 @@ class Confidence:
 
 
 def _words_in(value: Any) -> list[bytes]:
-    return jiter.to_json(value).replace(b": ", b" ").translate(_BLANK_THE_REST).split()
+    return jiter.to_json(value).translate(_BLANK_THE_REST).split()
 
 
 def tokens_in(value: Any) -> set[bytes]:
@@ -88,7 +88,8 @@ class Confidences:
 def _places(call: Call, reply: Reply) -> Iterator[tuple[str, Any]]:
     if not reply.ok:
         exchange = reply.exchange
-        yield call.op, [reply.response.json or exchange.response_body, exchange.response_headers]
+        said = [reply.response.json or exchange.response_body, exchange.response_headers]
+        yield call.op, jiter.to_json(said).decode().replace(": ", " ")  # an id may stand in prose
     elif call.op is Op.SUBSCRIBE:
         yield from ((name, part) for name, part in reply.body.items() if name != "kind")
     else:

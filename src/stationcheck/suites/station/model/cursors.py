@@ -15,6 +15,17 @@ _PARAMETERS = {
     Op.LIST_DELIVERIES: "after",
     Op.LIST_STREAMS: "cursor",
 }
+_IF_DISOWNED = {
+    "cursor_revoked": "CS-12.2.1-1",
+    "cursor_integrity_invalid": "CS-7-1",
+    "cursor_unrecognized": "CS-7-1",
+}
+_DEFAULTS = {
+    "window_limit": 20,
+    "lazy_load_members": True,
+    "include_redundant_members": False,
+    "realm_ids": [],
+}
 _LONGEST_TTL_MS = 7 * DAY_MS
 _TERMINAL_KINDS = ("resync_required", "unauthorized", "dropped", "quarantined", "heartbeat")
 
@@ -31,6 +42,7 @@ class Cursors:
         self._setting = setting
         self._issued: dict[str, dict[_Binding, float]] = {}
         self._revoked: dict[str, float] = {}
+        self._revokers: set[str] = set()
         self._issuers: set[Op] = set()
         self._newest: dict[_Binding, tuple[str, Call]] = {}
 
@@ -41,6 +53,7 @@ class Cursors:
     def take(self, call: Call, caller: Caller, reply: Reply) -> None:
         """For an answer or a frame that was served."""
         if call.op is Op.REVOKE_CURSOR:
+            self._revokers.add(caller.account)
             self._revoked.setdefault(str(call.body.get("cursor")), self._setting.now)
         if call.op not in _PARAMETERS:
             return
@@ -60,6 +73,20 @@ class Cursors:
                 self._issuers.add(issued.op)
                 if issued is binding:
                     self._newest[binding] = (cursor, call)
+
+    def refused(self, call: Call, caller: Caller, reply: Reply, *, has_same_scope: bool) -> None:
+        """A Station may always ask for a resync. It may not call a good cursor bad."""
+        clause = _IF_DISOWNED.get(reply.code or "")
+        binding = _Binding(caller, call.op, _scope_of(call))
+        issued_at = self._issued.get(presented_by(call) or "", {}).get(binding)
+        if not clause or issued_at is None or call.op is not Op.SUBSCRIBE or not has_same_scope:
+            return
+        if caller.account not in self._setting.whole or caller.account in self._revokers:
+            return
+        since = self._setting.upheavals_since(issued_at, caller.account)
+        is_young = not self._setting.may_have_outlived("cursor_ttl_ms", issued_at, caller.account)
+        if is_young and all(each.kind == CLOCK for each in since):
+            self._setting.findings.hold(clause, reply.expect(False, "a valid cursor to resume"))
 
     def _judge(
         self, call: Call, used: _Binding, issued: dict[_Binding, float], reply: Reply
@@ -90,8 +117,8 @@ def presented_by(call: Call) -> str | None:
 def _scope_of(call: Call) -> str:
     if call.op in (Op.LIST_STREAMS, Op.LIST_DELIVERIES):
         return call.key
-    # The order of a list means nothing.
-    chosen = call.chosen.items()
+    # A Station may take a default that is written out for none. The order of a list means nothing.
+    chosen = (_DEFAULTS | call.chosen).items()
     return show_json({n: sorted(v, key=show_json) if isinstance(v, list) else v for n, v in chosen})
 
 

@@ -51,6 +51,12 @@ class Delivery:
     def observation(self) -> Observation:
         return Observation(f"the delivery to {self.recipient.name}", self.identity[2])
 
+    @property
+    def may_take_room(self) -> bool:
+        return self.queued is not False and not any(
+            c.period.has_ended for c, _ in self.acknowledged
+        )
+
     def is_queued_since(self, moment: float) -> bool:
         in_time = self.period.end < moment or (self.last_seen or moment) < moment
         return bool(self.queued and in_time and self.is_followed and not self.maybe_acknowledged)

@@ -1,11 +1,11 @@
 """One endpoint's queue: what each page may and must hold, and what an ACK takes away."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stationcheck.arkret.protocol.encoding import timestamp
 from stationcheck.engine.verdicts.records import Evidence
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.model.deliveries import (
     MESSAGE,
     WELCOME,
@@ -13,7 +13,7 @@ from stationcheck.suites.station.model.deliveries import (
     Identity,
     identity_of,
 )
-from stationcheck.suites.station.model.moments import EVER
+from stationcheck.suites.station.model.moments import EVER, Period
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.setting import RESTARTS, Setting
 from stationcheck.suites.station.model.traffic import Call, Caller
@@ -26,8 +26,8 @@ class Reach:
     """How far one chain of pages has read. Bit n stands for the queue's nth delivery."""
 
     shown: int = 0
-    passed: int = 0
-    """Those that it may have passed over rightly."""
+    passed_until: float | None = None
+    """It may rightly have passed over what was sent until then."""
     is_from_start: bool = True
 
 
@@ -39,6 +39,7 @@ class Queue:
         self.owner = owner
         self.deliveries: list[Delivery] = []
         self._setting, self._findings = setting, setting.findings
+        self._has_blind_ack = False
         self._numbers: dict[Identity, int] = {}
         self._suspects: dict[str, tuple[float, Evidence | None]] = {}
         """For each clause: the last time that what it forbids to delete mail was done."""
@@ -46,6 +47,10 @@ class Queue:
     @property
     def everything(self) -> int:
         return (1 << len(self.deliveries)) - 1
+
+    @property
+    def has_mail_of_ours(self) -> bool:
+        return any(each.period.start > EVER for each in self.deliveries)
 
     def add(self, delivery: Delivery) -> Delivery:
         """Returns the earlier one, if it repeats that."""
@@ -69,7 +74,7 @@ class Queue:
         for value in shown:
             number = self._number_of(value)
             if number is None:
-                continue
+                number = self._learn(value)
             delivery, bit = self.deliveries[number], 1 << number
             if delivery.is_followed:
                 self._judge(call, reply, delivery, value, is_repeated=bool(mask & bit))
@@ -81,7 +86,7 @@ class Queue:
             mask |= bit
             delivery.last_seen, delivery.queued = call.start, True
         self._findings.tried.update(QUEUE_CLAUSES)
-        return Reach(before.shown | mask, before.passed, before.is_from_start)
+        return replace(before, shown=before.shown | mask)
 
     def demand(
         self, call: Call, reply: Reply, before: Reach, reach: Reach, *, is_last: bool
@@ -97,11 +102,12 @@ class Queue:
             self._blame(clause, delivery, reply, expected, "one missing", *causes)
 
     def lacking(self, reach: Reach, as_of: float) -> list[Delivery]:
-        unseen = self._among(self.everything & ~reach.shown & ~reach.passed)
+        unseen = self._among(self.everything & ~reach.shown & ~self._passed(reach))
         return [each for each in unseen if each.is_queued_since(as_of)]
 
     def acknowledging(self, call: Call, reach: Reach, clause: str) -> None:
-        maybe = reach.shown | reach.passed if reach.is_from_start else self.everything
+        maybe = reach.shown | self._passed(reach) if reach.is_from_start else self.everything
+        self._has_blind_ack |= not reach.is_from_start or reach.passed_until is not None
         for delivery in self._among(maybe):
             delivery.maybe_acknowledged = True
         for delivery in self._among(reach.shown):
@@ -116,6 +122,22 @@ class Queue:
 
     def covers_anything(self, reach: Reach) -> bool:
         return any(not each.acknowledged for each in self._among(reach.shown))
+
+    def _passed(self, reach: Reach) -> int:
+        if (until := reach.passed_until) is None:
+            return 0
+        return sum(1 << n for n, each in enumerate(self.deliveries) if each.period.start < until)
+
+    def _learn(self, value: JsonObject) -> int:
+        """Such as an update hint. It is optional, but once it is queued it stays like any other."""
+        kind = MESSAGE if MESSAGE in value else WELCOME
+        seen = {n: v for n, v in members(value.get(kind)).items() if n != "unsigned"}
+        delivery = Delivery(kind, seen, self.owner, Period(EVER, self._setting.now), queued=True)
+        # An ACK that was made with no knowledge of the whole queue may cover it.
+        delivery.maybe_acknowledged = self._has_blind_ack
+        self._numbers[identity_of(value)] = len(self.deliveries)
+        self.deliveries.append(delivery)
+        return len(self.deliveries) - 1
 
     def _among(self, mask: int) -> Iterator[Delivery]:
         while mask:

@@ -39,7 +39,7 @@ class Queues:
 
     @property
     def is_in_use(self) -> bool:
-        return bool(self._tokens) or any(queue.deliveries for queue in self._queues.values())
+        return any(queue.has_mail_of_ours for queue in self._queues.values())
 
     def of(self, owner: Caller) -> Queue:
         if owner not in self._queues:
@@ -81,6 +81,8 @@ class Queues:
         deliveries = self._sending.pop(call, [])
         is_full = "quota_exceeded" in (reply.code, reply.body.get("reason_code"))
         is_refused = reply.is_refusal or is_full or reply.body.get("status") == "rejected"
+        if is_full and call.flawless and len(deliveries) == 1:
+            self._judge_refusal(deliveries[0], reply)
         for delivery in deliveries:
             if is_full:
                 self.of(delivery.recipient).suspect("CS-10.1-14", reply.exchange)
@@ -160,6 +162,12 @@ class Queues:
         if reply.is_refusal and not reply.obstacle and is_young and caller.active.since(call.start):
             own = self._if_it_stays(token, caller) if clause == "CS-10.1-3" else clause
             self._setting.findings.hold(own, reply.expect(False, "an issued token to be accepted"))
+
+    def _judge_refusal(self, refused: Delivery, reply: Reply) -> None:
+        """Its sender vouches that the queue holds nothing but what the model knows of."""
+        others = sum(each.may_take_room for each in self.of(refused.recipient).deliveries) - 1
+        has_room = others < self._setting.limits.get("queue_capacity", 0)
+        self._setting.findings.hold("CS-10.1-19", reply.expect(not has_room, "room for it"))
 
     def _judge_room(self, taken: Delivery, reply: Reply) -> None:
         capacity, queue = self._setting.limits.get("queue_capacity"), self.of(taken.recipient)

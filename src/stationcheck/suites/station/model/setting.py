@@ -22,6 +22,7 @@ class Upheaval:
     """By how much the clock was moved, or the collector was told to look ahead."""
     account: str | None = None
     """The collector runs over one."""
+    station_ms: int = 0
 
     @property
     def evidence(self) -> Observation:
@@ -37,6 +38,8 @@ class Setting:
     limits: Mapping[str, int] = field(default_factory=dict)
     findings: Findings = field(default_factory=Findings)
     now: float = 0
+    station_ms: int = 0
+    """The Station's time is at least this."""
     callers: dict[tuple[str, str], Caller] = field(default_factory=dict)
     """By account and endpoint."""
     whole: set[str] = field(default_factory=set)
@@ -61,10 +64,27 @@ class Setting:
         collected = max((each.ms for each in since if each.kind == COLLECT), default=0)
         return collected + sum(each.ms for each in since if each.kind == CLOCK)
 
+    def horizon_ms(self, account: str, since: float) -> int:
+        """The latest time by which the Station, or a collection since then, has had to go."""
+        collections = (u for u in self.upheavals_since(since, account) if u.kind == COLLECT)
+        return max((self.station_ms, *(each.station_ms + each.ms for each in collections)))
+
+    def may_be_over(self, limit: str, from_ms: int, account: str, since: float) -> bool:
+        """Whether one of the Station's limits, counted from that time of its own, may be over."""
+        if limit not in self.limits:
+            return self.aged_ms(since, account) > 0
+        lifetime = self.limits[limit]
+        return self.horizon_ms(account, since) + _margin(lifetime) >= from_ms + lifetime
+
     def may_have_outlived(self, limit: str, moment: float, account: str) -> bool:
         """Whether what dates from that moment may be older than one of the Station's limits."""
         aged = self.aged_ms(moment, account)
         if limit not in self.limits:
             return aged > 0
         lifetime = self.limits[limit]
-        return aged + min(HOUR_MS, lifetime // 4) >= lifetime
+        return aged + _margin(lifetime) >= lifetime
+
+
+def _margin(lifetime_ms: int) -> int:
+    """Real time passes too, and the Station's clock may lead ours."""
+    return min(HOUR_MS // 2, lifetime_ms // 4)

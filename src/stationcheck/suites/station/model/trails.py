@@ -16,9 +16,9 @@ from stationcheck.suites.station.model.traffic import Call, Caller
 class Trail:
     """All that has been told on the way to one cursor."""
 
-    op: Op
+    call: Call
+    """The first that the model has seen."""
     reader: Caller
-    chosen: JsonObject
     began: float
     """EVER if the model has not seen its start."""
     is_unbroken: bool
@@ -29,6 +29,14 @@ class Trail:
     """Streams of which a window has come in several segments."""
     frame: Frame | None = None
     before: "Trail | None" = field(default=None, repr=False)
+
+    @property
+    def op(self) -> Op:
+        return self.call.op
+
+    @property
+    def chosen(self) -> JsonObject:
+        return self.call.chosen
 
     @property
     def frames(self) -> list[Frame]:
@@ -48,6 +56,7 @@ class Trail:
 class Trails:
     def __init__(self) -> None:
         self._by_cursor: dict[tuple[Caller, str], Trail] = {}
+        self._oldest: dict[Caller, tuple[str, Trail]] = {}
         self._of_call: dict[Call, Trail] = {}
         self._newest: dict[tuple[Caller, Op, str], str] = {}
 
@@ -60,15 +69,19 @@ class Trails:
             if owner is reader:
                 yield cursor, self._by_cursor[reader, cursor]
 
+    def oldest(self, reader: Caller) -> list[tuple[str, Trail]]:
+        """The first cursor of the account stream with which it had a whole baseline."""
+        return [self._oldest[reader]] if reader in self._oldest else []
+
     def before(self, call: Call, reader: Caller, now: float) -> Trail:
         """The trail that the call's next frame goes on."""
         if call not in self._of_call:
             chosen, cursor = call.chosen, presented_by(call)
             trail = self.at(reader, cursor)
             if cursor is None:
-                trail = Trail(call.op, reader, chosen, call.start, True, Reach(), now)
+                trail = Trail(call, reader, call.start, True, Reach(), now)
             elif not trail or (trail.op, trail.chosen) != (call.op, chosen):
-                trail = Trail(call.op, reader, chosen, EVER, False, UNKNOWN_REACH)
+                trail = Trail(call, reader, EVER, False, UNKNOWN_REACH)
             self._of_call[call] = trail
         return self._of_call[call]
 
@@ -87,6 +100,8 @@ class Trails:
         if isinstance(cursor := frame.body.get("cursor"), str):
             self._by_cursor[trail.reader, cursor] = trail
             self._newest[trail.reader, trail.op, show_json(trail.chosen)] = cursor
+            if trail.reader not in self._oldest and len(trail.completed) == len(Channel):
+                self._oldest[trail.reader] = (cursor, trail)
 
 
 def parted_in(frame: Frame) -> frozenset[str]:

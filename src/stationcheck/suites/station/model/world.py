@@ -12,7 +12,7 @@ from stationcheck.suites.station.model.account_data.registers import Registers
 from stationcheck.suites.station.model.account_data.writes import Attempt
 from stationcheck.suites.station.model.arrangements import Arrangements
 from stationcheck.suites.station.model.confidences import Confidences
-from stationcheck.suites.station.model.cursors import Cursors
+from stationcheck.suites.station.model.cursors import Cursors, presented_by
 from stationcheck.suites.station.model.findings import Debt
 from stationcheck.suites.station.model.frames import TO_DEVICE, Frame, hint_in
 from stationcheck.suites.station.model.moments import Period
@@ -75,6 +75,7 @@ class World:
 
     def sent(self, call: Call, at: float) -> None:
         call.period.start = self.setting.move_to(at)
+        self.setting.station_ms = call.station_ms
         if call.op in _WRITES and (write := self.registers.sent(call)):
             self._writes[call] = write
             self._intents.consuming(write)
@@ -150,6 +151,9 @@ class World:
             self.cursors.take(call, reader, reply)
         elif reply.is_refusal and not reply.obstacle and call.is_by_active_device:
             self._reads.refused(told)
+            trail = self.trails.at(reader, presented_by(call))
+            is_same = bool(trail and self.society.is_the_same_for(reader, trail.began))
+            self.cursors.refused(call, reader, reply, has_same_scope=is_same)
         match call.op:
             case Op.GET:
                 self.registers.read(call, reply)
@@ -191,7 +195,7 @@ class World:
         mail = self.queues.page(call, reader, frame, page, trail.mail)
         self._take_hints(told, page)
         # A frame that is limited leaves the rest of the queue to the list.
-        return replace(mail, passed=queue.everything) if page.get("limited") is True else mail
+        return replace(mail, passed_until=self.setting.now) if page.get("limited") is True else mail
 
     def _take_hints(self, told: Telling, page: JsonObject) -> None:
         for delivery in map(members, elements(page.get("deliveries"))):

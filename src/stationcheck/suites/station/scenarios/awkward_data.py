@@ -112,7 +112,7 @@ async def crowded_realm(case: StationCase) -> None:
     founder, member = await case.people("the founder", "a member")
     realm = await case.realm(founder, member)
     feed = await given_windows(realm_feed(member, realm, lazy_load_members=False), realm)
-    crowd = await case.extras(TWO_PAGES)
+    crowd = await case.extras(TWO_PAGES, "one of a crowd")
     for each in crowd:
         await realm.join(each)
     await realm.leave(crowd[0])

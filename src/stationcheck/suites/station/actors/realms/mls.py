@@ -70,6 +70,11 @@ class Submission:
             self, event=sign_event(content, author.signing_key, author.verification_method)
         )
 
+    def signed_by(self, signer: Device) -> Self:
+        """Still in its actor's name."""
+        event = sign_event(content_of(self.event), signer.signing_key, signer.verification_method)
+        return replace(self, event=event, author=signer)
+
     async def send(self, by: Device | None = None, gate: StartingGate | None = None) -> Outcome:
         body: JsonObject = {"event": self.event}
         if self.event.get("kind") == MLS_COMMIT:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from stationcheck.arkret.protocol.data_keys import DRAFT_KEY_PREFIX, draft_key
-from stationcheck.arkret.protocol.encoding import timestamp
+from stationcheck.arkret.protocol.encoding import from_timestamp, timestamp
 from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.arkret.registry import Channel, Op
 from stationcheck.engine.verdicts.recorder import Expectation
@@ -19,7 +19,7 @@ from stationcheck.suites.station.model.findings import Debt
 from stationcheck.suites.station.model.frames import Item, intent_key
 from stationcheck.suites.station.model.moments import Period
 from stationcheck.suites.station.model.replies import Reply
-from stationcheck.suites.station.model.setting import Setting
+from stationcheck.suites.station.model.setting import COLLECT, Setting
 from stationcheck.suites.station.model.traffic import Call, Caller, Role
 
 _SLACK_MS = 60_000  # by how much the Station's time may lead ours
@@ -141,6 +141,12 @@ class Intents:
                 yield Debt(clause, "each pending intent on the stream", "one that never came")
             elif item and consumer and item.value.get("state") == "available":
                 yield Debt("CS-3.3-7", "the consumption of an intent", "it available still")
+            elif (
+                item
+                and item.value.get("state") == "available"
+                and self._has_been_swept(intent, as_of)
+            ):
+                yield Debt("CS-3.3-7", "the expiry of an intent", "it available still")
 
     def _checks(
         self, call: Call, intent: Intent, item: Item, baseline_began: float
@@ -159,6 +165,8 @@ class Intents:
         elif state == "available":
             is_late = item.in_baseline and draft and draft.history.floor.at(baseline_began)
             yield "AD-1-9", item.expect(not is_late, "a draft's intent consumed", "it available")
+            is_overdue = item.in_baseline and self._has_been_swept(intent, baseline_began)
+            yield "CS-3.3-12", item.expect(not is_overdue, "an expired intent shown so", state)
             yield "CS-3.3-9", intent_values.is_whole(item, event)
         elif state == "consumed":
             possible = [each for each in intent.consumers if each.accepted is not False]
@@ -174,21 +182,34 @@ class Intents:
         elif state == "expired":
             is_consumed = any(each.accepted for each in intent.consumers)
             yield "CS-3.3-11", item.expect(not is_consumed, "a consumed intent to stay so", state)
-            in_time = not call.station_ms or self._may_have_expired(intent, call.station_ms)
+            in_time = self._may_have_expired(intent)
             yield "CS-3.3-12", item.expect(in_time, "no expiry before expires_at", "an early one")
             yield "CS-3.3-12", intent_values.keeps_identity(item, event, expired_at=...)
 
     def _is_whole(self, intent: Intent) -> bool:
         return intent.controller in self._setting.whole
 
-    def _may_have_expired(self, intent: Intent, station_ms: int) -> bool:
-        setting = self._setting
-        ahead_ms = setting.aged_ms(intent.period.start, intent.controller) + _SLACK_MS
-        return intent.has_expired_at(station_ms + ahead_ms)
+    def _may_have_expired(self, intent: Intent) -> bool:
+        horizon_ms = self._setting.horizon_ms(intent.controller, intent.period.start)
+        return not horizon_ms or intent.has_expired_at(horizon_ms + _SLACK_MS)
+
+    def _has_been_swept(self, intent: Intent, before: float) -> bool:
+        """No time is prescribed for noticing an expiry, but the gc hook runs every collector."""
+        return any(
+            each.kind == COLLECT
+            and each.period.end < before
+            and intent.has_expired_at(each.station_ms - _SLACK_MS)
+            for each in self._setting.upheavals_since(intent.period.end, intent.controller)
+        )
 
     def _may_be_gone(self, intent: Intent) -> bool:
-        return not self._is_whole(intent) or self._setting.may_have_outlived(
-            "intent_retention_ms", intent.period.start, intent.controller
+        """Its retention starts when it is consumed, or expires."""
+        if not self._is_whole(intent):
+            return True
+        possible = [each.call.station_ms for each in intent.consumers if each.accepted is not False]
+        ended_ms = min([from_timestamp(intent.payload["expires_at"]), *possible])
+        return self._setting.may_be_over(
+            "intent_retention_ms", ended_ms, intent.controller, intent.period.start
         )
 
 

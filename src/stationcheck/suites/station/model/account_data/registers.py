@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from stationcheck.arkret.protocol.ids import account_actor
 from stationcheck.arkret.registry import KeyRow, Op
+from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.jsondata import JsonObject, elements, members
 from stationcheck.suites.station.model.account_data.register import Register
 from stationcheck.suites.station.model.account_data.writes import (
@@ -17,7 +18,7 @@ from stationcheck.suites.station.model.account_data.writes import (
 from stationcheck.suites.station.model.confidences import Confidence, Confidences
 from stationcheck.suites.station.model.frames import Item
 from stationcheck.suites.station.model.replies import Listing, Reading, Reply
-from stationcheck.suites.station.model.setting import Setting
+from stationcheck.suites.station.model.setting import Setting, Upheaval
 from stationcheck.suites.station.model.traffic import Call, Caller, Role
 
 _REALM_PLACES = ("realms", Op.SCAN, Op.FOLLOW_COMMITS, Op.SNAPSHOT_HEAD, Op.SNAPSHOT_BY_REF)
@@ -97,6 +98,21 @@ class Registers:
         for key, register in self._by_account[account].items():
             register.listed(call, listing, by_key[key])
 
+    def collected(self, collection: Upheaval, keys: list[str]) -> None:
+        """The keys whose tombstones the collector has taken."""
+        setting, account = self._setting, str(collection.account)
+        for register in (each for each in self.of(account) if each.key in keys):
+            history = register.history
+            writes = history.writes_of(history.floor.value)
+            deletions = [each for each in writes if each.accepted and each.content is None]
+            if deletions and history.stood_still(collection.period.start):
+                deleted_ms, since = deletions[0].call.station_ms, collection.period.start
+                is_due = setting.may_be_over("tombstone_retention_ms", deleted_ms, account, since)
+                expected, evidence = "a tombstone kept for its retention", (collection.evidence,)
+                setting.findings.hold(
+                    "AD-5.3-2", Expectation(is_due, expected, "it collected", evidence)
+                )
+
     def streamed_event(self, call: Call, reader: Caller, frame: Reply, item: Item) -> None:
         actor = item.value.get("actor_id")
         if reader.role is Role.HUMAN and actor and actor != account_actor(reader.account_id):
@@ -134,5 +150,5 @@ def _who_may_not_read(account: str, reader: Caller, call: Call, place: str) -> s
     if reader.account == account:
         return "AD-1-2" if reader.is_revoked(call.start) else None
     if reader.controller == account:  # the text leaves open what a holder's Agents may ask for
-        return "CS-10.0-4" if call.op is Op.SUBSCRIBE else None
+        return {Op.SUBSCRIBE: "CS-10.0-4", Op.LIST_DELIVERIES: "CS-10-4"}.get(call.op)
     return "AD-1-2"

@@ -63,9 +63,13 @@ class Buckets:
             windows = defaultdict[str, list[Window]](list)
             for window in (each for bucket in own for each in bucket.windows):
                 windows[window.stream].append(window)
-            # A stream that was lost calls for a new cursor, so nothing more is owed to this one.
-            is_void = any(s.key in windows and not s.admits(reader, began) for s in realm.family)
-            if is_void or any("unavailable" in bucket.value for bucket in own):
+            if any("unavailable" in bucket.value for bucket in own):
+                continue
+            # A stream that was lost calls for a new cursor, and nothing more is owed to this one.
+            unsteady = [s for s in realm.family if s.key in windows and not s.admits(reader, began)]
+            if any(s.bars(reader, as_of) for s in unsteady):
+                yield Debt("CS-11.1-2", "word to start over, as a stream is lost", "more deltas")
+            if unsteady:
                 continue
             is_cut = any(bucket.value.get("streams_limited") is True for bucket in own)
             for stream in realm.family:

@@ -36,6 +36,17 @@ class Society:
     def stream_in(self, holder: object, member: str = "stream_ref") -> Stream | None:
         return self.streams.get(key_of(holder, member))
 
+    def is_the_same_for(self, reader: Caller, since: float) -> bool:
+        """Whether the reader has neither gained nor lost a stream."""
+        return all(
+            each.bars(reader, since) or (each.admits(reader, since) and each.born.end < since)
+            for each in self.streams.values()
+        )
+
+    def has_lost_any(self, reader: Caller, since: float) -> bool:
+        now = self._setting.now
+        return any(s.bars(reader, now) and not s.bars(reader, since) for s in self.streams.values())
+
     def found(
         self, realm_id: str, history: History, period: Period, founders: Iterable[str]
     ) -> None:

@@ -1,10 +1,12 @@
 """Holds whatever any surface says of a stream to what is known: rows, heads, floors and results."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 
 from stationcheck.arkret.registry import History, Op
 from stationcheck.jsondata import JsonObject, members, show_json
+from stationcheck.suites.station.model.moments import EVER
 from stationcheck.suites.station.model.realms.rows import Row, account_in
 from stationcheck.suites.station.model.realms.society import Society, if_disclosed
 from stationcheck.suites.station.model.realms.streams import Stream
@@ -40,6 +42,8 @@ class Statements:
         self._claims = defaultdict[tuple[Stream, int], list[_Claim]](list)
         """About Commits that no row has shown yet."""
         self._results: dict[tuple[Stream, str, str], tuple[int, JsonObject, Reply]] = {}
+        self._lowest: dict[tuple[Stream, str], tuple[Row, Telling]] = {}
+        """The oldest row that each account has been shown, perhaps before any floor."""
         self._floors: dict[tuple[Stream, str], tuple[int, Telling]] = {}
 
     def may_name(self, told: Telling, stream: Stream | None, holder: JsonObject) -> Stream | None:
@@ -62,12 +66,17 @@ class Statements:
         for claim in self._claims.pop((stream, row.position), ()):
             self._compare(claim, row)
         act, reader = stream.acts.get(row.event_id), told.reader
-        floor = self.floor_of(stream, told)
+        floor, lowest = self.floor_of(stream, told), self._lowest.get((stream, reader.account))
+        if (
+            not lowest
+            or row.position < lowest[0].position
+            or not self._is_steady(stream, lowest[1])
+        ):
+            self._lowest[stream, reader.account] = (row, told)
         if stream.history is History.SINCE_JOIN:
             self._findings.tried.add(if_disclosed(stream, reader, told.call))
         if row.position < (floor or 0) or (act and stream.is_before_joining(act.period, reader)):
-            early = row.expect(False, "no Commit below the reader's floor", "one", "commit")
-            self._findings.hold(if_disclosed(stream, reader, told.call), early)
+            self._blame_for_row_below_floor(stream, told, row)
         elif act and act.is_message and not row.event and self._is_undisturbed(stream, told):
             withheld = row.expect(False, "a member's message with its Event", "it withheld")
             self._findings.hold("CS-5.1-4", withheld)
@@ -113,12 +122,14 @@ class Statements:
             self._findings.hold(clause, told.reply.expect(False, expected, str(position), at))
         else:
             self._floors[stream, account] = (position, told)
+            row, then = self._lowest.pop((stream, account), (None, told))
+            if row and row.position < position and self._is_steady(stream, then):
+                self._blame_for_row_below_floor(stream, then, row)
 
     def floor_of(self, stream: Stream, told: Telling) -> int | None:
         """As it was stated, if nothing can have moved it since."""
         position, earlier = self._floors.get((stream, told.reader.account), (None, told))
-        since = min(earlier.since, told.since)
-        is_steady = stream.admits(told.reader, since) and not self._setting.aged_ms(since)
+        is_steady = self._is_steady(stream, earlier) and self._is_steady(stream, told)
         return position if is_steady else None
 
     def result(self, told: Telling, result: JsonObject, heads: dict[Stream, int]) -> None:
@@ -149,6 +160,25 @@ class Statements:
                 is_true = said is None or (said == "join") == move.joins
                 expected, at = "the membership that its Commit made", (result, ("value",))
                 self._findings.hold("CS-5.1-2", told.reply.expect(is_true, expected, str(said), at))
+
+    def _is_steady(self, stream: Stream, told: Telling) -> bool:
+        """Whether the reader's floor must be the same now as for that telling."""
+        since = told.since
+        # A subscription that began before its reader first joined has known no other floor.
+        moves = stream.moves.get(told.reader.account, ())
+        if (
+            len(moves) == 1
+            and moves[0].joins
+            and stream.members[told.reader.account].at_first is False
+        ):
+            since = (
+                max(since, math.nextafter(moves[0].period.end, math.inf)) if since > EVER else since
+            )
+        return stream.admits(told.reader, since) and not self._setting.aged_ms(since)
+
+    def _blame_for_row_below_floor(self, stream: Stream, told: Telling, row: Row) -> None:
+        early = row.expect(False, "no Commit below the reader's floor", "one", "commit")
+        self._findings.hold(if_disclosed(stream, told.reader, told.call), early)
 
     def _compare_results(self, told: Telling, stream: Stream, result: JsonObject, at: int) -> None:
         """With the newest that this reader was shown under the same selector."""

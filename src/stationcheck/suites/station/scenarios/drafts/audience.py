@@ -4,13 +4,21 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.arkret.registry import Channel
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.tasks.waiting import in_turns, together
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.checks import answers_alike
 from stationcheck.suites.station.actors.devices import Device
-from stationcheck.suites.station.actors.drafts import Proposal, given_consumed, given_proposed
+from stationcheck.suites.station.actors.drafts import (
+    Proposal,
+    consuming,
+    given_consumed,
+    given_proposed,
+    propose,
+)
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.mail import given_sent
 from stationcheck.suites.station.actors.needs import DRAFTS
@@ -116,3 +124,20 @@ async def revoked_while_waiting(case: StationCase) -> None:
 
     async with time_for_long_poll():
         await together([keep_polling(), revoke_and_propose()])
+
+
+@scenario(vector="draft_pending_intent", judges=["CS-3.3-17"], needs=DRAFTS)
+async def refusals_name_no_intent(case: StationCase) -> None:
+    """Who proposes or consumes in another's name is answered alike, whether the intent is there."""
+    phone, stranger = await case.people("phone", "a stranger")
+    agent, *others = [await case.agent(each.account) for each in (phone, phone, stranger)]
+    real = await given_proposed(agent, [phone])
+    unsent = propose(agent, [phone])
+    names = [name for each in (real, unsent) for name in (each.payload["draft_id"], each.key)]
+    for other in others:
+        events = (other.sign(each.payload, kind=DRAFT_PROPOSE) for each in (real, unsent))
+        asked = [await other.send(Proposal(event, {}).request) for event in events]
+        case.check("CS-3.3-17", answers_alike(asked[0], asked[1], "intent", names))
+        case.recorder.watch("CS-3.3-3", asked[1].refused())
+    asked = [await stranger.send(consuming(stranger, each)) for each in (real, unsent)]
+    case.check("CS-3.3-17", answers_alike(asked[0], asked[1], "intent", names))

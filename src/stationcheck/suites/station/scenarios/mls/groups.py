@@ -78,6 +78,7 @@ async def scopes_activate_apart(case: StationCase, order: tuple[int, ...]) -> No
     first, *waiting = (scopes[index] for index in order)
     await mls.given_active(first)
     given(await _is_refused(first, "plaintext after Genesis", encrypted=False))
+    waiting.append(await realm.circle("a later Circle", founder))
     while waiting:
         for scope in waiting:
             case.require("CS-14-4", await _is_taken(scope, encrypted=False))
@@ -203,3 +204,23 @@ async def revoked_sender(case: StationCase, hook: str) -> None:
     case.check("CS-15-10", await carried.is_turned_down("a revoked endpoint's message", by=carrier))
     case.require("CS-15-10", await update.is_turned_down("a revoked endpoint's Commit", by=carrier))
     case.check("CS-15-8", await revisions.after("a revocation"))
+
+
+@scenario(vector="mls_delivery", judges=["CS-15-10"], needs=[*MLS, "revocation"])
+async def event_in_anothers_name(case: StationCase) -> None:
+    """A revoked device does not get past the send gate by naming another member as the actor."""
+    phone, stolen = await case.devices("phone", "a stolen laptop")
+    other = await case.device("another member")
+    realm = await case.realm(other, phone)
+    given(await _is_taken(realm, other, encrypted=False))
+    theirs = [await mls.message(realm, other, encrypted=False) for _ in range(3)]
+
+    # No clause says whose Events a session may carry, so the model only warns of these two.
+    await theirs[0].send(by=phone)
+    await theirs[1].signed_by(phone).send()
+    await case.revoke(stolen)
+    forged = theirs[2].signed_by(stolen)
+    for carrier in (stolen, phone, other):
+        case.require(
+            "CS-15-10", await forged.is_turned_down("a revoked endpoint's Event", by=carrier)
+        )

@@ -133,6 +133,10 @@ async def welcome_for_full_queue(case: StationCase, hooks: tuple[str, ...]) -> N
     await free_one_place(full, letters)
     case.require("CS-10.1-17", (await commit.send()).committed())
     case.check("CS-10.1-17", await _queued(welcomes, times=1))
+    if hooks:
+        fits = await case.welcome(await case.rekeyed(full))
+        expected = "room in the queue of an Agent's new key, whatever that of its old one holds"
+        case.recorder.watch("CS-10.1-19", Expectation(bool(fits), expected, "none"))
 
 
 @scenario(vector="mls_delivery", judges=["CS-15-4"], needs=_QUEUED)

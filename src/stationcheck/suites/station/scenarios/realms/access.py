@@ -4,13 +4,17 @@ import base64
 from collections.abc import Iterator
 from typing import Any
 
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.jsondata import JsonPath, members, pointer, show_json
+from stationcheck.jsondata import JsonPath, pointer, show_json
 from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.checks import answers_alike
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.needs import BY_HOOK, WITH_CIRCLES, through_hook
 from stationcheck.suites.station.actors.polling import Refused
 from stationcheck.suites.station.actors.realms import mls
@@ -54,21 +58,13 @@ async def _with_secret(case: StationCase, hook: str) -> tuple[Realm, Stream, Dev
 
 
 def _answers_alike(hidden: Reply, missing: Reply, streams: tuple[Stream, Stream]) -> Expectation:
-    def told(reply: Reply, stream: Stream) -> str:
-        said: Any = reply.body
-        if reply.op is Op.SUBSCRIBE and reply.ok:
-            buckets = members(reply.body.get("realms")).values()
-            said = [
-                said.get("kind"),
-                *filter(None, (members(b).get("unavailable") for b in buckets)),
-            ]
-        elif not reply.ok:  # an extension member may name the request
-            said = [said.get(name) for name in ("type", "title", "detail", "reason_code")]
-        return f"{reply.status} {show_json(said)}".replace(stream.id, "its id")
+    return answers_alike(hidden, missing, "stream", [each.id for each in streams])
 
-    ours, theirs = told(hidden, streams[0]), told(missing, streams[1])
-    expected = f"the answer that a missing stream gets, {theirs}"
-    return hidden.expect(ours == theirs, expected, ours).after(missing.exchange)
+
+async def _try_to_post(author: Device, stream: Stream) -> Reply:
+    scope = {"realm_id": stream.realm_id, "scope_ref": stream.ref}
+    event = author.sign({"text": "hello"}, kind=MESSAGE_CREATE, **scope)
+    return await author.send(Request(Op.SUBMIT_EVENT, body=encode({"event": event})))
 
 
 async def _first_answer(feed: Feed) -> Reply:
@@ -107,6 +103,8 @@ async def hidden_stream(case: StationCase, hook: str) -> None:
 
     feed = await given_windows(realm_feed(outsider, realm), realm)
     await secret.post()
+    posted = [await _try_to_post(outsider, each) for each in (secret, missing)]
+    case.check("CS-4-4", _answers_alike(posted[0], posted[1], (secret, missing)))
     given(await rows_come(feed, await realm.post()))
     case.stop_at_breach()
     asked = [await _first_answer(selection(outsider, realm, each)) for each in (secret, missing)]

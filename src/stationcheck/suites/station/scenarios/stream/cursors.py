@@ -28,6 +28,8 @@ from stationcheck.suites.station.actors.realms.reads import history
 _FILTER_CHANGES: dict[str, tuple[JsonObject | None, JsonObject | None]] = {
     "added": (None, {"window_limit": 5}),
     "dropped": ({"window_limit": 5}, None),
+    "zero_dropped": ({"window_limit": 0}, None),
+    "false_dropped": ({"lazy_load_members": False}, None),
     "other_number": ({"window_limit": 5}, {"window_limit": 6}),
     "other_flag": ({"lazy_load_members": True}, {"lazy_load_members": False}),
     "redundant_members": (

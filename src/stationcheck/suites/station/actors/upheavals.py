@@ -1,0 +1,115 @@
+"""What can befall a rich world. Each does nothing where the adapter lacks its hook."""
+
+from collections.abc import Awaitable, Callable
+from functools import wraps
+
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.encoding import HOUR_MS
+from stationcheck.arkret.registry import CURSOR_REVOCATION_FEATURE, Op
+from stationcheck.suites.station.actors.checks import almost, past_retention
+from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.link import Request
+from stationcheck.suites.station.actors.rich_world import RichWorld
+
+Upheaval = Callable[[RichWorld], Awaitable[None]]
+
+
+def _takes(*hooks: str) -> Callable[[Upheaval], Upheaval]:
+    def guard(upheaval: Upheaval) -> Upheaval:
+        @wraps(upheaval)
+        async def guarded(world: RichWorld) -> None:
+            if all(hook in world.features for hook in hooks):
+                await upheaval(world)
+
+        return guarded
+
+    return guard
+
+
+@_takes("restart")
+async def restart(world: RichWorld) -> None:
+    await world.case.restart()
+
+
+@_takes("kill")
+async def kill(world: RichWorld) -> None:
+    await world.case.restart("kill")
+
+
+@_takes("clock")
+async def two_hours(world: RichWorld) -> None:
+    """Messages and short-lived intents expire."""
+    await world.case.advance_clock(2 * HOUR_MS)
+
+
+@_takes("clock")
+async def most_of_a_cursors_life(world: RichWorld) -> None:
+    """One such jump leaves a cursor valid, and two do not."""
+    await world.case.advance_clock(
+        world.case.connection.limits.get("cursor_ttl_ms", HOUR_MS) * 3 // 5
+    )
+
+
+@_takes("gc")
+async def early_gc(world: RichWorld) -> None:
+    """Just too early for Ann's newest terminal intents, and for Bob's newest tombstones."""
+    limits = world.case.connection.limits
+    for holder, limit in (
+        (world.ann, "intent_retention_ms"),
+        (world.bob, "tombstone_retention_ms"),
+    ):
+        await world.case.collect(holder.account, after_ms=almost(limits.get(limit, 0)))
+
+
+@_takes("gc")
+async def late_gc(world: RichWorld) -> None:
+    """Bob loses his terminal intents, and Ann and Cy all that can be collected."""
+    case = world.case
+    retention = case.connection.limits.get("intent_retention_ms", 0)
+    await case.collect(world.bob.account, after_ms=2 * retention)
+    for holder in (world.ann, world.cy):
+        await case.collect(holder.account, after_ms=past_retention(case))
+
+
+@_takes("revocation")
+async def revocation(world: RichWorld) -> None:
+    await world.case.revoke(world.laptop)
+
+
+@_takes("agents")
+async def new_agent_key(world: RichWorld) -> None:
+    await world.rekey(0)
+
+
+async def new_device(world: RichWorld) -> None:
+    await world.case.another_device(world.bob.account, "Bob's new tablet")
+
+
+async def cursor_revocation(world: RichWorld) -> None:
+    """Bob revokes one cursor, and the laptop all of its own. Nothing else may go with them."""
+    if CURSOR_REVOCATION_FEATURE not in world.case.connection.features:
+        return
+    for device, scope in ((world.bob, "this_cursor"), (world.laptop, "same_device")):
+        cursor = (await Feed(device, chosen={"window_limit": 1}).baseline()).cursor
+        body = encode({"cursor": cursor, "reason_code": "invalid_cursor", "revoke_scope": scope})
+        await device.send(Request(Op.REVOKE_CURSOR, body=body))
+
+
+@_takes("realms", "circles")
+async def circle_moves(world: RichWorld) -> None:
+    """Bob leaves a Circle, and Ann comes late to one."""
+    await world.circles[0].leave(world.bob)
+    await world.circles[-1].join(world.ann)
+
+
+@_takes("realms")
+async def leave(world: RichWorld) -> None:
+    await world.realms[1].leave(world.ann)
+    await world.realms[0].leave(world.cy)
+
+
+@_takes("realms")
+async def rejoin(world: RichWorld) -> None:
+    """Of those who left. Ann's floor rises."""
+    await world.realms[1].join(world.ann)
+    await world.realms[0].join(world.cy)
