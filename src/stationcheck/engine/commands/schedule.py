@@ -94,7 +94,9 @@ class Scheduler:
                 await self.run_next(case, jobs, on_record)
                 await asyncio.sleep(0)  # a case may end without ever yielding to an interrupt
 
-        shared = iter([case for case in cases if not self.suite.is_exclusive(case)])
+        # The broad cases are the longest, and would otherwise be left to finish on their own.
+        in_order = sorted(cases, key=lambda case: case.vector != self.suite.broad_vector)
+        shared = iter([case for case in in_order if not self.suite.is_exclusive(case)])
         await together(work(shared) for _ in range(jobs))
         await work(filter(self.suite.is_exclusive, cases))
 

@@ -63,12 +63,16 @@ async def early_gc(world: RichWorld) -> None:
 
 @_takes("gc")
 async def late_gc(world: RichWorld) -> None:
-    """Bob loses his terminal intents, and Ann and Cy all that can be collected."""
-    case = world.case
-    retention = case.connection.limits.get("intent_retention_ms", 0)
-    await case.collect(world.bob.account, after_ms=2 * retention)
-    for holder in (world.ann, world.cy):
-        await case.collect(holder.account, after_ms=past_retention(case))
+    """Bob and Cy lose all that can be collected."""
+    for holder in (world.bob, world.cy):
+        await world.case.collect(holder.account, after_ms=past_retention(world.case))
+
+
+@_takes("gc")
+async def intent_gc(world: RichWorld) -> None:
+    """Ann loses her terminal intents."""
+    retention = world.case.connection.limits.get("intent_retention_ms", 0)
+    await world.case.collect(world.ann.account, after_ms=2 * retention)
 
 
 @_takes("revocation")

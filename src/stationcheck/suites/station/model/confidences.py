@@ -17,6 +17,7 @@ _IN_A_WORD = f"{ascii_letters}{digits}_-:".encode()
 _BLANK_THE_REST = bytes(byte if byte in _IN_A_WORD else ord(" ") for byte in range(256))
 _SHORTEST_TRACE = 22  # anything shorter might occur by chance
 _SHOWN_BYTES = 80
+_LONG_ANSWER = 30_000  # from here on, it pays to ask first whether anything is hidden
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +43,13 @@ class Confidences:
         self._findings = findings
         self._by_token: dict[bytes, list[Confidence]] = {}
         self._newest: dict[tuple[str, str], Confidence] = {}
+        self._all: set[Confidence] = set()
         self._told: set[tuple[Confidence, str]] = set()
 
     def keep(self, confidence: Confidence, owner: str, traces: Iterable[object]) -> None:
         """Callers choose some ids, so one trace may belong to several. Any of them may allow it."""
         self._newest[confidence.what, owner] = confidence
+        self._all.add(confidence)
         for token in tokens_in([trace for trace in traces if isinstance(trace, str)]):
             sharing = self._by_token.setdefault(token, [])
             if confidence not in sharing:
@@ -56,7 +59,10 @@ class Confidences:
         reader = call.caller
         if reader is None or not self._by_token:
             return
+        is_long = len(reply.exchange.response_body) > _LONG_ANSWER
         for place, part in _places(call, reply):
+            if is_long and not any(each.breaks(reader, call, place) for each in self._all):
+                continue
             if found := self._by_token.keys() & _words_in(part):
                 self._judge(reader, call, reply, place, found)
         if self._findings.is_untried:

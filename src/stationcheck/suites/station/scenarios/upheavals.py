@@ -33,21 +33,21 @@ LIVES = {
         [
             [u.circle_moves, u.cursor_revocation, u.new_device],
             [u.leave, u.revocation, u.new_agent_key],
-            [u.rejoin, u.late_gc],
+            [u.rejoin, u.late_gc, u.intent_gc],
         ],
     ),
     "restart": Life(
         "CS-10.1-11",
         ("restart",),
         [
-            [u.cursor_revocation, u.circle_moves, u.restart],
-            [u.late_gc, u.restart, u.two_hours, u.early_gc],
+            [u.cursor_revocation, u.circle_moves, u.restart, u.two_hours],
+            [u.early_gc, u.late_gc, u.restart],
         ],
     ),
     "clock": Life(
         "CS-10.1-7",
         ("clock",),
-        [[u.most_of_a_cursors_life], [u.most_of_a_cursors_life], [u.early_gc]],
+        [[u.most_of_a_cursors_life], [u.most_of_a_cursors_life, u.intent_gc]],
     ),
     "kill": Life("CS-10.1-11", ("restart", "kill"), [[u.leave, u.revocation, u.kill]]),
 }
