@@ -77,6 +77,8 @@ class Feed(FeedReader):
         """Reads until all that the model has due has come, or has failed to."""
         wire, reader = self.device.wire, self.device.caller
         as_of = wire.now()
+        if self.cursor is None:
+            await self.baseline()
         await self.arrives(
             "all that is due", lambda: not wire.world.debts(reader, self.cursor, as_of)
         )

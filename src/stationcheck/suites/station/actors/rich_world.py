@@ -27,7 +27,7 @@ from stationcheck.suites.station.actors.mail import Postbag, acknowledge, list_p
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.reads import discover, given_snapshot
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream
-from stationcheck.suites.station.actors.realms.subscribing import selection
+from stationcheck.suites.station.actors.realms.subscribing import realm_feed, selection
 from stationcheck.suites.station.actors.station_values import (
     QUARANTINE,
     given_quarantined,
@@ -99,6 +99,18 @@ class RichWorld:
         await self.subscribe()
         await self.bring_news()
 
+    async def warm_caches(self) -> None:
+        """Reads what an upheaval is about to outdate."""
+        await together(self._read_as_member(each) for each in (self.ann, self.bob, self.cy))
+
+    async def _read_as_member(self, device: Device) -> None:
+        joined = [realm for realm in self.realms if self.case.is_in(device, realm)]
+        if joined:
+            await realm_feed(device, *joined, window_limit=2).catches_up()
+        for realm in joined:
+            await given_snapshot(device, realm)
+            await discover(device, realm)
+
     async def rekey(self, number: int) -> None:
         await list_page(self.agents[number])
         self.former_agents.append(self.agents[number])
@@ -131,7 +143,9 @@ class RichWorld:
         chosen = (
             {"realm_ids": [realm.id for realm in joined], "window_limit": 2} if joined else None
         )
-        await (await Feed(device, chosen=chosen).baseline()).catches_up()
+        await Feed(device, chosen=chosen).catches_up()
+        if joined and device is self.bob:
+            await Feed(device).catches_up()
         if joined and device is not self.laptop:
             await CommitFeed(device, *joined).start()
             await discover(device, joined[0], limit=2)
@@ -159,12 +173,14 @@ class RichWorld:
 
     async def _write(self, device: Device) -> None:
         """Both accounts have the same keys, a step apart."""
-        registers = self.case.wire.world.registers
         for number, key in enumerate(self.keys):
-            register = registers.register(device.caller.account, key)
+            register = self.case.wire.world.registers.register(device.caller.account, key)
             state = register.state_at(device.wire.now()) if register else State(key)
-            deletes = state.live and number < 2 and (self.turn + number + (device is self.bob)) % 2
-            await device.given_accepted(Verb.DELETE if deletes else Verb.PUT, state)
+            # The first is made anew and deleted at every turn, and the second at every other.
+            deletes = number == 1 and state.live and (self.turn + (device is self.bob)) % 2
+            state = await device.given_accepted(Verb.DELETE if deletes else Verb.PUT, state)
+            if number == 0:
+                await device.given_accepted(Verb.DELETE, state)
         if "consent" in self.features:
             other = self.ann if device is self.bob else self.bob
             scope = ("voice_call", "video_call", "presence")[self.turn % 3]
@@ -177,7 +193,7 @@ class RichWorld:
         rows = (row for row in self.case.registry.rows if row.station_only)
         for key in [r.pattern for r in rows if r.pattern != QUARANTINE and not r.placeholders][:1]:
             before = await device.given_current(key)
-            removes = before.live and (self.turn + (device is self.bob)) % 2
+            removes = before.live and (self.turn + (device is self.ann)) % 2
             await self.case.hook(
                 adapter.StationWrite.write_station_value,
                 account_id=device.account.id,

@@ -81,6 +81,7 @@ async def upheavals(case: StationCase, life: Life) -> None:
     for number, turn in enumerate(life.turns):
         case.stop_at_breach()
         async with deadline(timeout):
+            await world.warm_caches()
             for upheaval in turn:
                 await upheaval(world)
             await world.send_what_was_held()
