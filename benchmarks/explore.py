@@ -8,7 +8,6 @@ from random import Random
 
 import aiohttp
 from processes import goal
-from stationcheck.suites.station.explore.linearizability import Operation, Outcome, find_violation
 
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import OPERATION_HEADER, Op, Verb
@@ -19,6 +18,10 @@ from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.spec.bundle import Spec
 from stationcheck.suites.station.actors.devices import carrying
 from stationcheck.suites.station.explore.load import Load
+from stationcheck.suites.station.model.account_data.history import History, Look
+from stationcheck.suites.station.model.account_data.writes import Attempt
+from stationcheck.suites.station.model.moments import Period
+from stationcheck.suites.station.model.traffic import Call
 from stationcheck.suites.station.suite import load_suite
 
 DEVICES = 8
@@ -26,35 +29,23 @@ WRITES = 250
 ROUNDS = 5
 
 
-def history_of(length):
-    """Of three real registers, with overlapping operations and one write in 100 unanswered."""
-    random, states, history = Random(1), dict.fromkeys("abc", (0, None)), []
-    for moment in range(length):
-        key, kind = random.choice("abc"), random.random()
-        revision, value = states[key]
-        times = (moment - 8 * random.random(), moment + 8 * random.random())
-        if kind < 0.4:
-            history.append(Operation(key, Outcome.READ, *times, revision=revision, seen=value))
-        elif kind < 0.7:
-            history.append(
-                Operation(key, Outcome.CONFLICT, *times, revision + 1, 0, revision, value)
-            )
-        else:
-            outcome = Outcome.UNKNOWN if kind > 0.997 else Outcome.ACCEPTED
-            states[key] = (revision + 1, f"value {moment}")
-            history.append(Operation(key, outcome, *times, revision, states[key][1]))
-    return history
-
-
-def seconds_to_check(history):
-    start = time.perf_counter()
-    assert find_violation(history) is None
+def seconds_to_check(length):
+    """A register's history in which each read overlaps the writes before and after it."""
+    history, start = History(whole=True), time.perf_counter()
+    for moment in range(0, length, 2):
+        revision, read = moment // 2, Call(Op.GET, None, period=Period(moment - 1.5))
+        call = Call(Op.REPLACE, None, period=Period(moment))
+        history.sent(
+            write := Attempt(call, {"event_id": moment}, revision, f"value {revision + 1}")
+        )
+        seen = f"value {revision}" if revision else None
+        assert history.looked(Look(read, None, revision, seen), moment + 0.5) is None
+        assert history.accepted(write, moment + 1) is None
     return time.perf_counter() - start
 
 
 def checker_goals():
-    histories = [history_of(length) for length in (100_000, 1_000_000)]
-    rounds = [[seconds_to_check(history) for history in histories] for _ in range(ROUNDS)]
+    rounds = [[seconds_to_check(length) for length in (100_000, 1_000_000)] for _ in range(ROUNDS)]
     short, long = map(statistics.median, zip(*rounds, strict=True))
     print(f"  100,000 operations {short:.2f} s, a million {long:.2f} s: {long / short:.1f} times")
     return goal("A million within 10 s, and at most 15 times", long <= 10 and long <= 15 * short)

@@ -4,7 +4,7 @@ import pytest
 
 from stationcheck.arkret.registry import Registry, Verb
 from stationcheck.spec.bundle import Spec
-from stationcheck.suites.station.model.account_data.predictions import Answer, Register
+from stationcheck.suites.station.model.account_data.predictions import Answer, Known
 from support.harness import SPEC
 from support.outside import outside, outside_json
 
@@ -27,7 +27,7 @@ def test_our_payload_schema_decides_the_fixtures_schema_cases_alike():
 
 def play(initial, requests, pattern="ak.push_rules"):
     row = next(row for row in Registry(SPEC).rows if row.pattern.startswith(pattern))
-    register, answers = Register(row, initial["revision"], initial.get("content")), {}
+    register, answers = Known(row, initial["revision"], initial.get("content")), {}
     for request in requests:
         verb = Verb.PUT if request["operation"] == "replace" else Verb.DELETE
         answer = register.predict_write(verb, request["expected_server_revision"]).answer

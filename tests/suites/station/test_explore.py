@@ -10,6 +10,7 @@ from aiohttp import web
 
 from stationcheck.arkret.registry import Registry
 from stationcheck.suites.station.actors.steps.plan import step_demands
+from stationcheck.suites.station.actors.steps.step import NEEDS
 from stationcheck.suites.station.explore.generating import stories
 from stationcheck.suites.station.explore.shrinking import simpler, size_of, tidied
 from support.harness import (
@@ -24,7 +25,8 @@ from support.harness import (
     write,
 )
 
-FEATURES = {"agents", "queue", "stream"}
+STRATEGIES = ["sequences", "races", "losses", "upheavals", "crashes"]
+FEATURES = set(NEEDS.values())
 ROWS = [row for row in Registry(SPEC).rows if row.pattern.startswith("ak.reminders")]
 
 
@@ -32,10 +34,10 @@ def test_a_short_seeded_run_finds_nothing_on_the_reference(cli, tmp_path):
     run = cli("explore", "--rounds", 1, "--seed", 1)
     assert (run.code, run.case_verdicts) == (
         0,
-        dict.fromkeys(["sequences", "races", "crashes"], "pass"),
+        dict.fromkeys(STRATEGIES, "pass"),
     )
     figures = run.report["exploration"]
-    assert figures["rounds"] == {"sequences": 1, "races": 1, "crashes": 1}
+    assert figures["rounds"] == dict.fromkeys(STRATEGIES, 1)
     assert figures["requests"] > 1000
     assert list(figures["latency_ms"].values()) == sorted(figures["latency_ms"].values())
     assert "not your server" in run.output
@@ -157,7 +159,7 @@ def test_stories_are_seeded_valid_and_keep_to_the_features():
     for row, steps in drawn:
         assert SPEC.own_schema("vector", "steps").violation({"steps": steps}) is None
         assert step_demands(row, tidied(steps)).judges == step_demands(row, steps).judges
-    assert len({step["do"] for _, steps in drawn for step in steps}) == 12
+    assert len({step["do"] for _, steps in drawn for step in steps}) == 23
     assert not any(step_demands(*story).needs for story in stories(ROWS, set(), "1/0", 50))
     _, steps = drawn[0]
     assert all(size_of(each) < size_of(steps) for each in simpler(steps))
@@ -170,7 +172,8 @@ def test_stories_are_seeded_valid_and_keep_to_the_features():
         ([{"do": "put", "name": "x"}, {"do": "ack", "of": "x"}], "no earlier inbox"),
         ([{"do": "propose", "name": "x"}, {"do": "put", "key": "x"}], "not been consumed"),
         ([{"do": "put", "key": "x"}, {"do": "propose", "name": "x"}], "a key is named"),
-        ([{"do": "collect"}, {"do": "resume"}], "cannot be combined"),
+        ([{"do": "revoke"}, {"do": "put"}], "has been revoked"),
+        ([{"do": "realm", "name": "r"}, {"do": "post", "of": "r", "device": "b.c"}], "no member"),
         ([{"do": "send"}], "to"),
     ],
 )

@@ -135,7 +135,8 @@ def test_a_run_that_holds_the_privacy_worker_holds_it_for_nobody_else(cli):
 
 def test_a_run_that_has_moved_its_clock_gets_assertions_of_that_time(station):
     async def story(case):
-        phone = await case.after_clock_jump(DAY_MS, await case.device())
+        phone = await case.device()
+        await case.advance_clock(DAY_MS)
         bundle = await authority_bundle(await case.realm(phone), "n" * 43)
         return from_timestamp(bundle.body["current_assertion"]["expires_at"]) - now_ms()
 

@@ -93,7 +93,7 @@ def test_chains_snapshots_and_cursors_outlive_a_restart_and_are_collected_in_tim
         feed = await given_windows(realm_feed(phone, realm), realm)
         before = [row.value for row in await history(phone, realm)]
 
-        await case.connection.restart()
+        await case.restart()
         assert await rows_come(feed, await realm.post())
         assert [row.value for row in await history(phone, realm)][:-1] == before
         answers = []

@@ -43,9 +43,9 @@ class StationCase:
         recorder: Recorder,
         random: Random,
         ensure_offered: EnsureOffered,
-        readable: Callable[[], Awaitable[set[str]]],
+        readable: Callable[..., Awaitable[set[str]]],
     ) -> None:
-        """`readable` gives the features without a hook that work, needed by the case or not."""
+        """Of the features without a hook that it is given, `readable` returns those that work."""
         self.connection = connection
         self.registry = connection.link.registry
         self.wire = _wire(connection, connection.link, recorder, ensure_offered)

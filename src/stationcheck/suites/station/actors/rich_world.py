@@ -262,6 +262,8 @@ class RichWorld:
 async def rich_world(case: StationCase) -> RichWorld:
     ann, laptop = await case.devices("Ann", "Ann's laptop")
     bob, cy = await case.people("Bob", "Cy")
-    world = RichWorld(case, {*case.connection.hooks, *await case.readable()}, ann, laptop, bob, cy)
+    world = RichWorld(
+        case, {*case.connection.hooks, *await case.readable("consent")}, ann, laptop, bob, cy
+    )
     await world.furnish()
     return world

@@ -189,15 +189,15 @@ class Survey:
             self._refusals.setdefault(op, None if reply is None or reply.ok else reply)
         return self._refusals[op]
 
-    async def readable(self) -> set[str]:
-        """The features that a case can use beside those that it needs.
+    async def readable(self, *features: str) -> set[str]:
+        """Of these features, those that a case can use though it does not need them.
 
         One that fails on a new account is left to the cases that are about it.
         """
         async with self._lock:
-            for feature in _READS.keys() - self._readable.keys() - self.connection.without:
+            for feature in sorted({*features} - self._readable.keys() - self.connection.without):
                 self._readable[feature] = await self._works(feature)
-        return {feature for feature, works in self._readable.items() if works}
+        return {feature for feature in features if self._readable.get(feature)}
 
     async def _works(self, feature: str) -> bool:
         case = self._new_case()

@@ -19,6 +19,7 @@ from stationcheck.suites.station.actors.audit import Audit
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.connection import RESTARTS, Connection, describe
 from stationcheck.suites.station.actors.link import Link
+from stationcheck.suites.station.actors.needs import BOTH
 from stationcheck.suites.station.actors.survey import Survey
 from stationcheck.suites.station.adapter import HOOKS
 from stationcheck.suites.station.model.replies import SessionRefused
@@ -99,7 +100,7 @@ class StationTarget:
             return
         async with deadline(timeout):
             with waiting_for("the closing audit"):
-                await Audit(case, await case.readable()).run()
+                await Audit(case, await case.readable(*BOTH)).run()
 
 
 async def open_station(spec: Spec, registry: Registry, access: Access) -> StationTarget:

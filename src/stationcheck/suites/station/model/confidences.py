@@ -8,8 +8,8 @@ from typing import Any
 import jiter
 
 from stationcheck.arkret.registry import Op
-from stationcheck.suites.station.model.findings import Findings
 from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.setting import Setting
 from stationcheck.suites.station.model.traffic import Call, Caller
 
 # An id counts with its prefix: but for that, a Circle's is that of an Event which outsiders see.
@@ -28,6 +28,8 @@ class Confidence:
 
     A place is a member of a frame of the account stream, or else the operation.
     """
+    may_recur: bool = False
+    """Its traces are a caller's choice, so a reader may have come by them where we did not look."""
 
 
 def _words_in(value: Any) -> list[bytes]:
@@ -39,8 +41,8 @@ def tokens_in(value: Any) -> set[bytes]:
 
 
 class Confidences:
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
+    def __init__(self, setting: Setting) -> None:
+        self._setting, self._findings = setting, setting.findings
         self._by_token: dict[bytes, list[Confidence]] = {}
         self._newest: dict[tuple[str, str], Confidence] = {}
         self._all: set[Confidence] = set()
@@ -80,6 +82,10 @@ class Confidences:
                     verdicts[each] = each.breaks(reader, call, place)
             clause = verdicts[sharing[0]]
             if not clause or not all(verdicts[each] for each in sharing):
+                continue
+            if reader.account not in {*self._setting.whole, ""} and any(
+                e.may_recur for e in sharing
+            ):
                 continue
             is_own = token in tokens_in([call.key, dict(call.query), call.body])
             if not is_own and (sharing[0], clause) not in self._told:

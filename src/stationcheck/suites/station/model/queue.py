@@ -78,7 +78,13 @@ class Queue:
             delivery, bit = self.deliveries[number], 1 << number
             if delivery.is_followed:
                 self._judge(call, reply, delivery, value, is_repeated=bool(mask & bit))
-            if newest and not before.shown & bit and delivery.period.precedes(newest.period):
+            is_whole = self.owner.account in self._setting.whole
+            if (
+                is_whole
+                and newest
+                and not before.shown & bit
+                and delivery.period.precedes(newest.period)
+            ):
                 expected = "deliveries in the order in which they were queued"
                 self._blame("CS-10.0-2", delivery, reply, expected, "an older one after a newer")
             if not newest or delivery.period.start > newest.period.start:
@@ -165,7 +171,7 @@ class Queue:
         elif is_repeated:
             clause = if_again if delivery.repeats else "CS-10.0-1"
             self._blame(clause, delivery, reply, "a delivery once in a page", "it twice")
-        elif ack and (delivery.repeats == 0 or self.owner.account in self._setting.whole):
+        elif ack and self.owner.account in self._setting.whole:
             clause = if_again if delivery.repeats else if_it_stays
             self._blame(clause, delivery, reply, "no delivery that an ACK has covered", "one")
         else:

@@ -20,6 +20,8 @@ from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.setting import RESTARTS, Setting
 from stationcheck.suites.station.model.traffic import Call, Caller, Role
 
+_SURELY_YOUNG_MS = 60_000
+
 
 @dataclass(frozen=True)
 class Token:
@@ -73,7 +75,7 @@ class Queues:
             return None
         delivery = self.of(recipient).add(Delivery(kind, value, recipient, period))
         what = "a Welcome" if kind == WELCOME else "a device message"
-        confidence = Confidence(what, delivery.who_may_not_read)
+        confidence = Confidence(what, delivery.who_may_not_read, may_recur=kind == MESSAGE)
         self._confidences.keep(confidence, recipient.endpoint, delivery.traces)
         return delivery
 
@@ -86,9 +88,10 @@ class Queues:
         for delivery in deliveries:
             if is_full:
                 self.of(delivery.recipient).suspect("CS-10.1-14", reply.exchange)
-            if delivery.period is not call.period:  # a repeat
-                delivery.queued = delivery.queued or None
-            elif is_refused and not reply.response.maybe_repeated and not delivery.repeats:
+            is_whole = delivery.recipient.account in self._setting.whole
+            if delivery.period is not call.period or not is_whole:  # it is a repeat, or may be
+                continue
+            if is_refused and not reply.response.maybe_repeated and not delivery.repeats:
                 self._refuse(delivery, reply, _if_shown(delivery, is_full, len(deliveries)))
             elif _is_receipted(delivery, reply) and not is_refused:
                 self._judge_room(delivery, reply)
@@ -158,7 +161,9 @@ class Queues:
         queue.unacknowledge(call)
         # No lifetime is prescribed for a token, but that it outlasts its cursor.
         aged_ms = self._setting.aged_ms(token.issued, caller.account)
-        is_young = aged_ms <= self._setting.limits.get("cursor_ttl_ms", 0)
+        is_young = aged_ms + 1000 * (self._setting.now - token.issued) <= self._setting.limits.get(
+            "cursor_ttl_ms", _SURELY_YOUNG_MS
+        )
         if reply.is_refusal and not reply.obstacle and is_young and caller.active.since(call.start):
             own = self._if_it_stays(token, caller) if clause == "CS-10.1-3" else clause
             self._setting.findings.hold(own, reply.expect(False, "an issued token to be accepted"))

@@ -82,7 +82,7 @@ class Setting:
         if limit not in self.limits:
             return aged > 0
         lifetime = self.limits[limit]
-        return aged + _margin(lifetime) >= lifetime
+        return aged + 1000 * (self.now - moment) + _margin(lifetime) >= lifetime
 
 
 def _margin(lifetime_ms: int) -> int:

@@ -37,7 +37,7 @@ class World:
     def __init__(self, rows: Sequence[KeyRow], limits: Mapping[str, int]) -> None:
         self.setting = setting = Setting(limits)
         self.findings = setting.findings
-        self._confidences = confidences = Confidences(setting.findings)
+        self._confidences = confidences = Confidences(setting)
         self.registers = Registers(setting, confidences, rows)
         self.queues = Queues(setting, confidences)
         self.society = society = Society(setting, confidences)

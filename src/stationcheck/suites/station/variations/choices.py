@@ -12,6 +12,7 @@ from stationcheck.suites.station.reference.account_data.operations import Accoun
 from stationcheck.suites.station.reference.account_data.records import Register, Write
 from stationcheck.suites.station.reference.account_data.registers import Registers
 from stationcheck.suites.station.reference.account_data.write_requests import SetEvents
+from stationcheck.suites.station.reference.deliveries.outbox import Outbox
 from stationcheck.suites.station.reference.messages import Answer, Device, Kind, Refusal, Request
 from stationcheck.suites.station.reference.problems import Problems
 from stationcheck.suites.station.reference.sessions import Sessions
@@ -165,6 +166,19 @@ class NeverWakes(Wakeups):
     def wake(self, account: str) -> None:
         if self.closed:
             super().wake(account)
+
+
+@variation(touches=["awkward_*", "upheavals[access]"])
+class RefusesAwkwardData(Outbox):
+    """Refuses a message with a NUL in it, or with an id that any sender has used."""
+
+    def check(self, message: JsonObject) -> None:
+        query = "SELECT 1 FROM identities WHERE name = ?"
+        if "\\u0000" in show_json(message) or self.database.value(
+            query, message["device_message_id"]
+        ):
+            raise Refusal("param_invalid", "this Station cannot store that message")
+        super().check(message)
 
 
 ALL_AT_ONCE = Variation(

@@ -17,6 +17,7 @@ from stationcheck.suites.station.actors.drafts import Proposal, consuming, given
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import Mailbox, Postbag, acknowledge, mailbox
+from stationcheck.suites.station.actors.needs import BOTH
 from stationcheck.suites.station.actors.polling import GAP, Refused
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.reads import given_snapshot
@@ -96,7 +97,7 @@ class Story:
             case "replay":
                 await replay(self._case)
             case "audit":
-                await Audit(self._case, await self._case.readable()).run()
+                await Audit(self._case, await self._case.readable(*BOTH)).run()
             case "collect" | "restart" | "kill" | "advance":
                 await self._upheave(step.do)
             case _:

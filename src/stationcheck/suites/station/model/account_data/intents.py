@@ -78,7 +78,7 @@ class Intents:
         ):
             breaks = partial(_who_may_not_read, intent, is_confined)
             self._confidences.keep(
-                Confidence("a pending intent", breaks), intent.controller, traces
+                Confidence("a pending intent", breaks, may_recur=True), intent.controller, traces
             )
 
     def proposed(self, call: Call, reply: Reply) -> None:
@@ -87,7 +87,8 @@ class Intents:
             return
         if reply.ok:
             intent.accepted, intent.period = True, Period(intent.period.start, call.period.end)
-        elif reply.is_refusal and intent.period is call.period:
+        elif reply.is_refusal and intent.period is call.period and self._is_whole(intent):
+            # Elsewhere it may be the replay of one that was accepted.
             intent.accepted = None if reply.response.maybe_repeated else False
 
     def consuming(self, write: Attempt) -> None:

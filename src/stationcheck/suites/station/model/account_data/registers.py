@@ -29,9 +29,7 @@ class Registers:
         self._setting, self._confidences, self._rows = setting, confidences, rows
         self._by_account = defaultdict[str, dict[str, Register]](dict)
         self._writes: dict[Call, tuple[Register, Attempt]] = {}
-        self._confidence_of = cache(
-            lambda account: Confidence("an account's data", partial(_who_may_not_read, account))
-        )
+        self._confidence_of = cache(_confidence_of)
 
     def of(self, account: str) -> Iterator[Register]:
         return (each for each in self._by_account[account].values() if each.is_followed)
@@ -53,9 +51,12 @@ class Registers:
             return None
         account, envelope = call.caller.account, members(write.content)
         traces = [write.event_id, envelope.get("nonce"), envelope.get("ciphertext")]
-        # The end of a key is the holder's own choice, unless it names something that others know.
-        traces += [call.key] if ":" in call.key and "ak:" not in call.key else []
         self._confidences.keep(self._confidence_of(account), account, traces)
+        # The end of a key is the holder's own choice, unless it names something that others know.
+        if ":" in call.key and "ak:" not in call.key:
+            self._confidences.keep(
+                self._confidence_of(account, may_recur=True), account, [call.key]
+            )
         if register := self.register(account, call.key):
             register.history.sent(write)
             self._writes[call] = (register, write)
@@ -142,6 +143,10 @@ class Registers:
         for account in {str(named), call.caller.account if call.caller else ""}:
             for key in {call.key, str(members(event.get("payload")).get("key"))}:
                 self.forget(account, key)
+
+
+def _confidence_of(account: str, *, may_recur: bool = False) -> Confidence:
+    return Confidence("an account's data", partial(_who_may_not_read, account), may_recur)
 
 
 def _who_may_not_read(account: str, reader: Caller, call: Call, place: str) -> str | None:

@@ -185,7 +185,7 @@ async def cursor_of_other_station(case: StationCase) -> None:
     await working_cursor(case, phone)
     foreign, _ = await working_cursor(case, twin)
     case.check("CS-12.1-1", await subscription_refused(Feed(phone, foreign)))
-    if "queue" in await case.readable():
+    if await case.readable("queue"):
         with suppress(Blocked):  # no text says that a device can write to itself
             await given_queue_cursor(phone, phone)
             foreign, _ = await given_queue_cursor(twin, twin)

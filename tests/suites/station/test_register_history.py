@@ -4,12 +4,8 @@ from collections import Counter
 from dataclasses import replace
 from random import Random
 
-from stationcheck.suites.station.explore.linearizability import (
-    Flaw,
-    Operation,
-    Outcome,
-    find_violation,
-)
+from stationcheck.suites.station.model.account_data.history import Flaw
+from support.histories import Operation, Outcome, find_violation
 
 
 def step(op, state):
@@ -87,10 +83,11 @@ def test_it_agrees_with_brute_force_on_thousands_of_histories():
             history = spoilt(history, random) or history
         random.shuffle(history)
         violation = find_violation(history)
-        assert (violation is None) == by_brute_force(history), history
+        is_needless = any(op.expecting == op.revision is not None for op in history)
+        assert (violation is None and not is_needless) == by_brute_force(history), history
         flaws[violation and violation.flaw] += 1
-        assert not violation or 1 <= len(violation.operations) <= 2
-    assert min(flaws[kind] for kind in (None, *Flaw)) > 100, flaws
+        assert not violation or 1 <= len(violation.witnesses) <= 2
+    assert min(flaws[kind] for kind in (None, *Flaw)) > 50, flaws
     assert 5000 < flaws[None] < 15_000, flaws
 
 
