@@ -6,7 +6,7 @@ from stationcheck.arkret.protocol.canonical import MAX_INTEGER
 from stationcheck.engine.verdicts.endings import Inconclusive, Unanswered
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.actors.devices import Device
-from stationcheck.suites.station.actors.realms.streams import Stream
+from stationcheck.suites.station.actors.realms.streams import MARK_BYTES, Message, Stream
 
 # Each stands alone, as a Station that refuses one must still be shown the others.
 TEXTS = {
@@ -42,3 +42,14 @@ async def post(stream: Stream, by: Device, text: str | None = None) -> None:
         raise
     except Inconclusive:
         await stream.post(by=by)
+
+
+async def post_long(stream: Stream, count: int, size: int) -> list[Message]:
+    """Of `size` bytes each and, if the adapter takes that, of far fewer characters."""
+    room = size - MARK_BYTES - 1
+    try:
+        return await stream.post(count, tail="\N{HIRAGANA LETTER A}" * (room // 3))
+    except Unanswered:
+        raise
+    except Inconclusive:
+        return await stream.post(count, tail="x" * room)

@@ -1,7 +1,6 @@
 """Device messages, Welcomes, and the queue that holds both."""
 
 import secrets
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -76,25 +75,41 @@ async def given_sent(sender: Device, recipient: Device, count: int = 1) -> list[
 
 
 class Postbag:
-    """Makes ids collide: each sender's nth message has the id and the key of the others'."""
+    """Makes ids collide: a sender takes an id and a key that only others have used so far."""
 
     def __init__(self) -> None:
-        self._ids: list[tuple[str, str | None]] = []
-        self._sent = Counter[str]()
+        self._keys: dict[str, str] = {}
+        """By message id."""
+        self._used: set[tuple[str, str]] = set()
+
+    async def send_twins(self, recipient: Device, *senders: Device) -> None:
+        """Messages that differ in their sender alone, or else in their id alone."""
+        first = letter(recipient)
+        for sender in senders:
+            is_used = (sender.verification_method, first.id) in self._used
+            twin = letter(recipient, content=first.value["content"]) if is_used else first
+            await self._post(sender, twin)
 
     async def send(
         self, sender: Device, recipient: Device, content: JsonObject | None = None
     ) -> None:
-        """A Station may refuse that, or the content. It then gets a plain message instead."""
-        sent, number = letter(recipient, content=content), self._sent[sender.verification_method]
-        self._sent[sender.verification_method] += 1
-        if number == len(self._ids):
-            self._ids.append((sent.id, secrets.token_hex(16)))
-        message_id, key = self._ids[number]
-        sent.value["device_message_id"] = message_id
+        sent = letter(recipient, content=content)
+        free = (
+            i for i in reversed(self._keys) if (sender.verification_method, i) not in self._used
+        )
+        sent.value["device_message_id"] = next(free, sent.id)
+        await self._post(sender, sent)
+
+    async def _post(self, sender: Device, sent: Letter) -> None:
+        """A Station may refuse the id, or the content. It then gets a plain message instead."""
+        self._used.add((sender.verification_method, sent.id))
+        key = self._keys.setdefault(sent.id, secrets.token_hex(16))
+        if (sender.caller.account, key) in self._used:  # a key may be the whole account's
+            key = secrets.token_hex(16)
+        self._used.add((sender.caller.account, key))
         reply = await sender.send(replace(batch(sent), idempotency_key=key))
         if reply.is_refusal:
-            await given_sent(sender, recipient)
+            await given_sent(sender, sent.recipient)
             return
         sender.wire.recorder.watch("CS-10-1", reply.accepted_or_refused())
         given(reply.accepted())

@@ -166,7 +166,7 @@ class RichWorld:
             # By their ids, hidden ones fall on every page of a list.
             for members in ((ann, bob), (ann, bob), (bob, cy)):
                 self.circles.append(await first.circle("a Circle", *members))
-            self.circles.append(await second.circle("a Circle", bob, cy))
+            self.circles.append(await second.circle("a Circle", bob, cy, ann))
             self.streams += self.circles
         if "sidecars" in self.features:
             self.streams += [await first.sidecar("a Sidecar", owner) for owner in (ann, bob)]
@@ -194,14 +194,17 @@ class RichWorld:
         for key in [r.pattern for r in rows if r.pattern != QUARANTINE and not r.placeholders][:1]:
             before = await device.given_current(key)
             removes = before.live and (self.turn + (device is self.ann)) % 2
-            await self.case.hook(
-                adapter.StationWrite.write_station_value,
-                account_id=device.account.id,
-                key=key,
-                expected_server_revision=before.revision,
-                content=None if removes else plain_value(device, key),
-            )
-            await device.read(key)
+            value = plain_value(device, key)
+            # A write that changes nothing is a write all the same, if it gains a revision.
+            for content in [None] if removes else [value, value]:
+                await self.case.hook(
+                    adapter.StationWrite.write_station_value,
+                    account_id=device.account.id,
+                    key=key,
+                    expected_server_revision=before.revision,
+                    content=content,
+                )
+                before = await device.given_current(key)
 
     async def _post(self) -> None:
         for realm in self.realms:  # so that a window has a basis to cite
@@ -222,7 +225,7 @@ class RichWorld:
             await self.postbag.send(sender, recipient, content if sender is self.cy else None)
         if self.laptop in self.people:
             await self.postbag.send(self.cy, self.laptop)
-            await self.postbag.send(self.laptop, self.bob)
+            await self.postbag.send_twins(self.bob, self.ann, self.laptop, self.ann)
         if "welcomes" in self.features:
             for recipient in (self.ann, self.bob, *self.agents[:2]):
                 await self.case.given_welcome(recipient)

@@ -101,9 +101,14 @@ async def cursor_revocation(world: RichWorld) -> None:
 
 @_takes("realms", "circles")
 async def circle_moves(world: RichWorld) -> None:
-    """Bob leaves a Circle, and Ann comes late to one."""
+    """Bob leaves a Circle, and Cy comes late to it. Ann is away from one for a message."""
     await world.circles[0].leave(world.bob)
-    await world.circles[-1].join(world.ann)
+    if world.case.is_in(world.cy, world.realms[0]):
+        await world.circles[0].join(world.cy)
+    if world.case.is_in(world.ann, world.circles[-1]):
+        await world.circles[-1].leave(world.ann)
+        await world.circles[-1].post()
+        await world.circles[-1].join(world.ann)
 
 
 @_takes("realms")

@@ -15,6 +15,8 @@ from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.model.realms.rows import Row
 from stationcheck.suites.station.model.replies import Reply
 
+MARK_BYTES = 24
+
 
 @dataclass(frozen=True)
 class Message:
@@ -61,15 +63,13 @@ class Stream:
         )
         return str(done["event_id"])
 
-    async def post(
-        self, count: int = 1, by: Device | None = None, size: int = 0, tail: str = ""
-    ) -> list[Message]:
-        marks = [secrets.token_hex(12) for _ in range(count)]
+    async def post(self, count: int = 1, by: Device | None = None, tail: str = "") -> list[Message]:
+        marks = [secrets.token_hex(MARK_BYTES // 2) for _ in range(count)]
         posted = await self.host.wire.hook(
             adapter.Realms.post_messages,
             stream_ref=self.ref,
             account_id=(by or self.host).account.id,
-            texts=[f"{mark} {tail}".ljust(size, "x").strip() for mark in marks],
+            texts=[f"{mark} {tail}".strip() for mark in marks],
         )
         if len(posted["event_ids"]) != count:
             raise Inconclusive("adapter call post_messages did not give one Event id for each text")

@@ -44,8 +44,9 @@ class Society:
         )
 
     def has_lost_any(self, reader: Caller, since: float) -> bool:
-        now = self._setting.now
-        return any(s.bars(reader, now) and not s.bars(reader, since) for s in self.streams.values())
+        """Even for a while."""
+        moves = (move for s in self.streams.values() for move in s.moves.get(reader.account, ()))
+        return any(not move.joins and move.period.end > since for move in moves)
 
     def found(
         self, realm_id: str, history: History, period: Period, founders: Iterable[str]

@@ -9,7 +9,7 @@ from stationcheck.jsondata import JsonObject, members, show_json
 from stationcheck.suites.station.model.moments import EVER
 from stationcheck.suites.station.model.realms.rows import Row, account_in
 from stationcheck.suites.station.model.realms.society import Society, if_disclosed
-from stationcheck.suites.station.model.realms.streams import Stream
+from stationcheck.suites.station.model.realms.streams import Act, Stream
 from stationcheck.suites.station.model.replies import Reply, is_revision
 from stationcheck.suites.station.model.setting import Setting
 from stationcheck.suites.station.model.traffic import Call, Caller
@@ -75,7 +75,7 @@ class Statements:
             self._lowest[stream, reader.account] = (row, told)
         if stream.history is History.SINCE_JOIN:
             self._findings.tried.add(if_disclosed(stream, reader, told.call))
-        if row.position < (floor or 0) or (act and stream.is_before_joining(act.period, reader)):
+        if row.position < (floor or 0) or (act and self._was_missed(stream, act, reader, row)):
             self._blame_for_row_below_floor(stream, told, row)
         elif act and act.is_message and not row.event and self._is_undisturbed(stream, told):
             withheld = row.expect(False, "a member's message with its Event", "it withheld")
@@ -175,6 +175,16 @@ class Statements:
                 max(since, math.nextafter(moves[0].period.end, math.inf)) if since > EVER else since
             )
         return stream.admits(told.reader, since) and not self._setting.aged_ms(since)
+
+    def _was_missed(self, stream: Stream, act: Act, reader: Caller, row: Row) -> bool:
+        """Committed while the reader was away, and under the floor that it came back to."""
+        if stream.is_before_joining(act.period, reader):
+            return True
+        floor, _ = self._floors.get((stream, reader.account), (0, None))
+        is_since_join = stream.history is History.SINCE_JOIN and not reader.controller
+        standing = stream.members.get(reader.account)
+        was_away = standing is not None and standing.during(act.period) is False
+        return is_since_join and was_away and row.position < floor
 
     def _blame_for_row_below_floor(self, stream: Stream, told: Telling, row: Row) -> None:
         early = row.expect(False, "no Commit below the reader's floor", "one", "commit")

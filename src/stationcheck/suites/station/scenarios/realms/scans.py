@@ -9,6 +9,7 @@ from stationcheck.engine.http.responses import LARGE_ANSWER_BYTES, Oversized
 from stationcheck.engine.tasks.waiting import together
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
+from stationcheck.suites.station.actors.awkward import post_long
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.realms.reads import (
     BACKWARD,
@@ -116,7 +117,7 @@ async def scan_in_pages(case: StationCase, direction: Direction, access: History
 @scenario(
     vector="realm_streams",
     judges=["CS-7-2"],
-    may_fail=["CS-4.1-11"],
+    may_fail=["CS-4.1-11", "CS-5.2-19"],
     needs=["realms", "circles", "stream"],
 )
 async def long_messages(case: StationCase) -> None:
@@ -129,12 +130,13 @@ async def long_messages(case: StationCase) -> None:
     realm = await case.realm(founder)
     circle, messages = await realm.circle("the Circle", founder), list[Message]()
     while len(messages) < count:
-        messages += await circle.post(_LARGEST_TEXT // size, size=size)
-    crowded_out = await realm.post(size=size)
+        messages += await post_long(circle, _LARGEST_TEXT // size, size)
+    crowded_out = await post_long(realm, 1, size)
 
     given((await scan(founder, circle, limit=1)).accepted())
     try:
         pages = await walk(founder, circle)
+        await scan(founder, circle, BACKWARD)
     except Oversized as whole:
         unbounded = Expectation(False, "a page bounded in bytes", "over 16 MiB", whole.evidence)
         case.require("CS-7-2", unbounded)
