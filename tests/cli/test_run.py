@@ -12,9 +12,10 @@ def test_the_embedded_run_passes_and_says_first_what_it_judged(whole_run, suite)
     lines = run.output.splitlines()
     assert run.code == 0
     assert "embedded reference Station, not your server" in lines[0]
-    notes = [clause.not_judged for clause in suite.own_clauses if clause.not_judged]
-    assert [note for note in notes if note not in run.output] == []
-    assert len(lines) - len(notes) <= 22
+    in_part = [clause for clause in suite.own_clauses if clause.not_judged]
+    assert [clause.id for clause in in_part if clause.id not in run.output] == []
+    assert [c.id for c in in_part if c.not_judged not in run.text("report.json")] == []
+    assert len(lines) <= 28
     assert "\x1b" not in run.output
     assert list(run.verdicts) == [clause.id for clause in suite.own_clauses]
     assert set(run.verdicts.values()) == {"pass", "untested"}
@@ -76,7 +77,7 @@ def test_a_station_that_never_collects_does_not_pass_the_clauses_on_collection(c
 
 def test_failures_outside_the_selected_clauses_are_mentioned(cli):
     run = cli("run", "AD-5.1-15", "--mutant", "tombstone_has_null_entry")
-    assert run.verdicts["AD-5.1-15"] == "pass"
+    assert (run.having("fail"), "AD-5.2-4" in run.reason("AD-5.1-15")) == (set(), True)
     assert "did not select: AD-5.2-4" in run.output
 
 

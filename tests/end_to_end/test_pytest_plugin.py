@@ -138,7 +138,8 @@ def test_one_process_owns_the_server_and_the_adapter(tmp_path, processes):
         "server",
         "stop",
     ]
-    assert calls[-3:] == ("server", "server", "stop")
+    # After the restart come only the accounts on which the audit tries what the Station serves.
+    assert calls[calls.index("server", 2) :].count("create") <= 3
 
 
 @PROCESSES

@@ -34,7 +34,7 @@ def test_a_second_fault_under_the_same_clause_in_the_same_case_is_red(cli):
     assert cli(*first, *FILE, "--seed", 2, "--out", "before").code == 0
 
     both = cli(*first, *FILE, "--mutant", "intent_as_event", "--shard", "1/1")
-    assert (both.code, "no trace of it in account_data_events" in both.output) == (1, True)
+    assert (both.code, "one in account_data" in both.output) == (1, True)
     assert "known-failures.yaml:6 is for" in both.output
     assert cli("report", "merge", "reports", "--out", "merged").code == 1
     assert cli("report", "accept", "merged").code == 0
@@ -291,11 +291,11 @@ def test_what_the_first_release_stored_is_accepted_and_tightened(suite, tmp_path
     file = write(tmp_path, "k.yaml", (STORED / "known-failures.yaml").read_text())
     run = played(suite, "future_revision", ("future_revision_accepted",), 1)
     refusal = "expected a refusal with cas_conflict; got 200"
-    for source, breach in ((read_run(STORED / "report.json"), ""), (run, "check 1: ")):
+    for source in (read_run(STORED / "report.json"), run):
         accept(source, suite, file, None)
         entries = yaml.safe_load(file.read_text())["entries"]
         (entry,) = (each for each in entries if "future_revision" in each["cases"])
-        assert entry["breach"] == breach + refusal
+        assert entry["breach"] == refusal
         assert entry["reason"] == "Revisions above the current one are taken."
         assert news(under(file, suite, run)) == []
 

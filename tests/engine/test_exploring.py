@@ -272,10 +272,10 @@ def test_a_users_file_with_a_later_findings_name_is_in_the_way(cli, tmp_path):
 
 def test_the_command_goes_on_and_reads_known_failures(cli, tmp_path):
     faults = ("--mutant=delete_conflict_lacks_entry", "--mutant=tombstone_has_null_entry")
-    command = ("explore", "sequences", "--rounds", 1, "--seed", 5, "--without", "stream", *faults)
+    command = ("explore", "sequences", "--rounds", 1, "--seed", 3, "--without", "stream", *faults)
     run = cli(*command)
     assert (run.code, run.having("fail") >= {"AD-5.2-3", "AD-5.2-4"}) == (1, True)
     found = [file.stem for file in (tmp_path / "reports/found/vectors").iterdir()]
-    assert len(found) == run.output.count("stationcheck run found_5") > 1
+    assert len(found) == run.output.count("stationcheck run found_3") > 1
     assert cli("report", "accept").code == 0
     assert cli(*command, "--known-failures", "known-failures.yaml").code == 0

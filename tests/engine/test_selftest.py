@@ -26,7 +26,10 @@ def tried(suite, subjects, *, full):
     (vector,) = (vector for vector in suite.vectors if vector.name == "cas_convergence")
     few = [case for case in vector.cases if case.id in FEW]
     selftest = Selftest(
-        replace(suite, vectors=[replace(vector, cases=few)]), subjects, 1, full=full
+        replace(suite, vectors=[replace(vector, cases=few)], broad_vector=None),
+        subjects,
+        1,
+        full=full,
     )
     asyncio.run(selftest.run(asyncio.Event(), lambda _: None))
     return selftest

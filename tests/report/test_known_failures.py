@@ -69,7 +69,7 @@ entries:
 - {clause: AD-5.1-13, verdict: FAIL, reason: Now and then., intermittent: true}
 # The end.
 format: 1"""
-BREACH = '  breach: "check 1: expected a refusal with cas_conflict; got 200"\n'
+BREACH = '  breach: "expected a refusal with cas_conflict; got 200"\n'
 NEW = f"""\
 - clause: AD-5.1-14
   reason: "expected a refusal with cas_conflict; got 200"

@@ -169,7 +169,7 @@ def test_a_log_that_the_started_command_writes_itself_is_kept(cli):
     ("mutant", "clause", "observed"),
     [
         ("long_ciphertext_cut", "AD-1-3", "found at /ciphertext"),
-        ("content_loses_nulls", "CS-10-1", "found at /content/n/1"),
+        ("content_loses_nulls", "CS-10-1", "found at /content/gone"),
         ("keeps_first_recipient_only", "CS-3.3-9", "found at /content_handoff/recipients/1"),
         ("last_page_has_next_offset", "CS-3.3-5", "/next_page_offset"),
     ],

@@ -70,7 +70,7 @@ def test_a_leak_by_actor_id_is_seen_however_late_it_comes(cli, station):
 
     with fake_server(handler) as url:
         run = cli("run", "commits_of_foreign_realm", "--url", url)
-    assert run.verdicts["CS-11-1"] == "fail"
+    assert run.verdicts["CS-2-1"] == "fail"
 
 
 def test_a_late_first_frame_in_an_mls_realm_is_no_error(cli, station):

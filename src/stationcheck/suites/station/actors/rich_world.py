@@ -265,8 +265,7 @@ class RichWorld:
 async def rich_world(case: StationCase) -> RichWorld:
     ann, laptop = await case.devices("Ann", "Ann's laptop")
     bob, cy = await case.people("Bob", "Cy")
-    world = RichWorld(
-        case, {*case.connection.hooks, *await case.readable("consent")}, ann, laptop, bob, cy
-    )
+    features = case.connection.hooks - {"agents"} | await case.readable("consent", "agents")
+    world = RichWorld(case, features, ann, laptop, bob, cy)
     await world.furnish()
     return world

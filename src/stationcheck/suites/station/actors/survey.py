@@ -17,7 +17,7 @@ from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.connection import Connection
 from stationcheck.suites.station.actors.devices import Device
-from stationcheck.suites.station.actors.drafts import propose
+from stationcheck.suites.station.actors.drafts import given_consumed, given_proposed, propose
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import acknowledge, batch, given_sent, letter, mailbox
@@ -140,10 +140,20 @@ async def _quarantine(case: StationCase, phone: Device) -> None:
     await given_quarantined(await case.device(), phone, "presence")
 
 
+async def _use_queue(case: StationCase, phone: Device) -> None:
+    await given_sent(await case.device(), phone)
+    await acknowledge(phone, (await mailbox(phone)).token)
+
+
+async def _draft(case: StationCase, phone: Device) -> None:
+    await given_consumed(phone, await given_proposed(await case.agent(phone.account), [phone]))
+
+
 _READS: dict[str, Callable[[StationCase, Device], Awaitable[object]]] = {
     "stream": lambda _, phone: Feed(phone).baseline(),
-    "queue": lambda _, phone: mailbox(phone),
+    "queue": _use_queue,
     "consent": _quarantine,
+    "agents": _draft,
 }
 
 

@@ -9,7 +9,12 @@ from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.suites.station.actors import awkward
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import TWO_PAGES
-from stationcheck.suites.station.actors.drafts import consuming, given_proposed, propose
+from stationcheck.suites.station.actors.drafts import (
+    consuming,
+    given_consumed,
+    given_proposed,
+    propose,
+)
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.keys import FREE_TEXT
 from stationcheck.suites.station.actors.mail import (
@@ -70,7 +75,7 @@ async def awkward_drafts(case: StationCase) -> None:
     """Whatever its id, a draft is refused, or is an intent of its own that can be consumed."""
     phone = await case.device()
     agent = await case.agent(phone.account)
-    await given_proposed(agent, [phone])
+    await given_consumed(phone, await given_proposed(agent, [phone]))
     following, accepted = await Feed(phone).baseline(), []
     for draft_id in (
         *awkward.TEXTS.values(),

@@ -62,9 +62,15 @@ def _describe(witness: Witness) -> str:
     return f"a {witness.verb} expecting {witness.expecting} {answer}"
 
 
+def _period(witness: Witness) -> Period:
+    if isinstance(witness, Look) and witness.seen_at is not None:
+        return Period(witness.call.start, witness.seen_at)
+    return witness.call.period
+
+
 def _timeline(witnesses: Sequence[Witness], setting: Setting) -> Timeline:
     marks: list[tuple[str, str, Period]] = [
-        (each.call.caller.name if each.call.caller else "", _describe(each), each.call.period)
+        (each.call.caller.name if each.call.caller else "", _describe(each), _period(each))
         for each in witnesses
     ]
     zero = min(period.start for *_, period in marks)

@@ -6,7 +6,7 @@ by its end can have made.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
@@ -25,6 +25,8 @@ class Look:
     reply: Reply | None
     revision: int
     content: Any
+    seen_at: float | None = None
+    """For a frame, whose call goes on."""
 
 
 Witness = Attempt | Look
@@ -112,6 +114,8 @@ class History:
     def looked(self, look: Look, now: float, *, may_lag: bool = False) -> Violation | None:
         if not may_lag and look.revision < self.floor.at(look.call.start):
             return self._stale(look)
+        if not look.call.period.has_ended:
+            look = replace(look, seen_at=now)
         return self._show(look, look.revision, now)
 
     def _show(self, witness: Witness, revision: int, now: float) -> Violation | None:

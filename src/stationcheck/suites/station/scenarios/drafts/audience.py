@@ -132,6 +132,7 @@ async def refusals_name_no_intent(case: StationCase) -> None:
     phone, stranger = await case.people("phone", "a stranger")
     agent, *others = [await case.agent(each.account) for each in (phone, phone, stranger)]
     real = await given_proposed(agent, [phone])
+    given(real.is_whole_in(await Feed(phone).baseline()))
     unsent = propose(agent, [phone])
     names = [name for each in (real, unsent) for name in (each.payload["draft_id"], each.key)]
     for other in others:
