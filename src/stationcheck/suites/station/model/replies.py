@@ -150,7 +150,7 @@ class Reply:
         """Why the Station did not take the request for what it was meant to be."""
         if self.ok:
             return None
-        if self.status == HTTPStatus.UNAUTHORIZED:
+        if self.status == HTTPStatus.UNAUTHORIZED or self.code == "auth_expired":
             reason = f"the Station refuses the adapter's session or signing key: {self.summary}"
             return SessionRefused(reason, self.exchange)
         if self.code in _NO_SUCH_OPERATION or self.status == HTTPStatus.NOT_IMPLEMENTED:
