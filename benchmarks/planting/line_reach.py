@@ -35,7 +35,7 @@ def cached_reach(stage, file, source):
     key = {"format": _FORMAT, "source": source, "seed": stage.seed}
     if file.exists() and (kept := json.loads(file.read_bytes()))["key"] == key:
         return LineReach(**kept["reach"])
-    print(f"Measuring what each of {len(stage.suite.cases)} cases reaches", flush=True)
+    print(f"Measuring what each of {len(stage.cases)} cases reaches", flush=True)
     reach, unfinished = _measure(stage), file.with_suffix(".tmp")
     unfinished.write_text(json.dumps({"key": key, "reach": asdict(reach)}), "utf-8")
     unfinished.replace(file)
@@ -54,7 +54,7 @@ def _measure(stage):
 
     async def drive(scheduler):
         reach.at_start.update(marks.take())
-        await scheduler.run_all(stage.suite.cases, 1, keep)
+        await scheduler.run_all(stage.cases, 1, keep)
 
     stage.play(drive, DEFAULT_TIMEOUT, marks.trace)
     return reach

@@ -31,6 +31,8 @@ class Stage:
     def __init__(self, suite_name, seed):
         """Does once what every fork would otherwise do for itself."""
         self.suite, self.seed = load_suite(suite_name, None), seed
+        # A reference cannot kill itself.
+        self.cases = [case for case in self.suite.cases if "kill" not in case.needs]
         if not self.suite.judges_a_server:
             self._driver = import_module(self.suite.reach.reference_module).prepare([])
             return

@@ -28,7 +28,7 @@ def sweep(suite_name, due, faults, results, *, seed, jobs, timeout):
         for fault in due:
             caught = (each for each in faults if results.outcome_of(each) == "failed")
             killers = [(each, results.by_id[each.id]["case"]) for each in caught]
-            cases = likeliest_first(fault, stage.suite.cases, reach, killers)
+            cases = likeliest_first(fault, stage.cases, reach, killers)
             yield fault.id, partial(trial, fault, cases)
 
     for number, (fault_id, result, cpu) in enumerate(in_forks(tasks(), jobs), 1):
@@ -39,6 +39,6 @@ def sweep(suite_name, due, faults, results, *, seed, jobs, timeout):
 
 def _warm_up(stage, reach):
     """The judge compiles schemas and imports modules as it needs them. The forks inherit those."""
-    dearest_first = sorted(stage.suite.cases, key=lambda case: -reach.seconds[case.id])
+    dearest_first = sorted(stage.cases, key=lambda case: -reach.seconds[case.id])
     cases = list({case.vector: case for case in dearest_first}.values())
     stage.play(lambda scheduler: scheduler.run_all(cases, 4, lambda _: None), DEFAULT_TIMEOUT)
