@@ -20,6 +20,7 @@ from stationcheck.suites.station.actors.stream_monitors import MAX_ITEMS
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.values import State
 
+ELSEWHERE = "ak:did_core:web:elsewhere.example.net"
 TWO_PAGES = MAX_ITEMS + 5
 ENOUGH_FOR_INSTANCES = 8
 """Copies of a request, sent at once, of which one is likely to reach another instance."""

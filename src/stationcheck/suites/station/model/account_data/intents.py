@@ -71,6 +71,9 @@ class Intents:
         self._by_event[event_id] = intent = Intent(event, call.period)
         self._by_controller[intent.controller].append(intent)
         payload = intent.payload
+        home = members(payload.get("controller_account_id")).get("station_id")
+        # One for a namesake at another Station is due to nobody here.
+        intent.is_followed = not call.caller or home == call.caller.account_id.get("station_id")
         # The draft that consumes it has its key and names its Event. The rest has one carrier.
         for is_confined, traces in (
             (False, [event_id, intent.draft_key]),

@@ -154,3 +154,13 @@ class PositionsRestartWhenEmpty(Queue):
         if pruned and self.database.value(query, endpoint) is None:
             self.emptied.add(endpoint)
         return pruned
+
+
+@mutant(breaks="CS-10-5")
+class UnknownTokenClearsQueue(Queue):
+    """Takes a token that it cannot read for one that covers everything."""
+
+    def redeem(self, reader: Device, token: str) -> int:
+        if self.tokens.open(TOKEN_PREFIX, token) is None:
+            return 2**62
+        return super().redeem(reader, token)

@@ -75,3 +75,11 @@ class PeerMayRelayCursor(Subscriptions):
             owner = self.cursors.verify(request.query["after"])["for"]["account"]
             request = _as_device_of(self, owner, request)
         return super().open(request)
+
+
+@mutant(breaks="CS-3.3-17")
+class ControllerFoundByPrincipal(Accounts):
+    """Looks an AccountId up by its principal alone."""
+
+    def find(self, account_id: JsonObject) -> str | None:
+        return super().find(self.account_id(account_id["principal_id"]))

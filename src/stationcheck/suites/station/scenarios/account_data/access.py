@@ -12,6 +12,7 @@ from stationcheck.engine.verdicts.recorder import given
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import (
+    ELSEWHERE,
     intrude,
     refused_without_effect,
     still_shows,
@@ -86,10 +87,9 @@ async def stranger_as_delegate(case: StationCase, row: KeyRow) -> None:
     await stranger.given_accepted(Verb.DELETE, strangers)
 
 
-_ELSEWHERE = "ak:did_core:web:elsewhere.example.net"
 _OTHER_ACTORS: dict[str, Callable[[JsonObject, JsonObject], JsonObject]] = {
     "other_account": lambda _, other: other,
-    "namesake": lambda own, _: own | {"station_id": _ELSEWHERE},
+    "namesake": lambda own, _: own | {"station_id": ELSEWHERE},
 }
 
 

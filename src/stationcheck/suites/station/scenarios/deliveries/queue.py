@@ -212,3 +212,15 @@ async def queue_outlives_restart(case: StationCase) -> None:
     later = await given_sent(laptop, phone)
     case.require("CS-10.1-11", (await mailbox(phone)).holds(letters + later, in_order=False))
     case.check("CS-10.1-3", await emptied_by(phone, after.token, leaving=later))
+
+
+@scenario(vector="delivery_queue", judges=["CS-10-5"], needs=["queue"])
+async def invented_token(case: StationCase) -> None:
+    """A token that was never issued acknowledges nothing."""
+    phone, laptop = await case.devices("phone", "laptop")
+    _, earlier = await given_queued(laptop, phone, 1)
+    given(await emptied_by(phone, earlier.token, leaving=[]))
+    letters, _ = await given_queued(laptop, phone, 2)
+    for token in (case.random.randbytes(24).hex(), "x" * len(earlier.token)):
+        reply = await acknowledge(phone, token)
+        case.require("CS-10-5", (await mailbox(phone)).holds(letters).after(reply.exchange))

@@ -10,7 +10,7 @@ from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.tasks.waiting import in_turns, together
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.checks import answers_alike
+from stationcheck.suites.station.actors.checks import ELSEWHERE, answers_alike
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.drafts import (
     Proposal,
@@ -142,3 +142,15 @@ async def refusals_name_no_intent(case: StationCase) -> None:
         case.recorder.watch("CS-3.3-3", asked[1].refused())
     asked = [await stranger.send(consuming(stranger, each)) for each in (real, unsent)]
     case.check("CS-3.3-17", answers_alike(asked[0], asked[1], "intent", names))
+
+
+@scenario(vector="draft_pending_intent", judges=["CS-3.3-17"], needs=DRAFTS)
+async def hidden_from_namesake(case: StationCase) -> None:
+    """A proposal for the controller's principal at another Station is not shown to it here."""
+    phone = await case.device()
+    agent = await case.agent(phone.account)
+    elsewhere = phone.account.id | {"station_id": ELSEWHERE}
+    namesake = replace(phone, account=replace(phone.account, id=elsewhere))
+    await agent.send(propose(agent, [namesake]).request)
+    own = await given_proposed(agent, [phone])
+    given(own.is_whole_in(await (await Feed(phone).baseline()).catches_up()))
