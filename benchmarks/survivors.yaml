@@ -32,6 +32,25 @@ reasons:
       - "drafts.proposals:Proposals.submit:call:require_valid(self.registry.operations[Op.SUBMIT_PRIVATE_EVENT].request, request.body)"
       - "drafts.proposals:Proposals.submit:guard:event['kind'] != DRAFT_PROPOSE"
       - "drafts.proposals:Proposals.submit:call:require_valid(self.registry.propose_payload, event['payload'])"
+      - "mls.groups:Groups.check_ciphertext:operand:not isinstance(content, dict)"
+      - "realms.authority:Authority.bundle:call:require_valid(self.registry.operations[Op.AUTHORITY_BUNDLE].request, body)"
+      - "realms.authority:Authority.bundle:guard:genesis is None"
+      - "realms.commit_feeds:CommitFeeds.open:guard:request.query.keys() - {'after', 'catchup'} or catchup not in ('true', 'false')"
+      - "realms.commit_feeds:CommitFeeds.open:operand:request.query.keys() - {'after', 'catchup'}"
+      - "realms.commit_feeds:CommitFeeds.open:operand:catchup not in ('true', 'false')"
+      - "realms.commit_feeds:CommitFeeds.open:guard:not 0 < len(set(realms)) == len(realms) <= _MAX_REALMS"
+      - "realms.commit_feeds:CommitFeeds.open:bound:0 < len(set(realms))"
+      - "realms.commit_feeds:CommitFeeds.open:bound:len(realms) <= _MAX_REALMS"
+      - "realms.commit_feeds:CommitFeeds.open:guard:catchup == 'true' and after is None"
+      - "realms.discovery:Discovery.limit:guard:text not in map(str, range(1, _MAX_LIMIT + 1))"
+      - "realms.scans:Scans.scan:call:require_valid(self.registry.operations[Op.SCAN].request, body)"
+      - "realms.scans:Scans.scan:guard:body['realm_id'] != body['stream_ref']['realm_id']"
+      - "realms.snapshots:Snapshots.by_ref:operand:snapshot['realm_id'] != realm_id"
+      - "realms.submissions:Submissions.submit:call:require_valid(self.registry.operations[Op.SUBMIT_EVENT].request, body)"
+      - "realms.snapshots:_realm_of:guard:'realm_id' not in request.query"
+      - "realms.submissions:Submissions.submit:guard:'mentions' in event['payload']"
+      - "realms.submissions:Submissions.check_sender:call:self.events.check_id(event)"
+      - "sessions:Sessions.authenticate:guard:scheme.lower() != 'dpop'"
   - kind: lawful
     why: "A key that matches no row may be stored or refused, and no length of key is prescribed."
     faults:
@@ -64,6 +83,11 @@ reasons:
       - "deliveries.queue:Queue.page:operand:deliveries"
       - "deliveries.queue:Queue.page:bound:size > _PAGE_BYTES"
       - "deliveries.queue:Queue.page:operand:size > _PAGE_BYTES"
+      - "messages:require_event_size:bound:len(encoded) > MAX_EVENT_BYTES"
+      - "realms.access:Access.rows:bound:stored.size > room"
+      - "realms.buckets:Buckets.news:operand:room > 0"
+      - "realms.buckets:Buckets.news:bound:room > 0"
+      - "realms.submissions:Submissions.submit:call:require_event_size(encode(event))"
   - kind: no visible effect
     why: "Another check refuses the same request, or gives the same result."
     faults:
@@ -82,6 +106,19 @@ reasons:
       - "drafts.intents:Intents.check_available:operand:intent.state != 'available'"
       - "drafts.intents:Intents.finish:where:controller = ?"
       - "drafts.intents:Intents.collect:where:controller = ?~2"
+      - "drafts.proposals:Proposals.accept:where:controller = ?"
+      - "messages:require_valid:operand:schema"
+      - "mls.welcomes:Welcomes.check_proof:operand:not signer"
+      - "mls.welcomes:Welcomes.recipient:where:commit_event_id = ?"
+      - "mls.welcomes:Welcomes.recipient:operand:not device"
+      - "realms.bookmarks:Bookmarks.load:where:account = ?"
+      - "realms.buckets:Buckets.state:operand:0"
+      - "realms.buckets:Buckets.state:operand:{}"
+      - "realms.chains:Chains.read:bound:positions.step < 0"
+      - "realms.governance:Governance.commit:call:self.access.admit(author, stream_key(ref), 0)"
+      - "realms.snapshots:Snapshots.by_ref:call:self.access.demand_realm(account, realm_id, 'capability_denied')"
+      - "realms.windows:Windows.context:bound:start > view.floor"
+      - "routing:handler_of:guard:hasattr(type(part), name)"
   - kind: lawful
     why: "An Event's realm_id and scope_ref may be checked or not."
     faults:
@@ -99,6 +136,12 @@ reasons:
       - "drafts.intents:Intents.check_available:bound:self.clock.timestamp() >= intent.value['expires_at']"
       - "drafts.intents:Intents.expire:bound:due_ms <= ?"
       - "drafts.intents:Intents.collect:bound:due_ms <= ?"
+      - "realms.bookmarks:Bookmarks.collect:bound:at_ms <= ?"
+      - "realms.commit_feeds:CommitFeeds.round:bound:time.monotonic() < give_up"
+      - "realms.snapshots:Snapshots.issue:guard:(earlier := self.find(account, snapshot_id))"
+      - "realms.snapshots:Snapshots.find:bound:until_ms > ?"
+      - "realms.snapshots:Snapshots.collect:bound:until_ms <= ?"
+      - "sessions:SpentProofs.spend:bound:next(iter(kept.values())) < now"
   - kind: outside our clauses
     why: "What a consent request adds to the quarantine is said in another chapter."
     faults:
@@ -109,6 +152,7 @@ reasons:
     why: "Client Sync names the channel device_lists, but does not say whom it lists."
     faults:
       - "accounts:Accounts.acquaintances:where:ours.account = ?"
+      - "realms.governance:Governance.change_membership:call:self.fanout.introduce(account, self.access.members(stream_key(ref)))"
   - kind: outside our clauses
     why: "Client Sync leaves it to the recipient to tell a repeated message by its id."
     faults:
@@ -122,6 +166,8 @@ reasons:
       - "deliveries.queue:Queue.enqueue:call:self.wakeups.wake(recipient.account)"
       - "drafts.intents:Intents.next_expiry_ms:where:controller = ?"
       - "drafts.intents:Intents.next_expiry_ms:where:state = 'available'"
+      - "realms.governance:Governance.commit:call:self.wakeups.wake(member)"
+      - "realms.governance:Governance.change_membership:call:self.wakeups.wake(account)"
   - kind: lawful
     why: "A Station may keep what it could collect, and need never remove a terminal intent."
     faults:
@@ -131,6 +177,7 @@ reasons:
       - "app:_Gateway.housekeeping.collect_regularly:call:asyncio.sleep(0)"
       - "drafts.intents:Intents.collect:call:self.database.execute(\"UPDATE intents SET state = 'removed', due_ms = NULL WHERE controller = ? AND key = ?\", (controller, intent.key))"
       - "drafts.intents:Intents.collect:call:self.changes.record(controller, Channel.INTENTS, intent.key, item, removes=True)"
+      - "realms.bookmarks:Bookmarks.collect:call:self.database.execute(query, (account, as_of_ms - RETENTION_MS))"
   - kind: no visible effect
     why: "It sweeps other accounts by the same rule, which shows only in what a hook returns."
     faults:
@@ -145,10 +192,19 @@ reasons:
       - "app:_Gateway._base_url.forwarded:operand:proxied"
       - "app:_Gateway._base_url:operand:self._public_url"
       - "clock:Clock.advance:call:self._database.execute('UPDATE station SET clock_offset_ms = ?', (self._offset_ms,))"
+      - "realms.authority:Authority.bundle:call:self.notary.clock.use_time_of(genesis.event['actor_id']['account_id']['principal_id'])"
+      - "sessions:SpentProofs.spend:call:kept.popitem(last=False)"
   - kind: outside our clauses
     why: "The admission of a proposal is said in another chapter."
     faults:
       - "drafts.proposals:Proposals.submit:call:self.events.verify(event, request.caller)"
+      - "drafts.proposals:Proposals.check_agent:guard:controller is None"
+      - "drafts.proposals:Proposals.accept:call:self.check_handoff(payload, controller)"
+      - "drafts.proposals:Proposals.check_handoff:guard:payload['expires_at'] <= max(payload['created_at'], self.intents.clock.timestamp())"
+      - "drafts.proposals:Proposals.check_handoff:bound:payload['expires_at'] <= max(payload['created_at'], self.intents.clock.timestamp())"
+      - "drafts.proposals:Proposals.check_handoff:guard:device is None or device.hpke_key_digest != recipient['recipient_hpke_key_digest']"
+      - "drafts.proposals:Proposals.check_handoff:operand:device is None"
+      - "drafts.proposals:Proposals.check_handoff:operand:device.hpke_key_digest != recipient['recipient_hpke_key_digest']"
   - kind: lawful
     why: "An empty page may come with a token and a cursor."
     faults:
@@ -166,3 +222,92 @@ reasons:
     faults:
       - "account_data.key_policy:KeyPolicy.check_source:guard:write.source and (not (write.event and 'encrypted_payload' in write.event['payload']))"
       - "account_data.key_policy:KeyPolicy.check_source:operand:'encrypted_payload' in write.event['payload']"
+  - kind: outside our clauses
+    why: "Whether an MLS Commit or its Welcomes are valid is said in another chapter."
+    faults:
+      - "mls.groups:Groups.check:call:self.check_commit(_activated(group), payload)"
+      - "mls.groups:Groups.check_commit:guard:any((payload.get(name) != value for name, value in due.items()))"
+      - "mls.welcomes:Welcomes.deliver_all:call:self.check_proof(event, welcome)"
+      - "mls.welcomes:Welcomes.check_proof:guard:named != (event['event_id'], event['scope_ref'])"
+      - "mls.welcomes:Welcomes.check_proof:guard:not signer or WELCOME.fault(welcome, signer.public_key)"
+      - "mls.welcomes:Welcomes.check_proof:operand:WELCOME.fault(welcome, signer.public_key)"
+      - "mls.welcomes:Welcomes.recipient:guard:not device or not device.active or device.endpoint != welcome['recipient_endpoint']"
+      - "mls.welcomes:Welcomes.recipient:operand:not device.active"
+      - "mls.welcomes:Welcomes.recipient:operand:device.endpoint != welcome['recipient_endpoint']"
+  - kind: no visible effect
+    why: "It changes only the wording of a Problem's detail."
+    faults:
+      - "messages:Refusal.__init__:call:super().__init__(detail)"
+  - kind: lawful
+    why: "A Station may withhold the Event that creates a Circle, from anybody."
+    faults:
+      - "realms.access:Access.may_see:operand:account == author"
+      - "realms.access:Access.may_see:operand:bool(self.view(account, row.audience))"
+  - kind: lawful
+    why: "A frame may repeat what its reader has, or hold a bucket with no news."
+    faults:
+      - "realms.bookmarks:Bookmark.behind:guard:self.tail(view) != view.next_position"
+      - "realms.buckets:Buckets.news:operand:(bucket := self.bucket(Order(account, realm_id, chosen, bookmark), room))"
+      - "realms.buckets:Buckets.bucket:operand:bookmark.limited.get(order.realm_id) == limited"
+      - "realms.buckets:Buckets.bucket:guard:bookmark.limited.get(order.realm_id) == limited and (not bookmark.behind(views))"
+      - "realms.buckets:Buckets.state:operand:order.bookmark.tail(view)"
+      - "realms.commit_feeds:CommitFeeds.round:guard:not bookmark.behind(self.views(scope)) and time.monotonic() < give_up"
+      - "realms.current:Current.changed_since:where:position >= ?"
+  - kind: lawful
+    why: "After a collection, a Station may ask any reader to start over."
+    faults:
+      - "realms.bookmarks:Bookmarks.collect:where:account = ?"
+      - "realms.bookmarks:Bookmarks.collect:where:at_ms <= ?"
+  - kind: outside our clauses
+    why: "The text does not say what a Realm's bucket holds when a selection names none of its streams."
+    faults:
+      - "realms.buckets:Buckets.nothing_to_show:guard:self.selections.access.views(order.account, order.realm_id)"
+  - kind: lawful
+    why: "state_at_window_start is optional, and so is what it holds."
+    faults:
+      - "realms.buckets:Buckets.state:operand:profile"
+  - kind: lawful
+    why: "A new subscription to Commits may start anywhere, and may serve what is left of a selection."
+    faults:
+      - "realms.commit_feeds:CommitFeeds.open:call:self.access.demand_realm(request.caller.account, realm_id, 'capability_denied')"
+      - "realms.commit_feeds:CommitFeeds.round:guard:handle is None"
+      - "realms.commit_feeds:CommitFeeds.start:call:bookmark.move(view, view.next_position)"
+  - kind: outside our clauses
+    why: "No longest wait is prescribed for a poll."
+    faults:
+      - "realms.commit_feeds:CommitFeeds.round:operand:time.monotonic() < give_up"
+  - kind: lawful
+    why: "A Station may say that more follows, or that rows were passed over, when it cannot tell."
+    faults:
+      - "realms.discovery:Discovery.list_streams:bound:len(views) <= limit"
+      - "realms.rosters:Rosters.roster:bound:len(members) > len(entries)"
+      - "realms.windows:Windows.cut:bound:start > tail"
+  - kind: outside our clauses
+    why: "Which typed current results a Realm has is said in another chapter."
+    faults:
+      - "realms.governance:Governance.apply:call:self.current.set(commit, {'kind': kind.removeprefix('ak.').replace('.', '_')}, payload)"
+  - kind: lawful
+    why: "Bad stream_refs may be refused, or served without the flaw."
+    faults:
+      - "realms.selections:Selections.check:guard:not listed or not self.access.view(account, stream_key(ref))"
+      - "realms.selections:Selections.check:operand:not listed"
+      - "realms.selections:Selections.check:operand:not self.access.view(account, stream_key(ref))"
+  - kind: lawful
+    why: "A Station may give a preview in place of any basis."
+    faults:
+      - "realms.snapshots:Snapshots.issue:call:self.database.execute('INSERT INTO snapshots VALUES (?, ?, ?, ?)', row)"
+      - "realms.snapshots:Snapshots.issue:call:self.database.execute('REPLACE INTO snapshot_heads VALUES (?, ?, ?, ?)', at)"
+      - "realms.snapshots:Snapshots.may_see:bound:view.floor > floor['oldest_position']"
+      - "realms.snapshots:Snapshots.at:where:account = ?"
+      - "realms.snapshots:Snapshots.collect:where:account = :account"
+      - "realms.snapshots:Snapshots.collect:where:snapshot_id NOT IN (SELECT snapshot_id FROM snapshots WHERE account = :account)"
+      - "realms.snapshots:Snapshots.collect:where:account = :account~2"
+  - kind: lawful
+    why: "A snapshot may be kept for longer than its cursor, and for any reader who may see all of it."
+    faults:
+      - "realms.snapshots:Snapshots.find:where:account = ?"
+      - "realms.snapshots:Snapshots.find:where:until_ms > ?"
+      - "realms.snapshots:Snapshots.keep:where:account = ?"
+      - "realms.snapshots:Snapshots.keep:where:snapshot_id = ?"
+      - "realms.snapshots:Snapshots.collect:call:self.database.execute(query, (account, as_of_ms))"
+      - "realms.snapshots:Snapshots.collect:call:self.database.execute('DELETE FROM snapshot_heads WHERE account = :account AND snapshot_id NOT IN (SELECT snapshot_id FROM snapshots WHERE account = :account)', {'account': account})"

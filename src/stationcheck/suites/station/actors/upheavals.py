@@ -51,6 +51,13 @@ async def most_of_a_cursors_life(world: RichWorld) -> None:
 
 
 @_takes("gc")
+async def routine_gc(world: RichWorld) -> None:
+    """Nothing is due yet."""
+    for holder in (world.ann, world.bob, world.cy):
+        await world.case.collect(holder.account, after_ms=0)
+
+
+@_takes("gc")
 async def early_gc(world: RichWorld) -> None:
     """Just too early for Ann's newest terminal intents, and for Bob's newest tombstones."""
     limits = world.case.connection.limits

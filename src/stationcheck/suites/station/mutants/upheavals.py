@@ -121,3 +121,11 @@ class SnapshotGoesWithAnyLeaver(Snapshots):
             self.access.view(who["principal_id"], stream_key(ref)) for who, ref in listed
         )
         return is_current and super().may_see(account, snapshot)
+
+
+@mutant(breaks="CS-5.2-8")
+class CollectionTakesEverySnapshot(Snapshots):
+    """Its collector does not ask whether a cursor still names a snapshot."""
+
+    def collect(self, account: str, as_of_ms: int) -> None:
+        super().collect(account, 2**62)

@@ -32,7 +32,7 @@ LIVES = {
         (),
         [
             [u.circle_moves, u.cursor_revocation, u.new_device],
-            [u.leave, u.revocation, u.new_agent_key],
+            [u.leave, u.revocation, u.new_agent_key, u.routine_gc],
             [u.rejoin, u.late_gc, u.intent_gc],
         ],
     ),
