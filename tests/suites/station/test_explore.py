@@ -75,7 +75,10 @@ def test_a_race_is_reported_with_its_timeline_in_every_format(cli, tmp_path):
     assert earlier["end_ms"] <= later["start_ms"]
     assert "stationcheck explore races --mutant rare_stale_read --seed 1" in run.output
     page = run.text("report.html")
-    assert page.count("<rect ") == 2
+    # Several reads may be stale before the first is noticed, each with its own timeline.
+    results = (r for case in run.report["cases"] for r in case["results"])
+    timelines = [e for r in results for e in r.get("evidence", ()) if "spans" in e]
+    assert page.count("<rect ") == 2 * len(timelines)
     assert later["label"] in run.text("report.md")
     assert cli("report", "render", "reports/report.json", "--out", "again").code == 0
     assert (tmp_path / "again/report.html").read_text(encoding="utf-8") == page

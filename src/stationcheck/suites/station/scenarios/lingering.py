@@ -9,9 +9,10 @@ from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.tasks.waiting import meanwhile
 from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.cursors import PAST_LONGEST_TTL_MS
 from stationcheck.suites.station.actors.drafts import given_consumed, given_proposed
-from stationcheck.suites.station.actors.feed import Feed
-from stationcheck.suites.station.actors.needs import BUCKETS, DRAFTS
+from stationcheck.suites.station.actors.feed import Feed, subscription_refused
+from stationcheck.suites.station.actors.needs import BUCKETS
 from stationcheck.suites.station.actors.polling import EMPTY_ROUND_PAUSE_SECONDS, Refused
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.streams import Stream
@@ -60,12 +61,16 @@ async def open_polls(case: StationCase) -> None:
         await asyncio.sleep(_SETTLING_SECONDS)
 
 
-@scenario(vector="whole_world", judges=["CS-3.3-11"], needs=[*DRAFTS, "clock"])
-async def old_intents(case: StationCase) -> None:
-    """Past its expires_at and its retention, a consumed intent is consumed still, or is gone."""
+@scenario(
+    vector="whole_world", judges=["CS-12.1-3"], may_fail=["CS-3.3-11"], needs=["stream", "clock"]
+)
+async def long_absence(case: StationCase) -> None:
+    """Weeks later a cursor is refused, and a consumed intent is consumed still, or is gone."""
     phone = await case.device()
-    agent = await case.agent(phone.account)
-    await given_consumed(phone, await given_proposed(agent, [phone]))
+    if await case.readable("agents"):
+        await given_consumed(phone, await given_proposed(await case.agent(phone.account), [phone]))
+    feed = await (await Feed(phone).baseline()).catches_up()
+    retention_ms = case.connection.limits.get("intent_retention_ms", 0)
+    await case.advance_clock(max(retention_ms + 2 * HOUR_MS, PAST_LONGEST_TTL_MS))
     await (await Feed(phone).baseline()).catches_up()
-    await case.advance_clock(case.connection.limits.get("intent_retention_ms", 0) + 2 * HOUR_MS)
-    await (await Feed(phone).baseline()).catches_up()
+    case.check("CS-12.1-3", await subscription_refused(feed.fork()))

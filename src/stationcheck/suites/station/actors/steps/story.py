@@ -128,8 +128,9 @@ class Story:
         await device.given_shown(state)
 
     async def _write(self, device: Device, write: Write, *, flawless: bool = True) -> None:
+        is_due = write.expecting == self._state(device, write.key).revision
         reply = await device.send(replace(write.request, flawless=flawless))
-        if reply.response.maybe_repeated and not reply.ok:
+        if is_due and reply.response.maybe_repeated and not reply.ok:
             reason = "a write that got 503 may have taken effect, so its key's state is not known"
             raise Inconclusive(reason, reply.exchange)
         reply.ensure_served()

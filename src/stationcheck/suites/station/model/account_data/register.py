@@ -73,6 +73,8 @@ class Register:
             write.accepted = None if is_lost else reply.ok
             return
         known, history = self._known(write.call, write) if by_holder else None, self.history
+        if known and reply.is_refusal and known.revision != write.expecting:
+            is_lost = False  # an earlier attempt was as stale as this one
         if known and not (is_lost and (write.call.under_load or reply.response.maybe_repeated)):
             self._answered_in_turn(write, reply, known)
         elif reply.ok:
