@@ -35,21 +35,23 @@ CONTENTS: dict[str, JsonObject] = {
 
 
 async def post(stream: Stream, by: Device, text: str | None = None) -> None:
-    """An adapter has no way to say that the Station refused a text, but to fail."""
-    try:
-        await stream.post(by=by, tail=text or by.random.choice(list(TEXTS.values())))
-    except Unanswered:
-        raise
-    except Inconclusive:
-        await stream.post(by=by)
+    await _post_or_else(stream, 1, by, text or by.random.choice(list(TEXTS.values())), plain="")
 
 
 async def post_long(stream: Stream, count: int, size: int) -> list[Message]:
     """Of `size` bytes each and, if the adapter takes that, of far fewer characters."""
     room = size - MARK_BYTES - 1
+    wide = "\N{HIRAGANA LETTER A}" * (room // 3)
+    return await _post_or_else(stream, count, stream.host, wide, plain="x" * room)
+
+
+async def _post_or_else(
+    stream: Stream, count: int, by: Device, text: str, *, plain: str
+) -> list[Message]:
+    """An adapter has no way to say that the Station refused a text, but to fail."""
     try:
-        return await stream.post(count, tail="\N{HIRAGANA LETTER A}" * (room // 3))
+        return await stream.post(count, by, text)
     except Unanswered:
         raise
     except Inconclusive:
-        return await stream.post(count, tail="x" * room)
+        return await stream.post(count, by, plain)

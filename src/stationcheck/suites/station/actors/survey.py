@@ -140,18 +140,13 @@ async def _quarantine(case: StationCase, phone: Device) -> None:
     await given_quarantined(await case.device(), phone, "presence")
 
 
-async def _use_queue(case: StationCase, phone: Device) -> None:
-    await given_sent(await case.device(), phone)
-    await acknowledge(phone, (await mailbox(phone)).token)
-
-
 async def _draft(case: StationCase, phone: Device) -> None:
     await given_consumed(phone, await given_proposed(await case.agent(phone.account), [phone]))
 
 
 _READS: dict[str, Callable[[StationCase, Device], Awaitable[object]]] = {
     "stream": lambda _, phone: Feed(phone).baseline(),
-    "queue": _use_queue,
+    "queue": _acknowledge,
     "consent": _quarantine,
     "agents": _draft,
 }

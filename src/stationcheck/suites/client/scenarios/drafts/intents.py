@@ -11,9 +11,10 @@ from stationcheck.suites.client.actors.checks import (
     views_after,
 )
 from stationcheck.suites.client.actors.client import Client
-from stationcheck.suites.client.actors.scripted_station.feed import RESYNC, new_cursor
+from stationcheck.suites.client.actors.scripted_station.feed import RESYNC, Track, new_cursor
 from stationcheck.suites.client.actors.scripted_station.intents import Intent, delta, page
 from stationcheck.suites.client.actors.scripted_station.queue import sent_by
+from stationcheck.suites.client.actors.scripted_station.registers import Entry
 
 _CHANNEL = [Channel.INTENTS]
 
@@ -24,6 +25,19 @@ async def _given_available(case: ClientCase, client: Client) -> Intent:
         (await client.after(case.station.intents.publish(intent))).has_intent(intent, "available")
     )
     return intent
+
+
+async def _draft_amid_baseline(case: ClientCase, client: Client) -> tuple[Intent, Track, Entry]:
+    """An available intent, a new baseline that is half sent, and a draft that is not stored yet."""
+    station = case.station
+    intent = await _given_available(case, client)
+    station.feed.invalidate()
+    track = station.feed.prepare()
+    await client.receive(track.page(page(station.intents.position, last=False), _CHANNEL))
+    draft = station.registers.by_laptop(
+        intent.key, case.value(), source=intent.common["accepted_event_id"]
+    )
+    return intent, track, draft
 
 
 def _ended(state: str) -> tuple[str, ...]:
@@ -140,13 +154,7 @@ async def abandoned_pages(case: ClientCase, reset: str) -> None:
 async def no_inference(case: ClientCase) -> None:
     """While the channel's baseline is redone, a draft's key says nothing of its intent."""
     client, station = await case.synced(), case.station
-    intent = await _given_available(case, client)
-    station.feed.invalidate()
-    track = station.feed.prepare()
-    await client.receive(track.page(page(station.intents.position, last=False), _CHANNEL))
-    draft = station.registers.by_laptop(
-        intent.key, case.value(), source=intent.common["accepted_event_id"]
-    )
+    intent, track, draft = await _draft_amid_baseline(case, client)
     hint = station.registers.publish(draft, other := new_value(case))
     view = await client.after(station.finish_baseline(track), hint)
     given(view.shows(other))
@@ -157,14 +165,7 @@ async def no_inference(case: ClientCase) -> None:
 async def no_inference_from_hint(case: ClientCase) -> None:
     """Nor does a to-device hint about a draft's key say anything of its intent."""
     client, station = await case.synced(), case.station
-    intent = await _given_available(case, client)
-    station.feed.invalidate()
-    track = station.feed.prepare()
-    await client.receive(track.page(page(station.intents.position, last=False), _CHANNEL))
-
-    draft = station.registers.by_laptop(
-        intent.key, case.value(), source=intent.common["accepted_event_id"]
-    )
+    intent, track, draft = await _draft_amid_baseline(case, client)
     update = station.registers.store(draft).row | {"operation": "put"}
     sender = sent_by(station.cast.laptop)
     hint = station.queue.message(sender, kind="ak.account_data.update", content=update)
