@@ -1,5 +1,6 @@
 """Rules that every exchange of every case must keep. They can fail a clause but never pass one."""
 
+from http import HTTPStatus
 from typing import Any
 
 from stationcheck.arkret.registry import OPERATION_HEADER, Op, Registry
@@ -14,7 +15,7 @@ _PROBLEM_JSON = "application/problem+json"
 def watch(recorder: Recorder, registry: Registry, reply: Reply, *, by_holder: bool) -> None:
     if reply.ok:
         _success(recorder, registry, reply)
-    else:
+    elif reply.code or reply.status != HTTPStatus.REQUEST_ENTITY_TOO_LARGE:  # that is a gateway's
         _problem(recorder, registry, reply)
     # To anyone else a Station may hide a key behind a bare refusal.
     if by_holder and reply.is_refusal:

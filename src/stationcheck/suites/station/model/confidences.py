@@ -74,12 +74,10 @@ class Confidences:
     def _judge(
         self, reader: Caller, call: Call, reply: Reply, place: str, found: set[bytes]
     ) -> None:
-        verdicts: dict[Confidence, str | None] = {}
-        for token in sorted(found):
+        concerned = {each for token in found for each in self._by_token[token]}
+        verdicts = {each: each.breaks(reader, call, place) for each in concerned}
+        for token in sorted(found) if any(verdicts.values()) else ():
             sharing = self._by_token[token]
-            for each in sharing:
-                if each not in verdicts:
-                    verdicts[each] = each.breaks(reader, call, place)
             clause = verdicts[sharing[0]]
             if not clause or not all(verdicts[each] for each in sharing):
                 continue

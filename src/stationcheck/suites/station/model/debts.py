@@ -8,8 +8,10 @@ from stationcheck.jsondata import elements
 from stationcheck.suites.station.model.account_data.register import Register
 from stationcheck.suites.station.model.findings import Debt
 from stationcheck.suites.station.model.frames import Item
+from stationcheck.suites.station.model.moments import Period
 from stationcheck.suites.station.model.realms.rows import rows_in
 from stationcheck.suites.station.model.realms.society import Society
+from stationcheck.suites.station.model.realms.streams import Stream
 from stationcheck.suites.station.model.setting import Setting
 from stationcheck.suites.station.model.trails import Trail
 
@@ -56,9 +58,7 @@ def of_commits(society: Society, trail: Trail, as_of: float) -> Iterator[Debt]:
     """A subscription starts at the heads, at some moment before its first frame."""
     rows = (row for frame in trail.frames for row in rows_in(frame, [frame.body.get("payload")]))
     shown = {(row.stream, row.event_id) for row in rows}
-    realms = (society.realms.get(str(each)) for each in elements(trail.chosen.get("realm_ids")))
-    streams = [stream for realm in filter(None, realms) for stream in realm.family]
-    reader, began = trail.reader, trail.began
+    streams, reader, began = _chosen_streams(society, trail), trail.reader, trail.began
     if not all(each.admits(reader, began) or each.bars(reader, began) for each in streams):
         return  # a stream that is lost calls for a new cursor, and one that is new may
     for stream in (
@@ -68,6 +68,23 @@ def of_commits(society: Society, trail: Trail, as_of: float) -> Iterator[Debt]:
             is_due = trail.first_answered < act.period.start and act.period.end < as_of
             if is_due and (stream.key, event_id) not in shown:
                 yield Debt("CS-2-1", "each Commit of the chosen Realms", "one that never came")
+
+
+def has_outlived_its_scope(society: Society, trail: Trail, moment: float) -> bool:
+    """Whether the reader had a stream all the way to this cursor, and has lost it since."""
+    reader, way = trail.reader, Period(trail.began, trail.last_answered)
+    return trail.is_unbroken and any(
+        stream.born.precedes(way)
+        and reader.account in stream.members
+        and stream.members[reader.account].during(way)
+        and stream.bars(reader, moment)
+        for stream in _chosen_streams(society, trail)
+    )
+
+
+def _chosen_streams(society: Society, trail: Trail) -> list[Stream]:
+    realms = (society.realms.get(str(each)) for each in elements(trail.chosen.get("realm_ids")))
+    return [stream for realm in filter(None, realms) for stream in realm.family]
 
 
 def _got(item: Item | None) -> str:

@@ -65,7 +65,8 @@ class Queues:
                         "recipient_account_id": recipient.account_id,
                         "recipient_device_id": device_id,
                     }
-                    value = members(message) | origin_of(call.caller) | to
+                    own = {n: v for n, v in members(message).items() if not n.startswith("sender_")}
+                    value = own | origin_of(call.caller) | to
                     made.append(self.add(MESSAGE, value, call.period))
         self._sending[call] = [each for each in made if each]
 

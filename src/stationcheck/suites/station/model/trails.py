@@ -25,6 +25,7 @@ class Trail:
     """From its start, with no gap admitted. Only then can anything be missed in it."""
     mail: Reach
     first_answered: float = EVER
+    last_answered: float = EVER
     parted: frozenset[str] = frozenset()
     """Streams of which a window has come in several segments."""
     frame: Frame | None = None
@@ -79,19 +80,20 @@ class Trails:
             chosen, cursor = call.chosen, presented_by(call)
             trail = self.at(reader, cursor)
             if cursor is None:
-                trail = Trail(call, reader, call.start, True, Reach(), now)
+                trail = Trail(call, reader, call.start, True, Reach(), now, now)
             elif not trail or (trail.op, trail.chosen) != (call.op, chosen):
                 trail = Trail(call, reader, EVER, False, UNKNOWN_REACH)
             self._of_call[call] = trail
         return self._of_call[call]
 
-    def extend(self, call: Call, before: Trail, frame: Frame, mail: Reach) -> None:
+    def extend(self, call: Call, before: Trail, frame: Frame, mail: Reach, now: float) -> None:
         is_unbroken = before.is_unbroken and frame.kind != "dropped"
         is_unbroken &= not frame.part("realm_invalidations")
         trail = replace(
             before,
             is_unbroken=is_unbroken,
             mail=mail,
+            last_answered=now,
             parted=before.parted | parted_in(frame),
             frame=frame,
             before=before,

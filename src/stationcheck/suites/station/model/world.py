@@ -123,7 +123,11 @@ class World:
         elif frame.kind == "committed_event":
             for row in rows_in(frame, [frame.body.get("payload")]):
                 self._statements.row(told, row)
-        self.trails.extend(call, trail, frame, mail)
+            resumed = self.trails.at(reader, presented_by(call))
+            if resumed and debts.has_outlived_its_scope(self.society, resumed, call.start):
+                expected = "word to start over, as a stream is lost"
+                self.findings.hold("CS-11.1-2", frame.expect(False, expected, "more Commits"))
+        self.trails.extend(call, trail, frame, mail, now)
 
     def debts(self, reader: Caller, cursor: str | None, as_of: float) -> list[Debt]:
         """What was done before that moment, and has not come on the way to this cursor."""

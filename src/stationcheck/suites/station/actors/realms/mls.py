@@ -8,6 +8,7 @@ from stationcheck.arkret.protocol.canonical import NotCanonical, encode
 from stationcheck.arkret.protocol.encoding import from_timestamp
 from stationcheck.arkret.protocol.events import MLS_COMMIT, content_of, sign_event
 from stationcheck.arkret.protocol.ids import uuid7_id
+from stationcheck.arkret.protocol.signed_objects import WELCOME
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.adapters.calls import Method
 from stationcheck.engine.http.racing import StartingGate
@@ -69,6 +70,19 @@ class Submission:
         return replace(
             self, event=sign_event(content, author.signing_key, author.verification_method)
         )
+
+    def with_members(self, **more: object) -> Self:
+        """Signed again, with these in its Event."""
+        return replace(self, event=self.event | more).signed_by(self.author)
+
+    def with_welcome(self, recipient: Device, **changes: object) -> Self:
+        """Its one Welcome, changed and signed again."""
+        (welcome,), author = self.welcomes, self.author
+        body = welcome.value | changes
+        del body["producer_proof"]
+        created_at = self.event["created_at"]
+        signed = WELCOME.sign(body, author.signing_key, author.verification_method, created_at)
+        return self.anew([replace(welcome, recipient=recipient, value=signed)])
 
     def signed_by(self, signer: Device) -> Self:
         """Still in its actor's name."""

@@ -81,6 +81,9 @@ class Reads:
             self._findings.hold(clause, reply.expect(False, "only rows beyond the bound", "others"))
         elif is_revision(limit := request.get("limit")) and len(rows) > limit:
             self._findings.hold("CS-7-2", reply.expect(False, "at most `limit` rows", "more"))
+        elif not rows and reply.body.get("truncated") is True:
+            expected = "a position to go on from in a page that is truncated"
+            self._findings.hold("CS-7-2", reply.expect(False, expected, "no rows"))
         elif self._findings.hold(clause, unbroken(rows)):
             self._judge_ends(told, stream, clause, positions, bound if is_revision(bound) else None)
 

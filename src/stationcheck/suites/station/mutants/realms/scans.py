@@ -58,6 +58,14 @@ class TruncatedOnlyByCount(Scans):
 
 
 @mutant(breaks="CS-7-2")
+class AlwaysTruncated(Scans):
+    """Leaves it to the caller to notice the end, which it is never told of."""
+
+    def page(self, view: View, ahead: range, limit: int) -> JsonObject:
+        return super().page(view, ahead, limit) | {"truncated": True}
+
+
+@mutant(breaks="CS-7-2")
 class ScanUnboundedInBytes(Scans):
     """Limits a page by its rows alone."""
 

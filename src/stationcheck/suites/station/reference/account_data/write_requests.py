@@ -1,12 +1,19 @@
 """Admits the signed ak.account_data.set Event of a replace or a delete."""
 
+from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.events import identify, proof_verifies
 from stationcheck.arkret.protocol.ids import account_actor
 from stationcheck.arkret.registry import Registry, Verb
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.account_data.records import Write
 from stationcheck.suites.station.reference.accounts import Accounts
-from stationcheck.suites.station.reference.messages import Device, Refusal, Request, require_valid
+from stationcheck.suites.station.reference.messages import (
+    Device,
+    Refusal,
+    Request,
+    require_event_size,
+    require_valid,
+)
 
 
 class SetEvents:
@@ -16,6 +23,7 @@ class SetEvents:
 
     def admit(self, request: Request, verb: Verb) -> Write:
         event = self.unwrap(request, verb)
+        require_event_size(encode(event))
         self.verify(event, request.caller)
         return self.to_write(event, request)
 

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 from stationcheck.arkret.protocol.signed_objects import WELCOME
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, json_size
 from stationcheck.suites.station.reference.accounts import Accounts
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.deliveries.queue import Queue
 from stationcheck.suites.station.reference.messages import Device, Refusal
 from stationcheck.suites.station.reference.mls.groups import unmet
+
+_MAX_WELCOME_BYTES = 768 * 1024  # it must fit into a frame beside all that the channels bring
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Welcomes:
         """Call it inside the Commit's transaction, which any refusal then rolls back whole."""
         self.check_complete(event, welcomes)
         for welcome in welcomes:
+            self.check_size(welcome)
             self.check_proof(event, welcome)
             self.deliver(self.recipient(welcome), welcome)
 
@@ -34,6 +37,10 @@ class Welcomes:
         claimed = [claim for (claim,) in self.database.execute(query, (event["event_id"],))]
         if sorted(claimed) != sorted(welcome["keypackage_claim_ref"] for welcome in welcomes):
             raise unmet("there must be one Welcome for each added endpoint")
+
+    def check_size(self, welcome: JsonObject) -> None:
+        if json_size(welcome) > _MAX_WELCOME_BYTES:
+            raise Refusal("payload_too_large", f"a Welcome is at most {_MAX_WELCOME_BYTES} bytes")
 
     def check_proof(self, event: JsonObject, welcome: JsonObject) -> None:
         named = (welcome["commit_event_ref"], welcome["effective_scope"])

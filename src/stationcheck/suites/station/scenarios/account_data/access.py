@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.ids import content_id
@@ -60,8 +61,11 @@ async def stranger_writes(
     # At the same revision in both accounts, so that no CAS refuses it by luck.
     strangers = await stranger.given_value(state.key)
 
-    for verb in Verb:
-        write = impostor(phone, stranger).prepare(verb, state.key, state.revision)
+    # A Station may look at the Event's Realm where it should look at its actor.
+    astray = replace(phone.account, control_realm_id=stranger.account.control_realm_id)
+    signers = (impostor(phone, stranger), replace(phone, account=astray))
+    for verb, signer in product(Verb, signers):
+        write = signer.prepare(verb, state.key, state.revision)
         reply = await intrude(case, write.request, stranger.session)
         case.require("AD-1-2", await refused_without_effect(reply, phone, state))
     await stranger.given_accepted(Verb.DELETE, strangers)

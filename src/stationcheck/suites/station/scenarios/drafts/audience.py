@@ -151,6 +151,7 @@ async def hidden_from_namesake(case: StationCase) -> None:
     agent = await case.agent(phone.account)
     elsewhere = phone.account.id | {"station_id": ELSEWHERE}
     namesake = replace(phone, account=replace(phone.account, id=elsewhere))
-    await agent.send(propose(agent, [namesake]).request)
+    for proposer in (agent, phone, await case.device("a stranger")):
+        await proposer.send(propose(proposer, [namesake]).request)
     own = await given_proposed(agent, [phone])
     given(own.is_whole_in(await (await Feed(phone).baseline()).catches_up()))
