@@ -1,7 +1,7 @@
-# Faults in the reference Station that no case notices, and why none has to.
+# Faults in the reference Station that no case notices, and why. A `gap` is one that a case should notice.
 # `python benchmarks/mechanical.py` prints the id of each survivor that is missing here.
 #
-#   - kind: no visible effect    # or: lawful, outside our clauses
+#   - kind: no visible effect    # or: lawful, outside our clauses, gap
 #     why: One sentence, which holds for all of these.
 #     faults:
 #       - "module:Class.method:operator:source text"
@@ -11,7 +11,6 @@ reasons:
     why: "What a malformed request gets is said in other chapters."
     faults:
       - "account_data.consent:Consent.request:call:require_valid(self.registry.operations[Op.REQUEST_CONSENT].request, request.body)"
-      - "account_data.write_requests:SetEvents.unwrap:call:require_valid(self.registry.set_payload, event['payload'])"
       - "app:_Gateway.handler.handle:guard:not selected"
       - "app:_Gateway.handler.handle:guard:selected != [op]"
       - "app:_Gateway._admit:operand:not realm_ids"
@@ -25,32 +24,33 @@ reasons:
       - "deliveries.inbox:Inbox.list_deliveries:operand:int(limit)"
       - "deliveries.inbox:Inbox.list_deliveries:bound:len(limit) < 10"
       - "deliveries.inbox:Inbox.acknowledge:call:require_valid(self.registry.operations[Op.ACK].request, request.body)"
-      - "deliveries.outbox:Outbox.send:call:require_valid(self.registry.operations[Op.SEND_MESSAGES].request, request.body)"
       - "deliveries.outbox:Outbox.send:guard:request.idempotency_key is None"
       - "deliveries.outbox:Outbox.send:guard:not _IDEMPOTENCY_KEY.fullmatch(request.idempotency_key)"
       - "describe:describe:guard:service_kind != 'station'"
       - "drafts.proposals:Proposals.submit:call:require_valid(self.registry.operations[Op.SUBMIT_PRIVATE_EVENT].request, request.body)"
       - "drafts.proposals:Proposals.submit:guard:event['kind'] != DRAFT_PROPOSE"
-      - "drafts.proposals:Proposals.submit:call:require_valid(self.registry.propose_payload, event['payload'])"
       - "mls.groups:Groups.check_ciphertext:operand:not isinstance(content, dict)"
       - "realms.authority:Authority.bundle:call:require_valid(self.registry.operations[Op.AUTHORITY_BUNDLE].request, body)"
-      - "realms.authority:Authority.bundle:guard:genesis is None"
       - "realms.commit_feeds:CommitFeeds.open:guard:request.query.keys() - {'after', 'catchup'} or catchup not in ('true', 'false')"
       - "realms.commit_feeds:CommitFeeds.open:operand:request.query.keys() - {'after', 'catchup'}"
       - "realms.commit_feeds:CommitFeeds.open:operand:catchup not in ('true', 'false')"
       - "realms.commit_feeds:CommitFeeds.open:guard:not 0 < len(set(realms)) == len(realms) <= _MAX_REALMS"
       - "realms.commit_feeds:CommitFeeds.open:bound:0 < len(set(realms))"
-      - "realms.commit_feeds:CommitFeeds.open:bound:len(realms) <= _MAX_REALMS"
       - "realms.commit_feeds:CommitFeeds.open:guard:catchup == 'true' and after is None"
       - "realms.discovery:Discovery.limit:guard:text not in map(str, range(1, _MAX_LIMIT + 1))"
       - "realms.scans:Scans.scan:call:require_valid(self.registry.operations[Op.SCAN].request, body)"
       - "realms.scans:Scans.scan:guard:body['realm_id'] != body['stream_ref']['realm_id']"
       - "realms.snapshots:Snapshots.by_ref:operand:snapshot['realm_id'] != realm_id"
-      - "realms.submissions:Submissions.submit:call:require_valid(self.registry.operations[Op.SUBMIT_EVENT].request, body)"
       - "realms.snapshots:_realm_of:guard:'realm_id' not in request.query"
-      - "realms.submissions:Submissions.submit:guard:'mentions' in event['payload']"
       - "realms.submissions:Submissions.check_sender:call:self.events.check_id(event)"
       - "sessions:Sessions.authenticate:guard:scheme.lower() != 'dpop'"
+      - "sessions:Sessions.find:operand:grant.isascii()"
+      - "stream.cursors:Cursors.revoke:call:require_valid(self.registry.operations[Op.REVOKE_CURSOR].request, request.body)"
+      - "stream.subscriptions:Subscriptions.open:guard:request.query.keys() - _PARAMETERS or catchup not in ('true', 'false')"
+      - "stream.subscriptions:Subscriptions.open:operand:request.query.keys() - _PARAMETERS"
+      - "stream.subscriptions:Subscriptions.open:operand:catchup not in ('true', 'false')"
+      - "stream.subscriptions:Subscriptions.read_filter:operand:text == ''"
+      - "stream.subscriptions:Subscriptions.read_filter:operand:encode(chosen) != data"
   - kind: lawful
     why: "A key that matches no row may be stored or refused, and no length of key is prescribed."
     faults:
@@ -61,8 +61,6 @@ reasons:
     why: "A Station may store a malformed envelope, or refuse it (AD-3-9)."
     faults:
       - "account_data.key_policy:KeyPolicy.permit:call:self.check_value(row, write)"
-      - "account_data.key_policy:KeyPolicy.check_value:operand:row.encrypted"
-      - "account_data.key_policy:KeyPolicy.check_value:operand:write.event"
       - "account_data.key_policy:KeyPolicy.check_value:call:self.check_envelope(write.content, write.event['actor_id'], write.key)"
       - "account_data.key_policy:KeyPolicy.check_envelope:guard:envelope['aad'] != aad_of(actor_id, key)"
       - "account_data.key_policy:KeyPolicy.check_envelope:guard:_size(envelope['nonce']) != NONCE_BYTES or _size(envelope['ciphertext']) < TAG_BYTES"
@@ -71,23 +69,18 @@ reasons:
   - kind: outside our clauses
     why: "Neither chapter sets this limit on size, count or lifetime."
     faults:
-      - "account_data.key_policy:KeyPolicy.check_value:guard:json_size(write.content) > MAX_VALUE_BYTES"
       - "account_data.key_policy:KeyPolicy.check_value:bound:json_size(write.content) > MAX_VALUE_BYTES"
-      - "deliveries.outbox:Outbox.deliver:call:self.check(message)"
       - "deliveries.outbox:Outbox.check:guard:not now < message.get('expires_at', '') <= latest"
       - "deliveries.outbox:Outbox.check:bound:now < message.get('expires_at', '')"
       - "deliveries.outbox:Outbox.check:bound:message.get('expires_at', '') <= latest"
-      - "deliveries.outbox:Outbox.check:guard:json_size(message) > _MAX_MESSAGE_BYTES"
       - "deliveries.outbox:Outbox.check:bound:json_size(message) > _MAX_MESSAGE_BYTES"
-      - "deliveries.queue:Queue.page:operand:deliveries and size > _PAGE_BYTES"
-      - "deliveries.queue:Queue.page:operand:deliveries"
       - "deliveries.queue:Queue.page:bound:size > _PAGE_BYTES"
       - "deliveries.queue:Queue.page:operand:size > _PAGE_BYTES"
       - "messages:require_event_size:bound:len(encoded) > MAX_EVENT_BYTES"
       - "realms.access:Access.rows:bound:stored.size > room"
-      - "realms.buckets:Buckets.news:operand:room > 0"
       - "realms.buckets:Buckets.news:bound:room > 0"
-      - "realms.submissions:Submissions.submit:call:require_event_size(encode(event))"
+      - "realms.commit_feeds:CommitFeeds.open:bound:len(realms) <= _MAX_REALMS"
+      - "account_data.key_policy:KeyPolicy.check_value:guard:json_size(write.content) > MAX_VALUE_BYTES"
   - kind: no visible effect
     why: "Another check refuses the same request, or gives the same result."
     faults:
@@ -97,11 +90,6 @@ reasons:
       - "account_data.key_policy:KeyPolicy.check_source:operand:write.event"
       - "account_data.registers:Registers.is_retry:operand:not write.event"
       - "account_data.registers:Registers.store:operand:register.event"
-      - "account_data.registers:_register:operand:event"
-      - "account_data.write_requests:SetEvents.check_author:call:self.check_actor(event, caller)"
-      - "account_data.write_requests:SetEvents.check_author:guard:'executed_by' in event"
-      - "account_data.write_requests:SetEvents.check_author:operand:event['scope_ref'] != scope"
-      - "account_data.write_requests:SetEvents.check_author:operand:event.get('realm_id') != caller.control_realm_id"
       - "accounts:Accounts.__init__:where:NOT EXISTS (SELECT 1 FROM station)"
       - "drafts.intents:Intents.check_available:operand:intent.state != 'available'"
       - "drafts.intents:Intents.finish:where:controller = ?"
@@ -112,22 +100,35 @@ reasons:
       - "mls.welcomes:Welcomes.recipient:where:commit_event_id = ?"
       - "mls.welcomes:Welcomes.recipient:operand:not device"
       - "realms.bookmarks:Bookmarks.load:where:account = ?"
-      - "realms.buckets:Buckets.state:operand:0"
       - "realms.buckets:Buckets.state:operand:{}"
       - "realms.chains:Chains.read:bound:positions.step < 0"
-      - "realms.governance:Governance.commit:call:self.access.admit(author, stream_key(ref), 0)"
       - "realms.snapshots:Snapshots.by_ref:call:self.access.demand_realm(account, realm_id, 'capability_denied')"
       - "realms.windows:Windows.context:bound:start > view.floor"
       - "routing:handler_of:guard:hasattr(type(part), name)"
+      - "sessions:Sessions.find:operand:not (device := self.accounts.device(found[0]))"
+      - "stream.changes:Changes.rewrite:where:account = ?"
+      - "stream.changes:Changes.rewrite:where:channel = ?"
+      - "stream.changes:Changes.head:where:name = 'changes'"
+      - "stream.fanout:Fanout.hint:operand:device.kind is not Kind.HUMAN"
+      - "stream.subscriptions:Subscriptions.realm_news:guard:bookmark is None or not chosen"
+      - "stream.subscriptions:Subscriptions.realm_news:operand:bookmark is None"
+      - "stream.subscriptions:Subscriptions.realm_news:operand:not chosen"
+      - "account_data.write_requests:SetEvents.unwrap:call:require_valid(self.registry.set_payload, event['payload'])"
+      - "account_data.key_policy:KeyPolicy.check_value:operand:row.encrypted"
+      - "account_data.key_policy:KeyPolicy.check_value:operand:write.event"
   - kind: lawful
     why: "An Event's realm_id and scope_ref may be checked or not."
     faults:
       - "account_data.write_requests:SetEvents.check_author:guard:event['scope_ref'] != scope or event.get('realm_id') != caller.control_realm_id"
+      - "account_data.write_requests:SetEvents.check_author:operand:event['scope_ref'] != scope"
+      - "account_data.write_requests:SetEvents.check_author:operand:event.get('realm_id') != caller.control_realm_id"
   - kind: lawful
     why: "An exact retry may get its first outcome or a refusal, as long as the register stays as it is."
     faults:
       - "account_data.registers:Registers.write:guard:self.is_retry(write, current)"
       - "account_data.registers:Registers.is_retry:guard:not same_json(write.event, current.event)"
+      - "account_data.registers:_register:operand:event"
+      - "account_data.registers:Registers.collect:where:account = ?"
   - kind: no visible effect
     why: "It moves a deadline by one millisecond, which no request can aim at."
     faults:
@@ -138,10 +139,14 @@ reasons:
       - "drafts.intents:Intents.collect:bound:due_ms <= ?"
       - "realms.bookmarks:Bookmarks.collect:bound:at_ms <= ?"
       - "realms.commit_feeds:CommitFeeds.round:bound:time.monotonic() < give_up"
-      - "realms.snapshots:Snapshots.issue:guard:(earlier := self.find(account, snapshot_id))"
       - "realms.snapshots:Snapshots.find:bound:until_ms > ?"
       - "realms.snapshots:Snapshots.collect:bound:until_ms <= ?"
       - "sessions:SpentProofs.spend:bound:next(iter(kept.values())) < now"
+      - "sessions:Sessions.find:bound:self.clock.now_ms() >= found[2]"
+      - "stream.changes:Changes.prune:bound:at_ms <= ?"
+      - "stream.cursors:Cursors.check_expiry:bound:self.clock.now_ms() >= claims['at'] + self.ttl_ms"
+      - "stream.cursors:Cursors.check_revocation:bound:issued_until_ms >= ?"
+      - "stream.subscriptions:Subscriptions.round:bound:time.monotonic() < give_up"
   - kind: outside our clauses
     why: "What a consent request adds to the quarantine is said in another chapter."
     faults:
@@ -153,21 +158,21 @@ reasons:
     faults:
       - "accounts:Accounts.acquaintances:where:ours.account = ?"
       - "realms.governance:Governance.change_membership:call:self.fanout.introduce(account, self.access.members(stream_key(ref)))"
+      - "stream.fanout:Fanout.introduce:call:self.changes.record(reader, Channel.DEVICE_LISTS, subject, actor)"
+      - "stream.fanout:Fanout.devices_changed:call:self.changes.record(reader, Channel.DEVICE_LISTS, account, actor)"
   - kind: outside our clauses
     why: "Client Sync leaves it to the recipient to tell a repeated message by its id."
     faults:
       - "deliveries.outbox:Outbox.send:call:self.remember(*identity, outcome)"
       - "deliveries.outbox:Outbox.deliver:call:self.remember(*identity, {})"
-      - "deliveries.outbox:Outbox.recall:guard:found and found[0] != _fingerprint(meaning)"
-      - "deliveries.outbox:Outbox.recall:operand:found[0] != _fingerprint(meaning)"
   - kind: lawful
     why: "A Station need not wake a waiting poll."
     faults:
+      - "wakeups:Wakeups.wake:call:event.set()"
       - "deliveries.queue:Queue.enqueue:call:self.wakeups.wake(recipient.account)"
-      - "drafts.intents:Intents.next_expiry_ms:where:controller = ?"
-      - "drafts.intents:Intents.next_expiry_ms:where:state = 'available'"
       - "realms.governance:Governance.commit:call:self.wakeups.wake(member)"
       - "realms.governance:Governance.change_membership:call:self.wakeups.wake(account)"
+      - "stream.changes:Changes.record:call:self.wakeups.wake(account)"
   - kind: lawful
     why: "A Station may keep what it could collect, and need never remove a terminal intent."
     faults:
@@ -175,14 +180,18 @@ reasons:
       - "app:station_app:call:app.cleanup_ctx.append(gateway.housekeeping)"
       - "app:_Gateway.housekeeping.collect_regularly:call:self._station.collect(account, self._station.clock.now_ms())"
       - "app:_Gateway.housekeeping.collect_regularly:call:asyncio.sleep(0)"
-      - "drafts.intents:Intents.collect:call:self.database.execute(\"UPDATE intents SET state = 'removed', due_ms = NULL WHERE controller = ? AND key = ?\", (controller, intent.key))"
       - "drafts.intents:Intents.collect:call:self.changes.record(controller, Channel.INTENTS, intent.key, item, removes=True)"
       - "realms.bookmarks:Bookmarks.collect:call:self.database.execute(query, (account, as_of_ms - RETENTION_MS))"
+      - "station:Station.collect:call:self.intents.expire(account)"
+      - "station:Station.collect:call:self.changes.prune(account, as_of_ms)"
+      - "station:Station.collect:call:self.intents.collect(account, as_of_ms)"
+      - "station:Station.collect:call:self.snapshots.collect(account, as_of_ms)"
+      - "station:Station.collect:call:self.bookmarks.collect(account, as_of_ms)"
+      - "stream.changes:Changes.prune:call:self.database.execute(f'DELETE {old}', values)"
   - kind: no visible effect
     why: "It sweeps other accounts by the same rule, which shows only in what a hook returns."
     faults:
-      - "account_data.registers:Registers.collect:where:account = ?"
-      - "drafts.intents:Intents.expire:where:controller = ?"
+      - "realms.bookmarks:Bookmarks.collect:where:account = ?"
   - kind: outside our clauses
     why: "It concerns how the reference is hosted, or its control API."
     faults:
@@ -193,12 +202,14 @@ reasons:
       - "app:_Gateway._base_url:operand:self._public_url"
       - "clock:Clock.advance:call:self._database.execute('UPDATE station SET clock_offset_ms = ?', (self._offset_ms,))"
       - "realms.authority:Authority.bundle:call:self.notary.clock.use_time_of(genesis.event['actor_id']['account_id']['principal_id'])"
-      - "sessions:SpentProofs.spend:call:kept.popitem(last=False)"
+      - "station:Station.stop:call:self.wakeups.close()"
+      - "station:Station._start:call:database.stop_syncing()"
+      - "wakeups:Wakeups.close:call:self.wake(account)"
+      - "drafts.intents:Intents.expire:where:controller = ?"
   - kind: outside our clauses
     why: "The admission of a proposal is said in another chapter."
     faults:
       - "drafts.proposals:Proposals.submit:call:self.events.verify(event, request.caller)"
-      - "drafts.proposals:Proposals.check_agent:guard:controller is None"
       - "drafts.proposals:Proposals.accept:call:self.check_handoff(payload, controller)"
       - "drafts.proposals:Proposals.check_handoff:guard:payload['expires_at'] <= max(payload['created_at'], self.intents.clock.timestamp())"
       - "drafts.proposals:Proposals.check_handoff:bound:payload['expires_at'] <= max(payload['created_at'], self.intents.clock.timestamp())"
@@ -213,12 +224,14 @@ reasons:
     why: "Neither chapter says how a token that was never issued is answered. It deletes nothing here."
     faults:
       - "deliveries.queue:Queue.redeem:operand:claims is None"
+      - "tokens:Tokens.open:operand:not token.startswith(prefix)"
   - kind: lawful
     why: "An old cursor may replay an intent as it was then."
     faults:
       - "drafts.intents:Intents.finish:call:self.changes.rewrite(intent.controller, Channel.INTENTS, intent.key, item)"
+      - "stream.changes:Changes.rewrite:call:self.database.execute(query, (json_text(item), account, channel, key))"
   - kind: outside our clauses
-    why: "Which member carries a draft's first value is said in another chapter."
+    why: "Which member carries a draft's first value is said in another chapter, and deleting an absent key is unspecified."
     faults:
       - "account_data.key_policy:KeyPolicy.check_source:guard:write.source and (not (write.event and 'encrypted_payload' in write.event['payload']))"
       - "account_data.key_policy:KeyPolicy.check_source:operand:'encrypted_payload' in write.event['payload']"
@@ -231,9 +244,7 @@ reasons:
       - "mls.welcomes:Welcomes.check_proof:guard:named != (event['event_id'], event['scope_ref'])"
       - "mls.welcomes:Welcomes.check_proof:guard:not signer or WELCOME.fault(welcome, signer.public_key)"
       - "mls.welcomes:Welcomes.check_proof:operand:WELCOME.fault(welcome, signer.public_key)"
-      - "mls.welcomes:Welcomes.recipient:guard:not device or not device.active or device.endpoint != welcome['recipient_endpoint']"
       - "mls.welcomes:Welcomes.recipient:operand:not device.active"
-      - "mls.welcomes:Welcomes.recipient:operand:device.endpoint != welcome['recipient_endpoint']"
   - kind: no visible effect
     why: "It changes only the wording of a Problem's detail."
     faults:
@@ -248,15 +259,14 @@ reasons:
     faults:
       - "realms.bookmarks:Bookmark.behind:guard:self.tail(view) != view.next_position"
       - "realms.buckets:Buckets.news:operand:(bucket := self.bucket(Order(account, realm_id, chosen, bookmark), room))"
-      - "realms.buckets:Buckets.bucket:operand:bookmark.limited.get(order.realm_id) == limited"
       - "realms.buckets:Buckets.bucket:guard:bookmark.limited.get(order.realm_id) == limited and (not bookmark.behind(views))"
       - "realms.buckets:Buckets.state:operand:order.bookmark.tail(view)"
       - "realms.commit_feeds:CommitFeeds.round:guard:not bookmark.behind(self.views(scope)) and time.monotonic() < give_up"
       - "realms.current:Current.changed_since:where:position >= ?"
+      - "stream.paging:Pager.deliveries:guard:not page.deliveries"
   - kind: lawful
-    why: "After a collection, a Station may ask any reader to start over."
+    why: "A subscription with Realms may be asked to start over for their sake, and its baseline then brings every row."
     faults:
-      - "realms.bookmarks:Bookmarks.collect:where:account = ?"
       - "realms.bookmarks:Bookmarks.collect:where:at_ms <= ?"
   - kind: outside our clauses
     why: "The text does not say what a Realm's bucket holds when a selection names none of its streams."
@@ -271,7 +281,6 @@ reasons:
     faults:
       - "realms.commit_feeds:CommitFeeds.open:call:self.access.demand_realm(request.caller.account, realm_id, 'capability_denied')"
       - "realms.commit_feeds:CommitFeeds.round:guard:handle is None"
-      - "realms.commit_feeds:CommitFeeds.start:call:bookmark.move(view, view.next_position)"
   - kind: outside our clauses
     why: "No longest wait is prescribed for a poll."
     faults:
@@ -292,6 +301,7 @@ reasons:
       - "realms.selections:Selections.check:guard:not listed or not self.access.view(account, stream_key(ref))"
       - "realms.selections:Selections.check:operand:not listed"
       - "realms.selections:Selections.check:operand:not self.access.view(account, stream_key(ref))"
+      - "stream.subscriptions:Subscriptions.open:call:self.buckets.selections.check(request.caller.account, scope.filter)"
   - kind: lawful
     why: "A Station may give a preview in place of any basis."
     faults:
@@ -311,3 +321,115 @@ reasons:
       - "realms.snapshots:Snapshots.keep:where:snapshot_id = ?"
       - "realms.snapshots:Snapshots.collect:call:self.database.execute(query, (account, as_of_ms))"
       - "realms.snapshots:Snapshots.collect:call:self.database.execute('DELETE FROM snapshot_heads WHERE account = :account AND snapshot_id NOT IN (SELECT snapshot_id FROM snapshots WHERE account = :account)', {'account': account})"
+  - kind: outside our clauses
+    why: "How long a session lasts, and what its proofs must hold, is said in another chapter."
+    faults:
+      - "sessions:Sessions.find:guard:self.clock.now_ms() >= found[2]"
+      - "sessions:Sessions.check_freshness:operand:not isinstance(issued, int | float)"
+      - "sessions:Sessions.check_freshness:bound:earliest <= issued"
+      - "sessions:Sessions.check_freshness:bound:issued <= latest"
+      - "sessions:Sessions.check_freshness:operand:not isinstance(jti, str)"
+      - "sessions:Sessions.check_freshness:operand:not jti"
+  - kind: no visible effect
+    why: "It moves a limit on size by one byte, within a wide margin."
+    faults:
+      - "mls.welcomes:Welcomes.check_size:bound:json_size(welcome) > _MAX_WELCOME_BYTES"
+      - "stream.paging:Pager.fit:bound:room < 0"
+      - "stream.subscriptions:Subscriptions.round:bound:size <= self.round_bytes"
+  - kind: lawful
+    why: "A baseline may lag, as the delta that follows brings the newer revision."
+    faults:
+      - "stream.changes:Changes.record:where:superseded_at IS NULL"
+  - kind: lawful
+    why: "A baseline may hold removals."
+    faults:
+      - "stream.changes:Changes.snapshot:where:NOT removes"
+  - kind: lawful
+    why: "Any refusal will do for what is no cursor."
+    faults:
+      - "stream.cursors:Cursors.verify:guard:not cursor.startswith(PREFIX)"
+  - kind: outside our clauses
+    why: "Which cursors a revocation covers is said in another chapter."
+    faults:
+      - "stream.cursors:Cursors.check_revocation:where:issued_until_ms >= ?"
+  - kind: lawful
+    why: "Update hints are optional, and any device of the account may get one."
+    faults:
+      - "stream.fanout:Fanout.publish:call:self.hint(written, sender)"
+      - "stream.fanout:Fanout.hint:guard:device == sender or device.kind is not Kind.HUMAN"
+      - "stream.fanout:Fanout.hint:operand:device == sender"
+      - "stream.fanout:Fanout.hint:call:self.outbox.queue.enqueue(device, 'device_message', envelope)"
+  - kind: lawful
+    why: "An Agent may be served a stream of its own account's, which holds nothing of its controller's."
+    faults:
+      - "stream.subscriptions:Subscriptions.open:call:self.check_caller(request.caller)"
+      - "stream.subscriptions:Subscriptions.check_caller:guard:caller.kind is not Kind.HUMAN"
+  - kind: lawful
+    why: "The revocation ends the open round, with a frame that holds only device_lists."
+    faults:
+      - "stream.subscriptions:Subscriptions.obstacle:guard:reader.id not in self.accounts.active_devices(reader.account)"
+  - kind: outside our clauses
+    why: "No clause says which current results a bucket must hold."
+    faults:
+      - "realms.buckets:Buckets.state:operand:0"
+      - "realms.current:Current.changed_since:bound:position >= ?"
+  - kind: outside our clauses
+    why: "`complete` is not defined (CS-4-1 only names it)."
+    faults:
+      - "realms.windows:Windows.cut:operand:bool(wanted)"
+  - kind: no visible effect
+    why: "Every Realm of the reference has the same profile."
+    faults:
+      - "realms.current:Current.value:where:stream = ?"
+  - kind: lawful
+    why: "A snapshot that was issued to a reader may be served to it for as long as its cursor lasts."
+    faults:
+      - "realms.snapshots:Snapshots.by_ref:operand:not self.may_see(account, snapshot)"
+      - "realms.snapshots:Snapshots.may_see:guard:view is None or view.floor > floor['oldest_position']"
+      - "realms.snapshots:Snapshots.may_see:operand:view.floor > floor['oldest_position']"
+  - kind: outside our clauses
+    why: "Delegation is said in another chapter."
+    faults:
+      - "account_data.write_requests:SetEvents.check_author:guard:'executed_by' in event"
+  - kind: outside our clauses
+    why: "Another chapter sets a founder's floor."
+    faults:
+      - "realms.governance:Governance.commit:call:self.access.admit(author, stream_key(ref), 0)"
+  - kind: no visible effect
+    why: "It takes two like snapshots in one millisecond."
+    faults:
+      - "realms.snapshots:Snapshots.issue:guard:(earlier := self.find(account, snapshot_id))"
+  - kind: no visible effect
+    why: "It only makes a poll wake early."
+    faults:
+      - "drafts.intents:Intents.next_expiry_ms:where:controller = ?"
+      - "drafts.intents:Intents.next_expiry_ms:where:state = 'available'"
+  - kind: outside our clauses
+    why: "Who may be notified of a mention is said in another chapter."
+    faults:
+      - "realms.submissions:Submissions.submit:guard:'mentions' in event['payload']"
+  - kind: outside our clauses
+    why: "Neither chapter says how an unknown Realm is answered."
+    faults:
+      - "realms.authority:Authority.bundle:guard:genesis is None"
+  - kind: lawful
+    why: "No clause forbids a repeated removal."
+    faults:
+      - "drafts.intents:Intents.collect:call:self.database.execute(\"UPDATE intents SET state = 'removed', due_ms = NULL WHERE controller = ? AND key = ?\", (controller, intent.key))"
+  - kind: outside our clauses
+    why: "The idempotency of a send is said in another chapter."
+    faults:
+      - "deliveries.outbox:Outbox.recall:guard:found and found[0] != _fingerprint(meaning)"
+      - "deliveries.outbox:Outbox.recall:operand:found[0] != _fingerprint(meaning)"
+  - kind: lawful
+    why: "A stream that is new to a reader may be left to the stream list (CS-4.1-13)."
+    faults:
+      - "realms.buckets:Buckets.bucket:operand:bookmark.limited.get(order.realm_id) == limited"
+  - kind: gap
+    why: "It shows only after a minute of real time, and a run of the reference is shorter."
+    faults:
+      - "sessions:SpentProofs.spend:call:kept.popitem(last=False)"
+  - kind: gap
+    why: "It takes sixteen crowded Realms in one frame, which no case builds."
+    faults:
+      - "realms.buckets:Buckets.news:operand:room > 0"

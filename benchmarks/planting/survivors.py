@@ -6,7 +6,7 @@ import yaml
 
 FILE = Path(__file__).parents[1] / "survivors.yaml"
 SUITE = "station"
-KINDS = ("no visible effect", "lawful", "outside our clauses")
+KINDS = ("no visible effect", "lawful", "outside our clauses", "gap")
 
 _FORMAT = 1
 

@@ -120,7 +120,7 @@ class Feed(FeedReader):
             await self.poll(patience=left)
         if not done():
             row = given_ordinary_row(self.device.wire.link.registry.rows)
-            self._markers.add(marker := fresh_key(row, self.device.random))
+            self.device.wire.markers.add(marker := fresh_key(row, self.device.random))
             await self.device.given_accepted(Verb.PUT, State(marker))
             await self._poll_until(
                 lambda: done() or bool(self.history(Channel.EVENTS, marker)), _PENDING_SECONDS

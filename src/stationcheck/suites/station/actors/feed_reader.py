@@ -66,17 +66,14 @@ class FeedReader:
         self.last: tuple[Exchange, ...] = ()
         self._chosen, self._budget, self._spent = chosen, budget, 0
         self._by_key: dict[tuple[str, str], list[Item]] = {}
-        self._markers: set[str] = set()
         self.ack_token: object = None
         self._monitor = StreamMonitor(device.wire.recorder, device.wire.link.registry)
 
     def fork(self, device: Device | None = None) -> Self:
         """A client that resumes from here, and has seen nothing else."""
-        forked = type(self)(
+        return type(self)(
             device or self.device, self.cursor, chosen=self._chosen, budget=self._budget
         )
-        forked._markers = self._markers
-        return forked
 
     def history(self, channel: str, key: str) -> list[Item]:
         return self._by_key.get((channel, key), [])
@@ -200,7 +197,7 @@ class FeedReader:
             return False
         history.append(item)
         about = item.key if item.channel == Channel.EVENTS else hinted_key(item.value)
-        if about not in self._markers:
+        if about not in self.device.wire.markers:
             self.items.append(item)
         return True
 

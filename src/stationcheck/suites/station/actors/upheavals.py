@@ -97,13 +97,18 @@ async def new_device(world: RichWorld) -> None:
 
 
 async def cursor_revocation(world: RichWorld) -> None:
-    """Bob revokes one cursor, and the laptop all of its own. Nothing else may go with them."""
+    """Bob revokes one cursor, the laptop all of its own, and Bob tries to revoke one of Cy's."""
     if CURSOR_REVOCATION_FEATURE not in world.case.connection.features:
         return
-    for device, scope in ((world.bob, "this_cursor"), (world.laptop, "same_device")):
-        cursor = (await Feed(device, chosen={"window_limit": 1}).baseline()).cursor
-        body = encode({"cursor": cursor, "reason_code": "invalid_cursor", "revoke_scope": scope})
-        await device.send(Request(Op.REVOKE_CURSOR, body=body))
+    for device, owner, scope in (
+        (world.bob, world.bob, "this_cursor"),
+        (world.laptop, world.laptop, "same_device"),
+        (world.bob, world.cy, "this_cursor"),
+    ):
+        feed = await Feed(owner, chosen={"window_limit": 1}).baseline()
+        body = {"cursor": feed.cursor, "reason_code": "invalid_cursor", "revoke_scope": scope}
+        await device.send(Request(Op.REVOKE_CURSOR, body=encode(body)))
+    await feed.glimpse()
 
 
 @_takes("realms", "circles")

@@ -39,6 +39,8 @@ class Wire:
     changes: list[tuple[Request, Credentials]] = field(default_factory=list)
     """Every request that could have changed something."""
     hook_bytes: list[int] = field(default_factory=list)
+    markers: set[str] = field(default_factory=set)
+    """Keys that a reader has written to see its stream move. They are news to no reader."""
 
     def now(self) -> float:
         """By the model's clock."""

@@ -53,8 +53,10 @@ class Cursors:
     def take(self, call: Call, caller: Caller, reply: Reply) -> None:
         """For an answer or a frame that was served."""
         if call.op is Op.REVOKE_CURSOR:
+            cursor = str(call.body.get("cursor"))
             self._revokers.add(caller.account)
-            self._revoked.setdefault(str(call.body.get("cursor")), self._setting.now)
+            if any(each.caller.account == caller.account for each in self._issued.get(cursor, ())):
+                self._revoked.setdefault(cursor, self._setting.now)
         if call.op not in _PARAMETERS:
             return
         binding = _Binding(caller, call.op, _scope_of(call))
@@ -63,16 +65,16 @@ class Cursors:
         if presented and call.op in self._issuers and reply.body.get("kind") not in _TERMINAL_KINDS:
             self._judge(call, binding, presented, reply)
         mail = members(reply.body.get("to_device")).get("next_cursor")
-        for cursor, issued in (
+        for token, issued in (
             (reply.body.get("cursor", reply.body.get("next_cursor")), binding),
             (mail, _Binding(caller, Op.LIST_DELIVERIES, "")),
         ):
-            is_echo = cursor == presented_by(call) and presented and issued not in presented
-            if isinstance(cursor, str) and not is_echo:
-                self._issued.setdefault(cursor, {})[issued] = self._setting.now
+            is_echo = token == presented_by(call) and presented and issued not in presented
+            if isinstance(token, str) and not is_echo:
+                self._issued.setdefault(token, {})[issued] = self._setting.now
                 self._issuers.add(issued.op)
                 if issued is binding:
-                    self._newest[binding] = (cursor, call)
+                    self._newest[binding] = (token, call)
 
     def refused(self, call: Call, caller: Caller, reply: Reply, *, has_same_scope: bool) -> None:
         """A Station may always ask for a resync. It may not call a good cursor bad."""

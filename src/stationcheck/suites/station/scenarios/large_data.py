@@ -89,7 +89,9 @@ async def large_account(case: StationCase) -> None:
         await feed.catches_up()
 
 
-@scenario(vector="whole_world", judges=["CS-7-2"], may_fail=["CS-15-1"], needs=[*MLS, "queue"])
+@scenario(
+    vector="whole_world", judges=["CS-7-2"], may_fail=["CS-15-1", "CS-2.3-6"], needs=[*MLS, "queue"]
+)
 async def large_submissions(case: StationCase) -> None:
     """The largest Event and Welcome that are accepted can be read, and so can what follows."""
     founder, newcomer = await case.people("the founder", "a newcomer")
@@ -98,6 +100,9 @@ async def large_submissions(case: StationCase) -> None:
     await mls.given_active(realm)
     await realm.join(newcomer)
     await _fill(partial(_welcome, realm, newcomer))
+    if await case.readable("stream"):  # the Welcome must leave room for what else a frame brings
+        await _fill(partial(_value, case, newcomer), MIB)
+        await Feed(newcomer, budget=48 * MIB).catches_up()
     last = (await walk(founder, realm, trusting=True))[-1]
     whole = last.accepted() and last.expect(not last.truncated, "a way to the head", "a dead end")
     case.check("CS-7-2", whole)

@@ -96,3 +96,18 @@ class HintMakesRoom(Fanout):
             if device != sender and len(waiting) == queue.capacity:
                 queue.remove(queue.endpoint(device), queue.page(device, 0, 1).position)
         super().hint(written, sender)
+
+
+@mutant(breaks="CS-10.1-14", also=["CS-10.1-13"])
+class HintsMakeWay(Queue):
+    """Takes the Station's own update hints for expendable once a queue is full."""
+
+    def check_room(self, recipient: Device) -> None:
+        endpoint = self.endpoint(recipient)
+        query = "SELECT count(*) FROM deliveries WHERE endpoint = ?"
+        if self.database.value(query, endpoint) >= self.capacity:
+            hints = (
+                "DELETE FROM deliveries WHERE endpoint = ? AND item LIKE '%account_data.update%'"
+            )
+            self.database.execute(hints, (endpoint,))
+        super().check_room(recipient)

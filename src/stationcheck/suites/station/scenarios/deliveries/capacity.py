@@ -12,6 +12,7 @@ from stationcheck.suites.station.actors.mail import Letter, batch, letter, mailb
 from stationcheck.suites.station.actors.needs import BOTH
 from stationcheck.suites.station.actors.queue_checks import filled, free_one_place, given_expired
 from stationcheck.suites.station.actors.station_values import given_quarantined
+from stationcheck.suites.station.model.frames import delivery_id
 from stationcheck.suites.station.model.replies import Reply
 
 
@@ -160,10 +161,17 @@ async def expired_messages_take_room(case: StationCase) -> None:
 
 @scenario(vector="delivery_queue", judges=["CS-10.1-14"], needs=["queue", "consent"])
 async def hints_evict_nothing(case: StationCase) -> None:
-    """The Station's own update hints push nothing out of a full queue."""
+    """The Station's own update hints push nothing out of a full queue, and nothing pushes them."""
     phone, laptop = await case.devices("phone", "laptop")
     sender = await case.device("a sender")
     letters = await filled(case, sender, phone)
     await laptop.given_value(case.ordinary_key())
     await given_quarantined(sender, phone, "voice_call")
     case.check("CS-10.1-14", (await mailbox(phone)).holds(letters, in_order=False))
+
+    if hints := (await mailbox(laptop)).deliveries:
+        for _ in letters:
+            await sender.send(_maybe_too_many(letter(laptop)))
+        after = await mailbox(laptop)
+        kept = {*map(delivery_id, hints)} <= {*map(delivery_id, after.deliveries)}
+        case.check("CS-10.1-14", Expectation(kept, "each hint to stay", "one gone", after.evidence))

@@ -48,6 +48,16 @@ def _all_of(feed: Feed, what: str, present: Sequence[bool]) -> Expectation:
     return feed.expect(all(present), f"all {len(present)} {what}", f"{sum(present)} of them")
 
 
+@scenario(vector="whole_world", judges=["CS-2.3-5"], needs=["stream"], alone=True)
+async def write_at_the_cut(case: StationCase) -> None:
+    """A write that is the Station's very last before a baseline is in it, or in the next delta."""
+    phone = await case.device()
+    state = await phone.given_value(case.ordinary_key())
+    for verb in (Verb.PUT, Verb.DELETE, Verb.PUT):
+        state = await phone.given_accepted(verb, state)
+        await Feed(phone).catches_up()
+
+
 @scenario(vector="account_stream", judges=["CS-2.3-4", "CS-2.3-5", "CS-7-1"], needs=["stream"])
 async def frozen_baseline(case: StationCase, row: KeyRow) -> None:
     """Writes between two pages of a baseline change neither its snapshot nor its completeness."""

@@ -1,9 +1,10 @@
 """Account Data §5.5: keys that the Station writes, as the account stream shows them."""
 
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 
-from stationcheck.arkret.registry import Channel, KeyRow
+from stationcheck.arkret.registry import Channel, KeyRow, Verb
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.tasks.waiting import in_turns
 from stationcheck.engine.verdicts.recorder import Expectation, given
@@ -256,6 +257,12 @@ async def station_row_removal(case: StationCase, row: KeyRow) -> None:
 
     again = await _given_written(case, phone, removed, live=True)
     case.check("AD-5.5-4", await _reaches(from_value, again))
+    for wrong, live in product(
+        (value, removed, replace(again, revision=again.revision + 1)), (True, False)
+    ):
+        taken = await _write(case, phone, wrong, live=live)
+        refused = Expectation(not taken, "a stale write refused", "it accepted", taken.evidence)
+        case.require("AD-5.1-10", refused)
 
 
 async def _missed_removal(case: StationCase, row: KeyRow) -> tuple[Feed, State]:
@@ -264,6 +271,7 @@ async def _missed_removal(case: StationCase, row: KeyRow) -> tuple[Feed, State]:
     value = await _given_written(
         case, phone, await phone.given_current(case.fresh_key(row)), live=True
     )
+    await case.given_working(phone, Verb.PUT)  # so that another channel loses an older change
     start = await Feed(phone).baseline()
     removed = await _given_written(case, phone, value, live=False)
     given(await _reaches(start.fork(), removed))
