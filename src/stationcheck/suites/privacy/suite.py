@@ -51,4 +51,5 @@ def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Su
         mutants=MUTANTS,
         variations=VARIATIONS,
         smoke_case="accepted[ACCESS]",
+        broad_vector="households",
     )

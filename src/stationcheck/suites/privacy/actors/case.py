@@ -12,9 +12,11 @@ from stationcheck.engine.verdicts.recorder import Expectation, Recorder
 from stationcheck.engine.verdicts.records import Observation
 from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.suites.privacy import adapter
+from stationcheck.suites.privacy.actors.model import Elder
 from stationcheck.suites.privacy.actors.monitors import NAME, Monitors
+from stationcheck.suites.privacy.actors.orders import Subject, order
 from stationcheck.suites.privacy.actors.ownership import ensure_ours
-from stationcheck.suites.privacy.actors.people import Api, Family, Member, Subject, order
+from stationcheck.suites.privacy.actors.people import Api, Family, Member
 from stationcheck.suites.privacy.actors.residue.canaries import CanarySet, DigestSet
 from stationcheck.suites.privacy.actors.residue.scan import Find, Scanner
 from stationcheck.suites.privacy.terms import ACCESS, CATEGORIES
@@ -26,6 +28,8 @@ IN_DATABASE = (
 TEXTS = (*IN_DATABASE, "exports", "recordings", "call_leases", "presence_keys")
 # More than one of each, so that a service which handles only the first is found out.
 EVERYTHING = dict.fromkeys((*TEXTS, "consents", "conversations"), 3) | {"profile": 1}
+
+_ROLES = ("owner", "admin", "editor", "viewer")
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,10 @@ class Facts:
     def expect(self, held: object, expected: str, name: str) -> Expectation:
         shown = show_json(self.values[name])
         return Expectation(bool(held), expected, f"{name} {shown}", (Observation(name, shown),))
+
+    def has_one_event(self, kind: str) -> Expectation:
+        event = f"privacy.{kind.lower()}_requested"
+        return self.expect(self.values["outbox"].count(event) == 1, f"one {event} event", "outbox")
 
     def has(self, name: str, value: object) -> Expectation:
         return self.expect(self.values[name] == value, f"{name} {show_json(value)}", name)
@@ -66,6 +74,9 @@ class PrivacyCase:
     ) -> None:
         """`hooks` are those that the adapter has, and the run does not leave out."""
         self.hook, self.hooks, self.random = checked.call, hooks, random
+        self.has_stores = bool(scanner.stores) and "stores" not in access.without
+        self.families: dict[str, Family] = {}
+        self._recorder = recorder
         self._scanner, self._made, self.read_logs = scanner, ledger.subjects, scanner.read_logs
         self._strangers: dict[str, Member] = {}
         self.check, self.require, self.watch = recorder.check, recorder.require, recorder.watch
@@ -79,13 +90,15 @@ class PrivacyCase:
     async def family(self, in_tenant_of: Family | None = None) -> Family:
         tenant = {"tenant_id": in_tenant_of.tenant_id} if in_tenant_of else {}
         made = await self.hook(adapter.Adapter.create_family, **tenant)
-        owner, admin, editor, viewer = (
-            Member(self.api, made[role]["token"]) for role in ("owner", "admin", "editor", "viewer")
-        )
+        owner, admin, editor, viewer = (Member(self.api, made[role]["token"]) for role in _ROLES)
         invalid = {
             n: Member(self.api, m["token"]) for n, m in made.get("invalid_tokens", {}).items()
         }
-        return Family(made["family_id"], made["tenant_id"], owner, admin, editor, viewer, invalid)
+        for role in _ROLES:
+            self.api.model.enrol(made[role]["token"], made["family_id"], role)
+        family = Family(made["family_id"], made["tenant_id"], owner, admin, editor, viewer, invalid)
+        self.families[family.id] = family
+        return family
 
     async def subject(
         self, family: Family, namesake: Subject | None = None, /, **numbers: int
@@ -108,7 +121,9 @@ class PrivacyCase:
         await self._ensure_ours(family, made, named.word)
         counts = {category: numbers[category] for category in CATEGORIES} | made.get("counts", {})
         every = [named, *(canary for own in canaries.values() for canary in own)]
-        return Subject(made["subject_id"], name, every, counts, made)
+        subject = Subject(made["subject_id"], name, every, counts, made)
+        self.api.model.elders[subject.id] = Elder(subject, family.id)
+        return subject
 
     async def _ensure_ours(self, family: Family, made: JsonObject, word: str) -> None:
         async def stranger() -> Member:
@@ -138,6 +153,25 @@ class PrivacyCase:
                     "say where they belong with --member categories=PATH",
                     result.exchange,
                 )
+        self.api.model.reads_categories = True
+
+    async def set_call(self, subject: Subject, state: str) -> None:
+        await self.hook(adapter.Adapter.set_call, subject_id=subject.id, state=state)
+        self.api.model.elders[subject.id].call = state
+
+    async def refer_outside(self, subject: Subject) -> None:
+        await self.hook(adapter.Adapter.add_provider_reference, subject_id=subject.id)
+        self.api.model.elders[subject.id].has_reference = True
+
+    def end_at_breach(self) -> None:
+        for clause, _ in self.api.model.breaches:
+            self._recorder.end(clause)
+
+    def report_breaches(self) -> None:
+        """A scenario that has blamed the service itself knows the clause better."""
+        if not self._recorder.has_failed():
+            for clause, broken in self.api.model.breaches:
+                self._recorder.infer(clause, broken)
 
     async def inspect(self, subject: Subject, request_id: str) -> Facts:
         return Facts(
@@ -162,6 +196,8 @@ class PrivacyCase:
     async def outage(self, subject: Subject) -> AsyncIterator[None]:
         try:
             await self.hook(adapter.Adapter.set_outage, subject_id=subject.id, failing=True)
+            self.api.model.set_outage(subject, failing=True)
             yield
         finally:
+            self.api.model.set_outage(subject, failing=False)
             await self.hook(adapter.Adapter.set_outage, subject_id=subject.id, failing=False)

@@ -3,7 +3,8 @@
 from stationcheck.engine.authoring.scenario import for_each
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.suites.privacy.actors.case import PrivacyCase
-from stationcheck.suites.privacy.actors.people import Member, Order, Subject
+from stationcheck.suites.privacy.actors.orders import Order, Subject
+from stationcheck.suites.privacy.actors.people import Member
 from stationcheck.suites.privacy.actors.replies import Reply
 from stationcheck.suites.privacy.terms import ACCESS, COMPLETED, DELETE, DONE, FAILED
 

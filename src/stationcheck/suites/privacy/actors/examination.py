@@ -7,7 +7,7 @@ from stationcheck.engine.authoring.suite import Access
 from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.spec.bundle import Spec
 from stationcheck.suites.privacy.actors.case import EVERYTHING
-from stationcheck.suites.privacy.actors.people import order
+from stationcheck.suites.privacy.actors.orders import order
 from stationcheck.suites.privacy.actors.target import open_service
 from stationcheck.suites.privacy.adapter import HOOKS
 from stationcheck.suites.privacy.terms import ACCESS

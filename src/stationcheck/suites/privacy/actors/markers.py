@@ -8,7 +8,7 @@ from stationcheck.engine.tasks.waiting import deadline, meanwhile, seconds_left
 from stationcheck.engine.verdicts.endings import Lacking
 from stationcheck.suites.privacy.actors.case import Facts, PrivacyCase
 from stationcheck.suites.privacy.actors.checks import deleted
-from stationcheck.suites.privacy.actors.people import Subject, order
+from stationcheck.suites.privacy.actors.orders import Subject, order
 from stationcheck.suites.privacy.terms import ACCESS, DELETE
 
 _RETRIES = 3

@@ -1,11 +1,8 @@
-"""Families, their subjects, and the members who call the API."""
+"""Families, and their members who call the API."""
 
 import asyncio
-import re
-import secrets
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from stationcheck.engine.http.client import HttpClient, Outgoing
@@ -15,50 +12,15 @@ from stationcheck.engine.tasks.waiting import explain_delay, waiting_for
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.suites.privacy.actors.model import Model
 from stationcheck.suites.privacy.actors.monitors import Monitors
 from stationcheck.suites.privacy.actors.options import Names
+from stationcheck.suites.privacy.actors.orders import Order, Subject
 from stationcheck.suites.privacy.actors.replies import Reply
-from stationcheck.suites.privacy.actors.residue.canaries import Canary
 from stationcheck.suites.privacy.terms import ACCESS, API, COMPLETED, DELETE
 
 _FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.01, 0.5
 _RELIEF = "If the worker is only slow, raise --timeout or lower --jobs."
-
-
-@dataclass(frozen=True)
-class Subject:
-    """Only `PrivacyCase.subject` makes one, and only to one can anything be posted."""
-
-    id: str
-    name: str
-    canaries: list[Canary]
-    counts: dict[str, int]
-    endpoints: JsonObject
-
-    def is_named_in(self, text: str) -> bool:
-        if self.id.isdigit():  # it may stand in a time or a count by chance
-            return self.id in text.split()
-        return bool(re.search(rf"(?<![0-9A-Za-z]){re.escape(self.id)}(?![0-9A-Za-z])", text))
-
-
-@dataclass(frozen=True)
-class Order:
-    """A request as it is sent, so that it can be sent again."""
-
-    subject: Subject
-    members: JsonObject
-    key: str | None = field(default_factory=lambda: secrets.token_hex(16))
-
-    def changed(self, **changes: object) -> "Order":
-        return replace(self, members=self.members | changes)
-
-
-def order(kind: str, subject: Subject, **changes: object) -> Order:
-    """A flawless one, unless `changes` make it otherwise. None leaves a member out."""
-    gates = (
-        {"reason": "A test of deletion.", "confirmation": subject.name} if kind == DELETE else {}
-    )
-    return Order(subject, {"type": kind, **gates, **changes})
 
 
 @dataclass(frozen=True)
@@ -69,8 +31,7 @@ class Api:
     monitors: Monitors
     completed_accesses: set[str]
     """The ids of the whole run's ordinary ones."""
-    accepted: dict[str, str] = field(default_factory=dict)
-    """The type of each request for which the case was given an id."""
+    model: Model = field(default_factory=Model)
 
 
 @dataclass(frozen=True)
@@ -112,28 +73,30 @@ class Member:
 
     async def post(self, sent: Order, gate: StartingGate | None = None, **extra: str) -> Reply:
         body = self.api.names.body(**sent.members) | extra
+        posting = self.api.model.posting(self.token, sent)
         reply = await self.send(_requests_of(sent.subject), body, sent.key, gate)
         self.api.monitors.answer(reply)
-        if reply.ok:
-            with suppress(Blocked):  # whoever needs the id will say that it is missing
-                self.api.accepted.setdefault(reply.id, sent.members["type"])
+        self.api.model.posted(posting, reply)
         return reply
 
     def unasked_for(self, listing: Reply) -> set[str]:
         """Requests that are listed, though no answer gave their id."""
-        return listing.listed - self.api.accepted.keys() if listing.ok else set()
+        return listing.listed - self.api.model.requests.keys() if listing.ok else set()
 
     async def listing(self, subject: Subject) -> Reply:
+        known = {request.id for request in self.api.model.elders[subject.id].requests}
         self.api.monitors.answer(reply := await self.send(_requests_of(subject)))
+        self.api.model.listed(self.token, subject, reply, known)
         return reply
 
     async def detail(self, request_id: str) -> Reply:
         reply = await self.send(f"{API}/privacy-requests/{quote(request_id, safe='')}")
         self.api.monitors.answer(reply)
+        self.api.model.detailed(self.token, request_id, reply)
         if reply.ok:
-            self.api.monitors.detail(
-                request_id, reply, is_deletion=self.api.accepted.get(request_id) == DELETE
-            )
+            request = self.api.model.requests.get(request_id)
+            is_deletion = bool(request and request.kind == DELETE)
+            self.api.monitors.detail(request_id, reply, is_deletion=is_deletion)
         return reply
 
     async def given_accepted(self, sent: Order) -> Reply:

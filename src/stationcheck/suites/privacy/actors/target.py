@@ -7,10 +7,12 @@ from stationcheck.engine.adapters.calls import CheckedAdapter
 from stationcheck.engine.authoring.scenario import Case
 from stationcheck.engine.authoring.suite import Access
 from stationcheck.engine.settings import Given
+from stationcheck.engine.tasks.waiting import deadline, seconds_left
 from stationcheck.engine.verdicts.endings import Lacking
 from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
+from stationcheck.suites.privacy.actors.audit import Audit
 from stationcheck.suites.privacy.actors.case import Ledger, PrivacyCase
 from stationcheck.suites.privacy.actors.residue.scan import Scanner
 from stationcheck.suites.privacy.adapter import CALLS, HOOKS, Adapter
@@ -55,7 +57,13 @@ class ServiceTarget:
         for feature in sorted(case.needs, reverse=True):
             if lack := self.lacks(feature):
                 raise Lacking(lack, feature)
-        await case.scenario.play(self.new_case(recorder, random), **case.arguments)
+        playing, timeout = self.new_case(recorder, random), seconds_left()
+        try:
+            await case.scenario.play(playing, **case.arguments)
+            async with deadline(timeout):
+                await Audit(playing).of_the_freeze()
+        finally:
+            playing.report_breaches()
 
 
 async def open_service(spec: Spec, access: Access) -> ServiceTarget:

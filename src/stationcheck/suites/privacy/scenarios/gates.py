@@ -1,16 +1,13 @@
 """What a DELETE must bring, and what it shuts at once (§2)."""
 
-from itertools import product
-
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.endings import Lacking
-from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.jsondata import show_json
-from stationcheck.suites.privacy import adapter
+from stationcheck.engine.verdicts.recorder import given
 from stationcheck.suites.privacy.actors.case import EVERYTHING, PrivacyCase
 from stationcheck.suites.privacy.actors.checks import without_effect
-from stationcheck.suites.privacy.actors.people import Family, Member, Subject, order
-from stationcheck.suites.privacy.actors.replies import Reply
+from stationcheck.suites.privacy.actors.freeze import is_frozen, paths_of, shows, start_export
+from stationcheck.suites.privacy.actors.orders import Subject, order
+from stationcheck.suites.privacy.actors.people import Family
 from stationcheck.suites.privacy.terms import ACCESS, ACTIVE_CONVERSATION, DELETE, LIVE_CALL_STATES
 
 _GOOD_REASONS = {
@@ -80,22 +77,16 @@ async def live_call(case: PrivacyCase, state: str) -> None:
     subject, neighbour = await case.subject(family, conversations=2), await case.subject(family)
     await owner.given_accepted(order(DELETE, await case.subject(family)))
     for each_one in (subject, neighbour):
-        await case.hook(adapter.Adapter.set_call, subject_id=each_one.id, state=state)
+        await case.set_call(each_one, state)
     reply, what = await owner.post(order(DELETE, subject)), f"a DELETE during a call in {state}"
     case.require(
         "PR-2-12", await without_effect(reply.refused(what, ACTIVE_CONVERSATION), owner, subject)
     )
     case.check("PR-2-12", reply.answered(409, what))
-    await case.hook(adapter.Adapter.set_call, subject_id=subject.id, state="ENDED")
+    await case.set_call(subject, "ENDED")
     case.check(
         "PR-2-12", (await owner.post(order(DELETE, subject))).accepted("a DELETE after the call")
     )
-
-
-def _shows(case: PrivacyCase, reply: Reply, subject: Subject) -> bool:
-    body = show_json(reply.response.json)
-    found = case.canary_set.found_in(body.encode())
-    return reply.ok and (show_json(subject.id) in body or not found.isdisjoint(subject.canaries))
 
 
 async def _given_visible(case: PrivacyCase) -> tuple[Family, Subject]:
@@ -103,29 +94,13 @@ async def _given_visible(case: PrivacyCase) -> tuple[Family, Subject]:
     subject = await case.subject(family, **EVERYTHING)
     if not (subject.endpoints.get("other_paths") and "export" in subject.endpoints):
         raise Lacking("the adapter gives a subject no other_paths, or no export", "endpoints")
-    for path in _paths(subject):
+    for path in paths_of(subject):
         reply = await family.owner.send(path)
-        given(reply.expect(_shows(case, reply, subject), "the subject's id or texts", "neither"))
+        given(reply.expect(shows(case, reply, subject), "the subject's id or texts", "neither"))
     # A neighbour's, as one export that is under way might be the reason to refuse the next.
     neighbour = await case.subject(family, **EVERYTHING)
-    given((await _export(family.owner, neighbour)).accepted("a new export"))
+    given((await start_export(family.owner, neighbour)).accepted("a new export"))
     return family, subject
-
-
-def _paths(subject: Subject) -> list[str]:
-    return [subject.endpoints["path"], *subject.endpoints["other_paths"]]
-
-
-async def _export(owner: Member, subject: Subject) -> Reply:
-    export = subject.endpoints["export"]
-    return await owner.send(export["path"], export.get("body", {}), order(DELETE, subject).key)
-
-
-async def _is_frozen(case: PrivacyCase, family: Family, subject: Subject) -> Expectation:
-    for member, path in product(family.members, _paths(subject)):
-        if _shows(case, reply := await member.send(path), subject):
-            return reply.expect(False, "the subject to be gone from this endpoint", "it is shown")
-    return (await _export(family.owner, subject)).refused("a new export")
 
 
 @scenario(vector="gates", judges=["PR-2-13"], needs=["endpoints"])
@@ -133,9 +108,9 @@ async def vanished_subject(case: PrivacyCase) -> None:
     """From the 202 on, the ordinary endpoints show the subject to nobody, and export nothing."""
     family, subject = await _given_visible(case)
     first = await family.owner.given_accepted(order(DELETE, subject))
-    case.require("PR-2-13", (await _is_frozen(case, family, subject)).after(first.exchange))
+    case.require("PR-2-13", (await is_frozen(case, family, subject)).after(first.exchange))
     await family.owner.follow(first.id)
-    case.check("PR-2-13", (await _is_frozen(case, family, subject)).after(first.exchange))
+    case.check("PR-2-13", (await is_frozen(case, family, subject)).after(first.exchange))
 
 
 @scenario(vector="gates", judges=["PR-2-13"], needs=["endpoints", "worker"])
@@ -144,7 +119,7 @@ async def frozen_at_once(case: PrivacyCase) -> None:
     family, subject = await _given_visible(case)
     async with case.worker_paused():
         first = await family.owner.given_accepted(order(DELETE, subject))
-        case.check("PR-2-13", (await _is_frozen(case, family, subject)).after(first.exchange))
+        case.check("PR-2-13", (await is_frozen(case, family, subject)).after(first.exchange))
 
 
 @scenario(vector="gates", judges=["PR-2-15"], needs=["worker"])

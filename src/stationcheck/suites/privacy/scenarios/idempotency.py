@@ -8,10 +8,10 @@ from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.tasks.waiting import together
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.suites.privacy import adapter
 from stationcheck.suites.privacy.actors.case import PrivacyCase
 from stationcheck.suites.privacy.actors.checks import BOTH_TYPES, without_effect
-from stationcheck.suites.privacy.actors.people import Member, Order, order
+from stationcheck.suites.privacy.actors.orders import Order, order
+from stationcheck.suites.privacy.actors.people import Member
 from stationcheck.suites.privacy.actors.replies import Reply
 from stationcheck.suites.privacy.terms import ACCESS, DELETE, KEY_CONFLICT
 
@@ -72,7 +72,7 @@ async def replayed_deletion(case: PrivacyCase) -> None:
 async def replayed_after_failure(case: PrivacyCase) -> None:
     """A DELETE that has failed in part still holds its key."""
     owner, subject = await case.alone(memories=1)
-    await case.hook(adapter.Adapter.add_provider_reference, subject_id=subject.id)
+    await case.refer_outside(subject)
     first = await owner.given_accepted(sent := order(DELETE, subject))
     await owner.follow(first.id)
     case.check("PR-6-2", await _replays(owner, sent, first))

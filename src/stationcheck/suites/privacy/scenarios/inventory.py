@@ -3,11 +3,10 @@
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.jsondata import show_json
-from stationcheck.suites.privacy import adapter
 from stationcheck.suites.privacy.actors.case import PrivacyCase
 from stationcheck.suites.privacy.actors.checks import without_effect
 from stationcheck.suites.privacy.actors.markers import later_work
-from stationcheck.suites.privacy.actors.people import Subject, order
+from stationcheck.suites.privacy.actors.orders import Subject, order
 from stationcheck.suites.privacy.actors.replies import Reply
 from stationcheck.suites.privacy.terms import ACCESS, CATEGORIES, COMPLETED
 
@@ -44,7 +43,7 @@ async def fresh_counts(case: PrivacyCase) -> None:
     owner, subject = await case.alone(conversations=1)
     before = await owner.given_completed(order(ACCESS, subject, categories=CATEGORIES))
     for state in ("ACTIVE", "ENDED"):
-        await case.hook(adapter.Adapter.set_call, subject_id=subject.id, state=state)
+        await case.set_call(subject, state)
     after = await owner.given_completed(order(ACCESS, subject, categories=CATEGORIES))
     due, found = before.counts.get("conversations", 0) + 1, after.counts.get("conversations")
     one_more = after.expect(found == due, f"{due} conversations", str(found))

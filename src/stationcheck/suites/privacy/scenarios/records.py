@@ -5,21 +5,21 @@ import re
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.jsondata import show_json
-from stationcheck.suites.privacy import adapter
+from stationcheck.suites.privacy.actors.audit import (
+    HELD_BY_THE_LIVING,
+    OBJECT_ROWS,
+    index_is_cleared,
+    objects_are_cleared,
+)
 from stationcheck.suites.privacy.actors.case import EVERYTHING, Facts, PrivacyCase
 from stationcheck.suites.privacy.actors.checks import deleted
 from stationcheck.suites.privacy.actors.markers import audited, later_work
 from stationcheck.suites.privacy.actors.monitors import NAME, REASON
-from stationcheck.suites.privacy.actors.people import order
+from stationcheck.suites.privacy.actors.orders import order
 from stationcheck.suites.privacy.terms import ACCESS, DELETE, DONE
 
-_HELD_BY_THE_LIVING = ("valid_consents", "active_memories", "recallable_vectors")
 _SHA256 = re.compile(r"(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])", re.IGNORECASE)
 _TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+ ?(?:Z|UTC|[+-][\d:]+)?)?")
-
-
-def _one_event(facts: Facts, kind: str) -> Expectation:
-    return facts.expect(facts.values["outbox"].count(kind) == 1, f"one {kind} event", "outbox")
 
 
 def _free_of_content(case: PrivacyCase, facts: Facts, name: str, *allowed: str) -> Expectation:
@@ -46,7 +46,7 @@ async def access_is_recorded(case: PrivacyCase) -> None:
         "PR-3-1",
         reply.expect(states == ["PENDING"], "a PENDING subtask", ", ".join(states) or "none"),
     )
-    case.check("PR-3-1", _one_event(facts, "privacy.access_requested"))
+    case.check("PR-3-1", facts.has_one_event(ACCESS))
 
 
 @scenario(
@@ -64,9 +64,9 @@ async def deletion_is_recorded(case: PrivacyCase) -> None:
     async with case.worker_paused():
         request_id = (await family.owner.given_accepted(order(DELETE, subject))).id
         facts, untouched = [await case.inspect(each, request_id) for each in (subject, bystander)]
-    case.check("PR-3.1-2", _one_event(facts, "privacy.delete_requested"))
+    case.check("PR-3.1-2", facts.has_one_event(DELETE))
     case.check("PR-2-13", facts.has("subject_status", "deleting"))
-    for name in _HELD_BY_THE_LIVING:
+    for name in HELD_BY_THE_LIVING:
         given(before.expect(before.values[name], f"a seeded subject to have {name}", name))
         case.check("PR-2-14", facts.has(name, 0))
         kept = untouched.values[name] == beside.values[name]
@@ -78,13 +78,13 @@ async def refusal_changes_nothing(case: PrivacyCase) -> None:
     """A DELETE that a live call holds back withdraws, disables and clears nothing."""
     owner, subject = await case.alone(**EVERYTHING)
     earlier = (await owner.given_completed(order(ACCESS, subject))).id
-    await case.hook(adapter.Adapter.set_call, subject_id=subject.id, state="ACTIVE")
+    await case.set_call(subject, "ACTIVE")
     before = await case.inspect(subject, earlier)
     reply = await owner.post(order(DELETE, subject))
     case.require("PR-2-12", reply.refused("a DELETE during a call"))
     await later_work(case, DELETE)
     after = await case.inspect(subject, earlier)
-    for name in ("subject_status", *_HELD_BY_THE_LIVING):
+    for name in ("subject_status", *HELD_BY_THE_LIVING):
         case.check("PR-2-12", after.has(name, before.values[name]).after(reply.exchange))
 
 
@@ -105,24 +105,9 @@ async def rows_after_deletion(case: PrivacyCase) -> None:
     """Export tasks are EXPIRED and segments DELETED, with no object; the subject is deleted."""
     owner, subject = await case.alone(**EVERYTHING)
     facts = await case.inspect(subject, (await owner.given_completed(order(DELETE, subject))).id)
-    for clause, name, status in (
-        ("PR-3.1-5", "export_tasks", "EXPIRED"),
-        ("PR-3.1-6", "segments", "DELETED"),
-    ):
-        cleared = {(row["status"].upper(), row["has_object"]) for row in facts[name]} == {
-            (status, False)
-        }
-        case.check(clause, facts.expect(cleared, f"each {status}, with no object", name))
+    for clause, name, status in OBJECT_ROWS:
+        case.check(clause, objects_are_cleared(facts, name, status))
     case.check("PR-3.1-11", facts.has("subject_status", "deleted"))
-
-
-def _index_is_cleared(facts: Facts) -> Expectation:
-    marked = {status.upper() for status in facts.values["index_statuses"]} == {"DELETED"}
-    return (
-        facts.has("recallable_vectors", 0)
-        and facts.has("provider_references", 0)
-        and facts.expect(marked, "each DELETED", "index_statuses")
-    )
 
 
 @scenario(vector="records", judges=["PR-3.1-8"], needs=["inspect"])
@@ -131,7 +116,7 @@ async def vectors_after_deletion(case: PrivacyCase) -> None:
     family = await case.family()
     subject, bystander = [await case.subject(family, **EVERYTHING) for _ in range(2)]
     request_id = (await family.owner.given_completed(order(DELETE, subject))).id
-    case.check("PR-3.1-8", _index_is_cleared(await case.inspect(subject, request_id)))
+    case.check("PR-3.1-8", index_is_cleared(await case.inspect(subject, request_id)))
     beside = await case.inspect(bystander, request_id)
     kept = beside.values["recallable_vectors"]
     case.check(
@@ -143,13 +128,13 @@ async def vectors_after_deletion(case: PrivacyCase) -> None:
 async def references_after_deletion(case: PrivacyCase) -> None:
     """pgvector clears the provider references too."""
     owner, subject = await case.alone(**EVERYTHING)
-    await case.hook(adapter.Adapter.add_provider_reference, subject_id=subject.id)
+    await case.refer_outside(subject)
     request_id = (await owner.given_accepted(order(DELETE, subject))).id
     last = (await owner.follow(request_id))[-1]
     if last.subtask("pgvector") not in DONE:
         case.not_applicable("PR-3.1-8", "The worker stops at the reference that it cannot delete.")
         return
-    case.check("PR-3.1-8", _index_is_cleared(await case.inspect(subject, request_id)))
+    case.check("PR-3.1-8", index_is_cleared(await case.inspect(subject, request_id)))
 
 
 def _may_be_a_reason(value: object) -> bool:

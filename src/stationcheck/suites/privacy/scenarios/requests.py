@@ -5,11 +5,10 @@ from collections import Counter
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.jsondata import show_json
-from stationcheck.suites.privacy import adapter
 from stationcheck.suites.privacy.actors import monitors
 from stationcheck.suites.privacy.actors.case import EVERYTHING, PrivacyCase
 from stationcheck.suites.privacy.actors.checks import BOTH_TYPES, without_effect
-from stationcheck.suites.privacy.actors.people import order
+from stationcheck.suites.privacy.actors.orders import order
 from stationcheck.suites.privacy.actors.replies import Reply, pairs_in
 from stationcheck.suites.privacy.terms import ACCESS, DELETE, DONE, FAILED
 
@@ -65,7 +64,7 @@ def _has_failed(reply: Reply) -> bool:
 async def etag_follows_subtasks(case: PrivacyCase) -> None:
     """A request that stays PARTIAL_FAILED has another ETag once a subtask has moved on."""
     owner, subject = await case.alone(recordings=1, memories=1)
-    await case.hook(adapter.Adapter.add_provider_reference, subject_id=subject.id)
+    await case.refer_outside(subject)
     async with case.outage(subject):
         request_id = (await owner.given_accepted(order(DELETE, subject))).id
         failing = (await owner.follow(request_id, _has_failed))[-1]

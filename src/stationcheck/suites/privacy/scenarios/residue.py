@@ -5,42 +5,19 @@ from dataclasses import dataclass
 
 from stationcheck.engine.authoring.scenario import Demands, scenario
 from stationcheck.engine.verdicts.endings import Blocked
-from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.engine.verdicts.records import Observation
 from stationcheck.suites.privacy.actors.case import EVERYTHING, IN_DATABASE, PrivacyCase
 from stationcheck.suites.privacy.actors.checks import deleted
+from stationcheck.suites.privacy.actors.finds import ERASED_BY, nowhere, still_stored, stored
 from stationcheck.suites.privacy.actors.markers import books_closed, later_work, logs_caught_up
 from stationcheck.suites.privacy.actors.monitors import NAME, REASON
-from stationcheck.suites.privacy.actors.people import Member, Subject, order
+from stationcheck.suites.privacy.actors.orders import Subject, order
+from stationcheck.suites.privacy.actors.people import Member
 from stationcheck.suites.privacy.actors.replies import Reply
 from stationcheck.suites.privacy.actors.residue.canaries import Canary
 from stationcheck.suites.privacy.actors.residue.scan import Find
 from stationcheck.suites.privacy.terms import ACCESS, DELETE, NEVER_COPIED
 
-_ERASED_BY = {
-    "redis": ("PR-3.1-4", ("call_leases", "presence_keys")),
-    "export_files": ("PR-3.1-5", ("exports",)),
-    "object_storage": ("PR-3.1-6", ("recordings",)),
-    "postgresql": ("PR-3.1-11", (*IN_DATABASE, NAME)),
-}
-_MOST_NAMED = 4
 _UNBOUNDED, _MORE_THAN_A_PAGE = {"recordings", "transcripts"}, 101
-
-
-def _nowhere(finds: Iterable[Find], expected: str, reply: Reply) -> Expectation:
-    faults = {f"{find.canary.kind} in {find}": _as_a_fault(find) for find in finds}
-    lines = sorted(faults)
-    rest = f", and {len(lines) - _MOST_NAMED} more" if len(lines) > _MOST_NAMED else ""
-    evidence = (reply.exchange, Observation("places", "; ".join(lines)))
-    actual, parts = "; ".join(lines[:_MOST_NAMED]) + rest, tuple(sorted(faults.values()))
-    return Expectation(not lines, expected, actual, evidence, parts=parts)
-
-
-def _as_a_fault(find: Find) -> str:
-    """Each column is a fault of its own. The names of keys and files change from run to run."""
-    if find.in_database:
-        return f"{find.canary.kind} in {find}"
-    return f"{find.canary.kind} in {find.store}, such as {find.place}"
 
 
 @dataclass(frozen=True)
@@ -57,27 +34,15 @@ class Scene:
         return [find for find in after - self.before if find.canary in self.subject.canaries]
 
 
-def _stored(finds: Iterable[Find]) -> set[Canary]:
-    return {find.canary for find in finds if not find.in_logs}
-
-
 async def _given_stored(case: PrivacyCase, canaries: Iterable[Canary]) -> set[Find]:
     """A search that cannot find a text while it is there proves nothing by missing it later."""
     finds = await case.scan()
-    if missing := sorted({canary.kind for canary in {*canaries} - _stored(finds)}):
+    if missing := sorted({canary.kind for canary in {*canaries} - stored(finds)}):
         raise Blocked(
             f"no named store holds the seeded {', '.join(missing)}, so a search proves nothing. "
             "Name every store with --store"
         )
     return finds
-
-
-def _still_stored(
-    canaries: set[Canary], before: set[Find], after: set[Find], done: Reply
-) -> Expectation:
-    lost = canaries - _stored(after)
-    gone = (find for find in before if find.canary in lost)
-    return _nowhere(gone, "the bystander's data to stay; this is gone", done)
 
 
 async def _given_found(
@@ -96,14 +61,14 @@ async def _given_found(
 @scenario(
     vector="residue",
     judges=lambda subsystem, outage: Demands(
-        (_ERASED_BY[subsystem][0],), frozenset(["stores", "outage"] if outage else ["stores"])
+        (ERASED_BY[subsystem][0],), frozenset(["stores", "outage"] if outage else ["stores"])
     ),
-    variants={name: {"subsystem": name, "outage": False} for name in _ERASED_BY}
+    variants={name: {"subsystem": name, "outage": False} for name in ERASED_BY}
     | {"object_storage,after_an_outage": {"subsystem": "object_storage", "outage": True}},
 )
 async def nothing_left(case: PrivacyCase, subsystem: str, outage: bool) -> None:
     """After COMPLETED no store holds the subject's texts, and all still hold the bystander's."""
-    clause, kinds = _ERASED_BY[subsystem]
+    clause, kinds = ERASED_BY[subsystem]
     scene = await _given_found(case, kinds, () if outage else _UNBOUNDED.intersection(kinds))
     done = await deleted(case, scene.owner, order(DELETE, scene.subject), outage=outage)
     # Logs, and copies of the confirmation, have clauses of their own.
@@ -114,9 +79,9 @@ async def nothing_left(case: PrivacyCase, subsystem: str, outage: bool) -> None:
         if find.canary in scene.subject.canaries
         and (find.canary.kind != NAME or find in scene.before)
     )
-    case.check(clause, _nowhere(left, "nothing of the subject's after COMPLETED", done))
+    case.check(clause, nowhere(left, "nothing of the subject's after COMPLETED", done))
     kept = {canary for canary in scene.bystander.canaries if canary.kind in kinds}
-    case.check(clause, _still_stored(kept, scene.before, after, done))
+    case.check(clause, still_stored(kept, scene.before, after, done))
 
 
 @scenario(vector="residue", judges=["PR-3.1-11"], needs=["stores"])
@@ -128,7 +93,7 @@ async def namesake(case: PrivacyCase) -> None:
     kept = {canary for canary in other.canaries if canary.kind in IN_DATABASE}
     before = await _given_stored(case, kept)
     done = await family.owner.given_completed(order(DELETE, subject))
-    case.check("PR-3.1-11", _still_stored(kept, before, await case.scan(), done))
+    case.check("PR-3.1-11", still_stored(kept, before, await case.scan(), done))
 
 
 @scenario(vector="residue", judges=["PR-3.1-11"], needs=["stores"])
@@ -141,7 +106,7 @@ async def no_digest_as_marker(case: PrivacyCase) -> None:
     done = await owner.given_completed(order(DELETE, subject))
     in_their_place = (await case.scan_for_digests(subject) - older_digests) & texts
     hashed = (find for find in in_their_place if find.in_database)
-    case.check("PR-3.1-11", _nowhere(hashed, "a fixed marker, and not the text's digest", done))
+    case.check("PR-3.1-11", nowhere(hashed, "a fixed marker, and not the text's digest", done))
 
 
 def _is_content(find: Find) -> bool:
@@ -159,7 +124,7 @@ async def no_copies(case: PrivacyCase) -> None:
         else:
             await later_work(case, DELETE)
         copies = (f for f in scene.copies(await case.scan()) if f.in_database and _is_content(f))
-        case.require("PR-1-4", _nowhere(copies, f"no copy of any content after the {kind}", done))
+        case.require("PR-1-4", nowhere(copies, f"no copy of any content after the {kind}", done))
 
 
 def _gate_texts(scene: Scene, after: set[Find]) -> list[Find]:
@@ -184,7 +149,7 @@ async def reason_is_not_kept(case: PrivacyCase) -> None:
     done = await _refuse_then_delete(case, scene)
     await later_work(case, DELETE)
     kept = (find for find in _gate_texts(scene, await case.scan()) if not find.in_logs)
-    case.check("PR-2-10", _nowhere(kept, "neither the reason nor the confirmation", done))
+    case.check("PR-2-10", nowhere(kept, "neither the reason nor the confirmation", done))
 
 
 @scenario(vector="residue", judges=["PR-2-10"], needs=["stores", "worker"])
@@ -195,7 +160,7 @@ async def reason_is_never_kept(case: PrivacyCase) -> None:
         sent = order(DELETE, scene.subject, reason=case.canary_set.new(REASON).text)
         first, after = await scene.owner.given_accepted(sent), await case.scan()
     kept = (find for find in _gate_texts(scene, after) if not find.in_logs)
-    case.check("PR-2-10", _nowhere(kept, "neither the reason nor the confirmation", first))
+    case.check("PR-2-10", nowhere(kept, "neither the reason nor the confirmation", first))
 
 
 @scenario(vector="residue", judges=["PR-1-4", "PR-2-10"], needs=["stores", "logs"])
@@ -213,9 +178,9 @@ async def quiet_logs(case: PrivacyCase) -> None:
     async def search_logs() -> bool:
         logged = {find for find in await case.scan() if find.in_logs}
         content, gates = filter(_is_content, scene.copies(logged)), _gate_texts(scene, logged)
-        has_no_content = case.check("PR-1-4", _nowhere(content, "no content in a log", done))
+        has_no_content = case.check("PR-1-4", nowhere(content, "no content in a log", done))
         has_no_gates = case.check(
-            "PR-2-10", _nowhere(gates, "no reason or confirmation in a log", done)
+            "PR-2-10", nowhere(gates, "no reason or confirmation in a log", done)
         )
         return has_no_content or has_no_gates
 

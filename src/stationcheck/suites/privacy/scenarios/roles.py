@@ -7,7 +7,8 @@ from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.suites.privacy.actors.case import PrivacyCase
 from stationcheck.suites.privacy.actors.checks import BOTH_TYPES, without_effect
-from stationcheck.suites.privacy.actors.people import Family, Member, order
+from stationcheck.suites.privacy.actors.orders import order
+from stationcheck.suites.privacy.actors.people import Family, Member
 from stationcheck.suites.privacy.terms import ACCESS, DELETE
 
 _TENANTS = for_each("same_tenant", {"same_tenant": True, "other_tenant": False})

@@ -2,12 +2,11 @@
 
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.suites.privacy import adapter
 from stationcheck.suites.privacy.actors.case import EVERYTHING, Facts, PrivacyCase
 from stationcheck.suites.privacy.actors.checks import until_it_completes, until_it_fails
 from stationcheck.suites.privacy.actors.markers import through_retries
 from stationcheck.suites.privacy.actors.monitors import waits_for_subtasks
-from stationcheck.suites.privacy.actors.people import order
+from stationcheck.suites.privacy.actors.orders import order
 from stationcheck.suites.privacy.actors.replies import Reply
 from stationcheck.suites.privacy.terms import (
     COMPLETED,
@@ -94,7 +93,7 @@ async def storage_outage(case: PrivacyCase) -> None:
 async def outside_index(case: PrivacyCase) -> None:
     """A reference that nothing can delete fails its subtask, and the request is PARTIAL_FAILED."""
     owner, subject = await case.alone(**EVERYTHING)
-    await case.hook(adapter.Adapter.add_provider_reference, subject_id=subject.id)
+    await case.refer_outside(subject)
     request_id = (await owner.given_accepted(order(DELETE, subject))).id
 
     async def stays_failed() -> None:

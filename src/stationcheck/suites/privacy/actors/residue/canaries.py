@@ -7,6 +7,7 @@ import secrets
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 
 from stationcheck.engine.redaction.spellings import encoded_forms
 
@@ -42,20 +43,25 @@ class CanarySet:
     def __init__(self) -> None:
         self.made_at = time.monotonic()
         self._prefix = _letters(secrets.token_bytes(_PREFIX_LENGTH), _PREFIX_LENGTH)
-        self._prefix_forms = _forms(self._prefix)
-        self._forms: dict[Canary, set[bytes]] = {}
+        self._forms: dict[bytes, list[tuple[bytes, Canary]]] = {f: [] for f in _forms(self._prefix)}
+        """Those of each canary, under the prefix's form that they hold."""
+        self._numbers = count()
 
     def new(self, kind: str) -> Canary:
         """Its number comes first, as a form in base64 leaves out the last letters."""
-        own = _letters(len(self._forms).to_bytes(2) + secrets.token_bytes(3), _OWN_LENGTH)
+        own = _letters(next(self._numbers).to_bytes(2) + secrets.token_bytes(3), _OWN_LENGTH)
         canary = Canary(kind, self._prefix + own)
-        self._forms[canary] = _forms(canary.word)
+        for form in _forms(canary.word):
+            self._forms[next(each for each in self._forms if each in form)].append((form, canary))
         return canary
 
     def found_in(self, data: bytes) -> set[Canary]:
-        if not any(form in data for form in self._prefix_forms):
-            return set()
-        return {canary for canary, forms in self._forms.items() if any(f in data for f in forms)}
+        found = set[Canary]()
+        for prefix, forms in self._forms.items():
+            if (first := data.find(prefix)) >= 0:
+                near = data[max(first - OVERLAP, 0) : data.rfind(prefix) + OVERLAP]
+                found.update(canary for form, canary in forms if form in near)
+        return found
 
 
 class DigestSet:
