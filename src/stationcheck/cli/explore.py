@@ -19,7 +19,7 @@ from stationcheck.report import files
 from stationcheck.report.authorship import Kind
 
 _DEFAULT_SECONDS = 60
-_SETTINGS = [name for name in RUN_SETTINGS if name not in ("select", "shard", "client")]
+_SETTINGS = [name for name in RUN_SETTINGS if name not in ("select", "shard")]
 
 
 @click.command(cls=ReportingCommand)
@@ -50,7 +50,8 @@ def explore(
     """Look for faults that no named vector foresees, and report each once.
 
     It plays generated sequences of steps, races on a few keys and, with --start or a kill hook,
-    crashes under load. Settings are those of `run`.
+    crashes under load. To a client it tells stories with lies and kills. Settings are those of
+    `run`.
     """
     hold_first_signal()
     configuration = Configuration(flags)

@@ -188,7 +188,7 @@ def figures(exploration: Exploration) -> dict[str, str]:
         "Omitted": "; ".join(
             f"findings of {clause} after {MOST_OF_A_CLAUSE}" for clause in exploration.crowded
         ),
-        "Requests": rate,
+        "Requests": rate if exploration.requests else "",
         "Latency": ", ".join(f"{name} {ms:g} ms" for name, ms in exploration.latency_ms.items()),
     }
     return {name: value for name, value in every.items() if value}

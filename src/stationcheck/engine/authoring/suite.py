@@ -142,7 +142,8 @@ class Program:
 
     reference_module: str
     """The reference's driver, which `processes.forking` starts."""
-    open_target: Callable[[Launcher], Awaitable[Target]]
+    open_target: Callable[[Launcher, frozenset[str]], Awaitable[Target]]
+    """It is also given the features that no case may use."""
 
 
 @dataclass(frozen=True)

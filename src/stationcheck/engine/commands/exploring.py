@@ -112,8 +112,8 @@ class Explorer:
         seed, jobs = self.settings.seed, self.settings.jobs
 
         async def drive(scheduler: Scheduler, access: Access | None) -> None:
-            assert access
-            access.http.on_exchange = self._latencies.add
+            if access:
+                access.http.on_exchange = self._latencies.add
             features, shrinker = self._features(scheduler), Shrinker(scheduler, jobs, self._save)
             while effort := self._next():
                 shrink = partial(shrinker.shrink, partial(self._note, effort))

@@ -156,7 +156,7 @@ class Runner:
 
         if isinstance(reach, Program):
             async with self._contact.launcher(reach) as launcher:
-                await open_and_drive(partial(reach.open_target, launcher), None)
+                await open_and_drive(partial(reach.open_target, launcher, self.plan.without), None)
             return
         async with self._contact.open(self.plan.without) as access:
             work = open_and_drive(partial(reach.open_target, access), access)

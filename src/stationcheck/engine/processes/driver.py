@@ -82,6 +82,8 @@ class Driver:
 
     async def call(self, name: str, arguments: JsonObject) -> JsonObject:
         """The reply with the call's id. Each call has a deadline of its own."""
+        if self._killed:
+            raise Killed
         number = next(self._numbers)
         line = f"{show_json({'id': number, 'call': name, 'with': arguments})}\n"
         with suppress(BrokenPipeError, BlockingIOError):  # its silence then says what is wrong

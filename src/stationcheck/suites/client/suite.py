@@ -14,6 +14,7 @@ from stationcheck.spec.bundle import Spec
 from stationcheck.spec.clauses import load_wire_rules
 from stationcheck.suites.client import ENTRY, scenarios
 from stationcheck.suites.client.actors.target import open_client
+from stationcheck.suites.client.explore import STRATEGIES
 from stationcheck.suites.client.mutants import MUTANTS
 from stationcheck.suites.client.variations import VARIATIONS
 
@@ -45,8 +46,9 @@ def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Su
         vectors=VectorReader("client", spec, SCENARIOS, clauses, on_fault=on_fault).read_all(),
         features=FEATURES,
         reach=Program(f"{__package__}.launcher", partial(open_client, spec, registry)),
-        strategies={},
+        strategies=STRATEGIES,
         mutants=MUTANTS,
         variations=VARIATIONS,
         smoke_case="saved_cursor[running]",
+        broad_vector="stories",
     )

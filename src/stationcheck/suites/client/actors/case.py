@@ -27,11 +27,16 @@ class ClientCase:
     _recorder: Recorder
     random: Random
     _stack: AsyncExitStack
+    features: frozenset[str]
+    """Those that the driver declares, and that the run does not leave out."""
 
     def __post_init__(self) -> None:
         self.check, self.require = self._recorder.check, self._recorder.require
         self.watch, self.not_applicable = self._recorder.watch, self._recorder.not_applicable
         self.station = ScriptedStation(self.registry)
+        self.held = self._recorder.infer_held
+        self._clients: list[Client] = []
+        self._stack.callback(self._report_breaches)
 
     async def start(self, station: ScriptedStation | None = None) -> Client:
         """A client that has not synced yet. Another Station makes it another account's."""
@@ -46,14 +51,15 @@ class ClientCase:
             self._launcher.timeout,
         )
         self._register_secrets(station)
+        self._clients.append(client)
         await client.start()
         return client
 
-    async def synced(self) -> Client:
+    async def synced(self, station: ScriptedStation | None = None) -> Client:
         """A client that has taken the baseline."""
-        client = await self.start()
+        client = await self.start(station)
         await client.given("sync")
-        if not self.station.feed.subscriptions:
+        if not (station or self.station).feed.subscriptions:
             raise Blocked("set-up: the client did not subscribe when it was told to sync")
         return client
 
@@ -63,6 +69,16 @@ class ClientCase:
     def value(self) -> JsonObject:
         """One member, which no other value has."""
         return {f"note_{self.random.randbytes(3).hex()}": f"thé {self.random.randbytes(12).hex()}"}
+
+    def end_at_breach(self, client: Client) -> None:
+        for clause, _ in client.world.breaches:
+            self._recorder.end(clause)
+
+    def _report_breaches(self) -> None:
+        """A scenario that has blamed the client itself knows the clause better."""
+        if not self._recorder.has_failed():
+            for clause, broken in (each for c in self._clients for each in c.world.breaches):
+                self._recorder.infer(clause, broken)
 
     def _conclude(self, station: ScriptedStation) -> None:
         self._register_secrets(station)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import Demands, for_each
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
@@ -16,7 +15,7 @@ from stationcheck.suites.client.actors.scripted_station.queue import Delivery
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.scripted_station.registers import Entry
 from stationcheck.suites.client.actors.station_values import QUARANTINE, VALUES
-from stationcheck.suites.client.actors.tampering import Sealing, Tamper, with_spare_bits
+from stationcheck.suites.client.actors.tampering import Tamper, forged_value
 from stationcheck.suites.client.actors.view import Cited, View, expect
 
 
@@ -139,7 +138,4 @@ def station_entry(
 
 
 def tampered(case: ClientCase, key: str, tamper: Tamper) -> Entry:
-    cast, value = case.station.cast, with_spare_bits(case.value())
-    nonce = case.random.randbytes(NONCE_BYTES)
-    sealing = Sealing(cast.account_secret, cast.phone.actor, key, value, nonce)
-    return case.station.registers.by_laptop(key, value, tamper(sealing))
+    return forged_value(case.station, key, tamper, case.value())

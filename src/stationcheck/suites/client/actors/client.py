@@ -17,6 +17,7 @@ from stationcheck.engine.tasks.waiting import deadline
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.conversation import Conversation, Outcome
+from stationcheck.suites.client.actors.model.world import World
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, Refusal
 from stationcheck.suites.client.actors.scripted_station.feed import Frame, Subscription
 from stationcheck.suites.client.actors.scripted_station.server import Serve
@@ -27,9 +28,10 @@ from stationcheck.suites.client.actors.scripted_station.station import (
 )
 from stationcheck.suites.client.actors.view import Cited, View, evidence_of
 
-_MOST_SYNCS = 6
+_MOST_SYNCS = 8
 _BACK_OFF_SECONDS = 0.1
 _WATCH_SECONDS = 0.0005
+_LAST_WORDS_SECONDS = 0.02  # for handlers that run in parallel to say that they have begun
 
 
 class Client:
@@ -40,25 +42,39 @@ class Client:
         launch: Callable[[], Awaitable[Conversation]],
         timeout: float,
     ) -> None:
-        self._station, self._folder, self._launch, self._timeout = station, folder, launch, timeout
+        self._station, self._folder, self._launch, self.timeout = station, folder, launch, timeout
         self.has_refused = False
         """It has said that something went wrong, and may have failed closed since."""
+        self.world = World(station)
+        self._state = Outcome({})
+        self._may_back_off = False
 
     async def start(self) -> None:
         self._conversation = await self._launch()
         await self.given("configure", **self._configuration())
 
     async def ask(self, name: str, **arguments: Any) -> Outcome:
+        """Then reads the client's state, and holds it and the requests to the model."""
+        calls, before = self._station.server.calls, len(self._station.server.calls)
+        self.world.asking(name, arguments)
+        self._station.server.expects_requests = True
+        outcome = await self._conversation.call(name, **arguments)
+        await self._end_requests()
+        self.has_refused |= outcome.refused is not None
+        if calls[before:]:
+            self._may_back_off = any(call.disrupted for call in calls[before:])
+        self._state = await self._conversation.call("state")
+        if self._state.refused is None:
+            self.world.replied(name, arguments, self._state.result, ok=outcome.refused is None)
+        return outcome
+
+    async def _end_requests(self) -> None:
         """The reply marks the end of the client's requests: one that comes later is an error."""
         server = self._station.server
-        server.expects_requests = name != "state"
-        outcome = await self._conversation.call(name, **arguments)
         async with deadline(math.inf):
             await server.catch_up()
         server.expects_requests = False
         server.ensure_sound()
-        self.has_refused |= outcome.refused is not None
-        return outcome
 
     async def given(self, name: str, **arguments: Any) -> JsonObject:
         """Set-up: it may block the case, and never blames."""
@@ -76,12 +92,12 @@ class Client:
 
     async def _round(self) -> Outcome:
         """We call until a back-off is over. After a lie, the client may have stopped for good."""
-        calls, give_up = self._station.server.calls, time.monotonic() + self._timeout
+        calls, give_up = self._station.server.calls, time.monotonic() + self.timeout
         before = len(calls)
         outcome = await self.ask("sync")
-        while len(calls) == before and calls and calls[-1].disrupted:
+        while len(calls) == before and self._may_back_off:
             if time.monotonic() > give_up:
-                what = f"the client did not come back within {self._timeout:g} s of a disruption"
+                what = f"the client did not come back within {self.timeout:g} s of a disruption"
                 raise Inconclusive(what, *self._last_call())
             async with deadline(math.inf):
                 await asyncio.sleep(_BACK_OFF_SECONDS)
@@ -103,7 +119,9 @@ class Client:
         return await self.state(*earlier, frame)
 
     async def state(self, *cited: Cited) -> View:
-        state = await self.given("state")
+        """As it was after the last call."""
+        self._station.server.ensure_sound()
+        state = self._unrefused("state", self._state)
         self._conversation.check_state(state)
         return View(state, cited)
 
@@ -117,12 +135,14 @@ class Client:
     async def restart(self) -> None:
         """Kills it, and starts it again on the same folder."""
         await self._conversation.driver.kill()
+        self.world.killed()
         await self.start()
 
     async def crash(self, during: Awaitable[object], at: Fits, *, served: bool) -> Call | None:
         """Kills it as it makes such a request, or else afterwards, and starts it again."""
 
         async def kill(call: Call, serve: Serve) -> Answer:
+            await asyncio.sleep(_LAST_WORDS_SECONDS)
             await self._conversation.driver.kill()
             if served:
                 return serve(call)
@@ -170,6 +190,7 @@ class Client:
             await driver.kill()
             await working
         cue.times = 0
+        self.world.killed(is_blind=True)
         await self.start()
 
     def _files(self) -> list[tuple[str, int, int]]:

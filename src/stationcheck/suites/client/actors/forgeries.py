@@ -1,13 +1,14 @@
-"""Rows that a Station must not be believed about."""
+"""Rows, snapshots, bundles and current results that a Station must not be believed about."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE
-from stationcheck.arkret.protocol.signed_objects import COMMIT, SNAPSHOT
+from stationcheck.arkret.protocol.ids import stream_ref
+from stationcheck.arkret.protocol.signed_objects import ASSERTION, COMMIT, SNAPSHOT
 from stationcheck.jsondata import JsonObject
-from stationcheck.suites.client.actors.scripted_station.cast import Cast, made_up_id, now
+from stationcheck.suites.client.actors.scripted_station.cast import Cast, Signer, made_up_id, now
 from stationcheck.suites.client.actors.scripted_station.chains import Chain, Notarize, Row, honestly
 
 
@@ -15,9 +16,13 @@ def _signed_with(changes: Callable[[JsonObject], JsonObject]) -> Notarize:
     return lambda cast, body, event: honestly(cast, body | changes(body), event)
 
 
+def forger(cast: Cast) -> Signer:
+    """In the name of the Station, with another's key."""
+    return replace(cast.notary, key=cast.foreign_notary.key)
+
+
 def _wrong_key(cast: Cast, body: JsonObject, event: JsonObject) -> Row:
-    forger = replace(cast.notary, key=cast.foreign_notary.key)
-    return {"commit": forger.sign(COMMIT, body), "event": event}
+    return {"commit": forger(cast).sign(COMMIT, body), "event": event}
 
 
 def _altered(cast: Cast, body: JsonObject, event: JsonObject) -> Row:
@@ -61,14 +66,107 @@ def withheld(row: Row) -> Row:
     return {"commit": row["commit"], "event_disclosure": {"status": "withheld"}}
 
 
+def _of_another_stream(cast: Cast, body: JsonObject, event: JsonObject) -> Row:
+    elsewhere = stream_ref(body["realm_id"], made_up_id("circle"))
+    return honestly(cast, body | {"stream_ref": elsewhere}, event)
+
+
+SCAN_FORGERIES = FORGERIES | {"other_stream": _of_another_stream}
+
+
+def clause_against_row(forgery: str) -> str:
+    """An Event's own content is a producer's input."""
+    return "CS-5.2-17" if forgery == "altered_event" else "CS-5.1-5"
+
+
 def forged_in_scans(chain: Chain, position: int, forgery: str) -> Row:
-    """From now on, scans give this in place of the row at that position."""
-    event = chain.rows[position]["event"]
+    """From now on, scans give this in place of the row at that position.
+
+    Where the forgery allows, it has the true Commit's id, so that no link gives it away.
+    """
+    true = chain.rows[position]
     with chain.fork(position):
-        if forgery == "other_stream":
-            elsewhere = chain.ref | {"kind": "circle", "circle_id": made_up_id("circle")}
-            row = chain.commit(event, _signed_with(lambda _: {"stream_ref": elsewhere}))
-        else:
-            row = chain.commit(event, FORGERIES[forgery], committed_at=now(1000))
+        row = chain.commit(true["event"], SCAN_FORGERIES[forgery], true["commit"]["committed_at"])
     chain.in_scans[position] = row
     return row
+
+
+def _from_another_realm(current: JsonObject, entry: JsonObject) -> None:
+    entry["source_stream_ref"] = stream_ref(made_up_id("realm"))
+    current["stream_heads"].append({"stream_ref": entry["source_stream_ref"]} | entry["revision"])
+
+
+def _past_a_circles_head(current: JsonObject, entry: JsonObject) -> None:
+    """The Realm's own stream does reach that position."""
+    circle = next(h for h in current["stream_heads"] if h["stream_ref"]["kind"] == "circle")
+    entry["source_stream_ref"] = circle["stream_ref"]
+
+
+def _about_another_scope(_: JsonObject, entry: JsonObject) -> None:
+    entry["selector"] = {"kind": "mls_group", "scope_ref": stream_ref(made_up_id("realm"))}
+
+
+MISSCOPED: dict[str, Callable[[JsonObject, JsonObject], object]] = {
+    "other_realm": lambda current, _: current.update(realm_id=made_up_id("realm")),
+    "source_in_other_realm": _from_another_realm,
+    "selector_in_other_realm": _about_another_scope,
+    "past_its_head": lambda _, entry: entry["revision"].update(stream_position=9999),
+    "past_a_circles_head": _past_a_circles_head,
+    "other_commit": lambda _, entry: entry["revision"].update(commit_id=made_up_id("realm_commit")),
+}
+"""Each changes a bucket's `current` and one of its entries."""
+
+
+def _snapshot_with(**changes: object) -> Callable[[Cast, JsonObject, JsonObject], JsonObject]:
+    return lambda cast, body, _: cast.notary.sign(SNAPSHOT, body | changes)
+
+
+def _altered_snapshot(cast: Cast, body: JsonObject, entry: JsonObject) -> JsonObject:
+    others = [each for each in body["current_state_entries"] if each is not entry]
+    earlier = {"current_state_entries": others, "created_at": now(-HOUR_MS)}
+    return cast.notary.sign(SNAPSHOT, body | earlier) | body
+
+
+def _floor_past_head(cast: Cast, body: JsonObject, _: JsonObject) -> JsonObject:
+    floors = [
+        {"stream_ref": head["stream_ref"], "oldest_position": head["stream_position"] + 5}
+        for head in body["visible_stream_heads"]
+    ]
+    retention = body["retention_and_history_floor"] | {"stream_floors": floors}
+    return cast.notary.sign(SNAPSHOT, body | {"retention_and_history_floor": retention})
+
+
+def _with_result(flaw: str) -> Callable[[Cast, JsonObject, JsonObject], JsonObject]:
+    def forge(cast: Cast, body: JsonObject, entry: JsonObject) -> JsonObject:
+        MISSCOPED[flaw]({"stream_heads": []}, entry)
+        return cast.notary.sign(SNAPSHOT, body)
+
+    return forge
+
+
+SNAPSHOT_FORGERIES: dict[str, Callable[[Cast, JsonObject, JsonObject], JsonObject]] = {
+    "wrong_key": lambda cast, body, _: forger(cast).sign(SNAPSHOT, body),
+    "other_station": lambda cast, body, _: cast.foreign_notary.sign(SNAPSHOT, body),
+    "altered": _altered_snapshot,
+    "other_realm": _snapshot_with(realm_id=made_up_id("realm")),
+    "other_term": _snapshot_with(governance_generation=1),
+    "floor_past_head": _floor_past_head,
+    "result_past_head": _with_result("past_its_head"),
+    "result_of_other_realm": _with_result("source_in_other_realm"),
+}
+"""Each signs a snapshot's body, given the last of its results."""
+
+
+def _asserted(
+    cast: Cast, bundle: JsonObject, by: Signer | None = None, **changes: str
+) -> JsonObject:
+    body = {n: value for n, value in bundle["current_assertion"].items() if n != "signature"}
+    return bundle | {"current_assertion": (by or cast.notary).sign(ASSERTION, body | changes)}
+
+
+BUNDLE_FORGERIES: dict[str, Callable[[Cast, JsonObject], JsonObject]] = {
+    "replayed_bundle": lambda cast, bundle: _asserted(cast, bundle, nonce="A" * 43),
+    "expired_bundle": lambda cast, bundle: _asserted(cast, bundle, expires_at=now(-HOUR_MS)),
+    "forged_bundle": lambda cast, bundle: _asserted(cast, bundle, forger(cast)),
+    "bundle_of_other_realm": lambda cast, b: _asserted(cast, b, realm_id=made_up_id("realm")),
+}

@@ -1,6 +1,7 @@
 """Plaintext values such as a Station writes."""
 
 import secrets
+from collections.abc import Callable
 
 from stationcheck.arkret.protocol.encoding import DAY_MS, digest
 from stationcheck.jsondata import JsonObject
@@ -10,6 +11,9 @@ from stationcheck.suites.client.actors.scripted_station.cast import (
     made_up_id,
     now,
 )
+from stationcheck.suites.client.actors.scripted_station.lies import Lie
+from stationcheck.suites.client.actors.scripted_station.registers import Entry
+from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
 
 QUARANTINE, INVITES = "ak.account.holder_quarantine", "ak.account.invite_delivery"
 
@@ -51,3 +55,30 @@ def _value(name: str, **entries: list[JsonObject]) -> JsonObject:
 
 
 VALUES = {QUARANTINE: quarantine, INVITES: invites}
+
+
+def _entries_as(change: Callable[[JsonObject], object]) -> Callable[[JsonObject], JsonObject]:
+    return lambda value: {
+        name: change(member[0]) if name.endswith("_entries") else member
+        for name, member in value.items()
+    }
+
+
+INVALID: dict[str, tuple[str, Callable[[JsonObject], JsonObject]]] = {
+    "other_schema": (QUARANTINE, lambda value: value | {"schema": "ak.schema.invite_delivery.v1"}),
+    "extra_member": (QUARANTINE, lambda value: value | {"auto_accept": True}),
+    "entry_lacks_expiry": (
+        QUARANTINE,
+        _entries_as(lambda entry: [{n: v for n, v in entry.items() if n != "expires_at"}]),
+    ),
+    "entries_no_list": (INVITES, _entries_as(lambda entry: entry)),
+    "bad_realm_id": (INVITES, _entries_as(lambda entry: [entry | {"realm_id": "../realm"}])),
+}
+
+
+def invalid_value(station: ScriptedStation, flaw: str, lie: Lie | None = None) -> Entry:
+    """As its key's next write, which is not stored yet."""
+    key, spoil = INVALID[flaw]
+    value = spoil(VALUES[key](station.cast))
+    station.lies.add_value(key, value, lie or Lie("AD-1-4", "a value that its schema forbids"))
+    return station.registers.by_station(key, value)

@@ -1,6 +1,7 @@
 """Envelopes with one flaw each. A malformed one would open, if its flaw were overlooked."""
 
 import base64
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,9 +10,12 @@ import nacl.bindings
 
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encoding import b64u, digest, from_b64u
-from stationcheck.arkret.protocol.encrypted_value import TAG_BYTES, derive_key, seal
+from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES, TAG_BYTES, derive_key, seal
 from stationcheck.arkret.protocol.ids import account_actor
 from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors.scripted_station.lies import Lie
+from stationcheck.suites.client.actors.scripted_station.registers import Entry
+from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
 
 _STRANGER = "ak:did_core:web:stranger.example.net"
 
@@ -126,3 +130,18 @@ FORGED: dict[str, Tamper] = {
     "flipped_nonce": lambda s: s.envelope | {"nonce": b64u(_flipped(s.nonce, -1))},
     "other_secret": _other_secret,
 }
+
+
+def clause_against(tamper: Tamper) -> str:
+    return "AD-3-8" if tamper in FORGED.values() else "AD-3-7"
+
+
+def forged_value(
+    station: ScriptedStation, key: str, tamper: Tamper, value: JsonObject, lie: Lie | None = None
+) -> Entry:
+    """As the key's next write, which is not stored yet."""
+    cast, value = station.cast, with_spare_bits(value)
+    nonce = secrets.token_bytes(NONCE_BYTES)
+    sealing = Sealing(cast.account_secret, cast.phone.actor, key, value, nonce)
+    station.lies.add_value(key, value, lie or Lie(clause_against(tamper), "a flawed envelope"))
+    return station.registers.by_laptop(key, value, tamper(sealing))

@@ -22,6 +22,7 @@ class ClientTarget:
     registry: Registry
     launcher: Launcher
     description: JsonObject
+    without: frozenset[str]
 
     @property
     def name(self) -> str | None:
@@ -45,10 +46,15 @@ class ClientTarget:
             if lack := self.lacks(feature):
                 raise Lacking(lack, feature)
         async with AsyncExitStack() as stack:
-            playing = ClientCase(self.spec, self.registry, self.launcher, recorder, random, stack)
+            features = frozenset(map(str.lower, self.description["capabilities"])) - self.without
+            playing = ClientCase(
+                self.spec, self.registry, self.launcher, recorder, random, stack, features
+            )
             await case.scenario.play(playing, **case.arguments)
 
 
-async def open_client(spec: Spec, registry: Registry, launcher: Launcher) -> ClientTarget:
+async def open_client(
+    spec: Spec, registry: Registry, launcher: Launcher, without: frozenset[str]
+) -> ClientTarget:
     async with converse(spec, launcher) as conversation:
-        return ClientTarget(spec, registry, launcher, conversation.hello)
+        return ClientTarget(spec, registry, launcher, conversation.hello, without)

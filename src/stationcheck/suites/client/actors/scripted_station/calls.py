@@ -46,6 +46,8 @@ class Call:
     body: Any = None
     status: int = 0
     answer: bytes = b""
+    told: list[JsonObject] = field(default_factory=list)
+    """The answer, or those of its frames that went out whole."""
     disrupted: bool = False
     """It met an outage or a dead cursor: no lie, but a reason to back off."""
     started: float = field(default_factory=time.time)

@@ -93,7 +93,7 @@ class Cast:
         """The client under test."""
         self.laptop = Device.of(phone.signer.did, self.notary.id, phone.control_realm_id)
         self.peer, self.second_peer = (Device.of(new_did(), self.notary.id) for _ in range(2))
-        self.agent = Signer(fragment="runtime-key")
+        self.agent, self.second_agent = (Signer(fragment="runtime-key") for _ in range(2))
         self.account_secret, self.hpke_private_key = (secrets.token_bytes(32) for _ in range(2))
         self.namespace_keys = [secrets.token_bytes(32)]
         """The newest first."""
@@ -102,4 +102,5 @@ class Cast:
     @property
     def signers(self) -> list[Signer]:
         devices = (self.phone, self.laptop, self.peer, self.second_peer)
-        return [self.notary, self.foreign_notary, self.agent, *(d.signer for d in devices)]
+        agents = (self.agent, self.second_agent)
+        return [self.notary, self.foreign_notary, *agents, *(each.signer for each in devices)]

@@ -10,6 +10,8 @@ from stationcheck.arkret.protocol.signed_objects import COMMIT
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.scripted_station.cast import Cast, now
 
+SCAN_ROWS = 3
+
 Row = JsonObject
 Notarize = Callable[[Cast, JsonObject, JsonObject], Row]
 """From a Commit's body and its Event to the row."""
@@ -17,6 +19,10 @@ Notarize = Callable[[Cast, JsonObject, JsonObject], Row]
 
 def honestly(cast: Cast, body: JsonObject, event: JsonObject) -> Row:
     return {"commit": cast.notary.sign(COMMIT, body), "event": event}
+
+
+def position_of(row: Row) -> int:
+    return int(row["commit"]["stream_position"])
 
 
 def id_of(row: Row) -> str:
@@ -104,9 +110,10 @@ class Chain:
             positions = [position for position in positions if position > bound]
         if (bound := asked.get("before_position")) is not None:
             positions = [position for position in positions if position < bound]
-        rows = (self.in_scans.get(at, self.rows[at]) for at in positions[: int(asked["limit"])])
+        rows = [row for at in positions if (row := self.in_scans.get(at, self.rows[at]))]
+        page = rows[: min(int(asked["limit"]), SCAN_ROWS)]
         return {
-            "committed_events": [row for row in rows if row],
-            "truncated": len(positions) > asked["limit"],
+            "committed_events": page,
+            "truncated": len(page) < len(rows),
             "readable_floor": self.readable_floor,
         }

@@ -1,7 +1,8 @@
 """The account stream: frames on tracks, and cursors that remember which frames led to them."""
 
+import math
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from stationcheck.arkret.registry import Channel
@@ -20,12 +21,18 @@ def new_cursor() -> str:
 @dataclass(eq=False)
 class Frame:
     data: JsonObject
-    once: bool = False
-    """It ends its round, and is never sent again: so a client's retry cannot hide what it kept."""
+    times: float = math.inf
+    """How often it is sent at most, each time at the end of a round.
+
+    A lie comes twice and then no more, so that a client's retry cannot hide what it kept.
+    """
+    must_fail: str | None = None
+    """What is in it for which all of it must be refused."""
     cut: bool = False
     """Its first sending breaks off halfway."""
     call: Call | None = None
     """The subscription that first carried it whole."""
+    sendings: int = 0
 
 
 @dataclass(eq=False)
@@ -37,6 +44,10 @@ class Track:
     completed: set[Channel] = field(default_factory=set)
     refusal: str | None = None
     """What its cursors now meet: an error code, or RESYNC."""
+    deleted: frozenset[str] = frozenset()
+    """The keys that had no value when its baseline was cut."""
+    removed: frozenset[tuple[str, str]] = frozenset()
+    """The intents that had been removed by then."""
 
     def page(
         self, data: JsonObject, channels: Iterable[Channel], completes: Iterable[Channel] = ()
@@ -52,18 +63,22 @@ class Track:
         return frame
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Place:
     track: Track
     index: int = 0
-    behind: frozenset[Frame] = frozenset()
+    behind: Mapping[Frame, JsonObject] = field(default_factory=dict)
+    """The frames on the way here, each as the filter left it."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Subscription:
     call: Call
     place: Place | None
     """None if it came without a cursor, or with one that was never issued."""
+    reached: list[Place] = field(default_factory=list)
+    """After each frame that it was sent."""
+    is_refused_for_its_cursor: bool = False
 
     @property
     def after(self) -> str | None:
@@ -80,13 +95,18 @@ class Feed:
         self._prepared: Track | None = None
         self._places: dict[str, Place] = {}
         self.subscriptions: list[Subscription] = []
+        self.has_lied = False
         self.drained = False
         """The last round had room for all that there was."""
         self.left_out: list[JsonObject] = []
         """Streams for which a bucket has no room, unless the filter selects them."""
 
-    def push(self, data: JsonObject, *, once: bool = False) -> Frame:
-        frame = Frame(data, once)
+    def lie(self, data: JsonObject) -> Frame:
+        self.has_lied = True
+        return self.push(data, times=2)
+
+    def push(self, data: JsonObject, times: float = math.inf) -> Frame:
+        frame = Frame(data, times)
         for track in self._tracks:
             track.frames.append(frame)
         return frame
@@ -112,26 +132,25 @@ class Feed:
     def round(self, call: Call) -> Stream:
         subscription, chosen = self.note(call), _filter_of(call)
         place = self._start() if subscription.after is None else subscription.place
+        subscription.is_refused_for_its_cursor = bool(place and place.track.refusal)
         if place is None or place.track.refusal not in (None, RESYNC):
             raise Refusal((place and place.track.refusal) or "cursor_integrity_invalid")
         if place.track.refusal:
             return Stream([{"kind": RESYNC}])
         lines: list[JsonObject] = []
         for frame in place.track.frames[place.index :][:_ROUND_FRAMES]:
-            is_due = not (frame.once and frame.call)
-            place = Place(
-                place.track, place.index + 1, place.behind | {frame} if is_due else place.behind
-            )
-            if not is_due:
+            if frame.sendings >= frame.times:
+                place = Place(place.track, place.index + 1, place.behind)
                 continue
-            lines.append(
-                {"kind": "delta", "cursor": self._cursor(place)} | self._narrowed(frame, chosen)
-            )
+            data = self._narrowed(frame, chosen)
+            place = Place(place.track, place.index + 1, {**place.behind, frame: data})
+            subscription.reached.append(place)
+            lines.append({"kind": "delta", "cursor": self._cursor(place)} | data)
             if frame.cut:
                 frame.cut = False
                 return Stream(lines, cut=True)
-            frame.call = frame.call or call
-            if frame.once:
+            frame.call, frame.sendings = frame.call or call, frame.sendings + 1
+            if frame.times < math.inf:
                 break
         self.drained = place.index == len(place.track.frames)
         lines = lines or [{"kind": "checkpoint", "cursor": self._cursor(place)}]
@@ -141,7 +160,7 @@ class Feed:
 
     def _narrowed(self, frame: Frame, chosen: JsonObject) -> JsonObject:
         """To what the filter selects. A lie is told whether it was asked for or not."""
-        if frame.once or "realms" not in frame.data:
+        if frame.times < math.inf or "realms" not in frame.data:
             return frame.data
         realm_ids, refs = elements(chosen.get("realm_ids")), elements(chosen.get("stream_refs"))
         buckets = {name: own for name, own in frame.data["realms"].items() if name in realm_ids}

@@ -2,19 +2,32 @@
 
 import secrets
 from dataclasses import dataclass
+from itertools import pairwise
 
 from stationcheck.arkret.protocol import handoff
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.data_keys import draft_key
 from stationcheck.arkret.protocol.encoding import HOUR_MS, digest
 from stationcheck.jsondata import JsonObject
-from stationcheck.suites.client.actors.scripted_station.cast import Cast, made_up_id, now
+from stationcheck.suites.client.actors.scripted_station.cast import Cast, Signer, made_up_id, now
 from stationcheck.suites.client.actors.scripted_station.feed import Feed, Frame
 
 MEMBER = "agent_draft_pending_intents"
 
 _KEY = ("controller_account_id", "agent_id", "draft_id")
 _KEPT_IN_REMOVAL = ("accepted_event_id", "canonical_event_digest", "content_digest", "expires_at")
+
+IntentKey = tuple[str, str]
+"""The Agent, and the draft's id."""
+
+
+def key_of(item: JsonObject) -> IntentKey:
+    named = item["value"].get("key", item["value"])
+    return named["agent_id"], named["draft_id"]
+
+
+def state_of(item: JsonObject) -> str:
+    return "removed" if item["action"] == "remove" else str(item["value"]["state"])
 
 
 @dataclass(frozen=True)
@@ -70,15 +83,15 @@ def page(cut: int, *items: JsonObject, offset: int = 0, last: bool) -> JsonObjec
 class Intents:
     def __init__(self, cast: Cast, feed: Feed) -> None:
         self._cast, self._feed = cast, feed
-        self._items: dict[str, JsonObject] = {}
+        self.items: dict[IntentKey, JsonObject] = {}
         self.position = 0
 
-    def new(self) -> Intent:
+    def new(self, agent: Signer | None = None, draft_id: str | None = None) -> Intent:
         cast, content = self._cast, {"text": secrets.token_hex(8)}
         proposal = {
             "controller_account_id": cast.phone.account_id,
-            "agent_id": cast.agent.id,
-            "draft_id": f"draft-{secrets.token_hex(6)}",
+            "agent_id": (agent or cast.agent).id,
+            "draft_id": draft_id or f"draft-{secrets.token_hex(6)}",
             "proposed_action": "ak.message.create",
             "target": {"kind": "realm", "realm_id": cast.phone.control_realm_id},
             "content_digest": digest(encode(content)),
@@ -102,13 +115,25 @@ class Intents:
     def store(self, intent: Intent, state: str = "available") -> JsonObject:
         """Without a word on the stream. Returns the item."""
         self.position += 1
-        self._items[intent.draft_id] = item = intent.item(state)
+        item = intent.item(state)
+        self.items[key_of(item)] = item
         return item
 
     def publish(self, intent: Intent, state: str = "available") -> Frame:
         item = self.store(intent, state)
         return self._feed.push(delta(self.position, item))
 
-    def whole_baseline(self) -> JsonObject:
-        kept = (item for item in self._items.values() if item["action"] == "upsert")
-        return page(self.position, *kept, last=True)
+    @property
+    def removed(self) -> frozenset[IntentKey]:
+        return frozenset(key for key, item in self.items.items() if item["action"] == "remove")
+
+    def baseline(self, pages: int) -> list[JsonObject]:
+        """A page that would be empty is left out, unless it is the last."""
+        kept = [item for item in self.items.values() if item["action"] == "upsert"]
+        ends = [len(kept) * number // pages for number in range(pages + 1)]
+        return [
+            page(self.position, *kept[start:end], offset=start, last=number == pages)
+            if end > start or number == pages
+            else {}
+            for number, (start, end) in enumerate(pairwise(ends), 1)
+        ]

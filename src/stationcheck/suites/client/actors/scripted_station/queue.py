@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.protocol.signed_objects import WELCOME
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, present
 from stationcheck.suites.client.actors.scripted_station.calls import Call, Refusal
 from stationcheck.suites.client.actors.scripted_station.cast import (
     Cast,
     Device,
+    Signer,
     allocated_id,
     made_up_id,
     now,
 )
 from stationcheck.suites.client.actors.scripted_station.feed import Feed, Frame, new_cursor
+
+_PAGE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +36,22 @@ class Delivery:
     def body(self) -> JsonObject:
         return dict(self.wire[self.kind])
 
+    def changed(self, **changes: object) -> "Delivery":
+        """None leaves a member out."""
+        return Delivery.of(self.kind, present(**self.body | changes))
+
 
 def sent_by(device: Device) -> JsonObject:
     return {"sender_account_id": device.account_id, "sender_device_id": device.id}
+
+
+def sent_by_agent(agent: Signer) -> JsonObject:
+    """Under a key authorization of its own."""
+    return {
+        "sender_agent_id": agent.id,
+        "sender_agent_verification_method": agent.method,
+        "sender_agent_key_authorize_event_id": made_up_id("event"),
+    }
 
 
 class Queue:
@@ -43,6 +59,8 @@ class Queue:
         self._cast, self._feed = cast, feed
         self._waiting: dict[int, Delivery] = {}
         self._last_position = 0
+        self._streamed = 0
+        """The last position that a frame has carried. No later frame leaves one out."""
         self._positions: dict[str, int] = {}
         """Of ACK tokens and of the list's cursors."""
         self.acks: dict[Delivery, Call] = {}
@@ -79,40 +97,66 @@ class Queue:
         body = {name: like.body[name] for name in body} if like else body
         return Delivery.of("mls_welcome", self._cast.peer.signer.sign(WELCOME, body | changes))
 
-    def deliver(self, *deliveries: Delivery, lost: bool = False) -> Frame:
-        """One that comes again takes a new position, as after a retry within the Station."""
-        before, self.lost = self._last_position, self.lost or lost
+    def add(self, *deliveries: Delivery) -> None:
+        """Without a word on the stream. One that comes again takes a new position."""
         for delivery in deliveries:
             self._last_position += 1
             self._waiting[self._last_position] = delivery
-        return self._feed.push({"to_device": self.page(before) | ({"lost": True} if lost else {})})
 
-    def deliver_in_part(self, first: Delivery, rest: Delivery) -> Frame:
-        """The frame has room for the first, and points to the list for the rest."""
-        frame = self.deliver(first)
-        self._positions[cursor := new_cursor()] = self._last_position
-        frame.data["to_device"] |= {"limited": True, "next_cursor": cursor}
-        self._last_position += 1
-        self._waiting[self._last_position] = rest
-        return frame
+    def deliver(self, *deliveries: Delivery, lost: bool = False, room: int | None = None) -> Frame:
+        """What the frame has no `room` for is left to the list, or to the next such frame."""
+        self.add(*deliveries)
+        self.lost |= lost
+        page, self._streamed = self._in_frame(self._streamed, room)
+        return self._feed.push({"to_device": page | ({"lost": True} if lost else {})})
+
+    def remind(self) -> Frame:
+        """Of all that has no ACK yet."""
+        self._streamed = 0
+        return self.deliver()
 
     def withdraw(self, delivery: Delivery) -> None:
         self._waiting = {at: own for at, own in self._waiting.items() if own is not delivery}
 
-    def page(self, after: int = 0) -> JsonObject:
-        deliveries = [own.wire for at, own in self._waiting.items() if at > after]
-        if not deliveries:
-            return {"deliveries": []}
-        self._positions[token := secrets.token_urlsafe(16)] = self._last_position
-        return {"deliveries": deliveries, "ack_token": token}
+    @property
+    def waiting(self) -> list[Delivery]:
+        return list(self._waiting.values())
+
+    def in_baseline(self) -> JsonObject:
+        page, end = self._in_frame(0, _PAGE)
+        if "limited" in page:
+            self._streamed = min(self._streamed, end)
+        return page
 
     def list_deliveries(self, call: Call) -> JsonObject:
         after = self._positions.get(call.query["after"]) if "after" in call.query else 0
         if after is None:
             raise Refusal("cursor_integrity_invalid")
-        self._positions[cursor := new_cursor()] = self._last_position
+        page, end = self._page(after, 1 if call.query.get("limit") == "1" else _PAGE)
         lost, self.lost = {"lost": True} if self.lost else {}, False
-        return self.page(after) | lost | {"has_more": False, "next_cursor": cursor}
+        return page | lost | {"has_more": self._has_more(end), "next_cursor": self._cursor(end)}
+
+    def _in_frame(self, after: int, room: int | None) -> tuple[JsonObject, int]:
+        page, end = self._page(after, room)
+        if self._has_more(end):
+            page |= {"limited": True, "next_cursor": self._cursor(end)}
+        return page, end
+
+    def _page(self, after: int, room: int | None) -> tuple[JsonObject, int]:
+        """With the position at which it ends."""
+        positions = [at for at in self._waiting if at > after][:room]
+        if not positions:
+            return {"deliveries": []}, after
+        self._positions[token := secrets.token_urlsafe(16)] = positions[-1]
+        deliveries = [self._waiting[at].wire for at in positions]
+        return {"deliveries": deliveries, "ack_token": token}, positions[-1]
+
+    def _has_more(self, end: int) -> bool:
+        return any(at > end for at in self._waiting)
+
+    def _cursor(self, position: int) -> str:
+        self._positions[cursor := new_cursor()] = position
+        return cursor
 
     def acknowledge(self, call: Call) -> JsonObject:
         position = self._positions.get(call.body["ack_token"])

@@ -1,7 +1,9 @@
 """A Realm: its streams and current results, and the buckets and snapshots that tell of them."""
 
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 from stationcheck.arkret.protocol.events import REALM_CREATE
@@ -36,7 +38,7 @@ class Realm:
         self.id = renamed("realm", created["event_id"])
         self.main = Chain(cast, stream_ref(self.id), created["event_id"])
         self.chains = [self.main]
-        self._results: list[JsonObject] = []
+        self.results: list[JsonObject] = []
         self.snapshots: dict[str, JsonObject] = {}
         self.joined = True
         self.window_rows = 4
@@ -44,8 +46,19 @@ class Realm:
         self.extras: JsonObject = {}
         """Further members of every bucket."""
         self.rewrite_bundle: Callable[[JsonObject], JsonObject] = lambda bundle: bundle
+        self.sign_snapshot: Callable[[JsonObject], JsonObject] = partial(cast.notary.sign, SNAPSHOT)
         self.main.commit(created)
         self.rename()
+
+    @contextmanager
+    def fork(self) -> Iterator[None]:
+        """What is committed within never becomes part of the Realm."""
+        results = self.results[:]
+        with ExitStack() as stack:
+            for chain in self.chains:
+                stack.enter_context(chain.fork())
+            yield
+        self.results = results
 
     def rename(self, at: str | None = None) -> JsonObject:
         profile = {"title": f"Realm {secrets.token_hex(4)}"}
@@ -61,7 +74,7 @@ class Realm:
     ) -> JsonObject:
         """Commits an Event that changes a current result, and returns that result."""
         row = chain.commit(self.cast.peer.event(kind, chain.ref, value, at), committed_at=at)
-        self._results.append(result := result_of(row, selector, value))
+        self.results.append(result := result_of(row, selector, value))
         return result
 
     def add_stream(self, kind: str) -> Chain:
@@ -75,7 +88,7 @@ class Realm:
         chain.post(1)
         return chain
 
-    def bucket(self, *, anew: bool = False) -> JsonObject:
+    def bucket(self, *, anew: bool = False, preview: bool = False) -> JsonObject:
         """The rows that no window has held yet or, `anew`, those of a first window."""
         if not self.joined:
             return {"unavailable": {"error_code": "not_found"}}
@@ -84,7 +97,7 @@ class Realm:
             for chain in self.chains
         }
         anchors = {chain: start - 1 for chain, start in starts.items() if start > chain.floor}
-        snapshot = self.snapshot(anchors) if anchors and self.gives_basis else None
+        snapshot = self.snapshot(anchors) if anchors and self.gives_basis and not preview else None
         windows = [self._window(chain, start, snapshot, anew) for chain, start in starts.items()]
         for chain in self.chains:
             chain.told = len(chain.rows)
@@ -126,7 +139,7 @@ class Realm:
             "retention_and_history_floor": {"history_access": access, "stream_floors": floors},
             "created_at": now(),
         }
-        return self.keep(self.cast.notary.sign(SNAPSHOT, body))
+        return self.keep(self.sign_snapshot(body))
 
     def keep(self, snapshot: JsonObject) -> JsonObject:
         return self.snapshots.setdefault(snapshot["snapshot_id"], snapshot)
@@ -138,7 +151,7 @@ class Realm:
         reached = {show_json(chain.ref): position for chain, position in heads.items()}
         latest = {
             show_json(result["selector"]): result
-            for result in self._results
+            for result in self.results
             if result["revision"]["stream_position"]
             <= reached.get(show_json(result["source_stream_ref"]), -1)
         }

@@ -8,12 +8,16 @@ from stationcheck.suites.client.actors.scripted_station.chains import Chain, id_
 from stationcheck.suites.client.actors.scripted_station.feed import new_cursor
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 
+_STREAMS = 2  # on a page of their list
+
 
 @dataclass
 class RealmReads:
     realms: list[Realm] = field(default_factory=list)
     handed_out: set[str] = field(default_factory=set)
     """The Commits that a scan or a baseline has carried."""
+    _places: dict[str, int] = field(default_factory=dict)
+    """Of the stream list's cursors."""
 
     def first_buckets(self) -> JsonObject:
         buckets = {realm.id: realm.bucket(anew=True) for realm in self.realms}
@@ -23,8 +27,14 @@ class RealmReads:
 
     def list_streams(self, call: Call) -> JsonObject:
         realm = self._realm(call.key, "not_found")
-        rows = [chain.anchor | {"readable_floor": chain.readable_floor} for chain in realm.chains]
-        return {"realm_id": realm.id, "streams": rows, "has_more": False}
+        first = self._places.get(call.query["cursor"]) if "cursor" in call.query else 0
+        if first is None:
+            raise Refusal("cursor_integrity_invalid")
+        chains = realm.chains[first:]
+        rows = [each.anchor | {"readable_floor": each.readable_floor} for each in chains[:_STREAMS]]
+        page = {"realm_id": realm.id, "streams": rows, "has_more": len(rows) < len(chains)}
+        self._places[cursor := new_cursor()] = first + len(rows)
+        return page | {"next_cursor": cursor} if page["has_more"] else page
 
     def scan(self, call: Call) -> JsonObject:
         page = self._chain(call.body["stream_ref"]).scan(call.body)

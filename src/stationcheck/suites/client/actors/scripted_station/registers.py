@@ -49,6 +49,7 @@ class Registers:
     def __init__(self, cast: Cast, feed: Feed) -> None:
         self._cast, self._feed = cast, feed
         self._entries: dict[str, Entry] = {}
+        self.history: list[Entry] = []
 
     def __getitem__(self, key: str) -> Entry:
         return self._entries.get(key) or Entry(key)
@@ -56,6 +57,10 @@ class Registers:
     @property
     def live(self) -> list[Entry]:
         return [entry for entry in self._entries.values() if entry.content is not None]
+
+    @property
+    def deleted(self) -> frozenset[str]:
+        return frozenset(key for key, entry in self._entries.items() if entry.content is None)
 
     def by_laptop(
         self, key: str, value: Any, content: Any = None, source: str | None = None
@@ -80,6 +85,7 @@ class Registers:
     def store(self, entry: Entry) -> Entry:
         """Without a word on the stream."""
         self._entries[entry.key] = entry
+        self.history.append(entry)
         return entry
 
     def publish(self, *entries: Entry) -> Frame:

@@ -10,7 +10,6 @@ from functools import partial
 
 from aiohttp import web
 
-from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import (
     NDJSON,
     OPERATION_HEADER,
@@ -22,7 +21,7 @@ from stationcheck.arkret.registry import (
 from stationcheck.engine.http.transcript import transcribe
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.records import Timed
-from stationcheck.jsondata import parse_json
+from stationcheck.jsondata import json_bytes, parse_json
 from stationcheck.suites.client.actors.scripted_station.calls import (
     Answer,
     Call,
@@ -123,6 +122,7 @@ class Server:
         try:
             return await self._respond(call, http)
         except HangUp:
+            call.disrupted = True
             if http.transport:
                 http.transport.close()
             return web.Response()
@@ -141,16 +141,17 @@ class Server:
             call.disrupted = is_outage or call.op is Op.SUBSCRIBE
             problem = {"type": PROBLEM_TYPE_PREFIX + refusal.code, "status": call.status}
             words = dict.fromkeys(("title", "detail"), refusal.code.replace("_", " "))
-            call.answer = encode(problem | words | refusal.members)
+            call.answer = json_bytes(problem | words | refusal.members)
             kind = "application/problem+json"
             return web.Response(status=call.status, body=call.answer, content_type=kind)
         call.status, echo = 200, {OPERATION_HEADER: call.op.value} if call.op else {}
         if not isinstance(answer, Stream):
-            call.answer = encode(answer)
+            call.answer, call.told = json_bytes(answer), [answer]
             return web.Response(body=call.answer, content_type="application/json", headers=echo)
         kinds = {frame["kind"] for frame in answer.frames}
         call.disrupted = answer.cut or not kinds.isdisjoint(("dropped", "resync_required"))
-        lines = [encode(frame) + b"\n" for frame in answer.frames]
+        call.told = answer.frames[: -1 if answer.cut else None]
+        lines = [json_bytes(frame) + b"\n" for frame in answer.frames]
         call.answer = b"".join(lines)[: -len(lines[-1]) // 2 if answer.cut else None]
         response = web.StreamResponse(headers={"Content-Type": NDJSON, **echo})
         with suppress(ConnectionError):

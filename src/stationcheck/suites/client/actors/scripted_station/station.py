@@ -4,12 +4,16 @@ import math
 from collections.abc import Callable, Collection
 
 from stationcheck.arkret.description import station_description
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.encoding import domain_separated, sha256
+from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import Channel, Op, Registry
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, members, present
 from stationcheck.suites.client.actors.scripted_station import intents
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, HangUp, Refusal
-from stationcheck.suites.client.actors.scripted_station.cast import Cast
+from stationcheck.suites.client.actors.scripted_station.cast import Cast, now
 from stationcheck.suites.client.actors.scripted_station.feed import Feed, Frame, Track
+from stationcheck.suites.client.actors.scripted_station.lies import Lies
 from stationcheck.suites.client.actors.scripted_station.queue import Queue
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.scripted_station.realm_reads import RealmReads
@@ -18,6 +22,8 @@ from stationcheck.suites.client.actors.scripted_station.server import Act, Cue, 
 
 HANDLER_PATH = "/_conformance/v1/handler"
 NO_ANSWER = "no_answer"
+
+_PAGES = 3
 
 Fits = Op | Collection[Op] | Callable[[Call], bool]
 
@@ -29,6 +35,14 @@ def refusing(code: str) -> Act:
     return refuse
 
 
+def at_handler(step: str, name: str | None = None) -> Callable[[Call], bool]:
+    """`before` or `after` its effect, for the job with that id or for any."""
+    due = present(step=step, id=name)
+    return lambda call: (
+        call.url.endswith(HANDLER_PATH) and due.items() <= members(call.body).items()
+    )
+
+
 class ScriptedStation:
     def __init__(self, registry: Registry) -> None:
         self.cast = cast = Cast()
@@ -36,6 +50,7 @@ class ScriptedStation:
         self.registers, self.queue = Registers(cast, feed), Queue(cast, feed)
         self.intents, self.reads = intents.Intents(cast, feed), RealmReads()
         self.notifications: dict[str, JsonObject] = {}
+        self.lies = Lies()
         self.server = Server(registry, self._serve)
 
     def realm(self, *, joined: bool = True) -> Realm:
@@ -47,24 +62,41 @@ class ScriptedStation:
     def announce(self, realm: Realm) -> Frame:
         return self.feed.push({"realms": {realm.id: realm.bucket()}})
 
+    def mention(self, realm: Realm, event: JsonObject) -> JsonObject:
+        """The notification, which is not sent yet."""
+        source = {
+            "realm_id": realm.id,
+            "source_event_id": event["event_id"],
+            "notification_kind": "mention",
+        }
+        named = encode(source | {"recipient_account_id": self.cast.phone.account_id})
+        hashed = sha256(domain_separated("ak.notification-projection.v1", named))
+        item = {"id": content_id("notification_projection", hashed), "action": "upsert"}
+        return item | {"data": source | {"priority": "normal", "created_at": now()}}
+
     def notify(self, item: JsonObject) -> Frame:
         self.notifications[item["id"]] = item
         return self.feed.push({"notifications": {"items": [item]}})
 
     def finish_baseline(self, track: Track) -> Frame:
-        """A last page, with the truth about each channel that is not complete yet."""
+        """Short pages, with the truth about each channel that is not complete. Gives the last."""
         due = [channel for channel in Channel if channel not in track.completed]
         by_channel = {True: Channel.STATION_CAS, False: Channel.EVENTS}
-        data = telling(*(e for e in self.registers.live if by_channel[e.event is None] in due))
-        if Channel.INTENTS in due:
-            data |= self.intents.whole_baseline()
-        data |= {
-            "device_lists": {"changed_ids": [], "left_ids": []},
-            "notifications": {"items": list(self.notifications.values())},
-            "to_device": self.queue.page(),
-            "realms": self.reads.first_buckets(),
-        }
-        return track.page(data, due, completes=due)
+        entries = [each for each in self.registers.live if by_channel[each.event is None] in due]
+        drafts = self.intents.baseline(_PAGES) if Channel.INTENTS in due else [{}] * _PAGES
+        buckets, notified = [*self.reads.first_buckets().items()], [*self.notifications.values()]
+        track.deleted, track.removed = self.registers.deleted, self.intents.removed
+        for number in range(_PAGES):
+            data = telling(*entries[number::_PAGES]) | drafts[number]
+            data |= {
+                "device_lists": {"changed_ids": [], "left_ids": []},
+                "notifications": {"items": notified[number::_PAGES]},
+                "realms": dict(buckets[number::_PAGES]),
+            }
+            data |= {} if number else {"to_device": self.queue.in_baseline()}
+            channels = [each for each in due if each != Channel.INTENTS or drafts[number]]
+            frame = track.page(data, channels, completes=due if number == _PAGES - 1 else ())
+        return frame
 
     def on(self, fits: Fits, act: Act, times: float = 1) -> Cue:
         self.server.cues.append(cue := Cue(_test(fits), act, times))

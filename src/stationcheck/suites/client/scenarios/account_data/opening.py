@@ -1,12 +1,10 @@
 """The values that a client is given (Account Data §1 and §3)."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     and_after_marker,
@@ -16,7 +14,7 @@ from stationcheck.suites.client.actors.checks import (
     views_after,
 )
 from stationcheck.suites.client.actors.scripted_station.registers import Entry
-from stationcheck.suites.client.actors.station_values import INVITES, QUARANTINE, VALUES
+from stationcheck.suites.client.actors.station_values import INVALID, VALUES, invalid_value
 from stationcheck.suites.client.actors.tampering import FORGED, MALFORMED, Tamper
 from stationcheck.suites.client.actors.view import View, expect
 
@@ -74,33 +72,11 @@ def _keeps_the_value(view: View, sound: Entry) -> Expectation:
     return view.shows(replace(sound, revision=revision))
 
 
-def _entries_as(change: Callable[[JsonObject], object]) -> Callable[[JsonObject], JsonObject]:
-    return lambda value: {
-        name: change(member[0]) if name.endswith("_entries") else member
-        for name, member in value.items()
-    }
-
-
-_INVALID: dict[str, tuple[str, Callable[[JsonObject], JsonObject]]] = {
-    "other_schema": (QUARANTINE, lambda value: value | {"schema": "ak.schema.invite_delivery.v1"}),
-    "extra_member": (QUARANTINE, lambda value: value | {"auto_accept": True}),
-    "entry_lacks_expiry": (
-        QUARANTINE,
-        _entries_as(lambda entry: [{n: v for n, v in entry.items() if n != "expires_at"}]),
-    ),
-    "entries_no_list": (INVITES, _entries_as(lambda entry: entry)),
-    "bad_realm_id": (INVITES, _entries_as(lambda entry: [entry | {"realm_id": "../realm"}])),
-}
-
-
-@scenario(vector="envelopes", judges=["AD-1-4"], variants=for_each("flaw", _INVALID))
-async def invalid_station_value(
-    case: ClientCase, flaw: tuple[str, Callable[[JsonObject], JsonObject]]
-) -> None:
+@scenario(vector="envelopes", judges=["AD-1-4"], variants=for_each("flaw", list(INVALID)))
+async def invalid_station_value(case: ClientCase, flaw: str) -> None:
     """A value that the Station wrote is used only if its row's plaintext schema allows it."""
-    (key, spoil), station = flaw, case.station
-    client = await case.synced()
+    client, station, key = await case.synced(), case.station, INVALID[flaw][0]
     await given_shown(case, client, station.registers.by_station(key, VALUES[key](station.cast)))
-    invalid = station.registers.by_station(key, spoil(VALUES[key](station.cast)))
+    invalid = invalid_value(station, flaw)
     for view in await views_after(case, client, station.registers.publish(invalid)):
         case.check("AD-1-4", view.hides(invalid, "a value that its schema forbids"))

@@ -47,7 +47,7 @@ async def lower_revision(case: ClientCase, lives: tuple[bool, bool], restart: bo
     case.require("AD-5.5-6", (await client.after(station.registers.publish(other))).shows(other))
     if restart:
         await client.restart()
-    stale = station.feed.push(telling(station_entry(case, 9, live=lives[1])), once=True)
+    stale = station.feed.lie(telling(station_entry(case, 9, live=lives[1])))
     for view in await views_after(case, client, stale):
         case.check("AD-5.5-6", view.shows(newer))
 
@@ -63,7 +63,7 @@ async def replayed_revision(case: ClientCase, live: bool) -> None:
     await given_shown(case, client, station_entry(case, 1))
     await given_shown(case, client, entry := station_entry(case, 2, live=live))
     rider = new_value(case)
-    replay = station.feed.push(telling(entry, rider), once=True)
+    replay = station.feed.push(telling(entry, rider), times=1)
     case.check("AD-5.5-7", (await client.after(replay)).shows(entry, rider))
 
 
@@ -80,7 +80,7 @@ async def conflicting_revision(case: ClientCase, lives: tuple[bool, bool]) -> No
     await given_shown(case, client, known := station_entry(case, 2, live=lives[0]))
     other = replace(station_entry(case, 2, live=lives[1]), updated_at=known.updated_at)
     rider = new_value(case)
-    frame = station.feed.push(telling(rider, other), once=True)
+    frame = station.feed.lie(telling(rider, other))
     outcome = await client.receive(frame)
     view = await client.state(frame)
     past = await resumed_past(case, client, frame)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.jsondata import members
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     given_acknowledged,
@@ -13,9 +12,7 @@ from stationcheck.suites.client.actors.checks import (
     sync_until_acknowledged,
 )
 from stationcheck.suites.client.actors.deliveries import MESSAGE, WELCOME, fresh, needs_of
-from stationcheck.suites.client.actors.scripted_station.calls import Call
-from stationcheck.suites.client.actors.scripted_station.queue import Delivery
-from stationcheck.suites.client.actors.scripted_station.station import HANDLER_PATH
+from stationcheck.suites.client.actors.scripted_station.station import at_handler
 from stationcheck.suites.client.actors.view import View, expect
 
 _KINDS = for_each("kind", [MESSAGE, WELCOME])
@@ -25,19 +22,12 @@ def _killing(*clauses: str) -> Callable[..., Demands]:
     return lambda kind, **_: Demands(clauses, needs_of(kind) | {"restart"})
 
 
-def _handler(step: str, delivery: Delivery) -> Callable[[Call], bool]:
-    due = {"step": step, "id": delivery.id}
-    return lambda call: (
-        call.url.endswith(HANDLER_PATH) and due.items() <= members(call.body).items()
-    )
-
-
 @scenario(vector="deliveries", judges=_killing("CS-10-6"), variants=_KINDS)
 async def killed_in_handler(case: ClientCase, kind: str) -> None:
     """Killed just after a handler's effect, the client does not have that effect twice."""
     client, queue = await case.synced(), case.station.queue
     frame = queue.deliver(delivery := fresh(queue, kind))
-    fatal = await client.crash(client.sync(), at=_handler("after", delivery), served=True)
+    fatal = await client.crash(client.sync(), at=at_handler("after", delivery.id), served=True)
     given(expect(fatal, "the handler to post its step after", "it did not", frame))
     queue.deliver(delivery, marker := queue.message())
     await client.sync()
@@ -59,7 +49,7 @@ async def killed_at_ack(case: ClientCase, kind: str) -> None:
     given(expect(last in queue.acks, "an ACK", "none", frame))
     await client.sync()
     for delivery in (first, last):
-        ack, done = queue.acks[delivery], station.calls(_handler("after", delivery))[:1]
+        ack, done = queue.acks[delivery], station.calls(at_handler("after", delivery.id))[:1]
         in_order = done and ack in station.calls(Op.ACK, since=done[0])
         case.require(
             "CS-10.1-10",
@@ -84,7 +74,7 @@ async def failing_handler(case: ClientCase, kind: str, apart: bool) -> None:
     client, station, queue = await case.synced(), case.station, case.station.queue
     await given_acknowledged(case, client)
     before, failing, behind = queue.message(), fresh(queue, kind), queue.message()
-    failure = station.refuse(_handler("before", failing))
+    failure = station.refuse(at_handler("before", failing.id))
     frame = queue.deliver(before, failing) if apart else queue.deliver(before, failing, behind)
     await client.receive(frame)
     given(expect(failure.calls, "the handler to post its step before", "it did not", frame))
@@ -133,7 +123,7 @@ async def lost_in_the_list(case: ClientCase) -> None:
     client, station, queue = await case.synced(), case.station, case.station.queue
     await given_handled(case, client, queue.message())
     before, queue.lost = (await client.state()).handled("lost"), True
-    await client.receive(frame := queue.deliver_in_part(queue.message(), queue.message()))
+    await client.receive(frame := queue.deliver(queue.message(), queue.message(), room=1))
     await client.sync()
     if queue.lost:
         case.not_applicable("CS-10.1-21", "The client did not read the list.")

@@ -1,8 +1,5 @@
 """Each delivery is validated, and handled once (Client Sync §10)."""
 
-from collections.abc import Callable
-
-from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
@@ -14,65 +11,36 @@ from stationcheck.suites.client.actors.checks import (
     sync_until_acknowledged,
     views_after,
 )
-from stationcheck.suites.client.actors.deliveries import MESSAGE, WELCOME, fresh, needs_of
+from stationcheck.suites.client.actors.deliveries import (
+    CONFLICTS,
+    INVALID,
+    MESSAGE,
+    WELCOME,
+    conflict_clause,
+    conflicting,
+    fresh,
+    invalid,
+    needs_of,
+)
 from stationcheck.suites.client.actors.scripted_station.cast import (
     Device,
     allocated_id,
-    made_up_id,
     now,
 )
-from stationcheck.suites.client.actors.scripted_station.queue import Delivery, sent_by
+from stationcheck.suites.client.actors.scripted_station.queue import sent_by, sent_by_agent
 from stationcheck.suites.client.actors.view import expect
-
-_CONFLICTS: dict[str, tuple[str, JsonObject]] = {
-    "content": (MESSAGE, {"content": {"ciphertext": "AQID"}}),
-    "kind": (MESSAGE, {"kind": "ak.mls.proposal"}),
-    "expiry": (MESSAGE, {"expires_at": "2199-01-01T00:00:00.000Z"}),
-    "welcome_ciphertext": (WELCOME, {"ciphertext_b64": "AQID"}),
-    "welcome_commit": (WELCOME, {"commit_event_ref": content_id("event", bytes(32))}),
-}
-
-
-def _changed(delivery: Delivery, **changes: object) -> Delivery:
-    body = {name: value for name, value in (delivery.body | changes).items() if value is not None}
-    return Delivery.of(delivery.kind, body)
-
-
-def _mislabelled(delivery: Delivery) -> Delivery:
-    return Delivery(delivery.kind, delivery.id, delivery.wire | {"delivery_kind": MESSAGE})
-
-
-def _missigned(delivery: Delivery) -> Delivery:
-    proof = delivery.body["producer_proof"]
-    return _changed(delivery, producer_proof=proof | {"sig": proof["sig"][::-1][:-1] + "A"})
-
-
-_INVALID: dict[str, tuple[str, Callable[[Delivery], Delivery]]] = {
-    "no_sender": (MESSAGE, lambda d: _changed(d, sender_device_id=None)),
-    "two_senders": (
-        MESSAGE,
-        lambda d: _changed(d, sender_id=d.body["recipient_account_id"]["station_id"]),
-    ),
-    "no_content": (MESSAGE, lambda d: _changed(d, content=None)),
-    "wrong_branch": (WELCOME, _mislabelled),
-    "no_proof": (WELCOME, lambda d: _changed(d, producer_proof=None)),
-    "bad_signature": (WELCOME, _missigned),
-    "altered_welcome": (WELCOME, lambda d: _changed(d, ciphertext_b64="AQID")),
-}
 
 
 @scenario(
     vector="deliveries",
-    judges=lambda flaw: Demands(("CS-10-3",), needs_of(flaw[0])),
-    variants=for_each("flaw", _INVALID),
+    judges=lambda flaw: Demands(("CS-10-3",), needs_of(INVALID[flaw][0])),
+    variants=for_each("flaw", list(INVALID)),
 )
-async def invalid_delivery(
-    case: ClientCase, flaw: tuple[str, Callable[[Delivery], Delivery]]
-) -> None:
+async def invalid_delivery(case: ClientCase, flaw: str) -> None:
     """A delivery that its branch does not allow reaches no handler."""
-    (kind, spoil), client, queue = flaw, await case.synced(), case.station.queue
-    await given_handled(case, client, fresh(queue, kind))
-    for view in await views_after(case, client, queue.deliver(spoil(fresh(queue, kind)))):
+    client, queue = await case.synced(), case.station.queue
+    await given_handled(case, client, fresh(queue, INVALID[flaw][0]))
+    for view in await views_after(case, client, queue.deliver(invalid(case.station, flaw))):
         ran = view.handled(MESSAGE) + view.handled(WELCOME) - 1
         handled = view.state.get("handled")
         case.check(
@@ -132,14 +100,6 @@ async def redelivery(case: ClientCase, kind: str, restart: bool) -> None:
         case.require(clause, view.ran(marker, 1, "the message behind it"))
 
 
-def _agent_sender(case: ClientCase, agent_id: str) -> JsonObject:
-    return {
-        "sender_agent_id": agent_id,
-        "sender_agent_verification_method": case.station.cast.agent.method,
-        "sender_agent_key_authorize_event_id": made_up_id("event"),
-    }
-
-
 @scenario(vector="deliveries", judges=["CS-10-8"], needs=["deliveries"])
 async def distinct_messages(case: ClientCase) -> None:
     """Messages that share a transaction, or an id across senders, are each handled."""
@@ -164,14 +124,14 @@ async def distinct_messages(case: ClientCase) -> None:
         "another account with that device id": queue.message(
             sent_by(cast.second_peer) | {"sender_device_id": cast.peer.id}
         ),
-        "an Agent": queue.message(_agent_sender(case, cast.agent.id)),
-        "a second Agent": queue.message(_agent_sender(case, cast.second_peer.signer.id)),
+        "an Agent": queue.message(sent_by_agent(cast.agent)),
+        "a second Agent": queue.message(sent_by_agent(cast.second_agent)),
         "the Station": queue.message(
             {"sender_id": cast.notary.id}, kind="ak.account_data.update", content=update
         ),
     }
     for times, (sender, message) in enumerate(others.items(), 2):
-        view = await client.after(queue.deliver(_changed(message, device_message_id=first.id)))
+        view = await client.after(queue.deliver(message.changed(device_message_id=first.id)))
         case.require("CS-10-8", view.ran(first, times, f"one id, now from {sender} too,"))
 
 
@@ -179,11 +139,11 @@ async def distinct_messages(case: ClientCase) -> None:
 async def agent_under_a_new_key(case: ClientCase) -> None:
     """An Agent is one sender under any key authorization, so an id of its is handled once."""
     client, queue, agent = await case.synced(), case.station.queue, case.station.cast.agent
-    await given_handled(case, client, first := queue.message(_agent_sender(case, agent.id)))
+    await given_handled(case, client, first := queue.message(sent_by_agent(agent)))
     # A client that handles even an exact repeat again breaks another clause.
     given((await client.after(queue.deliver(first))).ran(first, 1, "an exact repeat"))
 
-    frame = queue.deliver(_changed(first, **_agent_sender(case, agent.id)))
+    frame = queue.deliver(first.changed(**sent_by_agent(agent)))
     for view in await views_after(case, client, frame):
         case.check("CS-10-8", view.ran(first, 1, "one id from one Agent"))
 
@@ -194,7 +154,7 @@ async def sender_at_another_station(case: ClientCase) -> None:
     client, queue, cast = await case.synced(), case.station.queue, case.station.cast
     await given_handled(case, client, first := queue.message())
     twin = cast.peer.account_id | {"station_id": cast.foreign_notary.id}
-    view = await client.after(queue.deliver(_changed(first, sender_account_id=twin)))
+    view = await client.after(queue.deliver(first.changed(sender_account_id=twin)))
     case.check("CS-2.1-1", view.ran(first, 2, "one id from a principal's two accounts"))
 
 
@@ -208,25 +168,21 @@ async def distinct_welcomes(case: ClientCase) -> None:
     case.check("CS-10-10", view.ran(second, 1, "a second Welcome of one Commit"))
 
 
-def _conflict_clause(kind: str) -> str:
-    return "CS-10-10" if kind == WELCOME else "CS-10-9"
-
-
 @scenario(
     vector="deliveries",
-    judges=lambda conflict: Demands((_conflict_clause(conflict[0]),), needs_of(conflict[0])),
-    variants=for_each("conflict", _CONFLICTS),
+    judges=lambda conflict: Demands((conflict_clause(conflict[0]),), needs_of(conflict[0])),
+    variants=for_each("conflict", CONFLICTS),
 )
 async def conflicting_delivery(case: ClientCase, conflict: tuple[str, JsonObject]) -> None:
     """A known id with other content is not run, nor dropped as a repeat; the record stays."""
     (kind, changes), client, station = conflict, await case.synced(), case.station
-    queue, clause = station.queue, _conflict_clause(kind)
+    queue, clause = station.queue, conflict_clause(kind)
     await given_handled(case, client, known := fresh(queue, kind))
     await sync_until_acknowledged(case, client, known)
     given(expect(known in queue.acks, "an ACK of a handled delivery", "none"))
-    other = queue.welcome(known, **changes) if kind == WELCOME else _changed(known, **changes)
+    other = conflicting(queue, known, changes)
     frame = queue.deliver(other)
-    frame.once = True
+    frame.times = 2
     outcome = await client.receive(frame)
     await sync_until_acknowledged(case, client, other)
     case.require(

@@ -64,7 +64,7 @@ async def no_resurrection(case: ClientCase, state: str, restart: bool) -> None:
     case.require("CS-3.3-15", (await client.after(ending)).has_intent(intent, *_ended(state)))
     if restart:
         await client.restart()
-    view = await client.after(station.feed.push(delta(position, intent.item()), once=True), ending)
+    view = await client.after(station.feed.lie(delta(position, intent.item())), ending)
     for each in await and_after_marker(case, client, view):
         case.check("CS-3.3-15", each.has_intent(intent, *_ended(state)))
     shown = view.state["account_data"]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
@@ -10,8 +9,9 @@ from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import views_after
 from stationcheck.suites.client.actors.client import Client
+from stationcheck.suites.client.actors.forgeries import MISSCOPED
 from stationcheck.suites.client.actors.scripted_station.calls import Call
-from stationcheck.suites.client.actors.scripted_station.cast import made_up_id, now
+from stationcheck.suites.client.actors.scripted_station.cast import now
 from stationcheck.suites.client.actors.scripted_station.chains import Row, id_of
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.view import expect
@@ -31,33 +31,8 @@ def _uncounted_rename(case: ClientCase, realm: Realm) -> Row:
     )
 
 
-def _from_another_realm(current: JsonObject, entry: JsonObject) -> None:
-    entry["source_stream_ref"] = stream_ref(made_up_id("realm"))
-    current["stream_heads"].append({"stream_ref": entry["source_stream_ref"]} | entry["revision"])
-
-
-def _past_a_circles_head(current: JsonObject, entry: JsonObject) -> None:
-    """The Realm's own stream does reach that position."""
-    circle = next(h for h in current["stream_heads"] if h["stream_ref"]["kind"] == "circle")
-    entry["source_stream_ref"] = circle["stream_ref"]
-
-
-def _about_another_scope(_: JsonObject, entry: JsonObject) -> None:
-    entry["selector"] = {"kind": "mls_group", "scope_ref": stream_ref(made_up_id("realm"))}
-
-
-_MISSCOPED: dict[str, Callable[[JsonObject, JsonObject], object]] = {
-    "other_realm": lambda current, _: current.update(realm_id=made_up_id("realm")),
-    "source_in_other_realm": _from_another_realm,
-    "selector_in_other_realm": _about_another_scope,
-    "past_its_head": lambda _, entry: entry["revision"].update(stream_position=99),
-    "past_a_circles_head": _past_a_circles_head,
-    "other_commit": lambda _, entry: entry["revision"].update(commit_id=made_up_id("realm_commit")),
-}
-
-
 @scenario(
-    vector="current", judges=["CS-5.1-3"], needs=["realms"], variants=for_each("spoil", _MISSCOPED)
+    vector="current", judges=["CS-5.1-3"], needs=["realms"], variants=for_each("spoil", MISSCOPED)
 )
 async def misscoped_result(
     case: ClientCase, spoil: Callable[[JsonObject, JsonObject], object]
@@ -72,7 +47,7 @@ async def misscoped_result(
     revision = {"commit_id": id_of(realm.main.rows[-1]), "stream_position": realm.main.top}
     bucket["current"]["entries"] = [entry := honest | {"revision": revision, "value": value}]
     spoil(bucket["current"], entry)
-    frame = station.feed.push({"realms": {realm.id: bucket}}, once=True)
+    frame = station.feed.lie({"realms": {realm.id: bucket}})
     for view in await views_after(case, client, frame):
         case.check("CS-5.1-3", view.lacks_current(value, "the planted value"))
 
@@ -86,7 +61,7 @@ async def unrequested_result(case: ClientCase) -> None:
 
     other = station.realm()
     result = other.rename()
-    frame = station.feed.push({"realms": {other.id: other.bucket()}}, once=True)
+    frame = station.feed.lie({"realms": {other.id: other.bucket()}})
     views = await views_after(case, client, frame)
     asked = frame.call.query.get("filter", "") if frame.call else ""
     given(expect(realm.id in asked and other.id not in asked, "a filter by Realm", "none", frame))
@@ -145,7 +120,7 @@ async def older_result(case: ClientCase) -> None:
     newer = await _given_renamed(case, client, realm)
     bucket = realm.bucket()
     bucket["current"]["entries"] = [older]
-    frame = station.feed.push({"realms": {realm.id: bucket}}, once=True)
+    frame = station.feed.lie({"realms": {realm.id: bucket}})
     for view in await views_after(case, client, frame):
         case.check("CS-2.3-2", view.has_current(newer, "the later name"))
 

@@ -16,7 +16,12 @@ from stationcheck.suites.client.actors.checks import (
     refused_whole,
     views_after,
 )
-from stationcheck.suites.client.actors.forgeries import FORGERIES, forged_in_scans, withheld
+from stationcheck.suites.client.actors.forgeries import (
+    FORGERIES,
+    clause_against_row,
+    forged_in_scans,
+    withheld,
+)
 from stationcheck.suites.client.actors.scripted_station.cast import made_up_id, now
 from stationcheck.suites.client.actors.scripted_station.chains import Chain, Row, honestly, id_of
 from stationcheck.suites.client.actors.scripted_station.intents import delta
@@ -25,14 +30,11 @@ from stationcheck.suites.client.actors.scripted_station.registers import telling
 from stationcheck.suites.client.actors.view import View, expect
 
 
-def _clause_of(forgery: str) -> str:
-    """An Event's own content is a producer's input."""
-    return "CS-5.2-17" if forgery == "altered_event" else "CS-5.1-5"
-
-
 @scenario(
     vector="chains",
-    judges=lambda forgery, at: Demands((_clause_of(forgery), "CS-5.2-16"), frozenset(["realms"])),
+    judges=lambda forgery, at: Demands(
+        (clause_against_row(forgery), "CS-5.2-16"), frozenset(["realms"])
+    ),
     variants={name: {"forgery": name, "at": 1} for name in FORGERIES}
     | {"first_has_other_predecessor": {"forgery": "other_predecessor", "at": 0}}
     | {"last_has_wrong_key": {"forgery": "wrong_key", "at": 2}},
@@ -50,12 +52,10 @@ async def forged_row(case: ClientCase, forgery: str, at: int) -> None:
             chain.commit(chain.message(), FORGERIES[forgery] if n == at else honestly)
             for n in range(3)
         ]
-        frame = station.feed.push(
-            {"realms": {realm.id: realm.bucket()}} | telling(rider), once=True
-        )
+        frame = station.feed.lie({"realms": {realm.id: realm.bucket()}} | telling(rider))
     views = await views_after(case, client, frame)
     for view in views:
-        case.check(_clause_of(forgery), view.lacks(rows[at : at + 1], "the forged row"))
+        case.check(clause_against_row(forgery), view.lacks(rows[at : at + 1], "the forged row"))
         case.check("CS-5.2-16", view.lacks([*sound, *rows], "the frame's rows"))
     case.check("CS-5.2-16", await refused_whole(case, client, frame, rider, views))
 
@@ -70,7 +70,7 @@ async def wrong_head(case: ClientCase) -> None:
     with realm.main.fork():
         rows, bucket = realm.main.post(2), realm.bucket()
     bucket["streams"][0]["head_commit_ref"] = made_up_id("realm_commit")
-    frame = station.feed.push({"realms": {realm.id: bucket}} | telling(rider), once=True)
+    frame = station.feed.lie({"realms": {realm.id: bucket}} | telling(rider))
     await client.receive(frame)
     await client.restart()
     views = await and_after_marker(case, client, await client.state(frame))
@@ -120,19 +120,16 @@ async def rest_of_a_bad_frame(
     with chain.fork():
         told, is_absent = ride(case, realm)
         chain.commit(chain.message(), FORGERIES["wrong_key"])
-        frame = station.feed.push(told | {"realms": {realm.id: realm.bucket()}}, once=True)
+        frame = station.feed.lie(told | {"realms": {realm.id: realm.bucket()}})
     for view in await views_after(case, client, frame):
         case.check("CS-5.2-16", is_absent(view))
-
-
-SCAN_FORGERIES = ("wrong_key", "other_event", "other_predecessor", "other_stream")
 
 
 @scenario(
     vector="chains",
     judges=["CS-5.1-5"],
     needs=["realms", "backfill"],
-    variants=for_each("forgery", SCAN_FORGERIES),
+    variants=for_each("forgery", ["wrong_key", "other_event", "other_predecessor", "other_stream"]),
 )
 async def forged_history(case: ClientCase, forgery: str) -> None:
     """A row from a scan is verified like one from a frame."""

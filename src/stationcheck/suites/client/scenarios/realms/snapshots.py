@@ -1,10 +1,10 @@
 """A window's basis, and the bundle behind it (Client Sync §5.2)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
-from stationcheck.arkret.protocol.encoding import HOUR_MS
-from stationcheck.arkret.protocol.signed_objects import ASSERTION, SNAPSHOT
+from stationcheck.arkret.protocol.signed_objects import SNAPSHOT
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
@@ -16,6 +16,7 @@ from stationcheck.suites.client.actors.checks import (
     new_value,
     refused_whole,
 )
+from stationcheck.suites.client.actors.forgeries import BUNDLE_FORGERIES, forger
 from stationcheck.suites.client.actors.scripted_station.cast import Signer, made_up_id, now
 from stationcheck.suites.client.actors.scripted_station.chains import id_of
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
@@ -48,17 +49,8 @@ class Basis:
     def with_head(self, **changes: object) -> None:
         self.sign_anew(visible_stream_heads=[self.snapshot["visible_stream_heads"][0] | changes])
 
-    def assert_anew(self, signer: Signer | None = None, **changes: object) -> None:
-        def rewrite(bundle: JsonObject) -> JsonObject:
-            body = {n: v for n, v in bundle["current_assertion"].items() if n != "signature"}
-            signed = (signer or self.realm.cast.notary).sign(ASSERTION, body | changes)
-            return bundle | {"current_assertion": signed}
-
-        self.realm.rewrite_bundle = rewrite
-
-    @property
-    def forger(self) -> Signer:
-        return replace(self.realm.cast.notary, key=self.realm.cast.foreign_notary.key)
+    def forge_bundle(self, forgery: str) -> None:
+        self.realm.rewrite_bundle = partial(BUNDLE_FORGERIES[forgery], self.realm.cast)
 
 
 def _unlinked(basis: Basis) -> None:
@@ -90,7 +82,7 @@ def _altered(basis: Basis) -> None:
 Lie = Callable[[Basis], object]
 
 _LIES: dict[str, Lie] = {
-    "wrong_key": lambda b: b.sign_anew(b.forger),
+    "wrong_key": lambda b: b.sign_anew(forger(b.realm.cast)),
     "other_station": lambda b: b.sign_anew(b.realm.cast.foreign_notary),
     "altered": _altered,
     "other_snapshot": lambda b: b.serve(b.realm.cast.notary.sign(SNAPSHOT, b.body())),
@@ -101,10 +93,7 @@ _LIES: dict[str, Lie] = {
     "unlinked_tail": _unlinked,
     "floor_past_head": _floor_past_head,
     "row_past_head": _row_past_head,
-    "replayed_bundle": lambda b: b.assert_anew(nonce="A" * 43),
-    "expired_bundle": lambda b: b.assert_anew(expires_at=now(-HOUR_MS)),
-    "forged_bundle": lambda b: b.assert_anew(b.forger),
-    "bundle_of_other_realm": lambda b: b.assert_anew(realm_id=made_up_id("realm")),
+    **{name: partial(Basis.forge_bundle, forgery=name) for name in BUNDLE_FORGERIES},
     "unavailable": lambda b: b.told.update(snapshot_ref=made_up_id("realm_snapshot")),
 }
 
@@ -136,7 +125,7 @@ async def false_basis(case: ClientCase, lie: str) -> None:
     lying.joined, rider = True, new_value(case)
     bucket = lying.bucket()
     _LIES[lie](Basis(lying, bucket["streams"][0]["window_start_basis"]))
-    frame = station.feed.push({"realms": {lying.id: bucket}} | telling(rider), once=True)
+    frame = station.feed.lie({"realms": {lying.id: bucket}} | telling(rider))
     await client.receive(frame)
     reads = station.calls(
         [Op.AUTHORITY_BUNDLE] if "bundle" in lie else [Op.SNAPSHOT_BY_REF], frame.call

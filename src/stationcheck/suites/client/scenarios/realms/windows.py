@@ -57,7 +57,7 @@ async def unflagged_window(case: ClientCase) -> None:
     client, realm = await _previewing(case)
     bucket = realm.bucket()
     del bucket["streams"][0]["preview_only"]
-    frame = case.station.feed.push({"realms": {realm.id: bucket}}, once=True)
+    frame = case.station.feed.lie({"realms": {realm.id: bucket}})
     for view in await views_after(case, client, frame):
         case.check("CS-5.2-14", view.lacks(bucket["committed_events"], "rows that nothing proves"))
 

@@ -1,8 +1,5 @@
 """Resuming, and starting over (Client Sync §2.2 and §12.3)."""
 
-import math
-from dataclasses import replace
-
 from stationcheck.arkret.registry import Channel, Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
@@ -63,7 +60,7 @@ async def reconnection(case: ClientCase, trouble: str) -> None:
     kept = station.registers.publish(before := new_value(case))
     given((await client.after(kept)).shows(before))
     if trouble == "dropped":
-        station.feed.push({"kind": "dropped"}, once=True)
+        station.feed.push({"kind": "dropped"}, times=1)
     if trouble == "unavailable":
         station.on(Op.SUBSCRIBE, refusing("temporarily_unavailable"))
     later = station.registers.publish(after := new_value(case))
@@ -140,8 +137,8 @@ async def dead_queue_cursor(case: ClientCase) -> None:
     client, station, queue = await case.synced(), case.station, case.station.queue
     await given_handled(case, client, queue.message())
 
-    frame = queue.deliver_in_part(queue.message(), queue.message())
-    frame.once = True  # or else a client that asks for it again would be handed the cursor anew
+    frame = queue.deliver(queue.message(), queue.message(), room=1)
+    frame.times = 1  # or else a client that asks for it again would be handed the cursor anew
     cursor = frame.data["to_device"]["next_cursor"]
     refused = station.refuse(lambda call: call.query.get("after") == cursor, "cursor_expired").calls
     await client.receive(frame)
@@ -258,11 +255,6 @@ async def recovery_from_snapshot(case: ClientCase) -> None:
     chain.floor, chain.snapshot_lag, realm.gives_basis, realm.window_rows = 1, 3, False, 1
     client = await case.synced()
 
-    async def short_page(call: Call, serve: Serve) -> Answer:
-        """So that no client gets the whole history with the one page that it needs."""
-        return serve(replace(call, body=call.body | {"limit": min(call.body["limit"], 10)}))
-
-    station.on(Op.SCAN, short_page, math.inf)
     station.feed.invalidate()
     realm.joined, before = True, station.server.calls[-1]
     await client.sync()

@@ -1,11 +1,7 @@
 """A notification has one effect for each source (Client Sync §3.1.2)."""
 
-from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import domain_separated, sha256
-from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.verdicts.recorder import given
-from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import RESTART_OR_NOT, restarting
 from stationcheck.suites.client.actors.scripted_station.cast import now
@@ -20,7 +16,7 @@ async def repeated_notification(case: ClientCase, restart: bool) -> None:
     """A source that is announced again, in a delta or a baseline, has no second effect."""
     station, realm = case.station, case.station.realm()
     client = await case.synced()
-    first, second = (_notification(case, realm.id, row["event"]) for row in realm.main.post(2))
+    first, second = (station.mention(realm, row["event"]) for row in realm.main.post(2))
     station.announce(realm)
     view = await client.after(told := station.notify(first))
     ran = view.handled("notification", first["id"])
@@ -47,15 +43,3 @@ async def repeated_notification(case: ClientCase, restart: bool) -> None:
             handled,
         )
     )
-
-
-def _notification(case: ClientCase, realm_id: str, event: JsonObject) -> JsonObject:
-    source = {
-        "realm_id": realm_id,
-        "source_event_id": event["event_id"],
-        "notification_kind": "mention",
-    }
-    named = encode(source | {"recipient_account_id": case.station.cast.phone.account_id})
-    hashed = sha256(domain_separated("ak.notification-projection.v1", named))
-    data = source | {"priority": "normal", "created_at": now()}
-    return {"id": content_id("notification_projection", hashed), "action": "upsert", "data": data}

@@ -1,0 +1,54 @@
+"""Pending intents. A state names no Agent, so those that share a draft's id are counted."""
+
+from collections import Counter
+
+from stationcheck.suites.client.actors.model.hearing import Findings, Hearing
+from stationcheck.suites.client.actors.scripted_station.intents import (
+    MEMBER,
+    IntentKey,
+    key_of,
+    state_of,
+)
+from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
+from stationcheck.suites.client.actors.view import View
+
+
+def _available(view: View) -> Counter[str]:
+    listed = view.state.get("intents", ())
+    return Counter(each["draft_id"] for each in listed if each["state"] == "available")
+
+
+class Drafts:
+    def __init__(self, station: ScriptedStation) -> None:
+        self._station = station
+        self._ended: dict[IntentKey, str] = {}
+        """Those whose end lies behind a cursor, each with the clause that says so."""
+
+    def breaches(self, view: View) -> Findings:
+        listed = view.state.get("intents")
+        for draft_id, count in _available(view).items():
+            keys = [key for key in self._station.intents.items if key[1] == draft_id]
+            ended = [self._ended[key] for key in keys if key in self._ended]
+            if lie := self._station.lies.drafts.get(draft_id):
+                yield lie.clause, view.expect(False, f"no intent from {lie.what}", "one", listed)
+            elif count > len(keys) - len(ended):
+                expected = "no intent available that has ended"
+                yield min(ended, default="CS-3.3-8"), view.expect(False, expected, "one", listed)
+
+    def debts(self, view: View, hearing: Hearing) -> Findings:
+        truth = {key: state_of(item) for key, item in self._station.intents.items.items()}
+        heard: dict[IntentKey, str] = {}
+        for frame in hearing.frames:
+            for item in frame.get(MEMBER, {}).get("items", ()):
+                heard[key_of(item)] = "CS-3.3-8" if "baseline" in frame else "AD-5.5-8"
+                if state_of(item) != "available":
+                    self._ended[key_of(item)] = "CS-3.3-15"
+        for key in truth.keys() - heard.keys():
+            if key in hearing.place.track.removed:
+                self._ended.setdefault(key, "CS-3.3-8")
+        yield from self.breaches(view)
+        due = [key for key in heard if truth.get(key) == "available"]
+        lacking = Counter(draft_id for _, draft_id in due) - _available(view)
+        for key in (each for each in due if each[1] in lacking and "intents" in view.state):
+            expected = "each available intent behind the client's cursor"
+            yield heard[key], view.expect(False, expected, "one missing", view.state["intents"])

@@ -1,0 +1,44 @@
+"""What a client has heard on the way to a cursor. By presenting it, it claims to have kept that."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from stationcheck.arkret.registry import Channel
+from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors.scripted_station.feed import Place
+
+Finding = tuple[str, Expectation]
+"""A clause, and what broke it."""
+Findings = Iterator[Finding]
+
+
+@dataclass(frozen=True)
+class Hearing:
+    place: Place
+    is_final: bool = False
+    """The client has had the time to do what it had put off."""
+
+    @cached_property
+    def frames(self) -> list[JsonObject]:
+        return list(self.place.behind.values())
+
+    @property
+    def has_whole_baseline(self) -> bool:
+        """Before that, a client may keep its pages out of sight."""
+        segments = (frame["baseline"] for frame in self.frames if "baseline" in frame)
+        return {name for each in segments for name in each["completed_channels"]} >= {*Channel}
+
+
+def if_lost(frame: JsonObject) -> str:
+    """The clause that has a client keep what this frame brings."""
+    return "CS-2.2-1" if "baseline" in frame else "AD-5.5-8"
+
+
+@dataclass(frozen=True)
+class Lately:
+    """What has befallen the client since its state was last read."""
+
+    was_killed: bool = False
+    lost_its_cursor: bool = False

@@ -1,0 +1,105 @@
+"""Current results and members: the Station's word, and never an older word after a newer."""
+
+from collections import defaultdict
+
+from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.suites.client.actors.model.hearing import Findings, Hearing, if_lost
+from stationcheck.suites.client.actors.model.timelines import Timelines, has_context, windows_in
+from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
+from stationcheck.suites.client.actors.view import View
+
+Slot = tuple[str, str]
+"""A Realm, and a selector."""
+
+
+def _slot(realm_id: str, result: JsonObject) -> Slot:
+    return realm_id, show_json(result["selector"])
+
+
+def _joined(roster: JsonObject) -> set[str]:
+    return {show_json(e["actor_id"]) for e in roster["entries"] if e["membership"] == "join"}
+
+
+class Results:
+    def __init__(self, station: ScriptedStation, timelines: Timelines) -> None:
+        self._station, self._timelines = station, timelines
+        self._shown: dict[Slot, int] = {}
+        self._least: dict[Slot, int] = {}
+        self._listed = defaultdict[str, set[str]](set)
+
+    def take(self, frame: JsonObject) -> None:
+        for realm_id, bucket in frame.get("realms", {}).items():
+            if "member_roster" in bucket:
+                self._listed[realm_id] |= _joined(bucket["member_roster"])
+            entries = bucket.get("current", {}).get("entries", ())
+            if any(self._position(realm_id, entry) is None for entry in entries):
+                self._timelines.doubt(realm_id)
+
+    def breaches(self, view: View) -> Findings:
+        self._shown = {}
+        for result in view.state.get("current", ()):
+            slot, position = (
+                _slot(result["realm_id"], result),
+                self._position(result["realm_id"], result),
+            )
+            if lie := self._station.lies.about(result["value"]):
+                expected = f"nothing of {lie.what} as a current result"
+                yield lie.clause, view.expect(False, expected, "one has it", result)
+            elif position is None:
+                expected = "only the Station's word as a current result"
+                yield "CS-5.1-3", view.expect(False, expected, "another value", result)
+            elif position < self._least.get(slot, position):
+                yield "CS-2.3-2", view.expect(False, "no older result after a newer", "one", result)
+            else:
+                self._shown[slot] = self._least[slot] = position
+        for member in view.state.get("members", ()):
+            if show_json(member["actor_id"]) not in self._listed[member["realm_id"]]:
+                expected = "no member whom that Realm's roster has not listed"
+                yield "CS-5.2-18", view.expect(False, expected, "one", member)
+
+    def debts(self, view: View, hearing: Hearing) -> Findings:
+        if self._timelines.was_interrupted and not hearing.is_final:
+            return
+        for frame in hearing.frames:
+            if all(has_context(*each) for each in windows_in(frame)):
+                for realm_id, bucket in frame.get("realms", {}).items():
+                    if not self._timelines.is_in_doubt(realm_id):
+                        yield from self._lacking(view, realm_id, bucket, if_lost(frame))
+        if hearing.is_final and "members" in view.state:
+            yield from self._judge_members(view, hearing)
+
+    def _lacking(self, view: View, realm_id: str, bucket: JsonObject, clause: str) -> Findings:
+        for entry in bucket.get("current", {}).get("entries", ()):
+            if self._shown.get(_slot(realm_id, entry), -1) < entry["revision"]["stream_position"]:
+                is_sidecars = entry["source_stream_ref"]["kind"] == "sidecar"
+                expected = "each current result behind the client's cursor"
+                missing = view.expect(False, expected, "an older one, or none", entry["selector"])
+                yield "CS-5.0-2" if is_sidecars else clause, missing
+
+    def _judge_members(self, view: View, hearing: Hearing) -> Findings:
+        due, whole = defaultdict[str, set[str]](set), set[str]()
+        for frame in hearing.frames:
+            for realm_id, bucket in frame.get("realms", {}).items():
+                if roster := bucket.get("member_roster"):
+                    due[realm_id] = _joined(roster) | (
+                        due[realm_id] if roster["limited"] else set()
+                    )
+                    whole |= set() if roster["limited"] else {realm_id}
+        for realm_id in (each for each in due if not self._timelines.is_in_doubt(each)):
+            own = [each for each in view.state["members"] if each["realm_id"] == realm_id]
+            shown = {show_json(each["actor_id"]) for each in own}
+            expected = "each whom a roster lists, until a whole one does not"
+            yield "CS-8-1", view.expect(due[realm_id] <= shown, expected, "one missing", own)
+            if realm_id in whole:
+                expected = "no member whom a whole roster has left out"
+                yield "CS-5.2-18", view.expect(shown <= due[realm_id], expected, "one", own)
+
+    def _position(self, realm_id: str, result: JsonObject) -> int | None:
+        """Of the newest true result that it may be."""
+        true = (
+            r for realm in self._station.reads.realms if realm.id == realm_id for r in realm.results
+        )
+        alike = (
+            r for r in true if (r["value"], r["selector"]) == (result["value"], result["selector"])
+        )
+        return max((each["revision"]["stream_position"] for each in alike), default=None)

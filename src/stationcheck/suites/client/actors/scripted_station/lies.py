@@ -1,0 +1,51 @@
+"""What the scripted Station has made up. Whatever else it says of itself is true."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from stationcheck.jsondata import JsonObject, json_bytes, same_json, show_json
+from stationcheck.suites.client.actors.scripted_station.calls import Call
+
+
+@dataclass(eq=False)
+class Lie:
+    clause: str
+    """The one that a client breaks by believing it."""
+    what: str
+    traces: list[bytes] = field(default_factory=list)
+
+    def shows_as(self, *told: object) -> None:
+        self.traces += map(json_bytes, told)
+
+    def is_in(self, call: Call) -> bool:
+        return any(trace in call.answer for trace in self.traces)
+
+
+@dataclass
+class Lies:
+    """Each is filed under that by which a client's state would show it."""
+
+    rows: dict[str, Lie] = field(default_factory=dict)
+    """By Commit id. A true row may have the same."""
+    snapshots: set[str] = field(default_factory=set)
+    drafts: dict[str, Lie] = field(default_factory=dict)
+    realms: set[str] = field(default_factory=set)
+    """Those that a client has reason to stop following."""
+    values: dict[str, list[tuple[Any, Lie]]] = field(default_factory=dict)
+    _others: dict[str, Lie] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return any((self.rows, self.snapshots, self.drafts, self.realms, self.values, self._others))
+
+    def add_value(self, key: str, value: Any, lie: Lie) -> None:
+        self.values.setdefault(key, []).append((value, lie))
+
+    def about_value(self, key: str, value: Any) -> Lie | None:
+        return next((lie for own, lie in self.values.get(key, ()) if same_json(own, value)), None)
+
+    def add(self, told: JsonObject, lie: Lie) -> None:
+        """A delivery, or the value of a current result."""
+        self._others[show_json(told)] = lie
+
+    def about(self, told: object) -> Lie | None:
+        return self._others.get(show_json(told)) if self._others else None

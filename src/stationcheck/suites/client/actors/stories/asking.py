@@ -1,0 +1,119 @@
+"""What the client is asked to do."""
+
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY, namespace_segment
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.verdicts.records import Observation
+from stationcheck.jsondata import JsonObject, members, same_json, show_json
+from stationcheck.suites.client.actors.model.hearing import Findings
+from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call
+from stationcheck.suites.client.actors.scripted_station.server import Serve
+from stationcheck.suites.client.actors.stories.stage import Stage
+from stationcheck.suites.client.actors.stories.step import Step, action
+from stationcheck.suites.client.actors.view import expect
+
+_CONTACTS = ("ak:did_core:web:zoë.example.net", "ak:did_core:web:bo.example.net")
+
+
+@action("CS-2.2-1")
+async def sync(stage: Stage, _: Step) -> None:
+    await stage.sync()
+
+
+@action("CS-2.2-1")
+async def settle(stage: Stage, _: Step) -> None:
+    await stage.settle()
+
+
+@action("AD-5.2-5", members="key count", ways=["raced", "deleted", "alone"])
+async def edit(stage: Stage, step: Step) -> None:
+    """The laptop gets in first `count` times, with an edit or a deletion."""
+    registers, key = stage.station.registers, stage.keys[step.key]
+
+    async def overtake(call: Call, serve: Serve) -> Answer:
+        before = members(stage.client.world.value_at(key))
+        kept = dict(list(before.items())[1:]) if len(before) > 1 else before
+        registers.publish(registers.by_laptop(key, kept | stage.case.value()))
+        if step.how == "deleted":
+            registers.publish(registers.by_laptop(key, None))
+        return serve(call)
+
+    race = stage.station.on(Op.REPLACE, overtake, 0 if step.how == "alone" else step.count)
+    await stage.act(stage.client.ask("write", key=key, set=stage.case.value()))
+    race.times = 0
+
+
+@action("CS-5.0-1", needs="realms backfill", members="realm stream")
+async def backfill(stage: Stage, step: Step) -> None:
+    client, chain = stage.client, stage.chains[step.realm, step.stream]
+    is_calm = not stage.kill and not any(c.times > len(c.calls) for c in stage.station.server.cues)
+    if is_calm and not (stage.is_settled or await stage.settle()):
+        return
+    await stage.act(client.ask("backfill", stream_ref=chain.ref))
+    # Above a floor, no scan lifts a preview. What lies beyond one may have to wait for it.
+    if (
+        is_calm
+        and not client.world.may_have_stopped(chain)
+        and not client.world.had_previews(chain)
+    ):
+        view = await client.state(*stage.station.calls(Op.SCAN)[-1:])
+        whole = view.holds(chain, chain.rows[chain.floor :], "all from the floor up")
+        client.world.note([("CS-5.0-1", whole)])
+
+
+def _keys(stage: Stage, contact: str) -> list[str]:
+    name = encode([CONTACT_FAMILY, contact])
+    own = stage.station.cast.namespace_keys
+    return [f"{CONTACT_FAMILY}.{namespace_segment(each, name)}" for each in own]
+
+
+@action("AD-2-7", needs="contacts")
+async def note(stage: Stage, _: Step) -> None:
+    """A device that lacks the newest namespace key writes under the older ones."""
+    client, registers = stage.client, stage.station.registers
+    for number, contact in enumerate(_CONTACTS):
+        for key in reversed(_keys(stage, contact)[1 + number :]):
+            registers.publish(registers.by_laptop(key, stage.case.value()))
+    if not await stage.settle():
+        return
+    for contact in _CONTACTS:
+        notes = (await client.ask("contact", principal_id=contact)).result.get("notes")
+        due = next(filter(None, map(client.world.value_at, _keys(stage, contact))))
+        shown, expected = Observation("notes", show_json(notes)), "the note under the newest key"
+        client.world.note([("AD-2-7", expect(same_json(notes, [due]), expected, "others", shown))])
+
+
+@action("AD-2-5", needs="contacts")
+async def rotate(stage: Stage, _: Step) -> None:
+    """Of both contacts. A client that meets trouble is told once more, as its user would."""
+    client, station, world = stage.client, stage.station, stage.client.world
+    before = {key: world.value_at(key) for each in _CONTACTS for key in _keys(stage, each)}
+    start = len(station.registers.history)
+    await stage.act(client.ask("rotate", principal_ids=list(_CONTACTS)))
+    station.server.cues.clear()
+    outcome = await client.ask("rotate", principal_ids=list(_CONTACTS))
+    for contact in _CONTACTS:
+        keys = _keys(stage, contact)
+        world.note(_judge_move(stage, keys, before, start, is_done=outcome.refused is None))
+
+
+def _judge_move(
+    stage: Stage, keys: list[str], before: JsonObject, start: int, *, is_done: bool
+) -> Findings:
+    (newest, *older), station = keys, stage.station
+    last = station.calls([Op.REPLACE, Op.DELETE])[-1:]
+    is_copied = before[newest] is not None
+    for entry in station.registers.history[start:]:
+        is_copied |= entry.key == newest and entry.content is not None
+        if entry.key in older and entry.content is None:
+            expected = "no tombstone before the new key's write is accepted"
+            yield "AD-2-5", expect(is_copied, expected, "a DELETE", *last)
+    if is_done and (due := next(filter(None, map(before.get, keys)), None)):
+        now = members(stage.client.world.value_at(newest))
+        clause = "AD-2-6" if before[newest] else "AD-2-5"
+        yield (
+            clause,
+            expect(due.items() <= now.items(), "the note under the new key", "less", *last),
+        )
+        is_left = any(station.registers[key].content is not None for key in older)
+        yield "AD-2-6", expect(not is_left, "a tombstone on each old key", "one is live", *last)

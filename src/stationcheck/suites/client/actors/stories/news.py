@@ -1,0 +1,184 @@
+"""What other devices, Agents and the Station truly do, while the client is not looking."""
+
+from dataclasses import replace
+
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors.deliveries import MESSAGE
+from stationcheck.suites.client.actors.scripted_station.cast import allocated_id
+from stationcheck.suites.client.actors.scripted_station.intents import delta
+from stationcheck.suites.client.actors.scripted_station.queue import sent_by, sent_by_agent
+from stationcheck.suites.client.actors.scripted_station.realm import PROFILE
+from stationcheck.suites.client.actors.scripted_station.registers import telling
+from stationcheck.suites.client.actors.station_values import VALUES
+from stationcheck.suites.client.actors.stories.stage import Stage
+from stationcheck.suites.client.actors.stories.step import ACTIONS, Step, action
+
+
+def _write(stage: Stage, name: str, *, deletes: bool) -> None:
+    key, station = stage.keys[name], stage.station
+    registers, before = station.registers, station.registers[key]
+    if deletes and before.content is None:
+        return
+    if key not in VALUES:
+        registers.publish(registers.by_laptop(key, None if deletes else stage.case.value()))
+        return
+    registers.publish(registers.by_station(key, None if deletes else VALUES[key](station.cast)))
+    if before.revision and key not in station.lies.values:
+        stage.outdated.append(telling(before))
+
+
+@action(members="key")
+async def put(stage: Stage, step: Step) -> None:
+    _write(stage, step.key, deletes=False)
+
+
+@action(members="key")
+async def delete(stage: Stage, step: Step) -> None:
+    _write(stage, step.key, deletes=True)
+
+
+@action("CS-2.2-2", needs="realms", members="realm stream count", ways=["basis", "preview"])
+async def post(stage: Stage, step: Step) -> None:
+    stage.chains[step.realm, step.stream].post(step.count)
+    stage.announce(stage.realms[step.realm], preview=step.how == "preview")
+
+
+def _change(stage: Stage, name: str, stream: str) -> None:
+    realm, chain = stage.realms[name], stage.chains[name, stream]
+    if stream == "realm":
+        selector: JsonObject = PROFILE
+        realm.rename()
+    else:
+        selector = {"kind": "mls_group", "scope_ref": chain.ref}
+        state = {"effective_scope": chain.ref, "epoch": len(chain.rows)}
+        realm.change(chain, "ak.mls.genesis", selector, state)
+    for older in [each for each in realm.results if each["selector"] == selector][-2:-1]:
+        heads = [chain.head_at(older["revision"]["stream_position"])]
+        current = {"realm_id": realm.id, "governance_generation": 0, "stream_heads": heads}
+        stage.outdated.append({"realms": {realm.id: {"current": current | {"entries": [older]}}}})
+
+
+@action("CS-5.1-3", needs="realms", members="realm stream")
+async def change(stage: Stage, step: Step) -> None:
+    """Of a current result."""
+    _change(stage, step.realm, step.stream)
+    stage.announce(stage.realms[step.realm])
+
+
+@action("CS-8-1", needs="realms roster", members="realm", ways=["whole", "partial"])
+async def roster(stage: Stage, step: Step) -> None:
+    """Its members take turns."""
+    cast, realm = stage.station.cast, stage.realms[step.realm]
+    realm.main.post(1)
+    listed = (cast.phone, (cast.peer, cast.second_peer)[len(realm.main.rows) % 2])
+    entries = [{"actor_id": each.actor, "membership": "join"} for each in listed]
+    told = {"member_roster": {"entries": entries, "limited": step.how == "partial"}}
+    stage.station.feed.push({"realms": {realm.id: realm.bucket() | told}})
+
+
+@action("CS-4-8", needs="realms", members="realm")
+async def crowd(stage: Stage, step: Step) -> None:
+    """From now on, buckets have no room for the Realm's Circle and Sidecar."""
+    inner = (stage.chains[step.realm, kind].ref for kind in ("circle", "sidecar"))
+    stage.station.feed.left_out += inner
+
+
+@action("CS-10.1-10", needs="deliveries", members="count", ways=["whole", "limited"])
+async def send(stage: Stage, step: Step) -> None:
+    """Senders take turns, and all four use one id before the next is drawn."""
+    cast, queue, first = stage.station.cast, stage.station.queue, len(stage.sent)
+    senders: list[JsonObject] = [sent_by(cast.peer), sent_by(cast.second_peer)]
+    senders += [sent_by_agent(cast.agent), sent_by_agent(cast.second_agent)]
+    for _ in range(step.count):
+        earlier = [each for each in stage.sent if each.kind == MESSAGE]
+        turn = len(earlier) % len(senders)
+        name = earlier[-1].id if turn else allocated_id("device_message")
+        stage.sent.append(queue.message(senders[turn], device_message_id=name))
+    queue.deliver(*stage.sent[first:], room=1 if step.how == "limited" else None)
+
+
+@action("CS-10.1-10", needs="deliveries welcomes", members="count")
+async def welcome(stage: Stage, step: Step) -> None:
+    """Of one Commit."""
+    queue = stage.station.queue
+    first = queue.welcome()
+    ids = (allocated_id("mls_welcome_delivery") for _ in range(step.count - 1))
+    welcomes = [first, *(queue.welcome(first, welcome_id=each) for each in ids)]
+    stage.sent += welcomes
+    queue.deliver(*welcomes)
+
+
+@action("CS-10-7", needs="deliveries")
+async def resend(stage: Stage, _: Step) -> None:
+    """The oldest delivery, and the two newest."""
+    stage.station.queue.deliver(*map(replace, dict.fromkeys(stage.sent[:1] + stage.sent[-2:])))
+
+
+@action("CS-10.1-21", needs="deliveries welcomes")
+async def lose(stage: Stage, _: Step) -> None:
+    stage.station.queue.deliver(lost=True)
+
+
+@action("CS-3.1.2-2", needs="notifications realms")
+async def notify(stage: Stage, _: Step) -> None:
+    """Of a new mention, and of the one before it again."""
+    station, realm = stage.station, stage.realms["open"]
+    (row,) = realm.main.post(1)
+    stage.announce(realm)
+    for item in (*[*station.notifications.values()][-1:], station.mention(realm, row["event"])):
+        station.notify(item)
+
+
+@action("CS-3.3-8", needs="intents")
+async def propose(stage: Stage, _: Step) -> None:
+    """Both Agents do, under one draft id."""
+    cast, intents = stage.station.cast, stage.station.intents
+    first = intents.new()
+    for intent in (first, intents.new(cast.second_agent, first.draft_id)):
+        intents.publish(intent)
+        stage.intents.append((intent, intents.position))
+
+
+@action("CS-3.3-15", needs="intents", ways=["consumed", "expired", "removed"])
+async def end(stage: Stage, step: Step) -> None:
+    """The oldest intent that is available. A removal comes in one frame with its expiry."""
+    intents = stage.station.intents
+    if stage.intents:
+        intent, position = stage.intents.pop(0)
+        states = ("expired", "removed") if step.how == "removed" else (step.how,)
+        items = [intents.store(intent, state) for state in states]
+        stage.station.feed.push(delta(intents.position, *items))
+        stage.outdated.append(delta(position, intent.item()))
+
+
+@action()
+async def news(stage: Stage, _: Step) -> None:
+    """On every channel that the client has. What is deleted now is written the next time.
+
+    The streams take turns at having more rows than a window holds.
+    """
+    stage.turn += 1
+    for names in (("a", "b"), ("quarantine", "invites")):
+        live = [name for name in names if stage.station.registers[stage.keys[name]].content]
+        oldest = min(
+            live, key=lambda n: stage.station.registers[stage.keys[n]].revision, default=""
+        )
+        for name in names:
+            _write(stage, name, deletes=len(live) == len(names) and name == oldest)
+    for number, (name, stream) in enumerate(stage.chains, stage.turn):
+        stage.chains[name, stream].post(8 if number % 3 == 0 else 0)
+        _change(stage, name, stream)
+    if stage.realms:
+        stage.announce(*stage.realms.values())
+    for step in (
+        Step("send", count=3),
+        Step("welcome", count=2),
+        Step("send", "limited", count=4),
+        Step("resend"),
+        Step("notify"),
+        Step("propose"),
+        Step("end", ("consumed", "removed", "expired")[stage.turn % 3]),
+        Step("roster", "partial" if stage.turn % 2 == 0 else "whole"),
+    ):
+        if ACTIONS[step.do].needs.issubset(stage.features):
+            await ACTIONS[step.do].take(stage, step)

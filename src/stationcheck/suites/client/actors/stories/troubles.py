@@ -1,0 +1,117 @@
+"""What goes wrong, with no lie told."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+
+from stationcheck.arkret.registry import Op
+from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, HangUp
+from stationcheck.suites.client.actors.scripted_station.feed import RESYNC
+from stationcheck.suites.client.actors.scripted_station.server import Serve
+from stationcheck.suites.client.actors.scripted_station.station import (
+    NO_ANSWER,
+    at_handler,
+    refusing,
+)
+from stationcheck.suites.client.actors.stories.stage import Stage
+from stationcheck.suites.client.actors.stories.step import Step, action
+
+_BLIND_KILL_SECONDS = 0.002
+
+
+def _at(*ops: Op) -> Callable[[Call], bool]:
+    return lambda call: call.op in ops
+
+
+MOMENTS: dict[str, tuple[Callable[[Call], bool], str]] = {
+    "subscribe": (_at(Op.SUBSCRIBE), ""),
+    "put": (_at(Op.REPLACE), ""),
+    "delete": (_at(Op.DELETE), "contacts"),
+    "scan": (_at(Op.SCAN), "realms"),
+    "snapshot": (_at(Op.SNAPSHOT_HEAD, Op.SNAPSHOT_BY_REF), "realms"),
+    "bundle": (_at(Op.AUTHORITY_BUNDLE), "realms"),
+    "list": (_at(Op.LIST_DELIVERIES), "deliveries"),
+    "ack": (_at(Op.ACK), "deliveries"),
+    "handler": (at_handler("before"), "deliveries"),
+    "effect": (at_handler("after"), "deliveries"),
+}
+"""The requests at which a trouble can strike, each with the feature without which none comes."""
+
+
+def _nth(step: Step) -> Callable[[Call], bool]:
+    fits, numbers = MOMENTS[step.at][0], count(1)
+    return lambda call: fits(call) and next(numbers) == step.count
+
+
+@action("AD-5.5-8", needs="restart")
+async def restart(stage: Stage, _: Step) -> None:
+    await stage.client.restart()
+
+
+@action("AD-5.5-8", needs="restart", members="at count", ways=["unserved", "served", "saving"])
+async def kill(stage: Stage, step: Step) -> None:
+    """During the client's next call: at such a request, or as it writes to its folder."""
+    if step.how == "saving":
+        stage.kill = partial(
+            stage.client.crash_while_saving, delay=step.count * _BLIND_KILL_SECONDS
+        )
+    else:
+        stage.kill = partial(stage.client.crash, at=_nth(step), served=step.how == "served")
+
+
+async def _lose_answer(call: Call, serve: Serve) -> Answer:
+    serve(call)
+    raise HangUp
+
+
+@action("CS-2.2-1", members="at count", ways=["unavailable", NO_ANSWER, "lost_answer"])
+async def outage(stage: Stage, step: Step) -> None:
+    """Of one request. A handler that has had its effect is not made to fail."""
+    if step.at == "effect":
+        return
+    if step.at == "handler" or step.how == "unavailable":
+        act = refusing("temporarily_unavailable")
+    elif step.at == "subscribe" or step.how == NO_ANSWER:
+        act = refusing(NO_ANSWER)
+    else:
+        act = _lose_answer
+    stage.station.on(_nth(step), act)
+
+
+@action("CS-2.2-1", ways=["cut", "dropped"])
+async def disconnect(stage: Stage, step: Step) -> None:
+    """Within a frame, or with the Station's word."""
+    registers = stage.station.registers
+    if step.how == "dropped":
+        stage.station.feed.push({"kind": "dropped"}, times=1)
+    else:
+        registers.publish(registers.by_laptop(stage.keys["c"], stage.case.value())).cut = True
+
+
+@action("CS-12.3.1-1", ways=["cursor_expired", "cursor_integrity_invalid", "cursor_unrecognized"])
+async def expire(stage: Stage, step: Step) -> None:
+    stage.held = None
+    stage.station.feed.invalidate(step.how or "cursor_expired")
+
+
+@action("CS-2.3-2", ways=["at_once", "slowly"])
+async def resync(stage: Stage, step: Step) -> None:
+    """Slowly, the client gets one page, and what happens until its next sync overtakes the rest."""
+    feed, stage.held = stage.station.feed, None
+    feed.invalidate(RESYNC)
+    if step.how == "slowly":
+        stage.station.finish_baseline(track := feed.prepare())
+        rest, track.frames[1:] = track.frames[1:], []
+        await stage.client.sync()
+        stage.held = (track, rest)
+
+
+@action("AD-5.5-6")
+async def replay(stage: Stage, _: Step) -> None:
+    """Of Station values, intents and current results that the client has seen overtaken."""
+    if stage.outdated and await stage.settle():
+        for data in stage.outdated:
+            stage.station.feed.lie(data)
+            await stage.client.sync()
+        stage.outdated = []
+        stage.is_settled = False
