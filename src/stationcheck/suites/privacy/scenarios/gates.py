@@ -1,6 +1,7 @@
 """What a DELETE must bring, and what it shuts at once (§2)."""
 
 from stationcheck.engine.authoring.scenario import for_each, scenario
+from stationcheck.engine.tasks.waiting import together
 from stationcheck.engine.verdicts.endings import Lacking
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.suites.privacy.actors.case import EVERYTHING, PrivacyCase
@@ -97,6 +98,8 @@ async def _given_visible(case: PrivacyCase) -> tuple[Family, Subject]:
     for path in paths_of(subject):
         reply = await family.owner.send(path)
         given(reply.expect(shows(case, reply, subject), "the subject's id or texts", "neither"))
+        # Whoever has seen the subject may have a copy of it cached.
+        await together(member.send(path) for member in family.members[1:])
     # A neighbour's, as one export that is under way might be the reason to refuse the next.
     neighbour = await case.subject(family, **EVERYTHING)
     given((await start_export(family.owner, neighbour)).accepted("a new export"))

@@ -11,7 +11,8 @@ from stationcheck.engine.verdicts.recorder import given
 from stationcheck.suites.privacy.actors.audit import Audit
 from stationcheck.suites.privacy.actors.case import EVERYTHING, PrivacyCase
 from stationcheck.suites.privacy.actors.checks import until_it_completes, until_it_fails
-from stationcheck.suites.privacy.actors.monitors import REASON
+from stationcheck.suites.privacy.actors.markers import through_retries
+from stationcheck.suites.privacy.actors.monitors import REASON, waits_for_subtasks
 from stationcheck.suites.privacy.actors.orders import Order, Subject, order
 from stationcheck.suites.privacy.actors.people import Family, Member
 from stationcheck.suites.privacy.actors.replies import Reply
@@ -20,12 +21,17 @@ from stationcheck.suites.privacy.terms import (
     ACTIVE_CONVERSATION,
     COMPLETED,
     DELETE,
+    FAILED,
     KEY_CONFLICT,
     LIVE_CALL_STATES,
     PARTIAL_FAILED,
 )
 
 _RACE_ROUNDS = 4
+_PILES_UP = (
+    *("conversations", "transcripts", "summaries", "stories", "memories", "callbacks"),
+    *("exports", "recordings", "call_leases"),
+)
 
 
 @dataclass
@@ -200,6 +206,49 @@ async def one_outside_reference(case: PrivacyCase) -> None:
     await home.finish(await home.post(home.deletion(home.bob)))
     await home.try_again()
     await home.audit.of_the_stores()
+
+
+@scenario(
+    vector="households",
+    judges=["PR-1-2"],
+    may_fail=(*_ANY, "PR-3.1-10"),
+    needs=["outage", "provider"],
+)
+async def two_failures(case: PrivacyCase) -> None:
+    """Of two subtasks that fail in one deletion, one recovers, and the request does not."""
+    await _given_deletions_work(case)
+    owner, subject = await case.alone(**EVERYTHING)
+    await case.refer_outside(subject)
+
+    async def stays_failed() -> None:
+        (last,) = await owner.follow(request.id, until=bool)
+        case.require("PR-1-2", waits_for_subtasks(last))
+        case.end_at_breach()
+
+    async with case.outage(subject):
+        request = await owner.given_accepted(order(DELETE, subject))
+        # The other subtasks may stop once provider_index has failed.
+        await owner.follow(
+            request.id, lambda r: r.has_ended or r.subtask("object_storage") == FAILED
+        )
+    await through_retries(case, stays_failed)
+
+
+@scenario(vector="households", judges=["PR-3.1-3"], may_fail=_ANY)
+async def long_life(case: PrivacyCase) -> None:
+    """A subject with more than a page of each record that piles up is counted and deleted whole."""
+    timeout, family = seconds_left(), await case.family()
+    async with deadline(timeout):
+        await case.given_categories_count(family)
+        subject = await case.subject(family, **EVERYTHING | dict.fromkeys(_PILES_UP, 101))
+        counted = await family.owner.given_completed(order(ACCESS, subject))
+    await (audit := Audit(case, subject)).after(counted, "PR-2-13")
+    async with deadline(timeout):
+        request = await family.owner.given_accepted(order(DELETE, subject))
+        last = (await family.owner.follow(request.id))[-1]
+    case.require("PR-3.1-3", last.expect(last.status == COMPLETED, COMPLETED, last.status))
+    await audit.after(last, "PR-2-13")
+    await audit.of_the_stores()
 
 
 @scenario(vector="households", judges=["PR-2-12"], may_fail=_ANY, needs=["calls"])
