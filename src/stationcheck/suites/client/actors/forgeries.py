@@ -71,7 +71,24 @@ def _of_another_stream(cast: Cast, body: JsonObject, event: JsonObject) -> Row:
     return honestly(cast, body | {"stream_ref": elsewhere}, event)
 
 
-SCAN_FORGERIES = FORGERIES | {"other_stream": _of_another_stream}
+def _borrowed_signature(cast: Cast, body: JsonObject, event: JsonObject) -> Row:
+    signature = cast.notarized[body["previous_commit_ref"]]["commit"]["signature"]
+    return {
+        "commit": honestly(cast, body, event)["commit"] | {"signature": signature},
+        "event": event,
+    }
+
+
+def _borrowed_event(cast: Cast, body: JsonObject, _: JsonObject) -> Row:
+    return honestly(cast, body, cast.notarized[body["previous_commit_ref"]]["event"])
+
+
+ROW_FORGERIES = FORGERIES | {
+    "borrowed_signature": _borrowed_signature,
+    "borrowed_event": _borrowed_event,
+}
+"""What is borrowed has been verified once, in the row before."""
+SCAN_FORGERIES = ROW_FORGERIES | {"other_stream": _of_another_stream}
 
 
 def clause_against_row(forgery: str) -> str:

@@ -76,9 +76,29 @@ INVALID: dict[str, tuple[str, Callable[[JsonObject], JsonObject]]] = {
 }
 
 
+def _among_sound_entries(at: int) -> Callable[[JsonObject], JsonObject]:
+    def entries(entry: JsonObject) -> list[JsonObject]:
+        name = "invite_id" if "invite_id" in entry else "entry_digest"
+        ids = (
+            allocated_id("invite") if name == "invite_id" else digest(b"%d" % n) for n in range(3)
+        )
+        every = [entry | {name: each} for each in sorted(ids)]
+        del every[at]["received_at"]
+        return every
+
+    return _entries_as(entries)
+
+
+FLAWED_VALUES = INVALID | {
+    f"{place}_{noun}": (key, _among_sound_entries(at))
+    for at, place in enumerate(("first", "middle", "last"))
+    for noun, key in (("request", QUARANTINE), ("invite", INVITES))
+}
+
+
 def invalid_value(station: ScriptedStation, flaw: str, lie: Lie | None = None) -> Entry:
     """As its key's next write, which is not stored yet."""
-    key, spoil = INVALID[flaw]
+    key, spoil = FLAWED_VALUES[flaw]
     value = spoil(VALUES[key](station.cast))
     station.lies.add_value(key, value, lie or Lie("AD-1-4", "a value that its schema forbids"))
     return station.registers.by_station(key, value)

@@ -45,6 +45,12 @@ _BACKFILLS = [{"do": "backfill", "realm": realm, "stream": "circle"} for realm i
 _GAPS = [
     {"do": "post", "how": how, "stream": "sidecar", "count": 9} for how in ("preview", "basis")
 ]
+_FLOORS = [{"do": "forget", "realm": realm, "stream": "circle"} for realm in ("open", "late")]
+_PREVIEWS: list[JsonObject] = [
+    {"do": "forget", "realm": "late", "how": "preview"},
+    _SYNC,
+    {"do": "resolve", "realm": "late"},
+]
 
 TROUBLES: dict[str, list[JsonObject]] = {
     "dead_cursor": _twice({"do": "expire"}),
@@ -54,10 +60,25 @@ TROUBLES: dict[str, list[JsonObject]] = {
     "cut": _twice({"do": "disconnect"}),
     "dropped": _twice({"do": "disconnect", "how": "dropped"}),
     "replay": [_NEWS, _NEWS, {"do": "replay"}, _NEWS, {"do": "expire"}, {"do": "replay"}],
+    "replay_after_overtaking": [
+        *({"do": "propose"}, {"do": "propose"}, {"do": "put", "key": "quarantine"}, _SYNC),
+        {"do": "resync", "how": "slowly"},
+        *({"do": "end", "how": how} for how in ("removed", "consumed", "expired")),
+        *({"do": "delete", "key": "quarantine"}, {"do": "replay"}),
+    ],
     "conflict": _twice(_EDIT, {"do": "edit", "how": "deleted"}, {"do": "edit", "key": "b"}),
+    "mixed_conflicts": [{"do": "edit", "how": "mixed", "count": n} for n in (2, 3, 2)],
+    "batch": [
+        {"do": "batch", "key": key, "count": n} for n in (2, 1, 1) for key in ("a", "quarantine")
+    ],
     "lost_write": _struck("outage", "lost_answer", "put", then=_EDIT),
     "lost_ack": _struck("outage", "lost_answer", "ack"),
     "loss": [{"do": "lose"}, _SETTLE, *_twice({"do": "lose"}), _SETTLE, {"do": "lose"}],
+    "listed_loss": [
+        step for how in ("listed", "emptied") * 2 for step in ({"do": "lose", "how": how}, _SETTLE)
+    ],
+    "rising_floor": [*_FLOORS, _SYNC, *_FLOORS],
+    "resolving": [*_PREVIEWS, {"do": "submit", "realm": "late"}, *_PREVIEWS],
     "gap": _twice(*_GAPS),
     "crowd": [_NEWS, _SYNC, {"do": "crowd"}, *_twice({"do": "crowd", "realm": "late"})],
     "backfill": [*_BACKFILLS, _NEWS, {"do": "expire"}, _NEWS, *_BACKFILLS],

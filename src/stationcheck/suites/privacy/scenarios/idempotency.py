@@ -133,7 +133,7 @@ async def concurrent_duplicates(case: PrivacyCase, kind: str) -> None:
 @scenario(
     vector="idempotency",
     judges=["PR-5-1"],
-    variants=for_each("who", ["same_tenant", "other_tenant", "longer_key"]),
+    variants=for_each("who", ["same_tenant", "other_tenant", "longer_key", "capitals"]),
 )
 async def separate_keys(case: PrivacyCase, who: str) -> None:
     """Another requester may use the same key, and a key counts to its last character."""
@@ -142,6 +142,8 @@ async def separate_keys(case: PrivacyCase, who: str) -> None:
     first = await family.owner.given_accepted(sent)
     if who == "longer_key":
         second = await family.owner.post(replace(sent, key=f"{str(sent.key)[:-1]}b"))
+    elif who == "capitals":
+        second = await family.owner.post(replace(sent, key=str(sent.key).upper()))
     else:
         other = await case.family(family if who == "same_tenant" else None)
         second = await other.owner.post(replace(sent, subject=await case.subject(other)))

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from stationcheck.engine.authoring.scenario import Demands, scenario
+from stationcheck.engine.tasks.waiting import together
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.suites.privacy.actors.case import EVERYTHING, IN_DATABASE, PrivacyCase
 from stationcheck.suites.privacy.actors.checks import deleted
@@ -18,6 +19,13 @@ from stationcheck.suites.privacy.actors.residue.scan import Find
 from stationcheck.suites.privacy.terms import ACCESS, DELETE, NEVER_COPIED
 
 _UNBOUNDED, _MORE_THAN_A_PAGE = {"recordings", "transcripts"}, 101
+# A kind of record that cannot exist without another comes with it.
+_SPARSE = (
+    ("device_bindings", "presence_keys"),
+    ("conversations", "call_leases", "recordings"),
+    ("conversations", "transcripts", "callbacks", "snapshots"),
+    ("consents", "facts", "exports"),
+)
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,21 @@ async def nothing_left(case: PrivacyCase, subsystem: str, outage: bool) -> None:
     case.check(clause, nowhere(left, "nothing of the subject's after COMPLETED", done))
     kept = {canary for canary in scene.bystander.canaries if canary.kind in kinds}
     case.check(clause, still_stored(kept, scene.before, after, done))
+
+
+@scenario(vector="residue", judges=["PR-3.1-11"], needs=["stores"])
+async def sparse_lives(case: PrivacyCase) -> None:
+    """No kind of record is deleted only where the subject has some other kind as well."""
+    family = await case.family()
+    subjects = [await case.subject(family, **dict.fromkeys(kinds, 1)) for kinds in _SPARSE]
+    ours = {canary for each in subjects for canary in each.canaries if canary.kind != NAME}
+    await _given_stored(case, (canary for canary in ours if canary.kind in IN_DATABASE))
+    *_, done = await together(family.owner.given_completed(order(DELETE, s)) for s in subjects)
+    after = [find for find in await case.scan() if find.canary in ours and not find.in_logs]
+    for clause, kinds in ERASED_BY.values():
+        left = (find for find in after if find.canary.kind in kinds)
+        judge = case.check if clause == "PR-3.1-11" else case.watch
+        judge(clause, nowhere(left, "nothing of a subject's after COMPLETED", done))
 
 
 @scenario(vector="residue", judges=["PR-3.1-11"], needs=["stores"])

@@ -33,6 +33,7 @@ class Handlers:
         self._losses = 0
         self._losses_before: dict[int, int] = {}
         """For each page that says `lost`: the rebuilds that had been done when it was sent."""
+        self._listed: list[JsonObject] = []
         self._was_killed = False
         self._has_failed = False
 
@@ -49,6 +50,10 @@ class Handlers:
                 self._flawed[name] = lie
             elif self._sound[name].setdefault(sender, delivery) != delivery:
                 self._contested[name] = conflict_clause(delivery["delivery_kind"])
+
+    def take_listed(self, page: JsonObject) -> None:
+        self._listed.append(page)
+        self.take_page(page)
 
     def take_step(self, call: Call) -> None:
         self._has_failed |= not call.accepted
@@ -101,8 +106,10 @@ class Handlers:
                         clause,
                         view.expect(False, "each delivery to be handled", "one is not", name),
                     )
-            if self._losses <= self._losses_before.get(id(page), -1):
-                yield "CS-10.1-21", view.expect(False, "a rebuild after each loss", "none", "lost")
+        pages = [frame.get("to_device", {}) for frame in hearing.frames]
+        pages += [] if self._station.lies or self.has_doubts else self._listed
+        if any(self._losses <= self._losses_before.get(id(page), -1) for page in pages):
+            yield "CS-10.1-21", view.expect(False, "a rebuild after each loss", "none", "lost")
 
     def _senders(self, hearing: Hearing, name: str) -> int:
         told = (d for f in hearing.frames for d in f.get("to_device", {}).get("deliveries", ()))

@@ -72,6 +72,10 @@ class Timelines:
     def had_previews(self, chain: Chain) -> bool:
         return bool(self._told[chain].ever_previews)
 
+    def is_verifiable(self, chain: Chain, position: int) -> bool:
+        told = self._told[chain]
+        return position in told.shown or position in told.verifiable()
+
     def doubt(self, realm_id: str) -> None:
         self._doubted.add(realm_id)
 
@@ -133,7 +137,8 @@ class Timelines:
         true = [position for position in shown if position is not None]
         if true != sorted({*true}):
             yield "CS-6-4", view.expect(False, "each row once, by position", "another order", true)
-        if told.shown - {*true} and not self.is_in_doubt(chain.ref["realm_id"]):
+        is_lost = any(position >= chain.floor for position in told.shown - {*true})
+        if is_lost and not self.is_in_doubt(chain.ref["realm_id"]):
             clause = "CS-12.3.1-2" if lately.lost_its_cursor else "CS-2.2-2"
             clause = "AD-5.5-8" if lately.was_killed else clause
             yield clause, view.expect(False, "a verified row to stay", "it is gone", chain.ref)

@@ -62,6 +62,9 @@ class World:
     def had_previews(self, stream: Chain) -> bool:
         return self._timelines.had_previews(stream)
 
+    def is_verifiable(self, stream: Chain, position: int) -> bool:
+        return self._timelines.is_verifiable(stream, position)
+
     def value_at(self, key: str) -> Any:
         """The plaintext that the Station holds now, or None."""
         return self._values.at(key, self._station.registers[key].revision)
@@ -139,7 +142,7 @@ class World:
                 self._handlers.take_page(frame.get("to_device", {}))
         elif call.op is Op.LIST_DELIVERIES:
             for page in call.told:
-                self._handlers.take_page(page)
+                self._handlers.take_listed(page)
         elif call.op in REALM_READS:
             self._timelines.take_read(call)
         elif call.op in (Op.REPLACE, Op.DELETE):

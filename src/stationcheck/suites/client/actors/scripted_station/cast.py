@@ -97,6 +97,8 @@ class Cast:
         self.account_secret, self.hpke_private_key = (secrets.token_bytes(32) for _ in range(2))
         self.namespace_keys = [secrets.token_bytes(32)]
         """The newest first."""
+        self.notarized: dict[str, JsonObject] = {}
+        """Every row, by its Commit's id."""
         self.grant, self.proof_key = secrets.token_urlsafe(32), SigningKey.generate()
 
     @property

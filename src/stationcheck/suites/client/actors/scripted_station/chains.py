@@ -63,6 +63,7 @@ class Chain:
             "committed_at": committed_at or now(),
         }
         self.rows.append(row := notarize(self.cast, body, event))
+        self.cast.notarized.setdefault(id_of(row), row)
         return row
 
     def message(self, created_at: str | None = None) -> JsonObject:

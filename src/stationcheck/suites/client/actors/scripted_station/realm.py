@@ -46,6 +46,7 @@ class Realm:
         self.extras: JsonObject = {}
         """Further members of every bucket."""
         self.rewrite_bundle: Callable[[JsonObject], JsonObject] = lambda bundle: bundle
+        self.last_bundle: JsonObject | None = None
         self.sign_snapshot: Callable[[JsonObject], JsonObject] = partial(cast.notary.sign, SNAPSHOT)
         self.main.commit(created)
         self.rename()
@@ -178,4 +179,6 @@ class Realm:
             "bundle_issued_at": now(),
             "current_assertion": notary.sign(ASSERTION, facts | fresh),
         }
-        return self.rewrite_bundle(facts | history)
+        bundle = self.rewrite_bundle(honest := facts | history)
+        self.last_bundle = bundle if bundle is honest else self.last_bundle
+        return bundle

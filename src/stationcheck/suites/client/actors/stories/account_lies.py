@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from stationcheck.suites.client.actors import station_values
 from stationcheck.suites.client.actors.deliveries import (
     CONFLICTS,
     WELCOME,
@@ -12,13 +11,27 @@ from stationcheck.suites.client.actors.deliveries import (
 )
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
 from stationcheck.suites.client.actors.scripted_station.registers import Entry, telling
-from stationcheck.suites.client.actors.station_values import QUARANTINE, VALUES, invalid_value
+from stationcheck.suites.client.actors.station_values import (
+    FLAWED_VALUES,
+    QUARANTINE,
+    invalid_value,
+)
 from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step
 from stationcheck.suites.client.actors.tampering import FORGED, MALFORMED, forged_value
 from stationcheck.suites.client.actors.view import expect
 
-OTHER_CONTENT, LOWER_REVISION = "other_content", "lower_revision"
+AFTER_RESTART = "after_restart"
+COPIES = {"copy": "AD-3-7", "relabelled_copy": "AD-3-8"}
+"""Of an envelope that the client has opened under another key."""
+CONTRADICTIONS = {
+    "lower_revision": (False, 1, "AD-5.5-6"),
+    "other_content": (False, 0, "AD-5.5-7"),
+    "older_than_its_removal": (True, 1, "AD-5.5-6"),
+    "as_old_as_its_removal": (True, 0, "AD-5.5-7"),
+}
+"""Whether the key has been removed, how far the revision lags, and the clause."""
+BORROWED_PROOF = "borrowed_proof"
 
 
 async def _sync_twice(stage: Stage, *, anew: bool) -> bool:
@@ -31,13 +44,6 @@ async def _sync_twice(stage: Stage, *, anew: bool) -> bool:
     return any(each is not None for each in refusals)
 
 
-def _sound(stage: Stage, key: str) -> Entry:
-    registers = stage.station.registers
-    if key in VALUES:
-        return registers.by_station(key, VALUES[key](stage.station.cast))
-    return registers.by_laptop(key, stage.case.value())
-
-
 async def _offer(stage: Stage, step: Step, lie: Lie, entry: Entry) -> None:
     """Between sound values. The key then gets a sound one, two revisions on."""
     station, registers, true = (
@@ -46,8 +52,8 @@ async def _offer(stage: Stage, step: Step, lie: Lie, entry: Entry) -> None:
         stage.station.registers[entry.key],
     )
     lie.shows_as(entry.content)
-    first, last = (registers.store(_sound(stage, stage.keys[name])) for name in "ab")
-    if step.carrier == "frame":
+    first, last = (registers.store(stage.next_entry(stage.keys[name])) for name in "ab")
+    if step.carrier in ("frame", AFTER_RESTART):
         frame = station.feed.lie(telling(first, entry, last))
         await _sync_twice(stage, anew=False)
         frame.times = 0
@@ -60,30 +66,45 @@ async def _offer(stage: Stage, step: Step, lie: Lie, entry: Entry) -> None:
         for _ in range(2):
             await stage.client.ask("write", key=entry.key, set=stage.case.value())
     registers.store(max(true, registers[entry.key], key=lambda each: each.revision))
-    registers.store(_sound(stage, entry.key))
-    registers.publish(first, _sound(stage, entry.key), last)
+    registers.store(stage.next_entry(entry.key))
+    registers.publish(first, stage.next_entry(entry.key), last)
+
+
+async def _after_its_ground(stage: Stage, step: Step) -> None:
+    """The client takes in the truth that the lie is about to contradict."""
+    await stage.client.sync()
+    if step.carrier == AFTER_RESTART:
+        await stage.client.restart()
 
 
 async def envelope(stage: Stage, step: Step, lie: Lie) -> None:
     """Over a value that the client has verified."""
     station, key = stage.station, stage.case.key()
-    station.registers.publish(_sound(stage, key))
-    await stage.client.sync()
-    tamper = (MALFORMED | FORGED)[step.forgery]
-    await _offer(stage, step, lie, forged_value(station, key, tamper, stage.case.value(), lie))
+    station.registers.publish(stage.next_entry(key), other := stage.next_entry(stage.case.key()))
+    await _after_its_ground(stage, step)
+    if step.forgery in COPIES:
+        station.lies.add_value(key, other.value, lie)
+        label = {"account_data_key": key} if step.forgery == "relabelled_copy" else {}
+        copy = other.content | {"aad": other.content["aad"] | label}
+        entry = station.registers.by_laptop(key, other.value, copy)
+    else:
+        tamper = (MALFORMED | FORGED)[step.forgery]
+        entry = forged_value(station, key, tamper, stage.case.value(), lie)
+    await _offer(stage, step, lie, entry)
 
 
 async def station_value(stage: Stage, step: Step, lie: Lie) -> None:
     station, registers = stage.station, stage.station.registers
-    key = station_values.INVALID.get(step.forgery, (QUARANTINE,))[0]
-    registers.store(_sound(stage, key))
-    registers.publish(known := _sound(stage, key))
-    await stage.client.sync()
-    if step.forgery in station_values.INVALID:
+    key = FLAWED_VALUES.get(step.forgery, (QUARANTINE,))[0]
+    registers.store(stage.next_entry(key))
+    is_deleted, older_by = CONTRADICTIONS.get(step.forgery, (False, 0))[:2]
+    registers.publish(known := stage.next_entry(key, deletes=is_deleted))
+    await _after_its_ground(stage, step)
+    if step.forgery in FLAWED_VALUES:
         entry = invalid_value(station, step.forgery, lie)
     else:
-        revision = known.revision - (step.forgery == LOWER_REVISION)
-        entry = replace(_sound(stage, key), revision=revision, updated_at=known.updated_at)
+        revision = known.revision - older_by
+        entry = replace(stage.next_entry(key), revision=revision, updated_at=known.updated_at)
         station.lies.add_value(key, entry.value, lie)
     await _offer(stage, step, lie, entry)
 
@@ -96,7 +117,14 @@ async def delivery(stage: Stage, step: Step, lie: Lie) -> None:
         queue.deliver(known := fresh(queue, kind))
         if not await stage.settle():
             return
+        if step.carrier == AFTER_RESTART:
+            await stage.client.restart()
         flawed = conflicting(queue, known, changes)
+    elif step.forgery == BORROWED_PROOF:
+        queue.deliver(known := queue.welcome())
+        await stage.client.sync()
+        flawed = queue.welcome().changed(producer_proof=known.body["producer_proof"])
+        station.lies.add(flawed.wire, lie)
     else:
         flawed = invalid(station, step.forgery, lie)
     lie.shows_as(flawed.wire)

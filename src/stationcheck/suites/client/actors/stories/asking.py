@@ -1,17 +1,22 @@
 """What the client is asked to do."""
 
+from itertools import count
+
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY, namespace_segment
+from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.verdicts.records import Observation
 from stationcheck.jsondata import JsonObject, members, same_json, show_json
 from stationcheck.suites.client.actors.model.hearing import Findings
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call
+from stationcheck.suites.client.actors.scripted_station.chains import id_of
 from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step, action
 from stationcheck.suites.client.actors.view import expect
 
+_RESOLVED = 5
 _CONTACTS = ("ak:did_core:web:zoë.example.net", "ak:did_core:web:bo.example.net")
 
 
@@ -25,16 +30,17 @@ async def settle(stage: Stage, _: Step) -> None:
     await stage.settle()
 
 
-@action("AD-5.2-5", members="key count", ways=["raced", "deleted", "alone"])
+@action("AD-5.2-5", members="key count", ways=["raced", "deleted", "mixed", "alone"])
 async def edit(stage: Stage, step: Step) -> None:
-    """The laptop gets in first `count` times, with an edit or a deletion."""
+    """The laptop gets in first `count` times, with an edit, a deletion or each in turn."""
     registers, key = stage.station.registers, stage.keys[step.key]
+    turns = count(step.count)
 
     async def overtake(call: Call, serve: Serve) -> Answer:
         before = members(stage.client.world.value_at(key))
         kept = dict(list(before.items())[1:]) if len(before) > 1 else before
         registers.publish(registers.by_laptop(key, kept | stage.case.value()))
-        if step.how == "deleted":
+        if step.how == "deleted" or (step.how == "mixed" and next(turns) % 2):
             registers.publish(registers.by_laptop(key, None))
         return serve(call)
 
@@ -59,6 +65,29 @@ async def backfill(stage: Stage, step: Step) -> None:
         view = await client.state(*stage.station.calls(Op.SCAN)[-1:])
         whole = view.holds(chain, chain.rows[chain.floor :], "all from the floor up")
         client.world.note([("CS-5.0-1", whole)])
+
+
+@action("CS-5.1-7", needs="realms submit", members="realm")
+async def submit(stage: Stage, step: Step) -> None:
+    realm, mine = stage.realms[step.realm], {"kind": MESSAGE_CREATE, "payload": stage.case.value()}
+    await stage.act(stage.client.ask("submit", realm_id=realm.id, **mine))
+    stage.announce(realm)
+
+
+@action("CS-5.1-6", needs="realms resolve", members="realm stream")
+async def resolve(stage: Stage, step: Step) -> None:
+    """Each of the stream's newest Events, whether the client has verified its row or not."""
+    client, chain = stage.client, stage.chains[step.realm, step.stream]
+    for position, row in list(enumerate(chain.rows))[-_RESOLVED:]:
+        event = row["event"]
+        outcome = await client.ask("resolve", event_id=event["event_id"])
+        ref = outcome.result.get("committed_event_ref")
+        if ref and event["actor_id"] != stage.station.cast.phone.actor:
+            shown = Observation("committed_event_ref", show_json(ref))
+            is_true = members(ref).get("commit_id") == id_of(row)
+            is_sound = is_true and client.world.is_verifiable(chain, position)
+            expected = "a reference only from the Event's own verified row"
+            client.world.note([("CS-5.1-6", expect(is_sound, expected, "another", shown))])
 
 
 def _keys(stage: Stage, contact: str) -> list[str]:

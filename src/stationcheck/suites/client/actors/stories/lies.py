@@ -1,19 +1,22 @@
 """Lies as a dimension: what each can be about, and each carrier that can bring it."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from stationcheck.suites.client.actors import deliveries, forgeries, station_values, tampering
 from stationcheck.suites.client.actors.deliveries import MESSAGE, WELCOME
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
-from stationcheck.suites.client.actors.stories import account_lies, realm_lies
+from stationcheck.suites.client.actors.stories import account_lies, basis_lies, realm_lies
+from stationcheck.suites.client.actors.stories.account_lies import AFTER_RESTART
 from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step, action
+
+Tell = Callable[[Stage, Step, Lie], Awaitable[None]]
 
 
 @dataclass(frozen=True)
 class Carrier:
-    tell: Callable[[Stage, Step, Lie], Awaitable[None]]
+    tell: Tell
     forgeries: Mapping[str, str]
     """Each with the clause that a client breaks by believing it."""
     needs: str = ""
@@ -26,7 +29,7 @@ class Carrier:
 
 
 def _rows() -> dict[str, Carrier]:
-    framed = {name: forgeries.clause_against_row(name) for name in forgeries.FORGERIES}
+    framed = {name: forgeries.clause_against_row(name) for name in forgeries.ROW_FORGERIES}
     scanned = framed | dict.fromkeys(("other_stream", realm_lies.FORK), "CS-5.1-5")
     in_gap = Carrier(realm_lies.row_in_gap, scanned, "realms", Step("post", "preview", count=11))
     return {
@@ -37,12 +40,19 @@ def _rows() -> dict[str, Carrier]:
             ("backfill", "backfill_page_two"),
             Carrier(realm_lies.row_in_backfill, scanned, "realms backfill", Step("backfill")),
         ),
+        "receipt": Carrier(
+            realm_lies.row_as_receipt,
+            {"other_event": "CS-5.1-6"},
+            "realms submit",
+            Step("submit"),
+        ),
     }
 
 
 def _snapshots() -> dict[str, Carrier]:
     """Only a basis is said to take a fresh bundle."""
-    bases = dict.fromkeys((*forgeries.SNAPSHOT_FORGERIES, *forgeries.BUNDLE_FORGERIES), "CS-5.2-11")
+    bundles = (*forgeries.BUNDLE_FORGERIES, realm_lies.EARLIER_BUNDLE)
+    bases = dict.fromkeys((*forgeries.SNAPSHOT_FORGERIES, *bundles), "CS-5.2-11")
     return {
         **dict.fromkeys(
             ("frame", "baseline"), Carrier(realm_lies.snapshot_as_basis, bases, "realms")
@@ -61,6 +71,7 @@ def _snapshots() -> dict[str, Carrier]:
 def _envelopes() -> dict[str, Carrier]:
     every = tampering.MALFORMED | tampering.FORGED
     clauses = {name: tampering.clause_against(tamper) for name, tamper in every.items()}
+    clauses |= account_lies.COPIES
     return {
         **dict.fromkeys(("frame", "baseline"), Carrier(account_lies.envelope, clauses)),
         "conflict": Carrier(account_lies.envelope, clauses, control=Step("edit")),
@@ -70,28 +81,35 @@ def _envelopes() -> dict[str, Carrier]:
 def _deliveries(kind: str) -> dict[str, Carrier]:
     clauses = {name: "CS-10-3" for name, own in deliveries.INVALID.items() if own[0] == kind}
     conflicts = (name for name, own in deliveries.CONFLICTS.items() if own[0] == kind)
-    clauses |= dict.fromkeys(conflicts, deliveries.conflict_clause(kind))
+    contested = dict.fromkeys(conflicts, deliveries.conflict_clause(kind))
+    clauses |= contested | ({account_lies.BORROWED_PROOF: "CS-10-3"} if kind == WELCOME else {})
     needs, control = " ".join(deliveries.needs_of(kind)), Step("send", "limited", count=5)
     carrier = Carrier(account_lies.delivery, clauses, needs, control)
-    return dict.fromkeys(("frame", "baseline", "list", "list_page_two"), carrier)
+    return dict.fromkeys(("frame", "baseline", "list", "list_page_two"), carrier) | {
+        AFTER_RESTART: Carrier(account_lies.delivery, contested, f"{needs} restart")
+    }
 
 
-_STATION_VALUES = dict.fromkeys(station_values.INVALID, "AD-1-4") | {
-    account_lies.LOWER_REVISION: "AD-5.5-6",
-    account_lies.OTHER_CONTENT: "AD-5.5-7",
-}
-_RESULTS = dict.fromkeys(forgeries.MISSCOPED, "CS-5.1-3")
+def _in_frames(tell: Tell, forgeries: Iterable[str], clause: str) -> dict[str, Carrier]:
+    carrier = Carrier(tell, dict.fromkeys(forgeries, clause), "realms")
+    return dict.fromkeys(("frame", "baseline"), carrier)
+
+
+_CONTRADICTIONS = {name: own[-1] for name, own in account_lies.CONTRADICTIONS.items()}
+_STATION_VALUES = dict.fromkeys(station_values.FLAWED_VALUES, "AD-1-4") | _CONTRADICTIONS
 
 CARRIERS: dict[str, dict[str, Carrier]] = {
     "row": _rows(),
     "snapshot": _snapshots(),
-    "result": dict.fromkeys(
-        ("frame", "baseline"), Carrier(realm_lies.result_in_frame, _RESULTS, "realms")
-    ),
+    "basis": _in_frames(basis_lies.unvouched, basis_lies.UNVOUCHED, "CS-5.2-11"),
+    "authority": _in_frames(basis_lies.usurped, basis_lies.USURPERS, "CS-5.1-5"),
+    "fork": _in_frames(basis_lies.forked, ("overlapping", "adjoining"), "CS-5.1-5"),
+    "result": _in_frames(realm_lies.result_in_frame, forgeries.MISSCOPED, "CS-5.1-3"),
     "envelope": _envelopes(),
     "station_value": dict.fromkeys(
         ("frame", "baseline"), Carrier(account_lies.station_value, _STATION_VALUES)
-    ),
+    )
+    | {AFTER_RESTART: Carrier(account_lies.station_value, _CONTRADICTIONS, "restart")},
     MESSAGE: _deliveries(MESSAGE),
     WELCOME: _deliveries(WELCOME),
 }

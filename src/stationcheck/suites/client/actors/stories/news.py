@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.deliveries import MESSAGE
-from stationcheck.suites.client.actors.scripted_station.cast import allocated_id
+from stationcheck.suites.client.actors.scripted_station.cast import allocated_id, now
 from stationcheck.suites.client.actors.scripted_station.intents import delta
 from stationcheck.suites.client.actors.scripted_station.queue import sent_by, sent_by_agent
 from stationcheck.suites.client.actors.scripted_station.realm import PROFILE
@@ -16,14 +16,11 @@ from stationcheck.suites.client.actors.stories.step import ACTIONS, Step, action
 
 def _write(stage: Stage, name: str, *, deletes: bool) -> None:
     key, station = stage.keys[name], stage.station
-    registers, before = station.registers, station.registers[key]
+    before = station.registers[key]
     if deletes and before.content is None:
         return
-    if key not in VALUES:
-        registers.publish(registers.by_laptop(key, None if deletes else stage.case.value()))
-        return
-    registers.publish(registers.by_station(key, None if deletes else VALUES[key](station.cast)))
-    if before.revision and key not in station.lies.values:
+    station.registers.publish(stage.next_entry(key, deletes=deletes))
+    if key in VALUES and before.revision and key not in station.lies.values:
         stage.outdated.append(telling(before))
 
 
@@ -35,6 +32,28 @@ async def put(stage: Stage, step: Step) -> None:
 @action(members="key")
 async def delete(stage: Stage, step: Step) -> None:
     _write(stage, step.key, deletes=True)
+
+
+@action("AD-5.5-6", members="key count")
+async def batch(stage: Stage, step: Step) -> None:
+    """One frame has a write and a deletion in turn. A client may refuse the one that is older."""
+    registers, key, entries = stage.station.registers, stage.keys[step.key], []
+    for turn in (step.count, step.count + 1):
+        entries.append(registers.store(stage.next_entry(key, deletes=turn % 2 == 1)))
+    frame = stage.station.feed.lie(telling(*entries))
+    for _ in range(2):
+        await stage.client.sync()
+    frame.times = 0
+    stage.station.feed.push(telling(entries[-1]))
+
+
+@action("CS-12.3.3-1", needs="realms", members="realm stream", ways=["basis", "preview"])
+async def forget(stage: Stage, step: Step) -> None:
+    """The stream's floor rises past all that the client has been told."""
+    chain = stage.chains[step.realm, step.stream]
+    chain.post(9)
+    chain.floor = chain.top - 6
+    stage.announce(stage.realms[step.realm], preview=step.how == "preview")
 
 
 @action("CS-2.2-2", needs="realms", members="realm stream count", ways=["basis", "preview"])
@@ -114,19 +133,32 @@ async def resend(stage: Stage, _: Step) -> None:
     stage.station.queue.deliver(*map(replace, dict.fromkeys(stage.sent[:1] + stage.sent[-2:])))
 
 
-@action("CS-10.1-21", needs="deliveries welcomes")
-async def lose(stage: Stage, _: Step) -> None:
-    stage.station.queue.deliver(lost=True)
+@action("CS-10.1-21", needs="deliveries welcomes", ways=["framed", "listed", "emptied"])
+async def lose(stage: Stage, step: Step) -> None:
+    """A frame tells of it, or only the list does, with or without anything left in it."""
+    queue = stage.station.queue
+    if step.how == "framed":
+        queue.deliver(lost=True)
+        return
+    queue.deliver(queue.message(), second := queue.message(), room=1)
+    queue.lost = True
+    if step.how == "emptied":
+        queue.withdraw(second)
 
 
-@action("CS-3.1.2-2", needs="notifications realms")
-async def notify(stage: Stage, _: Step) -> None:
-    """Of a new mention, and of the one before it again."""
+@action("CS-3.1.2-2", needs="notifications realms", ways=["repeated", "updated", "restored"])
+async def notify(stage: Stage, step: Step) -> None:
+    """Of a new mention, and of the one before it again: as it was, changed, or once removed."""
     station, realm = stage.station, stage.realms["open"]
     (row,) = realm.main.post(1)
     stage.announce(realm)
-    for item in (*[*station.notifications.values()][-1:], station.mention(realm, row["event"])):
-        station.notify(item)
+    for item in [*station.notifications.values()][-1:]:
+        if step.how == "restored":
+            removal = {"id": item["id"], "action": "remove", "data": {"reason": "access_revoked"}}
+            station.feed.push({"notifications": {"items": [removal]}})
+        update = {"priority": "high", "updated_at": now()} if step.how == "updated" else {}
+        station.notify(item | {"data": item["data"] | update})
+    station.notify(station.mention(realm, row["event"]))
 
 
 @action("CS-3.3-8", needs="intents")
@@ -175,7 +207,7 @@ async def news(stage: Stage, _: Step) -> None:
         Step("welcome", count=2),
         Step("send", "limited", count=4),
         Step("resend"),
-        Step("notify"),
+        Step("notify", ("updated", "repeated", "restored")[stage.turn % 3]),
         Step("propose"),
         Step("end", ("consumed", "removed", "expired")[stage.turn % 3]),
         Step("roster", "partial" if stage.turn % 2 == 0 else "whole"),

@@ -19,8 +19,9 @@ from stationcheck.suites.client.actors.scripted_station.feed import Frame, Track
 from stationcheck.suites.client.actors.scripted_station.intents import Intent
 from stationcheck.suites.client.actors.scripted_station.queue import Delivery
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
+from stationcheck.suites.client.actors.scripted_station.registers import Entry
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
-from stationcheck.suites.client.actors.station_values import INVITES, QUARANTINE
+from stationcheck.suites.client.actors.station_values import INVITES, QUARANTINE, VALUES
 from stationcheck.suites.client.actors.view import View
 
 HISTORY_ROWS = 12
@@ -66,6 +67,13 @@ class Stage:
 
     def announce(self, *realms: Realm, preview: bool = False) -> Frame:
         return self.station.feed.push({"realms": {r.id: r.bucket(preview=preview) for r in realms}})
+
+    def next_entry(self, key: str, *, deletes: bool = False) -> Entry:
+        """The key's next true write, which is not stored yet."""
+        registers = self.station.registers
+        if key in VALUES:
+            return registers.by_station(key, None if deletes else VALUES[key](self.station.cast))
+        return registers.by_laptop(key, None if deletes else self.case.value())
 
     async def act(self, doing: Awaitable[object]) -> None:
         kill, self.kill = self.kill, None

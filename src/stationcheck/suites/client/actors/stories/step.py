@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from stationcheck.jsondata import JsonObject
+
 if TYPE_CHECKING:
     from stationcheck.suites.client.actors.stories.stage import Stage
 
@@ -20,6 +22,12 @@ class Step:
     about: str = ""
     forgery: str = ""
     carrier: str = ""
+
+
+def placed(flawed: JsonObject, sound: list[JsonObject], step: Step) -> list[JsonObject]:
+    """Last, first or between them, as the step's count goes up."""
+    at = (len(sound), 0, (len(sound) + 1) // 2)[(step.count - 1) % 3]
+    return [*sound[:at], flawed, *sound[at:]]
 
 
 Take = Callable[["Stage", Step], Awaitable[None]]

@@ -1,0 +1,76 @@
+"""How a lie about a Realm is offered: twice, and with sound data beside it."""
+
+from stationcheck.arkret.registry import Channel
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors.scripted_station.chains import (
+    Chain,
+    Row,
+    id_of,
+)
+from stationcheck.suites.client.actors.scripted_station.intents import delta
+from stationcheck.suites.client.actors.scripted_station.lies import Lie
+from stationcheck.suites.client.actors.scripted_station.realm import Realm
+from stationcheck.suites.client.actors.scripted_station.registers import telling
+from stationcheck.suites.client.actors.stories.stage import Stage
+from stationcheck.suites.client.actors.stories.step import Step
+
+BESIDE = Lie("CS-5.2-16", "the sound part of a frame that must be refused")
+
+
+async def sync_twice(stage: Stage) -> None:
+    for _ in range(2):
+        await stage.client.sync()
+
+
+def file_rows(stage: Stage, rows: list[Row], lie: Lie) -> None:
+    stage.station.lies.rows |= dict.fromkeys(map(id_of, rows), lie)
+
+
+def with_sound_data(stage: Stage, realm: Realm, bucket: JsonObject, *, anew: bool) -> JsonObject:
+    """News of the other Realm and of each channel, which nothing else ever tells."""
+    station, lies = stage.station, stage.station.lies
+    (other,) = (each for each in stage.realms.values() if each is not realm)
+    with other.fork():
+        lies.add(other.rename()["value"], BESIDE)
+        file_rows(stage, other.main.rows[-1:], BESIDE)
+        data: JsonObject = {"realms": {realm.id: bucket, other.id: other.bucket(anew=anew)}}
+    entry = station.registers.by_laptop(stage.case.key(), stage.case.value())
+    lies.add_value(entry.key, entry.value, BESIDE)
+    if "intents" in stage.features:
+        intent = station.intents.new()
+        lies.drafts[intent.draft_id] = BESIDE
+        data |= delta(station.intents.position + 1, intent.item())
+    if "deliveries" in stage.features:
+        lies.add((message := station.queue.message()).wire, BESIDE)
+        data["to_device"] = {"deliveries": [message.wire], "ack_token": "in-a-refused-frame"}
+    return data | telling(entry)
+
+
+async def offer(stage: Stage, step: Step, data: JsonObject, must_fail: Lie | None = None) -> None:
+    """As a delta, or as the second page of a baseline."""
+    station, feed, track = stage.station, stage.station.feed, None
+    if step.carrier == "baseline":
+        feed.invalidate()
+        (track := feed.prepare()).page({}, [Channel.DEVICE_LISTS])
+        frame = track.page(data, [Channel.EVENTS])
+    else:
+        frame = feed.push(data)
+    frame.times, frame.must_fail = 2, must_fail.what if must_fail else None
+    await sync_twice(stage)
+    frame.times = 0
+    if track:
+        station.finish_baseline(track)
+
+
+def unnoted_bucket(realm: Realm, *, anew: bool = False, preview: bool = False) -> JsonObject:
+    """The next bucket tells of the same rows again."""
+    with realm.fork():
+        return realm.bucket(anew=anew, preview=preview)
+
+
+def new_circle(stage: Stage, rows: int, lag: int = 0) -> Chain:
+    """With a floor above 0, so that nothing but a snapshot can verify its rows."""
+    chain = stage.realms["late"].add_stream("circle")
+    chain.post(rows - 1)
+    chain.floor, chain.snapshot_lag = 1, lag
+    return chain
