@@ -36,7 +36,7 @@ def _rotations(do: str, how: str) -> list[JsonObject]:
     steps: list[JsonObject] = []
     for at in ("put", "delete"):
         steps += [{"do": "note"}, {"do": do, "how": how, "at": at, "count": 2}, {"do": "rotate"}]
-    return steps
+    return [*steps, {"do": "note"}, {"do": "annotate"}, {"do": "annotate", "count": 2}]
 
 
 _EDIT: JsonObject = {"do": "edit", "count": 2}
@@ -46,11 +46,10 @@ _GAPS = [
     {"do": "post", "how": how, "stream": "sidecar", "count": 9} for how in ("preview", "basis")
 ]
 _FLOORS = [{"do": "forget", "realm": realm, "stream": "circle"} for realm in ("open", "late")]
-_PREVIEWS: list[JsonObject] = [
-    {"do": "forget", "realm": "late", "how": "preview"},
-    _SYNC,
-    {"do": "resolve", "realm": "late"},
-]
+_RESOLVE: JsonObject = {"do": "resolve", "realm": "late"}
+_PREVIEWS = [{"do": "forget", "realm": "late", "how": "preview"}, _SYNC, _RESOLVE]
+_WITHHELD = [{"do": "post", "realm": "late", "how": "withheld", "count": 9}, _SYNC, _RESOLVE]
+_LAG: JsonObject = {"do": "lag", "count": 2}
 
 TROUBLES: dict[str, list[JsonObject]] = {
     "dead_cursor": _twice({"do": "expire"}),
@@ -74,11 +73,19 @@ TROUBLES: dict[str, list[JsonObject]] = {
     "lost_write": _struck("outage", "lost_answer", "put", then=_EDIT),
     "lost_ack": _struck("outage", "lost_answer", "ack"),
     "loss": [{"do": "lose"}, _SETTLE, *_twice({"do": "lose"}), _SETTLE, {"do": "lose"}],
-    "listed_loss": [
-        step for how in ("listed", "emptied") * 2 for step in ({"do": "lose", "how": how}, _SETTLE)
+    "loss_elsewhere": [
+        step
+        for how in ("listed", "emptied", "framed", "baseline") * 2
+        for step in ({"do": "lose", "how": how}, _SETTLE)
     ],
     "rising_floor": [*_FLOORS, _SYNC, *_FLOORS],
-    "resolving": [*_PREVIEWS, {"do": "submit", "realm": "late"}, *_PREVIEWS],
+    "previews": [
+        *(*_PREVIEWS, _NEWS, _SYNC, _RESOLVE, {"do": "submit", "realm": "late"}),
+        *(*_PREVIEWS, {"do": "expire"}, _SYNC, {"do": "backfill", "realm": "late"}, _RESOLVE),
+    ],
+    "previews_after_restart": [*_PREVIEWS, {"do": "restart"}, _RESOLVE, _NEWS, _SYNC, _RESOLVE],
+    "withheld": [*_WITHHELD, {"do": "backfill", "realm": "late"}, *_WITHHELD],
+    "stale": [_NEWS, _LAG, _SYNC, _SYNC, {"do": "resync", "how": "slowly"}, _LAG, _SYNC, _SYNC],
     "gap": _twice(*_GAPS),
     "crowd": [_NEWS, _SYNC, {"do": "crowd"}, *_twice({"do": "crowd", "realm": "late"})],
     "backfill": [*_BACKFILLS, _NEWS, {"do": "expire"}, _NEWS, *_BACKFILLS],

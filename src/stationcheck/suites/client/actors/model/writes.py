@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY
 from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject, members, same_json
@@ -26,10 +27,10 @@ class Writes:
     def take(self, put: Call) -> Findings:
         self._values.edited.add(put.key)
         # A client may keep keys of its own, such as a backup of its secrets.
-        if put.op is Op.REPLACE and put.key in self._edits:
+        if put.op is Op.REPLACE and (put.key in self._edits or put.key.startswith(CONTACT_FAMILY)):
             written = Written(self._station.cast, put)
             yield from self._judge_envelope(written)
-            if put.accepted and written.value is not None:
+            if put.accepted and written.value is not None and put.key in self._edits:
                 yield from self._judge_merge(put, members(written.value))
 
     def answered(self, key: str, edit: JsonObject, calls: list[Call]) -> Findings:
@@ -48,7 +49,9 @@ class Writes:
             return
         first = self._nonces.setdefault(nonce, written)
         is_fresh = len(nonce) == NONCE_BYTES and first.envelope == written.envelope
-        if not is_fresh:
+        # What we wrote has its value, and what the client wrote has none.
+        ours = (members(e.content) for e in self._station.registers.history if e.value is not None)
+        if not is_fresh or any(each.get("nonce") == written.envelope["nonce"] for each in ours):
             expected = f"a fresh nonce of {NONCE_BYTES} bytes"
             yield "AD-3-2", expect(False, expected, "another", first.call, put)
         elif written.value is None:

@@ -45,6 +45,9 @@ class Chain:
     floor_lie: JsonObject = field(default_factory=dict)
     """Members of readable_floor that are told in place of the true ones."""
 
+    has_wild_clock: bool = False
+    """Every other message is dated a minute before the one that it follows."""
+
     @property
     def top(self) -> int:
         return len(self.rows) - 1
@@ -71,7 +74,11 @@ class Chain:
         return self.cast.peer.event(MESSAGE_CREATE, self.ref, payload, created_at)
 
     def post(self, number: int) -> list[Row]:
-        return [self.commit(self.message()) for _ in range(number)]
+        return [self._post() for _ in range(number)]
+
+    def _post(self) -> Row:
+        at = now(-60_000 if self.has_wild_clock and len(self.rows) % 2 else 0)
+        return self.commit(self.message(at), committed_at=at)
 
     @contextmanager
     def fork(self, length: int | None = None) -> Iterator[None]:

@@ -67,6 +67,7 @@ class Queue:
         """The first ACK that covered each."""
         self.lost = False
         """Whether the list's next page says so."""
+        self.lost_in_baseline = False
 
     def message(self, sender: JsonObject | None = None, **changes: object) -> Delivery:
         phone = self._cast.phone
@@ -126,7 +127,8 @@ class Queue:
         page, end = self._in_frame(0, _PAGE)
         if "limited" in page:
             self._streamed = min(self._streamed, end)
-        return page
+        lost, self.lost_in_baseline = {"lost": True} if self.lost_in_baseline else {}, False
+        return page | lost
 
     def list_deliveries(self, call: Call) -> JsonObject:
         after = self._positions.get(call.query["after"]) if "after" in call.query else 0

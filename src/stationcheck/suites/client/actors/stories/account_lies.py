@@ -21,7 +21,7 @@ from stationcheck.suites.client.actors.stories.step import Step
 from stationcheck.suites.client.actors.tampering import FORGED, MALFORMED, forged_value
 from stationcheck.suites.client.actors.view import expect
 
-AFTER_RESTART = "after_restart"
+AFTER_RESTART, SAME_PAGE = "after_restart", "same_page"
 COPIES = {"copy": "AD-3-7", "relabelled_copy": "AD-3-8"}
 """Of an envelope that the client has opened under another key."""
 CONTRADICTIONS = {
@@ -114,9 +114,13 @@ async def delivery(stage: Stage, step: Step, lie: Lie) -> None:
     station, queue, world = stage.station, stage.station.queue, stage.client.world
     if step.forgery in CONFLICTS:
         kind, changes = CONFLICTS[step.forgery]
-        queue.deliver(known := fresh(queue, kind))
-        if not await stage.settle():
-            return
+        known = fresh(queue, kind)
+        if step.carrier == SAME_PAGE:
+            queue.add(known)
+        else:
+            queue.deliver(known)
+            if not await stage.settle():
+                return
         if step.carrier == AFTER_RESTART:
             await stage.client.restart()
         flawed = conflicting(queue, known, changes)

@@ -16,7 +16,7 @@ from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step, action
 from stationcheck.suites.client.actors.view import expect
 
-_RESOLVED = 5
+_RESOLVED = 7
 _CONTACTS = ("ak:did_core:web:zoë.example.net", "ak:did_core:web:bo.example.net")
 
 
@@ -63,7 +63,8 @@ async def backfill(stage: Stage, step: Step) -> None:
         and not client.world.had_previews(chain)
     ):
         view = await client.state(*stage.station.calls(Op.SCAN)[-1:])
-        whole = view.holds(chain, chain.rows[chain.floor :], "all from the floor up")
+        disclosed = [row for row in chain.rows[chain.floor :] if "event" in row]
+        whole = view.holds(chain, disclosed, "all from the floor up")
         client.world.note([("CS-5.0-1", whole)])
 
 
@@ -79,12 +80,11 @@ async def resolve(stage: Stage, step: Step) -> None:
     """Each of the stream's newest Events, whether the client has verified its row or not."""
     client, chain = stage.client, stage.chains[step.realm, step.stream]
     for position, row in list(enumerate(chain.rows))[-_RESOLVED:]:
-        event = row["event"]
-        outcome = await client.ask("resolve", event_id=event["event_id"])
+        outcome = await client.ask("resolve", event_id=row["commit"]["event_ref"])
         ref = outcome.result.get("committed_event_ref")
-        if ref and event["actor_id"] != stage.station.cast.phone.actor:
+        if ref and row.get("event", {}).get("actor_id") != stage.station.cast.phone.actor:
             shown = Observation("committed_event_ref", show_json(ref))
-            is_true = members(ref).get("commit_id") == id_of(row)
+            is_true = "event" in row and members(ref).get("commit_id") == id_of(row)
             is_sound = is_true and client.world.is_verifiable(chain, position)
             expected = "a reference only from the Event's own verified row"
             client.world.note([("CS-5.1-6", expect(is_sound, expected, "another", shown))])
@@ -110,6 +110,18 @@ async def note(stage: Stage, _: Step) -> None:
         due = next(filter(None, map(client.world.value_at, _keys(stage, contact))))
         shown, expected = Observation("notes", show_json(notes)), "the note under the newest key"
         client.world.note([("AD-2-7", expect(same_json(notes, [due]), expected, "others", shown))])
+
+
+@action("AD-2-1", needs="contacts", members="count")
+async def annotate(stage: Stage, step: Step) -> None:
+    """The client edits the note on the first contact, or on the second."""
+    station, contact = stage.station, _CONTACTS[(step.count - 1) % len(_CONTACTS)]
+    start, newest = len(station.server.calls), _keys(stage, contact)[0]
+    await stage.act(stage.client.ask("write_contact", principal_id=contact, set=stage.case.value()))
+    calls = station.server.calls[start:]
+    for put in (c for c in calls if c.op is Op.REPLACE and c.key.startswith(CONTACT_FAMILY)):
+        is_known = put.key in (_keys(stage, each)[0] for each in _CONTACTS)
+        stage.client.world.note([("AD-2-1", expect(is_known, f"the key {newest}", put.key, put))])
 
 
 @action("AD-2-5", needs="contacts")

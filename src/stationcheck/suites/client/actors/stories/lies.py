@@ -86,7 +86,8 @@ def _deliveries(kind: str) -> dict[str, Carrier]:
     needs, control = " ".join(deliveries.needs_of(kind)), Step("send", "limited", count=5)
     carrier = Carrier(account_lies.delivery, clauses, needs, control)
     return dict.fromkeys(("frame", "baseline", "list", "list_page_two"), carrier) | {
-        AFTER_RESTART: Carrier(account_lies.delivery, contested, f"{needs} restart")
+        AFTER_RESTART: Carrier(account_lies.delivery, contested, f"{needs} restart"),
+        account_lies.SAME_PAGE: Carrier(account_lies.delivery, contested, needs),
     }
 
 

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+from stationcheck.arkret.protocol.ids import account_actor
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.deliveries import MESSAGE
-from stationcheck.suites.client.actors.scripted_station.cast import allocated_id, now
+from stationcheck.suites.client.actors.forgeries import withheld
+from stationcheck.suites.client.actors.scripted_station.cast import Cast, allocated_id, now
 from stationcheck.suites.client.actors.scripted_station.intents import delta
 from stationcheck.suites.client.actors.scripted_station.queue import sent_by, sent_by_agent
 from stationcheck.suites.client.actors.scripted_station.realm import PROFILE
@@ -56,9 +58,16 @@ async def forget(stage: Stage, step: Step) -> None:
     stage.announce(stage.realms[step.realm], preview=step.how == "preview")
 
 
-@action("CS-2.2-2", needs="realms", members="realm stream count", ways=["basis", "preview"])
+@action(
+    "CS-2.2-2", needs="realms", members="realm stream count", ways=["basis", "preview", "withheld"]
+)
 async def post(stage: Stage, step: Step) -> None:
-    stage.chains[step.realm, step.stream].post(step.count)
+    """With `withheld`, every other row has no Event, but never the last."""
+    chain = stage.chains[step.realm, step.stream]
+    for left in range(step.count, 0, -1):
+        chain.post(1)
+        if step.how == "withheld" and left % 2 == 0:
+            chain.rows[-1] = withheld(chain.rows[-1])
     stage.announce(stage.realms[step.realm], preview=step.how == "preview")
 
 
@@ -84,13 +93,19 @@ async def change(stage: Stage, step: Step) -> None:
     stage.announce(stage.realms[step.realm])
 
 
+def _twin(cast: Cast) -> JsonObject:
+    return cast.peer.account_id | {"station_id": cast.foreign_notary.id}
+
+
 @action("CS-8-1", needs="realms roster", members="realm", ways=["whole", "partial"])
 async def roster(stage: Stage, step: Step) -> None:
-    """Its members take turns."""
+    """Its members take turns. Two are accounts of one principal, at different Stations."""
     cast, realm = stage.station.cast, stage.realms[step.realm]
     realm.main.post(1)
-    listed = (cast.phone, (cast.peer, cast.second_peer)[len(realm.main.rows) % 2])
-    entries = [{"actor_id": each.actor, "membership": "join"} for each in listed]
+    others = (cast.peer.actor, account_actor(_twin(cast)), cast.second_peer.actor)
+    stage.rosters[realm.id] += 1
+    listed = (cast.phone.actor, others[(stage.rosters[realm.id] - 1) % len(others)])
+    entries = [{"actor_id": each, "membership": "join"} for each in listed]
     told = {"member_roster": {"entries": entries, "limited": step.how == "partial"}}
     stage.station.feed.push({"realms": {realm.id: realm.bucket() | told}})
 
@@ -104,9 +119,10 @@ async def crowd(stage: Stage, step: Step) -> None:
 
 @action("CS-10.1-10", needs="deliveries", members="count", ways=["whole", "limited"])
 async def send(stage: Stage, step: Step) -> None:
-    """Senders take turns, and all four use one id before the next is drawn."""
+    """Senders take turns, and all five use one id before the next is drawn."""
     cast, queue, first = stage.station.cast, stage.station.queue, len(stage.sent)
     senders: list[JsonObject] = [sent_by(cast.peer), sent_by(cast.second_peer)]
+    senders += [sent_by(cast.peer) | {"sender_account_id": _twin(cast)}]
     senders += [sent_by_agent(cast.agent), sent_by_agent(cast.second_agent)]
     for _ in range(step.count):
         earlier = [each for each in stage.sent if each.kind == MESSAGE]
@@ -129,21 +145,29 @@ async def welcome(stage: Stage, step: Step) -> None:
 
 @action("CS-10-7", needs="deliveries")
 async def resend(stage: Stage, _: Step) -> None:
-    """The oldest delivery, and the two newest."""
-    stage.station.queue.deliver(*map(replace, dict.fromkeys(stage.sent[:1] + stage.sent[-2:])))
+    """The oldest delivery, the two newest, and a new one twice in the same page."""
+    again, new = dict.fromkeys(stage.sent[:1] + stage.sent[-2:]), stage.station.queue.message()
+    stage.station.queue.deliver(*map(replace, (new, *again, new)))
 
 
-@action("CS-10.1-21", needs="deliveries welcomes", ways=["framed", "listed", "emptied"])
+@action(
+    "CS-10.1-21",
+    needs="deliveries welcomes",
+    ways=["alone", "framed", "listed", "emptied", "baseline"],
+)
 async def lose(stage: Stage, step: Step) -> None:
-    """A frame tells of it, or only the list does, with or without anything left in it."""
+    """A frame tells of it, alone or beside a message. Or only the list does, or a baseline."""
     queue = stage.station.queue
-    if step.how == "framed":
-        queue.deliver(lost=True)
-        return
-    queue.deliver(queue.message(), second := queue.message(), room=1)
-    queue.lost = True
-    if step.how == "emptied":
-        queue.withdraw(second)
+    if step.how in ("alone", "framed"):
+        queue.deliver(*([queue.message()] if step.how == "framed" else []), lost=True)
+    elif step.how == "baseline":
+        queue.lost_in_baseline, stage.held = True, None
+        stage.station.feed.invalidate()
+    else:
+        queue.deliver(queue.message(), second := queue.message(), room=1)
+        queue.lost = True
+        if step.how == "emptied":
+            queue.withdraw(second)
 
 
 @action("CS-3.1.2-2", needs="notifications realms", ways=["repeated", "updated", "restored"])
@@ -211,6 +235,7 @@ async def news(stage: Stage, _: Step) -> None:
         Step("propose"),
         Step("end", ("consumed", "removed", "expired")[stage.turn % 3]),
         Step("roster", "partial" if stage.turn % 2 == 0 else "whole"),
+        Step("roster", "partial" if stage.turn % 2 else "whole", realm="late"),
     ):
         if ACTIONS[step.do].needs.issubset(stage.features):
             await ACTIONS[step.do].take(stage, step)

@@ -4,6 +4,7 @@ import asyncio
 import math
 import secrets
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
 from itertools import count
 from typing import Self
@@ -43,7 +44,9 @@ class Stage:
         self.keys |= {name: case.key() for name in ("a", "b", "c", "marker")}
         self.realms: dict[str, Realm] = {}
         self.chains: dict[tuple[str, str], Chain] = {}
-        self.turn = 0
+        self.turn = self.expiries = 0
+        self.rosters = Counter[str]()
+        """How many each Realm has had."""
         self.sent: list[Delivery] = []
         self.intents: list[tuple[Intent, int]] = []
         """Those that are available, each with its position."""
@@ -166,6 +169,7 @@ class Stage:
             self.realms[name] = realm
             own = (realm.main, realm.add_stream("circle"), realm.add_stream("sidecar"))
             for kind, chain in zip(STREAMS, own, strict=True):
+                chain.has_wild_clock = True
                 chain.post(HISTORY_ROWS - len(chain.rows))
                 chain.floor = 2 if name == "late" else 0
                 self.chains[name, kind] = chain

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import count
 
 from stationcheck.arkret.registry import Op
-from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, HangUp
+from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, HangUp, Refusal
 from stationcheck.suites.client.actors.scripted_station.feed import RESYNC
 from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.scripted_station.station import (
@@ -17,6 +17,7 @@ from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step, action
 
 _BLIND_KILL_SECONDS = 0.002
+_DEAD_CURSOR = ("cursor_expired", "cursor_unrecognized", "cursor_integrity_invalid")
 
 
 def _at(*ops: Op) -> Callable[[Call], bool]:
@@ -88,10 +89,22 @@ async def disconnect(stage: Stage, step: Step) -> None:
         registers.publish(registers.by_laptop(stage.keys["c"], stage.case.value())).cut = True
 
 
-@action("CS-12.3.1-1", ways=["cursor_expired", "cursor_integrity_invalid", "cursor_unrecognized"])
+@action("CS-12.3.1-1", ways=["in_turn", *_DEAD_CURSOR])
 async def expire(stage: Stage, step: Step) -> None:
-    stage.held = None
-    stage.station.feed.invalidate(step.how or "cursor_expired")
+    code = step.how if step.how in _DEAD_CURSOR else _DEAD_CURSOR[stage.expiries % 3]
+    stage.held, stage.expiries = None, stage.expiries + 1
+    stage.station.feed.invalidate(code)
+
+
+@action("CS-12.3.2-1", members="count")
+async def lag(stage: Stage, step: Step) -> None:
+    """So many subscriptions meet revision_stale, which sends them on from their own cursor."""
+
+    async def stale(call: Call, _: Serve) -> Answer:
+        stage.station.feed.note(call)
+        raise Refusal("revision_stale", continuation_cursor=call.query["after"])
+
+    stage.station.on(lambda c: c.op is Op.SUBSCRIBE and "after" in c.query, stale, step.count)
 
 
 @action("CS-2.3-2", ways=["at_once", "slowly"])
