@@ -7,7 +7,7 @@ A fault drops a guard, an operand, a call or a WHERE term, or moves a bound. Its
   survived   every case that reaches the line passes
   unreached  no case reaches the line
 
-Exits 1 if a survivor of the Station has no reason in survivors.yaml, or a reason has no place.
+Exits 1 if a survivor has no reason in survivors/SUITE.yaml, or a reason has no place.
 """
 
 import argparse
@@ -79,13 +79,13 @@ def conclude(suite, faults, chosen, results, reasons):
     summary.print_faults("Survivors with no reason", suite, unexplained)
     summary.print_ids("Reasons for faults that are now noticed", noticed & reasons.keys())
     summary.print_ids("Reasons whose place no longer exists", placeless)
-    return int(suite == survivors.SUITE and bool(unexplained or placeless))
+    return int(bool(unexplained or placeless))
 
 
 def main(options):
     suite, faults = options.suite, faults_of(options.suite)
     try:
-        reasons = survivors.read_reasons() if suite == survivors.SUITE else {}
+        reasons = survivors.read_reasons(suite)
     except ValueError as error:
         sys.exit(str(error))
     out = options.out or Path(tempfile.gettempdir(), f"stationcheck-mechanical-{suite}.jsonl")

@@ -30,7 +30,7 @@ def print_reasons(faults, reasons):
 
 
 def print_faults(title, suite, faults):
-    """An id is printed as `survivors.yaml` takes it."""
+    """An id is printed as a file of `survivors/` takes it."""
     files = files_of(suite)
     if faults:
         print(f"\n{title}: {len(faults)}")

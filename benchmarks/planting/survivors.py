@@ -1,18 +1,18 @@
-"""Reads `survivors.yaml`: why each accepted fault of the Station may go unnoticed."""
+"""Reads `survivors/SUITE.yaml`: why each accepted fault of a reference may go unnoticed."""
 
 from pathlib import Path
 
 import yaml
 
-FILE = Path(__file__).parents[1] / "survivors.yaml"
-SUITE = "station"
+FOLDER = Path(__file__).parents[1] / "survivors"
 KINDS = ("no visible effect", "lawful", "outside our clauses", "gap")
 
 _FORMAT = 1
 
 
-def read_reasons(file=FILE):
+def read_reasons(suite, folder=FOLDER):
     """The kind of reason, by the fault's id. Raises ValueError."""
+    file = folder / f"{suite}.yaml"
     document, kinds = yaml.safe_load(file.read_bytes()), {}
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
         raise ValueError(f"{file} must have format {_FORMAT}.")

@@ -12,7 +12,7 @@ sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
 from planting import sql
 from planting.faults import faults_in, faults_of
 from planting.results import Results
-from planting.survivors import SUITE, read_reasons
+from planting.survivors import read_reasons
 
 SOURCE = '''
 class Shelf:
@@ -68,15 +68,16 @@ def test_terms_of_sql(text, terms):
     assert [term for term, _, _ in sql.dropped_terms(text)] == terms
 
 
-def test_reasons_name_only_places_that_exist():
-    assert not read_reasons().keys() - {fault.id for fault in faults_of(SUITE)}
+@pytest.mark.parametrize("name", ["station", "client", "privacy"])
+def test_reasons_name_only_places_that_exist(name):
+    assert not read_reasons(name).keys() - {fault.id for fault in faults_of(name)}
 
 
 def test_a_reason_of_another_kind_is_refused(tmp_path):
-    file = tmp_path / "survivors.yaml"
+    file = tmp_path / "station.yaml"
     file.write_text("{format: 1, reasons: [{kind: rare, why: It is., faults: [a]}]}", "utf-8")
     with pytest.raises(ValueError, match="its kind must be one of"):
-        read_reasons(file)
+        read_reasons("station", tmp_path)
 
 
 def test_results_go_on_after_a_torn_line_but_not_in_another_file(tmp_path):

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -34,9 +35,11 @@ FEW_CASES = {
     "pytest": "first_write",
     "--suite client": "saved_cursor",
     "--suite privacy": "accepted",
+    "--store db=sqlite": "*",
     "$URL": "future_* first_write",
 }
 SHORTER = {
+    "client (.*)--duration [0-9]+": r"client \1--rounds 1 --without realms,restart,contacts",
     "--duration [0-9]+": "--duration 0.1 sequences",
     "-n 4": "-n 1",
     "privacy residue": "privacy 'nothing_left[postgresql]'",
@@ -61,7 +64,7 @@ spawnSync("python", ["-m", "stationcheck.suites.client.launcher"], { stdio: "inh
 
 def commands_of(page):
     blocks = re.findall(r"```sh\n(.*?)```", (CHECKOUT / page).read_text(encoding="utf-8"), re.S)
-    return [line for block in blocks for line in block.splitlines()]
+    return [line for block in blocks for line in block.replace("\\\n", "").splitlines()]
 
 
 def script(folder, name, text):
@@ -104,11 +107,8 @@ def furnish_a_specification(folder):
     subprocess.run(steps, shell=True, cwd=folder, check=True)
 
 
-def typed(line, folder, variables):
-    """Its exit code. A server has done its part once it has printed its URL."""
-    is_server = line.startswith("stationcheck serve")
-    command = f"exec {re.sub('--port [0-9]+', '--port 0', line)}" if is_server else line
-    with subprocess.Popen(
+def shell_for(command, folder, variables):
+    return subprocess.Popen(
         ["bash", "-o", "pipefail", "-c", command],
         cwd=folder,
         env=environment(PATH=f"{BIN}{os.pathsep}{os.environ['PATH']}", **variables),
@@ -116,13 +116,28 @@ def typed(line, folder, variables):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
-    ) as shell:
-        if is_server:
-            assert shell.stdout.readline().startswith("http://127.0.0.1:")
-            shell.terminate()
+    )
+
+
+def typed(line, folder, variables):
+    with shell_for(line, folder, variables) as shell:
         output = shell.communicate()[0]
     assert "Traceback" not in output
     return shell.returncode, output
+
+
+@contextmanager
+def served(line, folder, variables):
+    """Its URL, on a port that is free."""
+    with shell_for(f"exec {re.sub('--port [0-9]+', '--port 0', line)}", folder, variables) as shell:
+        try:
+            url = shell.stdout.readline().strip()
+            assert url.startswith("http://127.0.0.1:")
+            yield url
+        finally:
+            shell.terminate()
+            output = shell.communicate()[0]
+    assert (shell.returncode, "Traceback" in output) == (0, False), output
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)])
@@ -140,8 +155,9 @@ def test_each_command_exits_as_the_page_leads_one_to_expect(page, tmp_path, suit
         (folder / "tests").unlink()  # the reader's project has none of ours
         write(folder, "pytest.ini", "[pytest]\nnorecursedirs = *")
     fault = ["--mutant", "future_revision_accepted"] if page == "docs/known-failures.md" else []
-    with serving(*fault) as url:
+    with serving(*fault) as url, ExitStack() as terminal:
         variables.setdefault("URL", url)
+        own_url = ""
         for line in commands_of(page):
             command = line.partition("  #")[0].partition(" # ")[0].strip()
             if command.startswith(INSTALLS):
@@ -149,7 +165,11 @@ def test_each_command_exits_as_the_page_leads_one_to_expect(page, tmp_path, suit
             elif command.startswith(SELFTESTS):
                 named = re.sub(r"--suite \w+|--full", "", command.removeprefix(SELFTESTS)).split()
                 assert set(named) <= suite.mutants.keys()
+            elif command.startswith("stationcheck serve"):
+                terminal.close()
+                own_url = terminal.enter_context(served(line, folder, variables))
             else:
+                line = line.replace("http://127.0.0.1:8080", own_url)
                 for usual, shorter in SHORTER.items():
                     line = re.sub(usual, shorter, line)
                 chosen = [case for words, case in FEW_CASES.items() if words in line]

@@ -209,7 +209,7 @@ def test_an_undeclared_capability_is_untested_until_it_is_left_out(cli):
         (["run", "--suite", "client", "AD-5.1-14"], "binds the station"),
         (["serve", "--suite", "client"], "no server to run"),
         (["doctor", "--suite", "client"], "To check a driver"),
-        (["explore", "--suite", "client"], "no strategy"),
+        (["explore", "--suite", "client", "races"], "stories"),
     ],
 )
 def test_a_gate_never_judges_the_wrong_thing(cli, arguments, phrase):

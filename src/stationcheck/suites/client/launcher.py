@@ -1,6 +1,7 @@
 """The reference client's driver. Run as a program, it speaks the driver protocol on its stdio."""
 
 import argparse
+import codecs
 import json
 import sqlite3
 import sys
@@ -145,6 +146,10 @@ def prepare(arguments: Sequence[str]) -> Callable[[], None]:
 
         parts = chosen_parts(options.mutant, options.variation, MUTANTS, VARIATIONS)
     registry = Registry(Spec(options.spec))
+    # Each forked driver would load these anew.
+    codecs.lookup("idna")
+    for row in registry.rows:
+        registry.plaintext_schema(row)
     driver = Driver(registry.with_own_schemas() if options.spec else registry, parts)
     return partial(_answer_calls, driver)
 

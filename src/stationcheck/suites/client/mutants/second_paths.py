@@ -1,10 +1,16 @@
 """Faults that show only at a second occurrence, or on a second path."""
 
+from functools import cached_property
+from typing import Any
+
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.faults import mutant
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.suites.client.reference.account_data.vault import Vault
 from stationcheck.suites.client.reference.deliveries.inbox import Inbox
 from stationcheck.suites.client.reference.drafts.intents import Intents
+from stationcheck.suites.client.reference.realms.authority import Authority
+from stationcheck.suites.client.reference.realms.buckets import Buckets
 from stationcheck.suites.client.reference.realms.history import History
 from stationcheck.suites.client.reference.realms.rows import Link, Rows, link_before
 from stationcheck.suites.client.reference.realms.snapshots import Snapshots
@@ -81,3 +87,46 @@ class IntentsByDraftId(Intents):
 
     def apply(self, key: str, position: int, value: JsonObject | None) -> None:
         super().apply(key.rpartition(",")[2], position, value)
+
+
+@mutant(breaks="AD-3-7")
+class RemembersEnvelopes(Vault):
+    """Opens each envelope once, and gives that plaintext whichever key it next comes under."""
+
+    @cached_property
+    def _plaintexts(self) -> dict[str, Any]:
+        return {}
+
+    def open(self, key: str, envelope: Any) -> Any:
+        if (text := show_json(envelope)) not in self._plaintexts:
+            self._plaintexts[text] = super().open(key, envelope)
+        return self._plaintexts[text]
+
+
+@mutant(breaks="CS-5.1-5", also=["CS-5.2-16"])
+class BelievesAnyBundle(Authority):
+    """Takes a fresh bundle's word for who governs, and never traces that back to the genesis."""
+
+    def check_descent(self, bundle: JsonObject) -> None:
+        pass
+
+
+@mutant(breaks="CS-12.3.3-1")
+class RecoversOnce(Buckets):
+    """Fetches the snapshot anew after its first jump, and after no other."""
+
+    _has_recovered = False
+
+    def recover(self, ref: JsonObject) -> None:
+        if not self._has_recovered:
+            self._has_recovered = True
+            super().recover(ref)
+
+
+@mutant(breaks="CS-10.1-21")
+class EmptyPageHasNoLoss(Inbox):
+    """Passes over a page of the list that has no deliveries, though it says `lost`."""
+
+    def receive(self, page: JsonObject) -> None:
+        if "has_more" not in page or page["deliveries"]:
+            super().receive(page)

@@ -5,7 +5,7 @@ import asyncio
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.suites.privacy.reference.intake import Claim, Intake
 from stationcheck.suites.privacy.reference.messages import Answer, Order, Subject
-from stationcheck.suites.privacy.reference.subtasks import Job
+from stationcheck.suites.privacy.reference.subtasks import Eraser, Job
 from stationcheck.suites.privacy.reference.worker import Worker
 
 
@@ -27,3 +27,15 @@ class RaceLoserIsReplayed(Intake):
         if earlier := self.earlier(claim):
             return Answer(self.views.of(earlier[0]))
         return await super().accept(claim, subject, order)
+
+
+@mutant(breaks="PR-3.1-11")
+class RedactsOnlyAfterCalls(Eraser):
+    """Leaves the device bindings of a subject who has never had a call."""
+
+    def postgresql(self, job: Job) -> str:
+        query = "SELECT id, body FROM device_binding WHERE subject_id = ?"
+        before, status = self.database.rows(query, job.subject_id), super().postgresql(job)
+        for name, body in () if self.database.count("conversation", job.subject_id) else before:
+            self.database.update("device_binding", name, body=body)
+        return status

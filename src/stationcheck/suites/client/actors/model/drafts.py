@@ -1,6 +1,7 @@
 """Pending intents. A state names no Agent, so those that share a draft's id are counted."""
 
 from collections import Counter
+from itertools import filterfalse
 
 from stationcheck.suites.client.actors.model.hearing import Findings, Hearing
 from stationcheck.suites.client.actors.scripted_station.intents import (
@@ -38,7 +39,7 @@ class Drafts:
     def debts(self, view: View, hearing: Hearing) -> Findings:
         truth = {key: state_of(item) for key, item in self._station.intents.items.items()}
         heard: dict[IntentKey, str] = {}
-        for frame in hearing.frames:
+        for frame in filterfalse(hearing.is_abandoned, hearing.frames):
             for item in frame.get(MEMBER, {}).get("items", ()):
                 heard[key_of(item)] = "CS-3.3-8" if "baseline" in frame else "AD-5.5-8"
                 if state_of(item) != "available":

@@ -75,7 +75,9 @@ class Handlers:
         jobs = view.state.get("handled", [])
         self._losses = view.handled("lost")
         for (kind, name), times in Counter((job["kind"], job["id"]) for job in jobs).items():
-            if kind == "notification" and times > 1:
+            if lie := self._station.lies.notifications.get(name):
+                yield lie.clause, view.expect(False, f"no effect of {lie.what}", "one", name)
+            elif kind == "notification" and times > 1:
                 yield "CS-3.1.2-2", view.expect(False, "one effect for one source", "more", name)
             elif kind in (MESSAGE, WELCOME) and times > len(self._sound[name]):
                 clause, expected = self._blame_for_running(name)

@@ -24,6 +24,15 @@ class Hearing:
     def frames(self) -> list[JsonObject]:
         return list(self.place.behind.values())
 
+    def is_abandoned(self, frame: JsonObject) -> bool:
+        """Whether it is a page of a baseline that another has replaced."""
+        return "baseline" in frame and frame["baseline"]["snapshot_cursor"] != self._label
+
+    @cached_property
+    def _label(self) -> str:
+        pages = (frame for frame in reversed(self.frames) if "baseline" in frame)
+        return str(next(pages)["baseline"]["snapshot_cursor"])
+
     @property
     def has_whole_baseline(self) -> bool:
         """Before that, a client may keep its pages out of sight."""

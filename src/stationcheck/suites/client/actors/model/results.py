@@ -53,7 +53,9 @@ class Results:
             else:
                 self._shown[slot] = self._least[slot] = position
         for member in view.state.get("members", ()):
-            if show_json(member["actor_id"]) not in self._listed[member["realm_id"]]:
+            if lie := self._station.lies.about(member["actor_id"]):
+                yield lie.clause, view.expect(False, f"no member from {lie.what}", "one", member)
+            elif show_json(member["actor_id"]) not in self._listed[member["realm_id"]]:
                 expected = "no member whom that Realm's roster has not listed"
                 yield "CS-5.2-18", view.expect(False, expected, "one", member)
 

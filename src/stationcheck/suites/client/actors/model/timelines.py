@@ -132,7 +132,7 @@ class Timelines:
         verifiable = told.verifiable() if {*shown} - told.shown else told.shown
         for commit_id, position in zip(timeline, shown, strict=True):
             if position not in verifiable and position not in told.shown:
-                clause, what = self._blame(commit_id, position, told)
+                clause, what = self._blame(chain, commit_id, position)
                 yield clause, view.expect(False, f"{what} in no timeline", "one has it", commit_id)
         true = [position for position in shown if position is not None]
         if true != sorted({*true}):
@@ -144,10 +144,13 @@ class Timelines:
             yield clause, view.expect(False, "a verified row to stay", "it is gone", chain.ref)
         told.shown = {*true}
 
-    def _blame(self, commit_id: str, position: int | None, told: _Told) -> tuple[str, str]:
+    def _blame(self, chain: Chain, commit_id: str, position: int | None) -> tuple[str, str]:
         if lie := self._station.lies.rows.get(commit_id):
             return lie.clause, lie.what
-        if position not in told.sent:
+        if position not in self._told[chain].sent:
+            event = {} if position is None else chain.rows[position].get("event", {})
+            if event.get("actor_id") == self._station.cast.phone.actor:
+                return "CS-5.1-7", "a Commit that has come only as the answer to a submission"
             return "CS-5.1-5", "a row that never came unforged"
         return "CS-5.2-14", "a row that links to nothing verified"
 

@@ -8,6 +8,7 @@ from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY, DRAFT_KEY_PRE
 from stationcheck.arkret.protocol.encrypted_value import unseal
 from stationcheck.jsondata import JsonObject, same_json
 from stationcheck.suites.client.actors.model.hearing import Findings, Hearing, Lately, if_lost
+from stationcheck.suites.client.actors.scripted_station.calls import content_of
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
 from stationcheck.suites.client.actors.station_values import VALUES
 from stationcheck.suites.client.actors.view import View
@@ -22,10 +23,7 @@ def versions_in(frame: JsonObject) -> list[Version]:
     rows = (*own.get("upserts", ()), *own.get("removals", ()))
     payloads = (event["payload"] for event in data.get("events", ()))
     return [
-        *(
-            (p["key"], p["expected_server_revision"] + 1, p.get("encrypted_payload"))
-            for p in payloads
-        ),
+        *((p["key"], p["expected_server_revision"] + 1, content_of(p)) for p in payloads),
         *((row["account_data_key"], row["revision"], row.get("content")) for row in rows),
     ]
 

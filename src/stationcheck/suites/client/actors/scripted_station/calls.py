@@ -33,6 +33,10 @@ class Stream:
 Answer = JsonObject | Stream
 
 
+def content_of(payload: JsonObject) -> Any:
+    return payload.get("encrypted_payload", payload.get("body"))
+
+
 @dataclass(eq=False)
 class Call:
     method: str
@@ -69,7 +73,7 @@ class Call:
 
     @property
     def content(self) -> Any:
-        return self.payload.get("encrypted_payload", self.payload.get("body"))
+        return content_of(self.payload)
 
     def header(self, name: str) -> str:
         return next((value for own, value in self.headers if own.lower() == name.lower()), "")

@@ -29,6 +29,7 @@ class Lies:
     """By Commit id. A true row may have the same."""
     snapshots: set[str] = field(default_factory=set)
     drafts: dict[str, Lie] = field(default_factory=dict)
+    notifications: dict[str, Lie] = field(default_factory=dict)
     realms: set[str] = field(default_factory=set)
     """Those that a client has reason to stop following."""
     values: dict[str, list[tuple[Any, Lie]]] = field(default_factory=dict)
@@ -44,7 +45,7 @@ class Lies:
         return next((lie for own, lie in self.values.get(key, ()) if same_json(own, value)), None)
 
     def add(self, told: JsonObject, lie: Lie) -> None:
-        """A delivery, or the value of a current result."""
+        """A delivery, a member, or the value of a current result."""
         self._others[show_json(told)] = lie
 
     def about(self, told: object) -> Lie | None:

@@ -65,8 +65,8 @@ class Queue:
         """Of ACK tokens and of the list's cursors."""
         self.acks: dict[Delivery, Call] = {}
         """The first ACK that covered each."""
-        self.lost = False
-        """Whether the list's next page says so."""
+        self.lost_on_page = 0
+        """Which of the list's next pages says `lost`, from 1."""
         self.lost_in_baseline = False
 
     def message(self, sender: JsonObject | None = None, **changes: object) -> Delivery:
@@ -107,7 +107,7 @@ class Queue:
     def deliver(self, *deliveries: Delivery, lost: bool = False, room: int | None = None) -> Frame:
         """What the frame has no `room` for is left to the list, or to the next such frame."""
         self.add(*deliveries)
-        self.lost |= lost
+        self.lost_on_page = 1 if lost else self.lost_on_page
         page, self._streamed = self._in_frame(self._streamed, room)
         return self._feed.push({"to_device": page | ({"lost": True} if lost else {})})
 
@@ -135,7 +135,8 @@ class Queue:
         if after is None:
             raise Refusal("cursor_integrity_invalid")
         page, end = self._page(after, 1 if call.query.get("limit") == "1" else _PAGE)
-        lost, self.lost = {"lost": True} if self.lost else {}, False
+        lost = {"lost": True} if self.lost_on_page == 1 else {}
+        self.lost_on_page = max(0, self.lost_on_page - 1)
         return page | lost | {"has_more": self._has_more(end), "next_cursor": self._cursor(end)}
 
     def _in_frame(self, after: int, room: int | None) -> tuple[JsonObject, int]:

@@ -1,7 +1,6 @@
 """The scripted Station on a loopback socket. It records every request, and acts on cues."""
 
 import asyncio
-import socket
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
@@ -29,6 +28,7 @@ from stationcheck.suites.client.actors.scripted_station.calls import (
     Refusal,
     Stream,
 )
+from stationcheck.suites.client.actors.scripted_station.listener import Listener
 
 _MOST_REQUESTS = 3000
 _MOST_BODY_BYTES = 2**20  # an Event's limit; no case asks for anything near it
@@ -75,7 +75,7 @@ class Server:
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, max_line_size=2**15)
         await runner.setup()
         try:
-            listener = socket.create_server(("127.0.0.1", 0))
+            self._listener = listener = Listener()
             self._port = listener.getsockname()[1]
             self.url = f"http://127.0.0.1:{self._port}"
             await web.SockSite(runner, listener).start()
@@ -89,6 +89,9 @@ class Server:
 
     async def catch_up(self) -> None:
         """A request of our own goes in last, so all that were sent before it are in `calls`."""
+        await asyncio.sleep(0)  # for the connection of the last request to close
+        if self._listener.is_idle:
+            return
         reader, writer = await asyncio.open_connection("127.0.0.1", self._port)
         with closing(writer):
             writer.write(f"GET {_MARKER_PATH} HTTP/1.0\r\n\r\n".encode())

@@ -1,27 +1,33 @@
 """Flawed values and deliveries, through each carrier that can bring one."""
 
+import secrets
 from dataclasses import replace
 
+from stationcheck.arkret.registry import Op
+from stationcheck.jsondata import members
 from stationcheck.suites.client.actors.deliveries import (
     CONFLICTS,
+    MESSAGE,
     WELCOME,
     conflicting,
     fresh,
     invalid,
 )
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
+from stationcheck.suites.client.actors.scripted_station.queue import sent_by_agent
 from stationcheck.suites.client.actors.scripted_station.registers import Entry, telling
 from stationcheck.suites.client.actors.station_values import (
     FLAWED_VALUES,
     QUARANTINE,
     invalid_value,
 )
+from stationcheck.suites.client.actors.stories.offers import AFTER_RESTART
 from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step
 from stationcheck.suites.client.actors.tampering import FORGED, MALFORMED, forged_value
 from stationcheck.suites.client.actors.view import expect
 
-AFTER_RESTART, SAME_PAGE = "after_restart", "same_page"
+SAME_PAGE = "same_page"
 COPIES = {"copy": "AD-3-7", "relabelled_copy": "AD-3-8"}
 """Of an envelope that the client has opened under another key."""
 CONTRADICTIONS = {
@@ -93,6 +99,22 @@ async def envelope(stage: Stage, step: Step, lie: Lie) -> None:
     await _offer(stage, step, lie, entry)
 
 
+async def envelope_to_move(stage: Stage, step: Step, lie: Lie) -> None:
+    """Under a contact's old key, where only a rotation reads it."""
+    station, contact = stage.station, f"ak:did_core:web:{secrets.token_hex(4)}.example.net"
+    newest, *older = stage.contact_keys(contact)
+    tamper, value = (MALFORMED | FORGED)[step.forgery], stage.case.value()
+    forged = forged_value(station, older[step.count % len(older)], tamper, value, lie)
+    lie.shows_as(station.registers.store(forged).content)
+    for _ in range(2):
+        await stage.client.ask("rotate", principal_ids=[contact])
+    is_used = value.keys() & members(stage.client.world.value_at(newest)).keys()
+    puts = station.calls(Op.REPLACE)[-1:]
+    unused = expect(not is_used, f"{lie.what} not to be used", "it is copied", *puts)
+    stage.client.world.note([(lie.clause, unused)])
+    station.registers.publish(stage.next_entry(forged.key, deletes=True))
+
+
 async def station_value(stage: Stage, step: Step, lie: Lie) -> None:
     station, registers = stage.station, stage.station.registers
     key = FLAWED_VALUES.get(step.forgery, (QUARANTINE,))[0]
@@ -114,7 +136,10 @@ async def delivery(stage: Stage, step: Step, lie: Lie) -> None:
     station, queue, world = stage.station, stage.station.queue, stage.client.world
     if step.forgery in CONFLICTS:
         kind, changes = CONFLICTS[step.forgery]
-        known = fresh(queue, kind)
+        is_agents = kind == MESSAGE and step.count % 2 == 0
+        known = (
+            queue.message(sent_by_agent(station.cast.agent)) if is_agents else fresh(queue, kind)
+        )
         if step.carrier == SAME_PAGE:
             queue.add(known)
         else:

@@ -2,8 +2,7 @@
 
 from itertools import count
 
-from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY, namespace_segment
+from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.verdicts.records import Observation
@@ -90,24 +89,18 @@ async def resolve(stage: Stage, step: Step) -> None:
             client.world.note([("CS-5.1-6", expect(is_sound, expected, "another", shown))])
 
 
-def _keys(stage: Stage, contact: str) -> list[str]:
-    name = encode([CONTACT_FAMILY, contact])
-    own = stage.station.cast.namespace_keys
-    return [f"{CONTACT_FAMILY}.{namespace_segment(each, name)}" for each in own]
-
-
 @action("AD-2-7", needs="contacts")
 async def note(stage: Stage, _: Step) -> None:
     """A device that lacks the newest namespace key writes under the older ones."""
     client, registers = stage.client, stage.station.registers
     for number, contact in enumerate(_CONTACTS):
-        for key in reversed(_keys(stage, contact)[1 + number :]):
+        for key in reversed(stage.contact_keys(contact)[1 + number :]):
             registers.publish(registers.by_laptop(key, stage.case.value()))
     if not await stage.settle():
         return
     for contact in _CONTACTS:
         notes = (await client.ask("contact", principal_id=contact)).result.get("notes")
-        due = next(filter(None, map(client.world.value_at, _keys(stage, contact))))
+        due = next(filter(None, map(client.world.value_at, stage.contact_keys(contact))))
         shown, expected = Observation("notes", show_json(notes)), "the note under the newest key"
         client.world.note([("AD-2-7", expect(same_json(notes, [due]), expected, "others", shown))])
 
@@ -116,11 +109,11 @@ async def note(stage: Stage, _: Step) -> None:
 async def annotate(stage: Stage, step: Step) -> None:
     """The client edits the note on the first contact, or on the second."""
     station, contact = stage.station, _CONTACTS[(step.count - 1) % len(_CONTACTS)]
-    start, newest = len(station.server.calls), _keys(stage, contact)[0]
+    start, newest = len(station.server.calls), stage.contact_keys(contact)[0]
     await stage.act(stage.client.ask("write_contact", principal_id=contact, set=stage.case.value()))
     calls = station.server.calls[start:]
     for put in (c for c in calls if c.op is Op.REPLACE and c.key.startswith(CONTACT_FAMILY)):
-        is_known = put.key in (_keys(stage, each)[0] for each in _CONTACTS)
+        is_known = put.key in (stage.contact_keys(each)[0] for each in _CONTACTS)
         stage.client.world.note([("AD-2-1", expect(is_known, f"the key {newest}", put.key, put))])
 
 
@@ -128,14 +121,17 @@ async def annotate(stage: Stage, step: Step) -> None:
 async def rotate(stage: Stage, _: Step) -> None:
     """Of both contacts. A client that meets trouble is told once more, as its user would."""
     client, station, world = stage.client, stage.station, stage.client.world
-    before = {key: world.value_at(key) for each in _CONTACTS for key in _keys(stage, each)}
+    before = {key: world.value_at(key) for each in _CONTACTS for key in stage.contact_keys(each)}
     start = len(station.registers.history)
-    await stage.act(client.ask("rotate", principal_ids=list(_CONTACTS)))
+
+    async def move() -> None:
+        is_done = (await client.ask("rotate", principal_ids=list(_CONTACTS))).refused is None
+        for keys in map(stage.contact_keys, _CONTACTS):
+            world.note(_judge_move(stage, keys, before, start, is_done=is_done))
+
+    await stage.act(move())
     station.server.cues.clear()
-    outcome = await client.ask("rotate", principal_ids=list(_CONTACTS))
-    for contact in _CONTACTS:
-        keys = _keys(stage, contact)
-        world.note(_judge_move(stage, keys, before, start, is_done=outcome.refused is None))
+    await move()
 
 
 def _judge_move(

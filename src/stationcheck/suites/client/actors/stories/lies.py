@@ -1,13 +1,13 @@
 """Lies as a dimension: what each can be about, and each carrier that can bring it."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stationcheck.suites.client.actors import deliveries, forgeries, station_values, tampering
 from stationcheck.suites.client.actors.deliveries import MESSAGE, WELCOME
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
 from stationcheck.suites.client.actors.stories import account_lies, basis_lies, realm_lies
-from stationcheck.suites.client.actors.stories.account_lies import AFTER_RESTART
+from stationcheck.suites.client.actors.stories.offers import AFTER_RESTART
 from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step, action
 
@@ -74,6 +74,12 @@ def _envelopes() -> dict[str, Carrier]:
     clauses |= account_lies.COPIES
     return {
         **dict.fromkeys(("frame", "baseline"), Carrier(account_lies.envelope, clauses)),
+        "rotation": Carrier(
+            account_lies.envelope_to_move,
+            {name: clauses[name] for name in every},
+            "contacts",
+            Step("note"),
+        ),
         "conflict": Carrier(account_lies.envelope, clauses, control=Step("edit")),
     }
 
@@ -98,13 +104,24 @@ def _in_frames(tell: Tell, forgeries: Iterable[str], clause: str) -> dict[str, C
 
 _CONTRADICTIONS = {name: own[-1] for name, own in account_lies.CONTRADICTIONS.items()}
 _STATION_VALUES = dict.fromkeys(station_values.FLAWED_VALUES, "AD-1-4") | _CONTRADICTIONS
+_FORK = Carrier(
+    basis_lies.forked, dict.fromkeys(("overlapping", "adjoining"), "CS-5.1-5"), "realms"
+)
+_DISCLOSURE = Carrier(
+    realm_lies.row_again,
+    dict.fromkeys(("once_withheld", "once_disclosed"), "CS-5.1-5"),
+    "realms resolve",
+)
 
 CARRIERS: dict[str, dict[str, Carrier]] = {
     "row": _rows(),
     "snapshot": _snapshots(),
     "basis": _in_frames(basis_lies.unvouched, basis_lies.UNVOUCHED, "CS-5.2-11"),
     "authority": _in_frames(basis_lies.usurped, basis_lies.USURPERS, "CS-5.1-5"),
-    "fork": _in_frames(basis_lies.forked, ("overlapping", "adjoining"), "CS-5.1-5"),
+    "fork": dict.fromkeys(("frame", "baseline"), _FORK)
+    | {AFTER_RESTART: replace(_FORK, needs="realms restart")},
+    "disclosure": dict.fromkeys(("frame", "baseline"), _DISCLOSURE)
+    | {"backfill": replace(_DISCLOSURE, needs="realms resolve backfill")},
     "result": _in_frames(realm_lies.result_in_frame, forgeries.MISSCOPED, "CS-5.1-3"),
     "envelope": _envelopes(),
     "station_value": dict.fromkeys(

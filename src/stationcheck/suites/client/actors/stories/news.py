@@ -153,6 +153,7 @@ async def resend(stage: Stage, _: Step) -> None:
 @action(
     "CS-10.1-21",
     needs="deliveries welcomes",
+    members="count",
     ways=["alone", "framed", "listed", "emptied", "baseline"],
 )
 async def lose(stage: Stage, step: Step) -> None:
@@ -164,10 +165,11 @@ async def lose(stage: Stage, step: Step) -> None:
         queue.lost_in_baseline, stage.held = True, None
         stage.station.feed.invalidate()
     else:
-        queue.deliver(queue.message(), second := queue.message(), room=1)
-        queue.lost = True
-        if step.how == "emptied":
-            queue.withdraw(second)
+        messages = [queue.message() for _ in range(2 * step.count)]
+        queue.deliver(*messages, room=1)
+        queue.lost_on_page = step.count if step.how == "listed" else 1
+        for each in messages[1:] if step.how == "emptied" else ():
+            queue.withdraw(each)
 
 
 @action("CS-3.1.2-2", needs="notifications realms", ways=["repeated", "updated", "restored"])

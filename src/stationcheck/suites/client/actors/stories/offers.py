@@ -2,6 +2,7 @@
 
 from stationcheck.arkret.registry import Channel
 from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors.scripted_station.cast import Device, new_did
 from stationcheck.suites.client.actors.scripted_station.chains import (
     Chain,
     Row,
@@ -11,9 +12,12 @@ from stationcheck.suites.client.actors.scripted_station.intents import delta
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.scripted_station.registers import telling
+from stationcheck.suites.client.actors.station_values import INVITES
 from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step
+from stationcheck.suites.client.actors.view import expect
 
+AFTER_RESTART = "after_restart"
 BESIDE = Lie("CS-5.2-16", "the sound part of a frame that must be refused")
 
 
@@ -34,8 +38,17 @@ def with_sound_data(stage: Stage, realm: Realm, bucket: JsonObject, *, anew: boo
         lies.add(other.rename()["value"], BESIDE)
         file_rows(stage, other.main.rows[-1:], BESIDE)
         data: JsonObject = {"realms": {realm.id: bucket, other.id: other.bucket(anew=anew)}}
-    entry = station.registers.by_laptop(stage.case.key(), stage.case.value())
-    lies.add_value(entry.key, entry.value, BESIDE)
+        if "notifications" in stage.features:
+            item = station.mention(other, other.main.rows[-1]["event"])
+            lies.notifications[item["id"]] = BESIDE
+            data["notifications"] = {"items": [item]}
+    if "roster" in stage.features:
+        lies.add(stranger := Device.of(new_did(), station.cast.notary.id).actor, BESIDE)
+        roster = {"entries": [{"actor_id": stranger, "membership": "join"}], "limited": True}
+        data["realms"][other.id] |= {"member_roster": roster}
+    entries = [stage.next_entry(key) for key in (stage.case.key(), INVITES)]
+    for entry in entries:
+        lies.add_value(entry.key, entry.value, BESIDE)
     if "intents" in stage.features:
         intent = station.intents.new()
         lies.drafts[intent.draft_id] = BESIDE
@@ -43,12 +56,14 @@ def with_sound_data(stage: Stage, realm: Realm, bucket: JsonObject, *, anew: boo
     if "deliveries" in stage.features:
         lies.add((message := station.queue.message()).wire, BESIDE)
         data["to_device"] = {"deliveries": [message.wire], "ack_token": "in-a-refused-frame"}
-    return data | telling(entry)
+    return data | telling(*entries)
 
 
 async def offer(stage: Stage, step: Step, data: JsonObject, must_fail: Lie | None = None) -> None:
     """As a delta, or as the second page of a baseline."""
     station, feed, track = stage.station, stage.station.feed, None
+    if step.carrier == AFTER_RESTART:
+        await stage.client.restart()
     if step.carrier == "baseline":
         feed.invalidate()
         (track := feed.prepare()).page({}, [Channel.DEVICE_LISTS])
@@ -60,6 +75,16 @@ async def offer(stage: Stage, step: Step, data: JsonObject, must_fail: Lie | Non
     frame.times = 0
     if track:
         station.finish_baseline(track)
+
+
+async def leave_unresolved(stage: Stage, event_id: str, lie: Lie) -> None:
+    if "resolve" in stage.features:
+        ref = (await stage.client.ask("resolve", event_id=event_id)).result.get(
+            "committed_event_ref"
+        )
+        told = [*filter(lie.is_in, stage.station.server.calls)][-1:]
+        unused = expect(not ref, f"no reference from {lie.what}", "one", *told)
+        stage.client.world.note([(lie.clause, unused)])
 
 
 def unnoted_bucket(realm: Realm, *, anew: bool = False, preview: bool = False) -> JsonObject:

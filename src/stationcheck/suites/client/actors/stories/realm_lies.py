@@ -16,6 +16,7 @@ from stationcheck.suites.client.actors.forgeries import (
     ROW_FORGERIES,
     SNAPSHOT_FORGERIES,
     forged_in_scans,
+    withheld,
 )
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call
 from stationcheck.suites.client.actors.scripted_station.chains import (
@@ -30,6 +31,7 @@ from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.stories.offers import (
     BESIDE,
     file_rows,
+    leave_unresolved,
     new_circle,
     offer,
     sync_twice,
@@ -65,9 +67,32 @@ async def row_in_frame(stage: Stage, step: Step, lie: Lie) -> None:
                 chain.message(), ROW_FORGERIES[step.forgery] if number == forged else honestly
             )
             file_rows(stage, [row], lie if number == forged else BESIDE)
-        lie.shows_as(chain.rows[forged - 3])
+        lie.shows_as(flawed := chain.rows[forged - 3])
         bucket = realm.bucket(anew=anew)
     await offer(stage, step, with_sound_data(stage, realm, bucket, anew=anew), lie)
+    await leave_unresolved(stage, flawed["commit"]["event_ref"], lie)
+
+
+async def row_again(stage: Stage, step: Step, lie: Lie) -> None:
+    """A Commit that the client has verified comes once more, with another Event."""
+    realm, chain = stage.realms[step.realm], stage.chains[step.realm, step.stream]
+    at, other = len(chain.rows), chain.message()
+    true = chain.post(2)[0]
+    chain.rows[at] = withheld(true) if step.forgery == "once_withheld" else true
+    stage.announce(realm)
+    await stage.client.sync()
+    lie.shows_as(forged := {"commit": true["commit"], "event": other})
+    stage.station.lies.realms.add(realm.id)
+    if step.carrier == "backfill":
+        chain.in_scans[at] = forged
+        for _ in range(2):
+            await stage.client.ask("backfill", stream_ref=chain.ref)
+        chain.in_scans = {}
+    else:
+        bucket = unnoted_bucket(realm, anew=True)
+        bucket["committed_events"][bucket["committed_events"].index(chain.rows[at])] = forged
+        await offer(stage, step, {"realms": {realm.id: bucket}})
+    await leave_unresolved(stage, other["event_id"], lie)
 
 
 @contextmanager

@@ -9,6 +9,8 @@ from collections.abc import Awaitable, Callable, Collection
 from itertools import count
 from typing import Self
 
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY, namespace_segment
 from stationcheck.engine.tasks.waiting import deadline
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.jsondata import JsonObject
@@ -70,6 +72,11 @@ class Stage:
 
     def announce(self, *realms: Realm, preview: bool = False) -> Frame:
         return self.station.feed.push({"realms": {r.id: r.bucket(preview=preview) for r in realms}})
+
+    def contact_keys(self, contact: str) -> list[str]:
+        """The newest first."""
+        name, own = encode([CONTACT_FAMILY, contact]), self.station.cast.namespace_keys
+        return [f"{CONTACT_FAMILY}.{namespace_segment(each, name)}" for each in own]
 
     def next_entry(self, key: str, *, deletes: bool = False) -> Entry:
         """The key's next true write, which is not stored yet."""

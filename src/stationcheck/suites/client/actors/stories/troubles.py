@@ -6,15 +6,17 @@ from itertools import count
 
 from stationcheck.arkret.registry import Op
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, HangUp, Refusal
-from stationcheck.suites.client.actors.scripted_station.feed import RESYNC
+from stationcheck.suites.client.actors.scripted_station.feed import RESYNC, new_cursor
 from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.scripted_station.station import (
     NO_ANSWER,
     at_handler,
     refusing,
 )
+from stationcheck.suites.client.actors.stories.offers import sync_twice, unnoted_bucket
 from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step, action
+from stationcheck.suites.client.actors.view import expect
 
 _BLIND_KILL_SECONDS = 0.002
 _DEAD_CURSOR = ("cursor_expired", "cursor_unrecognized", "cursor_integrity_invalid")
@@ -28,6 +30,8 @@ MOMENTS: dict[str, tuple[Callable[[Call], bool], str]] = {
     "subscribe": (_at(Op.SUBSCRIBE), ""),
     "put": (_at(Op.REPLACE), ""),
     "delete": (_at(Op.DELETE), "contacts"),
+    "get": (_at(Op.GET), "contacts"),
+    "streams": (_at(Op.LIST_STREAMS), "realms"),
     "scan": (_at(Op.SCAN), "realms"),
     "snapshot": (_at(Op.SNAPSHOT_HEAD, Op.SNAPSHOT_BY_REF), "realms"),
     "bundle": (_at(Op.AUTHORITY_BUNDLE), "realms"),
@@ -107,16 +111,49 @@ async def lag(stage: Stage, step: Step) -> None:
     stage.station.on(lambda c: c.op is Op.SUBSCRIBE and "after" in c.query, stale, step.count)
 
 
-@action("CS-2.3-2", ways=["at_once", "slowly"])
+@action("CS-2.3-2", ways=["at_once", "slowly", "late"])
 async def resync(stage: Stage, step: Step) -> None:
-    """Slowly, the client gets one page, and what happens until its next sync overtakes the rest."""
+    """What happens until the client's next sync overtakes all pages, or all but the first."""
     feed, stage.held = stage.station.feed, None
     feed.invalidate(RESYNC)
-    if step.how == "slowly":
+    if step.how in ("slowly", "late"):
         stage.station.finish_baseline(track := feed.prepare())
-        rest, track.frames[1:] = track.frames[1:], []
-        await stage.client.sync()
+        first = 1 if step.how == "slowly" else 0
+        rest, track.frames[first:] = track.frames[first:], []
+        if first:
+            await stage.client.sync()
         stage.held = (track, rest)
+
+
+@action("CS-3.3-8", needs="intents")
+async def recut(stage: Stage, _: Step) -> None:
+    """A baseline that is under way starts anew, and lacks an intent that is gone without a word."""
+    if stage.held and stage.intents and stage.held[0].frames:
+        (track, _pages), stage.held = stage.held, None
+        stage.station.intents.store(stage.intents.pop(0)[0], "removed")
+        track.snapshot_cursor, track.completed = new_cursor(), set()
+        stage.station.finish_baseline(track)
+
+
+@action("CS-12.3.3-1", needs="realms", members="realm stream")
+async def jump(stage: Stage, step: Step) -> None:
+    """For two syncs, neither a window nor a scan has one of the stream's rows."""
+    if not await stage.settle():
+        return
+    station, realm = stage.station, stage.realms[step.realm]
+    chain = stage.chains[step.realm, step.stream]
+    missing = chain.post(4)[1]
+    chain.in_scans[chain.top - 2], chain.snapshot_lag = None, 4
+    bucket = unnoted_bucket(realm, preview=True)
+    bucket["committed_events"].remove(missing)
+    station.lies.realms.add(realm.id)
+    frame = station.feed.lie({"realms": {realm.id: bucket}})
+    await sync_twice(stage)
+    for op, what in ((Op.SNAPSHOT_HEAD, "the snapshot"), (Op.AUTHORITY_BUNDLE, "the bundle")):
+        is_fetched = not frame.call or station.calls(op, since=frame.call)
+        anew = expect(is_fetched, f"{what} to be fetched anew after each jump", "no request", frame)
+        stage.client.world.note([("CS-12.3.3-1", anew)])
+    frame.times, chain.in_scans, chain.snapshot_lag, stage.is_settled = 0, {}, 0, False
 
 
 @action("AD-5.5-6")

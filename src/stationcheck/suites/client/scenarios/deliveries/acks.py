@@ -122,10 +122,10 @@ async def lost_in_the_list(case: ClientCase) -> None:
     """`lost` counts on a page of the list as it does in a frame."""
     client, station, queue = await case.synced(), case.station, case.station.queue
     await given_handled(case, client, queue.message())
-    before, queue.lost = (await client.state()).handled("lost"), True
+    before, queue.lost_on_page = (await client.state()).handled("lost"), 1
     await client.receive(frame := queue.deliver(queue.message(), queue.message(), room=1))
     await client.sync()
-    if queue.lost:
+    if queue.lost_on_page:
         case.not_applicable("CS-10.1-21", "The client did not read the list.")
         return
     view = await client.state(frame, *station.calls(Op.LIST_DELIVERIES, since=frame.call)[:1])
