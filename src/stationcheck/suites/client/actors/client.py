@@ -18,7 +18,12 @@ from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.conversation import Conversation, Outcome
 from stationcheck.suites.client.actors.model.world import World
-from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, Refusal
+from stationcheck.suites.client.actors.scripted_station.calls import (
+    Answer,
+    Call,
+    Refusal,
+    give_cause_to_back_off,
+)
 from stationcheck.suites.client.actors.scripted_station.feed import Frame, Subscription
 from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.scripted_station.station import (
@@ -62,7 +67,7 @@ class Client:
         await self._end_requests()
         self.has_refused |= outcome.refused is not None
         if calls[before:]:
-            self._may_back_off = any(call.disrupted for call in calls[before:])
+            self._may_back_off = give_cause_to_back_off(calls[before:])
         self._state = await self._conversation.call("state")
         if self._state.refused is None:
             self.world.replied(name, arguments, self._state.result, ok=outcome.refused is None)

@@ -30,9 +30,9 @@ class Handlers:
         self._begun: list[str] = []
         """The handlers that have begun during the present call of the driver."""
         self._cut_short = Counter[str]()
-        self._losses = 0
-        self._losses_before: dict[int, int] = {}
-        """For each page that says `lost`: the rebuilds that had been done when it was sent."""
+        self._losses = self._rebuilds = self._rebuilds_at_loss = 0
+        self._rebuilds_before: dict[int, int] = {}
+        """For each page that says `lost`: those done before the loss. Several may tell of one."""
         self._listed: list[JsonObject] = []
         self._was_killed = False
         self._has_failed = False
@@ -42,8 +42,9 @@ class Handlers:
         return bool(self._contested)
 
     def take_page(self, page: JsonObject) -> None:
+        self._note_losses()
         if page.get("lost"):
-            self._losses_before.setdefault(id(page), self._losses)
+            self._rebuilds_before.setdefault(id(page), self._rebuilds_at_loss)
         for delivery in page.get("deliveries", ()):
             name, sender = _identity(delivery)
             if lie := self._station.lies.about(delivery):
@@ -68,12 +69,13 @@ class Handlers:
         self._was_killed = True
         waiting = [each.id for each in self._station.queue.waiting]
         self._cut_short.update(waiting if is_blind else self._begun)
-        self._losses_before.clear()
+        self._rebuilds_before.clear()
 
     def breaches(self, view: View) -> Findings:
         self._begun = []
         jobs = view.state.get("handled", [])
-        self._losses = view.handled("lost")
+        self._note_losses()
+        self._rebuilds = view.handled("lost")
         for (kind, name), times in Counter((job["kind"], job["id"]) for job in jobs).items():
             if lie := self._station.lies.notifications.get(name):
                 yield lie.clause, view.expect(False, f"no effect of {lie.what}", "one", name)
@@ -110,8 +112,12 @@ class Handlers:
                     )
         pages = [frame.get("to_device", {}) for frame in hearing.frames]
         pages += [] if self._station.lies or self.has_doubts else self._listed
-        if any(self._losses <= self._losses_before.get(id(page), -1) for page in pages):
+        if any(self._rebuilds <= self._rebuilds_before.get(id(page), -1) for page in pages):
             yield "CS-10.1-21", view.expect(False, "a rebuild after each loss", "none", "lost")
+
+    def _note_losses(self) -> None:
+        if self._losses < self._station.queue.losses:
+            self._losses, self._rebuilds_at_loss = self._station.queue.losses, self._rebuilds
 
     def _senders(self, hearing: Hearing, name: str) -> int:
         told = (d for f in hearing.frames for d in f.get("to_device", {}).get("deliveries", ()))

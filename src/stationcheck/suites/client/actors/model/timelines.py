@@ -27,6 +27,8 @@ class _Told:
     newest_snapshot: int = -1
     """A client may go on from there, and leave all before it to a backfill."""
     shown: set[int] = field(default_factory=set)
+    claimed: int = -1
+    """The top of the windows behind an earlier cursor. A gap below it may wait for a backfill."""
 
     def verifiable(self) -> set[int]:
         """Up from an anchor, or else next to such rows or to scanned ones, but for previews."""
@@ -110,7 +112,13 @@ class Timelines:
     def debts(self, view: View, hearing: Hearing) -> Findings:
         if self.was_interrupted and not hearing.is_final:
             return
-        reached: dict[Chain, int] = {}
+        reached = {chain: told.claimed for chain, told in self._told.items()}
+        if not (lacking := list(self._lacking(view, hearing, reached))):
+            for chain, position in reached.items():
+                self._told[chain].claimed = position
+        yield from lacking
+
+    def _lacking(self, view: View, hearing: Hearing, reached: dict[Chain, int]) -> Findings:
         for frame in hearing.frames:
             for window, rows in windows_in(frame):
                 chain = self._chain(window["stream_ref"])

@@ -15,7 +15,7 @@ from stationcheck.suites.client.actors.model.results import Results
 from stationcheck.suites.client.actors.model.timelines import Timelines
 from stationcheck.suites.client.actors.model.values import Values
 from stationcheck.suites.client.actors.model.writes import Writes
-from stationcheck.suites.client.actors.scripted_station.calls import Call
+from stationcheck.suites.client.actors.scripted_station.calls import Call, give_cause_to_back_off
 from stationcheck.suites.client.actors.scripted_station.chains import Chain
 from stationcheck.suites.client.actors.scripted_station.feed import Place
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
@@ -54,7 +54,8 @@ class World:
     def was_interrupted(self) -> bool:
         """After a request that has failed, a client may back off."""
         calls = self._station.server.calls
-        return any(call.disrupted or (call.op is None and not call.accepted) for call in calls)
+        has_failed = any(call.op is None and not call.accepted for call in calls)
+        return has_failed or give_cause_to_back_off(calls)
 
     def may_have_stopped(self, stream: Chain) -> bool:
         return self._timelines.is_in_doubt(stream.ref["realm_id"])

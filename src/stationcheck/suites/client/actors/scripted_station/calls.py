@@ -77,3 +77,9 @@ class Call:
 
     def header(self, name: str) -> str:
         return next((value for own, value in self.headers if own.lower() == name.lower()), "")
+
+
+def give_cause_to_back_off(calls: list[Call]) -> bool:
+    """A disruption of the stream is over once a later subscription has been served."""
+    last = [call for call in calls if call.op is Op.SUBSCRIBE][-1:]
+    return any(call.disrupted for call in calls if call.op is not Op.SUBSCRIBE or call in last)

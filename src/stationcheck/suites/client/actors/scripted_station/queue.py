@@ -65,7 +65,7 @@ class Queue:
         """Of ACK tokens and of the list's cursors."""
         self.acks: dict[Delivery, Call] = {}
         """The first ACK that covered each."""
-        self.lost_on_page = 0
+        self.losses = self.lost_on_page = 0
         """Which of the list's next pages says `lost`, from 1."""
         self.lost_in_baseline = False
 
@@ -107,9 +107,13 @@ class Queue:
     def deliver(self, *deliveries: Delivery, lost: bool = False, room: int | None = None) -> Frame:
         """What the frame has no `room` for is left to the list, or to the next such frame."""
         self.add(*deliveries)
-        self.lost_on_page = 1 if lost else self.lost_on_page
+        if lost:
+            self.lose()
         page, self._streamed = self._in_frame(self._streamed, room)
         return self._feed.push({"to_device": page | ({"lost": True} if lost else {})})
+
+    def lose(self, on_page: int = 1) -> None:
+        self.losses, self.lost_on_page = self.losses + 1, on_page
 
     def remind(self) -> Frame:
         """Of all that has no ACK yet."""

@@ -162,12 +162,13 @@ async def lose(stage: Stage, step: Step) -> None:
     if step.how in ("alone", "framed"):
         queue.deliver(*([queue.message()] if step.how == "framed" else []), lost=True)
     elif step.how == "baseline":
+        queue.lose()
         queue.lost_in_baseline, stage.held = True, None
         stage.station.feed.invalidate()
     else:
         messages = [queue.message() for _ in range(2 * step.count)]
         queue.deliver(*messages, room=1)
-        queue.lost_on_page = step.count if step.how == "listed" else 1
+        queue.lose(step.count if step.how == "listed" else 1)
         for each in messages[1:] if step.how == "emptied" else ():
             queue.withdraw(each)
 

@@ -122,7 +122,8 @@ async def lost_in_the_list(case: ClientCase) -> None:
     """`lost` counts on a page of the list as it does in a frame."""
     client, station, queue = await case.synced(), case.station, case.station.queue
     await given_handled(case, client, queue.message())
-    before, queue.lost_on_page = (await client.state()).handled("lost"), 1
+    before = (await client.state()).handled("lost")
+    queue.lose()
     await client.receive(frame := queue.deliver(queue.message(), queue.message(), room=1))
     await client.sync()
     if queue.lost_on_page:
