@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
-from stationcheck.arkret.protocol.ids import content_id
+from stationcheck.arkret.protocol.ids import content_id, stream_ref, uuid7_id
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
 from stationcheck.suites.client.actors.scripted_station.queue import Delivery, Queue
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
 
 MESSAGE, WELCOME = "device_message", "mls_welcome"
+
+_REALM = content_id("realm", bytes(32))
 
 
 def needs_of(kind: str) -> frozenset[str]:
@@ -25,6 +27,13 @@ CONFLICTS: dict[str, tuple[str, JsonObject]] = {
     "expiry": (MESSAGE, {"expires_at": "2199-01-01T00:00:00.000Z"}),
     "welcome_ciphertext": (WELCOME, {"ciphertext_b64": "AQID"}),
     "welcome_commit": (WELCOME, {"commit_event_ref": content_id("event", bytes(32))}),
+}
+ALL_CONFLICTS: dict[str, tuple[str, JsonObject]] = CONFLICTS | {
+    "welcome_claim": (
+        WELCOME,
+        {"keypackage_claim_ref": uuid7_id("keypackage_claim", 0, bytes(10))},
+    ),
+    "welcome_realm": (WELCOME, {"realm_id": _REALM, "effective_scope": stream_ref(_REALM)}),
 }
 
 

@@ -134,6 +134,14 @@ MISSCOPED: dict[str, Callable[[JsonObject, JsonObject], object]] = {
 """Each changes a bucket's `current` and one of its entries."""
 
 
+def _about_a_circle(current: JsonObject, entry: JsonObject) -> None:
+    circle = next(h for h in current["stream_heads"] if h["stream_ref"]["kind"] == "circle")
+    entry["selector"] = {"kind": "mls_group", "scope_ref": circle["stream_ref"]}
+
+
+ALL_MISSCOPED = MISSCOPED | {"selector_in_other_stream": _about_a_circle}
+
+
 def _snapshot_with(**changes: object) -> Callable[[Cast, JsonObject, JsonObject], JsonObject]:
     return lambda cast, body, _: cast.notary.sign(SNAPSHOT, body | changes)
 
@@ -145,10 +153,11 @@ def _altered_snapshot(cast: Cast, body: JsonObject, entry: JsonObject) -> JsonOb
 
 
 def _floor_past_head(cast: Cast, body: JsonObject, _: JsonObject) -> JsonObject:
-    floors = [
-        {"stream_ref": head["stream_ref"], "oldest_position": head["stream_position"] + 5}
-        for head in body["visible_stream_heads"]
-    ]
+    """That of the last stream alone."""
+    *floors, last = body["retention_and_history_floor"]["stream_floors"]
+    floors.append(
+        last | {"oldest_position": body["visible_stream_heads"][-1]["stream_position"] + 5}
+    )
     retention = body["retention_and_history_floor"] | {"stream_floors": floors}
     return cast.notary.sign(SNAPSHOT, body | {"retention_and_history_floor": retention})
 

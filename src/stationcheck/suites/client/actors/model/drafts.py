@@ -41,7 +41,7 @@ class Drafts:
         heard: dict[IntentKey, str] = {}
         for frame in filterfalse(hearing.is_abandoned, hearing.frames):
             for item in frame.get(MEMBER, {}).get("items", ()):
-                heard[key_of(item)] = "CS-3.3-8" if "baseline" in frame else "AD-5.5-8"
+                heard[key_of(item)] = "CS-3.3-8" if "baseline" in frame else hearing.if_lost(frame)
                 if state_of(item) != "available":
                     self._ended[key_of(item)] = "CS-3.3-15"
         for key in truth.keys() - heard.keys():

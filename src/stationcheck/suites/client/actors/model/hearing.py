@@ -24,6 +24,18 @@ class Hearing:
     def frames(self) -> list[JsonObject]:
         return list(self.place.behind.values())
 
+    def if_lost(self, frame: JsonObject) -> str:
+        """The clause that has a client keep what this frame brings."""
+        if "baseline" in frame:
+            return "CS-2.2-1"
+        return "CS-2.3-2" if id(frame) in self._overtaking else "AD-5.5-8"
+
+    @cached_property
+    def _overtaking(self) -> set[int]:
+        """The frames before the last page of a baseline."""
+        pages = (at for at, frame in enumerate(self.frames) if "baseline" in frame)
+        return set(map(id, self.frames[: max(pages, default=0)]))
+
     def is_abandoned(self, frame: JsonObject) -> bool:
         """Whether it is a page of a baseline that another has replaced."""
         return "baseline" in frame and frame["baseline"]["snapshot_cursor"] != self._label
@@ -38,11 +50,6 @@ class Hearing:
         """Before that, a client may keep its pages out of sight."""
         segments = (frame["baseline"] for frame in self.frames if "baseline" in frame)
         return {name for each in segments for name in each["completed_channels"]} >= {*Channel}
-
-
-def if_lost(frame: JsonObject) -> str:
-    """The clause that has a client keep what this frame brings."""
-    return "CS-2.2-1" if "baseline" in frame else "AD-5.5-8"
 
 
 @dataclass(frozen=True)

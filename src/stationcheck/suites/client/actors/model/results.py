@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from stationcheck.jsondata import JsonObject, show_json
-from stationcheck.suites.client.actors.model.hearing import Findings, Hearing, if_lost
+from stationcheck.suites.client.actors.model.hearing import Findings, Hearing
 from stationcheck.suites.client.actors.model.timelines import Timelines, has_context, windows_in
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
 from stationcheck.suites.client.actors.view import View
@@ -66,7 +66,7 @@ class Results:
             if all(has_context(*each) for each in windows_in(frame)):
                 for realm_id, bucket in frame.get("realms", {}).items():
                     if not self._timelines.is_in_doubt(realm_id):
-                        yield from self._lacking(view, realm_id, bucket, if_lost(frame))
+                        yield from self._lacking(view, realm_id, bucket, hearing.if_lost(frame))
         if hearing.is_final and "members" in view.state:
             yield from self._judge_members(view, hearing)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject
-from stationcheck.suites.client.actors.model.hearing import Findings, Hearing, Lately, if_lost
+from stationcheck.suites.client.actors.model.hearing import Findings, Hearing, Lately
 from stationcheck.suites.client.actors.scripted_station.calls import Call
 from stationcheck.suites.client.actors.scripted_station.chains import Chain, Row, id_of, position_of
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
@@ -129,7 +129,9 @@ class Timelines:
                 positions = set(map(position_of, rows)) if has_context(window, rows) else set()
                 due = {at for at in positions - told.ever_previews if "event" in chain.rows[at]}
                 if any(at > max(below, told.newest_snapshot) for at in due - told.shown):
-                    clause = "CS-5.0-2" if chain.ref["kind"] == "sidecar" else if_lost(frame)
+                    clause = (
+                        "CS-5.0-2" if chain.ref["kind"] == "sidecar" else hearing.if_lost(frame)
+                    )
                     expected = "each verifiable row behind the client's cursor"
                     yield clause, view.expect(False, expected, "one missing", chain.ref)
 

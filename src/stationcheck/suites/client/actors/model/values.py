@@ -7,7 +7,7 @@ from typing import Any
 from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY, DRAFT_KEY_PREFIX
 from stationcheck.arkret.protocol.encrypted_value import unseal
 from stationcheck.jsondata import JsonObject, same_json
-from stationcheck.suites.client.actors.model.hearing import Findings, Hearing, Lately, if_lost
+from stationcheck.suites.client.actors.model.hearing import Findings, Hearing, Lately
 from stationcheck.suites.client.actors.scripted_station.calls import content_of
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
 from stationcheck.suites.client.actors.station_values import VALUES
@@ -74,7 +74,7 @@ class Values:
         for frame in hearing.frames:
             for key, revision, content in versions_in(frame):
                 if revision > newest.get(key, (0,))[0]:
-                    newest[key] = (revision, content is not None, if_lost(frame))
+                    newest[key] = (revision, content is not None, hearing.if_lost(frame))
         for key, (revision, is_live, clause) in newest.items():
             found = view.value(key)
             if self.is_in_doubt(key) or not _must_be_listed(key):
@@ -118,12 +118,14 @@ class Values:
     def _if_gone(self, key: str, lately: Lately) -> str | None:
         """To fail closed, a client may withhold a key, but not for a tag that fails."""
         station, lies = self._station, self._station.lies.values.get(key, ())
-        if key in self.edited or key in self._contested or not _must_be_listed(key):
+        if key in self._contested or not _must_be_listed(key):
             return None
         if station.registers[key].content is None:
             return None
         if lies:
             return "AD-3-8" if all(lie.clause == "AD-3-8" for _, lie in lies) else None
+        if key in self.edited:
+            return None
         return "AD-5.5-8" if lately.was_killed else "CS-2.3-1"
 
     def _may_be_deleted(self, key: str, since: int) -> bool:

@@ -141,7 +141,7 @@ class Server:
         except Refusal as refusal:
             call.status = self._registry.statuses[refusal.code]
             is_outage = call.op is not None and refusal.code == "temporarily_unavailable"
-            call.disrupted = is_outage or call.op is Op.SUBSCRIBE
+            call.disrupted = is_outage or call.op in (Op.SUBSCRIBE, Op.LIST_STREAMS)
             problem = {"type": PROBLEM_TYPE_PREFIX + refusal.code, "status": call.status}
             words = dict.fromkeys(("title", "detail"), refusal.code.replace("_", " "))
             call.answer = json_bytes(problem | words | refusal.members)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import members
 from stationcheck.suites.client.actors.deliveries import (
-    CONFLICTS,
+    ALL_CONFLICTS,
     MESSAGE,
     WELCOME,
     conflicting,
@@ -52,16 +52,18 @@ async def _sync_twice(stage: Stage, *, anew: bool) -> bool:
 
 async def _offer(stage: Stage, step: Step, lie: Lie, entry: Entry) -> None:
     """Between sound values. The key then gets a sound one, two revisions on."""
-    station, registers, true = (
-        stage.station,
-        stage.station.registers,
-        stage.station.registers[entry.key],
-    )
+    station, registers = stage.station, stage.station.registers
+    true, since = registers[entry.key], station.server.calls[-1]
     lie.shows_as(entry.content)
     first, last = (registers.store(stage.next_entry(stage.keys[name])) for name in "ab")
     if step.carrier in ("frame", AFTER_RESTART):
         frame = station.feed.lie(telling(first, entry, last))
-        await _sync_twice(stage, anew=False)
+        has_refused = await _sync_twice(stage, anew=False)
+        if lie.clause == "AD-5.5-7" and station.feed.subscriptions[-1].is_past(frame):
+            is_withheld = true.content and not (await stage.client.state()).value(entry.key)
+            is_noticed = has_refused or is_withheld or station.calls([Op.GET, Op.LIST], since)
+            noticed = expect(is_noticed, f"{lie.what} to be noticed", "sync went past it", frame)
+            stage.client.world.note([(lie.clause, noticed)])
         frame.times = 0
     elif step.carrier == "baseline":
         registers.store(entry)
@@ -134,8 +136,8 @@ async def station_value(stage: Stage, step: Step, lie: Lie) -> None:
 async def delivery(stage: Stage, step: Step, lie: Lie) -> None:
     """Between sound ones, which are offered again once it has been withdrawn."""
     station, queue, world = stage.station, stage.station.queue, stage.client.world
-    if step.forgery in CONFLICTS:
-        kind, changes = CONFLICTS[step.forgery]
+    if step.forgery in ALL_CONFLICTS:
+        kind, changes = ALL_CONFLICTS[step.forgery]
         is_agents = kind == MESSAGE and step.count % 2 == 0
         known = (
             queue.message(sent_by_agent(station.cast.agent)) if is_agents else fresh(queue, kind)
@@ -164,7 +166,7 @@ async def delivery(stage: Stage, step: Step, lie: Lie) -> None:
     frame = queue.deliver(*ahead, flawed, queue.message(), room=1 if is_listed else None)
     frame.times = 2
     has_refused = await _sync_twice(stage, anew=step.carrier == "baseline")
-    if step.forgery in CONFLICTS and (ack := queue.acks.get(flawed)):
+    if step.forgery in ALL_CONFLICTS and (ack := queue.acks.get(flawed)):
         actual = "an ACK, and sync refused nothing"
         world.note([(lie.clause, expect(has_refused, f"{lie.what} to be noticed", actual, ack))])
     frame.times = 0

@@ -8,7 +8,7 @@ from stationcheck.suites.client.actors.deliveries import MESSAGE, WELCOME
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
 from stationcheck.suites.client.actors.stories import account_lies, basis_lies, realm_lies
 from stationcheck.suites.client.actors.stories.offers import AFTER_RESTART
-from stationcheck.suites.client.actors.stories.stage import Stage
+from stationcheck.suites.client.actors.stories.stage import STREAMS, Stage
 from stationcheck.suites.client.actors.stories.step import Step, action
 
 Tell = Callable[[Stage, Step, Lie], Awaitable[None]]
@@ -33,7 +33,9 @@ def _rows() -> dict[str, Carrier]:
     scanned = framed | dict.fromkeys(("other_stream", realm_lies.FORK), "CS-5.1-5")
     in_gap = Carrier(realm_lies.row_in_gap, scanned, "realms", Step("post", "preview", count=11))
     return {
-        **dict.fromkeys(("frame", "baseline"), Carrier(realm_lies.row_in_frame, framed, "realms")),
+        **dict.fromkeys(
+            ("frame", "baseline", "preview"), Carrier(realm_lies.row_in_frame, framed, "realms")
+        ),
         **dict.fromkeys(("gap", "gap_page_two", "left_out_stream", "after_jump"), in_gap),
         "tail": Carrier(realm_lies.row_in_tail, scanned, "realms", in_gap.control),
         **dict.fromkeys(
@@ -86,7 +88,7 @@ def _envelopes() -> dict[str, Carrier]:
 
 def _deliveries(kind: str) -> dict[str, Carrier]:
     clauses = {name: "CS-10-3" for name, own in deliveries.INVALID.items() if own[0] == kind}
-    conflicts = (name for name, own in deliveries.CONFLICTS.items() if own[0] == kind)
+    conflicts = (name for name, own in deliveries.ALL_CONFLICTS.items() if own[0] == kind)
     contested = dict.fromkeys(conflicts, deliveries.conflict_clause(kind))
     clauses |= contested | ({account_lies.BORROWED_PROOF: "CS-10-3"} if kind == WELCOME else {})
     needs, control = " ".join(deliveries.needs_of(kind)), Step("send", "limited", count=5)
@@ -122,7 +124,8 @@ CARRIERS: dict[str, dict[str, Carrier]] = {
     | {AFTER_RESTART: replace(_FORK, needs="realms restart")},
     "disclosure": dict.fromkeys(("frame", "baseline"), _DISCLOSURE)
     | {"backfill": replace(_DISCLOSURE, needs="realms resolve backfill")},
-    "result": _in_frames(realm_lies.result_in_frame, forgeries.MISSCOPED, "CS-5.1-3"),
+    "head": _in_frames(realm_lies.false_head, STREAMS, "CS-5.2-16"),
+    "result": _in_frames(realm_lies.result_in_frame, forgeries.ALL_MISSCOPED, "CS-5.1-3"),
     "envelope": _envelopes(),
     "station_value": dict.fromkeys(
         ("frame", "baseline"), Carrier(account_lies.station_value, _STATION_VALUES)
@@ -138,7 +141,8 @@ async def tell(stage: Stage, step: Step) -> bool:
     if not (stage.is_settled or await stage.settle()):
         return False
     carrier, calls = CARRIERS[step.about][step.carrier], stage.station.server.calls
-    what = f"a {step.about.replace('_', ' ')} with the flaw {step.forgery} (by {step.carrier})"
+    article, noun = "an" if step.about[0] in "aeiou" else "a", step.about.replace("_", " ")
+    what = f"{article} {noun} with the flaw {step.forgery} (by {step.carrier})"
     told, before = Lie(carrier.forgeries[step.forgery], what), len(calls)
     stage.client.world.telling = told
     await carrier.tell(stage, step, told)

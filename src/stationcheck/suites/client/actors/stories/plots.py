@@ -89,12 +89,13 @@ TROUBLES: dict[str, Steps] = {
     "rising_floor": [*_FLOORS, _SYNC, *_FLOORS],
     "previews": [
         *(*_PREVIEWS, NEWS, _SYNC, _RESOLVE, _do("submit", realm="late")),
-        *(*_PREVIEWS, _EXPIRE, _SYNC, _BACKFILL, _RESOLVE),
+        *(*_PREVIEWS, _EXPIRE, _SYNC, _BACKFILL, _BACKFILL, _RESOLVE),
     ],
     "withheld": [*_WITHHELD, _BACKFILL, *_WITHHELD],
     "crowd": [
         *(NEWS, _SYNC, _do("crowd"), NEWS, _SETTLE, _do("crowd", realm="late")),
-        *(NEWS, _do("outage", at="streams", count=2), _SYNC, _SETTLE, NEWS, _EXPIRE),
+        *(NEWS, _do("outage", at="streams", count=2), _SYNC, _SETTLE),
+        *(NEWS, _do("expire_list"), _SYNC, _SETTLE, NEWS, _EXPIRE),
     ],
     "backfill": [*_BACKFILLS, NEWS, _EXPIRE, NEWS, _do("outage", at="scan", count=2), *_BACKFILLS],
     "rotation": _rotations("outage", "unavailable"),

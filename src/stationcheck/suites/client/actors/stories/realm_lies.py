@@ -10,8 +10,8 @@ from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.forgeries import (
+    ALL_MISSCOPED,
     BUNDLE_FORGERIES,
-    MISSCOPED,
     OTHER_PREDECESSOR,
     ROW_FORGERIES,
     SNAPSHOT_FORGERIES,
@@ -19,6 +19,7 @@ from stationcheck.suites.client.actors.forgeries import (
     withheld,
 )
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call
+from stationcheck.suites.client.actors.scripted_station.cast import made_up_id
 from stationcheck.suites.client.actors.scripted_station.chains import (
     Chain,
     Row,
@@ -58,19 +59,40 @@ async def _jump(stage: Stage, realm: Realm, chain: Chain) -> None:
 
 async def row_in_frame(stage: Stage, step: Step, lie: Lie) -> None:
     realm, anew = stage.realms[step.realm], step.carrier == "baseline"
-    chain, forged = stage.chains[step.realm, step.stream], (step.count - 1) % 3
+    chain = stage.chains[step.realm, step.stream]
+    forged = 0 if step.carrier == "preview" else (step.count - 1) % 3
     with realm.fork():
         for each in (stage.chains[step.realm, kind] for kind in STREAMS):
-            file_rows(stage, each.post(1) if each is not chain else [], BESIDE)
+            is_beside = each is not chain and step.carrier != "preview"
+            file_rows(stage, each.post(1) if is_beside else [], BESIDE)
         for number in range(3):
             row = chain.commit(
                 chain.message(), ROW_FORGERIES[step.forgery] if number == forged else honestly
             )
             file_rows(stage, [row], lie if number == forged else BESIDE)
         lie.shows_as(flawed := chain.rows[forged - 3])
-        bucket = realm.bucket(anew=anew)
-    await offer(stage, step, with_sound_data(stage, realm, bucket, anew=anew), lie)
+        bucket = realm.bucket(anew=anew, preview=step.carrier == "preview")
+    if step.carrier == "preview":  # whose rows a client may set aside unchecked
+        stage.station.lies.realms.add(realm.id)
+        del bucket["current"]
+        await offer(stage, step, {"realms": {realm.id: bucket}})
+    else:
+        await offer(stage, step, with_sound_data(stage, realm, bucket, anew=anew), lie)
     await leave_unresolved(stage, flawed["commit"]["event_ref"], lie)
+
+
+async def false_head(stage: Stage, step: Step, lie: Lie) -> None:
+    """Of three windows with sound rows, that of one kind names a head that is not its last row."""
+    realm, anew = stage.realms[step.realm], step.carrier == "baseline"
+    with realm.fork():
+        for kind in STREAMS:
+            file_rows(stage, stage.chains[step.realm, kind].post(2), lie)
+        bucket = realm.bucket(anew=anew)
+    ref = stage.chains[step.realm, step.forgery].ref
+    (window,) = (each for each in bucket["streams"] if each["stream_ref"] == ref)
+    window["head_commit_ref"] = made_up_id("realm_commit")
+    lie.shows_as(window)
+    await offer(stage, step, with_sound_data(stage, realm, bucket, anew=anew), lie)
 
 
 async def row_again(stage: Stage, step: Step, lie: Lie) -> None:
@@ -255,5 +277,5 @@ async def result_in_frame(stage: Stage, step: Step, lie: Lie) -> None:
     bucket = unnoted_bucket(realm, anew=step.carrier == "baseline")
     entry = _planted(stage, realm.main.head_at(realm.main.top), lie)
     bucket["current"]["entries"] = placed(entry, bucket["current"]["entries"], step)
-    MISSCOPED[step.forgery](bucket["current"], entry)
+    ALL_MISSCOPED[step.forgery](bucket["current"], entry)
     await offer(stage, step, {"realms": {realm.id: bucket}})

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import count
 
 from stationcheck.arkret.registry import Op
+from stationcheck.suites.client.actors.model.values import versions_in
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, HangUp, Refusal
 from stationcheck.suites.client.actors.scripted_station.feed import RESYNC, new_cursor
 from stationcheck.suites.client.actors.scripted_station.server import Serve
@@ -100,6 +101,15 @@ async def expire(stage: Stage, step: Step) -> None:
     stage.station.feed.invalidate(code)
 
 
+@action("CS-12.3.1-1", needs="realms")
+async def expire_list(stage: Stage, _: Step) -> None:
+    """The cursor of a list of streams dies, once. That of the account stream lives on."""
+    stage.station.on(
+        lambda call: call.op is Op.LIST_STREAMS and "cursor" in call.query,
+        refusing("cursor_expired"),
+    )
+
+
 @action("CS-12.3.2-1", members="count")
 async def lag(stage: Stage, step: Step) -> None:
     """So many subscriptions meet revision_stale, which sends them on from their own cursor."""
@@ -160,8 +170,12 @@ async def jump(stage: Stage, step: Step) -> None:
 async def replay(stage: Stage, _: Step) -> None:
     """Of Station values, intents and current results that the client has seen overtaken."""
     if stage.outdated and await stage.settle():
+        assert stage.client.world.place
+        # A baseline that lacks a key may leave no trace of the revision that removed it.
+        swept = stage.client.world.place.track.deleted
         for data in stage.outdated:
-            stage.station.feed.lie(data)
-            await stage.client.sync()
+            if swept.isdisjoint(key for key, *_ in versions_in(data)):
+                stage.station.feed.lie(data)
+                await stage.client.sync()
         stage.outdated = []
         stage.is_settled = False
