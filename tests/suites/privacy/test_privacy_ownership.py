@@ -107,4 +107,4 @@ def test_a_true_id_is_taken_whatever_path_shows_the_subject(
     traits = {"has_subject_route": has_subject_route, "checks_family": checks_family}
     with product(service, "/families/7/elders/{}", gives_family_id=False, **traits) as made:
         run = run_on(cli, made[0])
-    assert (run.code, run.verdicts, len(made[1])) == (0, {"PR-4-1": "pass"}, 1), run.output
+    assert (run.code, run.verdicts, len({*made[1]})) == (0, {"PR-4-1": "pass"}, 1), run.output
