@@ -5,7 +5,7 @@ from stationcheck.engine.tasks.waiting import together
 from stationcheck.engine.verdicts.endings import Lacking
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.suites.privacy.actors.case import EVERYTHING, PrivacyCase
-from stationcheck.suites.privacy.actors.checks import without_effect
+from stationcheck.suites.privacy.actors.checks import until_it_completes, without_effect
 from stationcheck.suites.privacy.actors.freeze import is_frozen, paths_of, shows, start_export
 from stationcheck.suites.privacy.actors.orders import Subject, order
 from stationcheck.suites.privacy.actors.people import Family
@@ -123,6 +123,16 @@ async def frozen_at_once(case: PrivacyCase) -> None:
     async with case.worker_paused():
         first = await family.owner.given_accepted(order(DELETE, subject))
         case.check("PR-2-13", (await is_frozen(case, family, subject)).after(first.exchange))
+
+
+@scenario(vector="gates", judges=["PR-3.1-3"], needs=["endpoints"])
+async def export_under_way(case: PrivacyCase) -> None:
+    """An export that has no object yet does not keep a deletion from completing."""
+    family, subject = await _given_visible(case)
+    given((await start_export(family.owner, subject)).accepted("a new export"))
+    request = await family.owner.given_accepted(order(DELETE, subject))
+    last = await until_it_completes(family.owner, request.id)
+    case.check("PR-3.1-3", last.expect(not last.unfinished, "each subtask done", last.unfinished))
 
 
 @scenario(vector="gates", judges=["PR-2-15"], needs=["worker"])
