@@ -26,7 +26,7 @@ _DUE = (
     " FROM outbox WHERE due_ms <= ?"
 )
 _POLL_SECONDS = 0.1
-_FIRST_RETRY_MS, _LONGEST_RETRY_MS = 50, 60_000
+_FIRST_RETRY_MS, _RETRY_GROWTH, _LONGEST_RETRY_MS = 50, 1.25, 60_000
 
 
 @dataclass
@@ -132,8 +132,8 @@ class Worker:
 
     def put_off(self, job: Job) -> None:
         query = "SELECT max(attempts) FROM privacy_subtask WHERE request_id = ?"
-        doublings = min(self.database.value(query, job.request_id), 20)
-        wait_ms = min(_FIRST_RETRY_MS << doublings, _LONGEST_RETRY_MS)
+        attempts = min(self.database.value(query, job.request_id), 50)
+        wait_ms = min(int(_FIRST_RETRY_MS * _RETRY_GROWTH**attempts), _LONGEST_RETRY_MS)
         self.conclude(job, PARTIAL_FAILED, _now_ms() + wait_ms)
 
     def conclude(self, job: Job, status: str, due_ms: int | None) -> None:

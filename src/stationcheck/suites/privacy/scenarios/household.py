@@ -28,10 +28,8 @@ from stationcheck.suites.privacy.terms import (
 )
 
 _RACE_ROUNDS = 4
-_PILES_UP = (
-    *("conversations", "transcripts", "summaries", "stories", "memories", "callbacks"),
-    *("exports", "recordings", "call_leases"),
-)
+# Transcripts and recordings pile up in the cases of the residue scan.
+_PILES_UP = ("conversations", "summaries", "stories", "memories", "exports", "call_leases")
 
 
 @dataclass
@@ -234,7 +232,8 @@ async def two_failures(case: PrivacyCase) -> None:
     await through_retries(case, stays_failed)
 
 
-@scenario(vector="households", judges=["PR-3.1-3"], may_fail=_ANY)
+# Alone, and so last: every later search of the stores would read what it leaves.
+@scenario(vector="households", judges=["PR-3.1-3"], may_fail=_ANY, alone=True)
 async def long_life(case: PrivacyCase) -> None:
     """A subject with more than a page of each record that piles up is counted and deleted whole."""
     timeout, family = seconds_left(), await case.family()

@@ -48,7 +48,11 @@ class Writes:
             yield "AD-3-1", expect(False, "an envelope with ciphertext", "another value", put)
             return
         first = self._nonces.setdefault(nonce, written)
-        is_fresh = len(nonce) == NONCE_BYTES and first.envelope == written.envelope
+        revisions = {each.payload["expected_server_revision"] for each in (first.call, put)}
+        is_retry = first.envelope == written.envelope and (
+            len(revisions) == 1 or not first.call.accepted
+        )
+        is_fresh = len(nonce) == NONCE_BYTES and is_retry
         # What we wrote has its value, and what the client wrote has none.
         ours = (members(e.content) for e in self._station.registers.history if e.value is not None)
         if not is_fresh or any(each.get("nonce") == written.envelope["nonce"] for each in ours):

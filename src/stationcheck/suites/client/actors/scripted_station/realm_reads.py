@@ -16,6 +16,8 @@ class RealmReads:
     realms: list[Realm] = field(default_factory=list)
     handed_out: set[str] = field(default_factory=set)
     """The Commits that a scan or a baseline has carried."""
+    has_empty_pages: bool = False
+    """The list of streams then begins with one."""
     _places: dict[str, int] = field(default_factory=dict)
     """Of the stream list's cursors."""
 
@@ -31,7 +33,8 @@ class RealmReads:
         if first is None:
             raise Refusal("cursor_integrity_invalid")
         chains = realm.chains[first:]
-        rows = [each.anchor | {"readable_floor": each.readable_floor} for each in chains[:_STREAMS]]
+        room = 0 if self.has_empty_pages and "cursor" not in call.query else _STREAMS
+        rows = [each.anchor | {"readable_floor": each.readable_floor} for each in chains[:room]]
         page = {"realm_id": realm.id, "streams": rows, "has_more": len(rows) < len(chains)}
         self._places[cursor := new_cursor()] = first + len(rows)
         return page | {"next_cursor": cursor} if page["has_more"] else page

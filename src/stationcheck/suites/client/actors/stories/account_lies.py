@@ -13,6 +13,7 @@ from stationcheck.suites.client.actors.deliveries import (
     fresh,
     invalid,
 )
+from stationcheck.suites.client.actors.scripted_station.feed import Frame
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
 from stationcheck.suites.client.actors.scripted_station.queue import sent_by_agent
 from stationcheck.suites.client.actors.scripted_station.registers import Entry, telling
@@ -50,21 +51,31 @@ async def _sync_twice(stage: Stage, *, anew: bool) -> bool:
     return any(each is not None for each in refusals)
 
 
+async def _must_notice(stage: Stage, lie: Lie, frame: Frame, *, may_withhold: bool) -> None:
+    """A conflict of revisions. To stop showing the key is a sign too, unless it was removed."""
+    station, since = stage.station, stage.station.server.calls[-1]
+    has_refused = await _sync_twice(stage, anew=False)
+    frame.times = 0
+    if station.feed.subscriptions[-1].is_past(frame):
+        is_withheld = may_withhold and not (await stage.client.state()).value(QUARANTINE)
+        is_noticed = has_refused or is_withheld or station.calls([Op.GET, Op.LIST], since)
+        noticed = expect(is_noticed, f"{lie.what} to be noticed", "sync went past it", frame)
+        stage.client.world.note([(lie.clause, noticed)])
+
+
 async def _offer(stage: Stage, step: Step, lie: Lie, entry: Entry) -> None:
     """Between sound values. The key then gets a sound one, two revisions on."""
     station, registers = stage.station, stage.station.registers
-    true, since = registers[entry.key], station.server.calls[-1]
+    true = registers[entry.key]
     lie.shows_as(entry.content)
     first, last = (registers.store(stage.next_entry(stage.keys[name])) for name in "ab")
     if step.carrier in ("frame", AFTER_RESTART):
         frame = station.feed.lie(telling(first, entry, last))
-        has_refused = await _sync_twice(stage, anew=False)
-        if lie.clause == "AD-5.5-7" and station.feed.subscriptions[-1].is_past(frame):
-            is_withheld = true.content and not (await stage.client.state()).value(entry.key)
-            is_noticed = has_refused or is_withheld or station.calls([Op.GET, Op.LIST], since)
-            noticed = expect(is_noticed, f"{lie.what} to be noticed", "sync went past it", frame)
-            stage.client.world.note([(lie.clause, noticed)])
-        frame.times = 0
+        if lie.clause == "AD-5.5-7":
+            await _must_notice(stage, lie, frame, may_withhold=true.content is not None)
+        else:
+            await _sync_twice(stage, anew=False)
+            frame.times = 0
     elif step.carrier == "baseline":
         registers.store(entry)
         await _sync_twice(stage, anew=True)
@@ -113,7 +124,10 @@ async def envelope_to_move(stage: Stage, step: Step, lie: Lie) -> None:
     is_used = value.keys() & members(stage.client.world.value_at(newest)).keys()
     puts = station.calls(Op.REPLACE)[-1:]
     unused = expect(not is_used, f"{lie.what} not to be used", "it is copied", *puts)
-    stage.client.world.note([(lie.clause, unused)])
+    deletes = [call for call in station.calls(Op.DELETE) if call.key == forged.key]
+    is_early = deletes and not station.registers[newest].revision
+    kept = expect(not is_early, "no tombstone without a copy", "a DELETE", *deletes[:1])
+    stage.client.world.note([(lie.clause, unused), ("AD-2-5", kept)])
     station.registers.publish(stage.next_entry(forged.key, deletes=True))
 
 
@@ -131,6 +145,16 @@ async def station_value(stage: Stage, step: Step, lie: Lie) -> None:
         entry = replace(stage.next_entry(key), revision=revision, updated_at=known.updated_at)
         station.lies.add_value(key, entry.value, lie)
     await _offer(stage, step, lie, entry)
+
+
+async def conflict_in_one_frame(stage: Stage, step: Step, lie: Lie) -> None:
+    """Neither row can be told from the other, so the client has only to notice."""
+    station, is_deleted = stage.station, CONTRADICTIONS[step.forgery][0]
+    both = (stage.next_entry(QUARANTINE), stage.next_entry(QUARANTINE, deletes=is_deleted))
+    station.registers.store(both[-1])
+    lie.shows_as(both[0].content)
+    await _must_notice(stage, lie, station.feed.lie(telling(*both)), may_withhold=not is_deleted)
+    station.registers.publish(stage.next_entry(QUARANTINE))
 
 
 async def delivery(stage: Stage, step: Step, lie: Lie) -> None:

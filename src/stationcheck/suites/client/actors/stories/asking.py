@@ -29,9 +29,12 @@ async def settle(stage: Stage, _: Step) -> None:
     await stage.settle()
 
 
-@action("AD-5.2-5", members="key count", ways=["raced", "deleted", "mixed", "alone"])
+@action("AD-5.2-5", members="key count", ways=["raced", "deleted", "mixed", "alone", "twice"])
 async def edit(stage: Stage, step: Step) -> None:
-    """The laptop gets in first `count` times, with an edit, a deletion or each in turn."""
+    """The laptop gets in first `count` times, with an edit, a deletion or each in turn.
+
+    With `twice`, the client makes one edit two times.
+    """
     registers, key = stage.station.registers, stage.keys[step.key]
     turns = count(step.count)
 
@@ -43,8 +46,11 @@ async def edit(stage: Stage, step: Step) -> None:
             registers.publish(registers.by_laptop(key, None))
         return serve(call)
 
-    race = stage.station.on(Op.REPLACE, overtake, 0 if step.how == "alone" else step.count)
-    await stage.act(stage.client.ask("write", key=key, set=stage.case.value()))
+    race = stage.station.on(
+        Op.REPLACE, overtake, 0 if step.how in ("alone", "twice") else step.count
+    )
+    for value in [stage.case.value()] * (2 if step.how == "twice" else 1):
+        await stage.act(stage.client.ask("write", key=key, set=value))
     race.times = 0
 
 

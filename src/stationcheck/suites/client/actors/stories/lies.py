@@ -130,7 +130,13 @@ CARRIERS: dict[str, dict[str, Carrier]] = {
     "station_value": dict.fromkeys(
         ("frame", "baseline"), Carrier(account_lies.station_value, _STATION_VALUES)
     )
-    | {AFTER_RESTART: Carrier(account_lies.station_value, _CONTRADICTIONS, "restart")},
+    | {
+        AFTER_RESTART: Carrier(account_lies.station_value, _CONTRADICTIONS, "restart"),
+        account_lies.SAME_PAGE: Carrier(
+            account_lies.conflict_in_one_frame,
+            {name: clause for name, clause in _CONTRADICTIONS.items() if clause == "AD-5.5-7"},
+        ),
+    },
     MESSAGE: _deliveries(MESSAGE),
     WELCOME: _deliveries(WELCOME),
 }

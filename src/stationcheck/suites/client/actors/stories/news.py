@@ -26,9 +26,12 @@ def _write(stage: Stage, name: str, *, deletes: bool) -> None:
         stage.outdated.append(telling(before))
 
 
-@action(members="key")
+@action(members="key", ways=["lasting", "fleeting"])
 async def put(stage: Stage, step: Step) -> None:
-    _write(stage, step.key, deletes=False)
+    """A fleeting value is deleted so soon that the stream tells only of that."""
+    if step.how == "fleeting":
+        stage.station.registers.store(stage.next_entry(stage.keys[step.key]))
+    _write(stage, step.key, deletes=step.how == "fleeting")
 
 
 @action(members="key")
@@ -101,10 +104,11 @@ def _twin(cast: Cast) -> JsonObject:
 async def roster(stage: Stage, step: Step) -> None:
     """Its members take turns. Two are accounts of one principal, at different Stations."""
     cast, realm = stage.station.cast, stage.realms[step.realm]
-    realm.main.post(1)
     others = (cast.peer.actor, account_actor(_twin(cast)), cast.second_peer.actor)
     stage.rosters[realm.id] += 1
     listed = (cast.phone.actor, others[(stage.rosters[realm.id] - 1) % len(others)])
+    selector, state = {"kind": "member_state", "actor_id": listed[1]}, {"membership": "join"}
+    realm.change(realm.main, "ak.member.state", selector, state)
     entries = [{"actor_id": each, "membership": "join"} for each in listed]
     told = {"member_roster": {"entries": entries, "limited": step.how == "partial"}}
     stage.station.feed.push({"realms": {realm.id: realm.bucket() | told}})
@@ -112,9 +116,13 @@ async def roster(stage: Stage, step: Step) -> None:
 
 @action("CS-4-8", needs="realms", members="realm")
 async def crowd(stage: Stage, step: Step) -> None:
-    """From now on, buckets have no room for the Realm's Circle and Sidecar."""
+    """From now on, buckets have no room for the Realm's Circle and Sidecar.
+
+    The list of streams then has an empty page too.
+    """
     inner = (stage.chains[step.realm, kind].ref for kind in ("circle", "sidecar"))
     stage.station.feed.left_out += inner
+    stage.station.reads.has_empty_pages = True
 
 
 @action("CS-10.1-10", needs="deliveries", members="count", ways=["whole", "limited"])

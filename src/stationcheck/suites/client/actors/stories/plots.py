@@ -56,6 +56,7 @@ def _replayed(*, before: Iterable[JsonObject] = (), after: Iterable[JsonObject] 
     first = [*_PROPOSALS, _do("put", key="quarantine"), _do("put", key="invites"), _SYNC]
     changes = [_do("end", how) for how in ("removed", "consumed", "expired")]
     changes += [_do("delete", key="quarantine"), _do("put", key="invites"), _do("change")]
+    changes += [_do("put", "fleeting", key="quarantine")]
     return [*first, *before, *changes, _SETTLE, *after, _do("replay")]
 
 
@@ -80,18 +81,19 @@ TROUBLES: dict[str, Steps] = {
     "batch": [_do("batch", key=key, count=n) for n in (2, 1, 1) for key in ("a", "quarantine")],
     "conflict": _twice(_EDIT, _do("edit", "deleted"), _do("edit", key="b")),
     "mixed_conflicts": [_do("edit", "mixed", count=n) for n in (2, 3, 2)],
+    "same_edit": [_do("edit", "twice")] * 2,
     "lost_write": _struck("outage", "lost_answer", "put", _EDIT),
     "lost_ack": _struck("outage", "lost_answer", "ack"),
     "loss": [_do("lose"), _SETTLE, *_twice(_do("lose")), _SETTLE, _do("lose")],
     "loss_elsewhere": _joined([each | {"count": n}, _SETTLE] for n in (1, 2) for each in _LOSSES),
     "gap": _twice(*(_do("post", how, stream="sidecar", count=9) for how in ("preview", "basis"))),
-    "jump": [_do("jump"), _do("jump"), _do("jump", realm="late", stream="sidecar")],
+    "jump": [*(_do("jump", how) for how in ("bridged", "open", "open")), _do("jump", realm="late")],
     "rising_floor": [*_FLOORS, _SYNC, *_FLOORS],
     "previews": [
         *(*_PREVIEWS, NEWS, _SYNC, _RESOLVE, _do("submit", realm="late")),
         *(*_PREVIEWS, _EXPIRE, _SYNC, _BACKFILL, _BACKFILL, _RESOLVE),
     ],
-    "withheld": [*_WITHHELD, _BACKFILL, *_WITHHELD],
+    "withheld": [*_WITHHELD, _BACKFILL, _RESOLVE, *_WITHHELD],
     "crowd": [
         *(NEWS, _SYNC, _do("crowd"), NEWS, _SETTLE, _do("crowd", realm="late")),
         *(NEWS, _do("outage", at="streams", count=2), _SYNC, _SETTLE),

@@ -145,15 +145,18 @@ async def recut(stage: Stage, _: Step) -> None:
         stage.station.finish_baseline(track)
 
 
-@action("CS-12.3.3-1", needs="realms", members="realm stream")
+@action("CS-12.3.3-1", needs="realms", members="realm stream", ways=["bridged", "open"])
 async def jump(stage: Stage, step: Step) -> None:
-    """For two syncs, neither a window nor a scan has one of the stream's rows."""
+    """For two syncs, neither a window nor a scan has one of the stream's rows.
+
+    It is bridged if the newest snapshot lies past it.
+    """
     if not await stage.settle():
         return
     station, realm = stage.station, stage.realms[step.realm]
     chain = stage.chains[step.realm, step.stream]
     missing = chain.post(4)[1]
-    chain.in_scans[chain.top - 2], chain.snapshot_lag = None, 4
+    chain.in_scans[chain.top - 2], chain.snapshot_lag = None, 4 if step.how == "open" else 0
     bucket = unnoted_bucket(realm, preview=True)
     bucket["committed_events"].remove(missing)
     station.lies.realms.add(realm.id)
