@@ -173,11 +173,13 @@ class Selftest:
         explorer = Explorer(self.suite, settings, bounds, save_vector=lambda *_: Path())
         run = await explorer.run(asyncio.Event())
         # It stops at its first finding, which may be any of those that the fault causes.
-        failed = set(_with_verdict(run, Verdict.FAIL))
-        if not failed or failed - {mutant.breaks, *mutant.also}:
+        failed, declared = set(_with_verdict(run, Verdict.FAIL)), {mutant.breaks, *mutant.also}
+        if failed.isdisjoint(declared):
             return Trial(
                 mutant, _shortfall(run) or f"explore found nothing in {_EXPLORE_SECONDS} s"
             )
+        if self.full and (undeclared := failed - declared):
+            return Trial(mutant, f"it also fails {', '.join(sorted(undeclared))}", strategy)
         return Trial(mutant, None, strategy)
 
     def _plan(self, selectors: Sequence[str]) -> Plan:
@@ -201,7 +203,10 @@ class Selftest:
         cases = sorted(
             plan.cases, key=lambda c: (c.id != self.suite.smoke_case, c.id != firsts[c.family])
         )
-        yield replace(plan, cases=cases)
+        broad = [c for c in cases if c.vector == self.suite.broad_vector]  # they take longest
+        yield replace(plan, cases=[case for case in cases if case not in broad])
+        if broad:
+            yield replace(plan, cases=broad)
         if self.suite.broad_vector:
             yield make_plan(self.suite, [self.suite.broad_vector])
 

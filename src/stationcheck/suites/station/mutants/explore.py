@@ -67,7 +67,10 @@ class HotKeyIsMuted(Fanout):
 
 @mutant(
     breaks="AD-5.1-4",
-    also=["AD-1-3", "AD-1-9", "AD-1-10", "AD-5.1-14", "AD-5.2-1", "AD-5.2-3", "CS-10.1-11"],
+    also=[
+        *("AD-1-3", "AD-1-9", "AD-1-10", "AD-5.1-14", "AD-5.2-1", "AD-5.2-3"),
+        *("CS-2.3-5", "CS-7-1", "CS-10-5", "CS-10.1-11"),
+    ],
     found_by="crashes",
 )
 class AnswersBeforeCommit(Database):
@@ -155,7 +158,7 @@ class RecreationCancelsOut(Changes):
         return (change for change in changes if removals.get(change.key) != [True, False])
 
 
-@mutant(breaks="CS-10.1-4", also=["CS-10.1-3"], found_by="sequences")
+@mutant(breaks="CS-10.1-4", also=["CS-10.1-3", "CS-10-5"], found_by="sequences")
 class FourthAckEmptiesQueue(Queue):
     """Takes a token that comes for the fourth time for a stuck client, and clears its queue."""
 
