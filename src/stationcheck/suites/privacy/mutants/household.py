@@ -37,5 +37,5 @@ class RedactsOnlyAfterCalls(Eraser):
         query = "SELECT id, body FROM device_binding WHERE subject_id = ?"
         before, status = self.database.rows(query, job.subject_id), super().postgresql(job)
         for name, body in () if self.database.count("conversation", job.subject_id) else before:
-            self.database.update("device_binding", name, body=body)
+            self.database.rows("UPDATE device_binding SET body = ? WHERE id = ?", body, name)
         return status
