@@ -147,7 +147,8 @@ async def tell(stage: Stage, step: Step) -> bool:
     if not (stage.is_settled or await stage.settle()):
         return False
     carrier, calls = CARRIERS[step.about][step.carrier], stage.station.server.calls
-    article, noun = "an" if step.about[0] in "aeiou" else "a", step.about.replace("_", " ")
+    noun = "Welcome" if step.about == WELCOME else step.about.replace("_", " ")
+    article = "an" if noun[0] in "aeiou" else "a"
     what = f"{article} {noun} with the flaw {step.forgery} (by {step.carrier})"
     told, before = Lie(carrier.forgeries[step.forgery], what), len(calls)
     stage.client.world.telling = told
