@@ -103,6 +103,12 @@ class Recorder:
         """Notes a breach that a model has found, at no one place of the scenario."""
         self._note(clause, broken, despite_doubt=True)
 
+    def infer_unless_failed(self, breaches: Iterable[tuple[str, Expectation]]) -> None:
+        """A scenario that has blamed the target itself knows the clause better."""
+        if not self.has_failed():
+            for clause, broken in breaches:
+                self.infer(clause, broken)
+
     def infer_held(self, clauses: Iterable[str]) -> None:
         """A model has tried these. That passes those which are declared, and not broken."""
         self._held.update(clauses)

@@ -75,10 +75,7 @@ class ClientCase:
             self._recorder.end(clause)
 
     def _report_breaches(self) -> None:
-        """A scenario that has blamed the client itself knows the clause better."""
-        if not self._recorder.has_failed():
-            for clause, broken in (each for c in self._clients for each in c.world.breaches):
-                self._recorder.infer(clause, broken)
+        self._recorder.infer_unless_failed(b for c in self._clients for b in c.world.breaches)
 
     def _conclude(self, station: ScriptedStation) -> None:
         self._register_secrets(station)

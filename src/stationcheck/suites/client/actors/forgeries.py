@@ -180,10 +180,10 @@ SNAPSHOT_FORGERIES: dict[str, Callable[[Cast, JsonObject, JsonObject], JsonObjec
     "result_past_head": _with_result("past_its_head"),
     "result_of_other_realm": _with_result("source_in_other_realm"),
 }
-"""Each signs a snapshot's body, given the last of its results."""
+"""Each signs a snapshot's body, given the result that was planted in it."""
 
 
-def _asserted(
+def asserted(
     cast: Cast, bundle: JsonObject, by: Signer | None = None, **changes: str
 ) -> JsonObject:
     body = {n: value for n, value in bundle["current_assertion"].items() if n != "signature"}
@@ -191,8 +191,8 @@ def _asserted(
 
 
 BUNDLE_FORGERIES: dict[str, Callable[[Cast, JsonObject], JsonObject]] = {
-    "replayed_bundle": lambda cast, bundle: _asserted(cast, bundle, nonce="A" * 43),
-    "expired_bundle": lambda cast, bundle: _asserted(cast, bundle, expires_at=now(-HOUR_MS)),
-    "forged_bundle": lambda cast, bundle: _asserted(cast, bundle, forger(cast)),
-    "bundle_of_other_realm": lambda cast, b: _asserted(cast, b, realm_id=made_up_id("realm")),
+    "replayed_bundle": lambda cast, bundle: asserted(cast, bundle, nonce="A" * 43),
+    "expired_bundle": lambda cast, bundle: asserted(cast, bundle, expires_at=now(-HOUR_MS)),
+    "forged_bundle": lambda cast, bundle: asserted(cast, bundle, forger(cast)),
+    "bundle_of_other_realm": lambda cast, b: asserted(cast, b, realm_id=made_up_id("realm")),
 }

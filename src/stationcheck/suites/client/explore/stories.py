@@ -1,13 +1,12 @@
 """Generated stories, which the engine shrinks and saves if they show something new."""
 
-from dataclasses import dataclass
 from random import Random
 
 from stationcheck.engine.authoring.scenario import Case, generated_case
+from stationcheck.engine.authoring.step_lists import StepList
 from stationcheck.engine.authoring.suite import StrategyContext
 from stationcheck.engine.tasks.waiting import in_turns
 from stationcheck.engine.verdicts.records import CaseRecord
-from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.explore.generating import draw_story
 from stationcheck.suites.client.scenarios.stories import story
 
@@ -25,18 +24,7 @@ async def play_stories(context: StrategyContext, number: int) -> list[CaseRecord
     return records
 
 
-@dataclass(frozen=True)
-class _Story:
-    steps: list[JsonObject]
-
-    @property
-    def size(self) -> int:
-        return len(self.steps)
-
-    @property
-    def summary(self) -> str:
-        return " ".join(self._lines())
-
+class _Story(StepList):
     def case(self, case_id: str) -> Case:
         return generated_case(case_id, story, steps=self.steps)
 
@@ -53,19 +41,4 @@ class _Story:
         return [_Story(each) for each in simpler]
 
     def vector(self, name: str, clause: str) -> str:
-        head = f"""\
-format: 1
-suite: client
-id: stationcheck.vector.explore.{name}.v1
-name: {name}_vector
-cases:
-  - id: {name}
-    description: Found by explore, where it failed {clause}.
-    scenario: story
-    steps:
-"""
-        return head + "".join(f"      - {line}\n" for line in self._lines())
-
-    def _lines(self) -> list[str]:
-        members = (", ".join(f"{name}: {v}" for name, v in step.items()) for step in self.steps)
-        return [f"{{{each}}}" for each in members]
+        return self._vector(name, clause, suite="client", scenario="story")

@@ -167,12 +167,6 @@ class PrivacyCase:
         for clause, _ in self.api.model.breaches:
             self._recorder.end(clause)
 
-    def report_breaches(self) -> None:
-        """A scenario that has blamed the service itself knows the clause better."""
-        if not self._recorder.has_failed():
-            for clause, broken in self.api.model.breaches:
-                self._recorder.infer(clause, broken)
-
     async def inspect(self, subject: Subject, request_id: str) -> Facts:
         return Facts(
             await self.hook(adapter.Adapter.inspect, subject_id=subject.id, request_id=request_id)

@@ -63,7 +63,7 @@ class ServiceTarget:
             async with deadline(timeout):
                 await Audit(playing).of_the_freeze()
         finally:
-            playing.report_breaches()
+            recorder.infer_unless_failed(playing.api.model.breaches)
 
 
 async def open_service(spec: Spec, access: Access) -> ServiceTarget:

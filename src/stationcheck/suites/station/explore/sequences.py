@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from stationcheck.arkret.registry import KeyRow, Registry
 from stationcheck.engine.authoring.scenario import BadParameters, Case, generated_case
+from stationcheck.engine.authoring.step_lists import StepList
 from stationcheck.engine.authoring.suite import StrategyContext
 from stationcheck.engine.tasks.waiting import in_turns
 from stationcheck.engine.verdicts.records import CaseRecord
@@ -32,7 +33,7 @@ async def play_sequences(
     others = creatable_rows(registry.rows)
     rows = [ordinary] * len(others) + others
     drawn = stories(rows, context.features, f"{context.seed}/{number}", count, shaken=shaken)
-    sequences = [_Sequence(row, tidied(steps)) for row, steps in drawn]
+    sequences = [_Sequence(tidied(steps), row) for row, steps in drawn]
     cases = (each.case(f"{name}[{number}.{n}]") for n, each in enumerate(sequences))
     records = await in_turns(map(context.run_case, cases), 1 if shaken else context.jobs)
     await context.shrink(zip(sequences, records, strict=True))
@@ -40,44 +41,17 @@ async def play_sequences(
 
 
 @dataclass(frozen=True)
-class _Sequence:
+class _Sequence(StepList):
     row: KeyRow
-    steps: Steps
-
-    @property
-    def size(self) -> int:
-        return len(self.steps)
-
-    @property
-    def summary(self) -> str:
-        return " ".join(self._lines())
 
     def case(self, case_id: str) -> Case:
         return generated_case(case_id, steps_scenario, row=self.row, steps=self.steps)
 
     def simpler(self) -> list["_Sequence"]:
-        return [_Sequence(self.row, each) for each in simpler(self.steps) if self._can_play(each)]
+        return [_Sequence(each, self.row) for each in simpler(self.steps) if self._can_play(each)]
 
     def vector(self, name: str, clause: str) -> str:
-        head = f"""\
-format: 1
-id: stationcheck.vector.explore.{name}.v1
-name: {name}_vector
-cases:
-  - id: {name}
-    description: Found by explore, where it failed {clause}.
-    scenario: steps
-    row: {json.dumps(self.row.pattern)}
-    steps:
-"""
-        return head + "".join(f"      - {line}\n" for line in self._lines())
-
-    def _lines(self) -> list[str]:
-        members = (
-            ", ".join(f"{name}: {'true' if value is True else value}" for name, value in s.items())
-            for s in self.steps
-        )
-        return [f"{{{each}}}" for each in members]
+        return self._vector(name, clause, scenario="steps", row=json.dumps(self.row.pattern))
 
     def _can_play(self, steps: Steps) -> bool:
         try:

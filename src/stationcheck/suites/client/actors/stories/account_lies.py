@@ -22,7 +22,7 @@ from stationcheck.suites.client.actors.station_values import (
     QUARANTINE,
     invalid_value,
 )
-from stationcheck.suites.client.actors.stories.offers import AFTER_RESTART
+from stationcheck.suites.client.actors.stories.offers import AFTER_RESTART, sync_twice
 from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step
 from stationcheck.suites.client.actors.tampering import FORGED, MALFORMED, forged_value
@@ -41,20 +41,10 @@ CONTRADICTIONS = {
 BORROWED_PROOF = "borrowed_proof"
 
 
-async def _sync_twice(stage: Stage, *, anew: bool) -> bool:
-    """Whether the client refused anything."""
-    refusals = []
-    for _ in range(2):
-        if anew:
-            stage.station.feed.invalidate()
-        refusals.append((await stage.client.sync()).refused)
-    return any(each is not None for each in refusals)
-
-
 async def _must_notice(stage: Stage, lie: Lie, frame: Frame, *, may_withhold: bool) -> None:
     """A conflict of revisions. To stop showing the key is a sign too, unless it was removed."""
     station, since = stage.station, stage.station.server.calls[-1]
-    has_refused = await _sync_twice(stage, anew=False)
+    has_refused = await sync_twice(stage)
     frame.times = 0
     if station.feed.subscriptions[-1].is_past(frame):
         is_withheld = may_withhold and not (await stage.client.state()).value(QUARANTINE)
@@ -74,11 +64,11 @@ async def _offer(stage: Stage, step: Step, lie: Lie, entry: Entry) -> None:
         if lie.clause == "AD-5.5-7":
             await _must_notice(stage, lie, frame, may_withhold=true.content is not None)
         else:
-            await _sync_twice(stage, anew=False)
+            await sync_twice(stage)
             frame.times = 0
     elif step.carrier == "baseline":
         registers.store(entry)
-        await _sync_twice(stage, anew=True)
+        await sync_twice(stage, anew=True)
         station.feed.invalidate()
     else:
         registers.store(entry)
@@ -189,7 +179,7 @@ async def delivery(stage: Stage, step: Step, lie: Lie) -> None:
     is_listed = step.carrier.startswith("list")
     frame = queue.deliver(*ahead, flawed, queue.message(), room=1 if is_listed else None)
     frame.times = 2
-    has_refused = await _sync_twice(stage, anew=step.carrier == "baseline")
+    has_refused = await sync_twice(stage, anew=step.carrier == "baseline")
     if step.forgery in ALL_CONFLICTS and (ack := queue.acks.get(flawed)):
         actual = "an ACK, and sync refused nothing"
         world.note([(lie.clause, expect(has_refused, f"{lie.what} to be noticed", actual, ack))])

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from stationcheck.arkret.protocol.ids import stream_ref
-from stationcheck.arkret.protocol.signed_objects import ASSERTION, COMMIT
+from stationcheck.arkret.protocol.signed_objects import COMMIT
 from stationcheck.jsondata import JsonObject, show_json
-from stationcheck.suites.client.actors.forgeries import FORGERIES
+from stationcheck.suites.client.actors.forgeries import FORGERIES, asserted
 from stationcheck.suites.client.actors.scripted_station.cast import made_up_id
 from stationcheck.suites.client.actors.scripted_station.chains import Chain
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
@@ -80,12 +80,8 @@ async def usurped(stage: Stage, step: Step, lie: Lie) -> None:
     claim, history = {"current_service_id": usurper.id}, USURPERS[step.forgery](realm)
 
     def rewrite(bundle: JsonObject) -> JsonObject:
-        asserted = {n: v for n, v in bundle["current_assertion"].items() if n != "signature"}
-        own = {
-            "current_route_record": {"service_id": usurper.id},
-            "current_assertion": usurper.sign(ASSERTION, asserted | claim),
-        }
-        return bundle | claim | history | own
+        route = {"current_route_record": {"service_id": usurper.id}}
+        return asserted(realm.cast, bundle, usurper, **claim) | claim | history | route
 
     window = chain.anchor | {"limited": False, "window_limit": 20, "complete": True}
     bucket = {"streams": [window], "committed_events": chain.rows}

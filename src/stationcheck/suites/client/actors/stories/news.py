@@ -12,6 +12,7 @@ from stationcheck.suites.client.actors.scripted_station.queue import sent_by, se
 from stationcheck.suites.client.actors.scripted_station.realm import PROFILE
 from stationcheck.suites.client.actors.scripted_station.registers import telling
 from stationcheck.suites.client.actors.station_values import VALUES
+from stationcheck.suites.client.actors.stories.offers import sync_twice
 from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import ACTIONS, Step, action
 
@@ -46,8 +47,7 @@ async def batch(stage: Stage, step: Step) -> None:
     for turn in (step.count, step.count + 1):
         entries.append(registers.store(stage.next_entry(key, deletes=turn % 2 == 1)))
     frame = stage.station.feed.lie(telling(*entries))
-    for _ in range(2):
-        await stage.client.sync()
+    await sync_twice(stage)
     frame.times = 0
     stage.station.feed.push(telling(entries[-1]))
 

@@ -21,9 +21,14 @@ AFTER_RESTART = "after_restart"
 BESIDE = Lie("CS-5.2-16", "the sound part of a frame that must be refused")
 
 
-async def sync_twice(stage: Stage) -> None:
+async def sync_twice(stage: Stage, *, anew: bool = False) -> bool:
+    """Whether the client refused anything."""
+    refusals = []
     for _ in range(2):
-        await stage.client.sync()
+        if anew:
+            stage.station.feed.invalidate()
+        refusals.append((await stage.client.sync()).refused)
+    return any(each is not None for each in refusals)
 
 
 def file_rows(stage: Stage, rows: list[Row], lie: Lie) -> None:
