@@ -69,11 +69,11 @@ class Stage:
         contact = Contact(suite, Settings(self.seed, url=url, at_reference=True, timeout=timeout))
         async with AsyncExitStack() as stack:
             if url:
-                way = await stack.enter_async_context(contact.open())
+                way = [await stack.enter_async_context(contact.open())]
             else:
-                way = Launcher(partial(Forked, channel), contact.secrets, timeout)
+                way = [Launcher(partial(Forked, channel), contact.secrets, timeout), frozenset()]
             async with deadline(timeout):
-                target = await suite.reach.open_target(way)
+                target = await suite.reach.open_target(*way)
             await drive(Scheduler(suite, target, contact.secrets, self.seed, timeout))
 
     @contextmanager
