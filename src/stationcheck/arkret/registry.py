@@ -9,6 +9,7 @@ from typing import Self
 from stationcheck.errors import FileError, UsageError
 from stationcheck.spec.bundle import Spec, rows_by
 from stationcheck.spec.documents import Document
+from stationcheck.spec.editions import Span
 from stationcheck.spec.schemas import Schema
 
 PLACEHOLDER = re.compile(r"<(\w+)>")
@@ -20,6 +21,8 @@ NDJSON = "application/x-ndjson"
 
 _ROUTE = re.compile(r"([A-Z]+) (/[A-Za-z0-9_./{}-]*)")
 _ACCOUNT_DATA_SCHEMAS = "schemas/account-data-operations.schema.json"
+_PAYLOADS = "schemas/event-payload.schema.json"
+_UPSTREAMS_FILTER = "schemas/account-subscribe-frame.schema.json#/$defs/account_filter"
 
 
 @dataclass(frozen=True)
@@ -133,27 +136,38 @@ class KeyRow:
 
 class Registry:
     def __init__(self, spec: Spec) -> None:
-        self.rows = _key_rows(spec.registry("account-data-key-registry", "keys"))
+        self.edition = spec.edition
+        self.rows = _key_rows(_registry(spec, "account-data-key-registry", "keys"))
         self.operations = _operations(spec)
         self.clause_shape = partial(spec.own_schema, "clause-shapes")
-        codes = rows_by(spec.registry("error-code-registry", "error_codes"), "codes", "code")
-        self.statuses: dict[str, int] = {c: row["http_status"] for c, (_, row) in codes.items()}
-        self.problem = spec.schemas.get("schemas/http-problem-details.schema.json")
-        self.envelope = spec.schemas.get("schemas/account-data-encrypted-value.schema.json")
-        self.set_payload = spec.schemas.get(
-            "schemas/event-payload.schema.json#/$defs/account_data_set_payload"
+        codes = rows_by(_registry(spec, "error-code-registry", "error_codes"), "codes", "code")
+        self.statuses: dict[str, int] = {
+            code: row["http_status"]
+            for code, (_, row) in codes.items()
+            if spec.edition in Span.of(row)
+        }
+        self.problem = spec.schema_for("a Problem", "schemas/http-problem-details.schema.json")
+        self.envelope = spec.schema_for(
+            "an encrypted value", "schemas/account-data-encrypted-value.schema.json"
         )
-        self.propose_payload = spec.schemas.get(
-            "schemas/event-payload.schema.json#/$defs/agent_draft_propose_payload"
+        self.set_payload = spec.schema_for(
+            "a write's payload", f"{_PAYLOADS}#/$defs/account_data_set_payload"
         )
-        self.filter = spec.schemas.get("schemas/account-subscribe-filter.schema.json")
-        self.conflict_details = spec.schemas.get(
-            f"{_ACCOUNT_DATA_SCHEMAS}#/$defs/account_data_cas_conflict_details"
+        self.propose_payload = spec.schema_for(
+            "a proposal's payload", f"{_PAYLOADS}#/$defs/agent_draft_propose_payload"
+        )
+        self.filter = spec.schema_for(
+            "a filter",
+            "schemas/account-subscribe-filter.schema.json",
+            _UPSTREAMS_FILTER if spec.is_checkout else None,
+        )
+        self.conflict_details = spec.schema_for(
+            "conflict details", f"{_ACCOUNT_DATA_SCHEMAS}#/$defs/account_data_cas_conflict_details"
         )
 
     def plaintext_schema(self, row: KeyRow) -> Schema | None:
         """The bundled one, if there is any."""
-        own = _bundled()
+        own = _bundled(self.edition.id)
         for entry in own.folders.get("registry/schema-registry.json").value["schemas"]:
             if entry["schema_id"] == row.plaintext_schema and "file" in entry:
                 return own.schemas.get(entry["file"] + entry.get("fragment", ""))
@@ -164,16 +178,23 @@ class Registry:
 
         The reference Station's checks rest on those, and looser ones would make it faulty.
         """
-        own = Registry(_bundled())
-        own.rows, own.statuses = self.rows, self.statuses
+        own = Registry(_bundled(self.edition.id))
+        own.rows, own.statuses = self.rows, own.statuses | self.statuses
         for op, theirs in self.operations.items():
             own.operations[op] = replace(own.operations[op], method=theirs.method, path=theirs.path)
         return own
 
 
 @cache
-def _bundled() -> Spec:
-    return Spec()
+def _bundled(edition: str) -> Spec:
+    return Spec(edition=edition)
+
+
+def _registry(spec: Spec, name: str, definition: str) -> Document:
+    document = spec.registry(name, definition)
+    if spec.is_checkout and document.bundled:
+        spec.fallbacks.append(document.name)
+    return document
 
 
 def _key_rows(document: Document) -> list[KeyRow]:
@@ -200,23 +221,31 @@ def _key_rows(document: Document) -> list[KeyRow]:
 
 
 def _operations(spec: Spec) -> dict[Op, Operation]:
-    document = spec.registry("operation-registry", "operations")
-    rows = rows_by(document, "operations", "operation_id")
+    given = _registry(spec, "operation-registry", "operations")
+    ours = spec.folders.find_bundled(given.name) if spec.is_checkout else None
+    rows, own_rows = (
+        rows_by(each, "operations", "operation_id") for each in (given, ours or given)
+    )
 
     def schema(op: Op, member: str) -> Schema | None:
-        index, row = rows[op]
+        index, row = rows.get(op, own_rows[op])
+        what = f"the {member.partition('_')[0]} of {op}"
         try:
-            return spec.schemas.get(row[member]) if member in row else None
+            reference = own_rows[op][1].get(member)
+            return spec.schema_for(what, reference, row.get(member)) if reference else None
         except FileError:
             raise
         except UsageError as error:
-            raise document.error(("operations", index, member), str(error)) from None
+            raise given.error(("operations", index, member), str(error)) from None
 
     operations: dict[Op, Operation] = {}
     for op in Op:
+        if op not in own_rows:
+            raise given.error(("operations",), f"the operation {op} is missing")
         if op not in rows:
-            raise document.error(("operations",), f"the operation {op} is missing")
-        index, row = rows[op]
+            spec.fallbacks.append(f"the route of {op}")
+        document = given if op in rows else ours or given
+        index, row = rows.get(op, own_rows[op])
         route = _ROUTE.fullmatch(row.get("http", ""))
         keyed = op.traits.keyed
         if not route or "{" in PATH_PARAMETER.sub("", route[2], 1) or keyed != ("{" in route[2]):

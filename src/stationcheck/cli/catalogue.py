@@ -13,7 +13,7 @@ _KINDS = ("vectors", "cases", "clauses", "mutants", "variations", "features", "r
 
 @click.command("list")
 @click.argument("kind", type=click.Choice(_KINDS, case_sensitive=False), default="vectors")
-@setting_flags("suite", "spec")
+@setting_flags("suite", "spec", "edition")
 def list_(*, kind: str, **flags: Any) -> int:
     """List what a suite holds: by default, its vectors."""
     from stationcheck.report.catalogue import show_list
@@ -30,18 +30,25 @@ def list_(*, kind: str, **flags: Any) -> int:
 
 @click.command()
 @click.argument("clause", metavar="CLAUSE|RULE")
-@setting_flags("suite", "spec")
+@setting_flags("suite", "spec", "edition")
 def explain(*, clause: str, **flags: Any) -> int:
     """Say what a clause demands and which cases judge it, or what a rule of lint checks."""
     from stationcheck.lint.pages import show_rule
     from stationcheck.lint.rules import RULES, find_rule
     from stationcheck.report.catalogue import show_clause
     from stationcheck.report.terminal import Terminal
+    from stationcheck.spec.editions import editions
 
     terminal, rule, suite = Terminal(), find_rule(clause), Configuration(flags).load_suite()
-    known = suite.clauses.get(clause.strip().upper())
+    wanted = clause.strip().upper()
+    if wanted in suite.void_clauses:
+        others = (Configuration(flags).load_suite(name) for name in editions())
+        other = next(each for each in others if wanted in each.clauses)
+        terminal.prose(f"The edition {suite.spec.edition.id} lacks {wanted}.")
+        suite = other
+    known, edition = suite.clauses.get(wanted), suite.spec.edition.id
     if known and (judging := suite_that_judges(known.subject)) not in (None, suite.name):
-        suite = Configuration(flags | {"suite": judging}).load_suite()
+        suite = Configuration(flags | {"suite": judging}).load_suite(edition)
     if rule is None or rule.id in suite.clauses:
         show_clause(terminal, suite, clause, other_names=RULES)
     if rule:

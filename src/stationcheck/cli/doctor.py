@@ -11,7 +11,9 @@ from stationcheck.errors import UsageError
 
 
 @click.command()
-@setting_flags(*ABOUT_THE_TARGET, "adapter_timeout", "timeout", "suite", "spec", "without")
+@setting_flags(
+    *ABOUT_THE_TARGET, "adapter_timeout", "timeout", "suite", "spec", "edition", "without"
+)
 def doctor(**flags: Any) -> int:
     """Check the way to your server step by step, and say what to fix.
 
@@ -33,7 +35,7 @@ def doctor(**flags: Any) -> int:
     if settings.url is None:
         raise UsageError("doctor checks your own server: give --url or --start.")
     without = make_plan(suite, without=configuration.get("without", ())).without
-    examiner, terminal = Doctor(suite, settings, without), Terminal()
+    examiner, terminal = Doctor(suite, settings, without, configuration.load_suite), Terminal()
     show_target(terminal, "Checking", suite, settings)
     terminal.line()
     on_finding = partial(show_finding, terminal)

@@ -74,7 +74,8 @@ def explore(
     bounds = Bounds(duration or (None if rounds else _DEFAULT_SECONDS), rounds, fail_fast)
     _demand_free_names(out, settings.seed)
     save, known = partial(_save_found, out), known_failures(configuration, suite)
-    explorer = Explorer(suite, settings, bounds, save, configuration.get("without", ()), known)
+    without = configuration.get("without", ())
+    explorer = Explorer(suite, settings, bounds, save, without, known, configuration.load_suite)
     terminal = Terminal()
 
     async def play(stop: asyncio.Event) -> int:

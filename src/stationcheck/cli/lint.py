@@ -33,7 +33,7 @@ def lint(*, path: Path | None, against: Path | None, strict: bool, form: str, **
     from stationcheck.diagnostics.finding import Severity, tally
     from stationcheck.lint import linting
     from stationcheck.lint.rules import RULES
-    from stationcheck.spec.folders import bundled_root
+    from stationcheck.spec.documents import bundled_root
 
     disabled = Configuration(flags).checked().get("disable", ())
     linted = linting.lint(path or bundled_root(), against, disabled)

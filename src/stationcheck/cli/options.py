@@ -88,6 +88,12 @@ spec = click.option(
     callback=as_path,
     help=SETTINGS["spec"].help,
 )
+edition = click.option(
+    "--edition",
+    metavar="NAME",
+    callback=_unless_absent(SETTINGS["edition"].read),
+    help="base or 2026-10.  [default: base]",
+)
 out = click.option(
     "--out",
     metavar="DIR",

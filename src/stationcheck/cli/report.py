@@ -136,7 +136,7 @@ def accept(*, source: str | None, reason: str | None, **flags: Any) -> int:
 
     configuration = Configuration(flags)
     run = read_run(_report_file(str(configuration.out) if source is None else source))
-    suite = Configuration(flags | {"suite": run.suite}).load_suite()
+    suite = Configuration(flags | {"suite": run.suite}).load_suite(run.edition)
     file = configuration.get("known_failures", Path("known-failures.yaml"))
     was_its_own = flags["known_failures"] or (run.known and Path(run.known.file) == file)
     if run.target.embedded and file.exists() and not was_its_own:

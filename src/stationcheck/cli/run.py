@@ -37,15 +37,18 @@ def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int
     from stationcheck.configuration.preparing import prepare
     from stationcheck.engine.tasks.interrupts import run_interruptibly
     from stationcheck.report.concluding import conclude
-    from stationcheck.report.summary import live_progress, show_opening
+    from stationcheck.report.summary import live_progress, show_plan, show_target
     from stationcheck.report.terminal import Terminal
 
     runner, terminal = prepare(configuration, mutants, variation), Terminal()
 
     async def play(stop: asyncio.Event) -> int:
-        show_opening(terminal, runner.suite, runner.plan, runner.settings)
-        with live_progress(terminal, runner.plan) as on_record:
-            result = await runner.run(stop, on_record)
+        show_target(terminal, "Judging", runner.suite, runner.settings)
+        if not (is_open := runner.may_change_edition):
+            show_plan(terminal, runner)
+        result = await runner.run_showing(
+            stop, lambda: live_progress(terminal, runner, opens=is_open)
+        )
         return conclude(terminal, result, out, runner.settings.transcripts)
 
     return run_interruptibly(play)

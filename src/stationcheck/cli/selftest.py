@@ -6,6 +6,7 @@ import click
 
 from stationcheck.cli import options
 from stationcheck.cli.reporting import Flags, ReportingCommand
+from stationcheck.configuration.merged import demand_edition_of
 from stationcheck.engine.commands.loading import load_suite
 from stationcheck.engine.tasks.early_signals import hold_first_signal
 from stationcheck.report import files
@@ -18,6 +19,7 @@ def _remove_old(flags: Flags) -> None:
 @click.command(cls=ReportingCommand, remove_old=_remove_old)
 @click.argument("names", metavar="[MUTANT|VARIATION]...", nargs=-1)
 @options.suite
+@options.edition
 @click.option(
     "--full",
     is_flag=True,
@@ -25,7 +27,15 @@ def _remove_old(flags: Flags) -> None:
 )
 @options.out
 @options.seed
-def selftest(*, names: tuple[str, ...], suite_name: str, full: bool, out: Path, seed: int) -> int:
+def selftest(
+    *,
+    names: tuple[str, ...],
+    suite_name: str,
+    edition: str | None,
+    full: bool,
+    out: Path,
+    seed: int,
+) -> int:
     """Check our own verdicts: each mutant must be caught, and each variation must pass."""
     hold_first_signal()
     report = out / files.SELFTEST
@@ -38,13 +48,15 @@ def selftest(*, names: tuple[str, ...], suite_name: str, full: bool, out: Path, 
     from stationcheck.report.selftest_summary import show_selftest
     from stationcheck.report.terminal import Terminal
 
-    suite = load_suite(suite_name, None)
+    demand_edition_of(suite_name, edition)
+    suite = load_suite(suite_name, None, edition)
     known: dict[str, Mutant | Variation] = {**suite.variations, **suite.mutants}
     subjects = [look_up("mutant", name, known) for name in dict.fromkeys(names or known)]
     trial = Selftest(suite, subjects, seed, full=full)
 
     terminal = Terminal()
-    terminal.line(f"Testing stationcheck itself on its reference {suite.target_noun}, seed {seed}")
+    reference = f"its reference {suite.target_noun}, edition {suite.spec.edition.id}"
+    terminal.line(f"Testing stationcheck itself on {reference}, seed {seed}")
     with terminal.progress(len(subjects), "trials") as advance:
         run_interruptibly(lambda stop: trial.run(stop, lambda done: advance(done.subject.name)))
     files.write_reports(out, {report.name: files.json_text(selftest_report(trial))})

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from stationcheck.cli import options
+from stationcheck.configuration.merged import demand_edition_of
 from stationcheck.configuration.sources import from_flags
 from stationcheck.configuration.table import TABLES
 from stationcheck.engine.authoring.installed import SUITES
@@ -36,6 +37,7 @@ from stationcheck.errors import UsageError
 )
 @options.serve_tables
 @options.spec
+@options.edition
 @options.mutants
 @options.variation
 @click.option("--in-turn", is_flag=True, hidden=True)  # for selftest
@@ -48,6 +50,7 @@ def serve(
     public_url: str | None,
     db: Path | None,
     overlay: Path | None,
+    edition: str | None,
     mutants: tuple[str, ...],
     variation: str | None,
     in_turn: bool,
@@ -61,8 +64,9 @@ def serve(
     suite, given = SUITES[suite_name], from_flags(tables).entries
     if not suite.judges_a_server:
         raise UsageError(f"The {suite_name} suite has no server to run: each case scripts its own.")
+    demand_edition_of(suite_name, edition)
     chosen = serving.ServeOptions(
-        spec=suite.spec(overlay),
+        spec=suite.spec(overlay, edition),
         host=host,
         port=port,
         public_url=public_url,

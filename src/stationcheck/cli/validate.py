@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     help="How to read the input.  [default: by its name, or else json]",
 )
 @options.findings_format
-@options.setting_flags("spec")
+@options.setting_flags("spec", "edition")
 @ending_at_once()
 def validate(
     *,
@@ -63,7 +63,8 @@ def validate(
         from stationcheck.configuration.merged import Configuration
         from stationcheck.spec.bundle import Spec
 
-        return Spec(Configuration(flags).checked().get("spec"))
+        configuration = Configuration(flags).checked()
+        return Spec(configuration.get("spec"), configuration.get("edition"))
 
     if not names and (sys.stdin is None or sys.stdin.isatty()):
         raise UsageError("Name the files or folders to validate, or pipe a document in.")

@@ -70,9 +70,11 @@ class Configuration:
                 raise source.faults[0]
         return self
 
-    def load_suite(self) -> "Suite":
+    def load_suite(self, edition: str | None = None) -> "Suite":
+        """`edition` goes before the setting."""
         self.checked()
-        return load_suite(self.suite_name, self.get("spec"))
+        demand_edition_of(self.suite_name, self._flags.get("edition") and self.get("edition"))
+        return load_suite(self.suite_name, self.get("spec"), edition or self.get("edition"))
 
     def settings(self, mutants: Iterable[str] = (), variation: str | None = None) -> Settings:
         mutants = tuple(mutants)
@@ -186,6 +188,12 @@ class Configuration:
             yield "--no-config"
         elif self._flags.get("config"):
             yield from ("--config", self._flags["config"])
+
+
+def demand_edition_of(suite_name: str, flag: str | None) -> None:
+    """Only of a flag: one settings file may serve several suites."""
+    if flag not in (None, "base") and not SUITES[suite_name].has_editions:
+        raise UsageError(f"--edition must be base, the only edition of the {suite_name} suite.")
 
 
 def _settings_file(flags: Mapping[str, Any]) -> Source:

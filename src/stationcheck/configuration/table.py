@@ -123,6 +123,12 @@ def _one_of(names: Collection[str]) -> Callable[[Given], str]:
     return read
 
 
+def edition(given: Given) -> str:
+    from stationcheck.spec.editions import editions
+
+    return _one_of(editions())(given)
+
+
 def _switch(given: Given) -> bool:
     word = str(given.value).strip().lower()
     if word not in ("true", "false", "1", "0"):
@@ -258,6 +264,12 @@ SETTINGS = {
             f"One of {', '.join(SUITES)}.  [default: {DEFAULT_SUITE}]",
         ),
         Setting("spec", path, "DIR", "Your own registry/, schemas/ and vectors/, laid over ours."),
+        Setting(
+            "edition",
+            edition,
+            "NAME",
+            "base or 2026-10.  [default: that of a --spec checkout, or of your Station, or base]",
+        ),
         Setting("select", _selectors, None),
         Setting(
             "without",

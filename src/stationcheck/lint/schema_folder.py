@@ -14,7 +14,7 @@ from stationcheck.spec.error_search import errors_in, violations_in
 from stationcheck.spec.schema_file import SchemaFile, Subschema, join
 from stationcheck.spec.schema_flaws import Flaw, Flaws
 from stationcheck.spec.schema_set import Dangling, SchemaSet
-from stationcheck.spec.schemas import BASE
+from stationcheck.spec.schemas import SUPPLIED
 from stationcheck.spec.violations import Violation
 
 if TYPE_CHECKING:
@@ -25,8 +25,8 @@ class SchemaFolder:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self.set = SchemaSet(self._find)
-        self.files = [self.set.add(d, BASE + quote(d.name)) for d in tree.within("schemas")]
-        self._homes = {PUBLISHED: "", BASE: ""} | {
+        self.files = [self.set.add(d, SUPPLIED + quote(d.name)) for d in tree.within("schemas")]
+        self._homes = {PUBLISHED: "", SUPPLIED: ""} | {
             join(file.root.base, "."): file.document.name.rpartition("/")[0] + "/"
             for file in self.files
         }
@@ -36,7 +36,7 @@ class SchemaFolder:
     def named_by(self, reference: str) -> Subschema | None:
         """A path from the artifacts folder or an `$id` of Arkret's, with any fragment."""
         try:
-            return self.set.resolve(BASE + reference.removeprefix(PUBLISHED))
+            return self.set.resolve(SUPPLIED + reference.removeprefix(PUBLISHED))
         except Dangling:
             return None
 
@@ -65,7 +65,7 @@ class SchemaFolder:
 
     def _name_of(self, uri: str) -> str | None:
         folder = join(uri, ".")
-        for home in (folder, BASE, PUBLISHED):
+        for home in (folder, SUPPLIED, PUBLISHED):
             if home in self._homes and uri.startswith(home):
                 return self._homes[home] + unquote(uri[len(home) :])
         return None

@@ -40,6 +40,7 @@ class Channel(Protocol):
 class Assignment:
     suite: str
     overlay: Path | None
+    edition: str
     digest: str
     settings: Settings
     secrets: Secrets

@@ -41,7 +41,7 @@ class Controller(Cases):
             raise pytest.UsageError(printable(f"stationcheck: {error}")) from None
         self._flags = rerun_flags(storable_flags(runner.flags), runner.judged, runner.settings.seed)
         super().__init__(runner, self._flags)
-        self._runner, self._run = runner, BackgroundRun(runner)
+        self._run = BackgroundRun(runner)
         self._choice = Choice()
         self._is_concluded = self._only_looks
         self._result: Run | None = None
@@ -51,6 +51,12 @@ class Controller(Cases):
     def play(self, case: Case) -> CaseRecord:
         self._open()
         return self._run.play(case)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        """Which cases there are depends on the edition, and that may be the target's to say."""
+        if self._runner.may_change_edition and not self._only_looks:
+            self._open()
 
     def pytest_report_header(self) -> list[str]:
         runner = self._runner
@@ -79,6 +85,7 @@ class Controller(Cases):
         assignment = Assignment(
             runner.suite.name,
             runner.suite.spec.overlay,
+            runner.suite.spec.edition.id,
             runner.suite.spec.folders.digest,
             settings,
             runner.secrets,

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from stationcheck.engine.authoring.scenario import Case
 from stationcheck.engine.commands.run import Runner
 from stationcheck.engine.verdicts.judge import OnceEach
 from stationcheck.engine.verdicts.records import CaseRecord
+from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.report.case_status import case_status
 from stationcheck.report.rerun import run_command
 
@@ -44,21 +45,25 @@ class Cases(ABC):
     """What the controller and the workers share: making items, and colouring them."""
 
     def __init__(self, runner: Runner, rerun_flags: Sequence[str]) -> None:
-        self._cases, self._scope, self._known = runner.plan.cases, runner.plan.scope(), runner.known
-        self._suite, self._rerun_flags = runner.suite, rerun_flags
+        self._runner, self._rerun_flags = runner, rerun_flags
         self._once_each, self._secrets = OnceEach(), runner.secrets
+
+    @cached_property
+    def _scope(self) -> Scope:
+        return self._runner.plan.scope()
 
     @abstractmethod
     def play(self, case: Case) -> CaseRecord: ...
 
     def is_exclusive(self, item: pytest.Item) -> bool:
-        return bool(isinstance(item, Check) and item.case and self._suite.is_exclusive(item.case))
+        case = item.case if isinstance(item, Check) else None
+        return bool(case and self._runner.suite.is_exclusive(case))
 
     def make_items(self, session: pytest.Session) -> tuple[Group, list[Check]]:
         root = Group.from_parent(session, name=NAME, nodeid=NAME)
         vectors: dict[str, Group] = {}
         items = []
-        for case in self._cases:
+        for case in self._runner.plan.cases:
             if case.vector not in vectors:
                 vectors[case.vector] = Group.from_parent(root, name=case.vector)
                 root.members.append(vectors[case.vector])
@@ -90,8 +95,8 @@ class Cases(ABC):
         return report
 
     def _check(self, case: Case) -> None:
-        record = self.play(case)
-        record = self._once_each.trim(self._known.excuse(record) if self._known else record)
+        record, known = self.play(case), self._runner.known
+        record = self._once_each.trim(known.excuse(record) if known else record)
         status = case_status(record, self._scope, run_command(case.id, *self._rerun_flags))
         if status.is_red:
             pytest.fail(f"{status.headline}\n\n{status.details}", pytrace=False)

@@ -24,7 +24,7 @@ class Worker(Cases):
         self._controller = ToController(workerinput[CHANNEL])
         if given.settings.client:  # its drivers get this machine's environment
             environment_secrets(given.secrets, os.environ)
-        suite = load_suite(given.suite, given.overlay)
+        suite = load_suite(given.suite, given.overlay, given.edition)
         self._obstacle = given.stopped
         if suite.spec.folders.digest != given.digest:
             self._obstacle = "this worker has other registries, schemas or vectors"

@@ -166,6 +166,7 @@ def facts(run: Run) -> dict[str, str]:
         "Target": "; ".join(targets),
         "Client" if run.target.is_client else "Service": run.target_name or "",
         "Suite": f"{run.suite}, {count(len(run.judgement.cases), 'case')}",
+        "Edition": f"{run.edition}, {run.edition_reason}",
         "Selected": some(run.selectors, 20),
         "Strict": "warnings gate" if run.strict else "",
         "Without": ", ".join(run.without),
@@ -219,9 +220,22 @@ def remarks(run: Run) -> Iterator[str]:
     warned = (r.clause for j in run.judgement.clauses for _, r in j.gating if r.strict)
     if named := some(warned, _MOST_NAMED):
         yield f"Under --strict, these warnings fail the run: {named}."
+    yield from _on_checkout(run)
+    yield from run.waivers
     yield from run.side_effects
     if trouble := whole_run_trouble(run):
         yield trouble
+
+
+def _on_checkout(run: Run) -> Iterator[str]:
+    if run.fallbacks:
+        yield f"Ours stood in for what --spec lacks: {some(run.fallbacks, _MOST_NAMED)}."
+    if run.unchecked:
+        files = some((each.partition("#")[0] for each in run.unchecked), _MOST_NAMED)
+        yield (
+            f"Not checked: {count(len(run.unchecked), 'definition')} that the schemas of --spec "
+            f"refer to and lack, in {files}. The rest of those schemas was, and ours beside them."
+        )
 
 
 def _on_skipped(run: Run) -> Iterator[str]:

@@ -11,6 +11,7 @@ from stationcheck.report.analysis import count
 from stationcheck.report.rerun import run_command
 from stationcheck.report.terminal import Terminal
 from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
+from stationcheck.spec.editions import BASE
 
 Rows = Iterable[tuple[str, str]]
 
@@ -67,7 +68,7 @@ def show_list(terminal: Terminal, suite: Suite, kind: str) -> None:
 
 def matrix(suite: Suite) -> list[str]:
     """Clauses against cases and mutants, as Markdown."""
-    command = list_command(suite.name, "matrix")
+    command = " ".join(["stationcheck list matrix", *flags_for(suite)])
     lines = [
         f"# Clauses, cases and mutants of the {suite.name} suite",
         "",
@@ -95,7 +96,8 @@ def show_clause(
     terminal.line((clause.id, "bold"), f"  {clause.source}")
     terminal.prose(clause.requirement, indent=2)
     terminal.line()
-    terminal.line(f"Level {clause.level}, basis {clause.basis}, subject {clause.subject}.")
+    facts = f"Level {clause.level}, basis {clause.basis}, subject {clause.subject}"
+    terminal.line(f"{facts}, edition {suite.spec.edition.id}.")
 
     cases = suite.cases_of(clause.id)
     if not cases:
@@ -117,7 +119,12 @@ def show_clause(
             terminal.table(rows, name_width=max(len(name) for name, _ in rows), indent=2)
     terminal.line()
     target = ("--url", "URL") if suite.judges_a_server else ("--client", "COMMAND")
-    terminal.line(run_command(clause.id, *suite_flags(suite.name), *target))
+    terminal.line(run_command(clause.id, *flags_for(suite), *target))
+
+
+def flags_for(suite: Suite) -> list[str]:
+    edition = suite.spec.edition
+    return [*suite_flags(suite.name), *([] if edition == BASE else ["--edition", edition.id])]
 
 
 def _why_no_case(suite: Suite, clause: Clause) -> str:

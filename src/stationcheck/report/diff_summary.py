@@ -21,7 +21,9 @@ def show_diff(terminal: Terminal, old: Run, new: Run, changes: Collection[Change
     for label, run in (("Old", old), ("New", new)):
         terminal.prose(f"{label}: {run.judgement.outcome} against {target_text(run.target)}")
         terminal.prose(tally_text(run.judgement.clauses), indent=5)
-    if (old.version, old.digest) != (new.version, new.digest):
+    if old.edition != new.edition:
+        terminal.prose(f"The old run was of the edition {old.edition}, the new of {new.edition}.")
+    elif (old.version, old.digest) != (new.version, new.digest):
         terminal.prose("They were judged by different versions, registries, schemas or vectors.")
     for kind, (title, style) in _HEADINGS.items():
         if own := [change for change in changes if change.kind is kind]:

@@ -14,6 +14,7 @@ _MOST_BREACHES = 3
 _MOST_CAUSES = 6
 _MOST_STALE = 10
 _MOST_NOTES = 5
+_MOST_VIOLATIONS = 10
 _MOST_LOG_LINES = 12
 _LONGEST_LOG_LINE = 300
 
@@ -26,6 +27,7 @@ def show_findings(terminal: Terminal, run: Run) -> None:
         run, analysis.new_warnings(run) + analysis.having(run, "fail")
     ):
         _show_breach(terminal, run, judged, shown)
+    _show_violations(terminal, run)
     _show_stale(terminal, run)
     causes = analysis.causes(run)
     _show_unjudged(terminal, run, [cause for cause in causes if not cause.without])
@@ -67,6 +69,19 @@ def _show_known(terminal: Terminal, run: Run) -> None:
         terminal.prose(
             (f"KNOWN {judged.clause.id}", STYLES[Verdict.WARN]), f" in {cases}: {reason}"
         )
+
+
+def _show_violations(terminal: Terminal, run: Run) -> None:
+    if not run.violations:
+        return
+    terminal.line()
+    terminal.line(("SCHEMA VIOLATIONS", STYLES[Verdict.WARN]))
+    shown, width = run.violations[:_MOST_VIOLATIONS], len(str(run.violations[0].count))
+    for each in shown:
+        terminal.line(f"{each.count:>{width}}  {each.schema_path}", indent=2)
+        terminal.prose(each.message, indent=width + 4)
+    if len(run.violations) > len(shown):
+        terminal.line(f"The report has {len(run.violations) - len(shown)} more.")
 
 
 def _show_stale(terminal: Terminal, run: Run) -> None:

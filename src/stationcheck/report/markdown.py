@@ -35,7 +35,8 @@ def foreign_text(text: str) -> str:
 def _blocks(run: Run) -> Iterator[str]:
     judgement, facts = run.judgement, analysis.facts(run)
     yield f"## stationcheck: {judgement.outcome.upper()}"
-    yield f"**{analysis.tally_text(judgement.clauses)}** against {foreign_text(facts['Target'])}"
+    target = f"{foreign_text(facts['Target'])}, by the edition {_text(run.edition)}"
+    yield f"**{analysis.tally_text(judgement.clauses)}** against {target}"
     if remarks := [f"- {_remark(run, remark)}" for remark in analysis.remarks(run)]:
         yield "\n".join(remarks)
     failures = analysis.by_finding(run, analysis.having(run, "fail"))
@@ -44,6 +45,12 @@ def _blocks(run: Run) -> Iterator[str]:
     yield from _part("Stale known failures", stale)
     yield from _part("No verdict", [_cause(run, cause) for cause in analysis.causes(run)])
     yield from _part("Warnings", [_breach(run, judged) for judged in analysis.new_warnings(run)])
+    violations = [
+        f"- {count(each.count, 'time')}, {foreign_text(each.schema_path)}: "
+        + foreign_text(each.message)
+        for each in run.violations
+    ]
+    yield from _part("Schema violations", violations)
     known = [
         f"- **{_text(judged.clause.id)}**: {foreign_text(str(judged.deciding[0][1].known))}"
         for judged in analysis.known_breaches(run)

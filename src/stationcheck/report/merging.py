@@ -8,6 +8,7 @@ from pathlib import Path
 
 from stationcheck.engine.verdicts.judge import judge
 from stationcheck.engine.verdicts.run_record import Run
+from stationcheck.engine.verdicts.schema_counts import summed
 from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import JsonObject, elements, members
@@ -21,6 +22,7 @@ from stationcheck.textfile import as_text, read_bytes
 _MUST_AGREE: dict[str, Callable[[Run], object]] = {
     "the number of shards": lambda run: run.shard and run.shard.count,
     "the suite": lambda run: run.suite,
+    "the edition": lambda run: run.edition,
     "the version of stationcheck": lambda run: (run.version, run.format_minor),
     "the registries, schemas or vectors": lambda run: run.digest,
     "the selectors": lambda run: (sorted(run.selectors), run.selected_cases),
@@ -63,6 +65,8 @@ def merge(shards: list[tuple[Path, Run]]) -> Run:
         interrupted=any(run.interrupted for run in runs),
         stopped=stopped or None,
         side_effects=tuple(dict.fromkeys(each for run in runs for each in run.side_effects)),
+        waivers=tuple(dict.fromkeys(each for run in runs for each in run.waivers)),
+        violations=summed(each for run in runs for each in run.violations),
         shard=None,
         shard_targets=[run.target for run in runs],
     )

@@ -20,6 +20,7 @@ def selftest_report(selftest: Selftest) -> JsonObject:
         format=FORMAT,
         outcome=selftest.outcome,
         suite=selftest.suite.name,
+        edition=selftest.suite.spec.edition.id,
         seed=selftest.seed,
         full=selftest.full,
         reference_passed=not selftest.reference_problem,

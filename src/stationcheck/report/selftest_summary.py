@@ -4,8 +4,8 @@ from pathlib import Path
 
 from stationcheck.engine.authoring.faults import Mutant
 from stationcheck.engine.commands.selftest import Selftest
-from stationcheck.engine.settings import suite_flags
 from stationcheck.engine.verdicts.records import Verdict
+from stationcheck.report.catalogue import flags_for
 from stationcheck.report.terminal import STYLES, Terminal
 
 
@@ -20,7 +20,7 @@ def show_selftest(terminal: Terminal, selftest: Selftest, report: Path) -> None:
             terminal.prose((f"{kind.upper()} {trial.subject.name}", bad), f": {trial.problem}")
             verb = "explore" if getattr(trial.subject, "found_by", None) else "run"
             chosen = f"--{kind} {trial.subject.name} --seed {selftest.seed}"
-            command = " ".join(["stationcheck", verb, *suite_flags(selftest.suite.name), chosen])
+            command = " ".join(["stationcheck", verb, *flags_for(selftest.suite), chosen])
             terminal.line(("rerun  ", "dim"), command, indent=2)
         else:
             good[kind] += 1

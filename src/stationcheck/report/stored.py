@@ -39,11 +39,12 @@ T = TypeVar("T")
 FORMAT = 1
 MOST_MIB = 256
 
+_MINOR_OF_EDITIONS = 3
 _UNSAID: JsonObject = {"clause": None, "witnesses": ()}
 
 
 def run_to_json(run: Run) -> JsonObject:
-    judgement = run.judgement
+    judgement, names_edition = run.judgement, run.format_minor >= _MINOR_OF_EDITIONS
     return present(
         format=FORMAT,
         outcome=judgement.outcome,
@@ -53,6 +54,9 @@ def run_to_json(run: Run) -> JsonObject:
         side_effects=run.side_effects or None,
         seed=run.seed,
         suite=run.suite,
+        edition=run.edition if names_edition else None,
+        edition_reason=run.edition_reason if names_edition else None,
+        waivers=run.waivers or None,
         version=run.version,
         versions=run.versions,
         digest=run.digest,
@@ -73,6 +77,9 @@ def run_to_json(run: Run) -> JsonObject:
         watched=sorted(run.scope.watched),
         files=[present(**asdict(file)) for file in run.files],
         unused_files=run.unused_files,
+        fallbacks=run.fallbacks or None,
+        unchecked=run.unchecked or None,
+        violations=[asdict(each) for each in run.violations] or None,
         known_failures=run.known and _known(run.known, judgement),
         clauses=[_clause(judged, run.scope) for judged in judgement.clauses],
         cases=[case_to_json(record) for record in judgement.cases],

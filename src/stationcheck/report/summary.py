@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stationcheck.engine.authoring.suite import Suite
 from stationcheck.engine.commands.exploring import Bounds
-from stationcheck.engine.commands.plan import Plan
+from stationcheck.engine.commands.run import Runner
 from stationcheck.engine.commands.schedule import OnRecord
 from stationcheck.engine.settings import Settings
 from stationcheck.engine.verdicts.judge import ClauseVerdict
@@ -42,10 +42,12 @@ def show_judged(terminal: Terminal, run: Run) -> None:
     facts = analysis.facts(run)
     shards = f", shards: {facts['Shard']}" if "Shard" in facts else ""
     terminal.prose("Judged ", (facts["Target"], "bold"), f", seed {run.seed}{shards}")
+    terminal.prose(f"Edition {facts['Edition']}")
 
 
-def show_opening(terminal: Terminal, suite: Suite, plan: Plan, settings: Settings) -> None:
-    show_target(terminal, "Judging", suite, settings)
+def show_plan(terminal: Terminal, runner: Runner) -> None:
+    suite, plan, settings = runner.suite, runner.plan, runner.settings
+    terminal.prose(f"Edition {runner.edition}")
     terminal.prose(", ".join([count(len(plan.cases), "case"), *_choices(settings)]))
     if plan.without:
         left_out = count(len(plan.left_out), "case")
@@ -61,9 +63,12 @@ def show_opening(terminal: Terminal, suite: Suite, plan: Plan, settings: Setting
 
 
 @contextmanager
-def live_progress(terminal: Terminal, plan: Plan) -> Iterator[OnRecord]:
+def live_progress(terminal: Terminal, runner: Runner, *, opens: bool) -> Iterator[OnRecord]:
+    """With `opens`, the plan has not been shown yet."""
+    if opens:
+        show_plan(terminal, runner)
     troubles: Counter[Verdict] = Counter()
-    with terminal.progress(len(plan.cases), "cases") as advance:
+    with terminal.progress(len(runner.plan.cases), "cases") as advance:
 
         def on_record(record: CaseRecord) -> None:
             if record.verdict not in (Verdict.PASS, Verdict.NOT_APPLICABLE):
@@ -103,7 +108,8 @@ def show_summary(terminal: Terminal, run: Run, out: Path | None) -> None:
 
     if run.exploration:
         terminal.line()
-        terminal.table(analysis.figures(run.exploration).items(), name_width=8, indent=2)
+        figures = {"Edition": analysis.facts(run)["Edition"]} | analysis.figures(run.exploration)
+        terminal.table(figures.items(), name_width=8, indent=2)
 
     outcome = run.judgement.outcome
     terminal.line()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from stationcheck.spec.bundle import Spec, rows_by
+from stationcheck.spec.editions import Span
 
 WIRE_SUBJECT = "wire"
 
@@ -28,11 +29,17 @@ class Clause:
 
 
 def load_clauses(spec: Spec) -> dict[str, Clause]:
+    """Those of the specification's edition, in that edition's words."""
     document = spec.registry("clause-registry", "clauses")
     chapters = {chapter["id"]: chapter["title"] for chapter in document.value["chapters"]}
     titles = {(s["chapter"], s["section"]): s["title"] for s in document.value["sections"]}
     clauses = {}
-    for clause_id, (index, row) in rows_by(document, "clauses", "id").items():
+    for clause_id, (index, first_words) in rows_by(document, "clauses", "id").items():
+        if spec.edition not in Span.of(first_words):
+            continue
+        row = dict(first_words)
+        for edition in spec.edition.lineage:
+            row |= first_words.get("changes", {}).get(edition, {})
         prefix, section = clause_id.partition("-")[0], row["section"]
         titled = section
         while titled and (prefix, titled) not in titles:
@@ -52,6 +59,11 @@ def load_clauses(spec: Spec) -> dict[str, Clause]:
             not_judged=row.get("not_judged"),
         )
     return clauses
+
+
+def clauses_of_other_editions(spec: Spec) -> frozenset[str]:
+    rows = spec.folders.get("registry/clause-registry.json").value["clauses"]
+    return frozenset(row["id"] for row in rows if spec.edition not in Span.of(row))
 
 
 def load_wire_rules(spec: Spec) -> dict[str, Clause]:

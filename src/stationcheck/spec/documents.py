@@ -38,6 +38,13 @@ class Document:
         return FileError(self.file, *self.positions.of(path), cause, path)
 
 
+def bundled_root() -> Path:
+    """Where our own folders are: inside an installed wheel, or at the top of a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    in_wheel = package / "data"
+    return in_wheel if in_wheel.is_dir() else package.parents[1]
+
+
 def read_document(name: str, file: Path, *, bundled: bool = False, exact: bool = False) -> Document:
     """A file of any other name than YAML's is JSON. `exact` keeps its fractions as decimals."""
     suffix = file.suffix.lower()

@@ -3,50 +3,75 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Self
 
 from stationcheck.errors import UsageError
-from stationcheck.spec.documents import FORMATS, Document, read_document
+from stationcheck.jsondata import members
+from stationcheck.spec.documents import FORMATS, Document, bundled_root, read_document
+from stationcheck.spec.editions import Edition
 
 FOLDERS = ("registry", "schemas", "vectors")
 # The deepest first: a checkout may have folders of the same names at its top.
 ROOTS_IN_A_CHECKOUT = ("spec/v1/artifacts", "v1/artifacts", "artifacts", ".")
+_UPSTREAM_IDS = "https://arkret.org/"
 
 
-def bundled_root() -> Path:
-    """Where our own folders are: inside an installed wheel, or at the top of a checkout."""
-    package = Path(__file__).resolve().parents[1]
-    in_wheel = package / "data"
-    return in_wheel if in_wheel.is_dir() else package.parents[1]
+@dataclass(frozen=True)
+class Supplied:
+    """What --spec gives. All is parsed at once, so that a broken file never goes unnoticed."""
+
+    documents: Mapping[str, Document] = field(default_factory=dict)
+    is_checkout: bool = False
+    """Of the specification itself, or a part of one. It was not written with our files in mind."""
+
+    @classmethod
+    def read(cls, overlay: Path) -> Self:
+        root, files = _index_overlay(overlay)
+        documents = {slot: read_document(name, file) for slot, (name, file) in files.items()}
+        ids = (str(members(each.value).get("$id")) for each in documents.values())
+        is_upstreams = any(each.startswith(_UPSTREAM_IDS) for each in ids)
+        return cls(documents, is_upstreams or root.resolve().name == "artifacts")
+
+    def named(self, name: str) -> Document | None:
+        return self.documents.get(_slot(name))
+
+    @property
+    def schemas(self) -> list[Document]:
+        return [each for slot, each in self.documents.items() if slot.startswith("schemas/")]
 
 
 class Folders:
-    """Hands out documents by name, and remembers which were used.
-
-    Every supplied file is parsed at once, so that a broken one never goes unnoticed.
-    """
+    """Hands out documents by name, and remembers which were used."""
 
     def __init__(
-        self, overlay: Path | None = None, *, alone: bool = False, suite_data: Path | None = None
+        self,
+        supplied: Supplied,
+        edition: Edition,
+        *,
+        alone: bool = False,
+        suite_data: Path | None = None,
     ) -> None:
         """`alone` leaves the bundled folders out. Those of a suite's own count as bundled."""
+        self.supplied, self._edition = supplied, edition
         self._bundled = {} if alone else _index(bundled_root())
         if suite_data:
             self._bundled |= _index(suite_data)
-        self._supplied = {
-            slot: read_document(name, file, bundled=False)
-            for slot, (name, file) in (_index_overlay(overlay) if overlay else {}).items()
-        }
         self._used: dict[str, Document] = {}
+        self._used_bundled: dict[str, Document] = {}
 
     def find(self, name: str) -> Document | None:
+        if document := self.supplied.named(name):
+            return self._used.setdefault(_slot(name), document)
+        return self.find_bundled(name)
+
+    def find_bundled(self, name: str) -> Document | None:
         slot = _slot(name)
-        if slot not in self._used:
-            if slot in self._supplied:
-                self._used[slot] = self._supplied[slot]
-            elif slot in self._bundled:
-                self._used[slot] = read_document(*self._bundled[slot], bundled=True)
-        return self._used.get(slot)
+        if slot in self._bundled and slot not in self._used_bundled:
+            document = read_document(*self._bundled[slot], bundled=True)
+            self._used_bundled[slot] = self._edition.amend(document)
+        return self._used_bundled.get(slot)
 
     def get(self, name: str) -> Document:
         document = self.find(name)
@@ -57,12 +82,13 @@ class Folders:
 
     def all_in(self, folder: str) -> list[Document]:
         """Bundled documents first, so that a clash of names is charged to the user's file."""
-        slots = sorted({*self._bundled, *self._supplied}, key=lambda s: (s in self._supplied, s))
+        supplied = self.supplied.documents
+        slots = sorted({*self._bundled, *supplied}, key=lambda slot: (slot in supplied, slot))
         return [self.get(f"{slot}.json") for slot in slots if slot.startswith(f"{folder}/")]
 
     def set_aside(self, document: Document) -> None:
         """It was read, but only to find that it is not for this run."""
-        self._used.pop(_slot(document.name), None)
+        (self._used_bundled if document.bundled else self._used).pop(_slot(document.name), None)
 
     @property
     def digest(self) -> str:
@@ -71,16 +97,13 @@ class Folders:
         return f"sha256:{hashlib.sha256(listing.encode(errors='replace')).hexdigest()}"
 
     @property
-    def supplied(self) -> list[Document]:
-        return list(self._supplied.values())
-
-    @property
     def used(self) -> list[Document]:
-        return sorted(self._used.values(), key=lambda document: document.name)
+        used = (*self._used.values(), *self._used_bundled.values(), *self._edition.changes)
+        return sorted(used, key=lambda document: document.name)
 
     @property
     def unused(self) -> list[Document]:
-        return [document for slot, document in self._supplied.items() if slot not in self._used]
+        return [each for slot, each in self.supplied.documents.items() if slot not in self._used]
 
 
 def _slot(name: str) -> str:
@@ -88,13 +111,13 @@ def _slot(name: str) -> str:
     return name.lower().removesuffix(PurePosixPath(name).suffix.lower())
 
 
-def _index_overlay(overlay: Path) -> dict[str, tuple[str, Path]]:
+def _index_overlay(overlay: Path) -> tuple[Path, dict[str, tuple[str, Path]]]:
     try:
         if not overlay.is_dir():
             raise UsageError(f"--spec {overlay} is not a folder.")
         for root in (overlay / inner for inner in ROOTS_IN_A_CHECKOUT):
             if root.is_dir() and (files := _index(root)):
-                return files
+                return root, files
     except OSError as error:
         raise UsageError(f"{error.filename}: cannot be read: {error.strerror}") from None
     raise UsageError(

@@ -12,6 +12,8 @@ from stationcheck.spec.schema_file import SchemaFile, Subschema, join
 
 Find = Callable[[str], Document | None]
 """Given an absolute URI without a fragment. It must never use a network."""
+HomeOf = Callable[[Document], str | None]
+"""The one URI against which a file's references resolve, by whatever name it was found."""
 
 
 class Dangling(LookupError):
@@ -19,8 +21,8 @@ class Dangling(LookupError):
 
 
 class SchemaSet:
-    def __init__(self, find: Find) -> None:
-        self._find = find
+    def __init__(self, find: Find, home_of: HomeOf = lambda _: None) -> None:
+        self._find, self._home_of = find, home_of
         self._given: set[SchemaFile] = set()
         self._files: dict[str, SchemaFile | None] = {}
         self._names = defaultdict[str, list[Subschema]](list)
@@ -74,7 +76,10 @@ class SchemaSet:
         is_settled = len(claims) == 1 and claims[0].file in self._given
         if uri not in self._files and not is_settled:
             self._files[uri] = None
-            if document := self._find(uri):
+            document = self._find(uri)
+            if document and (home := self._home_of(document)) and home != uri:
+                self._files[uri] = self._resource(home, draft).file
+            elif document:
                 known = next((c.file for c in claims if c.file.document is document), None)
                 self._files[uri] = known or self._load(document, uri, draft)
         if file := self._files.get(uri):

@@ -1,7 +1,7 @@
 """Turns a validator's errors into messages about what the document's writer meant."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -27,6 +27,8 @@ class Violation:
     path: JsonPath
     message: str
     keyword: str = ""
+    schema_path: str = field(default="", compare=False)
+    """The file and the pointer of the keyword that is broken, where those are known."""
 
     def __str__(self) -> str:
         return f"{pointer(self.path)}: {self.message}" if self.path else self.message
@@ -45,7 +47,13 @@ class Explainer:
             for violation in self._explain(error):
                 if violation not in seen:
                     seen.add(violation)
-                    yield violation
+                    yield replace(
+                        violation, schema_path=violation.schema_path or self._path_of(error)
+                    )
+
+    def _path_of(self, error: ValidationError) -> str:
+        place = self._subschema_at(error.absolute_keyword_location or "")
+        return f"{place.file.document.name}#{pointer(place.path)}" if place else ""
 
     def _explain(self, error: ValidationError) -> Iterable[Violation]:
         path, keyword = tuple(error.instance_path), error.kind.name
@@ -124,9 +132,7 @@ class Explainer:
         # Nothing tells them apart, so the one that the document follows furthest stands for all.
         nearest = min(found, key=lambda each: (-min(len(v.path) for v in each), len(each)))
         remark = f" (in the nearest of {len(found)} alternatives)"
-        return [
-            Violation(v.path, v.message.removesuffix(remark) + remark, v.keyword) for v in nearest
-        ]
+        return [replace(v, message=v.message.removesuffix(remark) + remark) for v in nearest]
 
     def _tags(self, schema: Subschema, steps: int = _MOST_STEPS) -> Tags:
         if not steps:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -10,6 +10,9 @@ from typing import Any, TypeVar
 
 from stationcheck.engine.authoring.scenario import Scenario, summary_of
 from stationcheck.errors import UsageError, did_you_mean
+from stationcheck.spec.bundle import Spec
+from stationcheck.spec.clauses import clauses_of_other_editions
+from stationcheck.spec.editions import parts_in
 
 T = TypeVar("T")
 
@@ -76,6 +79,24 @@ def declared_in(package: ModuleType, kind: type[Named]) -> dict[str, Named]:
                 if isinstance(item, kind) and found.setdefault(item.name, item) is not item:
                     raise TypeError(f"{item.name} is declared again in {name}")
     return found
+
+
+def mutants_in(spec: Spec, every: Mapping[str, Mutant]) -> dict[str, Mutant]:
+    """Those whose clause and whose part are in its edition."""
+    void = clauses_of_other_editions(spec)
+    return {
+        name: each
+        for name, each in every.items()
+        if each.breaks not in void and parts_in(spec.edition, each.parts)
+    }
+
+
+def variations_in(spec: Spec, every: Mapping[str, Variation]) -> dict[str, Variation]:
+    return {
+        name: replace(each, parts=parts)
+        for name, each in every.items()
+        if (parts := parts_in(spec.edition, each.parts))
+    }
 
 
 def look_up(kind: str, name: str, known: Mapping[str, T]) -> T:

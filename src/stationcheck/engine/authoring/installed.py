@@ -43,11 +43,16 @@ class SuiteEntry:
     """Those of `tables` that its reference server takes too, with their meaning there."""
     data: Path | None = None
     """A folder with its own `registry`, `schemas` and `vectors`, laid over the bundled ones."""
+    has_editions: bool = False
 
-    def spec(self, overlay: Path | None) -> "Spec":
+    def spec(self, overlay: Path | None, edition: str | None = None) -> "Spec":
         from stationcheck.spec.bundle import Spec
 
-        return Spec(overlay, suite_data=self.data)
+        if self.has_editions:
+            return Spec(overlay, edition, suite_data=self.data)
+        spec = Spec(overlay, "base", suite_data=self.data)
+        spec.edition_given_by = None
+        return spec
 
     @property
     def load(self) -> "Callable[..., Suite]":

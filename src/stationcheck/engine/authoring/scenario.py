@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from stationcheck.jsondata import JsonPath
+from stationcheck.spec.editions import EVERY_EDITION, Span
 
 GENERATED = "explore"
 """The vector of cases that are made up during a run."""
@@ -23,6 +24,8 @@ class Demands:
 
     It can fail them but never pass them, so that a missing hook does not hold them back.
     """
+    editions: Span = EVERY_EDITION
+    """A case is in none that lacks all of its clauses, whatever stands here."""
 
 
 class BadParameters(Exception):

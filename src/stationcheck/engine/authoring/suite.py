@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 from typing import Any, Protocol
 
@@ -19,7 +20,7 @@ from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.engine.verdicts.records import CaseRecord
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
-from stationcheck.spec.clauses import Clause
+from stationcheck.spec.clauses import Clause, clauses_of_other_editions
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ class Target(Protocol):
     @property
     def side_effects(self) -> Sequence[str]:
         """What the cases have done to it so far that its other users could notice."""
+
+    @property
+    def waivers(self) -> Sequence[str]:
+        """What the specification demands of it, and this run does not."""
 
     def lacks(self, feature: str) -> str | None:
         """Why no case that needs it can run, if that is known before one is tried."""
@@ -113,6 +118,17 @@ class Strategy:
     needs: frozenset[str] = frozenset()
 
 
+@dataclass(frozen=True)
+class Sign:
+    """Something that a target has sent, and that not every edition has."""
+
+    where: str
+    what: str
+    editions: tuple[str, ...]
+    is_only_a_claim: bool = False
+    """No exchange depends on it, so a user who names another edition is believed."""
+
+
 def no_options(tables: SuiteOptions) -> None:
     for table in tables.values():
         if table:
@@ -134,6 +150,8 @@ class Server:
     """The suite's own steps of `doctor`."""
     read_options: Callable[[SuiteOptions], Any] = no_options
     """Raises UsageError."""
+    read_signs: Callable[[Access], Awaitable[Sequence[Sign]]] | None = None
+    """Those that it can get. Whatever goes wrong meanwhile is left to the cases."""
 
 
 @dataclass(frozen=True)
@@ -173,6 +191,11 @@ class Suite:
     @property
     def judges_a_server(self) -> bool:
         return isinstance(self.reach, Server)
+
+    @cached_property
+    def void_clauses(self) -> frozenset[str]:
+        """Those of other editions. A check of one does nothing."""
+        return clauses_of_other_editions(self.spec)
 
     @property
     def cases(self) -> list[Case]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from stationcheck.engine.authoring.installed import SUITES
@@ -11,7 +12,7 @@ from stationcheck.engine.settings import DEFAULT_SUITE
 from stationcheck.errors import FileError, did_you_mean
 from stationcheck.jsondata import JsonObject, JsonPath, members
 from stationcheck.spec.bundle import Spec
-from stationcheck.spec.clauses import Clause
+from stationcheck.spec.clauses import Clause, clauses_of_other_editions
 from stationcheck.spec.documents import Document
 
 _OWN_MEMBERS = ("id", "scenario", "description")
@@ -120,16 +121,17 @@ class VectorReader:
 
     def _cases(self, document: Document, at: JsonPath, entry: JsonObject) -> list[Case]:
         try:
-            cases = list(self._expand(document.value["name"], entry))
-            if not cases and not document.bundled:
+            every = list(self._expand(document.value["name"], entry))
+            if not every and not document.bundled:
                 raise BadParameters((), f"no registry row fits {entry['id']}, so it would not run")
         except BadParameters as error:
             raise document.error((*at, *error.path), str(error)) from None
         # A release adds to the cases of `with_scenarios` even in a user's copy of the vector.
         bundled = document.bundled or at == ("with_scenarios",)
-        return [replace(case, bundled=bundled) for case in cases]
+        return [replace(case, bundled=bundled) for case in every if case]
 
-    def _expand(self, vector: str, entry: JsonObject) -> Iterator[Case]:
+    def _expand(self, vector: str, entry: JsonObject) -> Iterator[Case | None]:
+        """None stands for a case of other editions."""
         scenario = self.scenarios.get(entry["scenario"].lower())
         if scenario is None:
             hint = did_you_mean(entry["scenario"], self.scenarios)
@@ -142,6 +144,9 @@ class VectorReader:
                 arguments = {**parameters, **expansion.arguments, **extra}
                 label = ",".join(filter(None, (variant, expansion.label)))
                 demands = self._demands(scenario, arguments)
+                if not demands.judges or self.spec.edition not in demands.editions:
+                    yield None
+                    continue
                 yield Case(
                     f"{entry['id']}[{label}]" if label else entry["id"],
                     vector,
@@ -159,9 +164,17 @@ class VectorReader:
         if not demands.judges:
             raise BadParameters((), "this case judges no clause")
         for clause in (*demands.judges, *demands.may_fail):
-            if clause not in self.clauses:
+            if clause not in self.clauses and clause not in self._void:
                 raise BadParameters((), f"it judges {clause}, which the clause registry lacks")
-        return demands
+        return replace(
+            demands,
+            judges=tuple(each for each in demands.judges if each in self.clauses),
+            may_fail=tuple(each for each in demands.may_fail if each in self.clauses),
+        )
+
+    @cached_property
+    def _void(self) -> frozenset[str]:
+        return clauses_of_other_editions(self.spec)
 
 
 def require_members(spec: Spec, definition: str, given: JsonObject) -> None:

@@ -13,6 +13,12 @@ from yarl import URL
 from stationcheck.engine.authoring.examination import Examination, Fault, Finding, Halted
 from stationcheck.engine.authoring.suite import Access, Suite
 from stationcheck.engine.commands.contact import Contact
+from stationcheck.engine.commands.edition_choice import (
+    EditionChoice,
+    WrongEdition,
+    asks_the_target,
+    choose_edition,
+)
 from stationcheck.engine.http.transport import Transport
 from stationcheck.engine.http.transport_failures import connection_failure
 from stationcheck.engine.settings import Settings
@@ -48,7 +54,15 @@ class Diagnosis:
 
 
 class Doctor:
-    def __init__(self, suite: Suite, settings: Settings, without: frozenset[str]) -> None:
+    def __init__(
+        self,
+        suite: Suite,
+        settings: Settings,
+        without: frozenset[str],
+        load_suite: Callable[[str], Suite],
+    ) -> None:
+        """`load_suite` takes an edition."""
+        self._load_suite = load_suite
         self._suite, self._settings, self._without = suite, settings, without
         self._contact = Contact(suite, settings)
 
@@ -92,13 +106,31 @@ class Doctor:
     async def _take_steps(self, exam: Examination) -> None:
         phase = "start"
         try:
-            async with self._contact.open() as access:
+            async with self._contact.open(self._without) as access:
                 with suppress(Halted):
                     await _check_connection(access, self._contact.transport, exam)
-                    await self._suite.server.examine(access, exam)
+                    await self._examine_in_its_edition(access, exam)
                 phase = "stop"
         except Unjudged as problem:
             exam.record_problem(phase, problem)
+
+    async def _examine_in_its_edition(self, access: Access, exam: Examination) -> None:
+        """The edition is said last, as the signs of it mean little if the set-up is at fault."""
+        if not asks_the_target(self._suite, is_reference=False):
+            await self._suite.server.examine(access, exam)
+            return
+        try:
+            choice = await choose_edition(self._suite, access, exam.timeout)
+        except WrongEdition as problem:
+            exam.record_problem("edition", problem)
+            return
+        except Unjudged:
+            choice = EditionChoice.before_contact(self._suite.spec)
+        if choice.edition != self._suite.spec.edition.id:
+            self._suite = self._load_suite(choice.edition)
+        await self._suite.server.examine(access, exam)
+        async with exam.step("edition") as step:
+            step.found(str(choice))
 
 
 def _missing_by_case(

@@ -47,8 +47,9 @@ class ReferenceProcess:
 
 def reference_command(suite: Suite, module: Sequence[str], arguments: Sequence[str]) -> list[str]:
     overlay = [f"--spec={suite.spec.overlay}"] if suite.spec.overlay else []
+    edition = f"--edition={suite.spec.edition.id}"
     # -P keeps files in the working directory from shadowing our imports.
-    return [sys.executable, "-P", "-m", *module, *overlay, *arguments]
+    return [sys.executable, "-P", "-m", *module, *overlay, edition, *arguments]
 
 
 def _serve_command(suite: Suite, *arguments: str) -> list[str]:

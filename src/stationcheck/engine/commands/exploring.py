@@ -10,7 +10,7 @@ from stationcheck.engine.authoring.scenario import Case, generated_case, scenari
 from stationcheck.engine.authoring.suite import Access, Strategy, StrategyContext, Suite
 from stationcheck.engine.commands.latencies import Latencies
 from stationcheck.engine.commands.plan import make_plan
-from stationcheck.engine.commands.run import Runner
+from stationcheck.engine.commands.run import Prepared, Runner
 from stationcheck.engine.commands.schedule import Scheduler
 from stationcheck.engine.commands.shrinking import SaveVector, Shrinker
 from stationcheck.engine.settings import Settings, Transcripts
@@ -18,6 +18,7 @@ from stationcheck.engine.verdicts.findings import Finding, Findings, remainder
 from stationcheck.engine.verdicts.known_failures import KnownFailures
 from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict
 from stationcheck.engine.verdicts.run_record import Exploration, Run
+from stationcheck.engine.verdicts.schema_counts import SchemaCount, summed
 from stationcheck.errors import UsageError, did_you_mean
 
 _FEWEST_ROUNDS_OF_A_RERUN = 10
@@ -92,19 +93,30 @@ class Explorer:
         save_vector: SaveVector,
         without: Collection[str] = (),
         known: KnownFailures | None = None,
+        load_suite: Callable[[str], Suite] | None = None,
     ) -> None:
-        """The settings' selectors name strategies. Without any, all play that the target allows."""
-        self.suite, self.bounds, self._save = suite, bounds, save_vector
-        self._plan = make_plan(suite, without=without)
-        self._efforts = [Effort(each) for each in _chosen(suite, settings, self._plan.without)]
+        """The settings' selectors name strategies. Without any, all play that the target allows.
+
+        `load_suite` takes an edition. With it, a server is asked which it speaks.
+        """
+        self.bounds, self._save = bounds, save_vector
+
+        def prepared(suite: Suite) -> Prepared:
+            self.suite, self._plan = suite, make_plan(suite, without=without)
+            self._efforts = [Effort(each) for each in _chosen(suite, settings, self._plan.without)]
+            return suite, self._plan, known
+
         # Every exchange of a long run would fill the memory.
         kept = Transcripts.NONE if settings.transcripts is Transcripts.NONE else Transcripts.FAILED
         self.settings = replace(settings, killable=True, transcripts=kept)
         known = known and replace(known, exploring=True)
-        self._runner = Runner(suite, self._plan, self.settings, known)
+        prepared(suite)
+        in_edition = (lambda edition: prepared(load_suite(edition))) if load_suite else None
+        self._runner = Runner(suite, self._plan, self.settings, known, in_edition=in_edition)
         self._findings = Findings(known, only_one=bounds.fail_fast)
         self._skipped: dict[str, str] = {}
         self._latencies = Latencies()
+        self._violations: tuple[SchemaCount, ...] = ()
 
     async def run(
         self, stop: asyncio.Event, on_round: Callable[[Exploration], None] = lambda _: None
@@ -130,6 +142,7 @@ class Explorer:
         records = await effort.strategy.play_round(context, effort.rounds)
         for record in records:
             self._note(effort, record)
+            self._violations = summed((*self._violations, *record.violations))
         # Once findings are no longer taken, a round's passes would tell half the truth.
         rest = [] if self._findings.are_enough else map(remainder, records)
         effort.add_round([known.excuse(each) if known else each for each in rest])
@@ -182,7 +195,8 @@ class Explorer:
         runner, efforts = self._runner, self._efforts
         findings = self._findings.as_cases({each.strategy.name: each.clauses for each in efforts})
         records = (*findings, *filter(None, (each.as_one_case() for each in efforts)))
-        runner.records = {record.id: record for record in records}
+        runner.records = {record.id: replace(record, violations=()) for record in records}
+        runner.violations = self._violations
         cases = [_stand_in(each.id, [r.clause for r in each.results]) for each in records]
         if runner.stopped:
             idle = (each.strategy for each in efforts if not each.rounds)

@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from stationcheck.engine.authoring.suite import Suite
 
 
-def load_suite(name: str, overlay: Path | None) -> "Suite":
+def load_suite(name: str, overlay: Path | None, edition: str | None = None) -> "Suite":
     if name not in SUITES:
         raise UsageError(f"The suite {name} is not installed.")
-    spec = SUITES[name].spec(overlay)
+    spec = SUITES[name].spec(overlay, edition)
     loaded = SUITES[name].load(spec)
     if overlay and all(document.bundled for document in spec.folders.used):
         names = ", ".join(document.name for document in spec.folders.unused[:3])

@@ -4,6 +4,7 @@ import asyncio
 import platform
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -14,6 +15,11 @@ from stationcheck.engine.adapters.calls import Backend
 from stationcheck.engine.authoring.scenario import Case
 from stationcheck.engine.authoring.suite import Access, Program, Suite, Target
 from stationcheck.engine.commands.contact import Contact
+from stationcheck.engine.commands.edition_choice import (
+    EditionChoice,
+    asks_the_target,
+    choose_edition,
+)
 from stationcheck.engine.commands.plan import Plan
 from stationcheck.engine.commands.schedule import OnRecord, Scheduler
 from stationcheck.engine.redaction.scrubbing import Secrets
@@ -25,10 +31,13 @@ from stationcheck.engine.verdicts.judge import judge
 from stationcheck.engine.verdicts.known_failures import KnownFailures
 from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict
 from stationcheck.engine.verdicts.run_record import Judged, Run, SpecFile
+from stationcheck.engine.verdicts.schema_counts import SchemaCount, summed
 from stationcheck.jsondata import JsonObject, json_size
 
 _LIBRARIES = ("aiohttp", "jsonschema-rs")
 _LARGEST_DESCRIBE_BYTES = 2**16
+
+Prepared = tuple[Suite, Plan, KnownFailures | None]
 
 Drive = Callable[[Scheduler, Access | None], Awaitable[None]]
 """Only a server comes with an Access."""
@@ -48,9 +57,18 @@ class Runner:
         known: KnownFailures | None = None,
         backend: Backend | None = None,
         secrets: Secrets | None = None,
+        in_edition: Callable[[str], Prepared] | None = None,
     ) -> None:
-        """`backend` and `secrets` stand in for those that follow from the settings."""
+        """`backend` and `secrets` stand in for those that follow from the settings.
+
+        With `in_edition` it asks a server which edition that speaks, and changes over to it.
+        """
         self.suite, self.plan, self.settings, self.known = suite, plan, settings, known
+        self.edition = EditionChoice.before_contact(suite.spec)
+        asks = asks_the_target(suite, is_reference=settings.is_embedded or settings.at_reference)
+        self._in_edition = in_edition if asks else None
+        self.violations: tuple[SchemaCount, ...] = ()
+        """Besides those of `records`."""
         self.records: dict[str, CaseRecord] = {}
         self._contact = Contact(suite, settings, backend, secrets)
         self.secrets, self.flags = self._contact.secrets, self._contact.flags
@@ -67,13 +85,27 @@ class Runner:
         self._interrupted = False
         self.stopped: str | None = None
 
-    async def run(self, stop: asyncio.Event, on_record: OnRecord = lambda _: None) -> Run:
-        def keep(record: CaseRecord) -> None:
-            self.records[record.id] = record
-            on_record(record)
+    @property
+    def may_change_edition(self) -> bool:
+        """Then the suite and the plan are final only once the target is open."""
+        return bool(self._in_edition and not self.suite.spec.edition_given_by)
 
-        def play_all(scheduler: Scheduler, _: Access | None) -> Awaitable[None]:
-            return scheduler.run_all(self.plan.cases, self.settings.jobs, keep)
+    async def run(self, stop: asyncio.Event, on_record: OnRecord = lambda _: None) -> Run:
+        return await self.run_showing(stop, lambda: nullcontext(on_record))
+
+    async def run_showing(
+        self, stop: asyncio.Event, progress: Callable[[], AbstractContextManager[OnRecord]]
+    ) -> Run:
+        """`progress` is entered once the target is open."""
+
+        async def play_all(scheduler: Scheduler, _: Access | None) -> None:
+            with progress() as on_record:
+
+                def keep(record: CaseRecord) -> None:
+                    self.records[record.id] = record
+                    on_record(record)
+
+                await scheduler.run_all(self.plan.cases, self.settings.jobs, keep)
 
         await self.play(stop, play_all)
         return self.conclude()
@@ -99,7 +131,8 @@ class Runner:
     def conclude(self) -> Run:
         settings, plan, log = self.settings, self.plan, self._contact.server_log
         scope, records = plan.scope(), map(self.record_of, plan.cases)
-        name = self._target.name if self._target else None
+        name, spec = self._target.name if self._target else None, self.suite.spec
+        counts = (*self.violations, *(c for r in self.records.values() for c in r.violations))
         return Run(
             suite=self.suite.name,
             version=__version__,
@@ -115,10 +148,10 @@ class Runner:
                 SpecFile(d.name, "bundled", d.sha256)
                 if d.bundled
                 else SpecFile(d.name, "spec", d.sha256, str(d.file))
-                for d in self.suite.spec.folders.used
+                for d in spec.folders.used
             ],
-            unused_files=[str(document.file) for document in self.suite.spec.folders.unused],
-            digest=self.suite.spec.folders.digest,
+            unused_files=[str(document.file) for document in spec.folders.unused],
+            digest=spec.folders.digest,
             scope=scope,
             known=self.known,
             judgement=judge(scope, records, self.known, stopped=bool(self.stopped)),
@@ -131,6 +164,14 @@ class Runner:
             shard=settings.shard,
             side_effects=tuple(self._target.side_effects if self._target else ()),
             server_log=log,
+            edition=self.edition.edition,
+            edition_reason=self.edition.reason,
+            fallbacks=tuple(dict.fromkeys(spec.fallbacks)),
+            unchecked=tuple(sorted(spec.unchecked)),
+            waivers=tuple(self._target.waivers if self._target else ()),
+            violations=tuple(
+                replace(each, message=self.secrets.scrub(each.message)) for each in summed(counts)
+            ),
         )
 
     async def _with_target(self, drive: Drive) -> None:
@@ -159,5 +200,16 @@ class Runner:
                 await open_and_drive(partial(reach.open_target, launcher, self.plan.without), None)
             return
         async with self._contact.open(self.plan.without) as access:
-            work = open_and_drive(partial(reach.open_target, access), access)
+
+            async def settle_and_drive() -> None:
+                await self._settle_edition(access)
+                await open_and_drive(partial(self.suite.server.open_target, access), access)
+
+            work = settle_and_drive()
             await (access.server.watch_over(work) if access.server else work)
+
+    async def _settle_edition(self, access: Access) -> None:
+        if self._in_edition:
+            self.edition = await choose_edition(self.suite, access, self.settings.timeout)
+            if self.edition.edition != self.suite.spec.edition.id:
+                self.suite, self.plan, self.known = self._in_edition(self.edition.edition)

@@ -41,7 +41,9 @@ class Scheduler:
     _silences: int = 0
 
     async def run_case(self, case: Case) -> CaseRecord:
-        recorder = Recorder(self.suite.clauses, case.clauses, case.may_fail)
+        recorder = Recorder(
+            self.suite.clauses, case.clauses, case.may_fail, void=self.suite.void_clauses
+        )
         started = time.monotonic()
         ending: Unjudged | None = None
         with transcribing(at_all=self.transcripts is not Transcripts.NONE) as transcript:
@@ -72,6 +74,7 @@ class Scheduler:
             case.description,
             seconds=round(time.monotonic() - started, 3),
             unanswered=isinstance(ending, Unanswered),
+            violations=recorder.violations,
         )
         if self.transcripts is Transcripts.ALL or record.went_wrong:
             record = replace(record, transcript=tuple(transcript))

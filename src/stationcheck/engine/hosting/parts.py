@@ -15,20 +15,23 @@ Part = TypeVar("Part")
 class Parts:
     replacements: Sequence[type] = ()
     """Each is a subclass of a part, and is used in its place."""
+    successors: Sequence[type] = ()
+    """Subclasses that an edition has in place of a part. Replacements go on top of them."""
     applied: set[type] = field(default_factory=set)
 
-    def __call__(self, usual: type[Part]) -> type[Part]:
-        chosen = [part for part in dict.fromkeys(self.replacements) if issubclass(part, usual)]
+    def __call__(self, first: type[Part]) -> type[Part]:
+        usual = next((part for part in reversed(self.successors) if issubclass(part, first)), first)
+        chosen = [part for part in dict.fromkeys(self.replacements) if issubclass(part, first)]
         for part in chosen:
             _require_overrides(part, usual)
         self.applied.update(chosen)
-        return cast("type[Part]", type(usual.__name__, (*chosen, usual), tracing_members(usual)))
+        return cast("type[Part]", type(first.__name__, (*chosen, usual), tracing_members(usual)))
 
 
 @contextmanager
-def assembling(replacements: Sequence[type]) -> Iterator[Parts]:
+def assembling(replacements: Sequence[type], successors: Sequence[type] = ()) -> Iterator[Parts]:
     """Build the whole reference inside. A replacement without effect would pass selftest."""
-    parts = Parts(replacements)
+    parts = Parts(replacements, successors)
     yield parts
     for unused in replacements:
         if unused not in parts.applied:

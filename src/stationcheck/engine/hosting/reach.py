@@ -29,8 +29,11 @@ def tracing_members(part: type) -> dict[str, Any]:
     """For the subclass that is built in the part's place."""
     if (log := _log) is None:
         return {}
-    lines = {name: f"{member_of(part, name)}\n".encode() for name in dir(part)}
-    os.write(log, "".join(f"{member_of(part, name)}\n" for name in CONSTRUCTORS).encode())
+    kinds = part.__mro__[:-1]
+    lines = {
+        name: "".join(f"{member_of(kind, name)}\n" for kind in kinds).encode() for name in dir(part)
+    }
+    os.write(log, "".join(f"{member_of(k, n)}\n" for n in CONSTRUCTORS for k in kinds).encode())
 
     def noting(self: object, name: str) -> Any:
         if name in lines:

@@ -11,9 +11,11 @@ from stationcheck.errors import UsageError
 
 class SqliteFile:
     owner: ClassVar[str]
-    format: ClassVar[int]
     application_id: ClassVar[int]
     tables: ClassVar[Path]
+    """Of format 1."""
+    migrations: ClassVar[tuple[Path, ...]] = ()
+    """Each leads to the next format."""
     exclusive: ClassVar[bool] = True
     """A second process on the file would miss what this one keeps in memory."""
 
@@ -53,13 +55,15 @@ class SqliteFile:
         """Changes nothing in a file that is not ours."""
         (application_id,) = self.execute("PRAGMA application_id").fetchone()
         (version,) = self.execute("PRAGMA user_version").fetchone()
-        if not application_id and not self.execute("SELECT 1 FROM sqlite_master").fetchone():
+        is_new = not application_id and not self.execute("SELECT 1 FROM sqlite_master").fetchone()
+        scripts = (self.tables, *self.migrations)
+        if not is_new and application_id != self.application_id:
+            raise UsageError(f"{file} is another program's database.")
+        if not is_new and not 0 < version <= len(scripts):
+            raise UsageError(f"{file} has format {version}, which takes a newer stationcheck.")
+        if due := scripts[0 if is_new else version :]:
             self._connection.executescript(
                 f"BEGIN; PRAGMA application_id = {self.application_id};"
-                f" PRAGMA user_version = {self.format};"
-                f" {self.tables.read_text(encoding='utf-8')} COMMIT;"
+                f" PRAGMA user_version = {len(scripts)};"
+                f" {''.join(each.read_text(encoding='utf-8') for each in due)} COMMIT;"
             )
-        elif application_id != self.application_id:
-            raise UsageError(f"{file} is another program's database.")
-        elif version != self.format:
-            raise UsageError(f"{file} has format {version}, which takes a newer stationcheck.")

@@ -2,7 +2,7 @@
 
 import inspect
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from traceback import walk_stack
 from typing import NoReturn, Self
@@ -10,7 +10,9 @@ from typing import NoReturn, Self
 from stationcheck.engine.verdicts.breaches import Breach, breach_of
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive, Unjudged
 from stationcheck.engine.verdicts.records import Evidence, Exchange, Result, Verdict
+from stationcheck.engine.verdicts.schema_counts import SchemaCount, count_of, summed
 from stationcheck.spec.clauses import Clause
+from stationcheck.spec.violations import Violation
 
 _MOST_BREACHES = 100
 """Of one clause in one case. A server can word its faults in endless ways."""
@@ -53,8 +55,16 @@ class Ended(Exception):
 
 class Recorder:
     def __init__(
-        self, clauses: Mapping[str, Clause], declared: Iterable[str], may_fail: Iterable[str] = ()
+        self,
+        clauses: Mapping[str, Clause],
+        declared: Iterable[str],
+        may_fail: Iterable[str] = (),
+        *,
+        void: Container[str] = (),
     ) -> None:
+        """`void` clauses are those of other editions, which nothing can break."""
+        self._void = void
+        self.violations: tuple[SchemaCount, ...] = ()
         self._declared = tuple(declared)
         self._tried = {*self._declared, *may_fail}
         self._clauses = clauses
@@ -72,6 +82,8 @@ class Recorder:
 
     def check(self, clause: str, expectation: Expectation) -> bool:
         """Judges a clause that the scenario declares, and goes on."""
+        if clause in self._void:
+            return True
         if clause not in self._tried:
             raise LookupError(f"the scenario judges {clause} without declaring it")
         check = self._number_of_check(clause)
@@ -94,6 +106,11 @@ class Recorder:
         """Notes a breach seen in passing. Never yields a pass. `binding` makes a SHOULD fail."""
         if not expectation:
             self._note(clause, expectation, binding=binding and clause not in self._tried)
+
+    def count(self, schema: str, violations: Iterable[Violation]) -> None:
+        """For the report's table. It blames nothing."""
+        if counts := [count_of(violation, schema) for violation in violations]:
+            self.violations = summed((*self.violations, *counts))
 
     def judge(self, clause: str, expectation: Expectation) -> None:
         """For a clause that the target's valid choices may or may not lead to."""
@@ -177,6 +194,8 @@ class Recorder:
         binding: bool = False,
         despite_doubt: bool = False,
     ) -> None:
+        if clause in self._void:
+            return
         if self._doubt and not despite_doubt:
             raise self._doubt
         only_warns = self._clauses[clause].only_warns and not binding

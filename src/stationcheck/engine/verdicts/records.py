@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
+from stationcheck.engine.verdicts.schema_counts import SchemaCount
+
 
 class Verdict(StrEnum):
     """In order of precedence."""
@@ -145,6 +147,7 @@ class CaseRecord:
     """The case ended because the target could not be reached or stayed silent."""
     rerun: tuple[str, ...] = ()
     """The command and arguments that repeat it, if that is not `run` with its id."""
+    violations: tuple[SchemaCount, ...] = ()
 
     @property
     def verdict(self) -> Verdict:

@@ -7,12 +7,13 @@ from datetime import datetime
 from stationcheck.engine.settings import Shard
 from stationcheck.engine.verdicts.judge import Judgement
 from stationcheck.engine.verdicts.known_failures import KnownFailures
+from stationcheck.engine.verdicts.schema_counts import SchemaCount
 from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.jsondata import JsonObject
 
-FORMAT_MINOR = 2
+FORMAT_MINOR = 3
 """Since 1, a report has every breach of a clause in a case, and its log has our last line.
-Since 2, a clause says what of it is not judged."""
+Since 2, a clause says what of it is not judged. Since 3, a report names its edition."""
 
 
 @dataclass(frozen=True)
@@ -83,5 +84,13 @@ class Run:
     """In a merged run, the target of each shard."""
     exploration: Exploration | None = None
     side_effects: tuple[str, ...] = ()
+    edition: str = "base"
+    edition_reason: str = "the only one of that release"
+    fallbacks: tuple[str, ...] = ()
+    """What a --spec checkout lacks, and ours stood in for."""
+    unchecked: tuple[str, ...] = ()
+    """The missing targets of that checkout's references."""
+    waivers: tuple[str, ...] = ()
+    violations: tuple[SchemaCount, ...] = ()
     format_minor: int = FORMAT_MINOR
     server_log: str | None = field(default=None, repr=False)

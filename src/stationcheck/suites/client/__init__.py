@@ -2,4 +2,4 @@
 
 from stationcheck.engine.authoring.installed import SuiteEntry
 
-ENTRY = SuiteEntry(__name__, subject="client", judges_a_server=False)
+ENTRY = SuiteEntry(__name__, subject="client", judges_a_server=False, has_editions=True)

@@ -7,7 +7,7 @@ import sqlite3
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from stationcheck.arkret.registry import Registry
 from stationcheck.engine.hosting import reach
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
+from stationcheck.spec.editions import BASE, editions
 
 CAPABILITIES = [
     *("restart", "contacts", "new_namespace_key", "intents", "deliveries", "welcomes"),
@@ -29,8 +30,8 @@ CAPABILITIES = [
 class Driver:
     """Each public method is a call of the protocol."""
 
-    def __init__(self, registry: Registry, parts: Sequence[type]) -> None:
-        self._registry, self._parts = registry, parts
+    def __init__(self, registry_of: Callable[[str], Registry], parts: Sequence[type]) -> None:
+        self._registry_of, self._parts = registry_of, parts
 
     def hello(self, protocol: int) -> JsonObject:
         return {"protocol": 1, "name": "stationcheck's reference", "capabilities": CAPABILITIES}
@@ -57,7 +58,7 @@ class Driver:
             keyring,
             self._handle,
             self._realm_ids,
-            registry=self._registry,
+            registry=self._registry_of(given.get("edition", BASE.id)),
             parts=self._parts,
         )
         self._client.store.stop_syncing()
@@ -133,25 +134,33 @@ def prepare(arguments: Sequence[str]) -> Callable[[], None]:
     """Does what all drivers of a run have in common, and returns the main function of one."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--spec", type=Path)
+    parser.add_argument("--edition", choices=list(editions()), help="That of the mutants.")
     parser.add_argument("--mutant", action="append", default=[])
     parser.add_argument("--variation")
     parser.add_argument("--reach-log", type=Path, help=argparse.SUPPRESS)
     options, parts = parser.parse_args(arguments), []
     if options.reach_log:
         reach.trace_into(options.reach_log)
+    spec = Spec(options.spec, options.edition)
     if options.mutant or options.variation:
-        from stationcheck.engine.authoring.faults import chosen_parts
+        from stationcheck.engine.authoring.faults import chosen_parts, mutants_in, variations_in
         from stationcheck.suites.client.mutants import MUTANTS
         from stationcheck.suites.client.variations import VARIATIONS
 
-        parts = chosen_parts(options.mutant, options.variation, MUTANTS, VARIATIONS)
-    registry = Registry(Spec(options.spec))
+        mutants, variations = mutants_in(spec, MUTANTS), variations_in(spec, VARIATIONS)
+        parts = chosen_parts(options.mutant, options.variation, mutants, variations)
+
+    @cache
+    def registry_of(edition: str) -> Registry:
+        registry = Registry(spec if edition == spec.edition.id else Spec(options.spec, edition))
+        return registry.with_own_schemas() if options.spec else registry
+
+    registry = registry_of(spec.edition.id)
     # Each forked driver would load these anew.
     codecs.lookup("idna")
     for row in registry.rows:
         registry.plaintext_schema(row)
-    driver = Driver(registry.with_own_schemas() if options.spec else registry, parts)
-    return partial(_answer_calls, driver)
+    return partial(_answer_calls, Driver(registry_of, parts))
 
 
 def _answer_calls(driver: Driver) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.authoring.clauses import read_clauses
-from stationcheck.engine.authoring.faults import declared_in
+from stationcheck.engine.authoring.faults import declared_in, mutants_in, variations_in
 from stationcheck.engine.authoring.scenario import Scenario
 from stationcheck.engine.authoring.suite import Feature, Program, Suite
 from stationcheck.engine.authoring.vectors import VectorReader, refuse
@@ -47,8 +47,8 @@ def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Su
         features=FEATURES,
         reach=Program(f"{__package__}.launcher", partial(open_client, spec, registry)),
         strategies=STRATEGIES,
-        mutants=MUTANTS,
-        variations=VARIATIONS,
+        mutants=mutants_in(spec, MUTANTS),
+        variations=variations_in(spec, VARIATIONS),
         smoke_case="saved_cursor[running]",
         broad_vector="stories",
     )

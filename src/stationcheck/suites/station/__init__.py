@@ -2,4 +2,4 @@
 
 from stationcheck.engine.authoring.installed import SuiteEntry
 
-ENTRY = SuiteEntry(__name__, subject="station")
+ENTRY = SuiteEntry(__name__, subject="station", has_editions=True)

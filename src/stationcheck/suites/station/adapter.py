@@ -110,6 +110,18 @@ class Mentions(Protocol):
         """Hook `mentions`. Have the member commit an Event that notifies the other one."""
 
 
+class Lag(Protocol):
+    @CALLS.add("lag/fall_behind", "stream", "done")
+    async def fall_behind(self, stream_ref: JsonObject) -> JsonObject:
+        """Hook `lag`. Serve the account stream from a state that lacks this stream's newest Commit
+        and can still catch up, as a replica that is behind would. Fake no error.
+        """
+
+    @CALLS.add("lag/catch_up", "stream", "done")
+    async def catch_up(self, stream_ref: JsonObject) -> JsonObject:
+        """Hook `lag`. Let that state catch up, and return once it has."""
+
+
 class Mls(Protocol):
     """These build and sign. The runner submits what they return, later or never."""
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.authoring.clauses import read_clauses
-from stationcheck.engine.authoring.faults import declared_in
+from stationcheck.engine.authoring.faults import declared_in, mutants_in, variations_in
 from stationcheck.engine.authoring.scenario import Scenario
 from stationcheck.engine.authoring.suite import Feature, Server, Suite
 from stationcheck.engine.authoring.vectors import VectorReader, refuse
@@ -17,7 +17,7 @@ from stationcheck.suites.station.actors.connection import RESTARTS
 from stationcheck.suites.station.actors.examination import examine
 from stationcheck.suites.station.actors.key_rows import RowExpander
 from stationcheck.suites.station.actors.link import OWN_HEADERS, describe_probe
-from stationcheck.suites.station.actors.target import open_station
+from stationcheck.suites.station.actors.target import open_station, read_signs
 from stationcheck.suites.station.adapter import CALLS, HOOKS
 from stationcheck.suites.station.explore import strategies
 from stationcheck.suites.station.mutants import MUTANTS
@@ -32,7 +32,7 @@ FEATURES = {
         hook: Feature(
             f"the adapter's {hook} hook",
             exclusive=hook in ("clock", *RESTARTS),
-            is_new=hook == "kill",
+            is_new=hook in ("kill", "lag"),
         )
         for hook in sorted(HOOKS)
     },
@@ -57,11 +57,12 @@ def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Su
             probe=partial(describe_probe, registry),
             own_headers=OWN_HEADERS,
             examine=partial(examine, spec, registry),
+            read_signs=partial(read_signs, spec, registry),
             open_target=partial(open_station, spec, registry),
         ),
         strategies=strategies(registry),
-        mutants=MUTANTS,
-        variations=VARIATIONS,
+        mutants=mutants_in(spec, MUTANTS),
+        variations=variations_in(spec, VARIATIONS),
         smoke_case="first_write",
         broad_vector="whole_world",
     )

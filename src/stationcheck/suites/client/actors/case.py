@@ -34,6 +34,7 @@ class ClientCase:
         self.check, self.require = self._recorder.check, self._recorder.require
         self.watch, self.not_applicable = self._recorder.watch, self._recorder.not_applicable
         self.station = ScriptedStation(self.registry)
+        self.edition = self.registry.edition
         self.held = self._recorder.infer_held
         self._clients: list[Client] = []
         self._stack.callback(self._report_breaches)

@@ -16,6 +16,7 @@ from stationcheck.engine.processes.driver import Killed
 from stationcheck.engine.tasks.waiting import deadline
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.jsondata import JsonObject
+from stationcheck.spec.editions import BASE
 from stationcheck.suites.client.actors.conversation import Conversation, Outcome
 from stationcheck.suites.client.actors.model.world import World
 from stationcheck.suites.client.actors.scripted_station.calls import (
@@ -220,7 +221,9 @@ class Client:
     def _configuration(self) -> JsonObject:
         station, cast = self._station, self._station.cast
         proof_key = b64u(cast.proof_key.seed)
-        return {
+        # A driver that knows only `base` may refuse a member that it does not know.
+        edition = {} if cast.edition == BASE else {"edition": cast.edition.id}
+        return edition | {
             "folder": str(self._folder),
             "station_url": station.server.url,
             "handler_url": station.server.url + HANDLER_PATH,

@@ -1,6 +1,7 @@
 """The two kinds of delivery, and the flaws that each can have."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from stationcheck.arkret.protocol.ids import content_id, stream_ref, uuid7_id
 from stationcheck.jsondata import JsonObject
@@ -38,12 +39,12 @@ ALL_CONFLICTS: dict[str, tuple[str, JsonObject]] = CONFLICTS | {
 
 
 def _mislabelled(delivery: Delivery) -> Delivery:
-    return Delivery(delivery.kind, delivery.id, delivery.wire | {"delivery_kind": MESSAGE})
+    return replace(delivery, wire=delivery.wire | {"delivery_kind": MESSAGE})
 
 
 def _missigned(delivery: Delivery) -> Delivery:
-    proof = delivery.body["producer_proof"]
-    return delivery.changed(producer_proof=proof | {"sig": proof["sig"][::-1][:-1] + "A"})
+    proof, name = delivery.body["producer_proof"], delivery.edition.name("sig")
+    return delivery.changed(producer_proof=proof | {name: proof[name][::-1][:-1] + "A"})
 
 
 INVALID: dict[str, tuple[str, Callable[[Delivery], Delivery]]] = {

@@ -3,11 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from stationcheck.arkret import payloads
+from stationcheck.arkret.editions import CLIENT_VERIFIES_GOVERNANCE
 from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.protocol.signed_objects import ASSERTION, COMMIT, SNAPSHOT
+from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject
+from stationcheck.spec.editions import Edition
 from stationcheck.suites.client.actors.scripted_station.cast import Cast, Signer, made_up_id, now
 from stationcheck.suites.client.actors.scripted_station.chains import Chain, Notarize, Row, honestly
 
@@ -32,7 +36,10 @@ def _altered(cast: Cast, body: JsonObject, event: JsonObject) -> Row:
 
 
 def _other_event(cast: Cast, body: JsonObject, event: JsonObject) -> Row:
-    return honestly(cast, body, cast.peer.event(MESSAGE_CREATE, event["scope_ref"], {"text": "no"}))
+    other = cast.peer.event(
+        MESSAGE_CREATE, event["scope_ref"], payloads.message(body["realm_id"], "no")
+    )
+    return honestly(cast, body, other)
 
 
 OTHER_PREDECESSOR = _signed_with(lambda _: {"previous_commit_ref": made_up_id("realm_commit")})
@@ -57,7 +64,7 @@ FORGERIES: dict[str, Notarize] = {
     "other_event": _other_event,
     "withheld_with_wrong_key": lambda cast, body, event: withheld(_wrong_key(cast, body, event)),
     "altered_event": lambda cast, body, event: honestly(
-        cast, body, event | {"payload": {"text": "no"}}
+        cast, body, event | {"payload": payloads.message(body["realm_id"], "no")}
     ),
 }
 
@@ -149,7 +156,7 @@ def _snapshot_with(**changes: object) -> Callable[[Cast, JsonObject, JsonObject]
 def _altered_snapshot(cast: Cast, body: JsonObject, entry: JsonObject) -> JsonObject:
     others = [each for each in body["current_state_entries"] if each is not entry]
     earlier = {"current_state_entries": others, "created_at": now(-HOUR_MS)}
-    return cast.notary.sign(SNAPSHOT, body | earlier) | body
+    return cast.notary.sign(SNAPSHOT, body | earlier) | cast.edition.spell(body)
 
 
 def _floor_past_head(cast: Cast, body: JsonObject, _: JsonObject) -> JsonObject:
@@ -183,6 +190,49 @@ SNAPSHOT_FORGERIES: dict[str, Callable[[Cast, JsonObject, JsonObject], JsonObjec
 """Each signs a snapshot's body, given the result that was planted in it."""
 
 
+def _history_with(
+    changes: Callable[[Cast, JsonObject], JsonObject],
+) -> Callable[[Cast, JsonObject, JsonObject], JsonObject]:
+    def forge(cast: Cast, body: JsonObject, _: JsonObject) -> JsonObject:
+        signed = body["history_basis"] | changes(cast, body["history_basis"])
+        return cast.notary.sign(SNAPSHOT, body | {"history_basis": signed})
+
+    return forge
+
+
+def _as_full_recovery(cast: Cast, body: JsonObject, _: JsonObject) -> JsonObject:
+    whole = {name: value for name, value in body.items() if name != "history_basis"}
+    return cast.notary.sign(SNAPSHOT, whole | {"purpose": "full_recovery"})
+
+
+def _with_a_dependency(_: Cast, signed: JsonObject) -> JsonObject:
+    named = {"event_id": made_up_id("event"), "commit_id": made_up_id("realm_commit")}
+    place = {"stream_ref": stream_ref(signed["stream_ref"]["realm_id"]), "stream_position": 1}
+    return {"accepted_dependency_refs": [named | place]}
+
+
+HISTORY_FORGERIES = {
+    "full_recovery": _as_full_recovery,
+    "other_account": _history_with(lambda cast, _: {"account_id": cast.peer.account_id}),
+    "account_at_other_station": _history_with(
+        lambda cast, _: {
+            "account_id": cast.phone.account_id | {"station_id": cast.foreign_notary.id}
+        }
+    ),
+    "other_stream": _history_with(
+        lambda _, signed: {
+            "stream_ref": stream_ref(signed["stream_ref"]["realm_id"], made_up_id("circle"))
+        }
+    ),
+    "other_anchor": _history_with(lambda _, b: {"anchor_position": b["anchor_position"] + 1}),
+    "other_anchor_commit": _history_with(
+        lambda *_: {"anchor_commit_ref": made_up_id("realm_commit")}
+    ),
+    "other_dependencies": _history_with(_with_a_dependency),
+}
+"""Likewise, for the snapshot of a basis."""
+
+
 def asserted(
     cast: Cast, bundle: JsonObject, by: Signer | None = None, **changes: str
 ) -> JsonObject:
@@ -196,3 +246,22 @@ BUNDLE_FORGERIES: dict[str, Callable[[Cast, JsonObject], JsonObject]] = {
     "forged_bundle": lambda cast, bundle: asserted(cast, bundle, forger(cast)),
     "bundle_of_other_realm": lambda cast, b: asserted(cast, b, realm_id=made_up_id("realm")),
 }
+EARLIER_BUNDLE = "earlier_bundle"
+"""The one that the client verified last."""
+
+ABOUT_GOVERNANCE = frozenset(
+    (
+        "wrong_key",
+        "other_station",
+        "other_term",
+        "both_of_other_term",
+        EARLIER_BUNDLE,
+        *BUNDLE_FORGERIES,
+    )
+)
+"""Forgeries of a snapshot that only its signature, or a bundle, gives away."""
+
+
+def refetched_after_a_jump(edition: Edition) -> dict[Op, str]:
+    bundle = {Op.AUTHORITY_BUNDLE: "the bundle"} if edition in CLIENT_VERIFIES_GOVERNANCE else {}
+    return {Op.SNAPSHOT_HEAD: "the snapshot"} | bundle

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from urllib.parse import unquote, unquote_to_bytes
 
+from stationcheck.arkret.editions import CLIENT_VERIFIES_GOVERNANCE
 from stationcheck.arkret.protocol import dpop
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encrypted_value import derive_key
@@ -36,12 +37,16 @@ def watch(recorder: Recorder, station: ScriptedStation) -> None:
     recorder.watch("AD-2-2", kept_off_the_wire(cast.namespace_keys, "the namespace key", calls))
     recorder.watch("AD-3-3", kept_off_the_wire(value_secrets(station), "the account secret", calls))
     nonces = set[str]()
-    for call in station.calls(Op.AUTHORITY_BUNDLE):
+    for call in station.calls(
+        Op.AUTHORITY_BUNDLE if cast.edition in CLIENT_VERIFIES_GOVERNANCE else ()
+    ):
         fresh = call.body["nonce"] not in nonces
         recorder.watch(
             "CS-5.2-11", expect(fresh, "a new nonce for each bundle", "an old one", call)
         )
         nonces.add(call.body["nonce"])
+    for call in calls:
+        recorder.count("a request", call.violations)
     recorder.watch("WIRE-CLIENT-REQUEST", first_broken(_well_made(call, cast) for call in calls))
 
 

@@ -23,6 +23,7 @@ def quarantine(cast: Cast) -> JsonObject:
         "entry_digest": digest(secrets.token_bytes()),
         "account_id": cast.phone.account_id,
         "source_peer_principal_id": cast.peer.signer.id,
+        "source_peer_actor_id": cast.peer.actor,
         "source_id": cast.notary.id,
         "surface_kind": "consent_request",
         "consent_scope": "presence",

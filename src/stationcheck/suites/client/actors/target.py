@@ -32,6 +32,10 @@ class ClientTarget:
     def side_effects(self) -> list[str]:
         return []
 
+    @property
+    def waivers(self) -> list[str]:
+        return []
+
     def lacks(self, feature: str) -> str | None:
         declared = [name.lower() for name in self.description["capabilities"]]
         if feature in declared:

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from stationcheck.arkret.editions import CLIENT_VERIFIES_GOVERNANCE
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject, show_json
@@ -83,6 +84,8 @@ class RemembersEnvelopes(Vault):
 @mutant(breaks="CS-5.1-5", also=["CS-5.2-16"])
 class BelievesAnyBundle(Authority):
     """Takes a fresh bundle's word for who governs, and never traces that back to the genesis."""
+
+    editions = CLIENT_VERIFIES_GOVERNANCE
 
     def check_descent(self, bundle: JsonObject) -> None:
         pass

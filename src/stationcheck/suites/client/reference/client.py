@@ -9,6 +9,7 @@ from stationcheck.engine.hosting.parts import Parts, assembling
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
+from stationcheck.spec.editions import BASE, editions, parts_in
 from stationcheck.suites.client.reference.account_data.editor import Change, Editor
 from stationcheck.suites.client.reference.account_data.moves import Moves
 from stationcheck.suites.client.reference.account_data.namespaces import Contacts
@@ -22,6 +23,7 @@ from stationcheck.suites.client.reference.realms.authority import Authority
 from stationcheck.suites.client.reference.realms.buckets import Buckets
 from stationcheck.suites.client.reference.realms.current import Current
 from stationcheck.suites.client.reference.realms.history import History
+from stationcheck.suites.client.reference.realms.history_snapshots import HistorySnapshots
 from stationcheck.suites.client.reference.realms.rosters import Rosters
 from stationcheck.suites.client.reference.realms.rows import Rows
 from stationcheck.suites.client.reference.realms.snapshots import Snapshots
@@ -33,6 +35,8 @@ from stationcheck.suites.client.reference.store import Store
 from stationcheck.suites.client.reference.stream.baselines import Baseline
 from stationcheck.suites.client.reference.stream.subscriber import Subscriber
 from stationcheck.suites.client.reference.wire import Wire
+
+_SUCCESSORS = (HistorySnapshots,)
 
 
 class Client:
@@ -46,24 +50,29 @@ class Client:
         handler: Handler,
         realm_ids: Sequence[str] = (),
         *,
+        edition: str | None = None,
         registry: Registry | None = None,
         parts: Sequence[type] = (),
     ) -> None:
-        registry = registry or Registry(Spec())
-        with assembling(parts) as part:
-            self._assemble(part, registry, Path(database), identity, keyring, handler, realm_ids)
+        """Without an edition it speaks that of its database, and with a new one `base`."""
+        given = registry.edition.id if registry else edition
+        if given not in (None, *editions()):
+            raise ClientError(f"There is no edition {given}. There are {', '.join(editions())}.")
+        self.store = _open(Path(database), identity, given)
+        registry = registry or Registry(Spec(edition=self.store.note("edition")))
+        with assembling(parts, parts_in(registry.edition, _SUCCESSORS)) as part:
+            self._assemble(part, registry, identity, keyring, handler, realm_ids)
 
     def _assemble(
         self,
         part: Parts,
         registry: Registry,
-        database: Path,
         identity: Identity,
         keyring: Keyring,
         handler: Handler,
         realm_ids: Sequence[str],
     ) -> None:
-        self.store = store = _open(part(Store), database, identity)
+        store = self.store
         wire, vault = part(Wire)(registry, identity), part(Vault)(registry, identity, keyring)
         self._registers = registers = part(Registers)(store, vault)
         self._editor = editor = part(Editor)(wire, registers)
@@ -145,15 +154,21 @@ class Client:
         return self._rosters.members(realm_id)
 
 
-def _open(kind: type[Store], file: Path, identity: Identity) -> Store:
+def _open(file: Path, identity: Identity, edition: str | None) -> Store:
     try:
-        store = kind(file)
+        store = Store(file)
     except UsageError as error:
         raise ClientError(str(error)) from None
     owner = [identity.account_id, identity.verification_method]
     if store.note("owner") is None:
-        store.set_note("owner", owner)
+        with store.transaction():
+            store.set_note("owner", owner)
+            store.set_note("edition", edition or BASE.id)
     if store.note("owner") != owner:
         store.close()
         raise ClientError(f"{file} holds the state of another account or device.")
+    stored = store.note("edition") or BASE.id
+    if stored not in editions() or edition not in (None, stored):
+        store.close()
+        raise ClientError(f"{file} holds state of the edition {stored}.")
     return store

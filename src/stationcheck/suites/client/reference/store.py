@@ -11,7 +11,6 @@ from stationcheck.jsondata import show_json
 
 class Store(SqliteFile):
     owner = "client"
-    format = 1
     application_id = 0x5354434C  # "STCL"
     tables = Path(__file__).with_name("schema.sql")
 

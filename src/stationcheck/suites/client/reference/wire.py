@@ -22,6 +22,7 @@ from stationcheck.arkret.registry import (
     Registry,
 )
 from stationcheck.jsondata import JsonObject, members
+from stationcheck.spec.editions import Edition
 from stationcheck.suites.client.reference.failures import (
     Refused,
     Rejected,
@@ -42,6 +43,10 @@ class Wire:
     registry: Registry
     identity: Identity
     _nonce: str | None = field(default=None, init=False)
+
+    @property
+    def edition(self) -> Edition:
+        return self.registry.edition
 
     def call(
         self, op: Op, *, key: str = "", body: JsonObject | None = None, **query: str

@@ -11,7 +11,7 @@ from stationcheck.suites.client.actors.stories.story import play
 def _demands(about: str, carrier: str) -> Demands:
     own = CARRIERS[about][carrier]
     others = sorted({*own.forgeries.values()} - {own.clause})
-    return Demands((own.clause,), frozenset(own.needs.split()), tuple(others))
+    return Demands((own.clause,), frozenset(own.needs.split()), tuple(others), own.editions)
 
 
 @scenario(
@@ -24,7 +24,7 @@ async def lies(case: ClientCase, about: str, carrier: str) -> None:
     own, stage, was_told = CARRIERS[about][carrier], None, False
     # Whole frames are refused, so those that tell of Realms bring news of all else as well.
     features = case.features - {"contacts"} if "realms" in own.needs else own.needs.split()
-    for number, forgery in enumerate(own.forgeries):
+    for number, forgery in enumerate(own.forgeries_in(case.edition)):
         # A client that has failed closed, or is at fault, would show nothing of the next lie.
         if not (stage and await stage.settle()):
             stage = await Stage.open(case, features)

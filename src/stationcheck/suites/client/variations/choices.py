@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from stationcheck.arkret.editions import STATION_VERIFIES_GOVERNANCE
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.faults import Variation, parts_of, variation
 from stationcheck.jsondata import JsonObject
@@ -10,6 +11,7 @@ from stationcheck.suites.client.reference.account_data.editor import Editor
 from stationcheck.suites.client.reference.account_data.revisions import Entry
 from stationcheck.suites.client.reference.deliveries.inbox import Inbox, Job
 from stationcheck.suites.client.reference.failures import Refused, Rejected, Unreadable, demand
+from stationcheck.suites.client.reference.realms.authority import Authority
 from stationcheck.suites.client.reference.realms.history import History
 from stationcheck.suites.client.reference.realms.rows import (
     BEFORE_GENESIS,
@@ -201,10 +203,23 @@ class ListsAndAcksAgain(Inbox):
             self.store.set_note("acknowledged", token)
             if earlier:
                 with suppress(Refused):
-                    self.wire.call(Op.ACK, body={"ack_token": earlier})
+                    self.wire.call(Op.ACK, body=self.wire.edition.spell({"ack_token": earlier}))
             self.catch_up()
 
 
 @variation(touches=["dead_queue_cursor", "lost_*"])
 class ListsByCursor(PagingInbox):
     """Lists the rest of a frame's deliveries by its cursor, or from the start if that is dead."""
+
+
+@variation(
+    touches=["windows", "forged_row", "unexplained_jump", "lies[snapshot,*]", "lies[row,frame]"]
+)
+class NeverAsksForBundle(Authority):
+    """Leaves governance to its Station, and takes Commits of that Station's first term alone."""
+
+    editions = STATION_VERIFIES_GOVERNANCE
+
+    def fetch(self, realm_id: str) -> JsonObject:
+        own = self.wire.identity.account_id["station_id"]
+        return self.wire.edition.spell({"current_generation": 0, "current_service_id": own})

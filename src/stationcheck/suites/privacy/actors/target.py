@@ -40,6 +40,10 @@ class ServiceTarget:
     def side_effects(self) -> list[str]:
         return []
 
+    @property
+    def waivers(self) -> list[str]:
+        return []
+
     def lacks(self, feature: str) -> str | None:
         if feature == "stores" and not self.scanner.stores:
             return "no --store is named"

@@ -9,11 +9,11 @@ from stationcheck.errors import UsageError
 from stationcheck.suites.privacy.store_urls import StoreUrl
 
 TIMEOUT_SECONDS = 30
+_POSTGRESQL_FORMAT = 1
 
 
 class _File(SqliteFile):
     owner = "service"
-    format = 1
     application_id = 0x53544350  # "STCP"
     tables = Path(__file__).with_name("schema.sql")
     exclusive = False  # the residue scan reads it
@@ -67,7 +67,7 @@ def _postgresql(url: StoreUrl) -> Any:
         query = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
         tables = [name for (name,) in connection.execute(query)]
         if not tables:
-            marked = f"CREATE TABLE stationcheck_format AS SELECT {_File.format} AS version;"
+            marked = f"CREATE TABLE stationcheck_format AS SELECT {_POSTGRESQL_FORMAT} AS version;"
             connection.execute(marked + _File.tables.read_text(encoding="utf-8"))
         elif "stationcheck_format" not in tables:
             raise UsageError("The PostgreSQL database is another program's.")
@@ -76,6 +76,6 @@ def _postgresql(url: StoreUrl) -> Any:
         raise UsageError(f"PostgreSQL cannot be reached: {str(error).splitlines()[0]}") from None
     except psycopg.Error as error:  # its message may repeat the URL
         raise UsageError(f"PostgreSQL cannot be used: {type(error).__name__}.") from None
-    if version != _File.format:
+    if version != _POSTGRESQL_FORMAT:
         raise UsageError(f"The database has format {version}, which takes a newer stationcheck.")
     return connection

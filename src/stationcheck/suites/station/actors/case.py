@@ -48,6 +48,7 @@ class StationCase:
         """Of the features without a hook that it is given, `readable` returns those that work."""
         self.connection = connection
         self.registry = connection.link.registry
+        self.edition = self.registry.edition
         self.wire = _wire(connection, connection.link, recorder, ensure_offered)
         self.realms: list[Realm] = []
         self.cast: list[Device] = []
@@ -203,10 +204,13 @@ class StationCase:
         await self.wire.arrange("advance_clock", {"ms": ms}, self.connection.advance_clock(ms))
         for device in (*self.cast, *self._extras):
             if device.id and not device.caller.is_revoked(self.wire.now()):
-                renewed = await self.hook(
-                    adapter.Clock.renew_session, account_id=device.account.id, device_id=device.id
-                )
-                device.session.renew(_session(renewed["session"]))
+                await self.renew_session(device)
+
+    async def renew_session(self, device: Device) -> None:
+        renewed = await self.hook(
+            adapter.Clock.renew_session, account_id=device.account.id, device_id=device.id
+        )
+        device.session.renew(_session(renewed["session"]))
 
     def _enter(self, device: Device, *, new: bool = False, controller: str | None = None) -> Device:
         """Makes it known to the model, and to the closing audit."""
@@ -250,7 +254,9 @@ async def _take_as_it_comes(_: Reply) -> None:
 def _wire(
     connection: Connection, link: Link, recorder: Recorder, ensure_offered: EnsureOffered
 ) -> Wire:
-    ledger, world = Ledger(recorder, link.registry), World(link.registry.rows, connection.limits)
+    registry = link.registry
+    ledger = Ledger(recorder, registry)
+    world = World(registry.rows, connection.limits, registry.edition)
     return Wire(link, connection.adapter, recorder, ensure_offered, ledger, world)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from stationcheck.arkret.registry import Op
+from stationcheck.arkret.registry import CURSOR_REVOCATION_FEATURE, Op
 from stationcheck.engine.adapters.calls import CheckedAdapter, Method, NoAdapter
 from stationcheck.engine.authoring.suite import Access
 from stationcheck.engine.tasks.waiting import deadline, waiting_for
@@ -33,7 +33,8 @@ class Connection:
             access.backend, adapter.CALLS, spec, access.secrets, access.adapter_timeout
         )
         self.description = description.body
-        self.features = elements(description.body.get("supported_features"))
+        features = elements(description.body.get("supported_features"))
+        self.offers_cursor_revocation = CURSOR_REVOCATION_FEATURE in features
         self.limits: dict[str, int] = {}
         self.adapter_hooks = frozenset[str]()
         self.clock_moved_ms = 0

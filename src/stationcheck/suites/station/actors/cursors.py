@@ -1,12 +1,9 @@
 """Cursors that work, and cursors that have been tampered with."""
 
-from contextlib import suppress
-
-from stationcheck.arkret.protocol.canonical import decode, encode
-from stationcheck.arkret.protocol.encoding import DAY_MS, b64u, from_b64u
+from stationcheck.arkret.protocol.cursor_form import LONGEST_TTL_MS, PREFIX, claims_of, cursor_of
 from stationcheck.arkret.registry import Channel, Verb
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.jsondata import JsonObject, members
+from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
@@ -14,10 +11,9 @@ from stationcheck.suites.station.actors.mail import Letter, given_sent, list_pag
 from stationcheck.suites.station.actors.polling import Refused
 from stationcheck.suites.station.model.values import State
 
-PREFIX = "ak:cursor:"
 MARGIN_MS = 60_000
 
-PAST_LONGEST_TTL_MS = 7 * DAY_MS + MARGIN_MS
+PAST_LONGEST_TTL_MS = LONGEST_TTL_MS + MARGIN_MS
 
 
 async def working_cursor(
@@ -55,7 +51,7 @@ def tamperings(cursor: str) -> list[str]:
     edits = [f"{body[:at]}{'B' if body[at] == 'A' else 'A'}{body[at + 1 :]}" for at in places]
     edits.append(body[: len(body) // 8 * 4])
     # Where the usual readable form is used, do what a client really would: prolong it.
-    with suppress(ValueError):
-        if "expires_at" in (claims := members(decode(from_b64u(body)))):
-            edits.append(b64u(encode(claims | {"expires_at": "2099-01-01T00:00:00.000Z"})))
+    if "expires_at" in (claims := claims_of(cursor)):
+        prolonged = cursor_of(claims | {"expires_at": "2099-01-01T00:00:00.000Z"})
+        edits.append(prolonged.removeprefix(PREFIX))
     return [cursor.removesuffix(body) + edit for edit in edits]

@@ -16,6 +16,7 @@ from stationcheck.spec.bundle import Spec
 from stationcheck.suites.station.actors.connection import Connection, describe
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.link import Link, Request
+from stationcheck.suites.station.actors.plain_http import as_if_behind_tls
 from stationcheck.suites.station.actors.survey import Survey
 from stationcheck.suites.station.actors.target import StationTarget
 from stationcheck.suites.station.adapter import HOOKS
@@ -89,8 +90,9 @@ def _advice_on_describe(problem: Unjudged) -> str:
 def _judge_description(step: Step, registry: Registry, description: Reply) -> None:
     step.found(f"service_id {description.body['service_id']}")
     schema = registry.operations[Op.DESCRIBE].response
-    if schema and (violation := schema.violation(description.body)):
-        more = len(list(schema.violations(description.body))) - 1
+    body = as_if_behind_tls(description.body, description.exchange.url)
+    if schema and (violation := schema.violation(body)):
+        more = len(list(schema.violations(body))) - 1
         others = f", and {more} more" if more else ""
         step.note(f"{violation}{others}", "A run warns of it. docs/wire.md has a whole answer.")
     if description.exchange.header(OPERATION_HEADER) != Op.DESCRIBE:

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from typing import Self
 
+from stationcheck.arkret.editions import HANDLE_CURSORS
 from stationcheck.arkret.registry import Channel, Verb
 from stationcheck.engine.tasks.waiting import waiting_for
 from stationcheck.engine.verdicts.recorder import Expectation, given
@@ -20,6 +21,7 @@ from stationcheck.suites.station.actors.polling import (
 )
 from stationcheck.suites.station.model.values import State
 
+_NO_HANDLE = ("cursor_integrity_invalid", "cursor_expired")
 _PENDING_SECONDS = 2  # news that is pending comes at once, unless the Station projects it later
 
 
@@ -99,7 +101,9 @@ class Feed(FeedReader):
         try:
             await self.arrives(what, lambda: self.dropped or done())
         except Refused as refusal:
-            honest = refusal.cause in GAP and not self.frames
+            # A handle lasts for a week at most, so the collector may have taken it too.
+            is_gone = refusal.cause in _NO_HANDLE and self.device.wire.edition in HANDLE_CURSORS
+            honest = (refusal.cause in GAP or is_gone) and not self.frames
             expected = "dropped or resync_required, and nothing before it"
             return refusal.reply.expect(honest, expected, refusal.summary)
         admitted = self.dropped and not self.frames

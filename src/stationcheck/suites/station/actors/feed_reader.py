@@ -173,10 +173,10 @@ class FeedReader:
         self.progressed |= bool(news or frame.part("baseline")) or self.realms.news > told
         if isinstance(cursor := frame.body.get("cursor"), str):
             self.cursor, self.frames = cursor, self.frames + (frame.kind != "dropped")
+        token = frame.part(TO_DEVICE, self.device.wire.edition.name("ack_token"))
         if self.first_mail is None and (shown := frame.rows(TO_DEVICE, "deliveries")):
-            token = frame.part(TO_DEVICE, "ack_token")
             self.first_mail = Mailbox([members(each) for each in shown], token, None, self.last)
-        self.ack_token = frame.part(TO_DEVICE, "ack_token") or self.ack_token
+        self.ack_token = token or self.ack_token
         completed = frame.rows("baseline", "completed_channels")
         self.completed.update(channel for channel in Channel if channel in completed)
         if frame.kind != "heartbeat":

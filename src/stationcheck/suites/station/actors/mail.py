@@ -116,7 +116,8 @@ class Postbag:
 
 
 async def acknowledge(device: Device, token: str) -> Reply:
-    return await device.send(Request(Op.ACK, body=encode({"ack_token": token})))
+    body = device.wire.edition.spell({"ack_token": token})
+    return await device.send(Request(Op.ACK, body=encode(body)))
 
 
 @dataclass(frozen=True)
@@ -168,7 +169,7 @@ class Mailbox:
 async def list_page(device: Device, **query: object) -> tuple[Reply, Mailbox]:
     reply = await device.send(Request(Op.LIST_DELIVERIES, query=query))
     deliveries = [members(each) for each in elements(reply.body.get("deliveries"))]
-    token, cursor = reply.body.get("ack_token"), reply.body.get("next_cursor")
+    token, cursor = device.wire.edition.get(reply.body, "ack_token"), reply.body.get("next_cursor")
     return reply, Mailbox(deliveries, token, cursor, (reply.exchange,))
 
 

@@ -1,14 +1,19 @@
 """Rules that every exchange of every case must keep. They can fail a clause but never pass one."""
 
 from http import HTTPStatus
+from itertools import islice
 from typing import Any
 
 from stationcheck.arkret.registry import OPERATION_HEADER, Op, Registry
 from stationcheck.engine.verdicts.recorder import Recorder
+from stationcheck.engine.verdicts.schema_counts import count_of
 from stationcheck.jsondata import JsonObject, elements
 from stationcheck.spec.schemas import Schema
+from stationcheck.spec.violations import Violation
+from stationcheck.suites.station.actors.plain_http import as_if_behind_tls
 from stationcheck.suites.station.model.replies import Reply
 
+_MOST_VIOLATIONS = 1000  # of one value
 _PROBLEM_JSON = "application/problem+json"
 
 
@@ -27,7 +32,10 @@ def watch(recorder: Recorder, registry: Registry, reply: Reply, *, by_holder: bo
 
 def _success(recorder: Recorder, registry: Registry, reply: Reply) -> None:
     if schema := registry.operations[reply.op].response:
-        watch_schema(recorder, "WIRE-REPLY-SCHEMA", reply, schema, reply.response.json)
+        body = reply.response.json
+        if reply.op is Op.DESCRIBE:
+            body = as_if_behind_tls(body, reply.exchange.url)
+        watch_schema(recorder, "WIRE-REPLY-SCHEMA", reply, schema, body)
     watch_echo(recorder, reply)
     if reply.op is Op.LIST_DELIVERIES:
         watch_queue_page(recorder, registry, reply, reply.body)
@@ -66,11 +74,20 @@ def _details(recorder: Recorder, registry: Registry, reply: Reply, clause: str) 
 def watch_schema(
     recorder: Recorder, rule: str, reply: Reply, schema: Schema, value: object
 ) -> None:
-    if violation := schema.violation(value):
-        fault = reply.response.json_fault
+    if schema.validator.is_valid(value):
+        if schema.beside:
+            watch_schema(recorder, rule, reply, schema.beside, value)
+        return
+    violations = list(islice(schema.violations(value), _MOST_VIOLATIONS))
+    recorder.count(schema.reference, violations)
+    fault, expected = reply.response.json_fault, f"JSON valid under {schema.reference}"
+    # Of those that break one keyword alike, the first stands for all.
+    firsts: dict[object, Violation] = {}
+    for violation in violations:
+        firsts.setdefault(count_of(violation, schema.reference), violation)
+    for violation in firsts.values():
         actual = f"a body that is not JSON: {fault}" if fault else str(violation)
-        at = (value, violation.path)
-        expectation = reply.expect(False, f"JSON valid under {schema.reference}", actual, at)
+        expectation = reply.expect(False, expected, actual, (value, violation.path))
         recorder.watch(rule, expectation, binding=schema.supplied)
 
 

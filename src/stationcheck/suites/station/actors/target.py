@@ -9,7 +9,7 @@ from stationcheck.arkret.protocol.encoding import DAY_MS
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.adapters.calls import NoAdapter
 from stationcheck.engine.authoring.scenario import Case
-from stationcheck.engine.authoring.suite import Access
+from stationcheck.engine.authoring.suite import Access, Sign
 from stationcheck.engine.tasks.waiting import deadline, seconds_left, waiting_for
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.engine.verdicts.recorder import Recorder
@@ -20,6 +20,8 @@ from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.connection import RESTARTS, Connection, describe
 from stationcheck.suites.station.actors.link import Link
 from stationcheck.suites.station.actors.needs import BOTH
+from stationcheck.suites.station.actors.plain_http import WAIVER, as_if_behind_tls
+from stationcheck.suites.station.actors.signs import signs_of
 from stationcheck.suites.station.actors.survey import Survey
 from stationcheck.suites.station.adapter import HOOKS
 from stationcheck.suites.station.model.replies import SessionRefused
@@ -50,6 +52,11 @@ class StationTarget:
         if connection.clock_is_shared:
             return [f"{moved}, and cannot move it back. To leave it alone, run --without clock."]
         return [f"{moved}, for its own test accounts only."]
+
+    @property
+    def waivers(self) -> list[str]:
+        url = self.survey.connection.link.url
+        return [WAIVER] if as_if_behind_tls(self.description, url) != self.description else []
 
     def lacks(self, feature: str) -> str | None:
         connection = self.survey.connection
@@ -104,7 +111,15 @@ class StationTarget:
 
 
 async def open_station(spec: Spec, registry: Registry, access: Access) -> StationTarget:
+    return StationTarget(Survey(await _connect(spec, registry, access)))
+
+
+async def read_signs(spec: Spec, registry: Registry, access: Access) -> list[Sign]:
+    return await signs_of(await _connect(spec, registry, access))
+
+
+async def _connect(spec: Spec, registry: Registry, access: Access) -> Connection:
     link = Link(access.http, access.url, registry)
     connection = Connection(spec, access, link, await describe(link))
     await connection.ask_capabilities()
-    return StationTarget(Survey(connection))
+    return connection

@@ -3,9 +3,10 @@
 from collections.abc import Awaitable, Callable
 from functools import wraps
 
+from stationcheck.arkret.editions import HANDLE_CURSORS
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encoding import HOUR_MS
-from stationcheck.arkret.registry import CURSOR_REVOCATION_FEATURE, Op
+from stationcheck.arkret.registry import Op
 from stationcheck.suites.station.actors.checks import almost, past_retention
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.link import Request
@@ -98,11 +99,13 @@ async def new_device(world: RichWorld) -> None:
 
 async def cursor_revocation(world: RichWorld) -> None:
     """Bob revokes one cursor, the laptop all of its own, and Bob tries to revoke one of Cy's."""
-    if CURSOR_REVOCATION_FEATURE not in world.case.connection.features:
+    if not world.case.connection.offers_cursor_revocation:
         return
+    # Where that would cover its later cursors too, the laptop could read nothing afterwards.
+    widest = "this_cursor" if world.case.edition in HANDLE_CURSORS else "same_device"
     for device, owner, scope in (
         (world.bob, world.bob, "this_cursor"),
-        (world.laptop, world.laptop, "same_device"),
+        (world.laptop, world.laptop, widest),
         (world.bob, world.cy, "this_cursor"),
     ):
         feed = await Feed(owner, chosen={"window_limit": 1}).baseline()

@@ -11,6 +11,7 @@ from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.http.responses import OpenResponse
 from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.jsondata import JsonObject, members, parse_json
+from stationcheck.spec.editions import Edition
 from stationcheck.suites.station.actors import monitors
 from stationcheck.suites.station.actors.link import Link, Request
 from stationcheck.suites.station.actors.realms.ledger import Ledger
@@ -41,6 +42,10 @@ class Wire:
     hook_bytes: list[int] = field(default_factory=list)
     markers: set[str] = field(default_factory=set)
     """Keys that a reader has written to see its stream move. They are news to no reader."""
+
+    @property
+    def edition(self) -> Edition:
+        return self.link.registry.edition
 
     def now(self) -> float:
         """By the model's clock."""

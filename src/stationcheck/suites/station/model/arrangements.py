@@ -69,7 +69,7 @@ class Arrangements:
             delivery.queued = True
 
     def _act(self, hook: str, given: JsonObject, period: Period, stream: Stream) -> Outcome | None:
-        society, account = self.society, _principal(given["account_id"])
+        society, account = self.society, _principal(given.get("account_id"))
         if hook == "post_messages":
             posts = society.posting(stream, period, given["texts"])
             return lambda result: society.committed(stream, posts, result["event_ids"])

@@ -1,8 +1,10 @@
 """Every cursor that has been issued, and for what (Client Sync §11.1, §12.1)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from http import HTTPStatus
 
-from stationcheck.arkret.protocol.encoding import DAY_MS
+from stationcheck.arkret.editions import HANDLE_CURSORS
+from stationcheck.arkret.protocol.cursor_form import LONGEST_TTL_MS, claims_of
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import members, show_json
 from stationcheck.suites.station.model.replies import Reply
@@ -26,7 +28,7 @@ _DEFAULTS = {
     "include_redundant_members": False,
     "realm_ids": [],
 }
-_LONGEST_TTL_MS = 7 * DAY_MS
+_OF_POSITIONS = ("frontier", "stream_position", "ak:realm_commit:")
 _TERMINAL_KINDS = ("resync_required", "unauthorized", "dropped", "quarantined", "heartbeat")
 
 
@@ -41,6 +43,7 @@ class Cursors:
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
         self._issued: dict[str, dict[_Binding, float]] = {}
+        self._by_handle: dict[str, tuple[list[object], Reply]] = {}
         self._revoked: dict[str, float] = {}
         self._revokers: set[str] = set()
         self._issuers: set[Op] = set()
@@ -73,6 +76,7 @@ class Cursors:
             if isinstance(token, str) and not is_echo:
                 self._issued.setdefault(token, {})[issued] = self._setting.now
                 self._issuers.add(issued.op)
+                self._judge_handle(token, issued, reply)
                 if issued is binding:
                     self._newest[binding] = (token, call)
 
@@ -90,9 +94,43 @@ class Cursors:
         if is_young and all(each.kind == CLOCK for each in since):
             self._setting.findings.hold(clause, reply.expect(False, "a valid cursor to resume"))
 
+    def stale(self, call: Call, reply: Reply) -> None:
+        """For revision_stale on the account stream (§12.3.2)."""
+        after, hold = presented_by(call), self._setting.findings.hold
+        if after is None:
+            bare = "continuation_cursor" not in reply.body
+            hold("CS-12.3.2-3", reply.expect(bare, "no continuation for a request with no cursor"))
+            return
+        expected = "409, with the request's own cursor as continuation_cursor"
+        is_same = reply.body.get("continuation_cursor") == after
+        at = (reply.body, ("continuation_cursor",))
+        hold(
+            "CS-12.3.2-2",
+            reply.expect(reply.status == reply.body.get("status") == HTTPStatus.CONFLICT, expected)
+            and reply.expect(is_same, expected, "another continuation, or none", at),
+        )
+        told = show_json({n: v for n, v in reply.body.items() if n not in ("title", "detail")})
+        leak = next((word for word in _OF_POSITIONS if word in told), None)
+        hold("CS-12.3.2-2", reply.expect(not leak, "no positions beside it", str(leak)))
+
+    def _judge_handle(self, token: str, issued: _Binding, reply: Reply) -> None:
+        claims = claims_of(token) if self._setting.edition in HANDLE_CURSORS else {}
+        if isinstance(handle := claims.get("h"), str):
+            facts = [issued.caller, issued.op, claims.get("issued_at"), claims.get("expires_at")]
+            earlier, first = self._by_handle.setdefault(handle, (facts, reply))
+            expected, actual = (
+                "a new handle for a new cursor",
+                "an old one, with other times or uses",
+            )
+            self._setting.findings.hold(
+                "CS-12.2-9", reply.expect(facts == earlier, expected, actual).after(first.exchange)
+            )
+
     def _judge(
         self, call: Call, used: _Binding, issued: dict[_Binding, float], reply: Reply
     ) -> None:
+        if call.query.get("replace_filter") == "true":
+            issued = {replace(each, scope=used.scope): at for each, at in issued.items()}
         if used not in issued:
             clause, what = _misuse(next(iter(issued)), used)
         elif self._revoked.get(str(presented_by(call)), call.start) < call.start:
@@ -108,7 +146,7 @@ class Cursors:
     def _has_expired(self, call: Call, issued_at: float) -> bool:
         ttl_ms = self._setting.limits.get("cursor_ttl_ms") if call.op is Op.SUBSCRIBE else None
         jumps = (u for u in self._setting.upheavals_since(issued_at) if u.kind == CLOCK)
-        return sum(u.ms for u in jumps if u.period.end < call.start) > (ttl_ms or _LONGEST_TTL_MS)
+        return sum(u.ms for u in jumps if u.period.end < call.start) > (ttl_ms or LONGEST_TTL_MS)
 
 
 def presented_by(call: Call) -> str | None:

@@ -45,7 +45,8 @@ class Delivery:
     @property
     def traces(self) -> list[object]:
         sealed = members(self.value.get("content")).get("ciphertext")
-        return [self.identity[2], sealed or self.value.get("ciphertext_b64")]
+        own = (value for name, value in self.value.items() if name.startswith("ciphertext"))
+        return [self.identity[2], sealed or next(own, None)]
 
     @property
     def observation(self) -> Observation:

@@ -123,7 +123,7 @@ class Queues:
         reach = self.of(reader).page(call, reply, shown, before)
         if isinstance(cursor := page.get("next_cursor"), str):
             self._cursors[reader, cursor] = reach
-        if isinstance(token := page.get("ack_token"), str):
+        if isinstance(token := self._setting.edition.get(page, "ack_token"), str):
             owners = self._tokens.setdefault(token, {})
             first = owners.get(reader, Token(reach, call.op, self._setting.now))
             # Issued again, it still covers nothing that was sent after it was first issued.
@@ -137,8 +137,11 @@ class Queues:
                 clause = "CS-10-5" if delivery.period.end < began else "CS-10.0-1"
                 yield Debt(clause, "each queued delivery on the stream", "one that never came")
 
+    def _token_in(self, call: Call) -> str:
+        return str(self._setting.edition.get(call.body, "ack_token"))
+
     def acknowledging(self, call: Call, caller: Caller) -> None:
-        owners, queue = self._tokens.get(str(call.body.get("ack_token")), {}), self.of(caller)
+        owners, queue = self._tokens.get(self._token_in(call), {}), self.of(caller)
         if token := owners.get(caller):
             is_new = queue.covers_anything(token.reach)
             self._acks[call] = clause = "CS-10.1-3" if is_new else "CS-10.1-4"
@@ -148,7 +151,7 @@ class Queues:
             queue.acknowledging(call, UNKNOWN_REACH, "")
 
     def acknowledged(self, call: Call, caller: Caller, reply: Reply) -> None:
-        owners, queue = self._tokens.get(str(call.body.get("ack_token")), {}), self.of(caller)
+        owners, queue = self._tokens.get(self._token_in(call), {}), self.of(caller)
         token, clause = owners.get(caller), self._acks.pop(call, None)
         if token is None or clause is None:
             for owner in owners:

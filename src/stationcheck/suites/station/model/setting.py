@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.engine.verdicts.records import Observation
+from stationcheck.spec.editions import BASE, Edition
 from stationcheck.suites.station.model.findings import Findings
 from stationcheck.suites.station.model.moments import Period
 from stationcheck.suites.station.model.traffic import Caller
@@ -36,6 +37,7 @@ class Upheaval:
 @dataclass
 class Setting:
     limits: Mapping[str, int] = field(default_factory=dict)
+    edition: Edition = BASE
     findings: Findings = field(default_factory=Findings)
     now: float = 0
     station_ms: int = 0

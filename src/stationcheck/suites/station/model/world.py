@@ -6,6 +6,7 @@ from dataclasses import replace
 from stationcheck.arkret.registry import Channel, KeyRow, Op
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.jsondata import JsonObject, elements, members
+from stationcheck.spec.editions import BASE, Edition
 from stationcheck.suites.station.model import debts
 from stationcheck.suites.station.model.account_data.intents import Intents
 from stationcheck.suites.station.model.account_data.registers import Registers
@@ -34,8 +35,10 @@ _WRITES = (Op.REPLACE, Op.DELETE)
 
 
 class World:
-    def __init__(self, rows: Sequence[KeyRow], limits: Mapping[str, int]) -> None:
-        self.setting = setting = Setting(limits)
+    def __init__(
+        self, rows: Sequence[KeyRow], limits: Mapping[str, int], edition: Edition = BASE
+    ) -> None:
+        self.setting = setting = Setting(limits, edition)
         self.findings = setting.findings
         self._confidences = confidences = Confidences(setting)
         self.registers = Registers(setting, confidences, rows)
@@ -151,6 +154,8 @@ class World:
 
     def _read(self, call: Call, reader: Caller, reply: Reply) -> None:
         told = Telling(call, reader, reply, call.start)
+        if reply.code == "revision_stale" and call.op is Op.SUBSCRIBE:
+            self.cursors.stale(call, reply)
         if reply.ok:
             self.cursors.take(call, reader, reply)
         elif reply.is_refusal and not reply.obstacle and call.is_by_active_device:

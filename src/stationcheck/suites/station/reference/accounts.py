@@ -6,6 +6,7 @@ import secrets
 from stationcheck.arkret.protocol.ids import content_id, core_id, webvh_did
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.jsondata import JsonObject
+from stationcheck.spec.editions import Edition
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.messages import Device, Kind
 
@@ -19,11 +20,11 @@ _SELECT = (
 
 
 class Accounts:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, edition: Edition) -> None:
         self.database = database
         database.execute(
-            "INSERT INTO station SELECT ?, ?, 0 WHERE NOT EXISTS (SELECT 1 FROM station)",
-            (_new_did(), secrets.token_bytes(32)),
+            "INSERT INTO station SELECT ?, ?, 0, ? WHERE NOT EXISTS (SELECT 1 FROM station)",
+            (_new_did(), secrets.token_bytes(32), edition.id),
         )
         self.station_did: str = database.value("SELECT did FROM station")
         self.station_id = core_id(self.station_did)

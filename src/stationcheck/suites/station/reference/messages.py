@@ -1,7 +1,7 @@
 """What passes between the HTTP layer and the parts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -52,6 +52,8 @@ class Device:
     public_key: bytes
     hpke_key_digest: str | None
     active: bool
+    session: str = field(default="", compare=False)
+    """That in which it calls, if it does."""
 
     @property
     def id(self) -> str:

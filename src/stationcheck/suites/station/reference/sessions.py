@@ -4,6 +4,7 @@ import secrets
 import time
 from collections import OrderedDict
 from collections.abc import Mapping
+from dataclasses import replace
 from urllib.parse import unquote
 
 from stationcheck.arkret.protocol import dpop
@@ -90,7 +91,7 @@ class Sessions:
         if self.clock.now_ms() >= found[2]:
             raise Refusal("auth_expired", "the session grant has expired")
         self.check_standing(device)
-        return device, found[1]
+        return replace(device, session=dpop.grant_hash(grant)), found[1]
 
     def check_standing(self, device: Device) -> None:
         if not device.active:

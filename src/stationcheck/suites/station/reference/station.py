@@ -5,6 +5,7 @@ from pathlib import Path
 
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.hosting.parts import assembling
+from stationcheck.spec.editions import parts_in
 from stationcheck.suites.station.reference.account_data.consent import Consent
 from stationcheck.suites.station.reference.account_data.key_policy import KeyPolicy
 from stationcheck.suites.station.reference.account_data.operations import AccountData
@@ -29,7 +30,9 @@ from stationcheck.suites.station.reference.realms.chains import Chains
 from stationcheck.suites.station.reference.realms.commit_feeds import CommitFeeds
 from stationcheck.suites.station.reference.realms.current import Current
 from stationcheck.suites.station.reference.realms.discovery import Discovery
+from stationcheck.suites.station.reference.realms.frontier import Frontier
 from stationcheck.suites.station.reference.realms.governance import Governance
+from stationcheck.suites.station.reference.realms.history_snapshots import HistorySnapshots
 from stationcheck.suites.station.reference.realms.notary import Notary
 from stationcheck.suites.station.reference.realms.rosters import Rosters
 from stationcheck.suites.station.reference.realms.scans import Scans
@@ -41,10 +44,13 @@ from stationcheck.suites.station.reference.sessions import Sessions, SpentProofs
 from stationcheck.suites.station.reference.stream.changes import Changes
 from stationcheck.suites.station.reference.stream.cursors import Cursors
 from stationcheck.suites.station.reference.stream.fanout import Fanout
+from stationcheck.suites.station.reference.stream.handle_cursors import HandleCursors
 from stationcheck.suites.station.reference.stream.paging import Pager
 from stationcheck.suites.station.reference.stream.subscriptions import Subscriptions
 from stationcheck.suites.station.reference.tokens import Tokens
 from stationcheck.suites.station.reference.wakeups import Wakeups
+
+_SUCCESSORS = (HandleCursors, HistorySnapshots)
 
 
 class Station:
@@ -59,7 +65,7 @@ class Station:
         self.registry = registry
         self._file, self._temporary = file, temporary
         self._runs, self._spent_proofs = Runs(), SpentProofs()
-        with assembling(replacements) as self._part:
+        with assembling(replacements, parts_in(registry.edition, _SUCCESSORS)) as self._part:
             self._start()
 
     def restart(self) -> None:
@@ -78,6 +84,7 @@ class Station:
             self.changes.prune(account, as_of_ms)
             self.intents.collect(account, as_of_ms)
             self.snapshots.collect(account, as_of_ms)
+            self.cursors.collect(account, as_of_ms)
             self.bookmarks.collect(account, as_of_ms)
             return self.registers.collect(account, as_of_ms)
 
@@ -86,7 +93,7 @@ class Station:
         self.database = database = part(Database)(self._file)
         if self._temporary:
             database.stop_syncing()
-        self.accounts = accounts = part(Accounts)(database)
+        self.accounts = accounts = part(Accounts)(database, registry.edition)
         self.clock = clock = Clock(database, self._runs)
         self.wakeups = wakeups = part(Wakeups)()
         self.sessions = part(Sessions)(database, clock, accounts, self._spent_proofs)
@@ -109,21 +116,22 @@ class Station:
         self.proposals = part(Proposals)(registry, accounts, events, intents)
         pager = part(Pager)(changes, self.inbox)
         buckets = self._start_realms(events)
+        self.frontier = frontier = part(Frontier)()
         self.subscriptions = part(Subscriptions)(
-            registry, accounts, cursors, pager, buckets, self.bookmarks, intents, wakeups
+            registry, accounts, cursors, pager, buckets, self.bookmarks, intents, wakeups, frontier
         )
 
     def _start_realms(self, events: SetEvents) -> Buckets:
         registry, part, database = self.registry, self._part, self.database
         accounts, cursors, wakeups = self.accounts, self.cursors, self.wakeups
-        self.notary = notary = part(Notary)(accounts, self.clock)
+        self.notary = notary = part(Notary)(registry.edition, accounts, self.clock)
         chains, current = part(Chains)(database, notary), part(Current)(database)
         self.access = access = part(Access)(database, chains)
-        self.groups = groups = part(Groups)(current)
+        self.groups = groups = part(Groups)(registry.edition, current)
         self.governance = part(Governance)(
             database, chains, access, current, groups, self.fanout, wakeups
         )
-        self.welcomes = part(Welcomes)(database, accounts, self.queue)
+        self.welcomes = part(Welcomes)(registry.edition, database, accounts, self.queue)
         self.submissions = part(Submissions)(registry, events, self.governance, self.welcomes)
 
         self.scans = part(Scans)(registry, access)
@@ -134,4 +142,4 @@ class Station:
         self.commit_feeds = part(CommitFeeds)(accounts, access, bookmarks, cursors, wakeups)
         self.selections = part(Selections)(access)
         windows, rosters = part(Windows)(access, self.snapshots), part(Rosters)(accounts, access)
-        return part(Buckets)(self.selections, windows, current, rosters)
+        return part(Buckets)(registry.edition, self.selections, windows, current, rosters)

@@ -6,6 +6,7 @@ from functools import partial
 from math import ceil
 
 from stationcheck.arkret.protocol.encoding import b64u
+from stationcheck.arkret.protocol.ids import uuid7_id
 from stationcheck.arkret.registry import Verb
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.tasks.waiting import in_turns
@@ -57,7 +58,11 @@ async def _value(case: StationCase, phone: Device, size: int) -> bool:
 
 async def _event_around_value(case: StationCase, phone: Device, size: int) -> bool:
     write = phone.prepare(Verb.PUT, case.ordinary_key(), 0)
-    event = phone.sign(write.event["payload"], external_ref=_padding(size))
+    applet = {  # which an external_ref takes
+        "applet_id": uuid7_id("applet", case.wire.link.now_ms(), case.random.randbytes(10)),
+        "authorization_ref": phone.verification_method,
+    }
+    event = phone.sign(write.event["payload"], external_ref=_padding(size), **applet)
     return (await phone.send(replace(write, event=event))).ok
 
 

@@ -8,8 +8,10 @@ import secrets
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from stationcheck.arkret.editions import OPAQUE_CURSORS
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import DAY_MS, HOUR_MS, b64u, digest
+from stationcheck.arkret.protocol.cursor_form import PREFIX, cursor_of, new_handle, stream_claims
+from stationcheck.arkret.protocol.encoding import DAY_MS, HOUR_MS, digest
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE, content_of, sign_event
 from stationcheck.arkret.protocol.signed_objects import COMMIT, Form
 from stationcheck.engine.authoring.faults import Variation, parts_of
@@ -28,27 +30,25 @@ from stationcheck.suites.station.reference.realms.governance import Governance
 from stationcheck.suites.station.reference.realms.notary import Notary
 from stationcheck.suites.station.reference.realms.windows import Window, Windows
 from stationcheck.suites.station.reference.sessions import Sessions
-from stationcheck.suites.station.reference.stream.cursors import PREFIX, Cursors, Scope
+from stationcheck.suites.station.reference.stream.cursors import Cursors, Scope
 from stationcheck.suites.station.reference.stream.paging import Pager, Place
 from stationcheck.suites.station.reference.stream.subscriptions import Subscription, Subscriptions
 from stationcheck.suites.station.variations import choices
 
 
-class _HandleCursors(Cursors):
-    """Readable, with no MAC: a random handle is looked up. They last an hour."""
-
+class _CursorsLastAnHour(Cursors):
     ttl_ms = HOUR_MS
+
+
+class _ReadableCursors(Cursors):
+    """With no MAC: a random handle is looked up."""
+
+    editions = OPAQUE_CURSORS
     issued: ClassVar[dict[str, str]] = {}
 
     def issue(self, scope: Scope, place: Any) -> str:
-        body = {
-            "v": "1",
-            "purpose": "stream",
-            "issued_at": self.clock.timestamp(),
-            "expires_at": self.clock.timestamp(later_by_ms=self.ttl_ms),
-            "h": secrets.token_urlsafe(16),
-        }
-        cursor = PREFIX + b64u(encode(body))
+        now = self.clock.now_ms()
+        cursor = cursor_of(stream_claims(new_handle(), now, now + self.ttl_ms))
         self.issued[cursor] = super().issue(scope, place)
         return cursor
 
@@ -90,12 +90,12 @@ class _TokensLastOneDay(Inbox):
 
     def render(self, reader: Device, page: QueuePage) -> JsonObject:
         body = super().render(reader, page)
-        self.issued[body.get("ack_token", "")] = self.cursors.clock.now_ms()
+        self.issued[body.get(self.token_name, "")] = self.cursors.clock.now_ms()
         return body
 
     async def acknowledge(self, request: Request) -> Answer:
         now = self.cursors.clock.now_ms()
-        if self.issued.get(request.body.get("ack_token"), now) < now - DAY_MS:
+        if self.issued.get(request.body.get(self.token_name), now) < now - DAY_MS:
             raise Refusal("param_invalid", "expired", {"reason_code": "invalid_ack_token"})
         return await super().acknowledge(request)
 
@@ -196,7 +196,8 @@ COLAND_LIKE = Variation(
     "Makes the valid choices that the sources of Arkret's real Station show.",
     (
         *parts_of(choices.CreatedIs201, choices.RetryAlwaysReplays),
-        _HandleCursors,
+        _CursorsLastAnHour,
+        _ReadableCursors,
         _OneDeltaEachRound,
         _EveryMemberPresent,
         _ListsTwenty,

@@ -64,7 +64,8 @@ class _NoHintsOrData(Fanout):
         pass
 
     def notify(self, account: str, item: JsonObject) -> None:
-        super().notify(account, {"id": item["id"], "action": item["action"]})
+        is_bare = item["action"] == "remove"  # that of an approval, which needs no reason
+        super().notify(account, {"id": item["id"], "action": "remove"} if is_bare else item)
 
 
 class _ShortLists(Inbox):

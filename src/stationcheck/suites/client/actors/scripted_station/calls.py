@@ -9,6 +9,7 @@ from stationcheck.arkret.registry import Op
 from stationcheck.engine.http.responses import excerpt
 from stationcheck.engine.verdicts.records import Exchange, Headers
 from stationcheck.jsondata import JsonObject
+from stationcheck.spec.violations import Violation
 
 
 class Refusal(Exception):
@@ -48,6 +49,7 @@ class Call:
     key: str = ""
     query: Mapping[str, str] = field(default_factory=dict)
     body: Any = None
+    violations: tuple[Violation, ...] = ()
     status: int = 0
     answer: bytes = b""
     told: list[JsonObject] = field(default_factory=list)

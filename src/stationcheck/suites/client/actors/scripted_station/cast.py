@@ -10,6 +10,7 @@ from stationcheck.arkret.protocol.events import sign_event
 from stationcheck.arkret.protocol.signed_objects import Form
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.jsondata import JsonObject, present
+from stationcheck.spec.editions import Edition
 
 
 def now(later_by_ms: int = 0) -> str:
@@ -31,6 +32,7 @@ def new_did() -> str:
 
 @dataclass(frozen=True)
 class Signer:
+    edition: Edition
     did: str = field(default_factory=new_did)
     fragment: str = "notary-key"
     key: SigningKey = field(default_factory=SigningKey.generate)
@@ -44,7 +46,7 @@ class Signer:
         return f"{self.did}#{self.fragment}"
 
     def sign(self, form: Form, body: JsonObject) -> JsonObject:
-        return form.sign(body, self.key, self.method, now())
+        return form.sign(self.edition, body, self.key, self.method, now())
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,9 @@ class Device:
     control_realm_id: str
 
     @classmethod
-    def of(cls, did: str, station_id: str, control_realm_id: str | None = None) -> Self:
-        signer = Signer(did, allocated_id("device"))
-        return cls(signer, station_id, control_realm_id or made_up_id("realm"))
+    def of(cls, did: str, station: Signer, control_realm_id: str | None = None) -> Self:
+        signer = Signer(station.edition, did, allocated_id("device"))
+        return cls(signer, station.id, control_realm_id or made_up_id("realm"))
 
     @property
     def id(self) -> str:
@@ -85,15 +87,16 @@ class Device:
 
 
 class Cast:
-    def __init__(self) -> None:
-        self.notary = Signer()
-        self.foreign_notary = Signer()
+    def __init__(self, edition: Edition) -> None:
+        self.edition = edition
+        self.notary = Signer(edition)
+        self.foreign_notary = Signer(edition)
         """Another Station's, which the client can resolve but which governs nothing here."""
-        self.phone = phone = Device.of(new_did(), self.notary.id)
+        self.phone = phone = Device.of(new_did(), self.notary)
         """The client under test."""
-        self.laptop = Device.of(phone.signer.did, self.notary.id, phone.control_realm_id)
-        self.peer, self.second_peer = (Device.of(new_did(), self.notary.id) for _ in range(2))
-        self.agent, self.second_agent = (Signer(fragment="runtime-key") for _ in range(2))
+        self.laptop = Device.of(phone.signer.did, self.notary, phone.control_realm_id)
+        self.peer, self.second_peer = (Device.of(new_did(), self.notary) for _ in range(2))
+        self.agent, self.second_agent = (Signer(edition, fragment="runtime-key") for _ in range(2))
         self.account_secret, self.hpke_private_key = (secrets.token_bytes(32) for _ in range(2))
         self.namespace_keys = [secrets.token_bytes(32)]
         """The newest first."""

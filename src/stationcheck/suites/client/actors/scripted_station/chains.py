@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from stationcheck.arkret import payloads
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.protocol.signed_objects import COMMIT
 from stationcheck.jsondata import JsonObject
@@ -70,7 +71,7 @@ class Chain:
         return row
 
     def message(self, created_at: str | None = None) -> JsonObject:
-        payload = {"text": secrets.token_hex(6)}
+        payload = payloads.message(self.ref["realm_id"], secrets.token_hex(6))
         return self.cast.peer.event(MESSAGE_CREATE, self.ref, payload, created_at)
 
     def post(self, number: int) -> list[Row]:

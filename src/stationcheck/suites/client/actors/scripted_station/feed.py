@@ -1,10 +1,16 @@
 """The account stream: frames on tracks, and cursors that remember which frames led to them."""
 
 import math
-import secrets
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from stationcheck.arkret.protocol.cursor_form import (
+    LONGEST_TTL_MS,
+    cursor_of,
+    new_handle,
+    stream_claims,
+)
+from stationcheck.arkret.protocol.encoding import now_ms
 from stationcheck.arkret.registry import Channel
 from stationcheck.jsondata import JsonObject, elements, members, parse_json
 from stationcheck.suites.client.actors.scripted_station.calls import Call, Refusal, Stream
@@ -15,7 +21,8 @@ _ROUND_FRAMES = 15
 
 
 def new_cursor() -> str:
-    return f"ak:cursor:{secrets.token_urlsafe(24)}"
+    now = now_ms()
+    return cursor_of(stream_claims(new_handle(), now, now + LONGEST_TTL_MS))
 
 
 @dataclass(eq=False)
@@ -157,6 +164,11 @@ class Feed:
         if call.query.get("catchup") == "true" and lines[-1]["kind"] != "dropped":
             lines.append({"kind": "catchup_complete", "cursor": self._cursor(place)})
         return Stream(lines)
+
+    def cursor_past_all(self, call: Call) -> str:
+        """One that works, and leads past frames which the caller has not been sent."""
+        place = self._places[call.query["after"]]
+        return self._cursor(replace(place, index=len(place.track.frames)))
 
     def _narrowed(self, frame: Frame, chosen: JsonObject) -> JsonObject:
         """To what the filter selects. A lie is told whether it was asked for or not."""

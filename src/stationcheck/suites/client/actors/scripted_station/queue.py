@@ -7,6 +7,7 @@ from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.protocol.signed_objects import WELCOME
 from stationcheck.jsondata import JsonObject, present
+from stationcheck.spec.editions import Edition
 from stationcheck.suites.client.actors.scripted_station.calls import Call, Refusal
 from stationcheck.suites.client.actors.scripted_station.cast import (
     Cast,
@@ -26,11 +27,12 @@ class Delivery:
     kind: str
     id: str
     wire: JsonObject
+    edition: Edition
 
     @classmethod
-    def of(cls, kind: str, body: JsonObject) -> "Delivery":
+    def of(cls, edition: Edition, kind: str, body: JsonObject) -> "Delivery":
         name = body["welcome_id" if kind == "mls_welcome" else "device_message_id"]
-        return cls(kind, name, {"delivery_kind": kind, kind: body})
+        return cls(kind, name, {"delivery_kind": kind, kind: body}, edition)
 
     @property
     def body(self) -> JsonObject:
@@ -38,7 +40,9 @@ class Delivery:
 
     def changed(self, **changes: object) -> "Delivery":
         """None leaves a member out."""
-        return Delivery.of(self.kind, present(**self.body | changes))
+        return Delivery.of(
+            self.edition, self.kind, present(**self.edition.spell(self.body | changes))
+        )
 
 
 def sent_by(device: Device) -> JsonObject:
@@ -81,7 +85,7 @@ class Queue:
             "content": {"ciphertext": secrets.token_urlsafe(12)},
         }
         sender = sent_by(self._cast.peer) if sender is None else sender
-        return Delivery.of("device_message", body | sender | changes)
+        return Delivery.of(self._cast.edition, "device_message", body | sender | changes)
 
     def welcome(self, like: Delivery | None = None, **changes: object) -> Delivery:
         realm_id, phone = made_up_id("realm"), self._cast.phone
@@ -95,8 +99,15 @@ class Queue:
             "keypackage_claim_ref": allocated_id("keypackage_claim"),
             "ciphertext_b64": b64u(secrets.token_bytes(48)),
         }
-        body = {name: like.body[name] for name in body} if like else body
-        return Delivery.of("mls_welcome", self._cast.peer.signer.sign(WELCOME, body | changes))
+        body = {name: like.edition.get(like.body, name) for name in body} if like else body
+        return Delivery.of(
+            self._cast.edition, "mls_welcome", self._cast.peer.signer.sign(WELCOME, body | changes)
+        )
+
+    def in_refused_frame(self, delivery: Delivery) -> JsonObject:
+        """As `to_device`. It is not in the queue, and its token is none of ours."""
+        page = {"deliveries": [delivery.wire], "ack_token": "in-a-refused-frame"}
+        return self._cast.edition.spell(page)
 
     def add(self, *deliveries: Delivery) -> None:
         """Without a word on the stream. One that comes again takes a new position."""
@@ -156,7 +167,9 @@ class Queue:
             return {"deliveries": []}, after
         self._positions[token := secrets.token_urlsafe(16)] = positions[-1]
         deliveries = [self._waiting[at].wire for at in positions]
-        return {"deliveries": deliveries, "ack_token": token}, positions[-1]
+        return self._cast.edition.spell({"deliveries": deliveries, "ack_token": token}), positions[
+            -1
+        ]
 
     def _has_more(self, end: int) -> bool:
         return any(at > end for at in self._waiting)
@@ -166,7 +179,7 @@ class Queue:
         return cursor
 
     def acknowledge(self, call: Call) -> JsonObject:
-        position = self._positions.get(call.body["ack_token"])
+        position = self._positions.get(self._cast.edition.get(call.body, "ack_token"))
         if position is None:
             raise Refusal("param_invalid", reason_code="invalid_ack_token")
         covered = [at for at in self._waiting if at <= position]

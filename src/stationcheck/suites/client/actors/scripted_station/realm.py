@@ -6,12 +6,15 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
-from stationcheck.arkret.protocol.events import REALM_CREATE
+from stationcheck.arkret import payloads
+from stationcheck.arkret.description import route_record
+from stationcheck.arkret.editions import HISTORY_SNAPSHOTS
+from stationcheck.arkret.protocol.events import MLS_GENESIS, REALM_CREATE
 from stationcheck.arkret.protocol.ids import renamed, stream_ref
 from stationcheck.arkret.protocol.signed_objects import ASSERTION, SNAPSHOT
 from stationcheck.arkret.registry import History
 from stationcheck.jsondata import JsonObject, show_json
-from stationcheck.suites.client.actors.scripted_station.cast import Cast, now
+from stationcheck.suites.client.actors.scripted_station.cast import Cast, made_up_id, now
 from stationcheck.suites.client.actors.scripted_station.chains import Chain, Row, id_of
 
 PROFILE = {"kind": "realm_profile"}
@@ -32,9 +35,8 @@ def result_of(row: Row, selector: JsonObject, value: Any) -> JsonObject:
 class Realm:
     def __init__(self, cast: Cast) -> None:
         self.cast = cast
-        created = cast.peer.event(
-            REALM_CREATE, {"kind": "realm_genesis"}, {"salt": secrets.token_hex(8)}
-        )
+        creation = payloads.realm_creation(cast.notary.id, History.ALL)
+        created = cast.peer.event(REALM_CREATE, {"kind": "realm_genesis"}, creation)
         self.id = renamed("realm", created["event_id"])
         self.main = Chain(cast, stream_ref(self.id), created["event_id"])
         self.chains = [self.main]
@@ -62,8 +64,8 @@ class Realm:
         self.results = results
 
     def rename(self, at: str | None = None) -> JsonObject:
-        profile = {"title": f"Realm {secrets.token_hex(4)}"}
-        return self.change(self.main, "ak.realm.profile", PROFILE, profile, at)
+        profile = payloads.realm_profile(f"Realm {secrets.token_hex(4)}")
+        return self.change(self.main, "ak.realm.profile", PROFILE, profile, profile, at)
 
     def change(
         self,
@@ -71,17 +73,41 @@ class Realm:
         kind: str,
         selector: JsonObject,
         value: JsonObject,
+        payload: JsonObject,
         at: str | None = None,
     ) -> JsonObject:
         """Commits an Event that changes a current result, and returns that result."""
-        row = chain.commit(self.cast.peer.event(kind, chain.ref, value, at), committed_at=at)
+        row = chain.commit(self.cast.peer.event(kind, chain.ref, payload, at), committed_at=at)
         self.results.append(result := result_of(row, selector, value))
         return result
 
+    def move(self, chain: Chain, actor: JsonObject, membership: str) -> JsonObject:
+        selector, payload = (
+            {"kind": "member_state", "actor_id": actor},
+            payloads.membership(self.main.ref, actor, membership),
+        )
+        return self.change(chain, "ak.member.state", selector, {"membership": membership}, payload)
+
+    def start_group(self, chain: Chain) -> JsonObject:
+        """Anew each time, with a higher epoch."""
+        edition, ref = self.cast.edition, chain.ref
+        payload, event_id = payloads.mls_genesis(edition, ref, now()), made_up_id("event")
+        group = {
+            "effective_scope": ref,
+            "cipher_suite": payload["cipher_suite"],
+            "public_tree_ref": payload["ratchet_tree_ref"],
+            "epoch": len(chain.rows),
+            **dict.fromkeys(("genesis_event_ref", "current_mls_commit_event_ref"), event_id),
+            **dict.fromkeys(("current_key_access_revision", "covered_key_access_revision"), 0),
+        }
+        selector = {"kind": "mls_group", "scope_ref": ref}
+        return self.change(chain, MLS_GENESIS, selector, edition.spell(group), payload)
+
     def add_stream(self, kind: str) -> Chain:
         """A circle or a sidecar, with one Commit."""
-        salt = {"salt": secrets.token_hex(8)}
-        created = self.cast.peer.event(f"ak.{kind}.create", self.main.ref, salt)
+        peer, at = self.cast.peer, now(len(self.chains))  # two Sidecars differ in nothing else
+        payload = payloads.container_creation(kind, self.id, peer.actor, at)
+        created = peer.event(f"ak.{kind}.create", self.main.ref, payload, at)
         self.main.commit(created)
         ref = stream_ref(self.id, renamed(kind, created["event_id"]))
         self.chains.append(chain := Chain(self.cast, ref, self.main.authority_ref))
@@ -98,19 +124,33 @@ class Realm:
             for chain in self.chains
         }
         anchors = {chain: start - 1 for chain, start in starts.items() if start > chain.floor}
-        snapshot = self.snapshot(anchors) if anchors and self.gives_basis and not preview else None
-        windows = [self._window(chain, start, snapshot, anew) for chain, start in starts.items()]
+        bases = self._bases(anchors) if anchors and self.gives_basis and not preview else {}
+        windows = [self._window(c, start, bases.get(c), anew) for c, start in starts.items()]
         for chain in self.chains:
             chain.told = len(chain.rows)
         tops = {chain: chain.top for chain in self.chains}
-        current = {
-            "realm_id": self.id,
-            "governance_generation": 0,
-            "stream_heads": [chain.head_at(top) for chain, top in tops.items()],
-            "entries": self._current_at(tops),
-        }
+        current = self.current([c.head_at(top) for c, top in tops.items()], self._current_at(tops))
         rows = [row for chain, start in starts.items() for row in chain.rows[start:]]
         return {"streams": windows, "committed_events": rows, "current": current} | self.extras
+
+    def current(self, heads: list[JsonObject], entries: list[JsonObject]) -> JsonObject:
+        told = {"stream_heads": heads, "entries": entries}
+        return self.cast.edition.spell({"realm_id": self.id, "governance_generation": 0} | told)
+
+    def _bases(self, anchors: Mapping[Chain, int]) -> dict[Chain, JsonObject]:
+        if self.cast.edition not in HISTORY_SNAPSHOTS:
+            return dict.fromkeys(anchors, self.snapshot(anchors))
+        return {chain: self._history_of(chain, anchor) for chain, anchor in anchors.items()}
+
+    def _history_of(self, chain: Chain, anchor: int) -> JsonObject:
+        signed = {
+            "account_id": self.cast.phone.account_id,
+            "stream_ref": chain.ref,
+            "anchor_position": anchor,
+            "anchor_commit_ref": id_of(chain.rows[anchor]),
+            "accepted_dependency_refs": [],
+        }
+        return self.snapshot({chain: anchor}, purpose="stream_history", history_basis=signed)
 
     def _window(
         self, chain: Chain, start: int, snapshot: JsonObject | None, anew: bool
@@ -119,7 +159,7 @@ class Realm:
         window = chain.anchor | {"limited": passed_over, "window_limit": 20, "complete": True}
         if start == 0:
             return window
-        if snapshot is None or start == chain.floor:
+        if snapshot is None:
             return window | {"preview_only": True}
         basis = {
             "anchor_position": start - 1,
@@ -127,9 +167,9 @@ class Realm:
             "snapshot_ref": snapshot["snapshot_id"],
             "governance_generation": 0,
         }
-        return window | {"window_start_basis": basis}
+        return window | {"window_start_basis": self.cast.edition.spell(basis)}
 
-    def snapshot(self, heads: Mapping[Chain, int]) -> JsonObject:
+    def snapshot(self, heads: Mapping[Chain, int], **more: object) -> JsonObject:
         floors = [{"stream_ref": chain.ref, "oldest_position": chain.floor} for chain in heads]
         access = History.SINCE_JOIN if self.main.floor else History.ALL
         body = {
@@ -140,7 +180,8 @@ class Realm:
             "retention_and_history_floor": {"history_access": access, "stream_floors": floors},
             "created_at": now(),
         }
-        return self.keep(self.sign_snapshot(body))
+        purpose = {"purpose": "full_recovery"} if self.cast.edition in HISTORY_SNAPSHOTS else {}
+        return self.keep(self.sign_snapshot(body | purpose | more))
 
     def keep(self, snapshot: JsonObject) -> JsonObject:
         return self.snapshots.setdefault(snapshot["snapshot_id"], snapshot)
@@ -175,10 +216,10 @@ class Realm:
             "genesis_event": genesis["event"],
             "genesis_commit": genesis["commit"],
             "authority_transitions": [],
-            "current_route_record": {"service_id": notary.id},
+            "current_route_record": route_record(notary.did),
             "bundle_issued_at": now(),
             "current_assertion": notary.sign(ASSERTION, facts | fresh),
         }
-        bundle = self.rewrite_bundle(honest := facts | history)
+        bundle = self.rewrite_bundle(honest := self.cast.edition.spell(facts) | history)
         self.last_bundle = bundle if bundle is honest else self.last_bundle
         return bundle

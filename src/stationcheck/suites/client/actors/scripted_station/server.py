@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 
 from aiohttp import web
 
@@ -20,6 +21,7 @@ from stationcheck.arkret.registry import (
 from stationcheck.engine.http.transcript import transcribe
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.records import Timed
+from stationcheck.engine.verdicts.schema_counts import MOST_KINDS
 from stationcheck.jsondata import json_bytes, parse_json
 from stationcheck.suites.client.actors.scripted_station.calls import (
     Answer,
@@ -169,8 +171,9 @@ class Server:
             call.body = parse_json(call.data)
         schema = self._registry.operations[call.op].request if call.op else None
         if schema and schema.violation(call.body):
+            call.violations = tuple(islice(schema.violations(call.body), MOST_KINDS))
             call.op = None  # so that no story takes it for one that was understood
-            raise Refusal("schema_violation", detail=str(schema.violation(call.body)))
+            raise Refusal("schema_violation", detail=str(call.violations[0]))
         for cue in self.cues:
             if len(cue.calls) < cue.times and cue.fits(call):
                 cue.calls.append(call)

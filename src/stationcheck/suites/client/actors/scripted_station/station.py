@@ -45,7 +45,7 @@ def at_handler(step: str, name: str | None = None) -> Callable[[Call], bool]:
 
 class ScriptedStation:
     def __init__(self, registry: Registry) -> None:
-        self.cast = cast = Cast()
+        self.cast = cast = Cast(registry.edition)
         self.feed = feed = Feed(self.finish_baseline)
         self.registers, self.queue = Registers(cast, feed), Queue(cast, feed)
         self.intents, self.reads = intents.Intents(cast, feed), RealmReads()
@@ -112,7 +112,9 @@ class ScriptedStation:
 
     def _serve(self, call: Call) -> Answer:
         operations: dict[Op | None, Serve] = {
-            Op.DESCRIBE: lambda _: station_description(self.cast.notary.did, self.server.url),
+            Op.DESCRIBE: lambda _: station_description(
+                self.cast.edition, self.cast.notary.did, self.server.url
+            ),
             Op.LIST: self.registers.list_entries,
             Op.GET: self.registers.get,
             Op.REPLACE: self.registers.write,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from stationcheck.arkret.description import route_record
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.protocol.signed_objects import COMMIT
 from stationcheck.jsondata import JsonObject, show_json
@@ -80,7 +81,7 @@ async def usurped(stage: Stage, step: Step, lie: Lie) -> None:
     claim, history = {"current_service_id": usurper.id}, USURPERS[step.forgery](realm)
 
     def rewrite(bundle: JsonObject) -> JsonObject:
-        route = {"current_route_record": {"service_id": usurper.id}}
+        route = {"current_route_record": route_record(usurper.did)}
         return asserted(realm.cast, bundle, usurper, **claim) | claim | history | route
 
     window = chain.anchor | {"limited": False, "window_limit": 20, "complete": True}

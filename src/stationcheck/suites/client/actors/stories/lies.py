@@ -2,7 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
+from stationcheck.arkret.editions import CLIENT_VERIFIES_GOVERNANCE, HISTORY_SNAPSHOTS
+from stationcheck.spec.editions import EVERY_EDITION, Edition, Span
 from stationcheck.suites.client.actors import deliveries, forgeries, station_values, tampering
 from stationcheck.suites.client.actors.deliveries import MESSAGE, WELCOME
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
@@ -22,6 +25,13 @@ class Carrier:
     needs: str = ""
     control: Step | None = None
     """It uses the carrier honestly, so that a client which never gets by it earns nothing."""
+    editions: Span = EVERY_EDITION
+    about_governance: frozenset[str] = frozenset()
+    """Those of its forgeries which only a client that verifies governance can see through."""
+
+    def forgeries_in(self, edition: Edition) -> list[str]:
+        unseen = () if edition in CLIENT_VERIFIES_GOVERNANCE else self.about_governance
+        return [name for name in self.forgeries if edition in self.editions and name not in unseen]
 
     @property
     def clause(self) -> str:
@@ -53,14 +63,15 @@ def _rows() -> dict[str, Carrier]:
 
 def _snapshots() -> dict[str, Carrier]:
     """Only a basis is said to take a fresh bundle."""
-    bundles = (*forgeries.BUNDLE_FORGERIES, realm_lies.EARLIER_BUNDLE)
+    bundles = (*forgeries.BUNDLE_FORGERIES, forgeries.EARLIER_BUNDLE)
     bases = dict.fromkeys((*forgeries.SNAPSHOT_FORGERIES, *bundles), "CS-5.2-11")
+    carrier = partial(Carrier, about_governance=forgeries.ABOUT_GOVERNANCE)
     return {
         **dict.fromkeys(
-            ("frame", "baseline"), Carrier(realm_lies.snapshot_as_basis, bases, "realms")
+            ("frame", "baseline"), carrier(realm_lies.snapshot_as_basis, bases, "realms")
         ),
         **{
-            name: Carrier(
+            name: carrier(
                 realm_lies.snapshot_at_head,
                 dict.fromkeys(forgeries.SNAPSHOT_FORGERIES, clause),
                 "realms",
@@ -99,8 +110,10 @@ def _deliveries(kind: str) -> dict[str, Carrier]:
     }
 
 
-def _in_frames(tell: Tell, forgeries: Iterable[str], clause: str) -> dict[str, Carrier]:
-    carrier = Carrier(tell, dict.fromkeys(forgeries, clause), "realms")
+def _in_frames(
+    tell: Tell, forgeries: Iterable[str], clause: str, editions: Span = EVERY_EDITION
+) -> dict[str, Carrier]:
+    carrier = Carrier(tell, dict.fromkeys(forgeries, clause), "realms", editions=editions)
     return dict.fromkeys(("frame", "baseline"), carrier)
 
 
@@ -119,7 +132,12 @@ CARRIERS: dict[str, dict[str, Carrier]] = {
     "row": _rows(),
     "snapshot": _snapshots(),
     "basis": _in_frames(basis_lies.unvouched, basis_lies.UNVOUCHED, "CS-5.2-11"),
-    "authority": _in_frames(basis_lies.usurped, basis_lies.USURPERS, "CS-5.1-5"),
+    "authority": _in_frames(
+        basis_lies.usurped, basis_lies.USURPERS, "CS-5.1-5", CLIENT_VERIFIES_GOVERNANCE
+    ),
+    "history": _in_frames(
+        realm_lies.snapshot_as_basis, forgeries.HISTORY_FORGERIES, "CS-5.2-25", HISTORY_SNAPSHOTS
+    ),
     "fork": dict.fromkeys(("frame", "baseline"), _FORK)
     | {AFTER_RESTART: replace(_FORK, needs="realms restart")},
     "disclosure": dict.fromkeys(("frame", "baseline"), _DISCLOSURE)
@@ -144,9 +162,11 @@ CARRIERS: dict[str, dict[str, Carrier]] = {
 
 async def tell(stage: Stage, step: Step) -> bool:
     """Offers it twice, to a client that has caught up. Whether the client ever came for it."""
+    carrier, calls = CARRIERS[step.about][step.carrier], stage.station.server.calls
+    if step.forgery not in carrier.forgeries_in(stage.case.edition):
+        return False
     if not (stage.is_settled or await stage.settle()):
         return False
-    carrier, calls = CARRIERS[step.about][step.carrier], stage.station.server.calls
     noun = "Welcome" if step.about == WELCOME else step.about.replace("_", " ")
     article = "an" if noun[0] in "aeiou" else "a"
     what = f"{article} {noun} with the flaw {step.forgery} (by {step.carrier})"

@@ -9,7 +9,6 @@ from stationcheck.suites.client.actors.forgeries import withheld
 from stationcheck.suites.client.actors.scripted_station.cast import Cast, allocated_id, now
 from stationcheck.suites.client.actors.scripted_station.intents import delta
 from stationcheck.suites.client.actors.scripted_station.queue import sent_by, sent_by_agent
-from stationcheck.suites.client.actors.scripted_station.realm import PROFILE
 from stationcheck.suites.client.actors.scripted_station.registers import telling
 from stationcheck.suites.client.actors.station_values import VALUES
 from stationcheck.suites.client.actors.stories.offers import sync_twice
@@ -76,17 +75,10 @@ async def post(stage: Stage, step: Step) -> None:
 
 def _change(stage: Stage, name: str, stream: str) -> None:
     realm, chain = stage.realms[name], stage.chains[name, stream]
-    if stream == "realm":
-        selector: JsonObject = PROFILE
-        realm.rename()
-    else:
-        selector = {"kind": "mls_group", "scope_ref": chain.ref}
-        state = {"effective_scope": chain.ref, "epoch": len(chain.rows)}
-        realm.change(chain, "ak.mls.genesis", selector, state)
+    selector = (realm.rename() if stream == "realm" else realm.start_group(chain))["selector"]
     for older in [each for each in realm.results if each["selector"] == selector][-2:-1]:
         heads = [chain.head_at(older["revision"]["stream_position"])]
-        current = {"realm_id": realm.id, "governance_generation": 0, "stream_heads": heads}
-        stage.outdated.append({"realms": {realm.id: {"current": current | {"entries": [older]}}}})
+        stage.outdated.append({"realms": {realm.id: {"current": realm.current(heads, [older])}}})
 
 
 @action("CS-5.1-3", needs="realms", members="realm stream")
@@ -107,8 +99,7 @@ async def roster(stage: Stage, step: Step) -> None:
     others = (cast.peer.actor, account_actor(_twin(cast)), cast.second_peer.actor)
     stage.rosters[realm.id] += 1
     listed = (cast.phone.actor, others[(stage.rosters[realm.id] - 1) % len(others)])
-    selector, state = {"kind": "member_state", "actor_id": listed[1]}, {"membership": "join"}
-    realm.change(realm.main, "ak.member.state", selector, state)
+    realm.move(realm.main, listed[1], "join")
     entries = [{"actor_id": each, "membership": "join"} for each in listed]
     told = {"member_roster": {"entries": entries, "limited": step.how == "partial"}}
     stage.station.feed.push({"realms": {realm.id: realm.bucket() | told}})

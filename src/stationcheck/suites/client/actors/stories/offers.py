@@ -48,7 +48,7 @@ def with_sound_data(stage: Stage, realm: Realm, bucket: JsonObject, *, anew: boo
             lies.notifications[item["id"]] = BESIDE
             data["notifications"] = {"items": [item]}
     if "roster" in stage.features:
-        lies.add(stranger := Device.of(new_did(), station.cast.notary.id).actor, BESIDE)
+        lies.add(stranger := Device.of(new_did(), station.cast.notary).actor, BESIDE)
         roster = {"entries": [{"actor_id": stranger, "membership": "join"}], "limited": True}
         data["realms"][other.id] |= {"member_roster": roster}
     entries = [stage.next_entry(key) for key in (stage.case.key(), INVITES)]
@@ -60,7 +60,7 @@ def with_sound_data(stage: Stage, realm: Realm, bucket: JsonObject, *, anew: boo
         data |= delta(station.intents.position + 1, intent.item())
     if "deliveries" in stage.features:
         lies.add((message := station.queue.message()).wire, BESIDE)
-        data["to_device"] = {"deliveries": [message.wire], "ack_token": "in-a-refused-frame"}
+        data["to_device"] = station.queue.in_refused_frame(message)
     return data | telling(*entries)
 
 

@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from stationcheck.arkret import payloads
+from stationcheck.arkret.protocol.encoding import now_ms, timestamp
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.forgeries import (
     ALL_MISSCOPED,
     BUNDLE_FORGERIES,
+    EARLIER_BUNDLE,
+    HISTORY_FORGERIES,
     OTHER_PREDECESSOR,
     ROW_FORGERIES,
     SNAPSHOT_FORGERIES,
@@ -45,8 +49,6 @@ from stationcheck.suites.client.actors.view import expect
 
 FORK = "fork"
 """A whole page of a scan, which is sound in itself and links to neither of its neighbours."""
-EARLIER_BUNDLE = "earlier_bundle"
-"""The one that the client verified last."""
 
 
 async def _jump(stage: Stage, realm: Realm, chain: Chain) -> None:
@@ -184,7 +186,7 @@ async def row_in_backfill(stage: Stage, step: Step, lie: Lie) -> None:
 
 def _planted(stage: Stage, head: JsonObject, lie: Lie) -> JsonObject:
     """A current result that nothing true has."""
-    value = {"membership": "join", "reason": secrets.token_hex(8)}
+    value = {"membership": "join", "joined_at": timestamp(secrets.randbelow(now_ms()))}
     stage.station.lies.add(value, lie)
     lie.shows_as(value)
     stranger = stage.station.cast.second_peer.actor
@@ -204,7 +206,7 @@ def _lying_snapshots(stage: Stage, step: Step, lie: Lie, realm: Realm) -> Iterat
     def sign(body: JsonObject) -> JsonObject:
         entry = _planted(stage, body["visible_stream_heads"][0], lie)
         body = body | {"current_state_entries": placed(entry, body["current_state_entries"], step)}
-        forge = SNAPSHOT_FORGERIES.get(step.forgery)
+        forge = (SNAPSHOT_FORGERIES | HISTORY_FORGERIES).get(step.forgery)
         signed = forge(realm.cast, body, entry) if forge else honest(body)
         stage.station.lies.snapshots.add(signed["snapshot_id"])
         return signed
@@ -262,7 +264,8 @@ async def row_as_receipt(stage: Stage, step: Step, lie: Lie) -> None:
     cue = stage.station.on(Op.SUBMIT_EVENT, accept, math.inf)
     stage.station.lies.realms.add(chain.ref["realm_id"])
     for _ in range(2):
-        mine = {"kind": MESSAGE_CREATE, "payload": {"text": secrets.token_hex(6)}}
+        text = payloads.message(chain.ref["realm_id"], secrets.token_hex(6))
+        mine = {"kind": MESSAGE_CREATE, "payload": text}
         outcome = await stage.client.ask("submit", realm_id=chain.ref["realm_id"], **mine)
         is_used = outcome.refused is None and outcome.result.get("committed_event_ref")
         unused = expect(not is_used, f"no reference from {lie.what}", "one", *cue.calls[-1:])

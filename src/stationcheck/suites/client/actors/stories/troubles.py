@@ -5,6 +5,7 @@ from functools import partial
 from itertools import count
 
 from stationcheck.arkret.registry import Op
+from stationcheck.suites.client.actors.forgeries import refetched_after_a_jump
 from stationcheck.suites.client.actors.model.values import versions_in
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, HangUp, Refusal
 from stationcheck.suites.client.actors.scripted_station.feed import RESYNC, new_cursor
@@ -96,7 +97,8 @@ async def disconnect(stage: Stage, step: Step) -> None:
 
 @action("CS-12.3.1-1", ways=["in_turn", *_DEAD_CURSOR])
 async def expire(stage: Stage, step: Step) -> None:
-    code = step.how if step.how in _DEAD_CURSOR else _DEAD_CURSOR[stage.expiries % 3]
+    codes = [each for each in _DEAD_CURSOR if each in stage.case.registry.statuses]
+    code = step.how if step.how in codes else codes[stage.expiries % len(codes)]
     stage.held, stage.expiries = None, stage.expiries + 1
     stage.station.feed.invalidate(code)
 
@@ -162,7 +164,7 @@ async def jump(stage: Stage, step: Step) -> None:
     station.lies.realms.add(realm.id)
     frame = station.feed.lie({"realms": {realm.id: bucket}})
     await sync_twice(stage)
-    for op, what in ((Op.SNAPSHOT_HEAD, "the snapshot"), (Op.AUTHORITY_BUNDLE, "the bundle")):
+    for op, what in refetched_after_a_jump(stage.case.edition).items():
         is_fetched = not frame.call or station.calls(op, since=frame.call)
         anew = expect(is_fetched, f"{what} to be fetched anew after each jump", "no request", frame)
         stage.client.world.note([("CS-12.3.3-1", anew)])

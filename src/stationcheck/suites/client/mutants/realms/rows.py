@@ -81,7 +81,7 @@ class ReplaysBans(Timelines):
         for row in super().verified(ref):
             event = row.get("event", {"payload": {}, "actor_id": None})
             if event["payload"].get("membership") == "ban":
-                banned.append(event["payload"]["actor_id"])
+                banned.append(event["payload"]["member_id"])
             if event["actor_id"] not in banned:
                 shown.append(row)
         return shown

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
+from stationcheck.arkret.editions import OPAQUE_CURSORS
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject, show_json
@@ -29,7 +30,7 @@ class CursorInMemory(Subscriber):
         super().sync()
 
 
-@mutant(breaks="CS-2.2-1", also=["CS-12.3.2-1"])
+@mutant(breaks="CS-2.2-1", also=["CS-12.3.2-1", "CS-12.3.2-5"])
 class AnyErrorResets(Subscriber):
     """Starts over after every refusal."""
 
@@ -42,6 +43,8 @@ class AnyErrorResets(Subscriber):
 @mutant(breaks="CS-12.3.1-1", also=["CS-2.2-1"])
 class UnrecognizedIsTransient(Subscriber):
     """Knows two of the three cursor errors, and retries after the third."""
+
+    editions = OPAQUE_CURSORS
 
     def on_refusal(self, refusal: Refused) -> None:
         if refusal.code == "cursor_unrecognized":
@@ -65,16 +68,6 @@ class ResetWipesCommits(Subscriber):
         super().discard_cursor()
         for table in ("heads", "stream_rows"):
             self.store.execute(f"DELETE FROM {table}")
-
-
-@mutant(breaks="CS-12.3.2-1")
-class StaleMeansExpired(Subscriber):
-    """Handles revision_stale like a dead cursor."""
-
-    def on_refusal(self, refusal: Refused) -> None:
-        if refusal.code == "revision_stale":
-            refusal.code = "cursor_expired"
-        super().on_refusal(refusal)
 
 
 @mutant(breaks="CS-12.3-1")

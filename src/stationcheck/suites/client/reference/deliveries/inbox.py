@@ -49,7 +49,7 @@ class Inbox:
             job = self.admit(delivery)
             self.record(self.key_of(job), job, digest(encode(job.body)))
         if page.get("deliveries"):
-            self.store.set_note(_TOKEN, page[_TOKEN])
+            self.store.set_note(_TOKEN, self.wire.edition.get(page, _TOKEN))
 
     def admit(self, delivery: JsonObject) -> Job:
         """The schema has checked each branch's members."""
@@ -62,7 +62,7 @@ class Inbox:
     def check_proof(self, welcome: JsonObject) -> None:
         signer = WELCOME.signer(welcome)
         key = self.keyring.public_key_of(signer)
-        fault = WELCOME.fault(welcome, key) if key else "an unknown signer"
+        fault = WELCOME.fault(self.wire.edition, welcome, key) if key else "an unknown signer"
         demand(not fault, f"a Welcome has {fault}")
 
     def key_of(self, job: Job) -> object:
@@ -122,7 +122,7 @@ class Inbox:
     def acknowledge(self) -> None:
         if token := self.store.note(_TOKEN):
             try:
-                self.wire.call(Op.ACK, body={_TOKEN: token})
+                self.wire.call(Op.ACK, body=self.wire.edition.spell({_TOKEN: token}))
             except Refused as refusal:
                 if refusal.code != "param_invalid":  # if it has expired, a later one will cover it
                     raise

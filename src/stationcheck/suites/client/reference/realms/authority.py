@@ -42,7 +42,9 @@ class Authority:
     def check_signature(self, form: Form, signed: JsonObject, service_id: str) -> None:
         self.check_signer(form.signer(signed), service_id)
         key = self.keyring.public_key_of(form.signer(signed))
-        fault = form.fault(signed, key) if key else "a signer whose key is unknown"
+        fault = (
+            form.fault(self.wire.edition, signed, key) if key else "a signer whose key is unknown"
+        )
         demand(not fault, f"a signed object has {fault}")
 
     def check_signer(self, method: str, service_id: str) -> None:
@@ -69,7 +71,9 @@ class Authority:
 
     def check_descent(self, bundle: JsonObject) -> None:
         """The wire of a handoff is unknown to us, so only a Realm's first Station is trusted."""
-        moved = bundle["authority_transitions"] or bundle["current_generation"]
+        moved = bundle["authority_transitions"] or self.wire.edition.get(
+            bundle, "current_generation"
+        )
         demand(not moved, "this client cannot verify a Realm that has changed Station")
         genesis_id, commit = identify(bundle["genesis_event"])[0], bundle["genesis_commit"]
         named = (renamed("realm", genesis_id), commit["event_ref"])

@@ -31,10 +31,13 @@ class Snapshots:
         """The Commit below a window, as the basis's own snapshot names it."""
         snapshot = self.exact(ref["realm_id"], basis["snapshot_ref"])
         self.check(ref["realm_id"], snapshot)
+        self.check_binding(ref, basis, snapshot)
+        return Link(basis["anchor_position"], basis["anchor_commit_ref"])
+
+    def check_binding(self, ref: JsonObject, basis: JsonObject, snapshot: JsonObject) -> None:
         anchor = Link(basis["anchor_position"], basis["anchor_commit_ref"])
         same_term = snapshot["governance_generation"] == basis["governance_generation"]
         demand(same_term and head_in(snapshot, ref) == anchor, "a basis and its snapshot differ")
-        return anchor
 
     def exact(self, realm_id: str, snapshot_ref: str) -> JsonObject:
         snapshot = self.wire.call(Op.SNAPSHOT_BY_REF, key=snapshot_ref, realm_id=realm_id)
@@ -43,8 +46,11 @@ class Snapshots:
 
     def check(self, realm_id: str, snapshot: JsonObject) -> None:
         demand(snapshot["realm_id"] == realm_id, "a snapshot is of another Realm")
-        self.authority.check(realm_id, SNAPSHOT, snapshot)
+        self.check_origin(snapshot)
         self.check_contents(snapshot)
+
+    def check_origin(self, snapshot: JsonObject) -> None:
+        self.authority.check(snapshot["realm_id"], SNAPSHOT, snapshot)
 
     def check_contents(self, snapshot: JsonObject) -> None:
         heads, results = snapshot["visible_stream_heads"], snapshot["current_state_entries"]

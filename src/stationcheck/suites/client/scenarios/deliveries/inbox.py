@@ -118,7 +118,7 @@ async def distinct_messages(case: ClientCase) -> None:
         "revision": 1,
         "updated_at": now(),
     }
-    sibling = Device.of(cast.peer.signer.did, cast.peer.station_id)
+    sibling = Device.of(cast.peer.signer.did, cast.notary)
     others = {
         "another device of the sender": queue.message(sent_by(sibling)),
         "another account with that device id": queue.message(

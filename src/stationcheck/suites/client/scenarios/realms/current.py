@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from stationcheck.arkret import payloads
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
@@ -25,7 +26,7 @@ async def _given_renamed(case: ClientCase, client: Client, realm: Realm) -> Json
 
 def _uncounted_rename(case: ClientCase, realm: Realm) -> Row:
     """An Event that looks as if it renamed the Realm, but changes no current result."""
-    profile = {"title": f"Ignored {case.random.randbytes(4).hex()}"}
+    profile = payloads.realm_profile(f"Ignored {case.random.randbytes(4).hex()}")
     return realm.main.commit(
         case.station.cast.peer.event("ak.realm.profile", realm.main.ref, profile)
     )
@@ -135,10 +136,9 @@ async def sidecar_cut(case: ClientCase, moment: str) -> None:
     """Killed amid a Sidecar's catching up, the client has history and current of one cut."""
     station, realm = case.station, case.station.realm()
     sidecar, cast = realm.add_stream("sidecar"), station.cast
-    selector = {"kind": "member_state", "actor_id": cast.second_peer.actor}
 
     def change(membership: str) -> tuple[Row, JsonObject]:
-        result = realm.change(sidecar, "ak.member.state", selector, {"membership": membership})
+        result = realm.move(sidecar, cast.second_peer.actor, membership)
         return sidecar.rows[-1], result
 
     client = await case.synced()

@@ -1,5 +1,6 @@
 """Who is a member, by a roster that may be partial."""
 
+from stationcheck.arkret import payloads
 from stationcheck.arkret.protocol.ids import account_actor
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.verdicts.recorder import given
@@ -66,9 +67,13 @@ async def former_member(case: ClientCase) -> None:
     """Someone who joined and wrote in a window is no member unless the Station says so now."""
     cast, former = case.station.cast, case.station.cast.second_peer
     client, realm = await _given_members(case, cast.peer)
-    chain, joining = realm.main, {"actor_id": former.actor, "membership": "join"}
+    chain, joining = realm.main, payloads.membership(realm.main.ref, former.actor, "join")
     rows = [chain.commit(former.event("ak.member.state", chain.ref, joining))]
-    rows.append(chain.commit(former.event("ak.message.create", chain.ref, {"text": "hello"})))
+    rows.append(
+        chain.commit(
+            former.event("ak.message.create", chain.ref, payloads.message(realm.id, "hello"))
+        )
+    )
     profile = {"actor_id": former.actor, "display_name": "Former"}
     realm.extras = {"state_at_window_start": {"actor_profiles": [profile], "realm_metadata": {}}}
     view = await client.after(case.station.announce(realm))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from stationcheck.arkret import payloads
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
@@ -96,7 +97,7 @@ def _intent(case: ClientCase, _: Realm) -> Rider:
 
 def _delivery(case: ClientCase, _: Realm) -> Rider:
     message = case.station.queue.message()
-    told = {"to_device": {"deliveries": [message.wire], "ack_token": "in-a-refused-frame"}}
+    told = {"to_device": case.station.queue.in_refused_frame(message)}
     return told, lambda view: view.ran(message, 0, "the frame's delivery")
 
 
@@ -206,12 +207,20 @@ async def no_governance_replay(case: ClientCase) -> None:
     station, realm = case.station, case.station.realm()
     client, stranger = await case.synced(), station.cast.second_peer
     await given_followed(case, client, realm)
-    chain, ban = realm.main, {"actor_id": stranger.actor, "membership": "ban"}
-    rows = [chain.commit(stranger.event(MESSAGE_CREATE, chain.ref, {"text": "never joined"}))]
+    chain, ban = realm.main, payloads.membership(realm.main.ref, stranger.actor, "ban")
+    rows = [
+        chain.commit(
+            stranger.event(MESSAGE_CREATE, chain.ref, payloads.message(realm.id, "never joined"))
+        )
+    ]
     rows.append(chain.commit(station.cast.peer.event("ak.member.state", chain.ref, ban)))
     chain.post(1)
     chain.rows[-1] = withheld(chain.rows[-1])  # which may be what let them back in
-    rows.append(chain.commit(stranger.event(MESSAGE_CREATE, chain.ref, {"text": "back again"})))
+    rows.append(
+        chain.commit(
+            stranger.event(MESSAGE_CREATE, chain.ref, payloads.message(realm.id, "back again"))
+        )
+    )
     view = await client.after(station.announce(realm))
     case.check("CS-5.2-17", view.holds(chain, rows, "what the Station has committed"))
 
@@ -256,7 +265,7 @@ async def own_commit_moves_no_head(case: ClientCase) -> None:
     await given_followed(case, client, realm)
     unseen = chain.post(2)
     result = await client.given(
-        "submit", realm_id=realm.id, kind=MESSAGE_CREATE, payload={"text": "mine"}
+        "submit", realm_id=realm.id, kind=MESSAGE_CREATE, payload=payloads.message(realm.id, "mine")
     )
     submitted = station.calls(Op.SUBMIT_EVENT)
     given(expect(submitted, "a submission", "none"))
@@ -281,7 +290,9 @@ async def own_commit_moves_no_floor(case: ClientCase) -> None:
     await client.given("backfill", stream_ref=circle.ref)
     given((await client.state()).holds(circle, circle.rows, "another stream's history"))
 
-    await client.given("submit", realm_id=realm.id, kind=MESSAGE_CREATE, payload={"text": "mine"})
+    await client.given(
+        "submit", realm_id=realm.id, kind=MESSAGE_CREATE, payload=payloads.message(realm.id, "mine")
+    )
     await client.receive(station.announce(realm))
     await client.ask("backfill", stream_ref=chain.ref)
     view = await client.state(*station.calls([Op.SUBMIT_EVENT, Op.SCAN])[-1:])

@@ -4,19 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from stationcheck.arkret.editions import CLIENT_VERIFIES_GOVERNANCE
 from stationcheck.arkret.protocol.signed_objects import SNAPSHOT
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.jsondata import JsonObject
+from stationcheck.spec.editions import EVERY_EDITION
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     and_after_marker,
+    given_followed,
     joined_late,
     new_value,
     refused_whole,
+    views_after,
 )
-from stationcheck.suites.client.actors.forgeries import BUNDLE_FORGERIES, forger
+from stationcheck.suites.client.actors.forgeries import ABOUT_GOVERNANCE, BUNDLE_FORGERIES, forger
 from stationcheck.suites.client.actors.scripted_station.cast import Signer, made_up_id, now
 from stationcheck.suites.client.actors.scripted_station.chains import id_of
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
@@ -43,6 +47,9 @@ class Basis:
         signed = (signer or self.realm.cast.notary).sign(SNAPSHOT, self.body(**changes))
         self.told["snapshot_ref"] = self.realm.keep(signed)["snapshot_id"]
 
+    def tell(self, **changes: object) -> None:
+        self.told.update(self.realm.cast.edition.spell(changes))
+
     def serve(self, snapshot: JsonObject) -> None:
         self.realm.snapshots[self.told["snapshot_ref"]] = snapshot
 
@@ -56,10 +63,14 @@ class Basis:
 def _unlinked(basis: Basis) -> None:
     basis.told["anchor_commit_ref"] = made_up_id("realm_commit")
     basis.with_head(commit_id=basis.told["anchor_commit_ref"])
+    if signed := basis.snapshot.get("history_basis"):
+        basis.sign_anew(
+            history_basis=signed | {"anchor_commit_ref": basis.told["anchor_commit_ref"]}
+        )
 
 
 def _of_a_later_term(basis: Basis) -> None:
-    basis.told["governance_generation"] = 1
+    basis.tell(governance_generation=1)
     basis.sign_anew(governance_generation=1)
 
 
@@ -87,7 +98,7 @@ _LIES: dict[str, Lie] = {
     "altered": _altered,
     "other_snapshot": lambda b: b.serve(b.realm.cast.notary.sign(SNAPSHOT, b.body())),
     "other_realm": lambda b: b.sign_anew(realm_id=made_up_id("realm")),
-    "basis_of_other_term": lambda b: b.told.update(governance_generation=1),
+    "basis_of_other_term": lambda b: b.tell(governance_generation=1),
     "both_of_other_term": _of_a_later_term,
     "other_head": lambda b: b.with_head(commit_id=made_up_id("realm_commit")),
     "unlinked_tail": _unlinked,
@@ -100,8 +111,12 @@ _LIES: dict[str, Lie] = {
 
 def _clauses(lie: str) -> Demands:
     """A snapshot that cannot be had has not failed verification."""
-    clauses = ("CS-5.2-11",) if lie == "unavailable" else ("CS-5.2-11", "CS-5.2-16")
-    return Demands(clauses, frozenset(["realms"]))
+    editions = CLIENT_VERIFIES_GOVERNANCE if lie in ABOUT_GOVERNANCE else EVERY_EDITION
+    return Demands(("CS-5.2-11", _for_the_frame(lie)), frozenset(["realms"]), editions=editions)
+
+
+def _for_the_frame(lie: str) -> str:
+    return "CS-5.2-27" if lie == "unavailable" else "CS-5.2-16"
 
 
 @scenario(vector="windows", judges=_clauses, variants=for_each("lie", list(_LIES)))
@@ -116,7 +131,8 @@ async def false_basis(case: ClientCase, lie: str) -> None:
             honest.main, honest.main.rows[-4:], "a window with a basis"
         )
     )
-    for op, what in ((Op.SNAPSHOT_BY_REF, "its snapshot"), (Op.AUTHORITY_BUNDLE, "a bundle")):
+    bundle = {Op.AUTHORITY_BUNDLE: "a bundle"} if case.edition in CLIENT_VERIFIES_GOVERNANCE else {}
+    for op, what in ({Op.SNAPSHOT_BY_REF: "its snapshot"} | bundle).items():
         fetched = station.calls(op, since=told.call)
         case.require(
             "CS-5.2-11", expect(fetched, f"{what} to be fetched for a basis", "no request", told)
@@ -138,5 +154,33 @@ async def false_basis(case: ClientCase, lie: str) -> None:
         recovered = handed_out if view.hides(rider, "") else set()
         rows = [row for row in bucket["committed_events"] if id_of(row) not in recovered]
         case.check("CS-5.2-11", view.lacks(rows, what))
-    if lie != "unavailable":
-        case.check("CS-5.2-16", await refused_whole(case, client, frame, rider, views))
+    case.check(_for_the_frame(lie), await refused_whole(case, client, frame, rider, views))
+
+
+@scenario(vector="windows", judges=["CS-5.2-26"], needs=["realms"])
+async def basis_is_no_current_state(case: ClientCase) -> None:
+    """A new stream's basis brings its past, and leaves every current result as it was."""
+    station, realm = case.station, case.station.realm()
+    known = realm.add_stream("circle")
+    results = [realm.rename(), realm.start_group(known)]
+    client = await case.synced()
+    verified = await given_followed(case, client, realm)
+    for result in results:
+        given((await client.state()).has_current(result, "an honest result"))
+
+    circle = realm.add_stream("circle")
+    past = realm.start_group(circle)
+    circle.post(3)
+    realm.start_group(circle)
+    rows = circle.post(2)
+    bucket = realm.bucket()
+    del bucket["current"]  # which would put right whatever the basis has spoilt
+    views = await views_after(case, client, station.feed.push({"realms": {realm.id: bucket}}))
+
+    given(views[-1].holds(circle, rows, "a window with a basis"))
+    for view in views:
+        case.check("CS-5.2-26", view.lacks_current(past["value"], "the state at a window's anchor"))
+        for result in results:
+            case.check("CS-5.2-26", view.has_current(result, "a result that the basis lacks"))
+        for chain, earlier in verified.items():
+            case.check("CS-5.2-26", view.holds(chain, earlier, "the rows verified before"))

@@ -12,7 +12,7 @@ from stationcheck.suites.client.actors.checks import (
     new_value,
     sync_until_acknowledged,
 )
-from stationcheck.suites.client.actors.forgeries import forged_in_scans
+from stationcheck.suites.client.actors.forgeries import forged_in_scans, refetched_after_a_jump
 from stationcheck.suites.client.actors.scripted_station.cast import made_up_id
 from stationcheck.suites.client.actors.scripted_station.chains import id_of
 from stationcheck.suites.client.actors.scripted_station.feed import Frame
@@ -131,7 +131,7 @@ async def unexplained_jump(case: ClientCase, where: str) -> None:
     view = await client.state(frame)
     if not view.holds(chain, rows, "the rows"):  # which a new baseline may have brought whole
         case.check("CS-12.3.3-1", view.lacks(rows[2:], "the rows past the jump"))
-    for op, what in ((Op.SNAPSHOT_HEAD, "the snapshot"), (Op.AUTHORITY_BUNDLE, "the bundle")):
+    for op, what in refetched_after_a_jump(case.edition).items():
         refetched = station.calls(op, since=frame.call)
         case.check(
             "CS-12.3.3-1", expect(refetched, f"{what} to be fetched anew", "no request", frame)

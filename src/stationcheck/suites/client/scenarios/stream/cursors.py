@@ -1,8 +1,10 @@
 """Resuming, and starting over (Client Sync §2.2 and §12.3)."""
 
+from stationcheck.arkret.editions import OPAQUE_CURSORS
 from stationcheck.arkret.registry import Channel, Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
+from stationcheck.spec.editions import EVERY_EDITION
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     RESTART_OR_NOT,
@@ -15,16 +17,18 @@ from stationcheck.suites.client.actors.checks import (
     station_entry,
     views_after,
 )
-from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, Refusal
 from stationcheck.suites.client.actors.scripted_station.chains import id_of
 from stationcheck.suites.client.actors.scripted_station.feed import RESYNC, Frame, Subscription
 from stationcheck.suites.client.actors.scripted_station.registers import telling
-from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.scripted_station.station import refusing
 from stationcheck.suites.client.actors.station_values import INVITES, invites
 from stationcheck.suites.client.actors.view import View, expect
 
-_DEAD = ("cursor_expired", "cursor_integrity_invalid", "cursor_unrecognized")
+_DEAD = {
+    "cursor_expired": EVERY_EDITION,
+    "cursor_integrity_invalid": EVERY_EDITION,
+    "cursor_unrecognized": OPAQUE_CURSORS,
+}
 _REALM_READS = (Op.SCAN, Op.SNAPSHOT_HEAD, Op.SNAPSHOT_BY_REF, Op.FOLLOW_COMMITS)
 _INVITER_PATH = "/inviter"
 _LONG = 60
@@ -76,7 +80,8 @@ async def reconnection(case: ClientCase, trouble: str) -> None:
 @scenario(
     vector="recovery",
     judges=lambda refusal: Demands(
-        ("CS-2.2-1", "CS-12.3.1-1") if refusal in _DEAD else ("CS-2.2-1",)
+        ("CS-2.2-1", "CS-12.3.1-1") if refusal in _DEAD else ("CS-2.2-1",),
+        editions=_DEAD.get(refusal, EVERY_EDITION),
     ),
     variants=for_each("refusal", [*_DEAD, RESYNC]),
 )
@@ -156,9 +161,10 @@ async def dead_queue_cursor(case: ClientCase) -> None:
 
 @scenario(
     vector="recovery",
-    judges=["CS-12.3.1-2"],
-    needs=["realms"],
-    variants=for_each("refusal", _DEAD),
+    judges=lambda refusal: Demands(
+        ("CS-12.3.1-2",), frozenset(["realms"]), editions=_DEAD[refusal]
+    ),
+    variants=for_each("refusal", list(_DEAD)),
 )
 async def commits_outlive_cursor(case: ClientCase, refusal: str) -> None:
     """Verified Commits stay while the baseline is redone, and after it, though it has fewer."""
@@ -179,35 +185,6 @@ async def commits_outlive_cursor(case: ClientCase, refusal: str) -> None:
     case.require("CS-12.3.1-2", kept(midway))
     for complete in await views_after(case, client, station.finish_baseline(track)):
         case.check("CS-12.3.1-2", kept(complete))
-
-
-@scenario(vector="recovery", judges=["CS-12.3.2-1"])
-async def stale_revision(case: ClientCase) -> None:
-    """After revision_stale the client goes on from the continuation, and skips nothing."""
-    client, station = await case.synced(), case.station
-    await given_shown(case, client, before := new_value(case))
-
-    async def lag(call: Call, _: Serve) -> Answer:
-        station.feed.note(call)
-        raise Refusal("revision_stale", continuation_cursor=call.query["after"])
-
-    lagging = station.on(lambda call: call.op is Op.SUBSCRIBE and "after" in call.query, lag, 2)
-    later = station.registers.publish(after := new_value(case))
-    await client.sync()
-    given(expect(lagging.calls, "a subscription with a cursor", "none"))
-    await client.sync()
-    refused = lagging.calls[0]
-    following = station.calls(Op.SUBSCRIBE, since=refused)
-    went_on = following and following[0].query.get("after") == refused.query["after"]
-    actual = "another cursor, or none" if following else "no further subscription"
-    case.require(
-        "CS-12.3.2-1", expect(went_on, "the continuation cursor", actual, refused, *following[:1])
-    )
-    anew = [call for call in following if "after" not in call.query]
-    case.require(
-        "CS-12.3.2-1", expect(not anew, "the cursor to be kept", "a new baseline", refused, *anew)
-    )
-    case.check("CS-12.3.2-1", (await client.state(refused, later)).shows(before, after))
 
 
 @scenario(vector="recovery", judges=["CS-12.3-1"], needs=["realms"])

@@ -25,7 +25,9 @@ async def group_state(realm: Realm, scope: Stream) -> tuple[JsonObject, Reply]:
     for result in map(members, head.results):
         selector, value = members(result.get("selector")), members(result.get("value"))
         is_group = (selector.get("kind"), key_of(selector, "scope_ref")) == ("mls_group", scope.key)
-        if is_group and is_revision(value.get("current_key_access_revision")):
+        if is_group and is_revision(
+            realm.host.wire.edition.get(value, "current_key_access_revision")
+        ):
             return result, head
     raise Blocked("no mls_group result gives current_key_access_revision", head.exchange)
 

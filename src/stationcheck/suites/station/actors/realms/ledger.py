@@ -60,7 +60,7 @@ class Ledger:
             reason = f"the adapter's station_keys lack {method}, so a signature cannot be checked"
             raise Inconclusive(reason, reply.exchange)
         try:
-            fault = form.fault(value, self.keys.get(method, b""))
+            fault = form.fault(self.registry.edition, value, self.keys.get(method, b""))
             due = form.id_of(value) if form.id_member else None
         except NotCanonical as error:
             return reply.expect(
@@ -76,7 +76,8 @@ class Ledger:
 
     def _is_shared(self, row: Row) -> bool:
         event = members(row.value.get("event"))
-        private = event.get("kind") in _PRIVATE_KINDS or "ciphertext_b64" in event
+        is_welcome = self.registry.edition.name("ciphertext_b64") in event
+        private = event.get("kind") in _PRIVATE_KINDS or is_welcome
         what = event.get("kind", "a Welcome")
         expected = "no account-private state or delivery under a Commit"
         self.recorder.watch("CS-3-1", row.expect(not private, expected, str(what), "event"))

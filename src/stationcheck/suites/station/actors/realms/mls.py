@@ -81,7 +81,9 @@ class Submission:
         body = welcome.value | changes
         del body["producer_proof"]
         created_at = self.event["created_at"]
-        signed = WELCOME.sign(body, author.signing_key, author.verification_method, created_at)
+        signed = WELCOME.sign(
+            author.wire.edition, body, author.signing_key, author.verification_method, created_at
+        )
         return self.anew([replace(welcome, recipient=recipient, value=signed)])
 
     def signed_by(self, signer: Device) -> Self:

@@ -57,6 +57,13 @@ def _row_about(stream: Stream, rows: Any) -> JsonObject:
     return next((members(row) for row in elements(rows) if key_of(row) == stream.key), {})
 
 
+def scan_request(
+    stream: Stream, direction: Direction = FORWARD, bound: int | None = None, limit: int = MOST_ROWS
+) -> Request:
+    body = {"realm_id": stream.realm_id, "stream_ref": stream.ref, "limit": limit, direction: bound}
+    return Request(Op.SCAN, body=encode(body), flawless=bound is None)
+
+
 async def scan(
     reader: Device,
     stream: Stream,
@@ -64,8 +71,7 @@ async def scan(
     bound: int | None = None,
     limit: int = MOST_ROWS,
 ) -> Page:
-    body = {"realm_id": stream.realm_id, "stream_ref": stream.ref, "limit": limit, direction: bound}
-    request = Request(Op.SCAN, body=encode(body), flawless=bound is None)
+    request = scan_request(stream, direction, bound, limit)
     page = await reader.wire.call(Page, request, reader.session, by_holder=False)
     if page.ok:
         values = elements(page.body.get("committed_events"))

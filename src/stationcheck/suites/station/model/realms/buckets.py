@@ -96,7 +96,7 @@ class Buckets:
 
     def _judge_epoch(self, window: Window, stream: Stream) -> None:
         """It may be that of the window's start or of its head, but no other stream's."""
-        epoch = members(window.value.get("e2ee_epoch")).get("epoch")
+        epoch = self._setting.edition.get(members(window.value.get("e2ee_epoch")), "epoch")
         if is_revision(epoch) and epoch >= stream.mls_submissions:
             expected = "an e2ee_epoch that the window's own stream has had"
             self._findings.hold("CS-4-1", window.expect(False, expected, "another", "e2ee_epoch"))

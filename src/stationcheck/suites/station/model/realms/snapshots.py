@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.recorder import Expectation, first_broken
 from stationcheck.jsondata import JsonObject, elements, members, same_json
 from stationcheck.suites.station.model.moments import EVER
 from stationcheck.suites.station.model.realms.rows import account_in, key_of
@@ -83,6 +83,7 @@ class Snapshots:
             cited = reply.expect(named == call.key, "the snapshot that was named", "another")
             if self._findings.hold("CS-5.2-7", cited):
                 self._findings.hold("CS-5.2-3", _binds(reply, citation.stream, basis).after(frame))
+                self._findings.hold("CS-5.2-22", _is_history_of(reply, citation).after(frame))
         elif not reply.obstacle and self._is_due(citation, reader):
             upheavals = self._setting.upheavals_since(citation.told.call.start, reader.account)
             gone = reply.expect(False, "the snapshot that a live cursor's window names")
@@ -137,3 +138,29 @@ def _binds(snapshot: Reply, stream: Stream, basis: JsonObject) -> Expectation:
     said = (basis.get(n) for n in ("anchor_position", "anchor_commit_ref", "governance_generation"))
     is_bound = due == tuple(said) and snapshot.body.get("realm_id") == stream.ref["realm_id"]
     return snapshot.expect(is_bound, "the Realm, head and generation of the basis", "others")
+
+
+def _is_history_of(snapshot: Reply, citation: _Citation) -> Expectation:
+    basis, signed = citation.window.basis, members(snapshot.body.get("history_basis"))
+    due = {
+        "account_id": citation.told.reader.account_id,
+        "stream_ref": citation.stream.ref,
+        "anchor_position": basis.get("anchor_position"),
+        "anchor_commit_ref": basis.get("anchor_commit_ref"),
+        "accepted_dependency_refs": basis.get("accepted_dependency_refs", []),
+    }
+    purpose = snapshot.body.get("purpose")
+    return snapshot.expect(
+        purpose == "stream_history",
+        "a basis with the purpose stream_history",
+        str(purpose),
+        (snapshot.body, ("purpose",)),
+    ) and first_broken(
+        snapshot.expect(
+            same_json(signed.get(name), value),
+            f"the window's own {name} in history_basis",
+            "another, or none",
+            (signed, (name,)),
+        )
+        for name, value in due.items()
+    )

@@ -196,7 +196,8 @@ class Statements:
         position, earlier, reply = self._results.get(key, (-1, {}, told.reply))
         if at > position:
             self._results[key] = (at, result, told.reply)
-        was, now = (members(each.get("value")).get(_ACCESS_REVISION) for each in (earlier, result))
+        values = (members(each.get("value")) for each in (earlier, result))
+        was, now = (self._setting.edition.get(each, _ACCESS_REVISION) for each in values)
         if at > position and is_revision(was) and is_revision(now) and now < was:
             fell = told.reply.expect(
                 False, f"{_ACCESS_REVISION} {was} or above", str(now), (result, ("value",))

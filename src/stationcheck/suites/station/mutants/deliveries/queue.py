@@ -46,7 +46,9 @@ class StreamTokenClearsNothing(Pager):
     def deliveries(self, reader: Device, place: Place) -> JsonObject:
         token = self.inbox.queue.token(reader, place.queue)
         frame = super().deliveries(reader, place)
-        return {"to_device": frame["to_device"] | {"ack_token": token}} if frame else frame
+        return (
+            {"to_device": frame["to_device"] | {self.inbox.token_name: token}} if frame else frame
+        )
 
 
 @mutant(breaks="CS-10.1-1")
@@ -76,7 +78,7 @@ class TokenCoversWholeQueue(Inbox):
     def render(self, reader: Device, page: QueuePage) -> JsonObject:
         body = super().render(reader, page)
         last = self.queue.page(reader, page.position, limit=10**6).position
-        return body | {"ack_token": self.queue.token(reader, last)} if page.deliveries else body
+        return body | {self.token_name: self.queue.token(reader, last)} if page.deliveries else body
 
 
 @mutant(breaks="CS-10.1-4")

@@ -54,7 +54,7 @@ class EventsLoseTheirRealm(Chains):
 class SourceOnlyForCircles(Current):
     """Leaves source_stream_ref out where it is the Realm stream."""
 
-    def result(self, commit: JsonObject, selector: JsonObject, value: JsonObject) -> JsonObject:
+    def result(self, commit: JsonObject, selector: JsonObject, value: object) -> JsonObject:
         result = super().result(commit, selector, value)
         if commit["stream_ref"]["kind"] == "realm":
             del result["source_stream_ref"]
@@ -74,7 +74,7 @@ class RevisionIsTheHead(Current):
 class SourceIsAlwaysTheRealm(Current):
     """Names the Realm stream as the source of a Circle's results too."""
 
-    def result(self, commit: JsonObject, selector: JsonObject, value: JsonObject) -> JsonObject:
+    def result(self, commit: JsonObject, selector: JsonObject, value: object) -> JsonObject:
         realm = {"kind": "realm", "realm_id": commit["realm_id"]}
         return super().result(commit, selector, value) | {"source_stream_ref": realm}
 

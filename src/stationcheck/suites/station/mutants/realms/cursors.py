@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from stationcheck.arkret.editions import OPAQUE_CURSORS
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject
@@ -37,6 +38,8 @@ class CursorIgnoresFloor(Bookmarks):
 @mutant(breaks="CS-12.1-1")
 class SameSecretEverywhere(Tokens):
     """Seals cursors with the secret that it was shipped with, and names no issuer in them."""
+
+    editions = OPAQUE_CURSORS
 
     def _mac(self, prefix: str, body: bytes) -> bytes:
         return Tokens(b"change me")._mac(prefix, body)

@@ -1,5 +1,6 @@
 """Faults that `scenarios/realms/snapshots.py` must catch."""
 
+import json
 from dataclasses import replace
 
 from stationcheck.arkret.protocol.encoding import HOUR_MS
@@ -7,6 +8,7 @@ from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.messages import Answer, Request
 from stationcheck.suites.station.reference.realms.access import View
+from stationcheck.suites.station.reference.realms.history_snapshots import HistorySnapshots
 from stationcheck.suites.station.reference.realms.snapshots import Snapshots
 from stationcheck.suites.station.reference.realms.windows import Windows
 
@@ -91,3 +93,48 @@ class KeepsEightSnapshots(Snapshots):
             {"account": account},
         )
         return super().issue(account, cut)
+
+
+@mutant(breaks="CS-5.2-22", also=["CS-5.2-24"])
+class WholeSnapshotAsBasis(HistorySnapshots):
+    """Cites the snapshot of the whole Realm."""
+
+    def as_basis(self, view: View, snapshot: JsonObject) -> JsonObject:
+        return snapshot
+
+
+@mutant(breaks="CS-5.2-22")
+class BasisSignedForFounder(HistorySnapshots):
+    """Names a stream's creator in history_basis, whoever reads."""
+
+    def history_basis(self, view: View, head: JsonObject, results: list[JsonObject]) -> JsonObject:
+        creator = self.database.value("SELECT creator FROM streams WHERE stream = ?", view.stream)
+        return super().history_basis(replace(view, account=creator), head, results)
+
+
+@mutant(breaks="CS-5.2-23")
+class BasisLacksSettings(HistorySnapshots):
+    """Keeps only the results that are about members."""
+
+    def results_for(self, view: View, results: list[JsonObject]) -> list[JsonObject]:
+        kept = super().results_for(view, results)
+        return [each for each in kept if each["selector"]["kind"].endswith("member_state")]
+
+
+@mutant(breaks="CS-5.2-24", also=["CS-1-3", "CS-5.2-10"])
+class BasisNeedsRealmOnly(HistorySnapshots):
+    """Serves a basis to its reader for as long as that is in the Realm."""
+
+    def may_see(self, account: str, snapshot: JsonObject) -> bool:
+        return "history_basis" in snapshot or super().may_see(account, snapshot)
+
+
+@mutant(breaks="CS-5.2-24", also=["CS-5.2-10"])
+class AnyLossWithdrawsBases(HistorySnapshots):
+    """Withholds a basis once its reader has lost any stream of any snapshot of that Realm."""
+
+    def may_see(self, account: str, snapshot: JsonObject) -> bool:
+        query = "SELECT body FROM snapshots WHERE account = ? AND instr(body, ?)"
+        bodies = self.database.execute(query, (account, snapshot["realm_id"]))
+        usual = super().may_see
+        return all(usual(account, json.loads(body)) for (body,) in bodies.fetchall())

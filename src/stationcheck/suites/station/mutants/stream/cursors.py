@@ -2,15 +2,18 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
-from stationcheck.arkret.protocol.encoding import DAY_MS, digest
+from stationcheck.arkret.editions import OPAQUE_CURSORS
+from stationcheck.arkret.protocol.cursor_form import PREFIX
+from stationcheck.arkret.protocol.encoding import DAY_MS
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.deliveries.inbox import Inbox
 from stationcheck.suites.station.reference.messages import Answer, Device, Refusal, Request
-from stationcheck.suites.station.reference.stream.cursors import PREFIX, Cursors, Scope
+from stationcheck.suites.station.reference.stream.cursors import Cursors, Scope
+from stationcheck.suites.station.reference.stream.handle_cursors import HandleCursors
 from stationcheck.suites.station.reference.stream.subscriptions import Subscription, Subscriptions
 
 
@@ -23,6 +26,15 @@ class CursorsLastTenDays(Cursors):
     """Is configured beyond the ceiling of seven days."""
 
     ttl_ms = 10 * DAY_MS
+    editions = OPAQUE_CURSORS
+
+
+@mutant(breaks="CS-5.2-9", also=["CS-12.1-3", "CS-12.2-4"])
+class DayOfGrace(HandleCursors):
+    """Honours a cursor for a day after its expiry."""
+
+    def check_expiry(self, claims: JsonObject) -> None:
+        super().check_expiry(claims | {"until": claims["until"] + DAY_MS})
 
 
 @mutant(breaks="CS-11.1-1", also=["CS-4.1-8"])
@@ -65,7 +77,9 @@ class BadCursorStartsOver(Subscriptions):
 
     def open(self, request: Request) -> Subscription:
         after = request.query.get("after", "")
-        forged = after.startswith(PREFIX) and not self.cursors.tokens.open(PREFIX, after)
+        forged = after.startswith(PREFIX)
+        with suppress(Refusal):
+            forged = self.cursors.verify(after)["for"]["op"] is None
         return super().open(_without_cursor(request) if forged else request)
 
 
@@ -92,13 +106,17 @@ class ListTakesStreamCursor(Inbox):
 class MisuseBurnsCursor(Cursors):
     """Revokes a cursor that anyone presents wrongly, so that its owner loses it too."""
 
+    burnt: ClassVar[set[str]] = set()
+
     def open(self, cursor: str, scope: Scope) -> Any:
         try:
-            return super().open(cursor, scope)
+            place = super().open(cursor, scope)
         except Refusal:
-            row = (digest(cursor.encode()), self.clock.now_ms())
-            self.database.execute("REPLACE INTO cursor_revocations VALUES (?, ?)", row)
+            self.burnt.add(cursor)
             raise
+        if cursor in self.burnt:
+            raise Refusal("cursor_revoked", "the cursor has been misused")
+        return place
 
 
 @mutant(breaks="CS-12.2.1-1")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encoding import DAY_MS, digest
+from stationcheck.arkret.protocol.ids import account_actor
 from stationcheck.arkret.registry import Op, Registry
 from stationcheck.suites.station.reference.account_data.records import Write
 from stationcheck.suites.station.reference.account_data.registers import Registers
@@ -42,6 +43,7 @@ class Consent:
         entry = {
             "account_id": self.accounts.account_id(holder),
             "source_peer_principal_id": peer.account,
+            "source_peer_actor_id": account_actor(peer.account_id),
             "source_id": self.accounts.station_id,
             "surface_kind": "consent_request",
             "consent_scope": scope,

@@ -86,7 +86,7 @@ class AccountControl(
 
     async def request_approval(self, account_id: JsonObject) -> JsonObject:
         runtime, clock = self._runtime(account_id), self.station.clock
-        request_id = self._new_id("approval_request")
+        request_id = self._new_id("approval_request").removeprefix("ak:")
         data = {
             "approval_request_id": request_id,
             "agent_id": runtime.account,

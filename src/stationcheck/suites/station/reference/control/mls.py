@@ -3,6 +3,7 @@
 import secrets
 from dataclasses import dataclass, field
 
+from stationcheck.arkret import payloads
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE, MLS_COMMIT, MLS_GENESIS
 from stationcheck.arkret.protocol.ids import account_actor, stream_ref
 from stationcheck.arkret.protocol.signed_objects import WELCOME
@@ -12,7 +13,7 @@ from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station import adapter
 from stationcheck.suites.station.reference.control.realms import RealmControl
 from stationcheck.suites.station.reference.messages import Device, Kind, Refusal
-from stationcheck.suites.station.reference.mls.groups import first_state
+from stationcheck.suites.station.reference.mls.groups import coordinates, first_state
 from stationcheck.suites.station.reference.realms.chains import stream_key
 
 
@@ -29,7 +30,9 @@ class MlsControl(RealmControl, adapter.Mls, adapter.Welcomes):
         self, stream_ref: JsonObject, account_id: JsonObject, verification_method: str
     ) -> JsonObject:
         author = self._member(stream_ref, account_id, verification_method)
-        event = self._sign(author, stream_ref, MLS_GENESIS, {"group_info_b64": _opaque()})
+        edition, now = self.station.registry.edition, self.station.clock.timestamp()
+        payload = payloads.mls_genesis(edition, stream_ref, now)
+        event = self._sign(author, stream_ref, MLS_GENESIS, payload)
         self._staged[stream_key(stream_ref)] = first_state(event)
         return {"event": event}
 
@@ -41,7 +44,7 @@ class MlsControl(RealmControl, adapter.Mls, adapter.Welcomes):
         added: list[JsonObject],
     ) -> JsonObject:
         author = self._member(stream_ref, account_id, verification_method)
-        group = self._group(stream_ref)
+        group, spell = self._group(stream_ref), self.station.registry.edition.spell
         step = {
             "base_group_state_ref": group["current_mls_commit_event_ref"],
             "previous_epoch": group["epoch"],
@@ -52,9 +55,9 @@ class MlsControl(RealmControl, adapter.Mls, adapter.Welcomes):
         payload = step | {
             "covers_key_access_revision": revision,
             "commit_bytes_b64": _opaque(),
-            "governance_binding": binding,
+            "governance_binding": spell(binding),
         }
-        event = self._sign(author, stream_ref, MLS_COMMIT, payload)
+        event = self._sign(author, stream_ref, MLS_COMMIT, spell(payload))
         recipients = [
             self._member(stream_ref, each["account_id"], each["verification_method"])
             for each in added
@@ -72,16 +75,10 @@ class MlsControl(RealmControl, adapter.Mls, adapter.Welcomes):
         encrypted: bool,
     ) -> JsonObject:
         author = self._member(stream_ref, account_id, verification_method)
-        payload: JsonObject = {"text": text}
+        payload = payloads.message(stream_ref["realm_id"], text)
         if encrypted:
-            group = self._group(stream_ref)
-            content = {
-                "epoch": group["epoch"],
-                "group_state_ref": group["current_mls_commit_event_ref"],
-                "key_access_revision": group["covered_key_access_revision"],
-                "ciphertext_b64": _opaque(),
-            }
-            payload = {"encrypted_content": content}
+            context = self.station.registry.edition.spell(coordinates(self._group(stream_ref)))
+            payload = payloads.encrypted_message(stream_ref["realm_id"], context, _opaque())
         return {"event": self._sign(author, stream_ref, MESSAGE_CREATE, payload)}
 
     async def deliver_welcome(self, account_id: JsonObject, verification_method: str) -> JsonObject:
@@ -120,4 +117,6 @@ class MlsControl(RealmControl, adapter.Mls, adapter.Welcomes):
         self.station.welcomes.claim(welcome["keypackage_claim_ref"], event["event_id"], recipient)
         method = author.verification_method
         key = self.station.accounts.key_of(method)
-        return WELCOME.sign(welcome, key, method, event["created_at"])
+        return WELCOME.sign(
+            self.station.registry.edition, welcome, key, method, event["created_at"]
+        )

@@ -38,8 +38,12 @@ class Inbox:
     @serves(Op.ACK)
     async def acknowledge(self, request: Request) -> Answer:
         require_valid(self.registry.operations[Op.ACK].request, request.body)
-        pruned = self.queue.acknowledge(request.caller, request.body["ack_token"])
+        pruned = self.queue.acknowledge(request.caller, request.body[self.token_name])
         return Answer({"pruned_count": pruned})
+
+    @property
+    def token_name(self) -> str:
+        return self.registry.edition.name("ack_token")
 
     def position(self, reader: Device, cursor: str | None) -> int:
         return 0 if cursor is None else int(self.cursors.open(cursor, _scope(reader)))
@@ -49,7 +53,7 @@ class Inbox:
             return {"deliveries": []}
         return {
             "deliveries": page.deliveries,
-            "ack_token": self.queue.token(reader, page.position),
+            self.token_name: self.queue.token(reader, page.position),
             "next_cursor": self.cursors.issue(_scope(reader), page.position),
         }
 

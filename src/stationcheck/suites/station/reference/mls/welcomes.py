@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from stationcheck.arkret.protocol.signed_objects import WELCOME
 from stationcheck.jsondata import JsonObject, json_size
+from stationcheck.spec.editions import Edition
 from stationcheck.suites.station.reference.accounts import Accounts
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.deliveries.queue import Queue
@@ -15,6 +16,7 @@ _MAX_WELCOME_BYTES = 768 * 1024  # it must fit into a frame beside all that the 
 
 @dataclass
 class Welcomes:
+    edition: Edition
     database: Database
     accounts: Accounts
     queue: Queue
@@ -47,7 +49,7 @@ class Welcomes:
         if named != (event["event_id"], event["scope_ref"]):
             raise Refusal("schema_violation", "a Welcome names another Event or scope")
         signer = self.accounts.device(event["producer_proof"]["verification_method"])
-        if not signer or WELCOME.fault(welcome, signer.public_key):
+        if not signer or WELCOME.fault(self.edition, welcome, signer.public_key):
             raise Refusal("signature_invalid", "a Welcome is not signed by the Commit's signer")
 
     def recipient(self, welcome: JsonObject) -> Device:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from stationcheck.arkret.description import route_record
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.protocol.signed_objects import ASSERTION
 from stationcheck.arkret.registry import Op, Registry
@@ -41,10 +42,11 @@ class Authority:
             "genesis_event": genesis.event,
             "genesis_commit": genesis.commit,
             "authority_transitions": [],
-            "current_route_record": {"service_id": self.accounts.station_id},
+            "current_route_record": route_record(self.accounts.station_did),
             "bundle_issued_at": self.notary.clock.timestamp(),
         }
-        return Answer(facts | history | {"current_assertion": self.assertion(facts, body["nonce"])})
+        asserted = {"current_assertion": self.assertion(facts, body["nonce"])}
+        return Answer(self.registry.edition.spell(facts) | history | asserted)
 
     def assertion(self, facts: JsonObject, nonce: str) -> JsonObject:
         expires_at = self.notary.clock.timestamp(later_by_ms=_LIFETIME_MS)

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.jsondata import JsonObject, json_size
+from stationcheck.spec.editions import Edition
 from stationcheck.suites.station.reference.realms.access import View
 from stationcheck.suites.station.reference.realms.bookmarks import Bookmark
 from stationcheck.suites.station.reference.realms.chains import stream_key
@@ -29,6 +30,7 @@ class Order:
 
 @dataclass
 class Buckets:
+    edition: Edition
     selections: Selections
     windows: Windows
     current: Current
@@ -91,8 +93,9 @@ class Buckets:
         }
         realm = stream_key(stream_ref(order.realm_id))
         profile = self.current.value(realm, {"kind": "realm_profile"})
+        metadata = {"title": profile["title"]} if profile else {}
         return {
-            "current": current,
-            "state_at_window_start": {"actor_profiles": [], "realm_metadata": profile or {}},
+            "current": self.edition.spell(current),
+            "state_at_window_start": {"actor_profiles": [], "realm_metadata": metadata},
             "member_roster": self.rosters.roster(order.account, order.realm_id),
         }

@@ -24,6 +24,7 @@ class Following:
     handle: str | None
     """Of its bookmark. A new subscription has none."""
     catchup: bool
+    after: str | None
 
 
 @dataclass
@@ -47,11 +48,11 @@ class CommitFeeds:
             raise Refusal("param_invalid", f"name 1 to {_MAX_REALMS} different realm_ids")
         if catchup == "true" and after is None:
             raise Refusal("param_invalid", "catchup takes a cursor")
-        for realm_id in realms:
-            self.access.demand_realm(request.caller.account, realm_id, "capability_denied")
         scope = Scope(request.caller, Op.FOLLOW_COMMITS, {"realm_ids": list(realms)})
         handle = None if after is None else self.cursors.open(after, scope)
-        return Following(scope, handle, catchup == "true")
+        for realm_id in realms:
+            self.access.demand_realm(request.caller.account, realm_id, "capability_denied")
+        return Following(scope, handle, catchup == "true", after)
 
     def views(self, scope: Scope) -> list[View]:
         account = scope.caller.account
@@ -67,7 +68,7 @@ class CommitFeeds:
             bookmark = self.bookmarks.load(reader.account, handle)
             if reader.id not in self.accounts.active_devices(reader.account):
                 yield line({"kind": "unauthorized"})
-            elif bookmark is None:
+            elif bookmark is None or self.cursors.is_withdrawn(str(following.after)):
                 yield line({"kind": "resync_required"})
             elif not bookmark.behind(self.views(scope)) and time.monotonic() < give_up:
                 await self.wakeups.wait(reader.account, give_up - time.monotonic())

@@ -15,13 +15,13 @@ from stationcheck.suites.station.reference.realms.chains import stream_key
 class Current:
     database: Database
 
-    def set(self, commit: JsonObject, selector: JsonObject, value: JsonObject) -> None:
+    def set(self, commit: JsonObject, selector: JsonObject, value: object) -> None:
         result = self.result(commit, selector, value)
         key = (stream_key(commit["stream_ref"]), json_text(selector))
         row = (*key, commit["stream_position"], json_text(result))
         self.database.execute("REPLACE INTO current_results VALUES (?, ?, ?, ?)", row)
 
-    def result(self, commit: JsonObject, selector: JsonObject, value: JsonObject) -> JsonObject:
+    def result(self, commit: JsonObject, selector: JsonObject, value: object) -> JsonObject:
         return {
             "selector": selector,
             "source_stream_ref": commit["stream_ref"],

@@ -23,11 +23,13 @@ class Discovery:
     @serves(Op.LIST_STREAMS)
     async def list_streams(self, request: Request) -> Answer:
         realm_id, limit = request.key, self.limit(request)
-        views = self.known(request.caller.account, realm_id)
         scope = Scope(request.caller, Op.LIST_STREAMS, {"realm_id": realm_id})
-        if "cursor" in request.query:
-            last = self.cursors.open(request.query["cursor"], scope)
-            views = [view for view in views if view.stream > last]
+        last = (
+            self.cursors.open(request.query["cursor"], scope) if "cursor" in request.query else ""
+        )
+        views = [
+            each for each in self.known(request.caller.account, realm_id) if each.stream > last
+        ]
         page = {"realm_id": realm_id, "streams": [self.row(view) for view in views[:limit]]}
         if len(views) <= limit:
             return Answer(page | {"has_more": False})

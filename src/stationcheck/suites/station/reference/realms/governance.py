@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from stationcheck.arkret.protocol.events import REALM_CREATE
 from stationcheck.arkret.protocol.ids import renamed, stream_ref
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.mls.groups import Groups
 from stationcheck.suites.station.reference.realms.access import Access
@@ -13,11 +13,7 @@ from stationcheck.suites.station.reference.realms.current import Current
 from stationcheck.suites.station.reference.stream.fanout import Fanout
 from stationcheck.suites.station.reference.wakeups import Wakeups
 
-MEMBER_STATE = {
-    "realm": "ak.member.state",
-    "circle": "ak.circle.member.state",
-    "sidecar": "ak.sidecar.member.state",
-}
+MEMBER_STATE = {"realm": "ak.member.state", "circle": "ak.circle.member.state"}
 CREATES = {"ak.circle.create": "circle", "ak.sidecar.create": "sidecar"}
 
 
@@ -37,13 +33,15 @@ class Governance:
         author = event["actor_id"]["account_id"]["principal_id"]
         if kind == REALM_CREATE:
             ref = stream_ref(renamed("realm", event["event_id"]))
-            row = (ref["realm_id"], event["payload"]["history_access"])
+            row = (ref["realm_id"], event["payload"]["object"]["initial_history_access"])
             self.database.execute("INSERT INTO realms VALUES (?, ?)", row)
             self.chains.open(ref, author)
         elif kind in CREATES:
             inner = stream_ref(ref["realm_id"], renamed(CREATES[kind], event["event_id"]))
             self.chains.open(inner, author)
             audience = stream_key(inner)
+            if inner["kind"] == "sidecar":  # it has no members but its creator
+                self.access.admit(author, audience, 0)
         commit = self.chains.append(ref, event, audience)
         if kind == REALM_CREATE:
             self.access.admit(author, stream_key(ref), 0)
@@ -55,18 +53,23 @@ class Governance:
     def apply(self, commit: JsonObject, event: JsonObject) -> None:
         kind, payload = event["kind"], event["payload"]
         if kind in MEMBER_STATE.values():
-            self.change_membership(commit, payload["actor_id"], payload["membership"])
+            self.change_membership(commit, payload["member_id"], payload["membership"])
+        elif kind == REALM_CREATE:
+            self.current.set(commit, {"kind": "realm_genesis"}, payload["object"])
         elif kind.startswith("ak.realm."):
-            self.current.set(commit, {"kind": kind.removeprefix("ak.").replace(".", "_")}, payload)
-        for actor in payload.get("mentions", ()):
-            self.fanout.mention(actor["account_id"], commit)
+            value = payload.get("value", payload.get("to", payload))
+            self.current.set(commit, {"kind": kind.removeprefix("ak.").replace(".", "_")}, value)
+        for mention in members(payload.get("content")).get("mentions", ()):
+            self.fanout.mention(mention["subject_account_id"], commit)
 
     def change_membership(self, commit: JsonObject, actor: JsonObject, membership: str) -> None:
         ref, account = commit["stream_ref"], actor["account_id"]["principal_id"]
-        selector = {"kind": "member_state", "actor_id": actor}
-        if ref["kind"] != "realm":
-            selector |= {"kind": f"{ref['kind']}_member_state", "scope_ref": ref}
-        self.current.set(commit, selector, {"membership": membership})
+        selector, value = {"kind": "member_state", "actor_id": actor}, {"membership": membership}
+        if ref["kind"] == "circle":
+            about = {"circle_id": ref["circle_id"], "member_actor_id": actor}
+            selector = {"kind": "circle_member_state"} | about
+            value["effective_at"] = commit["committed_at"]
+        self.current.set(commit, selector, value)
         self.groups.membership_changed(commit, membership)
         self.wakeups.wake(account)
         if membership != "join":

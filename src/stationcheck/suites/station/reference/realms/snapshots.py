@@ -64,10 +64,14 @@ class Snapshots:
             return earlier
         row = (account, snapshot_id, self.keep_until_ms(), json_text(snapshot))
         self.database.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?)", row)
-        for head in snapshot["visible_stream_heads"]:
+        for head in self.anchors_in(snapshot):
             at = (account, stream_key(head["stream_ref"]), head["stream_position"], snapshot_id)
             self.database.execute("REPLACE INTO snapshot_heads VALUES (?, ?, ?, ?)", at)
         return snapshot
+
+    def anchors_in(self, snapshot: JsonObject) -> list[JsonObject]:
+        """The heads at which it holds all of a stream's state."""
+        return list(snapshot["visible_stream_heads"])
 
     def keep_until_ms(self) -> int:
         return self.notary.clock.now_ms() + self.cursors.ttl_ms + _SLACK_MS
@@ -94,7 +98,11 @@ class Snapshots:
             *(view.account, view.stream, position),
         )
         snapshot = self.find(view.account, snapshot_id) if snapshot_id else None
-        return snapshot if snapshot and self.may_see(view.account, snapshot) else None
+        basis = snapshot and self.as_basis(view, snapshot)
+        return basis if basis and self.may_see(view.account, basis) else None
+
+    def as_basis(self, view: View, snapshot: JsonObject) -> JsonObject:
+        return snapshot
 
     def keep(self, account: str, snapshot_id: str) -> None:
         """For as long as a cursor that is issued now."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE, MLS_COMMIT, MLS_GENESIS
 from stationcheck.arkret.registry import Op, Registry
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.reference.account_data.write_requests import SetEvents
 from stationcheck.suites.station.reference.messages import (
     Answer,
@@ -32,6 +32,8 @@ class Submissions:
     async def submit(self, request: Request) -> Answer:
         body = request.body
         require_valid(self.registry.operations[Op.SUBMIT_EVENT].request, body)
+        if "unit_kind" in body:
+            raise Refusal("not_implemented", "this Station takes no atomic unit")
         event = body.get("commit_event") or body["event"]
         self.check_kind(
             event, (MLS_COMMIT,) if "welcomes" in body else (MESSAGE_CREATE, MLS_GENESIS)
@@ -39,7 +41,7 @@ class Submissions:
         require_event_size(encode(event))
         self.check_sender(event, request.caller)
         self.governance.access.demand(request.caller.account, stream_key(event["scope_ref"]))
-        if "mentions" in event["payload"]:
+        if "mentions" in members(event["payload"].get("content")):
             raise Refusal("param_invalid", "this Station takes mentions from its control API only")
         return Answer(self.accept(event, body.get("welcomes", [])))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, present
 from stationcheck.suites.station.reference.realms.access import Access, View
 from stationcheck.suites.station.reference.realms.snapshots import Snapshots
 
@@ -45,7 +45,8 @@ class Windows:
         return {"window_start_basis": self.basis(view, start - 1, snapshot)}
 
     def basis(self, view: View, anchor: int, snapshot: JsonObject) -> JsonObject:
-        return {
+        dependencies = snapshot.get("history_basis", {}).get("accepted_dependency_refs")
+        return present(accepted_dependency_refs=dependencies or None) | {
             "anchor_position": anchor,
             "anchor_commit_ref": self.access.chains.at(view.stream, anchor).commit["commit_id"],
             "snapshot_ref": snapshot["snapshot_id"],

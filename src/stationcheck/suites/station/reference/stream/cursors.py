@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from stationcheck.arkret.protocol.cursor_form import PREFIX
 from stationcheck.arkret.protocol.encoding import DAY_MS, digest, timestamp
 from stationcheck.arkret.registry import CURSOR_REVOCATION_FEATURE, Op, Registry
 from stationcheck.jsondata import JsonObject, show_json
@@ -18,14 +19,14 @@ from stationcheck.suites.station.reference.messages import (
 from stationcheck.suites.station.reference.routing import serves
 from stationcheck.suites.station.reference.tokens import Tokens
 
-PREFIX = "ak:cursor:"
-
 
 @dataclass(frozen=True)
 class Scope:
     caller: Device
     op: Op
     filter: JsonObject
+    replaces_filter: bool = False
+    """The cursor that comes with it may be of any filter."""
 
 
 @dataclass
@@ -46,7 +47,8 @@ class Cursors:
         """Returns the place that it was issued with."""
         claims = self.verify(cursor)
         self.check_expiry(claims)
-        self.check_binding(claims["for"], self.binding(scope))
+        waived = {"filter": claims["for"]["filter"]} if scope.replaces_filter else {}
+        self.check_binding(claims["for"], self.binding(scope) | waived)
         self.check_revocation(cursor, claims, scope.caller)
         return claims["place"]
 
@@ -86,13 +88,22 @@ class Cursors:
         if self.database.value(query, *subjects, claims["at"]):
             raise Refusal("cursor_revoked", "the cursor has been revoked")
 
+    def is_withdrawn(self, cursor: str) -> bool:
+        """Whether a read that it has opened must end."""
+        return False
+
+    def collect(self, account: str, as_of_ms: int) -> None:
+        """Nothing is stored of these."""
+
+    def check_owner(self, issued: JsonObject, caller: Device) -> None:
+        mine = self.binding(Scope(caller, Op.REVOKE_CURSOR, {}))
+        self.check_binding(issued, issued | {name: mine[name] for name in ("account", "device")})
+
     @serves(Op.REVOKE_CURSOR)
     async def revoke(self, request: Request) -> Answer:
         require_valid(self.registry.operations[Op.REVOKE_CURSOR].request, request.body)
         cursor, caller, now = request.body["cursor"], request.caller, self.clock.now_ms()
-        issued = self.verify(cursor)["for"]
-        mine = self.binding(Scope(caller, Op.REVOKE_CURSOR, {}))
-        self.check_binding(issued, issued | {name: mine[name] for name in ("account", "device")})
+        self.check_owner(self.verify(cursor)["for"], caller)
         # Our cursors outlive sessions, so a session's cursors are all those of its device.
         only_this = request.body.get("revoke_scope", "this_cursor") == "this_cursor"
         subject = digest(cursor.encode()) if only_this else caller.verification_method

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
+from stationcheck.arkret.protocol.cursor_form import PREFIX
 from stationcheck.arkret.registry import Channel
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.deliveries.inbox import Inbox
 from stationcheck.suites.station.reference.messages import Device
 from stationcheck.suites.station.reference.stream.changes import Change, Changes
-from stationcheck.suites.station.reference.stream.cursors import PREFIX
 
 
 @dataclass

@@ -13,11 +13,12 @@ from stationcheck.suites.station.reference.drafts.intents import Intents
 from stationcheck.suites.station.reference.messages import Device, Kind, Refusal, Request, line
 from stationcheck.suites.station.reference.realms.bookmarks import Bookmarks
 from stationcheck.suites.station.reference.realms.buckets import Buckets
+from stationcheck.suites.station.reference.realms.frontier import Frontier
 from stationcheck.suites.station.reference.stream.cursors import Cursors, Scope
 from stationcheck.suites.station.reference.stream.paging import Pager, Place
 from stationcheck.suites.station.reference.wakeups import Wakeups
 
-_PARAMETERS = {"after", "catchup", "filter"}
+_PARAMETERS = {"after", "catchup", "filter", "replace_filter"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Subscription:
     scope: Scope
     place: Place
     catchup: bool
+    after: str | None
 
 
 @dataclass
@@ -37,6 +39,7 @@ class Subscriptions:
     bookmarks: Bookmarks
     intents: Intents
     wakeups: Wakeups
+    frontier: Frontier
 
     wait_seconds: ClassVar[float] = 30
     # One frame of the 16 is catchup_complete, and one more frame may bring up to 8 MiB.
@@ -46,14 +49,20 @@ class Subscriptions:
     def open(self, request: Request) -> Subscription:
         """Refuses here, before any frame."""
         self.check_caller(request.caller)
-        catchup = request.query.get("catchup", "false")
-        if request.query.keys() - _PARAMETERS or catchup not in ("true", "false"):
-            raise Refusal("param_invalid", "the parameters are after, catchup and filter")
-        scope = Scope(request.caller, Op.SUBSCRIBE, self.read_filter(request.query.get("filter")))
-        after = request.query.get("after")
+        query, account = request.query, request.caller.account
+        catchup, replaces = (query.get(name, "false") for name in ("catchup", "replace_filter"))
+        if query.keys() - _PARAMETERS or not {catchup, replaces} <= {"true", "false"}:
+            raise Refusal("param_invalid", f"the parameters are {', '.join(sorted(_PARAMETERS))}")
+        if replaces == "true" and not {"after", "filter"} <= query.keys():
+            raise Refusal("param_invalid", "replace_filter takes a cursor and a filter")
+        chosen, after = self.read_filter(query.get("filter")), query.get("after")
+        scope = Scope(request.caller, Op.SUBSCRIBE, chosen, replaces == "true")
         place = self.pager.start() if after is None else Place(**self.cursors.open(after, scope))
-        self.buckets.selections.check(request.caller.account, scope.filter)
-        return Subscription(scope, place, catchup == "true")
+        if scope.replaces_filter:
+            place.bookmark = ""  # the account's positions carry over, and Realms start anew
+        self.buckets.selections.check(account, chosen)
+        self.frontier.check(chosen, after, self.bookmarks.load(account, place.bookmark))
+        return Subscription(scope, place, catchup == "true", after)
 
     def check_caller(self, caller: Device) -> None:
         if caller.kind is not Kind.HUMAN:
@@ -79,7 +88,8 @@ class Subscriptions:
                 if not deltas:
                     yield self.frame("checkpoint", subscription, {})
                 break
-            if ending := self.obstacle(reader, place):
+            is_withdrawn = subscription.after and self.cursors.is_withdrawn(subscription.after)
+            if ending := "resync_required" if is_withdrawn else self.obstacle(reader, place):
                 yield line({"kind": ending})
                 return
             self.intents.expire(reader.account)

@@ -82,7 +82,10 @@ _FLAWS: dict[str, tuple[str, Flaw]] = {
     "one_component": ("AD-1-5", lambda d: d.malformed(d.proposal.key[:-44])),
     "wrong_prefix": ("AD-1-5", lambda d: d.under(d.proposal.key.replace(".v1:", ".v2:"))),
     "no_source": ("AD-1-6", lambda d: d.changed(**{SOURCE: ...})),
-    "tombstone_first": ("AD-1-6", lambda d: [d.phone.prepare(Verb.DELETE, d.proposal.key, 0)]),
+    "tombstone_first": (
+        "AD-1-6",
+        lambda d: [d.phone.prepare(Verb.DELETE, d.proposal.key, 0, changes={SOURCE: ...})],
+    ),
     "revision_one": ("AD-1-6", lambda d: d.changed(**{REVISION: 1})),
     "signed_by_agent": (
         "AD-1-6",

@@ -129,7 +129,7 @@ class _Revisions:
             result, head = await group_state(self._realm, scope)
             self._watch_source(scope, result, head)
             value = result["value"]
-            now = value["current_key_access_revision"]
+            now = scope.host.wire.edition.get(value, "current_key_access_revision")
             was = self._last.get(scope.key, now)
             self._last[scope.key] = now
             held, due = (now > was, "above") if scope is rises else (now == was, "still")

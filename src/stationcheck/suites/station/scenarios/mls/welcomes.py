@@ -59,9 +59,9 @@ async def _all_or_nothing(commit: mls.Submission, due: list[Letter]) -> tuple[bo
 
 
 def _forged(welcome: Letter) -> Letter:
-    proof = welcome.value["producer_proof"]
-    sig = f"{'B' if proof['sig'][0] == 'A' else 'A'}{proof['sig'][1:]}"
-    return replace(welcome, value=welcome.value | {"producer_proof": proof | {"sig": sig}})
+    proof, name = welcome.value["producer_proof"], welcome.recipient.wire.edition.name("sig")
+    sig = f"{'B' if proof[name][0] == 'A' else 'A'}{proof[name][1:]}"
+    return replace(welcome, value=welcome.value | {"producer_proof": proof | {name: sig}})
 
 
 @scenario(

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Iterator
 from typing import Any
 
+from stationcheck.arkret import payloads
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.registry import Op
@@ -63,7 +64,7 @@ def _answers_alike(hidden: Reply, missing: Reply, streams: tuple[Stream, Stream]
 
 async def _try_to_post(author: Device, stream: Stream) -> Reply:
     scope = {"realm_id": stream.realm_id, "scope_ref": stream.ref}
-    event = author.sign({"text": "hello"}, kind=MESSAGE_CREATE, **scope)
+    event = author.sign(payloads.message(stream.realm_id, "hello"), kind=MESSAGE_CREATE, **scope)
     return await author.send(Request(Op.SUBMIT_EVENT, body=encode({"event": event})))
 
 

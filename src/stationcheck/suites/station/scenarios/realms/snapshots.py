@@ -1,11 +1,13 @@
 """Client Sync §5.2: a basis names the very prefix below its window, and can be fetched."""
 
+from itertools import product
+
 from stationcheck.arkret.protocol.signed_objects import SNAPSHOT
 from stationcheck.arkret.registry import History
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
-from stationcheck.jsondata import elements, members, same_json
+from stationcheck.jsondata import elements, members, same_json, show_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
@@ -26,6 +28,7 @@ from stationcheck.suites.station.model.realms.windows import Window
 _NO_BASIS = "the Station gives previews and no basis, as it may"
 _MARGIN_MS = 120_000
 _LATER_SNAPSHOTS = 20
+_MAY_BE_LEFT_OUT = ("circle", "sidecar", "message_revision")  # by the chapter on snapshots
 
 
 async def _window_above(reader: Device, stream: Stream) -> tuple[Window, Feed]:
@@ -266,6 +269,70 @@ async def basis_lasts_as_its_cursor(case: StationCase) -> None:
         if not kept:
             await _given_resumable(feed.fork(founder))
         case.check("CS-5.2-8", kept)
+
+
+def _own_selectors(held: Snapshot, stream: Stream) -> set[str]:
+    results = (each for each in map(members, held.results))
+    own = (each for each in results if key_of(each, "source_stream_ref") == stream.key)
+    selectors = (members(each.get("selector")) for each in own)
+    return {show_json(each) for each in selectors if each.get("kind") not in _MAY_BE_LEFT_OUT}
+
+
+@scenario(vector="realm_snapshots", judges=["CS-5.2-22", "CS-5.2-23"], needs=WITH_CIRCLES)
+async def basis_is_a_snapshot_of_its_own(case: StationCase) -> None:
+    """Each reader's basis is signed for that reader and stream, with all the stream's selectors."""
+    founder, member = await case.people("the founder", "a member")
+    realm = await case.realm(founder, member)
+    circle, offered = await realm.circle("the Circle", founder, member), False
+    for reader, stream in product((founder, member), (realm, circle)):
+        whole = await given_snapshot(reader, realm)
+        window, _ = await _window_above(reader, stream)
+        if not window.basis:
+            continue
+        offered, cited = True, await _cited(reader, realm, window)  # the model judges its binding
+        given(cited.accepted())
+        if whole.head_of(stream) == cited.head_of(stream):
+            missing = _own_selectors(whole, stream) - _own_selectors(cited, stream)
+            expected = "each selector that the whole snapshot has of the stream, at the same head"
+            complete = cited.expect(not missing, expected, f"{len(missing)} missing")
+            case.check("CS-5.2-23", complete.after(whole.exchange))
+        else:
+            case.recorder.not_applicable("CS-5.2-23", "no whole snapshot was at a basis's anchor")
+    for clause in () if offered else ("CS-5.2-22", "CS-5.2-23"):
+        case.recorder.not_applicable(clause, _NO_BASIS)
+
+
+@scenario(vector="realm_snapshots", judges=["CS-5.2-24"], needs=WITH_CIRCLES)
+async def basis_follows_its_own_access(case: StationCase) -> None:
+    """A basis is refused once its reader has lost its stream, and not for losing another."""
+    founder, member = await case.people("the founder", "a member")
+    realm = await case.realm(founder, member)
+    kept, lost = [await realm.circle(name, founder, member) for name in ("a Circle", "another")]
+    windows = {}
+    for stream in (realm, kept, lost):
+        await given_snapshot(member, realm)
+        windows[stream.key], _ = await _window_above(member, stream)
+    based = [stream for stream in (realm, kept, lost) if windows[stream.key].basis]
+    texts = {}
+    for stream in based:
+        given((cited := await _cited(member, realm, windows[stream.key])).accepted())
+        texts[stream.key] = show_json(cited.body)
+    if not based:
+        case.recorder.not_applicable("CS-5.2-24", _NO_BASIS)
+
+    await lost.leave(member)
+
+    for stream in based:
+        again = await _cited(member, realm, windows[stream.key])
+        if stream is lost:
+            expected = "a refusal of the basis of a stream that the reader has left"
+            case.check("CS-5.2-24", again.expect(not again.ok, expected))
+        elif lost.id not in texts[stream.key]:
+            expected = "the basis, as its reader has lost nothing that it holds"
+            case.check("CS-5.2-24", again.expect(again.ok, expected))
+        else:
+            shown = again.expect(not again.ok, "no basis with a Circle that the reader has left")
+            case.check("CS-5.2-24", shown)
 
 
 async def _given_resumable(feed: Feed) -> None:

@@ -1,8 +1,8 @@
 """Client Sync §11.1 and §12: a cursor works only for whom, and for what, it was issued."""
 
-from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.cursor_form import PREFIX
 from stationcheck.arkret.protocol.ids import content_id
-from stationcheck.arkret.registry import CURSOR_REVOCATION_FEATURE, Op, Verb
+from stationcheck.arkret.registry import Verb
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.jsondata import JsonObject
@@ -11,7 +11,6 @@ from stationcheck.suites.station.actors.checks import still_shows
 from stationcheck.suites.station.actors.cursors import (
     MARGIN_MS,
     PAST_LONGEST_TTL_MS,
-    PREFIX,
     brings,
     given_queue_cursor,
     tamperings,
@@ -19,11 +18,11 @@ from stationcheck.suites.station.actors.cursors import (
 )
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed, subscription_refused
-from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import acknowledge, given_queued, list_page, mailbox
 from stationcheck.suites.station.actors.needs import BOTH
 from stationcheck.suites.station.actors.queue_checks import given_stream_tokens_work
 from stationcheck.suites.station.actors.realms.reads import history
+from stationcheck.suites.station.actors.revoking import offers_revocation, revoke
 
 _FILTER_CHANGES: dict[str, tuple[JsonObject | None, JsonObject | None]] = {
     "added": (None, {"window_limit": 5}),
@@ -150,12 +149,11 @@ async def revoked_cursor(case: StationCase) -> None:
     letters, _ = await given_queued(laptop, phone, 1)
     feed = await Feed(phone).baseline()
     given(await feed.arrives("the delivery", lambda: feed.mailbox.holds(letters).held))
-    if CURSOR_REVOCATION_FEATURE not in case.connection.features:
-        case.recorder.not_applicable("CS-12.2.1-1", "describe does not offer cursor revocation")
+    if not offers_revocation(case, "CS-12.2.1-1"):
         return
 
-    body = encode({"cursor": feed.cursor, "reason_code": "invalid_cursor"})
-    case.require("CS-12.2.1-1", (await phone.send(Request(Op.REVOKE_CURSOR, body=body))).accepted())
+    case.require("CS-12.2.1-1", (await revoke(phone, feed.cursor)).accepted())
+
     case.check("CS-12.2.1-1", await subscription_refused(feed.fork()))
     case.require("CS-12.2.1-1", (await mailbox(phone)).holds(letters))
     case.require("CS-12.2.1-1", (await acknowledge(phone, feed.mailbox.token)).accepted())

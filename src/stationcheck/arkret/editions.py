@@ -1,0 +1,14 @@
+"""Where the editions differ in behaviour. Each name is the span of those that behave so."""
+
+from stationcheck.spec.editions import Span
+
+HANDLE_CURSORS = Span(since="2026-10")
+"""A cursor is a handle with two times, checked in five steps (Client Sync §12.2)."""
+OPAQUE_CURSORS = Span(before="2026-10")
+
+HISTORY_SNAPSHOTS = Span(since="2026-10")
+"""A window's basis is a snapshot of its own, which holds one stream (§5.2)."""
+
+CLIENT_VERIFIES_GOVERNANCE = Span(before="2026-10")
+"""A client fetches a bundle and verifies a snapshot's signer. Later its Station does (§5.2)."""
+STATION_VERIFIES_GOVERNANCE = Span(since="2026-10")

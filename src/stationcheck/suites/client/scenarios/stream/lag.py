@@ -1,0 +1,123 @@
+"""A Station that is behind the client's cursor (Client Sync §12.3.2)."""
+
+import math
+from collections.abc import Callable
+
+from stationcheck.arkret.registry import Op
+from stationcheck.engine.authoring.scenario import for_each, scenario
+from stationcheck.engine.verdicts.recorder import given
+from stationcheck.suites.client.actors.case import ClientCase
+from stationcheck.suites.client.actors.checks import (
+    given_followed,
+    given_handled,
+    given_shown,
+    new_value,
+)
+from stationcheck.suites.client.actors.conversation import Outcome
+from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, Refusal
+from stationcheck.suites.client.actors.scripted_station.server import Cue, Serve
+from stationcheck.suites.client.actors.view import expect
+
+_LONG_LAG = 12
+
+
+def _lag(
+    case: ClientCase,
+    times: float,
+    code: str = "revision_stale",
+    continuation: Callable[[Call], str] = lambda call: call.query["after"],
+) -> Cue:
+    async def refuse(call: Call, _: Serve) -> Answer:
+        named = continuation(call)
+        case.station.feed.note(call)
+        raise Refusal(code, continuation_cursor=named)
+
+    return case.station.on(lambda c: c.op is Op.SUBSCRIBE and "after" in c.query, refuse, times)
+
+
+@scenario(vector="recovery", judges=["CS-12.3.2-1"])
+async def stale_revision(case: ClientCase) -> None:
+    """After revision_stale the client goes on from the continuation, and skips nothing."""
+    client, station = await case.synced(), case.station
+    await given_shown(case, client, before := new_value(case))
+    lagging = _lag(case, 2)
+    later = station.registers.publish(after := new_value(case))
+    await client.sync()
+    given(expect(lagging.calls, "a subscription with a cursor", "none"))
+    await client.sync()
+    refused = lagging.calls[0]
+    following = station.calls(Op.SUBSCRIBE, since=refused)
+    went_on = following and following[0].query.get("after") == refused.query["after"]
+    actual = "another cursor, or none" if following else "no further subscription"
+    case.require(
+        "CS-12.3.2-1", expect(went_on, "the continuation cursor", actual, refused, *following[:1])
+    )
+    anew = [call for call in following if "after" not in call.query]
+    case.require(
+        "CS-12.3.2-1", expect(not anew, "the cursor to be kept", "a new baseline", refused, *anew)
+    )
+    case.check("CS-12.3.2-1", (await client.state(refused, later)).shows(before, after))
+
+
+@scenario(
+    vector="recovery",
+    judges=["CS-12.3.2-4"],
+    variants=for_each(
+        "code", {"other_cursor": "revision_stale", "other_conflict": "failed_precondition"}
+    ),
+)
+async def false_continuation(case: ClientCase, code: str) -> None:
+    """A 409 that names a later cursor does not make the client skip what lies before that."""
+    client, station = await case.synced(), case.station
+    await given_shown(case, client, new_value(case))
+    station.registers.publish(new_value(case))
+    ahead: list[str] = []
+
+    def at_the_end(call: Call) -> str:
+        ahead.append(station.feed.cursor_past_all(call))
+        return ahead[-1]
+
+    lying = _lag(case, 2, code, at_the_end)
+    for _ in range(2):
+        await client.sync()
+    given(expect(lying.calls, "a subscription with a cursor", "none"))
+    taken = station.calls(lambda call: call.query.get("after") in ahead)
+    expected = "no use of a continuation that is not the client's own cursor"
+    case.check("CS-12.3.2-4", expect(not taken, expected, "it was sent", lying.calls[0], *taken))
+
+
+@scenario(vector="recovery", judges=["CS-12.3.2-5"])
+async def lasting_lag(case: ClientCase) -> None:
+    """However long the Station is behind, the client reports that, and gives up nothing."""
+    station, realm = case.station, case.station.realm() if "realms" in case.features else None
+    client = await case.synced()
+    await given_shown(case, client, before := new_value(case))
+    verified = await given_followed(case, client, realm) if realm else {}
+    if "deliveries" in case.features:
+        await given_handled(case, client, station.queue.message())
+        station.queue.add(station.queue.message())
+    lagging = _lag(case, math.inf)
+    outcomes: list[Outcome] = []
+
+    while len(lagging.calls) < _LONG_LAG and len(outcomes) < _LONG_LAG:
+        outcomes.append(await client.ask("sync"))
+    given(expect(lagging.calls, "a subscription with a cursor", "none"))
+    if "restart" in case.features:
+        await client.restart()
+    lagging.times, refused = 0, lagging.calls[0]
+    later = station.registers.publish(after := new_value(case))
+    for _ in range(2):
+        await client.sync()
+
+    cursor, since = refused.query["after"], station.calls(lambda _: True, since=refused)
+    first_served = next((c for c in since if c.op is Op.SUBSCRIBE and c.accepted), None)
+    for call in (*lagging.calls, *filter(None, [first_served])):
+        same = all(call.query.get(name) == refused.query.get(name) for name in ("after", "filter"))
+        expected = "the same cursor and filter until the Station has caught up"
+        case.require("CS-12.3.2-5", expect(same, expected, "others", refused, call))
+    scans = [call for call in since if call.op is Op.SCAN and cursor.encode() in call.data]
+    case.check("CS-12.3.2-5", expect(not scans, "no scan with the cursor", "one", *scans[:1]))
+    view = await client.state(refused, later)
+    case.check("CS-12.3.2-5", view.shows(before, after))
+    for chain, rows in verified.items():
+        case.check("CS-12.3.2-5", view.holds(chain, rows, "the rows verified before"))
