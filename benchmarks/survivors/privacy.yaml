@@ -12,7 +12,7 @@ reasons:
       - "blobs:Redis.put:call:self.client.set(key, data)"
       - "database:_postgresql:call:connection.execute(marked + _File.tables.read_text(encoding='utf-8'))"
       - "database:_postgresql:guard:'stationcheck_format' not in tables"
-      - "database:_postgresql:guard:version != _File.format"
+      - "database:_postgresql:guard:version != _POSTGRESQL_FORMAT"
       - "database:_postgresql:where:schemaname = current_schema()"
   - kind: outside our clauses
     why: "Starting, stopping and the lines that a service logs of itself are its own matter."

@@ -264,11 +264,17 @@ function listValues({ account }) {
 }
 
 const describe = () => ({
-  protocol_version: '1.0', service_kind: 'station', service_id: STATION_ID, service_resolution: {},
+  protocol_version: '1.0', service_kind: 'station', service_id: STATION_ID,
+  service_resolution: { did: 'did:webvh:QmExampleStation:example.net', version_id: '1',
+    method_history_head: 'none' },
   trust_domain: 'ak:trust_domain:example.net', development_mode: true, supported_profiles: [],
   verified_profiles: [], supported_features: [], interop_surfaces: [],
-  supported_operation_bundles: [], transport_bindings: [], auth_metadata: {}, limits: {},
-  plaintext_visibility: {}, rate_limit_policy: {},
+  supported_operation_bundles: ['ak.operation_bundle.station.describe.v1'], transport_bindings: [],
+  auth_metadata: {
+    account_authority: { origin: ORIGIN, gate_account_base_url: `${ORIGIN}/_arkret/gate/account` },
+    methods: [{ method: 'device_pairing', grant_exchange: { kind: 'account_handoff' } }],
+  },
+  limits: {}, plaintext_visibility: {}, rate_limit_policy: {},
 });
 
 // ---- The control API, by which stationcheck gets its test devices. Never serve it in production

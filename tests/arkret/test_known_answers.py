@@ -17,6 +17,7 @@ from stationcheck.arkret.protocol import (
 from stationcheck.arkret.protocol.encoding import b64u, digest, domain_separated, from_b64u
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import Registry
+from stationcheck.spec.editions import BASE
 from stationcheck.suites.station.reference.account_data.key_policy import KeyPolicy
 from support.harness import SPEC
 from support.outside import outside, outside_json
@@ -100,7 +101,7 @@ def namespace_key(given):
 
 def object_signature(given):
     return signed_objects.object_signature(
-        key_of(given), given["unsigned_object"], given["signature_fields"]
+        BASE, key_of(given), given["unsigned_object"], given["signature_fields"]
     )
 
 
@@ -130,9 +131,9 @@ def detached_signature(given):
     form, key = FORMS[given["context"]], SigningKey(bytes.fromhex(given["private_seed_hex"]))
     # Some of these bodies hold a placeholder for their id, which must stay as it is.
     signed = replace(form, id_member="").sign(
-        given["unsigned_object"], key, given["verification_method"], given["created_at"]
+        BASE, given["unsigned_object"], key, given["verification_method"], given["created_at"]
     )
-    assert form.fault(signed, key.public) is None
+    assert form.fault(BASE, signed, key.public) is None
     return signed[form.signature_member] | {"public_key_b64u": b64u(key.public)}
 
 
@@ -191,15 +192,17 @@ def test_a_published_commit_is_reproduced_whole_and_any_change_to_it_is_seen():
     given, form = case["input"], signed_objects.COMMIT
     key = SigningKey(bytes.fromhex(given["private_seed_hex"]))
     body = {name: v for name, v in given["unsigned_object"].items() if name != "commit_id"}
-    commit = form.sign(body, key, given["verification_method"], given["created_at"])
+    commit = form.sign(BASE, body, key, given["verification_method"], given["created_at"])
     assert commit["commit_id"] == given["unsigned_object"]["commit_id"]
     assert commit["signature"]["sig"] == case["expected"]["sig"]
     for name in commit:
-        assert form.fault(commit | {name: "x"}, key.public), name
+        assert form.fault(BASE, commit | {name: "x"}, key.public), name
     for name in commit["signature"]:
-        assert form.fault(commit | {"signature": commit["signature"] | {name: "x"}}, key.public)
-    assert form.fault(commit, SigningKey(bytes(32)).public)
-    assert signed_objects.SNAPSHOT.fault(commit, key.public)
+        assert form.fault(
+            BASE, commit | {"signature": commit["signature"] | {name: "x"}}, key.public
+        )
+    assert form.fault(BASE, commit, SigningKey(bytes(32)).public)
+    assert signed_objects.SNAPSHOT.fault(BASE, commit, key.public)
 
 
 def test_no_kind_of_known_answer_is_overlooked():

@@ -62,7 +62,11 @@ def prepare(_arguments):
 
 def keep_loaded(module):
     usual, bundled = module.load_suite, module.load_suite(module.ENTRY.spec(None))
-    module.load_suite = lambda spec, *more: usual(spec, *more) if spec.overlay or more else bundled
+
+    def load_suite(spec, *more):
+        return usual(spec, *more) if spec.overlay or spec.edition_given_by or more else bundled
+
+    module.load_suite = load_suite
 
 
 def fork_embedded_servers(command):

@@ -19,7 +19,7 @@ from stationcheck.suites.client.actors.scripted_station.calls import Call
 from stationcheck.suites.client.actors.scripted_station.cast import Cast
 from stationcheck.suites.client.reference.wire import Wire
 from support.client_world import SECRET, identity, registry, setting
-from support.harness import fake_server, problem
+from support.harness import SPEC, fake_server, problem
 
 CHALLENGE = {"WWW-Authenticate": 'DPoP algs="Ed25519", error="use_dpop_nonce"'}
 CHALLENGES = {
@@ -96,7 +96,7 @@ def test_the_clients_proof_has_a_normal_url():
     ],
 )
 def test_the_scripted_station_compares_normal_urls(htu, fits):
-    cast = Cast()
+    cast = Cast(SPEC.edition)
     header = dpop.make_proof(cast.proof_key, cast.grant, {"htu": "http://localhost/"}).split(".")[0]
     claims = {"htm": "GET", "htu": htu, "ath": dpop.grant_hash(cast.grant)}
     signed = f"{header}.{jws_segment(claims)}"

@@ -113,8 +113,8 @@ class Mentions(Protocol):
 class Lag(Protocol):
     @CALLS.add("lag/fall_behind", "stream", "done")
     async def fall_behind(self, stream_ref: JsonObject) -> JsonObject:
-        """Hook `lag`. Serve the account stream from a state that lacks this stream's newest Commit
-        and can still catch up, as a replica that is behind would. Fake no error.
+        """Hook `lag`. Serve the account stream from a state that lacks this stream's newest Commit,
+        and no other, and can still catch up, as a replica that is behind would. Fake no error.
         """
 
     @CALLS.add("lag/catch_up", "stream", "done")

@@ -49,7 +49,7 @@ class Service:
     access: Access
     adapter: CheckedAdapter
     name = None
-    side_effects = ()
+    side_effects = waivers = ()
 
     @property
     def description(self):

@@ -57,6 +57,7 @@ def malformed(claims: JsonObject) -> Flawed:
         "too long a lifetime, now over": _dated(claims, issued - 30 * DAY_MS, issued - DAY_MS),
     }
     as_bytes = {what: PREFIX + b64u(data) for what, data in spelt.items()}
+    as_bytes["unused bits that are set"] = _with_unused_bits(claims)
     return as_bytes | {what: cursor_of(each) for what, each in changed.items()}
 
 
@@ -93,6 +94,12 @@ def by_step(claims: JsonObject) -> list[tuple[str, str, str]]:
         (not_issued, "an expiry a millisecond earlier", "cursor_integrity_invalid"),
     )
     return [(what, flaws(claims)[what], code) for flaws, what, code in picked]
+
+
+def _with_unused_bits(claims: JsonObject) -> str:
+    """Its bytes are a good cursor's. A private member makes room where no bit is unused."""
+    cursor = cursor_of(claims if len(encode(claims)) % 3 else claims | {"_p": ""})
+    return cursor[:-1] + chr(ord(cursor[-1]) + 1)
 
 
 def _long_ago(claims: JsonObject) -> JsonObject:

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from math import inf
+from urllib.parse import unquote
 
-from stationcheck.arkret.editions import CLIENT_VERIFIES_GOVERNANCE
+from stationcheck.arkret.editions import CLIENT_VERIFIES_GOVERNANCE, HISTORY_SNAPSHOTS
 from stationcheck.arkret.protocol.signed_objects import SNAPSHOT
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
@@ -21,10 +23,13 @@ from stationcheck.suites.client.actors.checks import (
     views_after,
 )
 from stationcheck.suites.client.actors.forgeries import ABOUT_GOVERNANCE, BUNDLE_FORGERIES, forger
+from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, Refusal
 from stationcheck.suites.client.actors.scripted_station.cast import Signer, made_up_id, now
 from stationcheck.suites.client.actors.scripted_station.chains import id_of
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.scripted_station.registers import telling
+from stationcheck.suites.client.actors.scripted_station.server import Serve
+from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
 from stationcheck.suites.client.actors.view import expect
 
 
@@ -32,6 +37,7 @@ from stationcheck.suites.client.actors.view import expect
 class Basis:
     """One that is about to be told, to be changed in place."""
 
+    station: ScriptedStation
     realm: Realm
     told: JsonObject
 
@@ -52,6 +58,12 @@ class Basis:
 
     def serve(self, snapshot: JsonObject) -> None:
         self.realm.snapshots[self.told["snapshot_ref"]] = snapshot
+
+    def withhold(self, code: str) -> None:
+        async def refuse(_call: Call, _serve: Serve) -> Answer:
+            raise Refusal(code)
+
+        self.station.on(lambda call: self.told["snapshot_ref"] in unquote(call.url), refuse, inf)
 
     def with_head(self, **changes: object) -> None:
         self.sign_anew(visible_stream_heads=[self.snapshot["visible_stream_heads"][0] | changes])
@@ -92,6 +104,11 @@ def _altered(basis: Basis) -> None:
 
 Lie = Callable[[Basis], object]
 
+_NOT_TO_BE_HAD: dict[str, Lie] = {
+    "unavailable": lambda b: b.told.update(snapshot_ref=made_up_id("realm_snapshot")),
+    "forbidden": lambda b: b.withhold("capability_denied"),
+    "outage": lambda b: b.withhold("temporarily_unavailable"),
+}
 _LIES: dict[str, Lie] = {
     "wrong_key": lambda b: b.sign_anew(forger(b.realm.cast)),
     "other_station": lambda b: b.sign_anew(b.realm.cast.foreign_notary),
@@ -105,18 +122,22 @@ _LIES: dict[str, Lie] = {
     "floor_past_head": _floor_past_head,
     "row_past_head": _row_past_head,
     **{name: partial(Basis.forge_bundle, forgery=name) for name in BUNDLE_FORGERIES},
-    "unavailable": lambda b: b.told.update(snapshot_ref=made_up_id("realm_snapshot")),
+    **_NOT_TO_BE_HAD,
+}
+_EDITIONS = {
+    **dict.fromkeys(ABOUT_GOVERNANCE, CLIENT_VERIFIES_GOVERNANCE),
+    **dict.fromkeys(("forbidden", "outage"), HISTORY_SNAPSHOTS),
 }
 
 
 def _clauses(lie: str) -> Demands:
     """A snapshot that cannot be had has not failed verification."""
-    editions = CLIENT_VERIFIES_GOVERNANCE if lie in ABOUT_GOVERNANCE else EVERY_EDITION
+    editions = _EDITIONS.get(lie, EVERY_EDITION)
     return Demands(("CS-5.2-11", _for_the_frame(lie)), frozenset(["realms"]), editions=editions)
 
 
 def _for_the_frame(lie: str) -> str:
-    return "CS-5.2-27" if lie == "unavailable" else "CS-5.2-16"
+    return "CS-5.2-27" if lie in _NOT_TO_BE_HAD else "CS-5.2-16"
 
 
 @scenario(vector="windows", judges=_clauses, variants=for_each("lie", list(_LIES)))
@@ -140,7 +161,7 @@ async def false_basis(case: ClientCase, lie: str) -> None:
 
     lying.joined, rider = True, new_value(case)
     bucket = lying.bucket()
-    _LIES[lie](Basis(lying, bucket["streams"][0]["window_start_basis"]))
+    _LIES[lie](Basis(station, lying, bucket["streams"][0]["window_start_basis"]))
     frame = station.feed.lie({"realms": {lying.id: bucket}} | telling(rider))
     await client.receive(frame)
     reads = station.calls(

@@ -2,7 +2,9 @@
 
 from stationcheck.arkret.protocol.cursor_form import claims_of, cursor_of, new_handle
 from stationcheck.engine.authoring.faults import mutant
+from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.messages import Refusal, Request
+from stationcheck.suites.station.reference.realms.bookmarks import Bookmark
 from stationcheck.suites.station.reference.realms.frontier import Frontier
 from stationcheck.suites.station.reference.stream.subscriptions import Subscription, Subscriptions
 
@@ -37,3 +39,11 @@ class StaleBeforeValidation(Subscriptions):
                 is_behind = refusal.code == "temporarily_unavailable"
                 raise self.frontier.stale(after) if is_behind else refusal from None
         return super().open(request)
+
+
+@mutant(breaks="CS-12.3.2-3")
+class StaleOneCommitEarly(Frontier):
+    """Calls a cursor stale that is bound to the last Commit which it has."""
+
+    def check(self, chosen: JsonObject, after: str | None, bookmark: Bookmark | None) -> None:
+        Frontier({s: at - 1 for s, at in self.held_at.items()}).check(chosen, after, bookmark)

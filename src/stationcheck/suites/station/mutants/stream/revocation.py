@@ -75,3 +75,13 @@ class RevocationCheckedOnce(HandleCursors):
 
     def is_withdrawn(self, cursor: str) -> bool:
         return False
+
+
+@mutant(breaks="CS-12.2.1-5")
+class RevocationGoesWithHandle(HandleCursors):
+    """Collects a device's revocation together with the handle that named it."""
+
+    def forget(self, account: str, as_of_ms: int) -> None:
+        super().forget(account, as_of_ms)
+        orphaned = "handle NOT IN (SELECT handle FROM cursor_handles)"
+        self.database.execute(f"DELETE FROM handle_revocations WHERE {orphaned}")

@@ -59,6 +59,24 @@ async def behind_its_own_cursor(case: StationCase) -> None:
 
 
 @scenario(vector="cursors", judges=["CS-12.3.2-3"], needs=_NEEDS)
+async def level_with_the_cursor(case: StationCase) -> None:
+    """A lagging Station that has every Commit of the cursor does not call it stale."""
+    phone = await case.device()
+    realm = await case.realm(phone)
+    _, covered = await _at_the_head(phone, realm)
+    await realm.post()
+    await phone.given_accepted(Verb.PUT, State(case.ordinary_key()))
+
+    await case.hook(adapter.Lag.fall_behind, stream_ref=realm.ref)
+    async with time_for_long_poll():
+        reply = await covered.answer()
+    await case.hook(adapter.Lag.catch_up, stream_ref=realm.ref)
+
+    expected = "no revision_stale for a cursor from before the Commit that the Station lacks"
+    case.check("CS-12.3.2-3", reply.expect(reply.code != "revision_stale", expected))
+
+
+@scenario(vector="cursors", judges=["CS-12.3.2-3"], needs=_NEEDS)
 async def lag_hides_no_other_fault(case: StationCase) -> None:
     """A lagging Station still checks the cursor first, and is never stale without one."""
     phone, laptop = await case.devices("phone", "laptop")

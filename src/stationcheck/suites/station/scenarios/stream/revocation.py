@@ -12,6 +12,7 @@ from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.jsondata import same_json
 from stationcheck.suites.station.actors import cursor_flaws
 from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.cursors import brings
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.polling import Refused, time_for_long_poll
@@ -114,8 +115,22 @@ async def reach_of_a_revocation(case: StationCase, scope: str) -> None:
     case.check("CS-12.2.1-4", await siblings.works("another device's cursor"))
 
 
-@scenario(vector="cursors", judges=["CS-12.2.1-4"], needs=["stream", "clock"])
-async def session_is_not_device(case: StationCase) -> None:
+async def _continued(case: StationCase, earlier: Resumption) -> Resumption:
+    """The cursor of a place that no other session has reached."""
+    device = earlier.device
+    written = await device.given_accepted(Verb.PUT, State(case.ordinary_key()))
+    given(await brings(feed := Feed(device, earlier.cursor), written))
+    await device.given_accepted(Verb.PUT, State(case.ordinary_key()))
+    return earlier.with_cursor(feed.cursor)
+
+
+@scenario(
+    vector="cursors",
+    judges=["CS-12.2.1-4"],
+    needs=["stream", "clock"],
+    variants=for_each("continues", {"new_baseline": False, "continued": True}),
+)
+async def session_is_not_device(case: StationCase, continues: bool) -> None:
     """same_session reaches the one session that sends it, and same_device every session."""
     if not offers_revocation(case, "CS-12.2.1-4"):
         return
@@ -125,13 +140,15 @@ async def session_is_not_device(case: StationCase) -> None:
     if not await first.works():
         case.recorder.not_applicable("CS-12.2.1-4", "the Station's cursors end with their session")
         return
-    second = await of_stream(case, phone, {"window_limit": 1})
+    second = await (
+        _continued(case, first) if continues else of_stream(case, phone, {"window_limit": 1})
+    )
 
     intruding = await revoke(phone, first.cursor, "same_session")
     expected = "a refusal of same_session from another session"
     case.check("CS-12.2.1-4", intruding.expect(intruding.is_refusal, expected))
     case.require("CS-12.2.1-4", await second.works("a cursor of the session that was refused"))
-    await given_revoked(phone, second.cursor, "same_session")
+    case.require("CS-12.2.1-4", (await revoke(phone, second.cursor, "same_session")).accepted())
     await case.renew_session(phone)
     case.check("CS-12.2.1-4", await _is_revoked(second, "a revoked session's cursor, in the next"))
     case.require("CS-12.2.1-4", await first.works("a cursor of another session of the device"))
@@ -153,21 +170,36 @@ async def new_handle_is_no_way_round(case: StationCase, scope: str) -> None:
         case.check("CS-12.2.1-5", await _new_cursor_is_revoked(case, phone, "afterwards"))
 
 
-@scenario(vector="cursors", judges=["CS-12.2.1-5"], needs=["stream", "clock"])
-async def term_of_a_revocation(case: StationCase) -> None:
+@scenario(
+    vector="cursors",
+    judges=lambda hooks: Demands(("CS-12.2.1-5",), frozenset(("stream", *hooks))),
+    variants=for_each("hooks", {"idle": ("clock",), "collected": ("clock", "gc")}),
+)
+async def term_of_a_revocation(case: StationCase, hooks: tuple[str, ...]) -> None:
     """A cursor stays revoked for its life, and a device for seven days, though asked twice."""
     if not offers_revocation(case, "CS-12.2.1-5"):
         return
     (phone, laptop), case.ends_in_audit = await case.devices("phone", "laptop"), False
-    target, single = await of_stream(case, phone), await of_stream(case, laptop)
-    issued, expires = cursor_flaws.times_of(single.claims)
+
+    async def wait(ms: int) -> None:
+        await case.advance_clock(ms)
+        if "gc" in hooks:
+            await case.collect(phone.account, after_ms=0)
+
+    # The cursor that names the device is aged, so that it expires before its revocation does.
+    target = await of_stream(case, phone)
+    issued, expires = cursor_flaws.times_of(target.claims)
+    await wait(tenth := max(min(expires - issued, LONGEST_TTL_MS) // 10, 1))
+    if not await target.works():
+        target = await of_stream(case, phone)
+    single = await of_stream(case, laptop)
     await given_revoked(phone, target.cursor, "same_device")
     await given_revoked(laptop, single.cursor)
 
-    await case.advance_clock(most := min((expires - issued) * 9 // 10, LONGEST_TTL_MS - HOUR_MS))
+    await wait(8 * tenth)
     case.check("CS-12.2.1-5", await _is_revoked(single, "a revoked cursor, late in its life"))
     given((await revoke(phone, target.cursor, "same_device")).accepted_or_refused())
-    await case.advance_clock(max(LONGEST_TTL_MS - HOUR_MS - most, 1))
+    await wait(LONGEST_TTL_MS - HOUR_MS - 8 * tenth)
     case.check("CS-12.2.1-5", await _new_cursor_is_revoked(case, phone, "on the seventh day"))
 
     await case.advance_clock(HOUR_MS + HOUR_MS // 4)

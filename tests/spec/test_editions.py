@@ -1,0 +1,59 @@
+"""Editions as data."""
+
+import pytest
+
+from stationcheck.engine.commands.loading import load_suite
+from stationcheck.spec.bundle import Spec
+from stationcheck.spec.editions import BASE, Span, editions
+from support.harness import CHECKOUT, bundled
+
+LATER = editions()["2026-10"]
+
+
+def test_members_are_spelt_as_the_edition_has_them():
+    value = {"ack_token": "a", "governance_generation": 10, "stream_position": 10}
+    due = {"acknowledgement_token": "a", "governance_generation": "10", "stream_position": 10}
+    assert LATER.spell(value) == LATER.spell(due) == due
+    assert BASE.spell(value) == value
+    assert {name: LATER.get(due, name) for name in value} == value
+
+
+@pytest.mark.parametrize("written", [1, "01", "+1", "-1", "1.0", "", " 1", "1\n", "٣", "1" * 21])
+def test_only_a_plain_decimal_string_is_a_generation(written):
+    assert LATER.get({"governance_generation": written}, "governance_generation") is None
+
+
+@pytest.mark.parametrize(
+    ("span", "due"),
+    [
+        (Span(), [True, True]),
+        (Span("2026-10"), [False, True]),
+        (Span(None, "2026-10"), [True, False]),
+    ],
+)
+def test_spans(span, due):
+    assert [BASE in span, LATER in span] == due
+
+
+def test_each_patch_and_each_clause_names_what_exists():
+    for edition in list(editions().values())[1:]:
+        assert all((CHECKOUT / name).is_file() for name in edition.changes[-1].value["patches"])
+    for row in bundled("registry/clause-registry.json")["clauses"]:
+        named = {row.get("since", "base"), row.get("before", "base"), *row.get("changes", ())}
+        assert named <= editions().keys(), row["id"]
+
+
+def test_an_edition_has_its_own_codes():
+    def codes(edition):
+        return str(Spec(None, edition).folders.get("registry/error-code-registry.json").value)
+
+    assert "cursor_unrecognized" in codes("base")
+    assert "cursor_unrecognized" not in codes("2026-10")
+
+
+@pytest.mark.parametrize("name", ["station", "client"])
+def test_the_later_edition_has_a_mutant_for_each_clause_that_it_keeps(name):
+    base, later = (load_suite(name, None, edition) for edition in ("base", "2026-10"))
+    proven, proven_later = ({m.breaks for m in each.mutants.values()} for each in (base, later))
+    assert proven - later.void_clauses <= proven_later
+    assert len(proven_later) > len(proven)
