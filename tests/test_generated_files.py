@@ -16,11 +16,17 @@ from support.harness import CHECKOUT, SPEC, serving
 
 OPENAPI = "docs/control-api.openapi.json"
 MATRICES = {
-    "station": "reports/matrix.md",
-    "client": "reports/matrix-client.md",
-    "privacy": "reports/matrix-privacy.md",
+    ("station", "base"): "reports/matrix.md",
+    ("client", "base"): "reports/matrix-client.md",
+    ("privacy", "base"): "reports/matrix-privacy.md",
+    ("station", "2026-10"): "reports/matrix-2026-10.md",
+    ("client", "2026-10"): "reports/matrix-client-2026-10.md",
 }
 COUNTED = {"README.md": 1, "docs/coverage.md": 4}
+
+
+def suite_in(name, edition):
+    return load_suite(name, None, None if edition == "base" else edition)
 
 
 def served_openapi(url):
@@ -39,17 +45,19 @@ def test_the_privacy_service_serves_a_valid_one_too():
         validate(served_openapi(url))
 
 
-@pytest.mark.parametrize("suite_name", MATRICES)
-def test_the_matrix_is_current(cli, suite_name):
-    listed = cli("list", "matrix", "--suite", suite_name)
-    assert listed.output == (CHECKOUT / MATRICES[suite_name]).read_text("utf-8")
+@pytest.mark.parametrize(("suite_name", "edition"), MATRICES)
+def test_the_matrix_is_current(cli, suite_name, edition):
+    chosen = () if edition == "base" else ("--edition", edition)
+    listed = cli("list", "matrix", "--suite", suite_name, *chosen)
+    assert listed.output == (CHECKOUT / MATRICES[suite_name, edition]).read_text("utf-8")
 
 
 def with_current_counts(page):
     """The page's text, with the counts of clauses, cases, mutants and variations put right."""
     text = (CHECKOUT / page).read_text("utf-8")
-    for name in MATRICES:
-        suite = load_suite(name, None)
+    for suite_name, edition in MATRICES:
+        suite = suite_in(suite_name, edition)
+        name = suite_name if edition == "base" else f"{suite_name}, {edition}"
         judged = len({clause for case in suite.cases for clause in case.clauses})
         clauses = f"{judged} of {len(suite.own_clauses)}"
         counts = [clauses, len(suite.cases), len(suite.mutants), len(suite.variations)]
@@ -67,7 +75,7 @@ def test_the_counts_are_current(page):
 
 if __name__ == "__main__":
     Path(OPENAPI).write_text(json.dumps(openapi_document(CALLS, SPEC), indent=2) + "\n", "utf-8")
-    for name, file in MATRICES.items():
-        Path(file).write_text("\n".join([*matrix(load_suite(name, None)), ""]), "utf-8")
+    for chosen, file in MATRICES.items():
+        Path(file).write_text("\n".join([*matrix(suite_in(*chosen)), ""]), "utf-8")
     for page in COUNTED:
         Path(page).write_text(with_current_counts(page), "utf-8")

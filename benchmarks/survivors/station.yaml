@@ -29,7 +29,6 @@ reasons:
       - "describe:describe:guard:service_kind != 'station'"
       - "drafts.proposals:Proposals.submit:call:require_valid(self.registry.operations[Op.SUBMIT_PRIVATE_EVENT].request, request.body)"
       - "drafts.proposals:Proposals.submit:guard:event['kind'] != DRAFT_PROPOSE"
-      - "mls.groups:Groups.check_ciphertext:operand:not isinstance(content, dict)"
       - "realms.authority:Authority.bundle:call:require_valid(self.registry.operations[Op.AUTHORITY_BUNDLE].request, body)"
       - "realms.commit_feeds:CommitFeeds.open:guard:request.query.keys() - {'after', 'catchup'} or catchup not in ('true', 'false')"
       - "realms.commit_feeds:CommitFeeds.open:operand:request.query.keys() - {'after', 'catchup'}"
@@ -46,9 +45,6 @@ reasons:
       - "sessions:Sessions.authenticate:guard:scheme.lower() != 'dpop'"
       - "sessions:Sessions.find:operand:grant.isascii()"
       - "stream.cursors:Cursors.revoke:call:require_valid(self.registry.operations[Op.REVOKE_CURSOR].request, request.body)"
-      - "stream.subscriptions:Subscriptions.open:guard:request.query.keys() - _PARAMETERS or catchup not in ('true', 'false')"
-      - "stream.subscriptions:Subscriptions.open:operand:request.query.keys() - _PARAMETERS"
-      - "stream.subscriptions:Subscriptions.open:operand:catchup not in ('true', 'false')"
       - "stream.subscriptions:Subscriptions.read_filter:operand:text == ''"
       - "stream.subscriptions:Subscriptions.read_filter:operand:encode(chosen) != data"
   - kind: lawful
@@ -100,7 +96,6 @@ reasons:
       - "mls.welcomes:Welcomes.recipient:where:commit_event_id = ?"
       - "mls.welcomes:Welcomes.recipient:operand:not device"
       - "realms.bookmarks:Bookmarks.load:where:account = ?"
-      - "realms.buckets:Buckets.state:operand:{}"
       - "realms.chains:Chains.read:bound:positions.step < 0"
       - "realms.snapshots:Snapshots.by_ref:call:self.access.demand_realm(account, realm_id, 'capability_denied')"
       - "realms.windows:Windows.context:bound:start > view.floor"
@@ -239,11 +234,11 @@ reasons:
     why: "Whether an MLS Commit or its Welcomes are valid is said in another chapter."
     faults:
       - "mls.groups:Groups.check:call:self.check_commit(_activated(group), payload)"
-      - "mls.groups:Groups.check_commit:guard:any((payload.get(name) != value for name, value in due.items()))"
+      - "mls.groups:Groups.check_commit:guard:any((self.edition.get(payload, name) != value for name, value in due.items()))"
       - "mls.welcomes:Welcomes.deliver_all:call:self.check_proof(event, welcome)"
       - "mls.welcomes:Welcomes.check_proof:guard:named != (event['event_id'], event['scope_ref'])"
-      - "mls.welcomes:Welcomes.check_proof:guard:not signer or WELCOME.fault(welcome, signer.public_key)"
-      - "mls.welcomes:Welcomes.check_proof:operand:WELCOME.fault(welcome, signer.public_key)"
+      - "mls.welcomes:Welcomes.check_proof:guard:not signer or WELCOME.fault(self.edition, welcome, signer.public_key)"
+      - "mls.welcomes:Welcomes.check_proof:operand:WELCOME.fault(self.edition, welcome, signer.public_key)"
       - "mls.welcomes:Welcomes.recipient:operand:not device.active"
   - kind: no visible effect
     why: "It changes only the wording of a Problem's detail."
@@ -273,10 +268,6 @@ reasons:
     faults:
       - "realms.buckets:Buckets.nothing_to_show:guard:self.selections.access.views(order.account, order.realm_id)"
   - kind: lawful
-    why: "state_at_window_start is optional, and so is what it holds."
-    faults:
-      - "realms.buckets:Buckets.state:operand:profile"
-  - kind: lawful
     why: "A new subscription to Commits may start anywhere, and may serve what is left of a selection."
     faults:
       - "realms.commit_feeds:CommitFeeds.open:call:self.access.demand_realm(request.caller.account, realm_id, 'capability_denied')"
@@ -294,14 +285,13 @@ reasons:
   - kind: outside our clauses
     why: "Which typed current results a Realm has is said in another chapter."
     faults:
-      - "realms.governance:Governance.apply:call:self.current.set(commit, {'kind': kind.removeprefix('ak.').replace('.', '_')}, payload)"
+      - "realms.governance:Governance.apply:call:self.current.set(commit, {'kind': kind.removeprefix('ak.').replace('.', '_')}, value)"
   - kind: lawful
     why: "Bad stream_refs may be refused, or served without the flaw."
     faults:
       - "realms.selections:Selections.check:guard:not listed or not self.access.view(account, stream_key(ref))"
       - "realms.selections:Selections.check:operand:not listed"
       - "realms.selections:Selections.check:operand:not self.access.view(account, stream_key(ref))"
-      - "stream.subscriptions:Subscriptions.open:call:self.buckets.selections.check(request.caller.account, scope.filter)"
   - kind: lawful
     why: "A Station may give a preview in place of any basis."
     faults:
@@ -404,10 +394,6 @@ reasons:
     faults:
       - "drafts.intents:Intents.next_expiry_ms:where:controller = ?"
       - "drafts.intents:Intents.next_expiry_ms:where:state = 'available'"
-  - kind: outside our clauses
-    why: "Who may be notified of a mention is said in another chapter."
-    faults:
-      - "realms.submissions:Submissions.submit:guard:'mentions' in event['payload']"
   - kind: outside our clauses
     why: "Neither chapter says how an unknown Realm is answered."
     faults:

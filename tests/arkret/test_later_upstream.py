@@ -17,9 +17,10 @@ from stationcheck.engine.commands.plan import make_plan
 from stationcheck.engine.commands.run import Runner
 from stationcheck.engine.processes.started_server import free_port
 from stationcheck.engine.settings import Settings
+from stationcheck.engine.verdicts.judge import Outcome
 from stationcheck.jsondata import parse_json
 from stationcheck.spec.bundle import Spec
-from stationcheck.suites.station.actors import monitors
+from stationcheck.suites.client.actors import monitors
 from stationcheck.suites.station.actors.wire import Wire
 from support.certificates import Authority
 from support.harness import serving
@@ -120,7 +121,8 @@ def test_the_published_instances_get_their_verdicts_from_our_schemas():
 def play(suite_name, *selectors):
     suite = load_suite(suite_name, None, "2026-10")
     runner = Runner(suite, make_plan(suite, selectors), Settings(1))
-    asyncio.run(runner.run(asyncio.Event()))
+    run = asyncio.run(runner.run(asyncio.Event()))
+    assert (run.stopped, run.judgement.outcome) == (None, Outcome.PASSED)
 
 
 def test_the_scripted_stations_honest_answers_are_valid_in_the_checkout(closed, monkeypatch):

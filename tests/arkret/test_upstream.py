@@ -69,12 +69,12 @@ def test_the_model_treats_a_value_tombstone_as_the_fixture_does():
 @pytest.mark.parametrize("folder", ["upstream", "upstream/artifacts"])
 def test_the_real_registry_and_schemas_pass_through_spec(cli, station, folder):
     run = cli("run", "cas_convergence", "--url", station, "--spec", outside(folder))
-    origins = {file["name"]: file["origin"] for file in run.report["files"]}
+    origins = {(file["name"], file["origin"]) for file in run.report["files"]}
     assert run.code == 0
     assert set(run.verdicts.values()) == {"pass"}
-    assert origins["registry/account-data-key-registry.json"] == "spec"
-    assert origins["schemas/account-data-operations.schema.json"] == "spec"
-    assert origins["vectors/cas_convergence.yaml"] == "bundled"
+    assert ("registry/account-data-key-registry.json", "spec") in origins
+    assert ("schemas/account-data-operations.schema.json", "spec") in origins
+    assert ("vectors/cas_convergence.yaml", "bundled") in origins
 
 
 def test_the_reference_station_passes_on_the_real_files_too(cli, sample):

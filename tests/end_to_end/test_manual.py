@@ -163,7 +163,7 @@ def test_each_command_exits_as_the_page_leads_one_to_expect(page, tmp_path, suit
             if command.startswith(INSTALLS):
                 assert command in (CHECKOUT / ".ci/run").read_text(encoding="utf-8")
             elif command.startswith(SELFTESTS):
-                named = re.sub(r"--suite \w+|--full", "", command.removeprefix(SELFTESTS)).split()
+                named = re.sub(r"--(suite|edition) \S+|--full", "", command).split()[2:]
                 assert set(named) <= suite.mutants.keys()
             elif command.startswith("stationcheck serve"):
                 terminal.close()

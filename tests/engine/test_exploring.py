@@ -61,7 +61,7 @@ class Words:
 
 
 class Target:
-    description, name, side_effects = {}, None, ()
+    description, name, side_effects, waivers = {}, None, (), ()
 
     def lacks(self, feature):
         return None

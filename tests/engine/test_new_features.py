@@ -39,7 +39,7 @@ def with_newcomer(suite):
 
 
 class Target:
-    description, name, side_effects = {}, None, ()
+    description, name, side_effects, waivers = {}, None, (), ()
 
     def __init__(self, lacking, broken):
         self.lacking, self.broken = lacking, broken
@@ -148,7 +148,7 @@ def test_selftest_goes_on_without_it(small):
 
 @pytest.mark.parametrize("strict", [False, True])
 def test_doctor_has_it_left_out_only_under_strict(small, station, capsys, strict):
-    doctor = Doctor(small, Settings(1, url=station, strict=strict), frozenset())
+    doctor = Doctor(small, Settings(1, url=station, strict=strict), frozenset(), lambda _: small)
     diagnosis = asyncio.run(doctor.examine(asyncio.Event(), lambda _: None))
     show_diagnosis(Terminal(), diagnosis)
     said = capsys.readouterr().out

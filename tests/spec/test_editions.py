@@ -2,10 +2,11 @@
 
 import pytest
 
+from stationcheck.arkret.registry import Registry
 from stationcheck.engine.commands.loading import load_suite
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.editions import BASE, Span, editions
-from support.harness import CHECKOUT, bundled
+from support.harness import CHECKOUT, bundled, write
 
 LATER = editions()["2026-10"]
 
@@ -44,11 +45,8 @@ def test_each_patch_and_each_clause_names_what_exists():
 
 
 def test_an_edition_has_its_own_codes():
-    def codes(edition):
-        return str(Spec(None, edition).folders.get("registry/error-code-registry.json").value)
-
-    assert "cursor_unrecognized" in codes("base")
-    assert "cursor_unrecognized" not in codes("2026-10")
+    base, later = (Registry(Spec(None, edition)).statuses for edition in ("base", "2026-10"))
+    assert base.keys() - later.keys() == {"cursor_unrecognized"}
 
 
 @pytest.mark.parametrize("name", ["station", "client"])
@@ -57,3 +55,11 @@ def test_the_later_edition_has_a_mutant_for_each_clause_that_it_keeps(name):
     proven, proven_later = ({m.breaks for m in each.mutants.values()} for each in (base, later))
     assert proven - later.void_clauses <= proven_later
     assert len(proven_later) > len(proven)
+
+
+def test_a_clause_registry_that_knows_no_later_edition_serves_base(tmp_path):
+    registry = bundled(name := "registry/clause-registry.json")
+    registry["clauses"] = [row for row in registry["clauses"] if "since" not in row]
+    write(tmp_path, name, registry)
+    ours, theirs = (load_suite("station", folder) for folder in (None, tmp_path))
+    assert [case.id for case in theirs.cases] == [case.id for case in ours.cases]

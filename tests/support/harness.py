@@ -188,7 +188,7 @@ def with_case(url, story):
         suite = load_suite(SPEC)
         async with Contact(suite, Settings(seed=1, url=url)).open() as access:
             case = (await suite.server.open_target(access)).new_case(
-                Recorder(suite.clauses, ()), Random(1)
+                Recorder(suite.clauses, (), void=suite.void_clauses), Random(1)
             )
             return await asyncio.wait_for(story(case), 60)
 

@@ -7,6 +7,7 @@ from stationcheck.lint import registries
 from stationcheck.lint.registries import OUR_CLAUSES
 from stationcheck.lint.tree import Tree
 from stationcheck.spec.bundle import Spec
+from stationcheck.spec.editions import BASE, Edition, editions
 
 
 def check_chain(tree: Tree) -> None:
@@ -14,15 +15,19 @@ def check_chain(tree: Tree) -> None:
 
     named = {DEFAULT_SUITE, *(suite_of(vector) for vector in tree.within("vectors"))}
     for name in filter(named.__contains__, SUITES):
-        _check_suite(tree, name)
+        for edition in editions().values() if SUITES[name].has_editions else [BASE]:
+            found = len(tree.findings)
+            _check_suite(tree, name, edition)
+            if len(tree.findings) > found:
+                break  # a later edition would repeat them
 
 
-def _check_suite(tree: Tree, name: str) -> None:
+def _check_suite(tree: Tree, name: str, edition: Edition) -> None:
     faults: list[FileError] = []
     rows = registries.rows_of(tree, OUR_CLAUSES)
     try:
         # Without a clause registry, it is a folder to lay over the bundled ones.
-        spec = Spec(tree.root, alone=bool(rows), suite_data=SUITES[name].data)
+        spec = Spec(tree.root, edition.id, alone=bool(rows), suite_data=SUITES[name].data)
         suite = SUITES[name].load(spec, faults.append)
     except UsageError as error:
         # The suite stops at its first fault, which another rule has usually put better.
@@ -35,15 +40,18 @@ def _check_suite(tree: Tree, name: str) -> None:
     for fault in faults:
         tree.report_fault("chain-case", fault)
     judged = {clause for case in suite.cases for clause in case.clauses}
-    for row in (row for row in rows if row.members["subject"] == suite.subject):
-        if row.id in judged and "no_case" in row.members:
+    for row in rows:
+        if row.members["subject"] != suite.subject or row.id in suite.void_clauses:
+            continue
+        said = suite.clauses[row.id]
+        if row.id in judged and said.no_case:
             tree.report(
                 "chain-clause", *row.at("no_case"), f"{row.id} has a case, and says it has none"
             )
         if "no_case" in row.members and "not_judged" in row.members:
             message = f"{row.id} says that it has no case, so not_judged has no pass to qualify"
             tree.report("chain-clause", *row.at("not_judged"), message)
-        is_bare = row.id not in judged and "no_case" not in row.members
+        is_bare = row.id not in judged and not said.no_case
         # A faulty case may be the one that is meant for it.
         if is_bare and not faults:
             tree.report(

@@ -1,7 +1,8 @@
 """The pytest process that owns the target and judges: the only one, or xdist's controller."""
 
 import pickle
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from stationcheck.configuration.merged import Configuration
 from stationcheck.configuration.preparing import prepare
 from stationcheck.engine.authoring.scenario import Case
 from stationcheck.engine.authoring.suite import Access
+from stationcheck.engine.redaction.scrubbing import Secrets
 from stationcheck.engine.verdicts.judge import Outcome
 from stationcheck.engine.verdicts.records import CaseRecord
 from stationcheck.engine.verdicts.run_record import Run
@@ -53,10 +55,11 @@ class Controller(Cases):
         return self._run.play(case)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_collection(self) -> None:
+    def pytest_collection(self, session: pytest.Session) -> None:
         """Which cases there are depends on the edition, and that may be the target's to say."""
         if self._runner.may_change_edition and not self._only_looks:
-            self._open()
+            with _captured(session.config, self._runner.secrets):
+                self._open()
 
     def pytest_report_header(self) -> list[str]:
         runner = self._runner
@@ -171,6 +174,22 @@ class Controller(Cases):
                 analysis.whole_run_trouble(run) or f"The run {judgement.outcome}: see its report."
             ]
         return troubles
+
+
+@contextmanager
+def _captured(config: pytest.Config, secrets: Secrets) -> Iterator[None]:
+    """Outside a test pytest captures nothing, and an adapter's child could print a secret."""
+    capture: Any = config.pluginmanager.get_plugin("capturemanager")
+    if not capture:
+        yield
+        return
+    capture.resume_global_capture()
+    try:
+        yield
+    finally:
+        capture.suspend_global_capture()
+        printed = "".join(capture.read_global_capture())
+        config.get_terminal_writer().write(secrets.scrub(printed, len(printed)))
 
 
 def _run_now(session: pytest.Session, item: pytest.Item) -> None:

@@ -55,8 +55,8 @@ class Spec:
         fragment = f"#/$defs/{definition}" if definition else ""
         return self._own_schemas.get(f"schemas/stationcheck-{name}.schema.json{fragment}")
 
-    def own_schema_source(self, file: str) -> Any:
-        return self._own_folders.get(f"schemas/{file}").value
+    def own_document(self, name: str) -> Document:
+        return self._own_folders.get(name)
 
     def registry(self, name: str, definition: str) -> Document:
         """A registry file, checked for all that we read from it."""

@@ -62,8 +62,11 @@ def load_clauses(spec: Spec) -> dict[str, Clause]:
 
 
 def clauses_of_other_editions(spec: Spec) -> frozenset[str]:
-    rows = spec.folders.get("registry/clause-registry.json").value["clauses"]
-    return frozenset(row["id"] for row in rows if spec.edition not in Span.of(row))
+    """A supplied registry need not list them."""
+    name = "registry/clause-registry.json"
+    documents = (spec.own_document(name), spec.folders.get(name))
+    rows = {row["id"]: row for document in documents for row in document.value["clauses"]}
+    return frozenset(name for name, row in rows.items() if spec.edition not in Span.of(row))
 
 
 def load_wire_rules(spec: Spec) -> dict[str, Clause]:

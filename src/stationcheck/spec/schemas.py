@@ -69,17 +69,23 @@ class Schema:
 
 
 class _Linked:
-    """Supplied schemas, and the bundled ones behind them. Those refer only to each other."""
+    """Supplied schemas, and the bundled ones behind them. Beside a checkout, which has files of
+    the same names, those refer only to each other.
+    """
 
     def __init__(self, folders: Folders, supplied: Iterable[Document]) -> None:
         self._folders = folders
-        self.set = SchemaSet(self._document_at, _home_of)
+        self.set = SchemaSet(self._document_at, self._home_of)
         self.compiler = Compiler(self.set)
         self.files = {d.name: self.set.add(d, SUPPLIED + quote(d.name)) for d in supplied}
         self._bases = {file.root.base.rpartition("/")[0] for file in self.files.values()}
 
     def root_of(self, document: Document) -> Subschema:
-        return self.set.resolve(_home_of(document) or SUPPLIED + quote(document.name))
+        return self.set.resolve(self._home_of(document) or SUPPLIED + quote(document.name))
+
+    def _home_of(self, document: Document) -> str | None:
+        is_apart = document.bundled and self._folders.supplied.is_checkout
+        return _BUNDLED + quote(document.name) if is_apart else None
 
     def _document_at(self, uri: str) -> Document | None:
         """Supplied files are known by `$id` already. Others go by name, beside any of those."""
@@ -160,7 +166,3 @@ class Schemas:
             if document.bundled:
                 raise UsageError(f"{name} has no #{fragment}") from None
             raise document.error((), f"#{fragment} is needed, but this schema lacks it") from None
-
-
-def _home_of(document: Document) -> str | None:
-    return _BUNDLED + quote(document.name) if document.bundled else None

@@ -236,7 +236,7 @@ def test_a_failure_can_be_rerun_and_then_accepted(cli):
 
 def test_the_manual_names_every_call_and_capability():
     page = (CHECKOUT / "docs/driver.md").read_text(encoding="utf-8")
-    shapes = SPEC.own_schema_source("stationcheck-driver.schema.json")["$defs"]
+    shapes = SPEC.own_document("schemas/stationcheck-driver.schema.json").value["$defs"]
     names = [*shapes["request"]["properties"]["call"]["enum"], *FEATURES]
     names += [*shapes["configure_arguments"]["properties"], *shapes["state_result"]["properties"]]
     assert [name for name in names if f"`{name}`" not in page] == []

@@ -89,8 +89,8 @@ def test_an_exact_retry_repeats_its_outcome_until_the_key_is_written_again(stati
 @pytest.mark.parametrize(
     ("verb", "key", "expecting", "changes", "code"),
     [
-        (Verb.PUT, DRAFT, 0, {}, "schema_violation"),
-        (Verb.DELETE, DRAFT, 0, {}, "schema_violation"),
+        (Verb.PUT, DRAFT, 0, dict.fromkeys(SOURCE, ...), "schema_violation"),
+        (Verb.DELETE, DRAFT, 0, dict.fromkeys(SOURCE, ...), "schema_violation"),
         (Verb.PUT, DRAFT, 0, SOURCE, "failed_precondition"),
         (Verb.PUT, DRAFT, 1, {}, "cas_conflict"),
         (Verb.PUT, KEY, 0, SOURCE, "schema_violation"),

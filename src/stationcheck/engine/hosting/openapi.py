@@ -14,7 +14,9 @@ def openapi_document(table: CallTable, spec: Spec) -> JsonObject:
 
     def component(file: str, name: str) -> str:
         if name not in components:
-            components[name] = inline(file, spec.own_schema_source(file)["$defs"][name])
+            components[name] = inline(
+                file, spec.own_document(f"schemas/{file}").value["$defs"][name]
+            )
         return f"#/components/schemas/{name}"
 
     def inline(file: str, schema: Any) -> Any:

@@ -25,6 +25,7 @@ from stationcheck.suites.station.actors.realms.streams import Realm, Stream
 from stationcheck.suites.station.actors.replays import replay
 from stationcheck.suites.station.actors.steps.plan import HOOK_CLAUSES
 from stationcheck.suites.station.actors.steps.step import MAIN_KEY, Step, account_of
+from stationcheck.suites.station.model.account_data.writes import SOURCE
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.values import State
 
@@ -67,7 +68,10 @@ class Story:
                 expecting = (
                     self._state(device, key).revision if step.expecting is None else step.expecting
                 )
-                self._writes[step.name] = (device, device.prepare(Verb(step.do), key, expecting))
+                # The schema demands a source of a draft's first write, and this one has none.
+                changes = {SOURCE: ...} if step.key in self._proposals and not expecting else None
+                write = device.prepare(Verb(step.do), key, expecting, changes=changes)
+                self._writes[step.name] = (device, write)
                 await self._write(*self._writes[step.name])
             case "retry":
                 await self._write(*self._writes[step.of])
