@@ -129,7 +129,7 @@ def test_the_scripted_stations_honest_answers_are_valid_in_the_checkout(closed, 
     theirs, calls = Registry(Spec(closed)), []
     monkeypatch.setattr(monitors, "watch", lambda _, station: calls.extend(station.server.calls))
     play("client", "again*", "intents", "tails")
-    answers = [(theirs.operations[c.op].response, told) for c in calls for told in c.told]
+    answers = [(theirs.operations[c.op].response, told) for c in calls if c.op for told in c.told]
     answers += [(theirs.problem, parse_json(c.answer)) for c in calls if c.status >= 400]
     assert {call.op for call in calls} >= {Op.SUBSCRIBE, Op.SCAN, Op.SNAPSHOT_BY_REF, Op.ACK}
     assert {str(schema.violation(answer)) for schema, answer in answers} == {"None"}

@@ -160,3 +160,7 @@ def test_a_file_with_the_name_of_a_draft_stays(tmp_path, monkeypatch):
     with pytest.raises(UsageError, match="Cannot write"):
         files.write_all(tmp_path, {"a": "new"})
     assert contents(tmp_path) == own
+
+
+def test_a_selftest_replaces_its_own_earlier_file(cli):
+    assert [cli("selftest", "future_revision_accepted").code for _ in range(2)] == [0, 0]

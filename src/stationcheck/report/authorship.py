@@ -22,7 +22,10 @@ class Kind(Enum):
     HTML = r"\s*<!doctype html>\n(?:[^\n]*\n){5}<title>[A-Z]+ · stationcheck</title>.*</html>\s*"
     HAR = r'\{\s*"log": \{\s*"version": "1.2",\s*"creator": \{\s*"name": "stationcheck",.*\}\s*'
     LOG = ".*" + re.escape(LOG_ENDING)
-    SELFTEST = _OUTCOME + r'\s*"suite": "\w+",\s*"seed": \d+,\s*"full": \w+,\s*"reference_passed".*'
+    SELFTEST = (
+        _OUTCOME + r'\s*"suite": "\w+",(?:\s*"edition": "[\w-]+",)?'
+        r'\s*"seed": \d+,\s*"full": \w+,\s*"reference_passed".*'
+    )
     KNOWN_ANSWERS = r'\{\s*"format": \d+,\s*"kinds": \{.*"value_key": \{.*\}\s*'
     FOUND_VECTOR = (
         r"format: \d+\nid: stationcheck\.vector\.explore\.(?:[^\n#]*\n){8}(?: +- \{[^\n]*\}\n)+"

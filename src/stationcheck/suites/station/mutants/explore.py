@@ -108,10 +108,14 @@ class RecoveryDropsQueues(Database):
     """Takes the queues for a cache, and empties them after an unclean stop."""
 
     def __init__(self, file: Path) -> None:
-        crashed = Path(f"{file}-wal").exists()
         super().__init__(file)
-        if crashed:
+        if self.value("SELECT 1 FROM sqlite_master WHERE name = 'running'"):
             self.execute("DELETE FROM deliveries")
+        self.execute("CREATE TABLE IF NOT EXISTS running (since)")
+
+    def close(self) -> None:
+        self.execute("DROP TABLE running")
+        super().close()
 
 
 @mutant(breaks="AD-1-9", found_by="crashes")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from stationcheck.engine.authoring.faults import mutant
-from stationcheck.jsondata import JsonObject, members
+from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.deliveries.queue import Queue
 from stationcheck.suites.station.reference.messages import Answer, Device, Refusal, Request
@@ -115,7 +115,8 @@ class SnapshotGoesWithAnyLeaver(Snapshots):
         listed = (
             (result["selector"]["actor_id"]["account_id"], result["source_stream_ref"])
             for result in snapshot["current_state_entries"]
-            if members(result["value"]).get("membership") == "join"
+            if result["selector"]["kind"] == "member_state"
+            and result["value"]["membership"] == "join"
         )
         is_current = all(
             self.access.view(who["principal_id"], stream_key(ref)) for who, ref in listed

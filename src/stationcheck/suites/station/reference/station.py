@@ -110,7 +110,8 @@ class Station:
         self.intents = intents = part(Intents)(database, clock, changes)
         self.registers = registers = part(Registers)(database, clock, intents, self.fanout)
 
-        events, policy = part(SetEvents)(registry, accounts), part(KeyPolicy)(registry)
+        policy = part(KeyPolicy)(registry)
+        events = part(SetEvents)(accounts, policy)
         self.account_data = part(AccountData)(events, policy, registers)
         self.consent = part(Consent)(registry, clock, accounts, registers)
         self.proposals = part(Proposals)(registry, accounts, events, intents)

@@ -34,8 +34,9 @@ class EveryRefusalIs400(Problems):
     """Uses one status for every error code, and adds the optional Problem members."""
 
     def render(self, refusal: Refusal) -> Answer:
-        optional = {"instance": "/requests/1", "reason_code": "refused", "status": 400}
-        return Answer(super().render(refusal).body | optional, 400)
+        optional = {"instance": "/requests/1", "reason_code": "refused"}
+        status = 409 if refusal.code == "revision_stale" else 400  # §12.3.2 names that one
+        return Answer(optional | super().render(refusal).body | {"status": status}, status)
 
 
 @variation(touches=["registers"])

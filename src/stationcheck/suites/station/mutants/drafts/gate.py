@@ -3,11 +3,13 @@
 import asyncio
 import sqlite3
 from contextlib import suppress
+from copy import deepcopy
+from typing import Any
 
 from stationcheck.arkret.protocol.data_keys import DRAFT_KEY_PREFIX
-from stationcheck.arkret.registry import KeyRow
+from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.engine.authoring.faults import mutant
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.suites.station.reference.account_data.key_policy import KeyPolicy
 from stationcheck.suites.station.reference.account_data.records import Register, Write
 from stationcheck.suites.station.reference.account_data.registers import Registers
@@ -15,9 +17,20 @@ from stationcheck.suites.station.reference.drafts.intents import Intent, Intents
 from stationcheck.suites.station.reference.messages import Refusal
 
 
+def _under_ordinary_key(body: Any) -> Any:
+    copy = deepcopy(body)
+    with suppress(KeyError, TypeError):
+        copy["set_event"]["event"]["payload"]["key"] = "ak.push_rules"
+    return copy
+
+
 @mutant(breaks="AD-1-5")
 class LegacyDraftKeys(KeyPolicy):
     """Still takes a draft key of literal ids, as an ordinary key with no gate."""
+
+    def check_shape(self, body: Any, verb: Verb) -> None:
+        is_legacy = f"{DRAFT_KEY_PREFIX}ak:" in show_json(body)
+        super().check_shape(_under_ordinary_key(body) if is_legacy else body, verb)
 
     def row_of(self, key: str) -> KeyRow:
         if key.startswith(f"{DRAFT_KEY_PREFIX}ak:"):
@@ -28,6 +41,9 @@ class LegacyDraftKeys(KeyPolicy):
 @mutant(breaks="AD-1-6")
 class GateOnlyGuardsValues(KeyPolicy):
     """Lets a tombstone create revision 1 of a draft key, after which no gate applies."""
+
+    def check_shape(self, body: Any, verb: Verb) -> None:
+        super().check_shape(_under_ordinary_key(body) if verb is Verb.DELETE else body, verb)
 
     def check_source(self, row: KeyRow, write: Write) -> None:
         if not write.is_tombstone:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from stationcheck.arkret.editions import OPAQUE_CURSORS
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject, parse_json
@@ -55,6 +56,8 @@ class UnreadCountsHiddenStreams(Buckets):
 @mutant(breaks="CS-4-4")
 class PositionsInCursor(Bookmarks):
     """Saves itself a table for small Realms, and puts their positions into the cursor."""
+
+    editions = OPAQUE_CURSORS
 
     def save(self, account: str, bookmark: Bookmark) -> str:
         inline = encode(vars(bookmark)).decode()

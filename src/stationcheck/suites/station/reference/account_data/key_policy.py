@@ -1,6 +1,7 @@
 """What a key allows, all of it read from the key's registry row."""
 
 import re
+from typing import Any
 
 from stationcheck.arkret.protocol.data_keys import DRAFT_KEY_PREFIX
 from stationcheck.arkret.protocol.encoding import from_b64u
@@ -8,7 +9,7 @@ from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES, TAG_BYTES,
 from stationcheck.arkret.registry import PLACEHOLDER, KeyRow, Registry, Verb
 from stationcheck.jsondata import JsonObject, json_size
 from stationcheck.suites.station.reference.account_data.records import Write
-from stationcheck.suites.station.reference.messages import Refusal
+from stationcheck.suites.station.reference.messages import Refusal, require_valid
 
 MAX_VALUE_BYTES = 65536
 MAX_KEY_LENGTH = 256
@@ -48,6 +49,10 @@ class KeyPolicy:
         """Two SHA-256 digests behind the prefix, each in canonical base64url (§1)."""
         components = key.removeprefix(DRAFT_KEY_PREFIX).split(":")
         return key.startswith(DRAFT_KEY_PREFIX) and list(map(_size, components)) == [32, 32]
+
+    def check_shape(self, body: Any, verb: Verb) -> None:
+        """The schema has a part of the rules for draft keys."""
+        require_valid(self.registry.operations[verb.op].request, body)
 
     def permit(self, write: Write, verb: Verb) -> None:
         row = self.row_of(write.key)

@@ -3,8 +3,9 @@
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.events import identify, proof_verifies
 from stationcheck.arkret.protocol.ids import account_actor
-from stationcheck.arkret.registry import Registry, Verb
+from stationcheck.arkret.registry import Verb
 from stationcheck.jsondata import JsonObject
+from stationcheck.suites.station.reference.account_data.key_policy import KeyPolicy
 from stationcheck.suites.station.reference.account_data.records import Write
 from stationcheck.suites.station.reference.accounts import Accounts
 from stationcheck.suites.station.reference.messages import (
@@ -12,13 +13,12 @@ from stationcheck.suites.station.reference.messages import (
     Refusal,
     Request,
     require_event_size,
-    require_valid,
 )
 
 
 class SetEvents:
-    def __init__(self, registry: Registry, accounts: Accounts) -> None:
-        self.registry = registry
+    def __init__(self, accounts: Accounts, policy: KeyPolicy) -> None:
+        self.policy = policy
         self.accounts = accounts
 
     def admit(self, request: Request, verb: Verb) -> Write:
@@ -34,9 +34,8 @@ class SetEvents:
         self.check_author(event, caller)
 
     def unwrap(self, request: Request, verb: Verb) -> JsonObject:
-        require_valid(self.registry.operations[verb.op].request, request.body)
+        self.policy.check_shape(request.body, verb)
         event: JsonObject = request.body["set_event"]["event"]
-        require_valid(self.registry.set_payload, event["payload"])
         if event["payload"]["key"] != request.key:
             raise Refusal("schema_violation", "payload.key differs from the key in the path")
         return event

@@ -89,7 +89,7 @@ def _dependencies_hold(window: Window, truths: dict[str, list[Row]]) -> Expectat
 async def basis_can_be_verified(case: StationCase) -> None:
     """A basis names the prefix below its window, and a snapshot that outlasts the moving head."""
     phone, laptop = await case.devices("phone", "laptop")
-    realm = await case.realm(phone)
+    realm = await case.realm(phone, leaver := await case.device("a leaver"))
     circle = await realm.circle("the Circle", phone)
     await circle.post()
     await realm.post()
@@ -102,6 +102,8 @@ async def basis_can_be_verified(case: StationCase) -> None:
             continue
         offered = True
         truths = {each.key: await history(phone, each) for each in (realm, circle)}
+        if stream is realm:
+            await realm.leave(leaver)
         for _ in range(_LATER_SNAPSHOTS):
             await stream.post()
             await given_snapshot(phone, realm)
@@ -199,11 +201,13 @@ async def basis_is_the_readers_own(case: StationCase) -> None:
         if not window.basis:
             continue
         offered = True
-        foreign = window.basis.get("snapshot_ref") == issued[-1].body.get("snapshot_id")
+        cited = await _cited(member, realm, window)
+        foreign = window.basis.get("snapshot_ref") == issued[-1].body.get("snapshot_id") or (
+            not cited.ok and (await _cited(founder, realm, window)).ok
+        )
         expected = "a snapshot that was issued to the reader"
         at = ("window_start_basis", "snapshot_ref")
         case.require("CS-5.2-6", window.expect(not foreign, expected, "the founder's", *at))
-        cited = await _cited(member, realm, window)
         given(cited.accepted())
         head = cited.head_of(realm).get("stream_position")
         above = isinstance(head, int) and head >= floor
@@ -247,10 +251,11 @@ async def basis_lasts_as_its_cursor(case: StationCase) -> None:
     anchor = (await history(founder, aged))[-1].position
     await given_snapshot(founder, aged)
     await aged.post(2)
+    length = (await history(founder, aged))[-1].position - anchor
+    await first_window(founder, aged, length)  # a basis of its own is issued only when cited
 
     await case.advance_clock(lifetime // 2)
     await given_snapshot(founder, fresh)
-    length = (await history(founder, aged))[-1].position - anchor
     opened = [
         (aged, *await first_window(founder, aged, length)),
         (fresh, *await _window_above(founder, fresh)),

@@ -34,6 +34,7 @@ from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.values import State
 
 _PUBLIC = ("stream", "consent")
+_OF_THE_CURSOR = ("cursor_expired", "cursor_integrity_invalid", "cursor_unrecognized")
 _BY_HOOK = ("stream", "station_write")
 
 
@@ -283,13 +284,20 @@ async def delta_retention(case: StationCase, row: KeyRow) -> None:
     """Until the retention has passed, the collector leaves a change replayable."""
     feed, removed = await _missed_removal(case, row)
     limits = case.connection.limits
-    retention = max(limits["tombstone_retention_ms"], limits.get("cursor_ttl_ms", 0))
-    collection = await case.collect(feed.device.account, after_ms=almost(int(retention)))
-    try:
-        replayed = await _reaches(feed, removed)
-    except Refused as refusal:
-        replayed = refusal.instead_of("the change replayed")
-    case.check("AD-5.5-9", replayed.after(collection.evidence))
+    lifetime = limits.get("cursor_ttl_ms")
+    retention = max(limits["tombstone_retention_ms"], lifetime or 0)
+    for age in sorted({lifetime or retention, retention}):
+        collection = await case.collect(feed.device.account, after_ms=almost(int(age)))
+        try:
+            replayed = await _reaches(feed.fork(), removed)
+        except Refused as refusal:
+            # At that age a collector may have taken the cursor's own record.
+            if age != lifetime and refusal.cause in _OF_THE_CURSOR:
+                if lifetime:
+                    return
+                raise
+            replayed = refusal.instead_of("the change replayed")
+        case.require("AD-5.5-9", replayed.after(collection.evidence))
 
 
 @scenario(judges=["AD-5.5-10"], needs=[*_BY_HOOK, "gc"])
