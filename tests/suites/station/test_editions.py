@@ -1,12 +1,16 @@
 """Which edition a Station is judged by, and which one a database is served in."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from stationcheck.arkret.registry import Op
 from stationcheck.suites.station.actors.devices import Account
+from stationcheck.suites.station.actors.link import Request
+from stationcheck.suites.station.actors.surfaces import subscription
 from support.harness import CHECKOUT, fake_server, forward, serving, with_case
 
 QUEUE_CASE = "CS-10-2"
@@ -119,13 +123,24 @@ def test_a_database_of_format_1_is_base_and_loses_nothing(cli, tmp_path):
     assert after.pop("station") == [(*before.pop("station")[0], "base")]
     assert {name: after[name] for name in before} == before
 
-    principal, key, revision, *_ = before["registers"][0]
+    holder, key, revision, *_ = before["registers"][0]
+    member, stream, _ = before["members"][0]
+    realm_id = json.loads(stream)["realm_id"]
 
-    async def read(case):
+    async def device_of(case, principal):
         own = {"principal_id": principal, "station_id": case.connection.description["service_id"]}
         made = await case.connection.create_device(own)
-        device = await case.another_device(Account(own, made["control_realm_id"]), "new")
-        return (await device.read(key)).body["revision"]
+        return await case.another_device(Account(own, made["control_realm_id"]), "new")
+
+    async def read(case):
+        reader = await device_of(case, member)
+        for reply in (
+            await reader.send(Request(Op.SNAPSHOT_HEAD, query={"realm_id": realm_id})),
+            await subscription(reader, None).with_filter({"realm_ids": [realm_id]}).answer(),
+        ):
+            assert case.registry.operations[reply.op].response.violation(reply.body) is None
+            assert '"mls_group"' in json.dumps(reply.body)
+        return (await (await device_of(case, holder)).read(key)).body["revision"]
 
     with serving("--db", database) as url:
         assert with_case(url, read) == revision
