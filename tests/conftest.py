@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from stationcheck.suites.station.suite import load_suite
 from support import outside
-from support.harness import SPEC, Finished, serving, stationcheck
+from support.harness import SPEC, Finished, sample_of, serving, stationcheck
 
 # Without it, each process that a test starts would compile the whole source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -57,11 +57,7 @@ def suite():
 
 @pytest.fixture(scope="session")
 def sample(suite, pytestconfig):
-    """The ids of one station case from each file of scenarios."""
-    if pytestconfig.getoption("--whole"):
-        return [case.id for case in suite.cases]
-    firsts = {case.scenario.play.__module__: case.id for case in reversed(suite.cases)}
-    return sorted(firsts.values())
+    return sample_of(suite, pytestconfig)
 
 
 @pytest.fixture(scope="session")

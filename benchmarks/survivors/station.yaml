@@ -108,7 +108,6 @@ reasons:
       - "stream.subscriptions:Subscriptions.realm_news:guard:bookmark is None or not chosen"
       - "stream.subscriptions:Subscriptions.realm_news:operand:bookmark is None"
       - "stream.subscriptions:Subscriptions.realm_news:operand:not chosen"
-      - "account_data.write_requests:SetEvents.unwrap:call:require_valid(self.registry.set_payload, event['payload'])"
       - "account_data.key_policy:KeyPolicy.check_value:operand:row.encrypted"
       - "account_data.key_policy:KeyPolicy.check_value:operand:write.event"
   - kind: lawful

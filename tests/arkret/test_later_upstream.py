@@ -23,7 +23,7 @@ from stationcheck.spec.bundle import Spec
 from stationcheck.suites.client.actors import monitors
 from stationcheck.suites.station.actors.wire import Wire
 from support.certificates import Authority
-from support.harness import serving
+from support.harness import sample_of, serving
 from support.outside import outside, outside_json
 from support.proxies import Proxy
 
@@ -65,6 +65,11 @@ def closed(tmp_path_factory):
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
     return folder
+
+
+@pytest.fixture(scope="module")
+def sample(pytestconfig):
+    return sample_of(load_suite("station", None, "2026-10"), pytestconfig)
 
 
 @pytest.mark.parametrize("name", SIGNED)
@@ -145,15 +150,14 @@ def test_the_runners_requests_are_valid_in_the_checkout(closed, monkeypatch, sam
         await usual(wire, call, reply, **more)
 
     monkeypatch.setattr(Wire, "take", take)
-    known = {case.id for case in load_suite("station", None, "2026-10").cases}
-    play("station", *known.intersection(sample))
+    play("station", *sample)
     assert {call.op for call in sent} >= {Op.REPLACE, Op.SEND_MESSAGES, Op.SUBMIT_EVENT, Op.SCAN}
     assert {str(theirs.operations[c.op].request.violation(c.body)) for c in sent} == {"None"}
 
 
-def test_the_reference_and_the_runner_keep_to_the_checkouts_schemas(cli, closed):
+def test_the_reference_and_the_runner_keep_to_the_checkouts_schemas(cli, closed, sample):
     with serving("--spec", closed) as url:
-        run = cli("run", "--url", url, "--spec", closed)
+        run = cli("run", *sample, "--url", url, "--spec", closed)
     report = run.report
     assert (run.code, run.having("warn"), report["edition"]) == (0, set(), "2026-10")
     assert report.keys().isdisjoint({"violations", "unchecked"})

@@ -242,6 +242,14 @@ def sampled(values, usual):
     return [v if v in usual else pytest.param(v, marks=pytest.mark.whole) for v in values]
 
 
+def sample_of(suite, config):
+    """The ids of one case from each file of scenarios, or under --whole of all."""
+    if config.getoption("--whole"):
+        return [case.id for case in suite.cases]
+    firsts = {case.scenario.play.__module__: case.id for case in reversed(suite.cases)}
+    return sorted(firsts.values())
+
+
 def old_report(folder):
     """A report.json of ours, from an earlier run."""
     stored = (CHECKOUT / "tests/stored/format-1/report.json").read_bytes()

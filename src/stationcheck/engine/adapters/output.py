@@ -38,6 +38,8 @@ class AdapterOutput:
         self._unfinished: dict[TextIO, list[str]] = {}
         self._held: deque[_Lines] = deque()
         self._characters = 0
+        self._live_log: logging.Handler | None = None
+        self._records: deque[logging.LogRecord] = deque()
         self._environment = dict(os.environ)
 
     @contextmanager
@@ -47,6 +49,9 @@ class AdapterOutput:
             self._stand_in()
             for handler in logging.getLogger().handlers:  # pytest's write past our streams
                 handler.addFilter(self._scrub_record)
+                if getattr(handler, "capture_manager", None):
+                    self._live_log = handler
+                    handler.addFilter(self._hold_record)
             self._calls.add(began := next(self._moments))
         try:
             yield
@@ -57,6 +62,8 @@ class AdapterOutput:
                     self._environment = dict(os.environ)
                     environment_secrets(self.secrets, self._environment)
                 self._release()
+                while self._live_log and self._records and not self._calls:
+                    self._live_log.handle(self._records.popleft())
 
     @contextmanager
     def while_importing(self) -> Iterator[None]:
@@ -112,6 +119,13 @@ class AdapterOutput:
                     record.msg, record.args = scrubbed, None
                     record.exc_info = record.exc_text = record.stack_info = None
         return True
+
+    def _hold_record(self, record: logging.LogRecord) -> bool:
+        """pytest's live log lifts its capture to write, and a call's child would get past it."""
+        with self._lock:
+            if self._calls:
+                self._records.append(record)
+            return not self._calls
 
     def _finish_lines(self) -> None:
         with self._lock:
