@@ -28,10 +28,15 @@ def without(*paths, answer=UNROUTED["unrecognized_endpoint"], method=None):
 @pytest.mark.parametrize(
     ("path", "operation", "feature", "answer"),
     [
+        pytest.param(
+            *("account/subscribe", "ak.self.account.stream.subscribe.v1", "stream"),
+            "a framework's page",
+            marks=pytest.mark.whole,
+        ),
         (
-            "account/subscribe",
-            "ak.self.account.stream.subscribe.v1",
-            "stream",
+            "device_messages/ack",
+            "ak.self.device_messages.command.ack.v1",
+            "queue",
             "a framework's page",
         ),
         ("account/subscribe", "ak.self.account.stream.subscribe.v1", "stream", "not_found"),

@@ -25,7 +25,8 @@ class NestedDetails(Problems):
     """Puts conflict details under `details` instead of at the root."""
 
     def render(self, refusal: Refusal) -> Answer:
-        nested = {"details": refusal.details} if refusal.details else {}
+        is_about_a_register = "current_revision" in refusal.details
+        nested = {"details": refusal.details} if is_about_a_register else refusal.details
         return super().render(Refusal(refusal.code, str(refusal), nested))
 
 
