@@ -79,8 +79,9 @@ async def _running(build: BuildApp, options: ServeOptions) -> AsyncIterator[str]
         listener = stack.enter_context(_listen(options.host, options.port))
         database = options.database
         if database is None:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="stationcheck-"))
-            database = Path(folder, "reference.db")
+            # A run's scan may still have the database open, and so make its journal files anew.
+            folder = tempfile.TemporaryDirectory(prefix="stationcheck-", ignore_cleanup_errors=True)
+            database = Path(stack.enter_context(folder), "reference.db")
         runner = web.AppRunner(
             build(options, database),
             access_log=None,
