@@ -40,27 +40,28 @@ async def choose_edition(suite: Suite, access: Access, timeout: float) -> Editio
     async with deadline(timeout):
         signs = await suite.server.read_signs(access)
     given, noun = EditionChoice.before_contact(suite.spec), suite.target_noun
-    binding = [sign for sign in signs if not sign.is_only_a_claim]
-    if not _fitting(binding) or not (suite.spec.edition_given_by or _fitting(signs)):
+    is_given, shown = bool(suite.spec.edition_given_by), _fitting(signs)
+    spoken = _fitting([sign for sign in signs if not sign.is_only_a_claim])
+    if not spoken or not (is_given or shown):
         remedy = (
             f" If only its {next(sign.where for sign in signs if sign.is_only_a_claim)} is out "
-            f"of step, give --edition {_fitting(binding)[-1]}."
-            if _fitting(binding)
+            f"of step, give --edition {spoken[-1]}."
+            if spoken
             else ""
         )
         raise WrongEdition(f"the {noun} mixes editions: {_by_edition(signs)}.{remedy}")
-    if suite.spec.edition_given_by and given.edition not in _fitting(binding):
+    if is_given and given.edition not in spoken:
         raise WrongEdition(
             f"the {noun} does not speak the edition {given}: {_by_edition(signs)}. "
-            f"Give --edition {_fitting(binding)[-1]}"
+            f"Give --edition {spoken[-1]}"
             + (", and no --spec of another edition." if suite.spec.overlay else ".")
         )
-    if suite.spec.edition_given_by:
+    if is_given:
         return given
     if not signs:
         return EditionChoice(BASE.id, f"the default, as the {noun} shows no sign of any")
     unconfirmed = "; no second sign could be read" if len(signs) == 1 else ""
-    return EditionChoice(_fitting(signs)[-1], f"as the {noun} shows {_listed(signs)}{unconfirmed}")
+    return EditionChoice(shown[-1], f"as the {noun} shows {_listed(signs)}{unconfirmed}")
 
 
 def _fitting(signs: Sequence[Sign]) -> list[str]:
