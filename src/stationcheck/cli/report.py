@@ -1,4 +1,4 @@
-"""stationcheck report diff, merge, render and accept"""
+"""stationcheck report diff, merge, render, claim and accept"""
 
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ def _report_file(text: str) -> Path:
 
 @click.group()
 def report() -> None:
-    """Compare, merge and render stored reports, or accept their failures.
+    """Compare, merge and render stored reports, make a claim of one, or accept its failures.
 
     A REPORT is a report.json, or the folder that holds one.
     """
@@ -117,6 +117,34 @@ def render(*, source: str, only: str | None, out: Path | None) -> int:
         files.make_room(folder, RENDERERS)
         files.write_reports(folder, {name: renderer(run) for name, renderer in RENDERERS.items()})
         terminal.line(f"Wrote {', '.join(str(folder / name) for name in RENDERERS)}")
+    return 0
+
+
+@report.command()
+@click.argument("source", metavar="[REPORT]", required=False)
+@click.option("--implementation", metavar="NAME", help="[default: what the target calls itself]")
+@click.option("--version", metavar="TEXT", help="The implementation's.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["markdown", "json"], case_sensitive=False),
+    default="markdown",
+    show_default=True,
+)
+def claim(*, source: str | None, implementation: str | None, version: str | None, form: str) -> int:
+    """Print a conformance claim: the official vectors that passed, failed and were not run.
+
+    The report is by default the last run's. Exit 0 whatever its outcome.
+    """
+    from stationcheck.report.claim import claim_markdown, claim_of
+    from stationcheck.report.stored import read_run
+
+    run = read_run(_report_file(str(Configuration({}).out) if source is None else source))
+    claimed = claim_of(run, implementation, version)
+    text = files.json_text(claimed) if form == "json" else claim_markdown(run, claimed)
+    click.echo(text.encode(errors="replace"), nl=False)
+    if not version and not run.target.embedded:
+        click.echo("A claim names the implementation's version: give --version.", err=True)
     return 0
 
 

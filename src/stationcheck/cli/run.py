@@ -21,7 +21,8 @@ def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int
     """Run cases against a server or a client, and give each clause a verdict.
 
     A SELECTOR is a vector's name or id, a case id or a clause id, and may hold * and ?, as in
-    "AD-5.*". Without one, everything runs.
+    "AD-5.*". It may also be the id of an official vector, suite, normative clause or profile,
+    whose stricter expectations then gate too. Without one, everything runs.
 
     A flag such as --ca-file can also be given as STATIONCHECK_CA_FILE, or as ca_file in
     stationcheck.toml. Secrets belong there: STATIONCHECK_CONTROL_TOKEN, STATIONCHECK_HEADER_<NAME>,

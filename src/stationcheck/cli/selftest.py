@@ -19,6 +19,7 @@ def _remove_old(flags: Flags) -> None:
 @click.command(cls=ReportingCommand, remove_old=_remove_old)
 @click.argument("names", metavar="[MUTANT|VARIATION]...", nargs=-1)
 @options.suite
+@options.spec
 @options.edition
 @click.option(
     "--full",
@@ -31,6 +32,7 @@ def selftest(
     *,
     names: tuple[str, ...],
     suite_name: str,
+    overlay: Path | None,
     edition: str | None,
     full: bool,
     out: Path,
@@ -49,9 +51,10 @@ def selftest(
     from stationcheck.report.terminal import Terminal
 
     demand_edition_of(suite_name, edition)
-    suite = load_suite(suite_name, None, edition)
+    suite = load_suite(suite_name, overlay, edition)
     known: dict[str, Mutant | Variation] = {**suite.variations, **suite.mutants}
-    subjects = [look_up("mutant", name, known) for name in dict.fromkeys(names or known)]
+    usual = [*suite.variations, *(n for n, m in suite.mutants.items() if suite.can_catch(m))]
+    subjects = [look_up("mutant", name, known) for name in dict.fromkeys(names or usual)]
     trial = Selftest(suite, subjects, seed, full=full)
 
     terminal = Terminal()

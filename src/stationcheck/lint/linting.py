@@ -12,6 +12,7 @@ from stationcheck.lint.engines import check_engines
 from stationcheck.lint.fixtures import check_fixtures
 from stationcheck.lint.ids import check_ids
 from stationcheck.lint.key_rows import check_keys
+from stationcheck.lint.mapping import check_mapping
 from stationcheck.lint.paths import Paths
 from stationcheck.lint.rules import RULES, find_rule
 from stationcheck.lint.schema_folder import SchemaFolder
@@ -69,6 +70,7 @@ def _checked(path: Path) -> Tree:
     check_schemas(tree, schemas)
     check_engines(tree, schemas)
     check_fixtures(tree, schemas)
+    check_mapping(tree)
     if tree.is_ours:
         check_chain(tree)
     return tree

@@ -193,6 +193,14 @@ _RULES = (
         "Formats are asserted. A case is not run while a schema that it needs has an error.",
     ),
     Rule(
+        "fixture-mapping",
+        WARNING,
+        "Each variant that is only a name has a mapping to stationcheck's cases, or a reason.",
+        "This holds for the official vectors of Account Data and Client Sync. A mapping was "
+        "reviewed against the variant as it then stood, so one that is new, gone or changed is "
+        "untested until stationcheck's official-vector-registry.json follows.",
+    ),
+    Rule(
         "fixture-message",
         WARNING,
         "A case's first_expected_error is an error that Python's jsonschema gives.",

@@ -23,10 +23,10 @@ from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import UsageError, printable
 from stationcheck.jsondata import JsonObject, elements, members, present, show_json
 from stationcheck.report import files
-from stationcheck.report.analysis import count, some
 from stationcheck.report.entry_editing import edited
 from stationcheck.report.revising import Revision
 from stationcheck.report.terminal import Terminal
+from stationcheck.report.wording import count, some
 from stationcheck.spec import yaml_source
 
 _NEW_YAML = f"""\
@@ -86,7 +86,8 @@ def accept(run: Run, suite: Suite, file: Path, reason: str | None) -> Update:
 def _new_entries(
     judgement: Judgement, revision: Revision, reason: str | None, *, exploring: bool
 ) -> list[JsonObject]:
-    gating = [pair for judged in judgement.clauses for pair in judged.gating]
+    gating = list(judgement.gating)
+    vectors = {judged.vector.id for judged in judgement.vectors}
     # A failure of a clause that was not selected matters too, if it blocks one that was.
     blockers = {(case_id, result.blocked_by) for case_id, result in gating}
     gating += [
@@ -101,10 +102,11 @@ def _new_entries(
             continue
         if exploring and result.without:
             continue
-        about = present(
-            verdict=None if result.verdict is Verdict.FAIL else result.verdict.value,
-            clause=result.clause if result.is_breach else None,
-        )
+        about = present(verdict=None if result.verdict is Verdict.FAIL else result.verdict.value)
+        if result.clause in vectors:
+            about["vector"] = result.clause
+        elif result.is_breach:
+            about["clause"] = result.clause
         forebear = revision.forebear_of(case_id, result)
         entry = present(
             **about,
@@ -167,7 +169,7 @@ def _says(text: str, entries: list[JsonObject], file: Path) -> bool:
 
 def show_update(terminal: Terminal, update: Update, file: Path, *, is_in_use: bool) -> None:
     for entry in update.added:
-        what = entry.get("clause", "untested")
+        what = entry.get("clause", entry.get("vector", "untested"))
         terminal.prose(("added  ", "yellow"), f" {what} in {some(entry['cases'], 2)}")
     for deed, listings in (
         (("changed", "yellow"), update.changed),

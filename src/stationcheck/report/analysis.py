@@ -5,26 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from stationcheck.engine.verdicts.findings import MOST_OF_A_CLAUSE
-from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome, Results, anything_passed
+from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome, Results
 from stationcheck.engine.verdicts.known_failures import EVERY_CASE
 from stationcheck.engine.verdicts.records import Result, Verdict
 from stationcheck.engine.verdicts.run_record import Exploration, Judged, Run
+from stationcheck.report import official
+from stationcheck.report.wording import KNOWN_FAIL, count, some
 
-KNOWN_FAIL = "known fail"
 PARTIAL_PASS = "pass in part"
 STANDINGS = ("pass", "fail", KNOWN_FAIL, "error", "warn", "not applicable", "untested")
 
 _MOST_NAMED = 5
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
-
-
-def some(names: Iterable[str], most: int) -> str:
-    distinct = list(dict.fromkeys(names))
-    rest = f" and {len(distinct) - most} more" if len(distinct) > most else ""
-    return ", ".join(distinct[:most]) + rest
 
 
 def standing(judged: ClauseVerdict | Result) -> str:
@@ -115,13 +106,10 @@ def causes(run: Run) -> list[Cause]:
     ran = {record.id for record in run.judgement.cases if record.ran}
     failed = {judged.clause.id for judged in having(run, "fail")}
     grouped = defaultdict[tuple[Verdict, str, str | None], list[tuple[str, Result]]](list)
-    for judged in run.judgement.clauses:
-        for case_id, result in judged.gating:
-            is_explained = result.blocked_by in failed or (run.stopped and case_id not in ran)
-            if not result.is_breach and not is_explained:
-                grouped[result.verdict, str(result.reason), result.without].append(
-                    (case_id, result)
-                )
+    for case_id, result in run.judgement.gating:
+        is_explained = result.blocked_by in failed or (run.stopped and case_id not in ran)
+        if not result.is_breach and not is_explained:
+            grouped[result.verdict, str(result.reason), result.without].append((case_id, result))
     found = [Cause(*key, results) for key, results in grouped.items()]
     return sorted(found, key=lambda cause: (cause.verdict, -len(cause.results)))
 
@@ -139,6 +127,7 @@ def stale_entries(run: Run) -> list[str]:
 
 def unselected_failures(run: Run) -> list[str]:
     selected = {judged.clause.id for judged in run.judgement.clauses}
+    selected.update(vector.id for vector in run.scope.vectors)
     results = (result for record in run.judgement.cases for result in record.results)
     return sorted({r.clause for r in results if r.verdict is Verdict.FAIL and r.gates} - selected)
 
@@ -202,7 +191,9 @@ def whole_run_trouble(run: Run) -> str | None:
             "Interrupted: the report is partial." if run.interrupted else f"Stopped: {run.stopped}"
         )
     judgement = run.judgement
-    if judgement.outcome is Outcome.INCOMPLETE and not anything_passed(judgement.clauses):
+    if trouble := official.trouble(run):
+        return trouble
+    if judgement.outcome is Outcome.INCOMPLETE and not judgement.anything_passed:
         return "No clause passed, so the run cannot pass."
     return None
 
@@ -220,6 +211,7 @@ def remarks(run: Run) -> Iterator[str]:
     warned = (r.clause for j in run.judgement.clauses for _, r in j.gating if r.strict)
     if named := some(warned, _MOST_NAMED):
         yield f"Under --strict, these warnings fail the run: {named}."
+    yield from official.remarks(run)
     yield from _on_checkout(run)
     yield from run.waivers
     yield from run.side_effects

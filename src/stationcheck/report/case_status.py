@@ -19,10 +19,8 @@ class CaseStatus:
     """Why it is excused, if that is all that keeps it from being red."""
     headline: str
     details: str
-
-    @property
-    def is_skipped(self) -> bool:
-        return not self.is_red and self.verdict in (Verdict.UNTESTED, Verdict.NOT_APPLICABLE)
+    is_skipped: bool
+    """It is not red, and has not held either."""
 
 
 def case_status(record: CaseRecord, scope: Scope, rerun: str) -> CaseStatus:
@@ -38,12 +36,14 @@ def case_status(record: CaseRecord, scope: Scope, rerun: str) -> CaseStatus:
         headline = f"{verdict} {', '.join(r.clause for r in first)}: {first[0].reason}"
         lines += [f"rerun: {rerun}"]
     if not gating:
-        passed = (scope.clauses[r.clause].clause for r in asked if r.verdict is Verdict.PASS)
+        held = (r.clause for r in asked if r.verdict is Verdict.PASS)
+        passed = (scope.clauses[name].clause for name in held if name in scope.clauses)
         lines += [partial_pass_line(clause) for clause in passed if clause.not_judged]
     known = None if gating or not deciding else deciding[0].known
     details = "\n".join(map(printable, lines))
+    is_skipped = not gating and verdict not in (Verdict.PASS, Verdict.WARN)
     return CaseStatus(
-        verdict, bool(gating), known and printable(known), printable(headline), details
+        verdict, bool(gating), known and printable(known), printable(headline), details, is_skipped
     )
 
 
@@ -65,11 +65,15 @@ def _describe(group: list[Result], scope: Scope) -> list[str]:
         lines = [f"{first.verdict.upper()} {', '.join(result.clause for result in group)}"]
         fields = [("reason", str(first.reason))]
     else:
-        lines = [
-            f"{first.verdict.upper()} {r.clause}  {scope.clauses[r.clause].clause.requirement}"
-            for r in group
-        ]
+        lines = [f"{first.verdict.upper()} {r.clause}  {_demand(r, scope)}" for r in group]
         fields = [("expected", first.expected), ("actual", str(first.actual))]
     fields += [("known", first.known)] if first.known else []
     fields += [line for evidence in first.evidence for line in evidence_lines(evidence)]
     return [*lines, *(f"  {label:<9} {text}" for label, text in fields)]
+
+
+def _demand(result: Result, scope: Scope) -> str:
+    if result.clause in scope.clauses:
+        return scope.clauses[result.clause].clause.requirement
+    when = " It gates only when the vector is selected." if result.advisory else ""
+    return f"The official vector expects this, beyond any clause.{when}"

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable
 from stationcheck.engine.authoring.scenario import Case
 from stationcheck.engine.authoring.suite import Suite
 from stationcheck.engine.settings import list_command, suite_flags
+from stationcheck.engine.verdicts.official import OfficialCase
 from stationcheck.errors import UsageError, did_you_mean
-from stationcheck.report.analysis import count
 from stationcheck.report.rerun import run_command
 from stationcheck.report.terminal import Terminal
+from stationcheck.report.wording import count
 from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
 from stationcheck.spec.editions import BASE
 
@@ -46,6 +47,13 @@ def _features(suite: Suite) -> Rows:
         yield name, f"{feature.summary} ({count(needing, 'case')})"
 
 
+def _official(suite: Suite) -> Rows:
+    for vector in suite.official.vectors:
+        judged = sum(bool(case.judged_by) for case in vector.cases)
+        why = vector.note or (None if judged else vector.cases[0].note)
+        yield vector.id, why or f"{judged} of {count(len(vector.cases), 'case')} can be judged."
+
+
 _LISTS: dict[str, Callable[[Suite], Rows]] = {
     "vectors": _vectors,
     "cases": _cases,
@@ -53,6 +61,7 @@ _LISTS: dict[str, Callable[[Suite], Rows]] = {
     "mutants": _mutants,
     "variations": _variations,
     "features": _features,
+    "official": _official,
 }
 _WIDEST_NAME = 32
 
@@ -63,7 +72,9 @@ def show_list(terminal: Terminal, suite: Suite, kind: str) -> None:
             terminal.line(line)
         return
     rows = list(_LISTS[kind](suite))
-    terminal.table(rows, name_width=min(max(len(name) for name, _ in rows), _WIDEST_NAME))
+    terminal.table(
+        rows, name_width=min(max((len(name) for name, _ in rows), default=0), _WIDEST_NAME)
+    )
 
 
 def matrix(suite: Suite) -> list[str]:
@@ -120,6 +131,31 @@ def show_clause(
     terminal.line()
     target = ("--url", "URL") if suite.judges_a_server else ("--client", "COMMAND")
     terminal.line(run_command(clause.id, *flags_for(suite), *target))
+
+
+def show_official(terminal: Terminal, suite: Suite, selector: str) -> bool:
+    """Whether it names a vector, a suite, a normative clause or a profile of the specification."""
+    for profile in (profiles := suite.official.profiles_named(selector)):
+        inside = [v.id for v in suite.official.vectors if v.id in profile.vectors and not v.outside]
+        at_least = "" if profile.is_whole else "At least "
+        terminal.line((profile.id, "bold"))
+        terminal.prose(
+            f"{at_least}{profile.outside} of its vectors lie outside our chapters.", indent=2
+        )
+        terminal.prose(f"Within them: {', '.join(inside) or 'none'}.", indent=2)
+    for vector in (vectors := suite.official.vectors_named(selector)):
+        terminal.line((vector.id, "bold"))
+        if vector.note:
+            terminal.prose(vector.note, indent=2)
+        terminal.table([(c.name, _how_judged(c)) for c in vector.cases], _WIDEST_NAME, indent=2)
+    return bool(profiles or vectors)
+
+
+def _how_judged(case: OfficialCase) -> str:
+    judged = [f"Judged by {', '.join(case.judged_by)}."] if case.judged_by else []
+    proven = [f"Proven by the mutant {case.mutant}."] if judged and case.mutant else []
+    unobserved = [f"Not observed: {what}." for what in case.unobserved]
+    return " ".join([*judged, *proven, *filter(None, [case.note]), *unobserved])
 
 
 def flags_for(suite: Suite) -> list[str]:

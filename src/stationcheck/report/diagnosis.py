@@ -3,11 +3,11 @@
 from stationcheck.engine.authoring.examination import Finding, Health
 from stationcheck.engine.commands.doctor import Diagnosis, Gap
 from stationcheck.engine.verdicts.judge import Outcome
-from stationcheck.report.analysis import count
 from stationcheck.report.bodies import evidence_lines
 from stationcheck.report.findings import show_log_tail
 from stationcheck.report.rerun import run_command
 from stationcheck.report.terminal import STYLES, Terminal
+from stationcheck.report.wording import count
 
 _STYLES = {Health.OK: "green", Health.NOTE: "yellow", Health.PROBLEM: "bold red"}
 _HEALTH_WIDTH, _STEP_WIDTH = 9, 10

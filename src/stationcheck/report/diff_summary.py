@@ -4,9 +4,10 @@ from collections.abc import Collection
 
 from stationcheck.engine.verdicts.judge import Outcome
 from stationcheck.engine.verdicts.run_record import Run
-from stationcheck.report.analysis import count, some, tally_text, target_text
+from stationcheck.report.analysis import tally_text, target_text
 from stationcheck.report.diffing import Change, Kind, outcome_of
 from stationcheck.report.terminal import STYLES, Terminal
+from stationcheck.report.wording import count, some
 
 _HEADINGS = {
     Kind.REGRESSION: ("Regressions", "bold red"),
@@ -28,7 +29,10 @@ def show_diff(terminal: Terminal, old: Run, new: Run, changes: Collection[Change
     for kind, (title, style) in _HEADINGS.items():
         if own := [change for change in changes if change.kind is kind]:
             terminal.line()
-            terminal.line((f"{title}: {count(len(own), 'clause')}", style))
+            vectors = sum(new.scope.has_vector(change.clause) for change in own)
+            numbers = {"clause": len(own) - vectors, "official vector": vectors}
+            counted = ", ".join(count(number, noun) for noun, number in numbers.items() if number)
+            terminal.line((f"{title}: {counted}", style))
             rows = [(change.clause, _in_words(change)) for change in own]
             terminal.table(rows, max(len(name) for name, _ in rows), indent=2)
     terminal.line()

@@ -1,12 +1,13 @@
 """What changed between two runs, clause by clause and case by case."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from stationcheck.engine.verdicts.breaches import Breach, breach_of
 from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome
+from stationcheck.engine.verdicts.official import JudgedVector
 from stationcheck.engine.verdicts.records import Result, Verdict, prevailing
 from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import UsageError
@@ -76,7 +77,29 @@ def changes_between(old: Run, new: Run) -> list[Change]:
                 changes.append(
                     Change(kind, clause, _name(before.get(cases[0])), became, cases, reason)
                 )
-    return changes
+    return [*changes, *_official_changes(old, new)]
+
+
+def _official_changes(old: Run, new: Run) -> Iterator[Change]:
+    """In what vectors expect beyond any clause. Only one that was selected can make a run worse."""
+    olds = {each.vector.id: each for each in old.judgement.vectors}
+    for now in (each for each in new.judgement.vectors if each.vector.id in olds):
+        name, was = now.vector.id, olds[now.vector.id]
+        before, after = _own_by_case(was), _own_by_case(now)
+        kinds = {key: _kind(before.get(key), after.get(key)) for key in before | after}
+        if not was.vector.selected:
+            kinds = {key: kind for key, kind in kinds.items() if kind is not Kind.LOST}
+        if not now.vector.selected:
+            kinds = {k: Kind.WARNING if v is Kind.REGRESSION else v for k, v in kinds.items()}
+        for kind in Kind:
+            if cases := [key for key, own in kinds.items() if own is kind]:
+                reason = next((r.reason for key, r in now.own if key == cases[0]), None)
+                verdicts = (_name(each.get(cases[0])) for each in (before, after))
+                yield Change(kind, name, next(verdicts), next(verdicts), cases, reason)
+
+
+def _own_by_case(judged: JudgedVector) -> dict[str, Verdict]:
+    return {key: prevailing(r.verdict for k, r in judged.own if k == key) for key, _ in judged.own}
 
 
 def _key(case_id: str, result: Result) -> str:

@@ -1,17 +1,20 @@
 """What went wrong in a run, for a person: failures, warnings and what could not be judged."""
 
 from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome, case_ids
+from stationcheck.engine.verdicts.official import JudgedCase, JudgedVector
 from stationcheck.engine.verdicts.records import Result, Verdict
 from stationcheck.engine.verdicts.run_record import Run
-from stationcheck.report import analysis
-from stationcheck.report.analysis import Cause, count, some
+from stationcheck.report import analysis, official
+from stationcheck.report.analysis import Cause
 from stationcheck.report.bodies import evidence_lines
 from stationcheck.report.rerun import rerun_command
 from stationcheck.report.terminal import STYLES, Terminal
+from stationcheck.report.wording import count, some
 
 _MOST_EXCHANGES = 3
 _MOST_BREACHES = 3
 _MOST_CAUSES = 6
+_MOST_OFFICIAL = 6
 _MOST_STALE = 10
 _MOST_NOTES = 5
 _MOST_VIOLATIONS = 10
@@ -27,6 +30,7 @@ def show_findings(terminal: Terminal, run: Run) -> None:
         run, analysis.new_warnings(run) + analysis.having(run, "fail")
     ):
         _show_breach(terminal, run, judged, shown)
+    _show_official(terminal, run)
     _show_violations(terminal, run)
     _show_stale(terminal, run)
     causes = analysis.causes(run)
@@ -121,6 +125,43 @@ def _show_breach(
         _show_evidence(terminal, result)
     else:
         _field(terminal, "exchange", f"as under {first}")
+    _show_rerun(terminal, run, case_id)
+
+
+def _show_official(terminal: Terminal, run: Run) -> None:
+    """Those that gate in full, and the others by name."""
+    failures = official.failures(run)
+    gating = [pair for pair in failures if pair[1].deciding[0][1].gates]
+    for judged, case in gating[:_MOST_OFFICIAL]:
+        _show_official_breach(terminal, run, judged, case)
+    if len(gating) > _MOST_OFFICIAL:
+        terminal.line()
+        terminal.line(
+            f"The report has {len(gating) - _MOST_OFFICIAL} more official cases that fail."
+        )
+    by_vector: dict[str, list[str]] = {}
+    for judged, case in (pair for pair in failures if pair[1].deciding[0][1].advisory):
+        offline = " (offline)" if case.case.offline else ""
+        by_vector.setdefault(judged.vector.id, []).append(case.case.name + offline)
+    for name, cases in by_vector.items():
+        terminal.line()
+        terminal.line(
+            (f"VECTOR {name}", STYLES[Verdict.WARN]), ("  fails, and does not gate", "dim")
+        )
+        _field(terminal, "cases", some(cases, _MOST_NOTES))
+
+
+def _show_official_breach(
+    terminal: Terminal, run: Run, judged: JudgedVector, case: JudgedCase
+) -> None:
+    case_id, result = case.deciding[0]
+    whose = official.OFFLINE if case.case.offline else "beyond any clause"
+    terminal.line()
+    terminal.line((f"FAIL {judged.vector.id}", STYLES[Verdict.FAIL]), (f"  {whose}", "dim"))
+    _field(terminal, "case", case.case.name)
+    _field(terminal, "expected", str(result.expected))
+    _field(terminal, "actual", str(result.actual))
+    _show_evidence(terminal, result)
     _show_rerun(terminal, run, case_id)
 
 

@@ -14,13 +14,13 @@ from stationcheck.engine.verdicts.judge import ClauseVerdict, case_ids
 from stationcheck.engine.verdicts.records import STATUS, Exchange, Result, Span, Timeline, Verdict
 from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import printable
-from stationcheck.report import analysis
+from stationcheck.report import analysis, official, wording
 from stationcheck.report.bodies import request_outline
 from stationcheck.report.marking import laid_out
 from stationcheck.report.rerun import rerun_command
 
 _GLYPHS = dict(zip(analysis.STANDINGS, "✓✕≈!△–?", strict=True))  # noqa: RUF001
-_GLYPHS[analysis.PARTIAL_PASS] = "◐"
+_GLYPHS[analysis.PARTIAL_PASS] = _GLYPHS["partial"] = "◐"
 
 
 @cache
@@ -51,6 +51,8 @@ def html_report(run: Run) -> str:
     return page_template().render(
         run=run,
         analysis=analysis,
+        official=official,
+        count=wording.count,
         case_ids=case_ids,
         clauses=sorted(run.judgement.clauses, key=_urgency),
         cases={record.id: record for record in run.judgement.cases},

@@ -61,6 +61,9 @@ def _add_whole_run(suite: Element, run: Run) -> None:
     properties = SubElement(suite, "properties")
     for name, value in analysis.facts(run).items():
         SubElement(properties, "property", name=name.lower(), value=printable(value))
+    for judged in run.judgement.vectors:
+        name = printable(f"vector {judged.vector.id}")
+        SubElement(properties, "property", name=name, value=judged.verdict)
     test = _add_test(suite, "completed")
     if trouble := analysis.whole_run_trouble(run):
         SubElement(test, "error", type="incomplete", message=printable(trouble))

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from stationcheck.engine.verdicts.judge import ClauseVerdict, case_ids
+from stationcheck.engine.verdicts.official import JudgedCase, JudgedVector
 from stationcheck.engine.verdicts.records import Result
 from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import printable
-from stationcheck.report import analysis
-from stationcheck.report.analysis import count, some
+from stationcheck.report import analysis, official
 from stationcheck.report.bodies import evidence_lines
 from stationcheck.report.rerun import rerun_command
+from stationcheck.report.wording import count, some
 
 _MOST_ITEMS = 20  # of each kind, which keeps the page far below GitHub's 1 MiB
 _MARKUP = re.compile(r"[\\`*\[\]~|$]|(?<![^\W_])_|_(?![^\W_])")
@@ -36,11 +37,13 @@ def _blocks(run: Run) -> Iterator[str]:
     judgement, facts = run.judgement, analysis.facts(run)
     yield f"## stationcheck: {judgement.outcome.upper()}"
     target = f"{foreign_text(facts['Target'])}, by the edition {_text(run.edition)}"
-    yield f"**{analysis.tally_text(judgement.clauses)}** against {target}"
+    yield f"**{analysis.tally_text(judgement.clauses) or 'No clause'}** against {target}"
     if remarks := [f"- {_remark(run, remark)}" for remark in analysis.remarks(run)]:
         yield "\n".join(remarks)
     failures = analysis.by_finding(run, analysis.having(run, "fail"))
     yield from _part("Failures", [_breach(run, judged) for judged in failures])
+    beyond = [_official_breach(run, *each) for each in official.failures(run)]
+    yield from _part("Official cases that fail beyond any clause", beyond)
     stale = [f"- {foreign_text(each)}" for each in analysis.stale_entries(run)]
     yield from _part("Stale known failures", stale)
     yield from _part("No verdict", [_cause(run, cause) for cause in analysis.causes(run)])
@@ -60,6 +63,7 @@ def _blocks(run: Run) -> Iterator[str]:
     rows = ((_text(name), analysis.tally_text(own)) for name, own in sections)
     yield _table(("Section", "Clauses"), rows)
     yield from _partial_passes(run)
+    yield from _vectors(run)
     yield "<details><summary>This run</summary>"
     yield _table(("", ""), ((name, foreign_text(value)) for name, value in facts.items()))
     yield "</details>"
@@ -73,8 +77,32 @@ def _partial_passes(run: Run) -> Iterator[str]:
         yield "</details>"
 
 
+def _vectors(run: Run) -> Iterator[str]:
+    if vectors := official.worth_showing(run):
+        yield f"<details><summary>Official vectors: {official.tally_text(vectors)}</summary>"
+        rows = (
+            (
+                foreign_text(each.vector.id),
+                f"**{official.standing(each)}**: "
+                + (foreign_text(each.reason) if each.reason else official.in_figures(each)),
+            )
+            for each in vectors
+        )
+        yield _table(("Vector", "Verdict"), rows)
+        yield "</details>"
+
+
+def _official_breach(run: Run, judged: JudgedVector, case: JudgedCase) -> str:
+    case_id, result = case.deciding[0]
+    remarks = [official.OFFLINE] * case.case.offline + ["does not gate"] * result.advisory
+    title = f"{foreign_text(case.case.name)} of {foreign_text(judged.vector.id)}"
+    title += f" ({'; '.join(remarks)})" if remarks else ""
+    fields = [("expected", str(result.expected)), ("actual", str(result.actual))]
+    return _item(title, fields, run, case_id, result)
+
+
 def _remark(run: Run, remark: str) -> str:
-    if run.stopped and remark == analysis.whole_run_trouble(run):
+    if remark == analysis.whole_run_trouble(run):
         return foreign_text(remark)
     return re.sub(r"\\`(.*?)\\`", r"<code>\1</code>", _text(remark))
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from stationcheck.engine.verdicts.judge import judge
 from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.engine.verdicts.schema_counts import summed
-from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import JsonObject, elements, members
 from stationcheck.report import files
@@ -49,7 +48,7 @@ def merge(shards: list[tuple[Path, Run]]) -> Run:
         for run in runs
         for clause_id, each in run.scope.clauses.items()
     }
-    scope = Scope(selected, first.scope.watched, first.scope.left_out)
+    scope = replace(first.scope, clauses=selected)
     stopped = "; ".join(f"shard {run.shard}: {run.stopped}" for run in runs if run.stopped)
     started = min(run.started_at for run in runs)
     ended = max(run.started_at + timedelta(seconds=run.seconds) for run in runs)

@@ -35,6 +35,9 @@ def show_selftest(terminal: Terminal, selftest: Selftest, report: Path) -> None:
     terminal.line(
         f"Proven: {len(selftest.proven)} of {len(suite.own_clauses)} {suite.name} clauses"
     )
+    proven, passed = selftest.proven_officially
+    if passed:
+        terminal.line(f"Proven: {proven} of the {passed} official cases that the reference passes")
     if not selftest.finished:
         terminal.line("Interrupted: the report is partial.")
     terminal.line(f"Report: {report}")

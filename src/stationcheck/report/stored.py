@@ -14,6 +14,7 @@ from stationcheck.engine.verdicts.judge import (
     verdict_of,
 )
 from stationcheck.engine.verdicts.known_failures import KnownFailures, Listing, Stale
+from stationcheck.engine.verdicts.official import judge_vectors
 from stationcheck.engine.verdicts.records import (
     CaseRecord,
     Evidence,
@@ -27,6 +28,12 @@ from stationcheck.engine.verdicts.scope import Scope, SelectedClause
 from stationcheck.errors import FileError
 from stationcheck.jsondata import JsonObject, members, present
 from stationcheck.report.rerun import storable_flags
+from stationcheck.report.stored_vectors import (
+    profile_from_json,
+    profiles_to_json,
+    vector_from_json,
+    vector_to_json,
+)
 from stationcheck.spec import json_source
 from stationcheck.spec.bundle import Spec
 from stationcheck.textfile import as_text, read_bytes
@@ -82,6 +89,8 @@ def run_to_json(run: Run) -> JsonObject:
         violations=[asdict(each) for each in run.violations] or None,
         known_failures=run.known and _known(run.known, judgement),
         clauses=[_clause(judged, run.scope) for judged in judgement.clauses],
+        profiles=profiles_to_json(run) or None,
+        vectors=list(map(vector_to_json, judgement.vectors)) or None,
         cases=[case_to_json(record) for record in judgement.cases],
     )
 
@@ -138,14 +147,18 @@ def read_run(file: Path) -> Run:
         line, column = json_source.Positions(text).of(violation.path)
         raise FileError(file, line, column, f"not a report.json of stationcheck's: {violation}")
     run = run_from_json(report)
-    if not _is_consistent(run):
+    vectors = [[each.verdict, *(c.verdict for c in each.cases)] for each in run.judgement.vectors]
+    stored = [
+        [v["verdict"], *(c["verdict"] for c in v["cases"])] for v in report.get("vectors", ())
+    ]
+    if vectors != stored or not _is_consistent(run):
         raise FileError(file, 1, 1, "its verdicts do not follow from its cases. Was it edited?")
     return run
 
 
 def _is_consistent(run: Run) -> bool:
     clauses = run.judgement.clauses
-    if run.judgement.outcome is Outcome.PASSED and any(judged.gating for judged in clauses):
+    if run.judgement.outcome is Outcome.PASSED and run.judgement.gating:
         return False
     return all(judged.verdict is verdict_of(judged.results) for judged in clauses) and all(
         result.clause in run.scope.clauses or result.clause not in run.scope.watched
@@ -174,11 +187,19 @@ def run_from_json(report: JsonObject) -> Run:
         causes = [row.get("stale") for row in stored["listings"]]
         known = KnownFailures(stored["file"], listings)
         stale = [Stale(each, cause) for each, cause in zip(listings, causes, strict=True) if cause]
+    scope = Scope(
+        selected,
+        frozenset(report["watched"]),
+        tuple(report["left_out"]),
+        list(map(vector_from_json, report.get("vectors", ()))),
+        list(map(profile_from_json, report.get("profiles", ()))),
+    )
+    vectors = judge_vectors(scope.vectors, cases, scope.left_out)
     rebuilt = {
         "target_name": _target_name(report),
-        "scope": Scope(selected, frozenset(report["watched"]), tuple(report["left_out"])),
+        "scope": scope,
         "known": known,
-        "judgement": Judgement(Outcome(report["outcome"]), clauses, cases, stale),
+        "judgement": Judgement(Outcome(report["outcome"]), clauses, cases, stale, vectors),
         "started_at": datetime.fromisoformat(report["started_at"]),
     }
     return from_json({"describe": None, "stopped": None, "format_minor": 0} | report | rebuilt, Run)

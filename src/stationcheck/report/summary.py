@@ -11,11 +11,12 @@ from stationcheck.engine.commands.run import Runner
 from stationcheck.engine.commands.schedule import OnRecord
 from stationcheck.engine.settings import Settings
 from stationcheck.engine.verdicts.judge import ClauseVerdict
+from stationcheck.engine.verdicts.official import JudgedVector, VectorVerdict
 from stationcheck.engine.verdicts.records import CaseRecord, Verdict
 from stationcheck.engine.verdicts.run_record import Exploration, Run
-from stationcheck.report import analysis, files
-from stationcheck.report.analysis import count
+from stationcheck.report import analysis, files, official
 from stationcheck.report.terminal import STYLES, Piece, Terminal
+from stationcheck.report.wording import KNOWN_FAIL, count
 
 _MOST_NAMED = 5
 _MOST_SECTIONS = 16
@@ -106,6 +107,10 @@ def show_summary(terminal: Terminal, run: Run, out: Path | None) -> None:
     for name, own in rows.items():
         terminal.line(name.ljust(width), *_tally(own), indent=2)
 
+    if selected := [v for v in official.worth_showing(run) if v.vector.selected]:
+        terminal.line()
+        _show_vectors(terminal, selected)
+
     if run.exploration:
         terminal.line()
         figures = {"Edition": analysis.facts(run)["Edition"]} | analysis.figures(run.exploration)
@@ -113,14 +118,19 @@ def show_summary(terminal: Terminal, run: Run, out: Path | None) -> None:
 
     outcome = run.judgement.outcome
     terminal.line()
-    terminal.prose(
-        (outcome.upper(), STYLES[outcome]), f" in {run.seconds:.1f} s: ", *_tally(clauses)
-    )
+    tally = _tally(clauses) or ["no clause was selected"]
+    terminal.prose((outcome.upper(), STYLES[outcome]), f" in {run.seconds:.1f} s: ", *tally)
     for remark in analysis.remarks(run):
         terminal.prose(remark)
     results = (result for record in run.judgement.cases for result in record.results)
     nothing_held = all(result.verdict is not Verdict.PASS for result in results)
-    if nothing_held and run.target.url and run.judgement.cases and not run.interrupted:
+    if (
+        nothing_held
+        and run.judgement.clauses
+        and run.target.url
+        and run.judgement.cases
+        and not run.interrupted
+    ):
         terminal.prose(
             "`stationcheck doctor`, with the same settings, checks the set-up step by step."
         )
@@ -128,6 +138,20 @@ def show_summary(terminal: Terminal, run: Run, out: Path | None) -> None:
         terminal.line(f"Report: {out / files.HTML}, beside {files.REPORT} and the other formats")
     if out and run.server_log is not None:
         terminal.line(f"Server log: {out / str(run.target.log)}")
+
+
+def _show_vectors(terminal: Terminal, vectors: list[JudgedVector]) -> None:
+    """Of those about other chapters, only the ones that have a result."""
+    shown = [each for each in vectors if not each.vector.outside or official.was_tried(each)]
+    width = max((len(official.standing(each)) for each in shown), default=0) + 2
+    for each in shown:
+        style = STYLES[
+            Verdict.WARN if each.verdict is VectorVerdict.PARTIAL else Verdict(each.verdict)
+        ]
+        figures = (f"  {official.in_figures(each)}", "dim")
+        terminal.line(
+            (official.standing(each).ljust(width), style), each.vector.id, figures, indent=2
+        )
 
 
 def _on_one_screen(rows: dict[str, list[ClauseVerdict]]) -> dict[str, list[ClauseVerdict]]:
@@ -142,6 +166,6 @@ def _on_one_screen(rows: dict[str, list[ClauseVerdict]]) -> dict[str, list[Claus
 def _tally(clauses: Sequence[ClauseVerdict]) -> list[Piece]:
     pieces: list[Piece] = []
     for standing, phrase in analysis.tally_phrases(clauses).items():
-        verdict = Verdict.WARN if standing == analysis.KNOWN_FAIL else standing.replace(" ", "_")
+        verdict = Verdict.WARN if standing == KNOWN_FAIL else standing.replace(" ", "_")
         pieces += [", ", (phrase, STYLES[Verdict(verdict)])]
     return pieces[1:]

@@ -1,8 +1,8 @@
-"""The three data folders: the bundled ones, with the user's laid over them file by file."""
+"""The data folders: the bundled ones, with the user's laid over them file by file."""
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Self
@@ -13,6 +13,7 @@ from stationcheck.spec.documents import FORMATS, Document, bundled_root, read_do
 from stationcheck.spec.editions import Edition
 
 FOLDERS = ("registry", "schemas", "vectors")
+_OF_A_CHECKOUT = ("fixtures", "profiles")
 # The deepest first: a checkout may have folders of the same names at its top.
 ROOTS_IN_A_CHECKOUT = ("spec/v1/artifacts", "v1/artifacts", "artifacts", ".")
 _UPSTREAM_IDS = "https://arkret.org/"
@@ -29,10 +30,11 @@ class Supplied:
     @classmethod
     def read(cls, overlay: Path) -> Self:
         root, files = _index_overlay(overlay)
-        documents = {slot: read_document(name, file) for slot, (name, file) in files.items()}
+        documents = _read(files)
         ids = (str(members(each.value).get("$id")) for each in documents.values())
-        is_upstreams = any(each.startswith(_UPSTREAM_IDS) for each in ids)
-        return cls(documents, is_upstreams or root.resolve().name == "artifacts")
+        if _is_artifacts(root) or any(each.startswith(_UPSTREAM_IDS) for each in ids):
+            return cls(documents | _read(_index(root, _OF_A_CHECKOUT)), is_checkout=True)
+        return cls(documents)
 
     def named(self, name: str) -> Document | None:
         return self.documents.get(_slot(name))
@@ -106,6 +108,14 @@ class Folders:
         return [each for slot, each in self.supplied.documents.items() if slot not in self._used]
 
 
+def _read(files: Mapping[str, tuple[str, Path]]) -> dict[str, Document]:
+    return {slot: read_document(name, file) for slot, (name, file) in files.items()}
+
+
+def _is_artifacts(root: Path) -> bool:
+    return root.resolve().name == "artifacts"
+
+
 def _slot(name: str) -> str:
     """Files replace each other regardless of letter case and format."""
     return name.lower().removesuffix(PurePosixPath(name).suffix.lower())
@@ -116,7 +126,8 @@ def _index_overlay(overlay: Path) -> tuple[Path, dict[str, tuple[str, Path]]]:
         if not overlay.is_dir():
             raise UsageError(f"--spec {overlay} is not a folder.")
         for root in (overlay / inner for inner in ROOTS_IN_A_CHECKOUT):
-            if root.is_dir() and (files := _index(root)):
+            files = _index(root) if root.is_dir() else {}
+            if files or (root.is_dir() and _is_artifacts(root) and _index(root, _OF_A_CHECKOUT)):
                 return root, files
     except OSError as error:
         raise UsageError(f"{error.filename}: cannot be read: {error.strerror}") from None
@@ -125,9 +136,9 @@ def _index_overlay(overlay: Path) -> tuple[Path, dict[str, tuple[str, Path]]]:
     )
 
 
-def _index(root: Path) -> dict[str, tuple[str, Path]]:
+def _index(root: Path, names: Sequence[str] = FOLDERS) -> dict[str, tuple[str, Path]]:
     files: dict[str, tuple[str, Path]] = {}
-    folders = (each for each in root.iterdir() if each.name.lower() in FOLDERS and each.is_dir())
+    folders = (each for each in root.iterdir() if each.name.lower() in names and each.is_dir())
     for folder in sorted(folders):
         for file in data_files(folder, FORMATS):
             name = file.relative_to(root).as_posix()

@@ -37,13 +37,15 @@ def detached_jws(key: SigningKey, bound: JsonObject) -> str:
     return f"{_HEADER}..{key.sign(_signing_input(bound))}"
 
 
-def sign_event(content: JsonObject, key: SigningKey, verification_method: str) -> JsonObject:
+def sign_event(
+    content: JsonObject, key: SigningKey, verification_method: str, signed_at: str | None = None
+) -> JsonObject:
     event_id, event_digest = identify(content)
     proof = {
         "kind": "detached_jws",
         "verification_method": verification_method,
         "event_digest": event_digest,
-        "created_at": content["created_at"],
+        "created_at": signed_at or content["created_at"],
     }
     proof["jws"] = detached_jws(key, binding(content["actor_id"], proof))
     return {**content, "event_id": event_id, "producer_proof": proof}

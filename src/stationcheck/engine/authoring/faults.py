@@ -25,7 +25,7 @@ class Mutant:
     summary: str
     part: type
     breaks: str
-    """The clause that it proves."""
+    """The clause that it proves, or the official vector if it breaks none."""
     also: frozenset[str]
     """Other clauses that the same fault really breaks."""
     found_by: str | None = None

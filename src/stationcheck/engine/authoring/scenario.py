@@ -26,6 +26,8 @@ class Demands:
     """
     editions: Span = EVERY_EDITION
     """A case is in none that lacks all of its clauses, whatever stands here."""
+    expects: str | None = None
+    """The official vector of which it tries what no clause demands."""
 
 
 class BadParameters(Exception):
@@ -65,9 +67,11 @@ class Scenario:
 def scenario(
     *,
     vector: str | None = None,
-    judges: Iterable[str] | Callable[..., Demands],
+    judges: Iterable[str] | Callable[..., Demands] = (),
+    expects: str | None = None,
     needs: Iterable[str] = (),
     may_fail: Iterable[str] = (),
+    editions: Span = EVERY_EDITION,
     parameters: str = "no_parameters",
     variants: Mapping[str, Mapping[str, Any]] | None = None,
     alone: bool = False,
@@ -76,7 +80,7 @@ def scenario(
     if callable(judges):
         demands = judges
     else:
-        fixed = Demands(tuple(judges), frozenset(needs), tuple(may_fail))
+        fixed = Demands(tuple(judges), frozenset(needs), tuple(may_fail), editions, expects)
 
         def demands(**_: Any) -> Demands:
             return fixed
@@ -113,6 +117,16 @@ class Case:
     """It comes with the suite, and not from a user's vector."""
     may_lack: frozenset[str] = frozenset()
     """In a plan: the needs without which it is reported, but does not gate."""
+    expects: str | None = None
+    advisory: bool = False
+    """In a plan: what it `expects` is reported, but does not gate."""
+    offline: bool = False
+    """It leaves the target alone, and its scenario is handed only the recorder."""
+
+    @property
+    def judged(self) -> tuple[str, ...]:
+        """All for which it leaves a result."""
+        return (*self.clauses, *filter(None, [self.expects]))
 
     @property
     def family(self) -> str:

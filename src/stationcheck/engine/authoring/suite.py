@@ -1,12 +1,13 @@
 """All that the engine knows of a protocol."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
 from typing import Any, Protocol
 
 from stationcheck.engine.adapters.calls import Backend, CallTable
+from stationcheck.engine.authoring.catalogue import Catalogue
 from stationcheck.engine.authoring.examination import Examination
 from stationcheck.engine.authoring.faults import Mutant, Variation
 from stationcheck.engine.authoring.scenario import Case
@@ -182,6 +183,7 @@ class Suite:
     """A case that every mutant passes, which shows that it is not simply broken."""
     broad_vector: str | None = None
     """A vector whose cases can fail many clauses that they are not about."""
+    official: Catalogue = field(default_factory=Catalogue)
 
     @property
     def server(self) -> Server:
@@ -214,6 +216,10 @@ class Suite:
 
     def provers_of(self, clause: str) -> list[Mutant]:
         return [m for m in self.mutants.values() if m.breaks == clause and not m.found_by]
+
+    def can_catch(self, mutant: Mutant) -> bool:
+        """One that breaks no clause may need a fixture, or another edition."""
+        return mutant.breaks in self.clauses or bool(self.official.proven_by(mutant.name))
 
     def cases_of(self, clause: str) -> list[Case]:
         return [case for case in self.cases if clause in case.clauses]

@@ -144,7 +144,8 @@ class VectorReader:
                 arguments = {**parameters, **expansion.arguments, **extra}
                 label = ",".join(filter(None, (variant, expansion.label)))
                 demands = self._demands(scenario, arguments)
-                if not demands.judges or self.spec.edition not in demands.editions:
+                is_void = not demands.judges and not demands.expects
+                if is_void or self.spec.edition not in demands.editions:
                     yield None
                     continue
                 yield Case(
@@ -157,11 +158,12 @@ class VectorReader:
                     demands.needs,
                     demands.may_fail,
                     expansion.obstacle,
+                    expects=demands.expects,
                 )
 
     def _demands(self, scenario: Scenario, arguments: Mapping[str, Any]) -> Demands:
         demands = scenario.demands(**arguments)
-        if not demands.judges:
+        if not demands.judges and not demands.expects:
             raise BadParameters((), "this case judges no clause")
         for clause in (*demands.judges, *demands.may_fail):
             if clause not in self.clauses and clause not in self._void:

@@ -23,7 +23,17 @@ from stationcheck.spec.documents import FORMATS, Document, read_document
 FORMAT = 1
 
 _SCHEMA = "known-failures"
-_MEMBERS = ("clause", "cases", "verdict", "reason", "intermittent", "in_passing", "lacks", "breach")
+_MEMBERS = (
+    "clause",
+    "vector",
+    "cases",
+    "verdict",
+    "reason",
+    "intermittent",
+    "in_passing",
+    "lacks",
+    "breach",
+)
 
 
 def read_known_failures(file: Path, suite: Suite) -> KnownFailures:
@@ -72,10 +82,12 @@ def _check_entry(document: Document, at: JsonPath, entry: JsonObject) -> None:
     verdict = str(entry.get("verdict", Verdict.FAIL)).lower()
     if verdict == Verdict.ERROR:
         raise document.error((*at, "verdict"), "nothing excuses an error: fix its cause")
-    if entry and "clause" not in entry and (verdict != Verdict.UNTESTED or "cases" not in entry):
-        raise document.error(
-            at, "an entry needs a clause. Only one for untested may give just cases"
-        )
+    subjects = entry.keys() & {"clause", "vector"}
+    if len(subjects) > 1:
+        raise document.error((*at, "vector"), "an entry has a clause or a vector, not both")
+    if entry and not subjects and (verdict != Verdict.UNTESTED or "cases" not in entry):
+        cause = "an entry needs a clause or a vector. Only one for untested may give just cases"
+        raise document.error(at, cause)
     if entry and not str(entry.get("reason") or "").strip():
         raise document.error((*at, "reason"), "an entry needs a reason")
 
@@ -87,11 +99,14 @@ def patterns_of(entry: JsonObject) -> list[str]:
 
 def listings_of(entry: JsonObject, line: int, suite: Suite) -> Iterator[Listing]:
     verdict = Verdict(entry.get("verdict", Verdict.FAIL))
-    clause = entry["clause"].strip().upper() if "clause" in entry else None
+    subject = str(entry.get("clause", entry.get("vector", ""))).strip()
+    vector = next((v for v in suite.official.vectors if v.id.lower() == subject.lower()), None)
+    clause = vector.id if vector else subject.upper() or None
+    has_no_fixtures = not suite.spec.is_checkout
     in_passing = entry.get("in_passing", False)
     for pattern in patterns_of(entry):
         named = [case for case in suite.cases if matches_case(case.id, pattern)]
-        judging = [case for case in named if clause in (None, *case.clauses, *case.may_fail)]
+        judging = [case for case in named if clause in (None, *case.judged, *case.may_fail)]
         # A monitor can fail a clause in any case.
         watching = verdict is not Verdict.UNTESTED and clause in suite.clauses
         witnesses = named if watching and (in_passing or not judging) else judging
@@ -107,6 +122,7 @@ def listings_of(entry: JsonObject, line: int, suite: Suite) -> Iterator[Listing]
             entry["lacks"].strip().lower() if "lacks" in entry else None,
             _breach(entry["breach"]) if "breach" in entry else None,
             explored=clause in (None, *suite.clauses) and _is_explored(pattern, suite),
+            needs_fixture=has_no_fixtures and bool(vector or "vector" in entry),
         )
 
 

@@ -7,6 +7,7 @@ from typing import Self
 from stationcheck.engine.authoring.scenario import Case
 from stationcheck.engine.authoring.suite import Suite
 from stationcheck.engine.settings import Shard, list_command
+from stationcheck.engine.verdicts.official import OfficialVector, Profile
 from stationcheck.engine.verdicts.scope import Scope, SelectedClause, matches
 from stationcheck.errors import UsageError, did_you_mean
 from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
@@ -23,6 +24,8 @@ class Plan:
     """Further clauses, which get a verdict only if something breaks them."""
     elsewhere: Sequence[Case] = ()
     """Selected, but for another shard to run, or deselected afterwards."""
+    vectors: Sequence[OfficialVector] = ()
+    profiles: Sequence[Profile] = ()
 
     def only(self, case_ids: Collection[str]) -> Self:
         kept = [case for case in self.cases if case.id in case_ids]
@@ -36,7 +39,8 @@ class Plan:
     def scope(self) -> Scope:
         selected = {clause.id: self._selected(clause) for clause in self.clauses}
         selected |= {clause.id: SelectedClause(clause) for clause in self.watched.values()}
-        return Scope(selected, frozenset(self.watched), tuple(case.id for case in self.left_out))
+        left_out = tuple(case.id for case in self.left_out)
+        return Scope(selected, frozenset(self.watched), left_out, self.vectors, self.profiles)
 
     def _selected(self, clause: Clause) -> SelectedClause:
         left_out = [case for case in self.left_out if clause.id in case.clauses]
@@ -59,21 +63,33 @@ def make_plan(
         hint = did_you_mean(feature, suite.features) or f" Choose from {', '.join(suite.features)}."
         raise UsageError(f'There is no feature "{feature}" to run without.{hint}')
 
-    named_cases: set[str] = set()
+    vectors, profiles = _official(suite, selectors)
+    gating = {vector.id for vector in vectors if vector.selected}
+    named_cases = {case_id for each in vectors if each.selected for case_id in each.case_ids}
     named_clauses = set() if selectors else {clause.id for clause in suite.own_clauses}
     for selector in selectors:
         cases = _cases_named(suite, selector)
         clauses = {clause.id for clause in suite.own_clauses if matches(clause.id, selector)}
-        if not cases and not clauses:
+        official = suite.official.vectors_named(selector) or suite.official.profiles_named(selector)
+        if not cases and not clauses and not official:
             raise UsageError(_nothing_matches(suite, selector))
         named_cases |= cases
         named_clauses |= clauses
 
     spelt_out = {selector.strip().lower() for selector in selectors if insist}
+
+    def planned(case: Case) -> Case:
+        is_spelt_out = bool(spelt_out & {case.id.lower(), case.family.lower()})
+        is_asked = is_spelt_out or case.expects in gating or case.vector.lower() in spelt_out
+        may_lack = frozenset() if is_spelt_out else suite.new_needs(case)
+        return replace(case, may_lack=may_lack, advisory=not is_asked)
+
     chosen = [
-        c if spelt_out & {c.id.lower(), c.family.lower()} else _lenient(suite, c)
+        planned(c)
         for c in suite.cases
-        if c.id in named_cases or named_clauses & {*c.clauses, *c.may_fail}
+        if c.id in named_cases
+        or named_clauses & {*c.clauses, *c.may_fail}
+        or (c.expects and not selectors)
     ]
     selected = named_clauses.union(*(c.clauses for c in chosen if c.id in named_cases))
     # Who names only clauses asks about those alone. Otherwise any fault that is seen counts.
@@ -88,11 +104,26 @@ def make_plan(
             for clause in suite.clauses.values()
             if clause.id not in selected and (watches_all or clause.subject == WIRE_SUBJECT)
         },
+        vectors=vectors,
+        profiles=profiles,
     )
 
 
-def _lenient(suite: Suite, case: Case) -> Case:
-    return replace(case, may_lack=suite.new_needs(case))
+def _official(suite: Suite, selectors: Sequence[str]) -> tuple[list[OfficialVector], list[Profile]]:
+    """Every vector, marked by how it was selected, and the profiles that were."""
+    catalogue, selected, demanded = suite.official, set[str](), set[str]()
+    profiles = {each.id: each for name in selectors for each in catalogue.profiles_named(name)}
+    for selector in selectors:
+        named = catalogue.vectors_named(selector)
+        selected.update(vector.id for vector in named)
+        if not any(vector.is_playable for vector in named):
+            demanded.update(vector.id for vector in named)
+    selected.update(vector for profile in profiles.values() for vector in profile.vectors)
+    vectors = [
+        replace(each, selected=each.id in selected, demanded=each.id in demanded)
+        for each in catalogue.vectors
+    ]
+    return vectors, list(profiles.values())
 
 
 def _cases_named(suite: Suite, selector: str) -> set[str]:
@@ -112,5 +143,8 @@ def _nothing_matches(suite: Suite, selector: str) -> str:
             lacks = f"so the {suite.name} suite lacks it. See --suite."
             return f"{clause.id} binds the {clause.subject}, {lacks}"
     names = [v.name for v in suite.vectors] + [c.family for c in suite.cases] + list(suite.clauses)
-    hint = did_you_mean(selector, names) or f" See `{list_command(suite.name)}`."
+    hint = (
+        did_you_mean(selector, [*names, *suite.official.names])
+        or f" See `{list_command(suite.name)}`."
+    )
     return f'"{selector}" matches no vector, case or clause.{hint}'

@@ -21,7 +21,7 @@ from stationcheck.engine.commands.edition_choice import (
     choose_edition,
 )
 from stationcheck.engine.commands.plan import Plan
-from stationcheck.engine.commands.schedule import OnRecord, Scheduler
+from stationcheck.engine.commands.schedule import OnRecord, Scheduler, as_planned
 from stationcheck.engine.redaction.scrubbing import Secrets
 from stationcheck.engine.settings import SERVER_LOG, Settings
 from stationcheck.engine.tasks.interrupts import unless_stopped
@@ -44,8 +44,8 @@ Drive = Callable[[Scheduler, Access | None], Awaitable[None]]
 
 
 def unrun(case: Case, verdict: Verdict, reason: str) -> CaseRecord:
-    results = tuple(Result(clause, verdict, reason) for clause in case.clauses)
-    return CaseRecord(case.id, case.vector, results, case.description, ran=False)
+    results = as_planned(case, (Result(clause, verdict, reason) for clause in case.judged))
+    return CaseRecord(case.id, case.vector, tuple(results), case.description, ran=False)
 
 
 class Runner:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -20,13 +20,23 @@ from stationcheck.engine.verdicts.endings import (
     Unjudged,
 )
 from stationcheck.engine.verdicts.recorder import Ended, Recorder
-from stationcheck.engine.verdicts.records import CaseRecord, Verdict
+from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict
 from stationcheck.errors import describe_exception
 
 _FEWEST_SILENCES_TO_GIVE_UP = 3
 _PROBE_SECONDS = 5
 
 OnRecord = Callable[[CaseRecord], None]
+
+
+def as_planned(case: Case, results: Iterable[Result]) -> list[Result]:
+    """What a part of a checkout cannot settle is no reason to hold a target back."""
+
+    def is_advisory(result: Result) -> bool:
+        is_unsettled = case.offline and not case.obstacle and result.verdict is Verdict.UNTESTED
+        return result.clause == case.expects and (case.advisory or is_unsettled)
+
+    return [replace(result, advisory=is_advisory(result)) for result in results]
 
 
 @dataclass
@@ -42,27 +52,24 @@ class Scheduler:
 
     async def run_case(self, case: Case) -> CaseRecord:
         recorder = Recorder(
-            self.suite.clauses, case.clauses, case.may_fail, void=self.suite.void_clauses
+            self.suite.clauses,
+            case.clauses,
+            case.may_fail,
+            void=self.suite.void_clauses,
+            expects=case.expects,
         )
         started = time.monotonic()
         ending: Unjudged | None = None
         with transcribing(at_all=self.transcripts is not Transcripts.NONE) as transcript:
             try:
-                # First, so that no other missing feature makes the case gate.
-                for feature in sorted(case.may_lack):
-                    if lack := self.target.lacks(feature):
-                        raise Lacking(lack, feature)
-                if case.obstacle:
-                    raise Blocked(case.obstacle)
-                async with deadline(self.timeout):
-                    await self.target.play(case, recorder, Random(f"{self.seed}/{case.id}"))
+                await self._play(case, recorder)
             except Ended:
                 pass
             except Unjudged as unjudged:
                 ending = unjudged
             except Exception as error:
                 ending = Inconclusive(f"stationcheck itself failed: {describe_exception(error)}")
-        results = recorder.results(ending)
+        results = as_planned(case, recorder.results(ending))
         if self.strict:
             results = [replace(each, strict=each.verdict is Verdict.WARN) for each in results]
         else:
@@ -79,6 +86,19 @@ class Scheduler:
         if self.transcripts is Transcripts.ALL or record.went_wrong:
             record = replace(record, transcript=tuple(transcript))
         return self.secrets.scrub_record(record)
+
+    async def _play(self, case: Case, recorder: Recorder) -> None:
+        # First, so that no other missing feature makes the case gate.
+        for feature in sorted(case.may_lack):
+            if lack := self.target.lacks(feature):
+                raise Lacking(lack, feature)
+        if case.obstacle:
+            raise Blocked(case.obstacle)
+        if case.offline:
+            await case.scenario.play(recorder, **case.arguments)
+            return
+        async with deadline(self.timeout):
+            await self.target.play(case, recorder, Random(f"{self.seed}/{case.id}"))
 
     async def run_next(self, case: Case, jobs: int, on_record: OnRecord) -> None:
         """Raises Unanswered if the target is gone, rather than wait out every case's deadline."""

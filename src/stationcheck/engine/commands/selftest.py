@@ -19,6 +19,7 @@ from stationcheck.engine.tasks.interrupts import unless_stopped
 from stationcheck.engine.tasks.waiting import together
 from stationcheck.engine.verdicts.endings import Unjudged
 from stationcheck.engine.verdicts.judge import Outcome
+from stationcheck.engine.verdicts.official import judge_case
 from stationcheck.engine.verdicts.records import CaseRecord, Verdict
 from stationcheck.engine.verdicts.run_record import Run
 
@@ -60,6 +61,10 @@ class Selftest:
             return "interrupted"
         if shortfall := _shortfall(self.reference):
             return shortfall
+        for judged in self.reference.judgement.vectors:
+            for case_id, result in judged.own:
+                if result.verdict in (Verdict.FAIL, Verdict.ERROR):
+                    return f"{result.clause} is {result.verdict} in {case_id}: {result.reason}"
         waived = _with_verdict(self.reference, Verdict.NOT_APPLICABLE)
         return f"{waived[0]} does not apply to it, and so cannot be proven" if waived else None
 
@@ -73,6 +78,14 @@ class Selftest:
         }
         passing = _with_verdict(self.reference, Verdict.PASS) if self.reference else []
         return [clause for clause in passing if clause in caught]
+
+    @property
+    def proven_officially(self) -> tuple[int, int]:
+        """Of the official cases that the reference passes live: how many are proven, and all."""
+        vectors = self.reference.judgement.vectors if self.reference else ()
+        passed = [c.case for v in vectors for c in v.having(Verdict.PASS) if not c.case.offline]
+        caught = {trial.subject.name for trial in self.trials if not trial.problem}
+        return sum(case.mutant in caught for case in passed), len(passed)
 
     @property
     def outcome(self) -> Outcome:
@@ -141,12 +154,16 @@ class Selftest:
 
     async def _try_mutant(self, mutant: Mutant, settings: Settings) -> Trial:
         smoke, records = self.suite.smoke_case, dict[str, CaseRecord]()
-        decided = asyncio.Event()
+        decided, official = asyncio.Event(), self.suite.official.proven_by(mutant.name)
+
+        def unproven() -> list[str]:
+            verdicts = (judge_case(case, records) for case in official)
+            return [each.case.name for each in verdicts if each.verdict is not Verdict.FAIL]
 
         def keep(record: CaseRecord) -> None:
             records[record.id] = record
             caught = any(kept.fails(mutant.breaks) for kept in records.values())
-            if caught and smoke in records and not self.full:
+            if caught and smoke in records and not self.full and not unproven():
                 decided.set()
 
         for plan in [whole] if (whole := self._full_plan(mutant)) else self._plans_for(mutant):
@@ -160,6 +177,8 @@ class Selftest:
             return Trial(mutant, run.stopped or f"it is too broken to pass {smoke}")
         if catcher is None:
             return Trial(mutant, f"no case failed {mutant.breaks}")
+        if missed := unproven():
+            return Trial(mutant, f"it does not fail the official {', '.join(missed)}", catcher)
         if self.full and undeclared:
             return Trial(mutant, f"it also fails {', '.join(sorted(undeclared))}", catcher)
         return Trial(mutant, None, catcher)
@@ -193,10 +212,19 @@ class Selftest:
         chosen = {self.suite.smoke_case, *self._reach.cases_reaching(subject.parts)}
         if isinstance(subject, Mutant):
             chosen.update(case.id for case in self.suite.cases_of(subject.breaks))
+            chosen.update(self._official_cases(subject))
         return self._plan(sorted(chosen))
 
+    def _official_cases(self, mutant: Mutant) -> list[str]:
+        proven = self.suite.official.proven_by(mutant.name)
+        return [case_id for case in proven for case_id in case.judged_by]
+
     def _plans_for(self, mutant: Mutant) -> Iterator[Plan]:
-        """The cases about its clause, and then those that can fail any."""
+        """The official cases that it proves, those about its clause, and those that fail any."""
+        if official := self._official_cases(mutant):
+            yield self._plan([self.suite.smoke_case, *official])
+        if mutant.breaks not in self.suite.clauses:
+            return
         plan = make_plan(self.suite, [self.suite.smoke_case, mutant.breaks])
         # The smoke case, then one case of each family before the rest, for an early catch.
         firsts = {case.family: case.id for case in reversed(plan.cases)}

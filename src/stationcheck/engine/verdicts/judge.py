@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from stationcheck.engine.verdicts.breaches import breach_of
 from stationcheck.engine.verdicts.known_failures import KnownFailures, Stale
+from stationcheck.engine.verdicts.official import JudgedVector, VectorVerdict, judge_vectors
 from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict, prevailing
 from stationcheck.engine.verdicts.scope import Scope, SelectedClause
 from stationcheck.spec.clauses import Clause
@@ -65,6 +66,26 @@ class Judgement:
     clauses: Sequence[ClauseVerdict]
     cases: Sequence[CaseRecord]
     stale: Sequence[Stale] = ()
+    vectors: Sequence[JudgedVector] = ()
+
+    @property
+    def gating(self) -> Results:
+        own = (pair for judged in self.vectors for pair in judged.own if pair[1].gates)
+        return [*(pair for judged in self.clauses for pair in judged.gating), *own]
+
+    @property
+    def unplayed(self) -> list[JudgedVector]:
+        """The vectors that were asked for in vain."""
+        demanded = (each for each in self.vectors if each.vector.demanded)
+        return [each for each in demanded if each.verdict is not VectorVerdict.NOT_APPLICABLE]
+
+    @property
+    def anything_passed(self) -> bool:
+        """A known failure does not take away what the clause's other cases have shown."""
+        counted = (each for each in self.clauses if each.verdict is Verdict.PASS or each.known)
+        results = [result for judged in counted for _, result in judged.results]
+        results += [r for judged in self.vectors for _, r in judged.own if not r.advisory]
+        return any(result.verdict is Verdict.PASS for result in results)
 
 
 def judge(
@@ -84,14 +105,14 @@ def judge(
         if results[clause_id] or clause_id not in scope.watched
     ]
     stale = known.stale(scope, excused) if known else []
-    gating = {result.verdict for judged in clauses for _, result in judged.gating}
+    vectors = judge_vectors(scope.vectors, cases, scope.left_out)
+    found = Judgement(Outcome.PASSED, clauses, cases, stale, vectors)
+    gating = {result.verdict for _, result in found.gating}
     if gating & {Verdict.FAIL, Verdict.WARN} or stale:
-        outcome = Outcome.FAILED
-    elif gating or stopped or not anything_passed(clauses):
-        outcome = Outcome.INCOMPLETE
-    else:
-        outcome = Outcome.PASSED
-    return Judgement(outcome, clauses, cases, stale)
+        return replace(found, outcome=Outcome.FAILED)
+    if gating or stopped or found.unplayed or not found.anything_passed:
+        return replace(found, outcome=Outcome.INCOMPLETE)
+    return found
 
 
 def counting(results: Results) -> Results:
@@ -101,16 +122,6 @@ def counting(results: Results) -> Results:
 
 def verdict_of(results: Results) -> Verdict:
     return prevailing([result.verdict for _, result in counting(results)] or [Verdict.UNTESTED])
-
-
-def anything_passed(clauses: Iterable[ClauseVerdict]) -> bool:
-    """A known failure does not take away what the clause's other cases have shown."""
-    return any(
-        result.verdict is Verdict.PASS
-        for judged in clauses
-        if judged.verdict is Verdict.PASS or judged.known
-        for _, result in judged.results
-    )
 
 
 def results_by_clause(cases: Iterable[CaseRecord]) -> defaultdict[str, list[tuple[str, Result]]]:

@@ -28,6 +28,7 @@ class Listing:
     verdict: Verdict
     """`fail`, `warn` or `untested`. Nothing excuses an `error`."""
     clause: str | None
+    """Or the id of an official vector."""
     case: str
     reason: str
     witnesses: tuple[str, ...]
@@ -42,6 +43,8 @@ class Listing:
     """The one breach, or cause for `untested`, that it excuses."""
     explored: bool = False
     """It names what `explore` found, so it needs no witness."""
+    needs_fixture: bool = False
+    """Its cases may be in a fixture that this run has not read, so it needs none either."""
 
     @property
     def is_loose(self) -> bool:
@@ -119,7 +122,7 @@ class KnownFailures:
         ]
         found = []
         for listing in self.listings:
-            if not listing.witnesses and not listing.explored:
+            if not (listing.witnesses or listing.explored or listing.needs_fixture):
                 found.append(Stale(listing, "matches no case of the suite"))
             elif listing.intermittent or any(listing.covers(*each) for each in listable):
                 continue

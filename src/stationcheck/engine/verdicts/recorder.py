@@ -61,11 +61,13 @@ class Recorder:
         may_fail: Iterable[str] = (),
         *,
         void: Container[str] = (),
+        expects: str | None = None,
     ) -> None:
         """`void` clauses are those of other editions, which nothing can break."""
         self._void = void
         self.violations: tuple[SchemaCount, ...] = ()
-        self._declared = tuple(declared)
+        self._vector = expects
+        self._declared = (*declared, *filter(None, [expects]))
         self._tried = {*self._declared, *may_fail}
         self._clauses = clauses
         self._held: set[str] = set()
@@ -97,6 +99,14 @@ class Recorder:
         """Like `check`, but a failure ends the case."""
         if not self.check(clause, expectation):
             self.end(clause)
+
+    def expect(self, expectation: Expectation) -> bool:
+        """Judges what the case's official vector demands, and no clause does."""
+        return self.check(str(self._vector), expectation)
+
+    def expect_nothing(self, reason: str) -> None:
+        """As `not_applicable`, for the case's official vector."""
+        self.not_applicable(str(self._vector), reason)
 
     def end(self, broken_clause: str) -> NoReturn:
         self._ended_by = broken_clause
@@ -198,7 +208,7 @@ class Recorder:
             return
         if self._doubt and not despite_doubt:
             raise self._doubt
-        only_warns = self._clauses[clause].only_warns and not binding
+        only_warns = clause != self._vector and self._clauses[clause].only_warns and not binding
         found = self._broken.setdefault(clause, {})
         for actual in broken.parts or (broken.actual,):
             result = Result(

@@ -101,6 +101,7 @@ PHRASE_LIMIT = 600
 @dataclass(frozen=True)
 class Result:
     clause: str
+    """Or the id of an official vector, for what that expects beyond any clause."""
     verdict: Verdict
     reason: str | None = None
     expected: str | None = None
@@ -122,6 +123,8 @@ class Result:
     """A warning that gates, under --strict."""
     optional: bool = False
     """Untested for want of a feature that no released case needed, which does not gate."""
+    advisory: bool = False
+    """About an official vector that was not selected, so it does not gate."""
 
     @property
     def is_breach(self) -> bool:
@@ -131,7 +134,7 @@ class Result:
     def gates(self) -> bool:
         """Whether it keeps the run from passing, if its clause is selected."""
         always = self.verdict in (Verdict.FAIL, Verdict.ERROR, Verdict.UNTESTED)
-        return (always or self.strict) and not (self.known or self.optional)
+        return (always or self.strict) and not (self.known or self.optional or self.advisory)
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ from stationcheck.engine.verdicts.schema_counts import SchemaCount
 from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.jsondata import JsonObject
 
-FORMAT_MINOR = 3
+FORMAT_MINOR = 4
 """Since 1, a report has every breach of a clause in a case, and its log has our last line.
-Since 2, a clause says what of it is not judged. Since 3, a report names its edition."""
+Since 2, a clause says what of it is not judged. Since 3, a report names its edition.
+Since 4, it has the official vectors."""
 
 
 @dataclass(frozen=True)

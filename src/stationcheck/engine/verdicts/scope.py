@@ -1,9 +1,10 @@
 """What a run is asked to judge, as plain data: a stored report holds all of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from stationcheck.engine.verdicts.official import OfficialVector, Profile
 from stationcheck.spec.clauses import Clause
 
 
@@ -24,9 +25,16 @@ class Scope:
     """Clauses that were not selected, and get a verdict only if something breaks them."""
     left_out: tuple[str, ...]
     """The ids of the cases that --without left out."""
+    vectors: Sequence[OfficialVector] = ()
+    """Each gets a verdict, selected or not."""
+    profiles: Sequence[Profile] = ()
+    """Those that were selected."""
 
     def asks(self, clause: str) -> bool:
-        return clause in self.clauses or clause in self.watched
+        return clause in self.clauses or clause in self.watched or self.has_vector(clause)
+
+    def has_vector(self, name: str) -> bool:
+        return any(vector.id == name for vector in self.vectors)
 
 
 def matches(name: str, selector: str) -> bool:

@@ -24,7 +24,7 @@ function applyFilters() {
 }
 
 function reveal(hash) {
-  const clause = hash && targetOf(hash)?.closest('.clause');
+  const clause = hash && targetOf(hash)?.closest('.clause, .vector');
   if (!clause) return;
   if (clause.hidden) {
     filters.reset();
@@ -75,7 +75,7 @@ filters.addEventListener('submit', (event) => event.preventDefault());
 tiles.forEach((tile, index) => { tile.tabIndex = index ? -1 : 0; });
 document.getElementById('map').addEventListener('keydown', moveInMap);
 document.addEventListener('toggle', ({ target }) => {
-  if (target.open && target.matches('.clause, .case') && target.closest('.clause').open) fillIn(target);
+  if (target.open && target.matches('.clause, .vector, .case') && target.closest('.clause, .vector').open) fillIn(target);
 }, true);
 document.addEventListener('click', ({ target }) => {
   const hash = target.closest('a')?.hash;

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from stationcheck.arkret.official.cataloguing import with_official
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.authoring.clauses import read_clauses
 from stationcheck.engine.authoring.faults import declared_in, mutants_in, variations_in
@@ -15,6 +16,7 @@ from stationcheck.spec.clauses import load_wire_rules
 from stationcheck.suites.client import ENTRY, scenarios
 from stationcheck.suites.client.actors.target import open_client
 from stationcheck.suites.client.explore import STRATEGIES
+from stationcheck.suites.client.fixtures import PLAYERS
 from stationcheck.suites.client.mutants import MUTANTS
 from stationcheck.suites.client.variations import VARIATIONS
 
@@ -37,13 +39,15 @@ FEATURES = {
 
 def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Suite:
     registry, clauses = Registry(spec), read_clauses(spec) | load_wire_rules(spec)
+    reader = VectorReader("client", spec, SCENARIOS, clauses, on_fault=on_fault)
+    vectors, official = with_official("client", spec, reader.read_all(), PLAYERS)
     return Suite(
         name="client",
         subject=ENTRY.subject,
         target_noun="client",
         spec=spec,
         clauses=clauses,
-        vectors=VectorReader("client", spec, SCENARIOS, clauses, on_fault=on_fault).read_all(),
+        vectors=vectors,
         features=FEATURES,
         reach=Program(f"{__package__}.launcher", partial(open_client, spec, registry)),
         strategies=STRATEGIES,
@@ -51,4 +55,5 @@ def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Su
         variations=variations_in(spec, VARIATIONS),
         smoke_case="saved_cursor[running]",
         broad_vector="stories",
+        official=official,
     )

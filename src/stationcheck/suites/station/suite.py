@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from stationcheck.arkret.official.cataloguing import with_official
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.authoring.clauses import read_clauses
 from stationcheck.engine.authoring.faults import declared_in, mutants_in, variations_in
@@ -20,6 +21,7 @@ from stationcheck.suites.station.actors.link import OWN_HEADERS, describe_probe
 from stationcheck.suites.station.actors.target import open_station, read_signs
 from stationcheck.suites.station.adapter import CALLS, HOOKS
 from stationcheck.suites.station.explore import strategies
+from stationcheck.suites.station.fixtures import players
 from stationcheck.suites.station.mutants import MUTANTS
 from stationcheck.suites.station.variations import VARIATIONS
 
@@ -44,13 +46,14 @@ def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Su
     reader = VectorReader(
         "station", spec, SCENARIOS, clauses, RowExpander(spec, registry.rows), on_fault
     )
+    vectors, official = with_official("station", spec, reader.read_all(), players(registry))
     return Suite(
         name="station",
         subject=ENTRY.subject,
         target_noun="Station",
         spec=spec,
         clauses=clauses,
-        vectors=reader.read_all(),
+        vectors=vectors,
         features=FEATURES,
         reach=Server(
             calls=CALLS,
@@ -65,4 +68,5 @@ def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Su
         variations=variations_in(spec, VARIATIONS),
         smoke_case="first_write",
         broad_vector="whole_world",
+        official=official,
     )

@@ -35,6 +35,7 @@ class ClientCase:
         self.watch, self.not_applicable = self._recorder.watch, self._recorder.not_applicable
         self.station = ScriptedStation(self.registry)
         self.edition = self.registry.edition
+        self.expect = self._recorder.expect
         self.held = self._recorder.infer_held
         self._clients: list[Client] = []
         self._stack.callback(self._report_breaches)

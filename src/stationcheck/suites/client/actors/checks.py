@@ -8,12 +8,13 @@ from stationcheck.engine.authoring.scenario import Demands, for_each
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.client import Client
-from stationcheck.suites.client.actors.scripted_station.calls import Call
+from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, Refusal
 from stationcheck.suites.client.actors.scripted_station.chains import Chain, Row
 from stationcheck.suites.client.actors.scripted_station.feed import Frame, Subscription
 from stationcheck.suites.client.actors.scripted_station.queue import Delivery
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.scripted_station.registers import Entry
+from stationcheck.suites.client.actors.scripted_station.server import Cue, Serve
 from stationcheck.suites.client.actors.station_values import QUARANTINE, VALUES
 from stationcheck.suites.client.actors.tampering import Tamper, forged_value
 from stationcheck.suites.client.actors.view import Cited, View, expect
@@ -120,6 +121,22 @@ async def given_acknowledged(case: ClientCase, client: Client) -> None:
     await given_handled(case, client, delivery := case.station.queue.message())
     await sync_until_acknowledged(case, client, delivery)
     given(expect(delivery in case.station.queue.acks, "an ACK of a handled message", "none"))
+
+
+def lag(
+    case: ClientCase,
+    times: float,
+    code: str = "revision_stale",
+    continuation: Callable[[Call], str] = lambda call: call.query["after"],
+) -> Cue:
+    """Refuses so many subscriptions that come with a cursor."""
+
+    async def refuse(call: Call, _: Serve) -> Answer:
+        named = continuation(call)
+        case.station.feed.note(call)
+        raise Refusal(code, continuation_cursor=named)
+
+    return case.station.on(lambda c: c.op is Op.SUBSCRIBE and "after" in c.query, refuse, times)
 
 
 def joined_late(case: ClientCase) -> Realm:

@@ -20,6 +20,10 @@ def _signed_with(changes: Callable[[JsonObject], JsonObject]) -> Notarize:
     return lambda cast, body, event: honestly(cast, body | changes(body), event)
 
 
+def signed_with(members: JsonObject) -> Notarize:
+    return _signed_with(lambda _: members)
+
+
 def forger(cast: Cast) -> Signer:
     """In the name of the Station, with another's key."""
     return replace(cast.notary, key=cast.foreign_notary.key)
@@ -56,11 +60,11 @@ FORGERIES: dict[str, Notarize] = {
         "event": event,
     },
     "altered_commit": _altered,
-    "other_generation": _signed_with(lambda _: {"governance_generation": 1}),
+    "other_generation": signed_with({"governance_generation": 1}),
     "other_realm": _signed_with(lambda _: {"realm_id": made_up_id("realm")}),
     "skipped_position": _signed_with(lambda body: {"stream_position": body["stream_position"] + 1}),
     "other_predecessor": OTHER_PREDECESSOR,
-    "no_predecessor": _signed_with(lambda _: {"previous_commit_ref": None}),
+    "no_predecessor": signed_with({"previous_commit_ref": None}),
     "other_event": _other_event,
     "withheld_with_wrong_key": lambda cast, body, event: withheld(_wrong_key(cast, body, event)),
     "altered_event": lambda cast, body, event: honestly(

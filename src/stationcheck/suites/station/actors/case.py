@@ -61,6 +61,7 @@ class StationCase:
         self.hook = self.wire.hook
         self.check = recorder.check
         self.require = recorder.require
+        self.expect = recorder.expect
 
     def is_in(self, device: Device, stream: Stream) -> bool:
         """Whether it is an active device of a member, as the model has it."""

@@ -42,6 +42,7 @@ def malformed(claims: JsonObject) -> Flawed:
         "an added member": claims | {"positions": {}},
         "a MAC": claims | {"_mac": new_handle()},
         "no purpose": {name: value for name, value in claims.items() if name != "purpose"},
+        "no handle": {name: value for name, value in claims.items() if name != "h"},
         "another version": claims | {"v": "2"},
         "a version that is a number": claims | {"v": 1},
         "the other purpose": brief

@@ -8,8 +8,8 @@ from typing import Any
 
 from stationcheck.arkret.protocol import encrypted_value
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import timestamp
-from stationcheck.arkret.protocol.events import ACCOUNT_DATA_SET, sign_event
+from stationcheck.arkret.protocol.encoding import from_timestamp, timestamp
+from stationcheck.arkret.protocol.events import ACCOUNT_DATA_SET, content_of, sign_event
 from stationcheck.arkret.protocol.ids import account_actor
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import Op, Verb
@@ -125,6 +125,11 @@ class Device:
             "payload": payload,
         }
         return sign_event(content | envelope, self.signing_key, self.verification_method)
+
+    def sign_again(self, event: JsonObject) -> JsonObject:
+        """The same content, and so the same id, under a proof that is dated a moment later."""
+        later = timestamp(from_timestamp(event["producer_proof"]["created_at"]) + 1)
+        return sign_event(content_of(event), self.signing_key, self.verification_method, later)
 
     def prepare(
         self,

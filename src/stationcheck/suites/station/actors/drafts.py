@@ -20,6 +20,10 @@ from stationcheck.suites.station.model.account_data import intent_values
 from stationcheck.suites.station.model.account_data.writes import SOURCE
 from stationcheck.suites.station.model.frames import Item, intent_key
 
+WRONG_KIND = "unsupported_event_kind"
+"""A refusal, though its status is 501."""
+NO_SHARED_SUBMIT = "the Station has no operation that takes shared Events"
+
 
 @dataclass(frozen=True)
 class Proposal:
@@ -91,13 +95,17 @@ def propose(
         "proposed_action": "ak.message.create",
         "target": {"kind": "realm", "realm_id": realm_id or controller.control_realm_id},
     }
-    plaintext = handoff.plaintext_of(payload, content)
-    sealed = [
-        _seal(payload, plaintext, device, agent.random.randbytes(32)) for device in recipients
-    ]
-    handed = payload | {"content_handoff": {"scheme": handoff.SCHEME, "recipients": sealed}}
+    handed = payload | {"content_handoff": sealed_handoff(agent, payload, content, recipients)}
     ensure_valid(agent.wire.link.registry.propose_payload, handed)
     return Proposal(agent.sign(handed, kind=DRAFT_PROPOSE), content)
+
+
+def sealed_handoff(
+    sender: Device, payload: JsonObject, content: JsonObject, recipients: Sequence[Device]
+) -> JsonObject:
+    plaintext = handoff.plaintext_of(payload, content)
+    sealed = [_seal(payload, plaintext, each, sender.random.randbytes(32)) for each in recipients]
+    return {"scheme": handoff.SCHEME, "recipients": sealed}
 
 
 def _seal(payload: JsonObject, plaintext: bytes, device: Device, ephemeral: bytes) -> JsonObject:
@@ -152,3 +160,8 @@ async def given_consumed(device: Device, proposal: Proposal) -> Write:
 
 def consumption(write: Write) -> JsonObject:
     return intent_values.consumption(write.event["event_id"], write.key)
+
+
+def writes_in(feed: Feed) -> int:
+    """How many changes of intents and of account data it has been told of."""
+    return len(feed.of(Channel.INTENTS)) + len(feed.of(Channel.EVENTS))

@@ -53,14 +53,22 @@ def letter(
 
 def batch(*letters: Letter) -> Request:
     """One request with an Idempotency-Key of its own, so that it can be repeated as it is."""
+    schema = letters[0].recipient.wire.link.registry.operations[Op.SEND_MESSAGES].request
+    ensure_valid(schema, _body_of(letters))
+    return unchecked_batch(*letters)
+
+
+def unchecked_batch(*letters: Letter) -> Request:
+    body = encode(_body_of(letters))
+    return Request(Op.SEND_MESSAGES, body=body, idempotency_key=secrets.token_hex(16))
+
+
+def _body_of(letters: Iterable[Letter]) -> JsonObject:
     messages: JsonObject = {}
     for each in letters:
         principal = each.recipient.account.id["principal_id"]
         messages.setdefault(principal, {})[each.recipient.id] = each.value
-    schema = letters[0].recipient.wire.link.registry.operations[Op.SEND_MESSAGES].request
-    ensure_valid(schema, {"messages": messages})
-    body = encode({"messages": messages})
-    return Request(Op.SEND_MESSAGES, body=body, idempotency_key=secrets.token_hex(16))
+    return {"messages": messages}
 
 
 async def given_sent(sender: Device, recipient: Device, count: int = 1) -> list[Letter]:

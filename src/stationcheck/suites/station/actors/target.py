@@ -74,6 +74,7 @@ class StationTarget:
     async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
         playing, timeout = self.new_case(recorder, random, case.needs), seconds_left()
         playing.wire.world.findings.wanted = frozenset(case.clauses)
+        playing.ends_in_audit = bool(case.clauses)  # an audit judges nothing else
         try:
             # The Realm hooks build on `realms`, so its --without covers them all.
             for hook in sorted(case.needs & HOOKS, key=lambda name: (name != "realms", name)):

@@ -16,7 +16,7 @@ from stationcheck.suites.station.reference.clock import Clock, Runs
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.deliveries.inbox import Inbox
 from stationcheck.suites.station.reference.deliveries.outbox import Outbox
-from stationcheck.suites.station.reference.deliveries.queue import Queue
+from stationcheck.suites.station.reference.deliveries.queue import BoundTokens, Queue
 from stationcheck.suites.station.reference.drafts.intents import Intents
 from stationcheck.suites.station.reference.drafts.proposals import Proposals
 from stationcheck.suites.station.reference.mls.groups import Groups
@@ -50,7 +50,7 @@ from stationcheck.suites.station.reference.stream.subscriptions import Subscript
 from stationcheck.suites.station.reference.tokens import Tokens
 from stationcheck.suites.station.reference.wakeups import Wakeups
 
-_SUCCESSORS = (HandleCursors, HistorySnapshots)
+_SUCCESSORS = (BoundTokens, HandleCursors, HistorySnapshots)
 
 
 class Station:

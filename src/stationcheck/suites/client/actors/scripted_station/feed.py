@@ -102,6 +102,7 @@ class Feed:
         self._prepared: Track | None = None
         self._places: dict[str, Place] = {}
         self.subscriptions: list[Subscription] = []
+        self.new_cursor: Callable[[], str] = new_cursor
         self.has_lied = False
         self.drained = False
         """The last round had room for all that there was."""
@@ -192,7 +193,7 @@ class Feed:
         return Place(track)
 
     def _cursor(self, place: Place) -> str:
-        self._places[cursor := new_cursor()] = place
+        self._places[cursor := self.new_cursor()] = place
         return cursor
 
 

@@ -5,6 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from stationcheck.arkret.editions import OPAQUE_CURSORS
+from stationcheck.arkret.official.ids import CURSOR_OPAQUE
+from stationcheck.arkret.protocol.cursor_form import claims_of
+from stationcheck.arkret.protocol.encoding import now_ms, timestamp
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject, show_json
@@ -148,3 +151,13 @@ class RecoveryReadsEverything(Subscriber):
         super().on_refusal(refusal)
         for ref in self.buckets.tails.timelines.streams():
             read_whole(self.buckets.tails.rows, ref)
+
+
+@mutant(breaks=CURSOR_OPAQUE)
+class ReadsCursorsExpiry(Subscriber):
+    """Spares itself a refusal by dropping a cursor whose expires_at is past."""
+
+    def cursor(self) -> str | None:
+        token = super().cursor()
+        expiry = claims_of(token or "").get("expires_at")
+        return None if expiry and expiry < timestamp(now_ms()) else token

@@ -1,6 +1,9 @@
 """Resuming, and starting over (Client Sync §2.2 and §12.3)."""
 
 from stationcheck.arkret.editions import OPAQUE_CURSORS
+from stationcheck.arkret.official.ids import CURSOR_OPAQUE
+from stationcheck.arkret.protocol.cursor_form import PREFIX, cursor_of, new_handle, stream_claims
+from stationcheck.arkret.protocol.encoding import b64u
 from stationcheck.arkret.registry import Channel, Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
@@ -51,6 +54,20 @@ async def saved_cursor(case: ClientCase, restart: bool) -> None:
     if restart:
         await client.restart()
     case.check("CS-2.2-1", _resumes(await client.next_subscription(), frame))
+
+
+@scenario(vector="official_variants", expects=CURSOR_OPAQUE)
+async def opaque_cursor(case: ClientCase) -> None:
+    """A cursor comes back as it went, though it seems to have expired or does not decode."""
+    client, station = await case.synced(), case.station
+    for make in (
+        lambda: cursor_of(stream_claims(new_handle(), 0, 1000)),
+        lambda: PREFIX + b64u(case.random.randbytes(33)),
+    ):
+        station.feed.new_cursor = make
+        view = await client.after(frame := station.registers.publish(entry := new_value(case)))
+        if not case.expect(view.shows(entry) and _resumes(await client.next_subscription(), frame)):
+            return
 
 
 @scenario(

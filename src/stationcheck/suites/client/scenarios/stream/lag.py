@@ -1,7 +1,6 @@
 """A Station that is behind the client's cursor (Client Sync §12.3.2)."""
 
 import math
-from collections.abc import Callable
 
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
@@ -11,28 +10,14 @@ from stationcheck.suites.client.actors.checks import (
     given_followed,
     given_handled,
     given_shown,
+    lag,
     new_value,
 )
 from stationcheck.suites.client.actors.conversation import Outcome
-from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, Refusal
-from stationcheck.suites.client.actors.scripted_station.server import Cue, Serve
+from stationcheck.suites.client.actors.scripted_station.calls import Call
 from stationcheck.suites.client.actors.view import expect
 
 _LONG_LAG = 12
-
-
-def _lag(
-    case: ClientCase,
-    times: float,
-    code: str = "revision_stale",
-    continuation: Callable[[Call], str] = lambda call: call.query["after"],
-) -> Cue:
-    async def refuse(call: Call, _: Serve) -> Answer:
-        named = continuation(call)
-        case.station.feed.note(call)
-        raise Refusal(code, continuation_cursor=named)
-
-    return case.station.on(lambda c: c.op is Op.SUBSCRIBE and "after" in c.query, refuse, times)
 
 
 @scenario(vector="recovery", judges=["CS-12.3.2-1"])
@@ -40,7 +25,7 @@ async def stale_revision(case: ClientCase) -> None:
     """After revision_stale the client goes on from the continuation, and skips nothing."""
     client, station = await case.synced(), case.station
     await given_shown(case, client, before := new_value(case))
-    lagging = _lag(case, 2)
+    lagging = lag(case, 2)
     later = station.registers.publish(after := new_value(case))
     await client.sync()
     given(expect(lagging.calls, "a subscription with a cursor", "none"))
@@ -77,7 +62,7 @@ async def false_continuation(case: ClientCase, code: str) -> None:
         ahead.append(station.feed.cursor_past_all(call))
         return ahead[-1]
 
-    lying = _lag(case, 2, code, at_the_end)
+    lying = lag(case, 2, code, at_the_end)
     for _ in range(2):
         await client.sync()
     given(expect(lying.calls, "a subscription with a cursor", "none"))
@@ -96,7 +81,7 @@ async def lasting_lag(case: ClientCase) -> None:
     if "deliveries" in case.features:
         await given_handled(case, client, station.queue.message())
         station.queue.add(station.queue.message())
-    lagging = _lag(case, math.inf)
+    lagging = lag(case, math.inf)
     outcomes: list[Outcome] = []
 
     while len(lagging.calls) < _LONG_LAG and len(outcomes) < _LONG_LAG:

@@ -355,3 +355,23 @@ class ListCacheMissesDeletes(Registers):
         cache = self.cached.setdefault(account, {})
         cache.update({register.key: register for register in super().live(account)})
         return list(cache.values())
+
+
+@mutant(breaks="AD-5.1-14", also=["AD-5.1-13", "AD-5.1-18"])
+class ReplaceIgnoresRevision(Registers):
+    """Lets a replace that is one revision behind overwrite the value that it missed."""
+
+    def compare(self, write: Write, current: Register) -> None:
+        is_just_behind = 0 < write.expecting == current.revision - 1
+        if write.is_tombstone or not current.live or not is_just_behind:
+            super().compare(write, current)
+
+
+@mutant(breaks="AD-5.1-3")
+class ReplaceKeepsOldValue(Registers):
+    """Keeps eight values of a key. After those it counts revisions, and stores nothing new."""
+
+    def store(self, register: Register) -> None:
+        stored = self.read(register.account, register.key)
+        is_full = register.revision > 8 and register.live and stored.live
+        super().store(replace(register, content=stored.content) if is_full else register)

@@ -166,3 +166,11 @@ class UnknownTokenClearsQueue(Queue):
         if self.tokens.open(TOKEN_PREFIX, token) is None:
             return 2**62
         return super().redeem(reader, token)
+
+
+@mutant(breaks="CS-10.1-3", also=["CS-10.0-1"])
+class AckSparesNewest(Queue):
+    """Takes a token's position for an exclusive bound."""
+
+    def remove(self, endpoint: str, up_to: int) -> int:
+        return super().remove(endpoint, up_to - 1)

@@ -83,3 +83,14 @@ class ControllerFoundByPrincipal(Accounts):
 
     def find(self, account_id: JsonObject) -> str | None:
         return super().find(self.account_id(account_id["principal_id"]))
+
+
+@mutant(breaks="CS-3.3-17")
+class IntentsForEverySubscriber(Intents):
+    """Also shows each intent to other accounts, by a query that lacks its condition."""
+
+    def show(self, controller: str, key: str, value: JsonObject) -> None:
+        super().show(controller, key, value)
+        query = "SELECT account FROM accounts WHERE account != ? ORDER BY rowid DESC LIMIT 20"
+        for (account,) in self.database.execute(query, (controller,)).fetchall():
+            super().show(account, key, value)

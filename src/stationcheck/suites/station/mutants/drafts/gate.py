@@ -9,7 +9,7 @@ from typing import Any
 from stationcheck.arkret.protocol.data_keys import DRAFT_KEY_PREFIX
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.engine.authoring.faults import mutant
-from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.jsondata import JsonObject, members, show_json
 from stationcheck.suites.station.reference.account_data.key_policy import KeyPolicy
 from stationcheck.suites.station.reference.account_data.records import Register, Write
 from stationcheck.suites.station.reference.account_data.registers import Registers
@@ -36,6 +36,23 @@ class LegacyDraftKeys(KeyPolicy):
         if key.startswith(f"{DRAFT_KEY_PREFIX}ak:"):
             return super().row_of("ak.push_rules")
         return super().row_of(key)
+
+
+@mutant(breaks="AD-1-5")
+class OddDraftKeysAreOrdinary(KeyPolicy):
+    """Takes a key that only looks like a draft's for an ordinary one, with no gate."""
+
+    def check_shape(self, body: Any, verb: Verb) -> None:
+        key = members(members(members(members(body).get("set_event")).get("event")).get("payload"))
+        super().check_shape(
+            _under_ordinary_key(body) if self._is_odd(key.get("key")) else body, verb
+        )
+
+    def row_of(self, key: str) -> KeyRow:
+        return super().row_of("ak.push_rules" if self._is_odd(key) else key)
+
+    def _is_odd(self, key: object) -> bool:
+        return str(key).startswith("ak.agent.draft.") and not self.is_draft_key(str(key))
 
 
 @mutant(breaks="AD-1-6")
@@ -97,3 +114,22 @@ class OnlyAgentComponentChecked(Intents):
     def check_key(self, intent: Intent, key: str) -> None:
         if key[:-43] != intent.key[:-43]:
             super().check_key(intent, key)
+
+
+@mutant(breaks="AD-1-12")
+class OnlyDraftComponentChecked(Intents):
+    """Recomputes the draft half of the key, and takes the agent half on trust."""
+
+    def check_key(self, intent: Intent, key: str) -> None:
+        if key[-43:] != intent.key[-43:]:
+            super().check_key(intent, key)
+
+
+@mutant(breaks="AD-5.1-3")
+class EveryDraftWriteNeedsSource(KeyPolicy):
+    """Applies the gate to each revision of a draft, and not only to the first."""
+
+    def check_source(self, row: KeyRow, write: Write) -> None:
+        super().check_source(row, write)
+        if row.source_gated and not write.source:
+            raise Refusal("failed_precondition", "a draft is written from a pending intent")

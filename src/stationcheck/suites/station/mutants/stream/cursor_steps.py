@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from stationcheck.arkret.protocol.cursor_form import claims_of, cursor_of
 from stationcheck.arkret.protocol.encoding import b64u
+from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject, json_bytes, show_json
 from stationcheck.suites.station.reference.messages import Answer, Refusal, Request
@@ -154,3 +155,13 @@ class SharedHandleTable(HandleCursors):
 
     def look_up(self, said: JsonObject) -> JsonObject:
         return super().look_up(said) or self.shared.get(show_json(said), {})
+
+
+@mutant(breaks="CS-12.2-5", also=["CS-11.1-1", "CS-12.2-6"])
+class CursorServesAnyRealm(HandleCursors):
+    """Binds a cursor of the committed-event subscription to no Realm."""
+
+    def binding(self, scope: Scope) -> JsonObject:
+        return super().binding(
+            replace(scope, filter={}) if scope.op is Op.FOLLOW_COMMITS else scope
+        )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from stationcheck.arkret.protocol.encoding import DAY_MS, digest
 from stationcheck.arkret.registry import Op, Registry
-from stationcheck.jsondata import JsonObject, json_size, show_json
+from stationcheck.jsondata import JsonObject, json_size, members, show_json
 from stationcheck.suites.station.reference.accounts import Accounts
 from stationcheck.suites.station.reference.clock import Clock
 from stationcheck.suites.station.reference.database import Database
@@ -35,6 +35,7 @@ class Outbox:
 
     @serves(Op.SEND_MESSAGES)
     async def send(self, request: Request) -> Answer:
+        self.demand_expiries(request.body)
         require_valid(self.registry.operations[Op.SEND_MESSAGES].request, request.body)
         if request.idempotency_key is None:
             raise Refusal("param_missing", "send an Idempotency-Key")
@@ -46,6 +47,12 @@ class Outbox:
                 outcome = self.deliver_all(request.caller, request.body["messages"])
                 self.remember(*identity, outcome)
         return Answer(outcome)
+
+    def demand_expiries(self, body: object) -> None:
+        """A missing expiry has the error of a wrong one, though the schema would refuse it too."""
+        for by_device in members(members(body).get("messages")).values():
+            if any("expires_at" not in members(each) for each in members(by_device).values()):
+                raise Refusal("param_invalid", "each message needs its expires_at")
 
     def deliver_all(self, sender: Device, messages: JsonObject) -> JsonObject:
         outcome: JsonObject = {"delivered": {}, "unknown_devices": {}}
@@ -72,7 +79,7 @@ class Outbox:
 
     def check(self, message: JsonObject) -> None:
         now, latest = self.clock.timestamp(), self.clock.timestamp(later_by_ms=DAY_MS)
-        if not now < message.get("expires_at", "") <= latest:
+        if not now < message["expires_at"] <= latest:
             raise Refusal("param_invalid", "expires_at must lie within the next 24 hours")
         if json_size(message) > _MAX_MESSAGE_BYTES:
             raise Refusal("payload_too_large", f"a message is at most {_MAX_MESSAGE_BYTES} bytes")

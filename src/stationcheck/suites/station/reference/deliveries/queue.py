@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import orjson
 
+from stationcheck.arkret.editions import FOREIGN_TOKEN_IS_MISBOUND
 from stationcheck.jsondata import JsonObject, json_text
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.messages import Device, Refusal
@@ -83,3 +84,13 @@ class Queue:
     def remove(self, endpoint: str, up_to: int) -> int:
         query = "DELETE FROM deliveries WHERE endpoint = ? AND position <= ?"
         return self.database.execute(query, (endpoint, up_to)).rowcount
+
+
+class BoundTokens(Queue):
+    editions = FOREIGN_TOKEN_IS_MISBOUND
+
+    def redeem(self, reader: Device, token: str) -> int:
+        claims = self.tokens.open(TOKEN_PREFIX, token)
+        if claims and claims["for"] != self.endpoint(reader):
+            raise Refusal("cursor_integrity_invalid", "that ACK token is another endpoint's")
+        return super().redeem(reader, token)

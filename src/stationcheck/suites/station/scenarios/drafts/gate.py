@@ -102,12 +102,12 @@ _FLAWS: dict[str, tuple[str, Flaw]] = {
     "other_agent": ("AD-1-12", lambda d: d.under(draft_key("ak:did_core:web:x.invalid", d.ids[1]))),
     "swapped_domains": ("AD-1-12", lambda d: _hashed(DRAFT_ID_DOMAIN, AGENT_ID_DOMAIN, d)),
     "one_domain": ("AD-1-12", lambda d: _hashed(AGENT_ID_DOMAIN, AGENT_ID_DOMAIN, d)),
+    "draft_domain_twice": ("AD-1-12", lambda d: _hashed(DRAFT_ID_DOMAIN, DRAFT_ID_DOMAIN, d)),
     "callers_selector": (
         "AD-1-12",
         lambda d: [
-            consuming(
-                d.phone, d.proposal, draft_key(d.ids[0], "x"), agent_id=d.ids[0], draft_id="x"
-            )
+            consuming(d.phone, d.proposal, draft_key(d.ids[0], "x"), **selector)
+            for selector in ({"agent_id": d.ids[0], "draft_id": "x"}, {})
         ],
     ),
 }

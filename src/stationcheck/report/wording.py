@@ -1,0 +1,15 @@
+"""Small turns of phrase."""
+
+from collections.abc import Iterable
+
+KNOWN_FAIL = "known fail"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def some(names: Iterable[str], most: int) -> str:
+    distinct = list(dict.fromkeys(names))
+    rest = f" and {len(distinct) - most} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + rest

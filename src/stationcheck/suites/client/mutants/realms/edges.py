@@ -1,0 +1,26 @@
+"""Faults that `scenarios/realms/edges.py` must catch."""
+
+from stationcheck.arkret.official.ids import VIEW_INTEGRITY, WINDOW_BASIS
+from stationcheck.engine.authoring.faults import mutant
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.reference.realms.buckets import Buckets
+from stationcheck.suites.client.reference.realms.rows import Rows
+
+
+@mutant(breaks=WINDOW_BASIS, also=["CS-5.2-16", "CS-13-2"])
+class PreviewSpreads(Buckets):
+    """Trusts no basis of a bucket in which one window is a preview."""
+
+    def apply_windows(self, realm_id: str, bucket: JsonObject) -> list[JsonObject]:
+        if any(window.get("preview_only") for window in bucket.get("streams", ())):
+            for window in bucket["streams"]:
+                window.pop("window_start_basis", None)
+        return super().apply_windows(realm_id, bucket)
+
+
+@mutant(breaks=VIEW_INTEGRITY)
+class AnyStubIsWithheld(Rows):
+    """Takes every row that lacks its Event for a withheld one."""
+
+    def check_marker(self, row: JsonObject) -> None:
+        pass

@@ -1,0 +1,63 @@
+"""What official vectors demand of previews and of rows, beyond our chapters."""
+
+from collections.abc import Callable
+
+from stationcheck.arkret.official.ids import VIEW_INTEGRITY, WINDOW_BASIS
+from stationcheck.engine.authoring.scenario import for_each, scenario
+from stationcheck.suites.client.actors.case import ClientCase
+from stationcheck.suites.client.actors.checks import given_followed, views_after
+from stationcheck.suites.client.actors.scripted_station.chains import Row
+
+_VECTOR = "official_variants"
+
+
+@scenario(
+    vector=_VECTOR,
+    expects=WINDOW_BASIS,
+    needs=["realms"],
+    variants={
+        "sidecar_at_its_floor": {"kind": "sidecar", "skipped": 0, "limited": False},
+        "circle_without_basis": {"kind": "circle", "skipped": 2, "limited": True},
+        "not_limited": {"kind": "circle", "skipped": 2, "limited": False},
+    },
+)
+async def preview_among_others(case: ClientCase, kind: str, skipped: int, limited: bool) -> None:
+    """One stream's window has no basis. It stays a preview, and its siblings' windows count."""
+    station, realm = case.station, case.station.realm()
+    client = await case.synced()
+    await given_followed(case, client, realm)
+    bare, based = realm.add_stream(kind), realm.add_stream("circle")
+    for chain in (bare, based):
+        chain.post(1 + skipped + realm.window_rows)
+    bare.floor, based.floor, following = 2, 1, realm.main.post(1)
+    bucket = realm.bucket()
+    (window,) = (each for each in bucket["streams"] if each["stream_ref"] == bare.ref)
+    window.pop("window_start_basis", None)
+    window |= {"preview_only": True, "limited": limited}
+
+    for view in await views_after(case, client, station.feed.push({"realms": {realm.id: bucket}})):
+        case.expect(view.lacks(bare.rows, "the preview's rows"))
+        case.expect(view.holds(realm.main, following, "a window that follows the verified head"))
+        case.expect(view.holds(based, based.rows[-realm.window_rows :], "a window with a basis"))
+
+
+_OBSOLETE: dict[str, Callable[[Row], Row]] = {
+    "stub": lambda row: {"commit": row["commit"], "event_stub": {"locked": True}},
+    "redacted": lambda row: {"commit": row["commit"], "event_disclosure": {"status": "redacted"}},
+}
+
+
+@scenario(
+    vector=_VECTOR, expects=VIEW_INTEGRITY, needs=["realms"], variants=for_each("shape", _OBSOLETE)
+)
+async def obsolete_row(case: ClientCase, shape: Callable[[Row], Row]) -> None:
+    """A row that has neither its Event nor the withheld marker links nothing to what follows."""
+    station, realm = case.station, case.station.realm()
+    client, chain = await case.synced(), realm.main
+    await given_followed(case, client, realm)
+    with realm.fork():
+        rows = chain.post(2)
+        chain.rows[-2] = shape(rows[0])
+        frame = station.feed.lie({"realms": {realm.id: realm.bucket()}})
+    for view in await views_after(case, client, frame):
+        case.expect(view.lacks(rows, "the rows of a window with such a shape"))
