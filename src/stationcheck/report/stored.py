@@ -124,6 +124,7 @@ def case_to_json(record: CaseRecord) -> JsonObject:
         description=record.description,
         seconds=record.seconds,
         rerun=record.rerun or None,
+        failed_in_passing=record.failed_in_passing or None,
         ran=None if record.ran else False,
         results=[_said(result) | present(offending=result.offending) for result in record.results],
     )

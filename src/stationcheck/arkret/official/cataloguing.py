@@ -55,7 +55,10 @@ class _Builder:
         self._suite, self._spec, self._live = suite, spec, players
         self._offline = offline_players(spec)
         # A user's case of the same name may do anything.
-        self._ours = {case.id: case for vector in vectors for case in vector.cases if case.bundled}
+        self._ours = defaultdict[str, list[Case]](list)
+        for case in (case for vector in vectors for case in vector.cases if case.bundled):
+            for name in {case.id, case.family}:
+                self._ours[name].append(case)
         self._mappings = Mappings(spec)
         self._checkout = Checkout(spec.folders.find, spec.folders.all_in(_FIXTURES))
         self._taken = Counter[str]()
@@ -126,13 +129,13 @@ class _Builder:
             return replace(case, note=_NO_FIXTURE)
         if missing := [name for name in own["cases"] if name not in self._ours]:
             return replace(case, note=f"A file of --spec has replaced our case {missing[0]}.")
-        tried = (self._ours[name] for name in own["cases"])
+        tried = [each for name in own["cases"] for each in self._ours[name]]
         clauses = own.get("clauses") or [
             c for each in tried for c in (*each.judged, *each.may_fail)
         ]
         return replace(
             case,
-            judged_by=tuple(own["cases"]),
+            judged_by=tuple(each.id for each in tried),
             clauses=tuple(dict.fromkeys([*clauses, vector])),
             note=own.get("note"),
             unobserved=tuple(own.get("unobserved", ())),

@@ -74,6 +74,7 @@ class Scheduler:
             results = [replace(each, strict=each.verdict is Verdict.WARN) for each in results]
         else:
             results = [replace(each, optional=each.without in case.may_lack) for each in results]
+        in_passing = (r.clause for r in results if r.incidental and r.verdict is Verdict.FAIL)
         record = CaseRecord(
             case.id,
             case.vector,
@@ -82,6 +83,7 @@ class Scheduler:
             seconds=round(time.monotonic() - started, 3),
             unanswered=isinstance(ending, Unanswered),
             violations=recorder.violations,
+            failed_in_passing=tuple(dict.fromkeys(in_passing)),
         )
         if self.transcripts is Transcripts.ALL or record.went_wrong:
             record = replace(record, transcript=tuple(transcript))

@@ -157,17 +157,29 @@ def judge_case(
 ) -> JudgedCase:
     if not case.judged_by:
         return JudgedCase(case, case.otherwise, case.note)
-    results = []
-    for case_id in case.judged_by:
-        played = records[case_id].results if case_id in records else ()
-        own = [each for each in played if each.clause in case.clauses and not each.incidental]
-        why = "left out by --without" if case_id in left_out else "not part of this run"
-        results += [(case_id, each) for each in own or [Result("", Verdict.UNTESTED, why)]]
+    results = [
+        (case_id, result)
+        for case_id in case.judged_by
+        for result in _results_for(case, records.get(case_id), is_left_out=case_id in left_out)
+    ]
     gravest = min((result.verdict for _, result in results), key=_GRAVEST_FIRST.index)
     deciding = [pair for pair in results if pair[1].verdict is gravest]
     deciding.sort(key=lambda pair: bool(pair[1].known))
     verdict = Verdict.FAIL if gravest is Verdict.WARN else gravest
     return JudgedCase(case, verdict, deciding[0][1].reason, deciding)
+
+
+def _results_for(
+    case: OfficialCase, record: CaseRecord | None, *, is_left_out: bool
+) -> list[Result]:
+    played = record.results if record else ()
+    own = [each for each in played if each.clause in case.clauses and not each.incidental]
+    if not record or not own:
+        why = "left out by --without" if is_left_out else "not part of this run"
+        return [Result("", Verdict.UNTESTED, why)]
+    # That breach may or may not be one of this expectation, so it neither fails nor passes.
+    doubts = (f"{record.id} also failed {clause}" for clause in record.failed_in_passing)
+    return [*own, *(Result("", Verdict.UNTESTED, why) for why in doubts)]
 
 
 def verdict_of_profile(profile: Profile, vectors: Iterable[JudgedVector]) -> VectorVerdict:

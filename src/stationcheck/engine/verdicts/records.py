@@ -151,6 +151,8 @@ class CaseRecord:
     rerun: tuple[str, ...] = ()
     """The command and arguments that repeat it, if that is not `run` with its id."""
     violations: tuple[SchemaCount, ...] = ()
+    failed_in_passing: tuple[str, ...] = ()
+    """Clauses. They stay here when a habit's results are kept in the first case only."""
 
     @property
     def verdict(self) -> Verdict:

@@ -164,4 +164,4 @@ def consumption(write: Write) -> JsonObject:
 
 def writes_in(feed: Feed) -> int:
     """How many changes of intents and of account data it has been told of."""
-    return len(feed.of(Channel.INTENTS)) + len(feed.of(Channel.EVENTS))
+    return sum(channel in (Channel.INTENTS, Channel.EVENTS) for channel, _, _ in feed.changes)

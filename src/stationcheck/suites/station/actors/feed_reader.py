@@ -52,6 +52,8 @@ class FeedReader:
         self.cursor = cursor
         self.items: list[Item] = []
         """In order of arrival, without identical replays, and without our markers."""
+        self.changes: set[tuple[str, str, int]] = set()
+        """The channel, key and order of each item. A value that is written again counts again."""
         self.repeated: list[Item] = []
         """Baseline rows that an earlier page had brought already."""
         self.realms = Buckets(device.wire.ledger)
@@ -193,11 +195,14 @@ class FeedReader:
         # An old value at a newer position is no replay: it would undo what came between.
         newest = self.latest(item.channel, item.key)
         comparable = [newest] if newest and item.order > newest.order else history
+        about = item.key if item.channel == Channel.EVENTS else hinted_key(item.value)
+        is_marker = about in self.device.wire.markers
+        if not is_marker:
+            self.changes.add((item.channel, item.key, item.order))
         if any((e.value, e.removes) == (item.value, item.removes) for e in comparable):
             return False
         history.append(item)
-        about = item.key if item.channel == Channel.EVENTS else hinted_key(item.value)
-        if about not in self.device.wire.markers:
+        if not is_marker:
             self.items.append(item)
         return True
 

@@ -90,8 +90,12 @@ class Chain:
         self.rows, self.told = rows, told
 
     def head_at(self, position: int) -> JsonObject:
-        commit_id = id_of(self.rows[position])
-        return {"stream_ref": self.ref, "stream_position": position, "commit_id": commit_id}
+        row = self.rows[position]
+        return {
+            "stream_ref": self.ref,
+            "stream_position": position_of(row),
+            "commit_id": id_of(row),
+        }
 
     @property
     def anchor(self) -> JsonObject:

@@ -1,10 +1,13 @@
 """Faults that `scenarios/realms/edges.py` must catch."""
 
+from typing import Any
+
 from stationcheck.arkret.official.ids import VIEW_INTEGRITY, WINDOW_BASIS
+from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.faults import mutant
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.client.reference.realms.buckets import Buckets
-from stationcheck.suites.client.reference.realms.rows import Rows
+from stationcheck.suites.client.reference.wire import Wire
 
 
 @mutant(breaks=WINDOW_BASIS, also=["CS-5.2-16", "CS-13-2"])
@@ -19,8 +22,13 @@ class PreviewSpreads(Buckets):
 
 
 @mutant(breaks=VIEW_INTEGRITY)
-class AnyStubIsWithheld(Rows):
+class AnyStubIsWithheld(Wire):
     """Takes every row that lacks its Event for a withheld one."""
 
-    def check_marker(self, row: JsonObject) -> None:
-        pass
+    def validated(self, op: Op, answer: Any) -> JsonObject:
+        for bucket in members(members(answer).get("realms")).values():
+            for row in bucket.get("committed_events", ()):
+                if "event" not in row:
+                    row.pop("event_stub", None)
+                    row["event_disclosure"] = {"status": "withheld"}
+        return super().validated(op, answer)

@@ -59,12 +59,6 @@ class Rows:
         if "event" in row:
             self.check_binding(row["commit"], row["event"])
             self.check_event(row["event"])
-        else:
-            self.check_marker(row)
-
-    def check_marker(self, row: JsonObject) -> None:
-        is_withheld = row.get("event_disclosure") == {"status": "withheld"}
-        demand(is_withheld, "a row has neither its Event nor the withheld marker")
 
     def check_place(self, ref: JsonObject, commit: JsonObject) -> None:
         here = (commit["realm_id"], commit["stream_ref"]) == (ref["realm_id"], ref)

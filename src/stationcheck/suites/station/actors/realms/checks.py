@@ -37,6 +37,13 @@ async def first_window(reader: Device, stream: Stream, limit: int) -> tuple[Wind
     return feed.realms.openings(stream)[0], feed
 
 
+async def window_above(reader: Device, stream: Stream) -> tuple[Window, Feed]:
+    """Starts just above the stream's present head, where a Station is likeliest to give a basis."""
+    anchor = (await history(reader, stream))[-1].position
+    await stream.post(2)
+    return await first_window(reader, stream, (await history(reader, stream))[-1].position - anchor)
+
+
 def lists_all(found: Discovered, streams: list[Stream]) -> Expectation:
     listed = {key_of(row) for _, row in found.rows}
     missing = [stream.name for stream in streams if stream.key not in listed]
@@ -47,3 +54,7 @@ def lists_all(found: Discovered, streams: list[Stream]) -> Expectation:
 
 async def many_circles(realm: Realm, member: Device, count: int) -> list[Stream]:
     return await in_turns(realm.circle(f"Circle {n + 1}", member) for n in range(count))
+
+
+async def commits_in(realm: Realm | None) -> int:
+    return len(await history(realm.host, realm)) if realm else 0

@@ -367,7 +367,7 @@ class ReplaceIgnoresRevision(Registers):
             super().compare(write, current)
 
 
-@mutant(breaks="AD-5.1-3")
+@mutant(breaks="AD-5-1")
 class ReplaceKeepsOldValue(Registers):
     """Keeps eight values of a key. After those it counts revisions, and stores nothing new."""
 

@@ -9,7 +9,7 @@ from typing import Any
 from stationcheck.arkret.protocol.data_keys import DRAFT_KEY_PREFIX
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.engine.authoring.faults import mutant
-from stationcheck.jsondata import JsonObject, members, show_json
+from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.suites.station.reference.account_data.key_policy import KeyPolicy
 from stationcheck.suites.station.reference.account_data.records import Register, Write
 from stationcheck.suites.station.reference.account_data.registers import Registers
@@ -43,13 +43,19 @@ class OddDraftKeysAreOrdinary(KeyPolicy):
     """Takes a key that only looks like a draft's for an ordinary one, with no gate."""
 
     def check_shape(self, body: Any, verb: Verb) -> None:
-        key = members(members(members(members(body).get("set_event")).get("event")).get("payload"))
-        super().check_shape(
-            _under_ordinary_key(body) if self._is_odd(key.get("key")) else body, verb
-        )
+        with suppress(KeyError, TypeError):
+            if self._is_odd(body["set_event"]["event"]["payload"]["key"]):
+                return
+        super().check_shape(body, verb)
 
     def row_of(self, key: str) -> KeyRow:
         return super().row_of("ak.push_rules" if self._is_odd(key) else key)
+
+    def permit(self, write: Write, verb: Verb) -> None:
+        if write.event and self._is_odd(write.key):
+            write.event["payload"].pop("source_pending_event_id", None)
+        else:
+            super().permit(write, verb)
 
     def _is_odd(self, key: object) -> bool:
         return str(key).startswith("ak.agent.draft.") and not self.is_draft_key(str(key))
@@ -126,10 +132,10 @@ class OnlyDraftComponentChecked(Intents):
 
 
 @mutant(breaks="AD-5.1-3")
-class EveryDraftWriteNeedsSource(KeyPolicy):
-    """Applies the gate to each revision of a draft, and not only to the first."""
+class SecondRevisionNeedsSource(KeyPolicy):
+    """Applies the gate to a draft's second revision too."""
 
     def check_source(self, row: KeyRow, write: Write) -> None:
         super().check_source(row, write)
-        if row.source_gated and not write.source:
+        if row.source_gated and write.expecting == 1:
             raise Refusal("failed_precondition", "a draft is written from a pending intent")

@@ -176,3 +176,18 @@ class RemovalLacksConsumption(Intents):
 
     def removal(self, intent: Intent) -> JsonObject:
         return {n: value for n, value in super().removal(intent).items() if n != "consumption"}
+
+
+@mutant(breaks="CS-3.3-11")
+class ExpiryOverridesConsumption(Intents):
+    """Marks an intent expired at its expires_at, even if it has been consumed."""
+
+    def expire(self, controller: str) -> None:
+        super().expire(controller)
+        for intent in self.find("controller = ? AND state = 'consumed'", controller):
+            if (expiry := intent.value["expires_at"]) <= self.clock.timestamp():
+                value = {name: v for name, v in intent.value.items() if name != "consumption"}
+                with self.database.transaction():
+                    self.finish(
+                        replace(intent, value=value), {"state": "expired", "expired_at": expiry}
+                    )

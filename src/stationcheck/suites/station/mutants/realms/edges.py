@@ -1,9 +1,18 @@
 """Faults that `scenarios/realms/edges.py` must catch."""
 
-from stationcheck.arkret.official.ids import WINDOW_BASIS, ZERO_WINDOW
+from collections.abc import Iterable
+
+from stationcheck.arkret.official.ids import (
+    NO_STARVATION,
+    VIEW_INTEGRITY,
+    WINDOW_BASIS,
+    ZERO_WINDOW,
+)
 from stationcheck.engine.authoring.faults import mutant
+from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.messages import Answer, Refusal, Request
-from stationcheck.suites.station.reference.realms.access import View
+from stationcheck.suites.station.reference.realms.access import Access, View
+from stationcheck.suites.station.reference.realms.chains import Stored
 from stationcheck.suites.station.reference.realms.discovery import Discovery
 from stationcheck.suites.station.reference.realms.snapshots import Snapshots
 from stationcheck.suites.station.reference.realms.windows import Window, Windows
@@ -50,7 +59,7 @@ class LostSnapshotIsNotFound(Snapshots):
             raise Refusal("not_found", "no such snapshot") from None
 
 
-@mutant(breaks="CS-4.1-2")
+@mutant(breaks=NO_STARVATION)
 class ListFrozenWithItsAccess(Discovery):
     """Serves the later pages of the stream list from what the first page saw."""
 
@@ -63,3 +72,21 @@ class ListFrozenWithItsAccess(Discovery):
         return list(
             vars(self).setdefault(f"{account} {realm_id}", super().known(account, realm_id))
         )
+
+
+@mutant(breaks=WINDOW_BASIS)
+class BasisIsStillPreview(Windows):
+    """Marks every window above position 0 as a preview, even beside its basis."""
+
+    def context(self, view: View, start: int) -> JsonObject:
+        context = super().context(view, start)
+        return context and context | {"preview_only": True}
+
+
+@mutant(breaks=VIEW_INTEGRITY)
+class WithheldRowIsBare(Access):
+    """Leaves the Event out of a withheld row, and puts no marker in its place."""
+
+    def disclose(self, account: str, rows: Iterable[Stored]) -> list[JsonObject]:
+        shown = super().disclose(account, rows)
+        return [row if "event" in row else {"commit": row["commit"]} for row in shown]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from stationcheck.arkret.editions import OPAQUE_CURSORS
+from stationcheck.arkret.official.ids import CURSOR_BINDING
 from stationcheck.arkret.protocol.cursor_form import PREFIX
 from stationcheck.arkret.protocol.encoding import DAY_MS
 from stationcheck.arkret.registry import Op
@@ -139,3 +140,12 @@ class TokenExpiresWithCursor(Inbox):
             if oldest.get("device_message", {}).get("sent_at", horizon) < horizon:
                 raise Refusal("param_invalid", "the token has expired")
         return await super().acknowledge(request)
+
+
+@mutant(breaks=CURSOR_BINDING)
+class FilterDigestOfSpelling(Cursors):
+    """Hashes a filter's members in the order in which they came."""
+
+    def binding(self, scope: Scope) -> JsonObject:
+        binding = super().binding(scope)
+        return binding | {"filter": f"{binding['filter']} {' '.join(scope.filter)}"}

@@ -63,6 +63,8 @@ class Outbox:
                 if device_id in devices:
                     self.deliver(sender, devices[device_id], message)
                     group, status = "delivered", "delivered"
+                else:
+                    self.check(message)
                 receipt = {"device_message_id": message["device_message_id"], "status": status}
                 outcome[group].setdefault(principal, {})[device_id] = receipt
         return outcome

@@ -80,8 +80,17 @@ async def same_key_other_body(case: StationCase, wait_ms: int) -> None:
 @scenario(vector=_VECTOR, expects=IDEMPOTENCY, needs=["queue"])
 async def same_key_other_sender(case: StationCase) -> None:
     """An Idempotency-Key that one principal has used is still free for another."""
-    phone, sender, other = await case.people("phone", "a sender", "another sender")
-    letters = [letter(phone), letter(phone)]
-    given((await sender.send(first := batch(letters[0]))).accepted())
-    reply = await other.send(replace(batch(letters[1]), idempotency_key=first.idempotency_key))
-    case.expect(reply.accepted() and (await mailbox(phone)).holds(letters).after(reply.exchange))
+    phone, sender, stranger = await case.people("phone", "a sender", "another sender")
+    given((await sender.send(first := batch(sent := letter(phone)))).accepted())
+    letters, others = [sent], [stranger]
+    if "agents" in case.connection.hooks:
+        agent = await case.agent(sender.account, "the sender's Agent")
+        if (await agent.send(batch(sent := letter(phone)))).ok:  # its session need not allow that
+            letters.append(sent)
+            others.append(agent)
+    for other in others:
+        letters.append(letter(phone))
+        reply = await other.send(replace(batch(letters[-1]), idempotency_key=first.idempotency_key))
+        case.expect(
+            reply.accepted() and (await mailbox(phone)).holds(letters).after(reply.exchange)
+        )

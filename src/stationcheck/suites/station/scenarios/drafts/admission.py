@@ -6,14 +6,20 @@ from http import HTTPStatus
 from typing import Any
 
 from stationcheck.arkret.official.ids import DRAFT_INTENT
-from stationcheck.arkret.protocol.encoding import b64u, digest
+from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u, digest
 from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.arkret.registry import Channel, Op
-from stationcheck.engine.authoring.scenario import for_each, scenario
+from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.jsondata import same_json
+from stationcheck.jsondata import JsonObject, same_json
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.checks import ELSEWHERE, almost, still_shows
+from stationcheck.suites.station.actors.checks import (
+    ELSEWHERE,
+    almost,
+    short_lived,
+    still_shows,
+    until_past,
+)
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.drafts import (
     NO_SHARED_SUBMIT,
@@ -29,6 +35,7 @@ from stationcheck.suites.station.actors.drafts import (
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.needs import DRAFTS
+from stationcheck.suites.station.actors.realms.checks import commits_in
 from stationcheck.suites.station.model.replies import Reply
 
 _VECTOR = "official_variants"
@@ -57,14 +64,13 @@ async def _desk(case: StationCase) -> _Desk:
 async def _sent_in_vain(feed: Feed, sender: Device, request: Request) -> tuple[Reply, Expectation]:
     """With whether the controller's intents stay as they were, by delta and by baseline."""
 
-    def held(each: Feed) -> set[str]:
-        return {item.key for item in each.of(Channel.INTENTS)}
+    async def held() -> JsonObject:
+        return {i.key: i.value for i in (await Feed(feed.device).baseline()).of(Channel.INTENTS)}
 
-    writes, keys = writes_in(feed), held(feed)
+    writes, before = writes_in(feed), await held()
     reply = await sender.send(request)
     reply.ensure_served()
-    is_still = writes_in(await feed.drain()) == writes
-    is_still = is_still and held(await Feed(feed.device).baseline()) == keys
+    is_still = writes_in(await feed.drain()) == writes and same_json(await held(), before)
     return reply, feed.expect(is_still, "nothing to be written", "a write").after(reply.exchange)
 
 
@@ -77,10 +83,8 @@ async def _foreign_station(desk: _Desk) -> Attempts:
 
 
 async def _stale_recipient(desk: _Desk) -> Attempts:
-    others = [await desk.case.device("a stranger")]
-    if "revocation" in desk.case.connection.hooks:
-        await desk.case.revoke(desk.laptop)
-        others.append(desk.laptop)
+    await desk.case.revoke(desk.laptop)
+    others = (desk.laptop, await desk.case.device("a stranger"))
     return [(desk.agent, desk.proposal(desk.phone, other)) for other in others]
 
 
@@ -122,9 +126,12 @@ _INADMISSIBLE: dict[str, Callable[[_Desk], Awaitable[Attempts]]] = {
 }
 
 
-@scenario(
-    vector=_VECTOR, expects=DRAFT_INTENT, needs=DRAFTS, variants=for_each("flaw", _INADMISSIBLE)
-)
+def _demands(flaw: object) -> Demands:
+    needs = (*DRAFTS, "revocation") if flaw is _stale_recipient else DRAFTS
+    return Demands((), frozenset(needs), expects=DRAFT_INTENT)
+
+
+@scenario(vector=_VECTOR, judges=_demands, variants=for_each("flaw", _INADMISSIBLE))
 async def inadmissible_proposal(
     case: StationCase, flaw: Callable[[_Desk], Awaitable[Attempts]]
 ) -> None:
@@ -139,21 +146,53 @@ async def inadmissible_proposal(
     case.expect((await desk.agent.send(desk.proposal().request)).accepted())
 
 
+async def _is_replayed(desk: _Desk, proposal: Proposal, first: Reply) -> Expectation:
+    again, is_still = await _sent_in_vain(await desk.watched(), desk.agent, proposal.request)
+    is_same = again.ok and same_json(again.body, first.body)
+    return again.expect(is_same, "the first outcome again").after(first.exchange) and is_still
+
+
 @scenario(vector=_VECTOR, expects=DRAFT_INTENT, needs=DRAFTS)
 async def replayed_proposal(case: StationCase) -> None:
     """A proposal gets no Commit, and its exact replay gets the first outcome and writes nothing."""
     desk = await _desk(case)
-    first = await desk.agent.send((proposal := desk.proposal()).request)
-    given(first.accepted())
-    case.expect(first.expect("commit" not in first.body, "no Commit for a proposal", "one"))
-    for is_consumed in (False, True):
-        if is_consumed:
-            await given_consumed(desk.phone, proposal)
-        again, is_still = await _sent_in_vain(await desk.watched(), desk.agent, proposal.request)
-        is_same = again.ok and same_json(again.body, first.body)
-        case.expect(
-            again.expect(is_same, "the first outcome again").after(first.exchange) and is_still
-        )
+    realm = await case.realm(desk.phone) if "realms" in case.connection.hooks else None
+    commits, proposal = await commits_in(realm), desk.proposal(realm_id=realm and realm.id)
+    given((first := await desk.agent.send(proposal.request)).accepted())
+    is_committed = "commit" in first.body or await commits_in(realm) > commits
+    case.expect(first.expect(not is_committed, "no Commit for a proposal", "one"))
+    case.expect(await _is_replayed(desk, proposal, first))
+    await given_consumed(desk.phone, proposal)
+    case.expect(await _is_replayed(desk, proposal, first))
+
+
+async def _ended(desk: _Desk, state: str) -> tuple[Proposal, Reply, Feed]:
+    """An intent in that state, its first outcome, and a device that has followed its life."""
+    feed = await Feed(desk.phone).baseline()
+
+    async def admitted(lifetime_ms: int) -> tuple[Proposal, Reply] | None:
+        proposal = desk.proposal(lifetime_ms=lifetime_ms if state == "expired" else HOUR_MS)
+        reply = await desk.agent.send(proposal.request)
+        return (proposal, reply) if reply.ok else None
+
+    proposal, first = await short_lived(admitted)
+    if state == "expired":
+        await until_past(desk.case, proposal.payload["expires_at"])
+    else:
+        await given_consumed(desk.phone, proposal)
+    await feed.wait_for(f"the intent to be {state}", lambda: proposal.state_in(feed) == state)
+    return proposal, first, feed
+
+
+@scenario(vector=_VECTOR, expects=DRAFT_INTENT, needs=DRAFTS)
+async def expires_once(case: StationCase) -> None:
+    """An intent expires once, and the replay of its proposal does not bring it back."""
+    desk = await _desk(case)
+    proposal, first, feed = await _ended(desk, "expired")
+    case.expect(await _is_replayed(desk, proposal, first))
+    items = (await feed.drain()).of(Channel.INTENTS)
+    ends = [item for item in items if item.value.get("state") != "available"]
+    case.expect(ends[-1].expect(len(ends) == 1, "one expiry", f"{len(ends)} that differ"))
 
 
 async def _conflicts(desk: _Desk, second: Proposal) -> Expectation:
@@ -178,15 +217,21 @@ async def conflicting_proposal(case: StationCase, same_event_id: bool) -> None:
         case.expect(await _conflicts(desk, second))
 
 
-@scenario(vector=_VECTOR, expects=DRAFT_INTENT, needs=[*DRAFTS, "gc"])
-async def proposal_after_gc(case: StationCase) -> None:
-    """A consumed intent that the collector has been over still holds its key."""
-    desk = await _desk(case)
-    first = await given_proposed(desk.agent, [desk.phone], draft_id=_DRAFT_ID)
-    write = await given_consumed(desk.phone, first)
-    retention_ms = case.connection.limit("intent_retention_ms")
-    await case.collect(desk.phone.account, after_ms=almost(retention_ms))
-    case.expect(first.shows_in(await desk.watched(), {"consumption": consumption(write)}))
+@scenario(
+    vector=_VECTOR,
+    expects=DRAFT_INTENT,
+    needs=[*DRAFTS, "gc"],
+    variants=for_each("state", ["consumed", "expired"]),
+)
+async def proposal_after_gc(case: StationCase, state: str) -> None:
+    """An intent that the collector has been over keeps its metadata, its outcome and its key."""
+    desk, retention_ms = await _desk(case), case.connection.limit("intent_retention_ms")
+    proposal, first, feed = await _ended(desk, state)
+    ended = proposal.seen_in(feed)
+    collection = await case.collect(desk.phone.account, after_ms=almost(retention_ms))
+    kept = proposal.shows_in(await desk.watched(), ended.value if ended else {})
+    case.expect(kept.after(collection.evidence))
+    case.expect(await _is_replayed(desk, proposal, first))
     case.expect(await _conflicts(desk, desk.proposal()))
 
 
@@ -200,6 +245,8 @@ async def proposal_on_shared_submit(case: StationCase) -> None:
     if reply.looks_unrouted and reply.code != WRONG_KIND:
         case.recorder.expect_nothing(NO_SHARED_SUBMIT)
         return
+    if reply.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        case.recorder.expect_nothing("an Agent's session may submit no shared Event at all")
     absent = proposal.is_in(await feed.drain(), "absent").after(reply.exchange)
     refused = reply.expect(reply.is_refusal or reply.code == WRONG_KIND, "a refusal")
     if case.expect(refused and absent):

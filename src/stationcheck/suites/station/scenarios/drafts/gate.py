@@ -10,6 +10,7 @@ from stationcheck.arkret.protocol.data_keys import (
     draft_component,
     draft_key,
 )
+from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import KeyRow, Verb
@@ -85,6 +86,17 @@ _FLAWS: dict[str, tuple[str, Flaw]] = {
     "tombstone_first": (
         "AD-1-6",
         lambda d: [d.phone.prepare(Verb.DELETE, d.proposal.key, 0, changes={SOURCE: ...})],
+    ),
+    "proposal_as_write": (
+        "AD-1-11",
+        lambda d: [
+            replace(write, event=event)
+            for write in d.changed()
+            for event in (
+                d.proposal.event,
+                d.phone.sign(write.event["payload"], kind=DRAFT_PROPOSE),
+            )
+        ],
     ),
     "revision_one": ("AD-1-6", lambda d: d.changed(**{REVISION: 1})),
     "signed_by_agent": (
@@ -183,7 +195,7 @@ async def foreign_source(case: StationCase) -> None:
 @scenario(
     vector="draft_pending_intent",
     judges=["AD-1-6", "AD-1-7", "AD-1-9", "AD-1-10"],
-    may_fail=["AD-5.1-3", "AD-5.1-14"],
+    may_fail=["AD-5.1-3", "AD-5.1-14", "CS-3.3-11"],
     needs=DRAFTS,
 )
 async def draft_lifecycle(case: StationCase) -> None:
@@ -215,7 +227,8 @@ async def draft_lifecycle(case: StationCase) -> None:
         write = laptop.prepare(verb, state.key, state.revision)
         reply, state = await laptop.send(write), write.outcome
         case.require("AD-5.1-3", reply.accepted() and await still_shows(phone, state, reply))
-    case.check("AD-1-9", proposal.is_in(await Feed(phone).baseline(), "consumed"))
+    case.require("AD-1-9", proposal.is_in(feed := await Feed(phone).baseline(), "consumed"))
+    case.check("CS-3.3-11", proposal.shows_in(feed, {"consumption": consumption(first)}))
 
 
 @scenario(judges=["AD-1-9"], needs=DRAFTS, parameters="rounds")

@@ -1,14 +1,20 @@
 """What official vectors demand of windows, bases and the stream list, beyond our chapters."""
 
-from stationcheck.arkret.official.ids import NO_STARVATION, WINDOW_BASIS, ZERO_WINDOW
+from stationcheck.arkret.official.ids import (
+    NO_STARVATION,
+    VIEW_INTEGRITY,
+    WINDOW_BASIS,
+    ZERO_WINDOW,
+)
 from stationcheck.arkret.protocol.cursor_form import LONGEST_TTL_MS
 from stationcheck.arkret.registry import History, Op
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.verdicts.recorder import given
+from stationcheck.jsondata import same_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.needs import BUCKETS
-from stationcheck.suites.station.actors.realms.checks import first_window, lists_all
+from stationcheck.suites.station.actors.realms.checks import first_window, lists_all, window_above
 from stationcheck.suites.station.actors.realms.reads import (
     Discovered,
     discover,
@@ -16,6 +22,7 @@ from stationcheck.suites.station.actors.realms.reads import (
     history,
     snapshot,
 )
+from stationcheck.suites.station.actors.realms.streams import Realm
 from stationcheck.suites.station.actors.realms.subscribing import realm_feed, windows_come
 from stationcheck.suites.station.model.realms.rows import names_head
 from stationcheck.suites.station.model.realms.windows import Window
@@ -75,20 +82,31 @@ async def limited_above_a_floor(case: StationCase) -> None:
         case.recorder.expect_nothing("no window of the Station's reaches down to the floor")
 
 
+async def _based_window(case: StationCase) -> tuple[Realm, Window] | None:
+    founder = await case.device("the founder")
+    realm = await case.realm(founder)
+    await given_snapshot(founder, realm)
+    window, _ = await window_above(founder, realm)
+    if not window.basis:
+        case.recorder.expect_nothing("the Station gives previews and no basis, as it may")
+    return (realm, window) if window.basis else None
+
+
+@scenario(vector=_VECTOR, expects=WINDOW_BASIS, needs=BUCKETS)
+async def verified_window_start(case: StationCase) -> None:
+    """A window of the Realm stream that has a basis is no preview."""
+    if based := await _based_window(case):
+        _, window = based
+        case.expect(window.expect(not window.is_preview, "no preview", "one", "preview_only"))
+
+
 @scenario(vector=_VECTOR, expects=WINDOW_BASIS, needs=[*BUCKETS, "gc"])
 async def basis_after_its_cursor(case: StationCase) -> None:
     """A basis that has been collected after its cursor is realm_state_snapshot_unavailable."""
-    founder = await case.device("the founder")
-    realm = await case.realm(founder)
-    anchor = (await history(founder, realm))[-1].position
-    await given_snapshot(founder, realm)
-    await realm.post(2)
-    window, _ = await first_window(
-        founder, realm, (await history(founder, realm))[-1].position - anchor
-    )
-    if not (name := window.basis.get("snapshot_ref")):
-        case.recorder.expect_nothing("the Station gives previews and no basis, as it may")
+    if not (based := await _based_window(case)):
         return
+    (realm, window), founder = based, based[0].host
+    name = window.basis.get("snapshot_ref")
     given((await snapshot(founder, realm, str(name))).accepted())
     await case.collect(founder.account, after_ms=4 * LONGEST_TTL_MS)
     if (reply := await snapshot(founder, realm, str(name))).ok:
@@ -119,3 +137,18 @@ async def leaving_before_its_page(case: StationCase) -> None:
     case.expect(
         page.accepted() and page.expect(not row, "the Circle to be gone", "it listed", (row, ()))
     )
+
+
+@scenario(vector=_VECTOR, expects=VIEW_INTEGRITY, needs=["realms", "circles"])
+async def withheld_marker(case: StationCase) -> None:
+    """A row without its Event has its Commit, the withheld marker, and nothing else."""
+    founder, outsider = await case.people("the founder", "an outsider")
+    realm = await case.realm(founder, outsider)
+    await realm.circle("the private Circle", founder)
+    await realm.post()
+    withheld = [row for row in await history(outsider, realm) if not row.event]
+    for row in withheld:
+        due = {"commit": row.commit, "event_disclosure": {"status": "withheld"}}
+        case.expect(row.expect(same_json(row.value, due), "the closed marker", "another shape"))
+    if not withheld:
+        case.recorder.expect_nothing("the Station hid no Commit of the Realm stream")

@@ -13,7 +13,7 @@ from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.needs import BUCKETS, WITH_CIRCLES
 from stationcheck.suites.station.actors.polling import Refused
-from stationcheck.suites.station.actors.realms.checks import first_window
+from stationcheck.suites.station.actors.realms.checks import first_window, window_above
 from stationcheck.suites.station.actors.realms.reads import (
     Snapshot,
     given_snapshot,
@@ -29,13 +29,6 @@ _NO_BASIS = "the Station gives previews and no basis, as it may"
 _MARGIN_MS = 120_000
 _LATER_SNAPSHOTS = 20
 _MAY_BE_LEFT_OUT = ("circle", "sidecar", "message_revision")  # by the chapter on snapshots
-
-
-async def _window_above(reader: Device, stream: Stream) -> tuple[Window, Feed]:
-    """Starts just above the stream's present head, where a Station is likeliest to give a basis."""
-    anchor = (await history(reader, stream))[-1].position
-    await stream.post(2)
-    return await first_window(reader, stream, (await history(reader, stream))[-1].position - anchor)
 
 
 async def _cited(reader: Device, realm: Realm, window: Window) -> Snapshot:
@@ -97,7 +90,7 @@ async def basis_can_be_verified(case: StationCase) -> None:
     offered = False
     for stream in (realm, circle):
         issued = await given_snapshot(phone, realm)
-        window, _ = await _window_above(phone, stream)
+        window, _ = await window_above(phone, stream)
         if not window.basis:
             continue
         offered = True
@@ -173,7 +166,7 @@ async def basis_outlives_restart(case: StationCase) -> None:
     founder = await case.device("the founder")
     realm = await case.realm(founder)
     await given_snapshot(founder, realm)
-    window, feed = await _window_above(founder, realm)
+    window, feed = await window_above(founder, realm)
     if not window.basis:
         case.recorder.not_applicable("CS-5.2-8", _NO_BASIS)
         return
@@ -197,7 +190,7 @@ async def basis_is_the_readers_own(case: StationCase) -> None:
 
     for holders in ([founder], [member, founder]):
         issued = [await given_snapshot(holder, realm) for holder in holders]
-        window, _ = await _window_above(member, realm)
+        window, _ = await window_above(member, realm)
         if not window.basis:
             continue
         offered = True
@@ -224,14 +217,14 @@ async def basis_no_longer_disclosable(case: StationCase) -> None:
     circle = await realm.circle("the Circle", founder, member)
     await realm.post()
     await given_snapshot(member, realm)
-    control, _ = await _window_above(member, realm)
+    control, _ = await window_above(member, realm)
     if control.basis:
         given((await _cited(member, realm, control)).accepted())
 
     await given_snapshot(member, realm)
     await circle.leave(member)
     await circle.post()
-    window, _ = await _window_above(member, realm)
+    window, _ = await window_above(member, realm)
     if not window.basis:
         expected = "preview_only true, for want of a basis"
         held = window.is_preview or not window.start
@@ -258,7 +251,7 @@ async def basis_lasts_as_its_cursor(case: StationCase) -> None:
     await given_snapshot(founder, fresh)
     opened = [
         (aged, *await first_window(founder, aged, length)),
-        (fresh, *await _window_above(founder, fresh)),
+        (fresh, *await window_above(founder, fresh)),
     ]
     based = [(realm, window, feed) for realm, window, feed in opened if window.basis]
     if not based:
@@ -291,7 +284,7 @@ async def basis_is_a_snapshot_of_its_own(case: StationCase) -> None:
     circle, offered = await realm.circle("the Circle", founder, member), False
     for reader, stream in product((founder, member), (realm, circle)):
         whole = await given_snapshot(reader, realm)
-        window, _ = await _window_above(reader, stream)
+        window, _ = await window_above(reader, stream)
         if not window.basis:
             continue
         offered, cited = True, await _cited(reader, realm, window)  # the model judges its binding
@@ -316,7 +309,7 @@ async def basis_follows_its_own_access(case: StationCase) -> None:
     windows = {}
     for stream in (realm, kept, lost):
         await given_snapshot(member, realm)
-        windows[stream.key], _ = await _window_above(member, stream)
+        windows[stream.key], _ = await window_above(member, stream)
     based = [stream for stream in (realm, kept, lost) if windows[stream.key].basis]
     texts = {}
     for stream in based:

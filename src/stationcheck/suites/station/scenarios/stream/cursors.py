@@ -1,5 +1,8 @@
 """Client Sync §11.1 and §12: a cursor works only for whom, and for what, it was issued."""
 
+import json
+
+from stationcheck.arkret.official.ids import CURSOR_BINDING
 from stationcheck.arkret.protocol.cursor_form import PREFIX
 from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import Verb
@@ -23,6 +26,7 @@ from stationcheck.suites.station.actors.needs import BOTH
 from stationcheck.suites.station.actors.queue_checks import given_stream_tokens_work
 from stationcheck.suites.station.actors.realms.reads import history
 from stationcheck.suites.station.actors.revoking import offers_revocation, revoke
+from stationcheck.suites.station.actors.surfaces import of_stream
 
 _FILTER_CHANGES: dict[str, tuple[JsonObject | None, JsonObject | None]] = {
     "added": (None, {"window_limit": 5}),
@@ -97,6 +101,20 @@ async def cursor_of_other_filter(
     await Feed(phone, chosen=presented).baseline()
     cursor, _ = await working_cursor(case, phone, issued)
     case.check("CS-11.1-1", await subscription_refused(Feed(phone, cursor, chosen=presented)))
+
+
+@scenario(vector="official_variants", expects=CURSOR_BINDING, needs=["stream"])
+async def same_filter_respelt(case: StationCase) -> None:
+    """A cursor works under its own filter, in whatever order that has its members."""
+    chosen = {"lazy_load_members": True, "window_limit": 5}
+    good = await of_stream(case, await case.device(), chosen)
+    respelt = good.with_query(
+        filter=json.dumps(dict(reversed(chosen.items())), separators=(",", ":"))
+    )
+    if await respelt.with_cursor(None).works():
+        case.expect(await respelt.works("the cursor under the same filter in another order"))
+    else:
+        case.expect(await good.works())  # it takes no other spelling than the canonical one
 
 
 @scenario(vector="cursors", judges=["CS-12-1"], needs=["stream"])
