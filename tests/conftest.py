@@ -51,6 +51,11 @@ def station():
 
 
 @pytest.fixture(scope="session")
+def closed(tmp_path_factory):
+    return outside.copy_checkout(tmp_path_factory.mktemp("checkout"))
+
+
+@pytest.fixture(scope="session")
 def suite():
     return load_suite(SPEC)
 

@@ -66,9 +66,9 @@ reasons:
     why: "Neither chapter sets this limit on size, count or lifetime."
     faults:
       - "account_data.key_policy:KeyPolicy.check_value:bound:json_size(write.content) > MAX_VALUE_BYTES"
-      - "deliveries.outbox:Outbox.check:guard:not now < message.get('expires_at', '') <= latest"
-      - "deliveries.outbox:Outbox.check:bound:now < message.get('expires_at', '')"
-      - "deliveries.outbox:Outbox.check:bound:message.get('expires_at', '') <= latest"
+      - "deliveries.outbox:Outbox.check:guard:not now < message['expires_at'] <= latest"
+      - "deliveries.outbox:Outbox.check:bound:now < message['expires_at']"
+      - "deliveries.outbox:Outbox.check:bound:message['expires_at'] <= latest"
       - "deliveries.outbox:Outbox.check:bound:json_size(message) > _MAX_MESSAGE_BYTES"
       - "deliveries.queue:Queue.page:bound:size > _PAGE_BYTES"
       - "deliveries.queue:Queue.page:operand:size > _PAGE_BYTES"

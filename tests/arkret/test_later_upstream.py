@@ -1,7 +1,6 @@
 """The edition 2026-10 against a checkout of the specification: its answers and its schemas."""
 
 import asyncio
-import shutil
 from copy import deepcopy
 from functools import reduce
 from operator import getitem
@@ -53,18 +52,6 @@ COUNTERPARTS = {
     "service-describe.schema.json": "service-describe.schema.json",
     "DeviceMessagesSendResponseBody": "device-message-operations.schema.json#/$defs/send_reply",
 }
-
-
-@pytest.fixture(scope="module")
-def closed(tmp_path_factory):
-    """The checkout, with stand-ins for what is cut from it."""
-    folder = tmp_path_factory.mktemp("checkout")
-    for source, place in (("spec", "spec"), ("stand-ins", f"{ARTIFACTS}/schemas")):
-        for file in outside(f"arkret-spec/{source}").rglob("*.*"):
-            copy = folder / place / file.relative_to(outside(f"arkret-spec/{source}"))
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
-    return folder
 
 
 @pytest.fixture(scope="module")

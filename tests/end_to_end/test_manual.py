@@ -41,6 +41,8 @@ FEW_CASES = {
 SHORTER = {
     "client (.*)--duration [0-9]+": r"client \1--rounds 1 --without realms,restart,contacts",
     "--duration [0-9]+": "--duration 0.1 sequences",
+    "--mutant rare_stale_read": "--mutant rare_stale_read --fail-fast",
+    r"'ak\.vector\.\*'": "ak.vector.sync.delivery_ack.v1",
     "-n 4": "-n 1",
     "privacy residue": "privacy 'nothing_left[postgresql]'",
     "select=cas_convergence": "select=first_write",
@@ -84,7 +86,7 @@ def furnish(folder):
     station = TLS_STATION % tuple(map(str, authority.issue("localhost")))
     script(folder, "serve.sh", f"PYTHONPATH=tests exec python -c {shlex.quote(station)}")
 
-    checkout(folder / "path/to/arkret-spec")
+    write(folder, "path/to/arkret-spec/artifacts/fixtures/empty.json", {})
     example = (
         (CHECKOUT / "docs/vectors.md").read_text("utf-8").split("```yaml\n")[1].split("```")[0]
     )

@@ -185,6 +185,16 @@ BROKEN = [
         (FIXTURE, '"instance": {},', '"instance": {"text": "a"},'),
     ),
     ("fixture-case", '"true"', (FIXTURE, "true", '"true"')),
+    (
+        "fixture-mapping",
+        '"surprise"',
+        (
+            FIXTURE,
+            '"named_suite"',
+            '"named_suite", "entrypoint": "ak.suite.account_data.cas_convergence.v1"',
+        ),
+        (FIXTURE, "{", '{"vector_id": "ak.vector.account_data.cas_convergence.v1", "surprise": 1,'),
+    ),
     ("fixture-message", "'body'", (FIXTURE, "'text'", "'body'")),
     ("schema-invalid", '"one"', (NOTE, UNUSED, '"minLength": "one"')),
     ("schema-invalid", "(?P", (NOTE, UNUSED, '"pattern": "(?P<a>b)"')),

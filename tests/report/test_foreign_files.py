@@ -163,4 +163,5 @@ def test_a_file_with_the_name_of_a_draft_stays(tmp_path, monkeypatch):
 
 
 def test_a_selftest_replaces_its_own_earlier_file(cli):
-    assert [cli("selftest", "future_revision_accepted").code for _ in range(2)] == [0, 0]
+    command = ("selftest", "--suite", "privacy", "transcript_left_in_json")
+    assert [cli(*command).code for _ in range(2)] == [0, 0]

@@ -70,6 +70,9 @@ class Finished:
         assert len(red) == int(root.get("failures")) + int(root.get("errors"))
         return bool(red)
 
+    def vector(self, name):
+        return next(each for each in self.report["vectors"] if name in each["id"])
+
     def having(self, verdict):
         return {clause for clause, own in self.verdicts.items() if own == verdict}
 

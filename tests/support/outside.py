@@ -1,6 +1,7 @@
 """Test data that others published. It stays outside the project, beside the checkout."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -22,3 +23,13 @@ def explains(skip):
 
 def outside_json(path):
     return json.loads(outside(path).read_text(encoding="utf-8"))
+
+
+def copy_checkout(folder):
+    """The specification's checkout, with stand-ins for what is cut from it."""
+    for source, place in (("spec", "spec"), ("stand-ins", "spec/v1/artifacts/schemas")):
+        for file in outside(f"arkret-spec/{source}").rglob("*.*"):
+            copy = folder / place / file.relative_to(outside(f"arkret-spec/{source}"))
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+    return folder

@@ -16,7 +16,7 @@ def check_mapping(tree: Tree) -> None:
             entries = [entry for own, entry in fixture.entries if own == vector]
             for entry in entries:
                 if gap := mapping.gap(entry):
-                    message = f"{gap}, so it is untested in {vector}"
+                    message = f"{gap}, so it is untested in {vector} (digest {entry.digest})"
                     tree.report("fixture-mapping", fixture.document, entry.path, message)
             used = [mapping.row_of(entry) for entry in entries]
             gone = (

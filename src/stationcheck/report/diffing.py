@@ -81,16 +81,18 @@ def changes_between(old: Run, new: Run) -> list[Change]:
 
 
 def _official_changes(old: Run, new: Run) -> Iterator[Change]:
-    """In what vectors expect beyond any clause. Only one that was selected can make a run worse."""
+    """In what vectors expect beyond any clause. Only what gates can make a run worse."""
     olds = {each.vector.id: each for each in old.judgement.vectors}
     for now in (each for each in new.judgement.vectors if each.vector.id in olds):
         name, was = now.vector.id, olds[now.vector.id]
         before, after = _own_by_case(was), _own_by_case(now)
         kinds = {key: _kind(before.get(key), after.get(key)) for key in before | after}
-        if not was.vector.selected:
-            kinds = {key: kind for key, kind in kinds.items() if kind is not Kind.LOST}
-        if not now.vector.selected:
-            kinds = {k: Kind.WARNING if v is Kind.REGRESSION else v for k, v in kinds.items()}
+        for key, result in was.own:
+            if result.advisory and kinds.get(key) is Kind.LOST:
+                del kinds[key]
+        for key, result in now.own:
+            if result.advisory and kinds.get(key) is Kind.REGRESSION:
+                kinds[key] = Kind.WARNING
         for kind in Kind:
             if cases := [key for key, own in kinds.items() if own is kind]:
                 reason = next((r.reason for key, r in now.own if key == cases[0]), None)

@@ -132,7 +132,8 @@ def _index_overlay(overlay: Path) -> tuple[Path, dict[str, tuple[str, Path]]]:
     except OSError as error:
         raise UsageError(f"{error.filename}: cannot be read: {error.strerror}") from None
     raise UsageError(
-        f"--spec {overlay} has no JSON or YAML file under registry/, schemas/ or vectors/."
+        f"--spec {overlay} has no JSON or YAML file under registry/, schemas/ or vectors/, "
+        "nor under artifacts/fixtures/."
     )
 
 

@@ -98,7 +98,11 @@ class _Builder:
         self, vector: str, fixture: Fixture, mapping: VectorMapping | None
     ) -> list[OfficialCase]:
         if obstacle := self._checkout.obstacle(fixture):
-            return [OfficialCase(fixture.name, otherwise=obstacle[0], note=obstacle[1])]
+            verdict, why = obstacle
+            case = OfficialCase(fixture.name, otherwise=verdict, note=why)
+            # One of ours must not drop out of a wildcard or a profile unnoticed.
+            gates = mapping and verdict is Verdict.UNTESTED
+            return [self._as_case(vector, case, _never, Script({}), why) if gates else case]
         mapping = mapping or VectorMapping({}, None, None)
         entries = (entry for own, entry in fixture.entries if own == vector)
         return [self._of_entry(vector, entry, mapping) for entry in entries]

@@ -19,12 +19,16 @@ NONCE_INPUTS = _inputs("counter", "aead_nn")
 SIGNAL_INPUTS = _inputs(
     *("exporter_secret_hex", "realm_id_utf8", "signal_root_label", "signal_label", "aead_nk"),
     *("sender_domain_kind", "verified_sender_domain_utf8", "aead_profile"),
-    *("expected.peer_verified_sender_domain_utf8", "expected.forced_equal_nonce_hex"),
+    "expected.peer_verified_sender_domain_utf8",
 )
 ROUTING_INPUTS = _inputs(
     *("exporter_secret_hex", "realm_id_utf8", "routing_root_label", "expand_with_label"),
     *("effective_scope", "target_ref", "routing_window"),
-    *("expected.cross_sender_equality.sender_a", "expected.cross_sender_equality.sender_b"),
+)
+NO_PART_OF_A_KEY = (
+    "expected.forced_equal_nonce_hex",
+    "expected.cross_sender_equality.sender_a",
+    "expected.cross_sender_equality.sender_b",
     "expected.cross_sender_equality.same_scope_target_window_epoch_and_emoji",
 )
 

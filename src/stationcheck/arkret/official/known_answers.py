@@ -155,7 +155,8 @@ def _of_input(compute: Callable[[JsonObject], JsonObject], *inputs: str) -> Reci
     return Recipe(
         lambda case: compute(case["input"] | {"expected": members(case["expected"])}),
         inputs,
-        dict.fromkeys(negatives, _OF_A_RECEIVER),
+        dict.fromkeys(negatives, _OF_A_RECEIVER)
+        | dict.fromkeys(exporter_keys.NO_PART_OF_A_KEY, "the derivation does not depend on it"),
     )
 
 

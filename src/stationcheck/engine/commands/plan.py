@@ -119,6 +119,7 @@ def _official(suite: Suite, selectors: Sequence[str]) -> tuple[list[OfficialVect
         if not any(vector.is_playable for vector in named):
             demanded.update(vector.id for vector in named)
     selected.update(vector for profile in profiles.values() for vector in profile.vectors)
+    demanded.update(each.id for each in catalogue.vectors if each.id in selected and each.is_broken)
     vectors = [
         replace(each, selected=each.id in selected, demanded=each.id in demanded)
         for each in catalogue.vectors

@@ -21,6 +21,7 @@ class StartingGate:
         self._hold, self._began, self._seconds = hold, time.monotonic(), 0.0
         self._racers = self._missing = racers
         self._open, self._all_answered = asyncio.Event(), asyncio.Event()
+        self._arrived = asyncio.Event()
         self._served = 0
         self._pauses: list[float] = []
         self._next: StartingGate | None = None
@@ -41,6 +42,7 @@ class StartingGate:
 
     async def meter(self, body: bytes) -> AsyncIterator[bytes]:
         yield body[:-1]
+        self._arrived.set()
         self._missing -= 1
         if not self._missing:
             asyncio.get_running_loop().call_later(self._hold, self._open.set)
@@ -50,6 +52,12 @@ class StartingGate:
                 await self._open.wait()
         self._open.set()
         yield body[-1:]
+
+    async def arrival(self) -> None:
+        """Waits until a racer has sent all but its last byte."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_STRAGGLER_SECONDS):
+                await self._arrived.wait()
 
     def open(self) -> None:
         """For a racer that waits on something other than a request."""

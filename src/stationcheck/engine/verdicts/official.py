@@ -68,6 +68,10 @@ class OfficialVector:
         return {case_id for case in self.cases for case_id in case.judged_by}
 
     @property
+    def is_broken(self) -> bool:
+        return any(case.otherwise is Verdict.ERROR for case in self.cases)
+
+    @property
     def is_playable(self) -> bool:
         """Offline cases count only where it has no others."""
         live = [case for case in self.cases if not case.offline]

@@ -118,6 +118,7 @@ async def revocation_races_sends(case: StationCase) -> None:
     heads: list[int] = []
 
     async def revoke() -> None:
+        await gate.arrival()
         await phone.list_keys()  # a round trip, so that the held request's headers get there first
         await case.revoke(stolen)
         heads.append((await history(phone, realm))[-1].position)

@@ -1,5 +1,6 @@
 """Faults that `scenarios/stream/cursors.py` must catch."""
 
+import json
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -143,9 +144,13 @@ class TokenExpiresWithCursor(Inbox):
 
 
 @mutant(breaks=CURSOR_BINDING)
-class FilterDigestOfSpelling(Cursors):
-    """Hashes a filter's members in the order in which they came."""
+class FilterDigestOfSpelling(Subscriptions):
+    """Takes a filter's members in any order, and binds the cursor to that order."""
 
-    def binding(self, scope: Scope) -> JsonObject:
-        binding = super().binding(scope)
-        return binding | {"filter": f"{binding['filter']} {' '.join(scope.filter)}"}
+    def read_filter(self, text: str | None) -> JsonObject:
+        with suppress(ValueError):
+            if isinstance(loose := json.loads(text or "{}"), dict):
+                settled = json.dumps(loose, sort_keys=True, separators=(",", ":"))
+                if len(settled) == len(text or "") and settled != text:
+                    return super().read_filter(settled) | {"order": " ".join(loose)}
+        return super().read_filter(text)
