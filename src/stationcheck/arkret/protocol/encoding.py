@@ -1,4 +1,4 @@
-"""Base64url, digests and timestamps, in the one spelling that Arkret allows for each."""
+"""Base64url, base58, digests and timestamps, in the one spelling that Arkret allows for each."""
 
 import base64
 import hashlib
@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 HOUR_MS = 3_600_000
 DAY_MS = 24 * HOUR_MS
 
+_BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 
@@ -22,6 +23,23 @@ def from_b64u(text: str) -> bytes:
     if b64u(data) != text:
         raise ValueError("not canonical base64url")
     return data
+
+
+def b58(data: bytes) -> str:
+    number, digits = int.from_bytes(data), ""
+    while number:
+        number, digit = divmod(number, 58)
+        digits = _BASE58[digit] + digits
+    return _BASE58[0] * (len(data) - len(data.lstrip(b"\0"))) + digits
+
+
+def from_b58(text: str) -> bytes:
+    """Raises ValueError for foreign characters."""
+    number = 0
+    for character in text:
+        number = number * 58 + _BASE58.index(character)
+    zeros = len(text) - len(text.lstrip(_BASE58[0]))
+    return bytes(zeros) + number.to_bytes((number.bit_length() + 7) // 8)
 
 
 def sha256(data: bytes) -> bytes:

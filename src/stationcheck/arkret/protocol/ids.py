@@ -2,10 +2,9 @@
 
 import uuid
 
-from stationcheck.arkret.protocol.encoding import b64u
+from stationcheck.arkret.protocol.encoding import b58, b64u
 from stationcheck.jsondata import JsonObject
 
-_BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 _SHA256_SUITE = b"\x01"
 _SHA256_MULTIHASH = b"\x12\x20"
 _ED25519_MULTICODEC = b"\xed\x01"
@@ -38,17 +37,26 @@ def uuid7_id(kind: str, epoch_ms: int, entropy: bytes) -> str:
     return f"ak:{kind}:{uuid.UUID(bytes=bytes(raw))}"
 
 
+def multikey(public_key: bytes) -> str:
+    """An Ed25519 key as DIDs spell it."""
+    return f"z{b58(_ED25519_MULTICODEC + public_key)}"
+
+
 def did_key(public_key: bytes) -> str:
-    return f"did:key:z{_base58(_ED25519_MULTICODEC + public_key)}"
+    return f"did:key:{multikey(public_key)}"
+
+
+def multihash(sha256_digest: bytes) -> str:
+    return b58(_SHA256_MULTIHASH + sha256_digest)
 
 
 def hpke_key_text(public_key: bytes) -> str:
     """An X25519 key as a device's `hpke_key` spells it."""
-    return f"z{_base58(_X25519_MULTICODEC + public_key)}"
+    return f"z{b58(_X25519_MULTICODEC + public_key)}"
 
 
 def webvh_did(sha256_digest: bytes, host: str) -> str:
-    return f"did:webvh:{_base58(_SHA256_MULTIHASH + sha256_digest)}:{host}"
+    return f"did:webvh:{multihash(sha256_digest)}:{host}"
 
 
 def core_id(did: str) -> str:
@@ -61,12 +69,3 @@ def core_id(did: str) -> str:
 
 def account_actor(account_id: JsonObject) -> JsonObject:
     return {"kind": "account", "account_id": account_id}
-
-
-def _base58(prefixed: bytes) -> str:
-    """For data behind a multicodec prefix, which never starts with a zero byte."""
-    number, digits = int.from_bytes(prefixed), ""
-    while number:
-        number, digit = divmod(number, 58)
-        digits = _BASE58[digit] + digits
-    return digits
