@@ -36,7 +36,9 @@ class StoresPlaintextViews(KeyPolicy):
             super().check_value(row, write)
 
 
-@mutant(breaks="CS-12.2-3", also=["CS-12.2-4", "CS-12.2-7", "CS-12.3.2-3"])
+@mutant(
+    breaks="CS-12.2-3", also=["CS-12.1-3", "CS-12.2-10", "CS-12.2-4", "CS-12.2-7", "CS-12.3.2-3"]
+)
 class OneErrorForAllCursors(Cursors):
     """Calls every cursor that it cannot use cursor_integrity_invalid."""
 
@@ -51,7 +53,7 @@ class OneErrorForAllCursors(Cursors):
             raise Refusal("cursor_integrity_invalid", "the cursor cannot be used") from None
 
 
-@mutant(breaks=ids.ACTOR_PRIVATE)
+@mutant(breaks=ids.ACTOR_PRIVATE, also=["WIRE-REPLY-SCHEMA"])
 class OutcomeHasRevision(Proposals):
     """Answers a proposal as it would a push route, with a revision."""
 
@@ -88,7 +90,7 @@ class ExpiryBeforeRetry(Outbox):
         super().deliver(sender, recipient, message)
 
 
-@mutant(breaks=ids.SEND_ADMISSION)
+@mutant(breaks=ids.SEND_ADMISSION, also=["WIRE-REPLY-SCHEMA"])
 class UnknownRowsSayWhy(Outbox):
     """Tells a sender which of its recipients were once devices."""
 

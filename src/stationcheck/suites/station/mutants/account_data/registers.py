@@ -357,7 +357,7 @@ class ListCacheMissesDeletes(Registers):
         return list(cache.values())
 
 
-@mutant(breaks="AD-5.1-14", also=["AD-5.1-13", "AD-5.1-18"])
+@mutant(breaks="AD-5.1-14", also=["AD-5.1-10", "AD-5.1-3", "AD-5.1-13", "AD-5.1-18"])
 class ReplaceIgnoresRevision(Registers):
     """Lets a replace that is one revision behind overwrite the value that it missed."""
 
@@ -367,7 +367,7 @@ class ReplaceIgnoresRevision(Registers):
             super().compare(write, current)
 
 
-@mutant(breaks="AD-5-1")
+@mutant(breaks="AD-5-1", also=["AD-1-3", "AD-5.1-13"])
 class ReplaceKeepsOldValue(Registers):
     """Keeps eight values of a key. After those it counts revisions, and stores nothing new."""
 

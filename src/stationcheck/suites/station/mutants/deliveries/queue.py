@@ -168,7 +168,7 @@ class UnknownTokenClearsQueue(Queue):
         return super().redeem(reader, token)
 
 
-@mutant(breaks="CS-10.1-3", also=["CS-10.0-1"])
+@mutant(breaks="CS-10.1-3", also=["CS-10.1-7", "CS-15-4", "CS-15-7", "CS-10.0-1"])
 class AckSparesNewest(Queue):
     """Takes a token's position for an exclusive bound."""
 

@@ -23,7 +23,7 @@ class UsedKeyIsRefused(Outbox):
         return outcome
 
 
-@mutant(breaks=IDEMPOTENCY)
+@mutant(breaks=IDEMPOTENCY, also=["CS-10-5"])
 class KeyIgnoresBody(Outbox):
     """Gives a used Idempotency-Key its first outcome, whatever the body is now."""
 

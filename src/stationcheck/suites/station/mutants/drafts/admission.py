@@ -32,7 +32,7 @@ class AnyAgentProposes(Proposals):
         super().check_agent(payload, replace(caller, controller=controller))
 
 
-@mutant(breaks=DRAFT_INTENT)
+@mutant(breaks=DRAFT_INTENT, also=["CS-3.3-9"])
 class ProposalsAreOpen(Proposals):
     """Drops a payload's plaintext `content` in silence, where it should refuse the proposal."""
 
@@ -56,7 +56,7 @@ class ReplayIsDuplicate(Proposals):
         super().accept(event, event_digest)
 
 
-@mutant(breaks=DRAFT_INTENT)
+@mutant(breaks=DRAFT_INTENT, also=["CS-3.3-3"])
 class AnyProposalIsReplay(Proposals):
     """Takes whatever comes under a draft's key for a retry of the first proposal."""
 
@@ -68,7 +68,7 @@ class AnyProposalIsReplay(Proposals):
                 raise
 
 
-@mutant(breaks=DRAFT_INTENT)
+@mutant(breaks=DRAFT_INTENT, also=["WIRE-REPLY-SCHEMA"])
 class SharedSubmitTakesProposals(Submissions):
     """Acknowledges a proposal that is sent as a shared Event."""
 
@@ -79,7 +79,7 @@ class SharedSubmitTakesProposals(Submissions):
         return await super().submit(request)
 
 
-@mutant(breaks=DRAFT_INTENT)
+@mutant(breaks=DRAFT_INTENT, also=["AD-5.1-14"])
 class SpentSourceIsInvalid(Registers):
     """Calls a consumed source a bad parameter, even in the retry of the write that consumed it."""
 

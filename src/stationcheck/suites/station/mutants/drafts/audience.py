@@ -85,7 +85,7 @@ class ControllerFoundByPrincipal(Accounts):
         return super().find(self.account_id(account_id["principal_id"]))
 
 
-@mutant(breaks="CS-3.3-17")
+@mutant(breaks="CS-3.3-17", also=["AD-1-2", "CS-3.3-3"])
 class IntentsForEverySubscriber(Intents):
     """Also shows each intent to other accounts, by a query that lacks its condition."""
 

@@ -83,7 +83,7 @@ class BasisIsStillPreview(Windows):
         return context and context | {"preview_only": True}
 
 
-@mutant(breaks=VIEW_INTEGRITY)
+@mutant(breaks=VIEW_INTEGRITY, also=["WIRE-REPLY-SCHEMA"])
 class WithheldRowIsBare(Access):
     """Leaves the Event out of a withheld row, and puts no marker in its place."""
 
