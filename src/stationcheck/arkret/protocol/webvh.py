@@ -1,4 +1,4 @@
-"""The first entry of a did:webvh log."""
+"""The entries of a did:webvh log."""
 
 from stationcheck.arkret.protocol.canonical import decode, encode
 from stationcheck.arkret.protocol.encoding import b58, from_b64u, sha256, timestamp
@@ -12,8 +12,23 @@ SCID = "{SCID}"
 
 
 def inception(document: JsonObject, root: SigningKey, next_root: bytes, at_ms: int) -> JsonObject:
-    """The signed entry. The document's DID has `SCID` in it, and the entry's `state` has it filled."""
-    entry = finalized(preliminary(document, multikey(root.public), multikey(next_root), at_ms))
+    """The signed entry. The document's DID has `SCID` in it, which its `state` has filled."""
+    entry = preliminary(document, multikey(root.public), multikey(next_root), at_ms)
+    return _signed(finalized(entry), root)
+
+
+def successor(
+    last: JsonObject, document: JsonObject, root: SigningKey, next_root: bytes, at_ms: int
+) -> JsonObject:
+    """`root` is the key to which the last entry has committed."""
+    entry = preliminary(document, multikey(root.public), multikey(next_root), at_ms)
+    entry["parameters"]["scid"] = last["parameters"]["scid"]
+    hashed = multihash(sha256(encode(entry | {"versionId": last["versionId"]})))
+    number = int(last["versionId"].partition("-")[0]) + 1
+    return _signed(entry | {"versionId": f"{number}-{hashed}"}, root)
+
+
+def _signed(entry: JsonObject, root: SigningKey) -> JsonObject:
     proof = {
         "type": "DataIntegrityProof",
         "cryptosuite": "eddsa-jcs-2022",

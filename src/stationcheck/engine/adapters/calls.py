@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from stationcheck.engine.redaction.scrubbing import Secrets
 from stationcheck.engine.tasks.waiting import deadline
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
+from stationcheck.engine.verdicts.records import Evidence
 from stationcheck.jsondata import JsonObject, JsonPath, members, show_json
 from stationcheck.spec.bundle import Spec
 
@@ -64,6 +65,13 @@ class CallTable:
 Backend = Callable[[Call, JsonObject], Awaitable[Any]]
 
 
+class StepFailed(Inconclusive):
+    """A step of a built-in adapter, whose exchanges hold no keys."""
+
+    def __init__(self, step: str, why: str, *evidence: Evidence) -> None:
+        super().__init__(f'the step "{step}" failed: {why}', *evidence)
+
+
 class NoAdapter(Blocked):
     """The user has named none, and no control API answers."""
 
@@ -81,8 +89,11 @@ async def adapter_call(name: str, timeout: float) -> AsyncIterator[None]:
                 raise
     except Inconclusive as ending:
         advice = "" if returned else ". If it only needs longer, raise --adapter-timeout"
+        reason = f"adapter call {name}: {ending.reason}{advice}"
+        if isinstance(ending, StepFailed):
+            raise Inconclusive(reason, *ending.evidence) from None
         # No evidence: the bodies of control calls hold keys.
-        raise type(ending)(f"adapter call {name}: {ending.reason}{advice}") from None
+        raise type(ending)(reason) from None
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ def load_adapter(
     offered: dict[str, Callable[[], Any]] = {
         "ssl_context": transport.tls_or_default,
         "headers": lambda: dict(transport.headers),
+        "settings_folder": lambda: settings.adapter_folder,
     }
     keywords = _keywords(adapter_class, settings.adapter_options, offered)
     return partial(adapter_class, settings.url, **keywords)

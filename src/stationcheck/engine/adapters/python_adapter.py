@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
-from stationcheck.engine.adapters.calls import Call, CallTable, adapter_call
+from stationcheck.engine.adapters.calls import Call, CallTable, StepFailed, adapter_call
 from stationcheck.engine.adapters.output import AdapterOutput
 from stationcheck.engine.redaction.environment_secrets import environment_secrets
 from stationcheck.engine.redaction.setting_secrets import named_secrets
@@ -157,6 +157,8 @@ def _guarded(function: Callable[[], Any]) -> Any:
 
 
 def _raised(error: BaseException) -> Inconclusive:
+    if isinstance(error, StepFailed):
+        return error
     return Inconclusive(f"it raised {describe_foreign_exception(error)}")
 
 

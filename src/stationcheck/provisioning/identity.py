@@ -1,0 +1,126 @@
+"""A principal's did:webvh, and what its root key says of it."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Self
+
+from stationcheck.arkret.protocol import ids, webvh
+from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.encoding import b64u, digest, domain_separated
+from stationcheck.arkret.protocol.signing import ALGORITHM, SigningKey, jws_segment
+from stationcheck.jsondata import JsonObject
+
+_EVIDENCE_PROOF = "ak.registration_did_evidence_control_proof.v1"
+
+
+def digest_of(value: object) -> str:
+    return digest(encode(value))
+
+
+def statement(key: SigningKey, domain: str, value: JsonObject) -> str:
+    return key.sign(domain_separated(domain, encode(value)))
+
+
+@dataclass(frozen=True)
+class StationFacts:
+    service_id: str
+    trust_domain: str
+    did_host: str
+    """For new DIDs, as they spell it: with a dot, and any port behind %3A."""
+    service_name: str
+    """The fragment under which a principal's DID names this Station."""
+    authority_origin: str
+
+
+@dataclass(frozen=True)
+class Identity:
+    root: SigningKey
+    next_root: SigningKey
+    entry: JsonObject
+
+    @classmethod
+    def new(cls, station: StationFacts, at_ms: int, *more: tuple[str, str, JsonObject]) -> Self:
+        """`more` are further services: fragment, type and endpoint."""
+        did = f"did:webvh:{webvh.SCID}:{station.did_host}:webvh:{secrets.token_hex(12)}"
+        url = f"https://{station.did_host.replace('%3A', ':')}/"
+        services = [
+            {"id": f"{did}#{name}", "type": kind, "serviceEndpoint": endpoint}
+            for name, kind, endpoint in ((station.service_name, "ArkretStation", url), *more)
+        ]
+        context = ["https://www.w3.org/ns/did/v1"]
+        document = {"@context": context, "id": did, "alsoKnownAs": [], "service": services}
+        root, next_root = SigningKey.generate(), SigningKey.generate()
+        return cls(root, next_root, webvh.inception(document, root, next_root.public, at_ms))
+
+    @property
+    def did(self) -> str:
+        return str(self.entry["state"]["id"])
+
+    @property
+    def principal_id(self) -> str:
+        return ids.core_id(self.did)
+
+    @property
+    def key_digest(self) -> str:
+        """Of the raw key, as the SDK has it. The specification's fixture hashes the multikey."""
+        return digest(self.root.public)
+
+    @property
+    def resolution(self) -> JsonObject:
+        head, version = digest_of(self.entry), self.entry["versionId"]
+        return {"did": self.did, "method_history_head": head, "version_id": version}
+
+    @property
+    def operation(self) -> JsonObject:
+        return {"did": self.did, "did_method": "webvh", "seq": 1, "operation": self.entry}
+
+    @property
+    def anchor(self) -> JsonObject:
+        return {
+            "anchor_kind": "webvh_registration",
+            "registration_did_operation": self.operation,
+            "log_entries": [self.entry],
+            "witness_records": [],
+            "normalized_did_document": self.entry["state"],
+        }
+
+    def evidence(self, at: str) -> JsonObject:
+        head = self.resolution["method_history_head"]
+        log = {"kind": "webvh_log", "history_head": head, "witnesses": []}
+        of_method = {
+            "kind": "ak.did.binding_evidence.v1",
+            "method": "webvh",
+            "document_digest": digest_of(_normalized(self.entry["state"])),
+            "method_proofs": [log | {"witness_proofs_digest": digest_of([])}],
+        }
+        facts = self.resolution | {
+            "principal_id": self.principal_id,
+            "adapter_version": webvh.METHOD,
+            "control_key_digest": self.key_digest,
+        }
+        proof = {"verification_method": f"{self.did}#registration-root", "created_at": at}
+        bound = {"context": _EVIDENCE_PROOF, "method_evidence_digest": digest_of(of_method)}
+        header = jws_segment({"alg": ALGORITHM})
+        payload = b64u(domain_separated(_EVIDENCE_PROOF, encode(facts | proof | bound)))
+        proof["jws"] = f"{header}..{self.root.sign(f'{header}.{payload}'.encode())}"
+        return facts | {"method_evidence": of_method, "control_proof": proof, "accepted_at": at}
+
+
+def _normalized(document: JsonObject) -> JsonObject:
+    """For a principal's document, which has no keys."""
+    empty = (
+        *("controller_dids", "also_known_as", "verification_methods", "authentication"),
+        *("assertion_methods", "key_agreements", "capability_invocations"),
+        *("capability_delegations", "extensions"),
+    )
+    services = [
+        {
+            "uri": each["id"],
+            "protocol_names": [each["type"]],
+            "endpoint": each["serviceEndpoint"],
+            "extensions": [],
+        }
+        for each in document["service"]
+    ]
+    own = {"did": document["id"], "contexts": document["@context"], "services": services}
+    return own | {"metadata": {}} | {name: [] for name in empty}
