@@ -35,6 +35,7 @@ from stationcheck.errors import UsageError
     callback=options.as_path,
     help="Its SQLite database.  [default: a temporary one]",
 )
+@click.option("--no-control-api", is_flag=True, help="Serve the protocol alone.")
 @options.serve_tables
 @options.spec
 @options.edition
@@ -49,6 +50,7 @@ def serve(
     port: int,
     public_url: str | None,
     db: Path | None,
+    no_control_api: bool,
     overlay: Path | None,
     edition: str | None,
     mutants: tuple[str, ...],
@@ -77,6 +79,7 @@ def serve(
         suite_options={
             name: dict(TABLES[name].read(*entry) for entry in given[name]) for name in tables
         },
+        control_api=not no_control_api,
     )
     if reach_log:
         reach.trace_into(reach_log)

@@ -35,6 +35,7 @@ class ServeOptions:
     variation: str | None
     control_token: str | None = field(repr=False)
     suite_options: SuiteOptions
+    control_api: bool = True
 
 
 BuildApp = Callable[[ServeOptions, Path], web.Application]
@@ -74,7 +75,8 @@ async def serve_in_turn(
 
 @asynccontextmanager
 async def _running(build: BuildApp, options: ServeOptions) -> AsyncIterator[str]:
-    _guard_control_api(options)
+    if options.control_api:
+        _guard_control_api(options)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(options.host, options.port))
         database = options.database

@@ -47,5 +47,6 @@ def build_app(options: ServeOptions, database: Path) -> web.Application:
     service = Service(opened, cache, outages, urls["logs"].path / "service.log", parts)
     app = service_app(service)
     control = Control(service, outages, own)
-    app.add_routes(control_routes(CALLS, options.spec, control, options.control_token))
+    if options.control_api:
+        app.add_routes(control_routes(CALLS, options.spec, control, options.control_token))
     return app

@@ -29,8 +29,10 @@ def build_app(options: ServeOptions, database: Path) -> web.Application:
     parts = chosen_parts(options.mutants, options.variation, mutants, variations)
     registry = Registry(spec).with_own_schemas()
     station = Station(registry, database, parts, temporary=options.database is None)
-    second = Station(registry, Path(":memory:"), parts)
     app = station_app(station, options.public_url)
+    if not options.control_api:
+        return app
+    second = Station(registry, Path(":memory:"), parts)
     app.add_subapp(SECOND_STATION_PATH, station_app(second, options.public_url))
     control = Control(station, second)
     app.add_routes(control_routes(CALLS, spec, control, options.control_token))
