@@ -11,6 +11,7 @@ from stationcheck.arkret.protocol.canonical import NotCanonical, decode, encode
 from stationcheck.arkret.registry import NDJSON, OPERATION_HEADER, PATH_PARAMETER, Op
 from stationcheck.jsondata import json_bytes
 from stationcheck.suites.station.reference.describe import describe
+from stationcheck.suites.station.reference.extensions import Call, Route
 from stationcheck.suites.station.reference.messages import Answer, Refusal, Request
 from stationcheck.suites.station.reference.routing import handler_of
 from stationcheck.suites.station.reference.station import Station
@@ -28,6 +29,8 @@ def station_app(station: Station, public_url: str | None) -> web.Application:
     for operation in station.registry.operations.values():
         path = PATH_PARAMETER.sub("{key:[^/]+}", operation.path)
         app.router.add_route(operation.method, path, gateway.handler(operation.id))
+    for route in station.extensions.routes():
+        app.router.add_route(*route, gateway.extension(route))
     app.cleanup_ctx.append(gateway.housekeeping)
     return app
 
@@ -49,6 +52,14 @@ class _Gateway:
             response = _respond(await self._answer(op, http), "application/json")
             response.headers[OPERATION_HEADER] = op.value
             return response
+
+        return handle
+
+    def extension(self, route: Route) -> Handler:
+        async def handle(http: web.Request) -> web.StreamResponse:
+            data = await http.read()  # first, as a restart may come while the body does
+            call = Call(http.headers, http.query, data)
+            return _respond(self._station.extensions.routes()[route](call), "application/json")
 
         return handle
 
@@ -79,6 +90,7 @@ class _Gateway:
         collector = asyncio.create_task(collect_regularly())
         yield
         collector.cancel()
+        await self._station.sessions.close()
         self._station.stop()
 
     async def _answer(self, op: Op, http: web.Request) -> Answer:
@@ -107,7 +119,7 @@ class _Gateway:
 
     async def _admit(self, op: Op, http: web.Request) -> Request:
         url = self._base_url(http) + http.rel_url.raw_path
-        caller = self._station.sessions.authenticate(http.method, url, http.headers)
+        caller = await self._station.sessions.admit(http.method, url, http.headers)
         realm_ids = http.query.getall("realm_ids", []) if op is Op.FOLLOW_COMMITS else []
         query = {n: value for n, value in http.query.items() if not realm_ids or n != "realm_ids"}
         if len(query) + len(realm_ids) < len(http.query):

@@ -13,6 +13,5 @@ def describe(station: Station, base_url: str, service_kind: str) -> Answer:
         "supported_features": list(station.cursors.features),
         "limits": {"account_data_value_bytes": MAX_VALUE_BYTES},
     }
-    return Answer(
-        station_description(station.registry.edition, station.accounts.station_did, base_url) | own
-    )
+    usual = station_description(station.registry.edition, station.accounts.station_did, base_url)
+    return Answer(station.extensions.amend_description(usual | own))

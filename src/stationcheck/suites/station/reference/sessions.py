@@ -57,6 +57,13 @@ class Sessions:
         )
         return {"scheme": "DPoP", "grant": grant, "proof_key": b64u(key.seed)}
 
+    async def admit(self, method: str, url: str, headers: Mapping[str, str]) -> Device:
+        """A Station whose grants come from elsewhere asks for them here."""
+        return self.authenticate(method, url, headers)
+
+    async def close(self) -> None:
+        """Ends the connections that `admit` has kept."""
+
     def authenticate(self, method: str, url: str, headers: Mapping[str, str]) -> Device:
         scheme, _, grant = headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "dpop":

@@ -19,6 +19,7 @@ from stationcheck.suites.station.reference.deliveries.outbox import Outbox
 from stationcheck.suites.station.reference.deliveries.queue import BoundTokens, Queue
 from stationcheck.suites.station.reference.drafts.intents import Intents
 from stationcheck.suites.station.reference.drafts.proposals import Proposals
+from stationcheck.suites.station.reference.extensions import Extensions
 from stationcheck.suites.station.reference.mls.groups import Groups
 from stationcheck.suites.station.reference.mls.welcomes import Welcomes
 from stationcheck.suites.station.reference.problems import Problems
@@ -121,6 +122,7 @@ class Station:
         self.subscriptions = part(Subscriptions)(
             registry, accounts, cursors, pager, buckets, self.bookmarks, intents, wakeups, frontier
         )
+        self.extensions = part(Extensions)(registry, self.governance)
 
     def _start_realms(self, events: SetEvents) -> Buckets:
         registry, part, database = self.registry, self._part, self.database
