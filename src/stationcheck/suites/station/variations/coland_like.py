@@ -33,7 +33,7 @@ from stationcheck.suites.station.reference.sessions import Sessions
 from stationcheck.suites.station.reference.stream.cursors import Cursors, Scope
 from stationcheck.suites.station.reference.stream.paging import Pager, Place
 from stationcheck.suites.station.reference.stream.subscriptions import Subscription, Subscriptions
-from stationcheck.suites.station.variations import choices
+from stationcheck.suites.station.variations import choices, coland
 
 
 class _CursorsLastAnHour(Cursors):
@@ -44,16 +44,17 @@ class _ReadableCursors(Cursors):
     """With no MAC: a random handle is looked up."""
 
     editions = OPAQUE_CURSORS
-    issued: ClassVar[dict[str, str]] = {}
 
     def issue(self, scope: Scope, place: Any) -> str:
         now = self.clock.now_ms()
         cursor = cursor_of(stream_claims(new_handle(), now, now + self.ttl_ms))
-        self.issued[cursor] = super().issue(scope, place)
+        row = (cursor, super().issue(scope, place))
+        self.database.execute("INSERT INTO coland_cursors VALUES (?, ?)", row)
         return cursor
 
     def verify(self, cursor: str) -> JsonObject:
-        return super().verify(self.issued.get(cursor, cursor))
+        query = "SELECT sealed FROM coland_cursors WHERE cursor = ?"
+        return super().verify((cursor.isascii() and self.database.value(query, cursor)) or cursor)
 
 
 class _OneDeltaEachRound(Subscriptions):
@@ -195,6 +196,7 @@ COLAND_LIKE = Variation(
     "coland_like",
     "Makes the valid choices that the sources of Arkret's real Station show.",
     (
+        *coland.PARTS,
         *parts_of(choices.CreatedIs201, choices.RetryAlwaysReplays),
         _CursorsLastAnHour,
         _ReadableCursors,
