@@ -15,6 +15,7 @@ from stationcheck.arkret.protocol.encoding import (
     b58,
     b64u,
     digest,
+    from_b58,
     from_b64u,
     now_ms,
     sha256,
@@ -24,6 +25,7 @@ from stationcheck.arkret.protocol.events import sign_event
 from stationcheck.arkret.protocol.signed_objects import COMMIT
 from stationcheck.arkret.protocol.signing import SigningKey, jws_segment
 from stationcheck.arkret.registry import Op
+from stationcheck.spec.editions import editions
 from stationcheck.suites.station.variations.coland.dids import normalized
 from support.harness import fake_server, serving
 
@@ -536,7 +538,8 @@ def test_a_circle_join_names_the_realm_membership_across_a_restart(tmp_path):
 
 def test_the_stations_log_names_the_key_of_its_commits(coland):
     """state/authority_port.rs; routing/identity/did/endpoints.rs"""
-    method = COMMIT.signer(Person(coland).enter().found()[1]["commits"][0])
+    commit = Person(coland).enter().found()[1]["commits"][0]
+    method = COMMIT.signer(commit)
     did, _, name = method.partition("#")
     _, log = coland.call(
         f"/_arkret/root/identity/log?did={did}",
@@ -545,6 +548,16 @@ def test_the_stations_log_names_the_key_of_its_commits(coland):
     )
     assert name == "federation-fanout-key"
     assert method in log["entries"][0]["state"]["assertionMethod"]
+    asked = {"realm_id": commit["realm_id"], "nonce": b64u(bytes(32))}
+    _, bundle = coland.call(
+        "/_arkret/open/realm-authority/bundle", asked, {"Arkret-Operation": Op.AUTHORITY_BUNDLE}
+    )
+    listed = bundle["current_route_record"]["normalized_did_document"]["verification_methods"][0]
+    key = from_b58(listed["public_key_material"]["publicKeyMultibase"][1:])[2:]
+    assert (listed["verification_method"], COMMIT.fault(editions()["base"], commit, key)) == (
+        method,
+        None,
+    )
 
 
 def test_without_its_variables_the_link_is_shut():

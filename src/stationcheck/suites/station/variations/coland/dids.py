@@ -115,7 +115,7 @@ def normalized(document: JsonObject) -> JsonObject:
     return {name: [] for name in empty} | {
         "did": document["id"],
         "contexts": _listed(document.get("@context", [])),
-        "also_known_as": document.get("alsoKnownAs", []),
+        "also_known_as": sorted(document.get("alsoKnownAs", [])),
         "services": [
             {
                 "uri": each["id"],
@@ -123,7 +123,7 @@ def normalized(document: JsonObject) -> JsonObject:
                 "endpoint": each["serviceEndpoint"],
                 "extensions": [],
             }
-            for each in services
+            for each in sorted(services, key=lambda service: service["id"])
         ],
         "metadata": {},
     }
@@ -151,7 +151,13 @@ def publish(facts: Facts, body: object, now: str) -> JsonObject:
             check_chain(did, entry)
         facts.put("did", did, value={"entry": entry, "at": now})
     status, at = ("duplicate", known["at"]) if known else ("accepted", now)
-    return {"status": status, "did": did, "seq": seq, "accepted_at": at}
+    return {
+        "status": status,
+        "did": did,
+        "seq": seq,
+        "accepted_at": at,
+        "operation_ref": f"{did}?versionId={entry['versionId']}",
+    }
 
 
 def _without(value: JsonObject, member: str) -> JsonObject:

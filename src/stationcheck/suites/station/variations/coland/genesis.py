@@ -233,16 +233,15 @@ def _check_evidence(evidence: JsonObject, entry: JsonObject, root_key: bytes) ->
 def _check_unit(
     create: JsonObject, authorize: JsonObject, root: str, entry: JsonObject, account_id: JsonObject
 ) -> None:
-    inception = {"id": entry["versionId"], "role": "did_inception", "critical": True}
-    actor = account_actor(account_id)
-    agreeing(
-        create, actor_id=actor, semantic_refs=[inception], authorization_ref=None, applet_id=None
-    )
+    actor, genesis = account_actor(account_id), create["payload"]["object"]
+    agreeing(create, actor_id=actor, authorization_ref=None, applet_id=None)
     agreeing(authorize, actor_id=actor)
+    (inception,) = create["semantic_refs"]
+    agreeing(inception, role="did_inception", critical=True)
+    agreeing(genesis, governance_station_id=account_id["station_id"])
     agreeing(
-        create["payload"]["object"],
-        governance_station_id=account_id["station_id"],
-        initial_resolution=resolution(entry),
+        closed(genesis["initial_resolution"], "did method_history_head version_id"),
+        did=entry["state"]["id"],
     )
     agreeing(create["producer_proof"], verification_method=f"did:key:{root}#{root}")
     need(proof_verifies(create, ed25519_key(root)), "the root has not signed the creation")

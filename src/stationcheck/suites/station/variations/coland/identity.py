@@ -20,6 +20,7 @@ from stationcheck.suites.station.variations.coland.dids import (
     METHOD,
     PLACEHOLDER,
     hash_of,
+    normalized,
     proof_input,
     replaced,
 )
@@ -68,7 +69,7 @@ class KeysInBundle(Authority):
                 for name in ("method_history_head", "version_id")
             }
             record["method_history_evidence"] |= {"boundary": boundary, "log_entries": [entry]}
-            record["normalized_did_document"] = entry["state"]
+            record["normalized_did_document"] = _normalized_with_keys(entry["state"])
         return answer
 
 
@@ -82,6 +83,26 @@ def resolution(entry: JsonObject) -> JsonObject:
         "did": entry["state"]["id"],
         "method_history_head": digest_of(entry),
         "version_id": entry["versionId"],
+    }
+
+
+def _normalized_with_keys(document: JsonObject) -> JsonObject:
+    """A route record spells the document as the SDK normalizes it, and not as W3C does."""
+    methods = sorted(document["verificationMethod"], key=lambda each: each["id"])
+    named = [{"verification_method": each["id"]} for each in methods]
+    return normalized({name: document[name] for name in ("@context", "id")}) | {
+        "verification_methods": [
+            {
+                "verification_method": each["id"],
+                "controller_did": each["controller"],
+                "verification_method_suite": each["type"],
+                "public_key_material": {"publicKeyMultibase": each["publicKeyMultibase"]},
+                "extensions": [],
+            }
+            for each in methods
+        ],
+        "authentication": named,
+        "assertion_methods": named,
     }
 
 

@@ -80,6 +80,11 @@ class IntrospectedSessions(Sessions):
             "unauthenticated",
             "the account has no row here",
         )
+        demand(
+            grant["credential_class"] == "standard",
+            "not_implemented",
+            "the stand-in takes standard grants only",
+        )
         return replace(device, session=dpop.grant_hash(token))
 
     async def close(self) -> None:

@@ -22,11 +22,15 @@ class GovernedSubmissions(Submissions):
             return Answer({"unit_kind": UNIT_KIND} | self._bootstrap(body, request.caller))
         return Answer(self._admit(body, request.caller))
 
+    def _check_producer(self, event: JsonObject, caller: Device) -> None:
+        demand("executed_by" not in event, "conflict", "nobody executes an Event for a person here")
+        self.check_sender(event, caller)
+
     def _bootstrap(self, body: JsonObject, caller: Device) -> JsonObject:
         with refusing("schema_violation"):
             events = parse_unit(self.registry, body)
         for event in events:
-            self.check_sender(event, caller)
+            self._check_producer(event, caller)
         known = [self.governance.chains.commit_of(event["event_id"]) for event in events]
         if any(known):
             demand(all(known), "duplicate_conflict", "another unit has made this Realm")
@@ -44,7 +48,7 @@ class GovernedSubmissions(Submissions):
         with refusing("schema_violation"):
             event = submitted_event(self.registry, body)
         demand(event["kind"] != REALM_CREATE, "unsupported_event_kind", "a Realm is made by a unit")
-        self.check_sender(event, caller)
+        self._check_producer(event, caller)
         if commit := self.governance.chains.commit_of(event["event_id"]):
             return {"status": "duplicate", "commit": commit}
         with self.governance.database.transaction():
