@@ -49,7 +49,8 @@ class PrivateRoutes(Extensions):
         }
 
     def amend_description(self, usual: JsonObject) -> JsonObject:
-        amended = dict(usual, trust_domain=self._settings.trust_domain or usual["trust_domain"])
+        amended = dict(usual)
+        amended["trust_domain"] = self._settings.trust_domain or usual["trust_domain"]
         if entry := own_entry(self._accounts):
             amended["service_resolution"] = resolution(entry)
         if url := self._settings.authority_url:
