@@ -116,9 +116,6 @@ class ColandAdapter(AgentHooks, RealmHooks, RevocationHooks):
             )
         return self._station
 
-    async def station_keys(self, realm_id: str) -> dict[str, str]:
-        return {}
-
     async def _new_account(self) -> JsonObject:
         station = await self.station()
         genesis, key = new_account(station), secrets.token_hex(16)

@@ -1,15 +1,17 @@
 """The hooks `realms` and `circles`, through the public protocol alone."""
 
 import asyncio
-from abc import abstractmethod
+import secrets
 from dataclasses import dataclass, field
 
 from stationcheck.arkret.protocol import ids
+from stationcheck.arkret.protocol.encoding import b64u
 from stationcheck.jsondata import JsonObject
 from stationcheck.provisioning import realm_events as events
 from stationcheck.provisioning.devices import Device
 from stationcheck.provisioning.hooks import SUBMIT_EVENT, Hooks, Submission
 
+_BUNDLE = ("ak.open.realm_authority.read.bundle.v1", "/_arkret/open/realm-authority/bundle")
 _CREATE_CIRCLE = ("ak.self.circle.command.create.v1", "/_arkret/self/circles")
 
 
@@ -31,10 +33,6 @@ class RealmHooks(Hooks):
         super().__init__()
         self._realms: dict[str, _Realm] = {}
 
-    @abstractmethod
-    async def station_keys(self, realm_id: str) -> dict[str, str]:
-        """As `create_realm` returns them."""
-
     async def create_realm(
         self, member_account_ids: list[JsonObject], history_access: str
     ) -> JsonObject:
@@ -48,7 +46,7 @@ class RealmHooks(Hooks):
         realm.joins[founder.principal_id] = made["commits"][-1]
         for member in others:
             await self.join_stream(realm.ref, member.account_id)
-        return {"realm_id": realm_id, "station_keys": await self.station_keys(realm_id)}
+        return {"realm_id": realm_id, "station_keys": await self._station_keys(realm_id)}
 
     async def join_stream(self, stream_ref: JsonObject, account_id: JsonObject) -> JsonObject:
         realm, member = self._realms[stream_ref["realm_id"]], self.device_of(account_id)
@@ -94,6 +92,20 @@ class RealmHooks(Hooks):
         for member in member_account_ids:
             await self.join_stream(ids.stream_ref(realm_id, circle_id), member)
         return {"circle_id": circle_id}
+
+    async def _station_keys(self, realm_id: str) -> dict[str, str]:
+        """On the Station's own word, which is enough to tell whether it signs consistently."""
+        body, path = (
+            {"realm_id": realm_id, "nonce": secrets.token_urlsafe(32)},
+            "current_route_record.normalized_did_document.verification_methods",
+        )
+        request = Submission("read the Station's keys", None, *_BUNDLE, body, needs=(path,))
+        document = (await self.submit(request))["current_route_record"]["normalized_did_document"]
+        return {
+            each["verification_method"]: b64u(key)
+            for each in document["verification_methods"]
+            if (key := ids.key_in(each["public_key_material"].get("publicKeyMultibase", "")))
+        }
 
     async def _move(
         self, member: Device, circle: JsonObject, state: str, **more: object

@@ -2,7 +2,7 @@
 
 import uuid
 
-from stationcheck.arkret.protocol.encoding import b58, b64u
+from stationcheck.arkret.protocol.encoding import b58, b64u, from_b58
 from stationcheck.jsondata import JsonObject
 
 _SHA256_SUITE = b"\x01"
@@ -40,6 +40,12 @@ def uuid7_id(kind: str, epoch_ms: int, entropy: bytes) -> str:
 def multikey(public_key: bytes) -> str:
     """An Ed25519 key as DIDs spell it."""
     return f"z{b58(_ED25519_MULTICODEC + public_key)}"
+
+
+def key_in(text: str) -> bytes | None:
+    """The Ed25519 key of a multikey, or None for a key of another kind."""
+    prefixed = from_b58(text.removeprefix("z"))
+    return prefixed[2:] if prefixed.startswith(_ED25519_MULTICODEC) else None
 
 
 def did_key(public_key: bytes) -> str:
