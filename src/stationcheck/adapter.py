@@ -1,4 +1,4 @@
-"""The public API for Python adapters. Nothing else in the package is for them to import.
+"""The public API for Python adapters. They may import only this and `stationcheck.provisioning`.
 
 An adapter is a class with the methods of `Capabilities` and `Devices`, and of any of the other
 Protocols here. It need not inherit from them, and each method may be plain or async.

@@ -83,7 +83,7 @@ def capability(founder: Device, realm: JsonObject, subject: Device, action: str)
         "issuer_id": founder.actor,
         "subject": subject.actor,
         "actions": [action],
-        "resources": [realm],
+        "resources": [realm | {"match_scope": "realm_wide"}],
         "issuer_authority_refs": [root],
         "issued_at": at,
     }

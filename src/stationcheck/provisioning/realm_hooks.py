@@ -12,7 +12,6 @@ from stationcheck.provisioning.devices import Device
 from stationcheck.provisioning.hooks import SUBMIT_EVENT, Hooks, Submission
 
 _BUNDLE = ("ak.open.realm_authority.read.bundle.v1", "/_arkret/open/realm-authority/bundle")
-_CREATE_CIRCLE = ("ak.self.circle.command.create.v1", "/_arkret/self/circles")
 
 
 @dataclass
@@ -51,7 +50,6 @@ class RealmHooks(Hooks):
     async def join_stream(self, stream_ref: JsonObject, account_id: JsonObject) -> JsonObject:
         realm, member = self._realms[stream_ref["realm_id"]], self.device_of(account_id)
         if "circle_id" in stream_ref:
-            await self._permit(realm, member, "ak.circle.member.add")
             parent = realm.joins[member.principal_id]
             revision = {name: parent[name] for name in ("commit_id", "stream_position")}
             return await self._move(member, stream_ref, "join", parent_membership_revision=revision)
@@ -86,8 +84,7 @@ class RealmHooks(Hooks):
         realm, creator = self._realms[realm_id], self.device_of(account_id)
         await self._permit(realm, creator, "ak.circle.create")
         event = events.circle(creator, realm.ref)
-        body = {"create_event": {"event": event}}
-        await self.submit(Submission("create a Circle", creator, *_CREATE_CIRCLE, body))
+        await self.commit(creator, event)
         circle_id = ids.renamed("circle", event["event_id"])
         for member in member_account_ids:
             await self.join_stream(ids.stream_ref(realm_id, circle_id), member)
@@ -110,7 +107,9 @@ class RealmHooks(Hooks):
     async def _move(
         self, member: Device, circle: JsonObject, state: str, **more: object
     ) -> JsonObject:
-        states = self._realms[circle["realm_id"]].in_circles
+        realm = self._realms[circle["realm_id"]]
+        await self._permit(realm, member, "ak.circle.member.add")  # to leave takes it too
+        states = realm.in_circles
         key = (circle["circle_id"], member.principal_id)
         event = events.membership(
             member, circle, state, expected_membership=states.get(key), **more

@@ -56,7 +56,7 @@ async def examine(spec: Spec, registry: Registry, access: Access, exam: Examinat
     async with exam.step("write", _WRITE_ADVICE) as step:
         await _write_and_read(step, phone, laptop, case.ordinary_key())
 
-    exam.lacking.update((hook, "no such hook") for hook in HOOKS - connection.hooks)
+    exam.lacking.update((hook, "no such hook") for hook in HOOKS - connection.hooks - exam.without)
     async with exam.step("operations", _WRITE_ADVICE) as step:
         await _survey(step, target.survey, exam)
     if "restart" in connection.start_hooks - exam.without:

@@ -1,0 +1,117 @@
+"""The Coland adapter against the stand-in, which shares no builder with it."""
+
+import json
+import shlex
+import stat
+
+import pytest
+
+from stationcheck.arkret.protocol import webvh
+from stationcheck.arkret.protocol.encoding import b58, from_b58, from_timestamp
+from stationcheck.coland.environment import SHARED_SECRET, given_variables
+from stationcheck.engine.processes.started_server import free_port
+from stationcheck.errors import UsageError
+from stationcheck.provisioning import revocation
+from support.harness import SERVE, write
+from support.outside import outside_json
+
+STAND_IN = f"{SERVE} --variation coland_like --no-control-api"
+
+
+def test_the_did_of_the_published_fixture_is_reproduced():
+    """arkret-spec, fixtures/did-webvh-v1-fixture.json, 8bce9453."""
+    cases = outside_json("arkret-spec/spec/v1/artifacts/fixtures/did-webvh-v1-fixture.json")[
+        "cases"
+    ]
+    (case,) = (each for each in cases if "scid" in each["expected"])
+    given, published = case["input"]["preliminary_entry"], case["input"]["published_entry"]
+    assert webvh.finalized(given) == published
+    assert published["versionId"] == case["expected"]["version_id"]
+
+    (committed,) = (each["input"] for each in cases if "current_key_hashes" in each["input"])
+    (key,), at_ms = committed["current_update_keys"], from_timestamp(given["versionTime"])
+    assert webvh.preliminary(given["state"], key, key, at_ms + 999) == given
+
+
+def test_the_digests_of_a_rotation_are_the_sdks():
+    """arkret-rust-sdk, crates/models-crypto/src/security_transaction.rs, 03c9973f."""
+
+    def backup(series, own, letter):
+        return {
+            "series_id": f"ak:backup_series:{uuid}{series}",
+            "backup_id": f"ak:backup:{uuid}{own}",
+            "ciphertext_digest": f"sha256:{letter * 64}",
+        }
+
+    uuid, pointer = (
+        "019a7400-0000-7000-8000-00000000000",
+        "ak:event:AWKDhmQTc5zyfilaLwPF3xnhoZAjxSha7Z-6grioN9aW",
+    )
+    binding = revocation.series_binding(backup(1, 5, "b"), backup(2, 3, "a"), pointer)
+    digests = revocation.plan_digests(f"ak:transaction:{uuid}6", binding, f"sha256:{'e' * 64}")
+    assert [each.removeprefix("sha256:") for each in digests.values()] == [
+        "3e7c058a76c28ad2c456d38b6cd039e30e8c6722c82303e7ccf0b6954e58d1fa",
+        "2c88de3197cdfcb188ce59f2fe5afe518509b1f5171dff34f585f291800a73f1",
+    ]
+
+
+def test_base58_keeps_leading_zeros():
+    """draft-msporny-base58-03, section 5. One signature in 256 begins with one."""
+    data = bytes.fromhex("0000287fb4cd")
+    assert (b58(data), from_b58("11233QC4")) == ("11233QC4", data)
+
+
+@pytest.fixture
+def initialised(cli, tmp_path):
+    """The command that starts the stand-in where the settings look for it."""
+    port = free_port()
+    assert cli("init", "--adapter", "coland", "--url", f"http://127.0.0.1:{port}").code == 0
+    file = tmp_path / "coland.env"
+    file.write_text(file.read_text().replace(":8449", f":{free_port()}"))
+    return STAND_IN.replace("$PORT", str(port))
+
+
+def test_the_settings_of_init_pass_on_the_stand_in(cli, tmp_path, suite, initialised, pytestconfig):
+    """Without --whole, a case for each set of needs."""
+    firsts = {case.needs: case.id for case in reversed(suite.cases) if case.vector != "whole_world"}
+    chosen = [] if pytestconfig.getoption("--whole") else [f"{c}*" for c in firsts.values()]
+    run = cli("run", "--start", initialised, "--timeout", 120, *chosen)
+    assert run.code == 0, run.output
+    assert len(run.having("pass")) >= (30 if chosen else 135)
+    assert "has not been run against Coland itself" in run.output
+
+    assert stat.S_IMODE((tmp_path / "coland.env").stat().st_mode) == 0o600
+    secret = given_variables(tmp_path / "coland.env")[SHARED_SECRET]
+    assert secret not in run.output + run.text("report.json") + run.text("server.log")
+
+
+def test_with_start_it_needs_no_settings(cli):
+    assert cli("run", "--adapter", "coland", "--start", STAND_IN, "first_write").code == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "step", "path"),
+    [
+        (f"{SHARED_SECRET}=another", "admit the genesis unit", "principal-genesis/admit"),
+        ("COLAND_EMBEDDED_WEBVH_REGISTRATION_BEARER=another", "make the account row", "/project"),
+    ],
+)
+def test_doctor_names_the_step_that_failed(cli, tmp_path, initialised, change, step, path):
+    doctor = cli("doctor", "--start", f"{change} {initialised}")
+    said = " ".join(doctor.output.split())
+    assert doctor.code == 3
+    assert all(text in said for text in (step, path, change.partition("=")[0]))
+    assert given_variables(tmp_path / "coland.env")[change.partition("=")[0]] not in said
+
+
+def test_another_station_is_not_taken_for_coland(cli, station):
+    doctor = cli("doctor", "--url", station, "--adapter", "coland")
+    assert doctor.code == 3
+    assert "Is this Coland" in " ".join(doctor.output.split())
+
+
+def test_the_file_of_variables_is_read_as_editors_save_it(tmp_path):
+    text = "\ufeffexport A=1\r\n\r\n# a note\r\nB = 'two words'\r\n"
+    assert given_variables(write(tmp_path, "e", text)) == {"A": "1", "B": "two words"}
+    with pytest.raises(UsageError, match="e:3: "):
+        given_variables(write(tmp_path, "e", "A=1\n\nthe secret\n"))
