@@ -3,6 +3,7 @@
 from stationcheck.arkret.description import station_description
 from stationcheck.suites.station.reference.account_data.key_policy import MAX_VALUE_BYTES
 from stationcheck.suites.station.reference.messages import Answer, Refusal
+from stationcheck.suites.station.reference.route import resolution
 from stationcheck.suites.station.reference.station import Station
 
 
@@ -13,6 +14,5 @@ def describe(station: Station, base_url: str, service_kind: str) -> Answer:
         "supported_features": list(station.cursors.features),
         "limits": {"account_data_value_bytes": MAX_VALUE_BYTES},
     }
-    return Answer(
-        station_description(station.registry.edition, station.accounts.station_did, base_url) | own
-    )
+    resolved = resolution(station.accounts.station_did)
+    return Answer(station_description(station.registry.edition, resolved, base_url) | own)

@@ -9,8 +9,11 @@ from stationcheck.arkret.protocol.encoding import now_ms, timestamp
 from stationcheck.arkret.protocol.events import sign_event
 from stationcheck.arkret.protocol.signed_objects import Form
 from stationcheck.arkret.protocol.signing import SigningKey
+from stationcheck.arkret.station_log import KEY_NAME, StationLog
 from stationcheck.jsondata import JsonObject, present
 from stationcheck.spec.editions import Edition
+
+_HOST = "scripted.stationcheck.internal"
 
 
 def now(later_by_ms: int = 0) -> str:
@@ -27,14 +30,14 @@ def made_up_id(kind: str) -> str:
 
 
 def new_did() -> str:
-    return ids.webvh_did(secrets.token_bytes(32), "scripted.stationcheck.internal")
+    return ids.webvh_did(secrets.token_bytes(32), _HOST)
 
 
 @dataclass(frozen=True)
 class Signer:
     edition: Edition
-    did: str = field(default_factory=new_did)
-    fragment: str = "notary-key"
+    did: str
+    fragment: str
     key: SigningKey = field(default_factory=SigningKey.generate)
 
     @property
@@ -47,6 +50,18 @@ class Signer:
 
     def sign(self, form: Form, body: JsonObject) -> JsonObject:
         return form.sign(self.edition, body, self.key, self.method, now())
+
+
+@dataclass(frozen=True)
+class Notary(Signer):
+    """A Station's signer, whose DID derives from a log that names its key."""
+
+    log: StationLog = field(kw_only=True, compare=False)
+
+    @classmethod
+    def new(cls, edition: Edition) -> Self:
+        log = StationLog.of(_HOST, key := SigningKey.generate())
+        return cls(edition, log.did, KEY_NAME, key, log=log)
 
 
 @dataclass(frozen=True)
@@ -89,14 +104,16 @@ class Device:
 class Cast:
     def __init__(self, edition: Edition) -> None:
         self.edition = edition
-        self.notary = Signer(edition)
-        self.foreign_notary = Signer(edition)
+        self.notary = Notary.new(edition)
+        self.foreign_notary = Notary.new(edition)
         """Another Station's, which the client can resolve but which governs nothing here."""
         self.phone = phone = Device.of(new_did(), self.notary)
         """The client under test."""
         self.laptop = Device.of(phone.signer.did, self.notary, phone.control_realm_id)
         self.peer, self.second_peer = (Device.of(new_did(), self.notary) for _ in range(2))
-        self.agent, self.second_agent = (Signer(edition, fragment="runtime-key") for _ in range(2))
+        self.agent, self.second_agent = (
+            Signer(edition, new_did(), "runtime-key") for _ in range(2)
+        )
         self.account_secret, self.hpke_private_key = (secrets.token_bytes(32) for _ in range(2))
         self.namespace_keys = [secrets.token_bytes(32)]
         """The newest first."""

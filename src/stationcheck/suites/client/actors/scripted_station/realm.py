@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from stationcheck.arkret import payloads
-from stationcheck.arkret.description import route_record
 from stationcheck.arkret.editions import HISTORY_SNAPSHOTS
 from stationcheck.arkret.protocol.events import MLS_GENESIS, REALM_CREATE
 from stationcheck.arkret.protocol.ids import renamed, stream_ref
@@ -216,7 +215,7 @@ class Realm:
             "genesis_event": genesis["event"],
             "genesis_commit": genesis["commit"],
             "authority_transitions": [],
-            "current_route_record": route_record(notary.did),
+            "current_route_record": notary.log.route_record,
             "bundle_issued_at": now(),
             "current_assertion": notary.sign(ASSERTION, facts | fresh),
         }

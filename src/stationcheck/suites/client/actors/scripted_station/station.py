@@ -113,7 +113,7 @@ class ScriptedStation:
     def _serve(self, call: Call) -> Answer:
         operations: dict[Op | None, Serve] = {
             Op.DESCRIBE: lambda _: station_description(
-                self.cast.edition, self.cast.notary.did, self.server.url
+                self.cast.edition, self.cast.notary.log.resolution, self.server.url
             ),
             Op.LIST: self.registers.list_entries,
             Op.GET: self.registers.get,

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from stationcheck.arkret.description import route_record
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.protocol.signed_objects import COMMIT
 from stationcheck.jsondata import JsonObject, show_json
@@ -81,7 +80,7 @@ async def usurped(stage: Stage, step: Step, lie: Lie) -> None:
     claim, history = {"current_service_id": usurper.id}, USURPERS[step.forgery](realm)
 
     def rewrite(bundle: JsonObject) -> JsonObject:
-        route = {"current_route_record": route_record(usurper.did)}
+        route = {"current_route_record": usurper.log.route_record}
         return asserted(realm.cast, bundle, usurper, **claim) | claim | history | route
 
     window = chain.anchor | {"limited": False, "window_limit": 20, "complete": True}

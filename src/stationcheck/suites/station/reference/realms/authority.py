@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from stationcheck.arkret.description import route_record
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.protocol.signed_objects import ASSERTION
 from stationcheck.arkret.registry import Op, Registry
@@ -11,6 +10,7 @@ from stationcheck.suites.station.reference.accounts import Accounts
 from stationcheck.suites.station.reference.messages import Answer, Refusal, require_valid
 from stationcheck.suites.station.reference.realms.chains import Chains, stream_key
 from stationcheck.suites.station.reference.realms.notary import GENERATION, Notary
+from stationcheck.suites.station.reference.route import route_record
 
 _LIFETIME_MS = 300_000
 
