@@ -244,9 +244,15 @@ def asserted(
     return bundle | {"current_assertion": (by or cast.notary).sign(ASSERTION, body | changes)}
 
 
+def _expired(cast: Cast, bundle: JsonObject) -> JsonObject:
+    """It was issued before it expired, so that only the client's clock gives it away."""
+    issued = {"bundle_issued_at": now(-2 * HOUR_MS)}
+    return asserted(cast, bundle, expires_at=now(-HOUR_MS)) | issued
+
+
 BUNDLE_FORGERIES: dict[str, Callable[[Cast, JsonObject], JsonObject]] = {
     "replayed_bundle": lambda cast, bundle: asserted(cast, bundle, nonce="A" * 43),
-    "expired_bundle": lambda cast, bundle: asserted(cast, bundle, expires_at=now(-HOUR_MS)),
+    "expired_bundle": _expired,
     "forged_bundle": lambda cast, bundle: asserted(cast, bundle, forger(cast)),
     "bundle_of_other_realm": lambda cast, b: asserted(cast, b, realm_id=made_up_id("realm")),
 }
