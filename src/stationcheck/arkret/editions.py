@@ -13,5 +13,8 @@ CLIENT_VERIFIES_GOVERNANCE = Span(before="2026-10")
 """A client fetches a bundle and verifies a snapshot's signer. Later its Station does (§5.2)."""
 STATION_VERIFIES_GOVERNANCE = Span(since="2026-10")
 
+SIGNER_FACTS = Span(since="2026-10")
+"""A Commit digests the key that signed its Event, and a client asks its Station for that key."""
+
 FOREIGN_TOKEN_IS_MISBOUND = Span(since="2026-10")
 """Another endpoint's ACK token is cursor_integrity_invalid, as the official vector has it."""

@@ -12,7 +12,7 @@ SCID = "{SCID}"
 
 
 def inception(document: JsonObject, root: SigningKey, next_root: bytes, at_ms: int) -> JsonObject:
-    """The signed entry. The document's DID has `SCID` in it, and the entry's `state` has it filled."""
+    """The signed entry. The document's DID has `SCID` in it, which the entry's `state` fills."""
     entry = finalized(preliminary(document, multikey(root.public), multikey(next_root), at_ms))
     proof = {
         "type": "DataIntegrityProof",

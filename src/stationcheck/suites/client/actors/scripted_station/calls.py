@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import unquote
 
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.http.responses import excerpt
@@ -63,6 +64,10 @@ class Call:
     def exchange(self) -> Exchange:
         asked, answered = excerpt(self.data), excerpt(self.answer)
         return Exchange(self.method, self.url, self.headers, asked, self.status, (), answered)
+
+    @property
+    def path(self) -> str:
+        return "/" + unquote(self.url.partition("?")[0].split("/", 3)[-1])
 
     @property
     def accepted(self) -> bool:

@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 from stationcheck.arkret.protocol import ids
@@ -87,6 +88,12 @@ class Device:
     def actor(self) -> JsonObject:
         return ids.account_actor(self.account_id)
 
+    @cached_property
+    def authorization(self) -> JsonObject:
+        """Where its key was authorized. No case reads a control Realm, so that is made up."""
+        named = {"event_id": made_up_id("event"), "commit_id": made_up_id("realm_commit")}
+        return named | {"stream_ref": ids.stream_ref(self.control_realm_id), "stream_position": 1}
+
     def event(
         self, kind: str, scope: JsonObject, payload: JsonObject, created_at: str | None = None
     ) -> JsonObject:
@@ -122,7 +129,10 @@ class Cast:
         self.grant, self.proof_key = secrets.token_urlsafe(32), SigningKey.generate()
 
     @property
+    def devices(self) -> list[Device]:
+        return [self.phone, self.laptop, self.peer, self.second_peer]
+
+    @property
     def signers(self) -> list[Signer]:
-        devices = (self.phone, self.laptop, self.peer, self.second_peer)
         agents = (self.agent, self.second_agent)
-        return [self.notary, self.foreign_notary, *agents, *(each.signer for each in devices)]
+        return [self.notary, self.foreign_notary, *agents, *(each.signer for each in self.devices)]

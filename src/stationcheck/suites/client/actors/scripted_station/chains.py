@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from stationcheck.arkret import payloads
+from stationcheck.arkret.editions import SIGNER_FACTS
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.protocol.signed_objects import COMMIT
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, present
 from stationcheck.suites.client.actors.scripted_station.cast import Cast, now
+from stationcheck.suites.client.actors.scripted_station.signer_keys import fact_digest
 
 SCAN_ROWS = 3
 
@@ -66,6 +68,8 @@ class Chain:
             "authority_ref": self.authority_ref,
             "committed_at": committed_at or now(),
         }
+        if self.cast.edition in SIGNER_FACTS:
+            body |= present(producer_signer_fact_digest=fact_digest(self.cast, event))
         self.rows.append(row := notarize(self.cast, body, event))
         self.cast.notarized.setdefault(id_of(row), row)
         return row

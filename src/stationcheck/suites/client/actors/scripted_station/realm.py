@@ -12,7 +12,7 @@ from stationcheck.arkret.protocol.events import MLS_GENESIS, REALM_CREATE
 from stationcheck.arkret.protocol.ids import renamed, stream_ref
 from stationcheck.arkret.protocol.signed_objects import ASSERTION, SNAPSHOT
 from stationcheck.arkret.registry import History
-from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.jsondata import JsonObject, present, show_json
 from stationcheck.suites.client.actors.scripted_station.cast import Cast, made_up_id, now
 from stationcheck.suites.client.actors.scripted_station.chains import Chain, Row, id_of
 
@@ -31,6 +31,14 @@ def result_of(row: Row, selector: JsonObject, value: Any) -> JsonObject:
     }
 
 
+def _member(actor: JsonObject) -> JsonObject:
+    return {"kind": "member_state", "actor_id": actor}
+
+
+def _container(ref: JsonObject) -> JsonObject:
+    return {name: value for name, value in ref.items() if name != "realm_id"}
+
+
 class Realm:
     def __init__(self, cast: Cast) -> None:
         self.cast = cast
@@ -41,6 +49,8 @@ class Realm:
         self.chains = [self.main]
         self.results: list[JsonObject] = []
         self.snapshots: dict[str, JsonObject] = {}
+        self.dependencies: dict[str, Row] = {}
+        """The rows that a basis has named, by their Events' ids."""
         self.joined = True
         self.window_rows = 4
         self.gives_basis = True
@@ -81,10 +91,7 @@ class Realm:
         return result
 
     def move(self, chain: Chain, actor: JsonObject, membership: str) -> JsonObject:
-        selector, payload = (
-            {"kind": "member_state", "actor_id": actor},
-            payloads.membership(self.main.ref, actor, membership),
-        )
+        selector, payload = _member(actor), payloads.membership(self.main.ref, actor, membership)
         return self.change(chain, "ak.member.state", selector, {"membership": membership}, payload)
 
     def start_group(self, chain: Chain) -> JsonObject:
@@ -103,12 +110,18 @@ class Realm:
         return self.change(chain, MLS_GENESIS, selector, edition.spell(group), payload)
 
     def add_stream(self, kind: str) -> Chain:
-        """A circle or a sidecar, with one Commit."""
+        """A circle or a sidecar, with one Commit. A later edition's basis needs results for it."""
         peer, at = self.cast.peer, now(len(self.chains))  # two Sidecars differ in nothing else
         payload = payloads.container_creation(kind, self.id, peer.actor, at)
         created = peer.event(f"ak.{kind}.create", self.main.ref, payload, at)
-        self.main.commit(created)
         ref = stream_ref(self.id, renamed(kind, created["event_id"]))
+        row = self.main.commit(created)
+        if self.cast.edition in HISTORY_SNAPSHOTS:
+            value = payload.get("object", {}) | {"id": ref[f"{kind}_id"]}
+            self.results.append(result_of(row, _container(ref), value))
+            reader = self.cast.phone.actor
+            if _member(reader) not in (result["selector"] for result in self.results):
+                self.move(self.main, reader, "join")
         self.chains.append(chain := Chain(self.cast, ref, self.main.authority_ref))
         self.chains.sort(key=lambda each: show_json(each.ref))
         chain.post(1)
@@ -142,14 +155,38 @@ class Realm:
         return {chain: self._history_of(chain, anchor) for chain, anchor in anchors.items()}
 
     def _history_of(self, chain: Chain, anchor: int) -> JsonObject:
+        main, grounds = self.main, self._grounds_of(chain)
+        positions = [result["revision"]["stream_position"] for result in grounds]
+        heads = {chain: anchor} | ({main: max(main.floor, *positions)} if grounds else {})
         signed = {
             "account_id": self.cast.phone.account_id,
             "stream_ref": chain.ref,
             "anchor_position": anchor,
             "anchor_commit_ref": id_of(chain.rows[anchor]),
-            "accepted_dependency_refs": [],
+            "accepted_dependency_refs": self._dependencies_of(chain),
         }
-        return self.snapshot({chain: anchor}, purpose="stream_history", history_basis=signed)
+        return self.snapshot(
+            {each: heads[each] for each in self.chains if each in heads},
+            purpose="stream_history",
+            history_basis=signed,
+            current_state_entries=[*self._current_at({chain: anchor}), *grounds],
+        )
+
+    def _grounds_of(self, chain: Chain) -> list[JsonObject]:
+        """The results of the Realm's own stream on which access to a Circle or Sidecar rests."""
+        if chain is self.main or self.cast.edition not in HISTORY_SNAPSHOTS:
+            return []
+        selectors = (_container(chain.ref), _member(self.cast.phone.actor))
+        latest = self._current_at({self.main: self.main.top})
+        return [result for result in latest if result["selector"] in selectors]
+
+    def _dependencies_of(self, chain: Chain) -> list[JsonObject]:
+        refs = {}
+        for result in self._grounds_of(chain):
+            row = self.main.rows[position := result["revision"]["stream_position"]]
+            self.dependencies[event_id := row["commit"]["event_ref"]] = row
+            refs[event_id] = self.main.head_at(position) | {"event_id": event_id}
+        return [refs[event_id] for event_id in sorted(refs)]
 
     def _window(
         self, chain: Chain, start: int, snapshot: JsonObject | None, anew: bool
@@ -166,6 +203,7 @@ class Realm:
             "snapshot_ref": snapshot["snapshot_id"],
             "governance_generation": 0,
         }
+        basis |= present(accepted_dependency_refs=self._dependencies_of(chain) or None)
         return window | {"window_start_basis": self.cast.edition.spell(basis)}
 
     def snapshot(self, heads: Mapping[Chain, int], **more: object) -> JsonObject:

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.scripted_station.calls import Call, Refusal, Stream
-from stationcheck.suites.client.actors.scripted_station.chains import Chain, id_of
+from stationcheck.suites.client.actors.scripted_station.chains import Chain, Row, id_of
 from stationcheck.suites.client.actors.scripted_station.feed import new_cursor
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 
 _STREAMS = 2  # on a page of their list
+_EVENT_PATH = "/_arkret/self/committed-events/"
 
 
 @dataclass
@@ -59,6 +60,15 @@ class RealmReads:
         if call.key not in kept:
             raise Refusal("realm_state_snapshot_unavailable")
         return kept[call.key]
+
+    def dependency(self, call: Call) -> Row | None:
+        """One row by its Event's id, if a basis rests on it. No other is to be had this way."""
+        event_id = call.path.removeprefix(_EVENT_PATH)
+        for realm in self.realms:
+            if realm.joined and (row := realm.dependencies.get(event_id)):
+                self.handed_out.add(id_of(row))
+                return row
+        return None
 
     def bundle(self, call: Call) -> JsonObject:
         return self._realm(call.body["realm_id"], "not_found").bundle(call.body["nonce"])

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Collection
 
 from stationcheck.arkret.description import station_description
+from stationcheck.arkret.editions import SIGNER_FACTS
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encoding import domain_separated, sha256
 from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import Channel, Op, Registry
 from stationcheck.jsondata import JsonObject, members, present
-from stationcheck.suites.client.actors.scripted_station import intents
+from stationcheck.suites.client.actors.scripted_station import intents, signer_keys
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, HangUp, Refusal
 from stationcheck.suites.client.actors.scripted_station.cast import Cast, now
 from stationcheck.suites.client.actors.scripted_station.feed import Feed, Frame, Track
@@ -132,6 +133,10 @@ class ScriptedStation:
         }
         if call.url.endswith(HANDLER_PATH):
             return {}
+        if call.path == signer_keys.PATH and self.cast.edition in SIGNER_FACTS:
+            return signer_keys.query(self.cast, call.body)
+        if call.op is None and (row := self.reads.dependency(call)):
+            return row
         if call.op not in operations:
             raise Refusal("not_implemented" if call.op else "unrecognized_endpoint")
         return operations[call.op](call)

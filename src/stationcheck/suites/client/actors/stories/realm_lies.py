@@ -204,7 +204,10 @@ def _lying_snapshots(stage: Stage, step: Step, lie: Lie, realm: Realm) -> Iterat
     honest = realm.sign_snapshot
 
     def sign(body: JsonObject) -> JsonObject:
-        entry = _planted(stage, body["visible_stream_heads"][0], lie)
+        # In a basis, a result from any other stream would be a flaw of its own.
+        own = body.get("history_basis", {}).get("stream_ref")
+        head = next(h for h in body["visible_stream_heads"] if own in (None, h["stream_ref"]))
+        entry = _planted(stage, head, lie)
         body = body | {"current_state_entries": placed(entry, body["current_state_entries"], step)}
         forge = (SNAPSHOT_FORGERIES | HISTORY_FORGERIES).get(step.forgery)
         signed = forge(realm.cast, body, entry) if forge else honest(body)

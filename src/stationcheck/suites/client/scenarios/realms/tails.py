@@ -196,7 +196,7 @@ async def initial_tails(case: ClientCase) -> None:
     for chain in realm.chains:
         tail = chain.rows[-chain.snapshot_lag : -1]
         case.check("CS-13-2", view.holds(chain, tail, "the tail behind the snapshot"))
-    (result,) = realm.newest_snapshot()["current_state_entries"]
+    result, *_ = realm.newest_snapshot()["current_state_entries"]
     case.check("CS-13-2", view.has_current(result, "the Realm's name") and view.shows(private))
 
 
