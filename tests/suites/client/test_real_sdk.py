@@ -394,6 +394,21 @@ def test_a_scan_is_anchored_at_its_floor(heard):
             assert later["previous_commit_ref"] == earlier["commit_id"]
 
 
+def test_a_snapshot_lists_its_streams_by_kind(heard):
+    """garth's src/replica.rs, bf1dc4ea, by the order of CommitStreamRef's variants in
+    wire/src/authority_commit.rs, 7d1f4018.
+    """
+    kinds = ["realm", "circle", "sidecar"]
+    assert len(heard.head["visible_stream_heads"]) == len(kinds)
+    for snapshot in (heard.head, *(each for *_, each in heard.bases)):
+        refs = [head["stream_ref"] for head in snapshot["visible_stream_heads"]]
+        assert refs == sorted(refs, key=lambda ref: kinds.index(ref["kind"]))
+        floors = snapshot["retention_and_history_floor"]["stream_floors"]
+        assert sorted(jcs(each["stream_ref"]) for each in floors) == sorted(map(jcs, refs))
+        selectors = [jcs(each["selector"]) for each in snapshot["current_state_entries"]]
+        assert len({*selectors}) == len(selectors)
+
+
 def test_only_the_later_commits_digest_a_signer(heard):
     """A Commit is closed, and an earlier client need not know the member."""
     digests = {"producer_signer_fact_digest" in row["commit"] for row in heard.rows}
@@ -447,7 +462,7 @@ def test_a_basis_holds_what_access_to_its_stream_rests_on(heard):
             jcs(h["stream_ref"]): h["stream_position"] for h in snapshot["visible_stream_heads"]
         }
         floors = snapshot["retention_and_history_floor"]["stream_floors"]
-        assert [*heads] == [jcs(each["stream_ref"]) for each in floors] == sources
+        assert sorted(heads) == sorted(jcs(each["stream_ref"]) for each in floors) == sources
         for each in dependencies:
             assert ref_of(heard.events[each["event_id"]]) == each
             assert each["stream_position"] <= heads[jcs(each["stream_ref"])]

@@ -166,7 +166,7 @@ class Realm:
             "accepted_dependency_refs": self._dependencies_of(chain),
         }
         return self.snapshot(
-            {each: heads[each] for each in self.chains if each in heads},
+            heads,
             purpose="stream_history",
             history_basis=signed,
             current_state_entries=[*self._current_at({chain: anchor}), *grounds],
@@ -207,12 +207,14 @@ class Realm:
         return window | {"window_start_basis": self.cast.edition.spell(basis)}
 
     def snapshot(self, heads: Mapping[Chain, int], **more: object) -> JsonObject:
-        floors = [{"stream_ref": chain.ref, "oldest_position": chain.floor} for chain in heads]
+        # The real client wants the Realm's own stream first here, unlike in a bucket.
+        chains = sorted(heads, key=lambda chain: (chain is not self.main, show_json(chain.ref)))
+        floors = [{"stream_ref": chain.ref, "oldest_position": chain.floor} for chain in chains]
         access = History.SINCE_JOIN if self.main.floor else History.ALL
         body = {
             "realm_id": self.id,
             "governance_generation": 0,
-            "visible_stream_heads": [chain.head_at(at) for chain, at in heads.items()],
+            "visible_stream_heads": [chain.head_at(heads[chain]) for chain in chains],
             "current_state_entries": self._current_at(heads),
             "retention_and_history_floor": {"history_access": access, "stream_floors": floors},
             "created_at": now(),
