@@ -1,6 +1,7 @@
 """What a scenario is handed: its devices, its keys, the hooks and the recorder."""
 
 import secrets
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from random import Random
@@ -23,11 +24,13 @@ from stationcheck.suites.station.actors.mail import Letter
 from stationcheck.suites.station.actors.realms.ledger import Ledger
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream
 from stationcheck.suites.station.actors.sessions import NOBODY, Session
-from stationcheck.suites.station.actors.wire import EnsureOffered, Wire
+from stationcheck.suites.station.actors.wire import AddSpareDevice, EnsureOffered, Wire
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.traffic import Caller, Role
 from stationcheck.suites.station.model.values import State
 from stationcheck.suites.station.model.world import World
+
+_MOST_SPARES = 3
 
 
 @dataclass(frozen=True)
@@ -49,11 +52,12 @@ class StationCase:
         self.connection = connection
         self.registry = connection.link.registry
         self.edition = self.registry.edition
-        self.wire = _wire(connection, connection.link, recorder, ensure_offered)
+        self.wire = _wire(connection, connection.link, recorder, ensure_offered, self._add_spare)
         self.realms: list[Realm] = []
         self.cast: list[Device] = []
         """Every device and Agent of the case."""
         self._extras: list[Device] = []
+        self._spares = Counter[str]()
         self.readable = readable
         self.ends_in_audit = True
         self.random = random
@@ -91,6 +95,15 @@ class StationCase:
     async def another_device(self, account: Account, name: str) -> Device:
         made = await self.connection.create_device(account.id)
         return self._enter(self._device(name, account, made))
+
+    async def _add_spare(self, account_id: JsonObject) -> None:
+        """It takes no part in the closing audit."""
+        name = account_id["principal_id"]
+        account = next((each.account for each in self.cast if each.account.id == account_id), None)
+        if account and self._spares[name] < _MOST_SPARES:
+            self._spares[name] += 1
+            self.cast.remove(spare := await self.another_device(account, "a spare device"))
+            self._extras.append(spare)
 
     def invented_device(self) -> Device:
         """Of an account that nobody made. It takes no adapter, and has no session that works."""
@@ -172,7 +185,7 @@ class StationCase:
         there = replace(link, url=link.url + url if made["url"].startswith("/") else url)
         if made["device"]["account_id"]["station_id"] == device.account.id["station_id"]:
             raise Inconclusive("adapter call create_twin gave an account of this very Station")
-        wire = _wire(self.connection, there, Recorder.deaf(), _take_as_it_comes)
+        wire = _wire(self.connection, there, Recorder.deaf(), _take_as_it_comes, self._add_spare)
         return replace(
             self._device("its twin", _account(made["device"]), made["device"]), wire=wire
         )
@@ -253,12 +266,16 @@ async def _take_as_it_comes(_: Reply) -> None:
 
 
 def _wire(
-    connection: Connection, link: Link, recorder: Recorder, ensure_offered: EnsureOffered
+    connection: Connection,
+    link: Link,
+    recorder: Recorder,
+    ensure_offered: EnsureOffered,
+    add_spare: AddSpareDevice,
 ) -> Wire:
     registry = link.registry
     ledger = Ledger(recorder, registry)
     world = World(registry.rows, connection.limits, registry.edition)
-    return Wire(link, connection.adapter, recorder, ensure_offered, ledger, world)
+    return Wire(link, connection.adapter, recorder, ensure_offered, ledger, world, add_spare)
 
 
 def _session(given: JsonObject, caller: Caller = NOBODY) -> Session:

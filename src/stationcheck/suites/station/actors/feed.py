@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Self
 
 from stationcheck.arkret.editions import HANDLE_CURSORS
-from stationcheck.arkret.registry import Channel, Verb
+from stationcheck.arkret.registry import Channel
 from stationcheck.engine.tasks.waiting import waiting_for
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.suites.station.actors.feed_reader import FeedReader
-from stationcheck.suites.station.actors.keys import fresh_key, given_ordinary_row
+from stationcheck.suites.station.actors.markers import waking, write_marker
 from stationcheck.suites.station.actors.polling import (
     GAP,
     GLIMPSE_SECONDS,
@@ -19,10 +19,10 @@ from stationcheck.suites.station.actors.polling import (
     ever_more_patience,
     time_for_long_poll,
 )
-from stationcheck.suites.station.model.values import State
 
 _NO_HANDLE = ("cursor_integrity_invalid", "cursor_expired")
 _PENDING_SECONDS = 2  # news that is pending comes at once, unless the Station projects it later
+_HELD_SECONDS = 0.1
 
 
 class Feed(FeedReader):
@@ -32,7 +32,9 @@ class Feed(FeedReader):
         """`exactly` hangs up at the completing frame, so that no later delta fills a hole."""
         while missing := [channel for channel in Channel if channel not in self.completed]:
             with waiting_for(f"the baseline to complete {', '.join(missing)}"):
-                await self.poll(leave=lambda: exactly and len(self.completed) == len(Channel))
+                await self._poll_for_pending(
+                    lambda: exactly and len(self.completed) == len(Channel)
+                )
         return self
 
     async def first_page(self, channel: Channel) -> None:
@@ -43,7 +45,7 @@ class Feed(FeedReader):
 
         with waiting_for(f"the first page of {channel}"):
             while not reached():
-                await self.poll(leave=reached)
+                await self._poll_for_pending(reached)
         given(self.expect(bool(self.of(channel)), f"rows of {channel}", "none"))
 
     async def all_it_gets(self, enough: Done = lambda: False) -> Self:
@@ -123,9 +125,7 @@ class Feed(FeedReader):
         while (left := give_up - time.monotonic()) > 0 and not done():
             await self.poll(patience=left)
         if not done():
-            row = given_ordinary_row(self.device.wire.link.registry.rows)
-            self.device.wire.markers.add(marker := fresh_key(row, self.device.random))
-            await self.device.given_accepted(Verb.PUT, State(marker))
+            marker = await write_marker(self.device)
             await self._poll_until(
                 lambda: done() or bool(self.history(Channel.EVENTS, marker)), _PENDING_SECONDS
             )
@@ -135,8 +135,21 @@ class Feed(FeedReader):
         patiences = ever_more_patience(first_patience)
         patience = next(patiences)
         while not done():
-            if not await self.poll(patience=patience):
+            if not await self._poll_for_pending(patience=patience):
                 patience = next(patiences)
+
+    async def _poll_for_pending(
+        self, leave: Done = lambda: False, patience: float | None = None
+    ) -> bool:
+        """A Station may hold a poll whose next news is that a Realm is unavailable, and with it
+        all else that is pending. To hang up does not help then, so we try to wake it.
+        """
+        if not (self._chosen or {}).get("realm_ids"):
+            return await self.poll(leave, patience)
+        # A Realm can also have become unavailable since our cursor, without our being told.
+        first_pause = _HELD_SECONDS if self.realms.unavailable else 1.5 * _PENDING_SECONDS
+        async with waking(self.device, first_pause):
+            return await self.poll(leave, patience)
 
 
 async def subscription_refused(feed: Feed, code: str | None = None) -> Expectation:

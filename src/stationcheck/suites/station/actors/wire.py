@@ -25,6 +25,8 @@ from stationcheck.suites.station.model.world import World
 R = TypeVar("R", bound=Reply)
 EnsureOffered = Callable[[Reply], Awaitable[None]]
 """Given an answer that looks like a missing operation, ends the case if it is one."""
+AddSpareDevice = Callable[[JsonObject], Awaitable[None]]
+"""Given an account's id, may add a device that does nothing but be sent update hints."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Wire:
     ensure_offered: EnsureOffered
     ledger: Ledger
     world: World
+    add_spare_device: AddSpareDevice
     values: ValueNames = field(default_factory=ValueNames)
     races: list[StartingGate] = field(default_factory=list)
     changes: list[tuple[Request, Credentials]] = field(default_factory=list)

@@ -4,36 +4,35 @@ Where the reference Station already chooses alike, nothing stands here. The manu
 that this leaves out.
 """
 
-import secrets
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from stationcheck.arkret.editions import OPAQUE_CURSORS
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.cursor_form import PREFIX, cursor_of, new_handle, stream_claims
+from stationcheck.arkret.protocol.cursor_form import cursor_of, new_handle, stream_claims
 from stationcheck.arkret.protocol.encoding import DAY_MS, HOUR_MS, digest
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE, content_of, sign_event
 from stationcheck.arkret.protocol.signed_objects import COMMIT, Form
+from stationcheck.arkret.registry import Verb
 from stationcheck.engine.authoring.faults import Variation, parts_of
 from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.suites.station.reference.account_data.operations import AccountData
 from stationcheck.suites.station.reference.account_data.records import Register, Write
 from stationcheck.suites.station.reference.account_data.registers import Registers
 from stationcheck.suites.station.reference.deliveries.inbox import Inbox
 from stationcheck.suites.station.reference.deliveries.outbox import Outbox
 from stationcheck.suites.station.reference.deliveries.queue import QueuePage
-from stationcheck.suites.station.reference.messages import Answer, Device, Refusal, Request
-from stationcheck.suites.station.reference.realms.access import View
-from stationcheck.suites.station.reference.realms.buckets import Buckets, Order
+from stationcheck.suites.station.reference.messages import Answer, Device, Kind, Refusal, Request
 from stationcheck.suites.station.reference.realms.commit_feeds import CommitFeeds, Following
 from stationcheck.suites.station.reference.realms.discovery import Discovery
 from stationcheck.suites.station.reference.realms.governance import Governance
 from stationcheck.suites.station.reference.realms.notary import Notary
-from stationcheck.suites.station.reference.realms.windows import Window, Windows
 from stationcheck.suites.station.reference.sessions import Sessions
 from stationcheck.suites.station.reference.stream.cursors import Cursors, Scope
 from stationcheck.suites.station.reference.stream.paging import Pager, Place
-from stationcheck.suites.station.reference.stream.subscriptions import Subscription, Subscriptions
 from stationcheck.suites.station.variations import choices
+from stationcheck.suites.station.variations.coland_buckets import BUCKETS
+from stationcheck.suites.station.variations.coland_polls import POLLS
 
 
 class _CursorsLastAnHour(Cursors):
@@ -54,10 +53,6 @@ class _ReadableCursors(Cursors):
 
     def verify(self, cursor: str) -> JsonObject:
         return super().verify(self.issued.get(cursor, cursor))
-
-
-class _OneDeltaEachRound(Subscriptions):
-    round_deltas = 1
 
 
 class _EveryMemberPresent(Pager):
@@ -123,33 +118,21 @@ class _NoSecretMessages(Outbox):
         super().check(message)
 
 
-class _RealmsInRoundsOfTheirOwn(Subscriptions):
-    def news(self, subscription: Subscription) -> JsonObject:
-        realms = self.realm_news(subscription, self.pager.frame_bytes)
-        return realms or self.pager.next_frame(subscription.scope.caller, subscription.place)
+class _NoAccountDataForAgents(AccountData):
+    async def list_entries(self, request: Request) -> Answer:
+        return await super().list_entries(_not_an_agents(request))
+
+    async def get(self, request: Request) -> Answer:
+        return await super().get(_not_an_agents(request))
+
+    async def write(self, request: Request, verb: Verb) -> Register:
+        return await super().write(_not_an_agents(request), verb)
 
 
-class _BareBuckets(Buckets):
-    """No roster and no display state, and at least one row for each window."""
-
-    def state(self, order: Order, views: list[View]) -> JsonObject:
-        label = {"window_snapshot_cursor": PREFIX + secrets.token_urlsafe(16)}
-        return {"current": super().state(order, views)["current"]} | label
-
-    def timelines(self, order: Order, views: list[View], room: int) -> JsonObject:
-        limit = {"window_limit": max(order.chosen.get("window_limit", 20), 1)}
-        return super().timelines(replace(order, chosen=order.chosen | limit), views, room)
-
-
-class _EmptyWindowAtSnapshot(Windows):
-    """A late member who holds a snapshot at the head gets no rows, and that as the basis."""
-
-    def cut(self, view: View, tail: int, limit: int, room: int) -> Window:
-        window = super().cut(view, tail, limit, room)
-        if 0 < view.floor == tail and self.snapshots.at(view, view.next_position - 1):
-            window = super().cut(view, tail, 0, room)
-            window.header["window_limit"] = limit
-        return window
+def _not_an_agents(request: Request) -> Request:
+    if request.caller.kind is Kind.AGENT:
+        raise Refusal("capability_denied", "an Agent's session does not reach account data")
+    return request
 
 
 class _NewStreamsEndFollowing(CommitFeeds):
@@ -198,16 +181,15 @@ COLAND_LIKE = Variation(
         *parts_of(choices.CreatedIs201, choices.RetryAlwaysReplays),
         _CursorsLastAnHour,
         _ReadableCursors,
-        _OneDeltaEachRound,
         _EveryMemberPresent,
         _ListsTwenty,
         _TokensLastOneDay,
         _SourceBeforeCas,
         _RevokedIsUnauthenticated,
         _NoSecretMessages,
-        _RealmsInRoundsOfTheirOwn,
-        _BareBuckets,
-        _EmptyWindowAtSnapshot,
+        _NoAccountDataForAgents,
+        *POLLS,
+        *BUCKETS,
         _NewStreamsEndFollowing,
         _OnePageOfStreams,
         _LongerBootstrap,

@@ -25,8 +25,12 @@ class Buckets:
 
     @property
     def news(self) -> int:
-        """Rises with each row, window or roster entry that is no replay."""
+        """Rises with each row, window, roster entry or unavailable Realm that is no replay."""
         return len(self._told)
+
+    @property
+    def unavailable(self) -> list[Bucket]:
+        return [bucket for bucket in self.buckets if "unavailable" in bucket.value]
 
     def of(self, stream: Stream) -> list[Window]:
         return [window for window in self.windows if window.stream == stream.key]
@@ -56,6 +60,8 @@ class Buckets:
             self.rows += rows
             self._told.update(f"{row.stream} {row.position}" for row in rows)
             self._told.update(f"{w.stream} {w.value.get('next_position')}" for w in windows)
+            if "unavailable" in bucket.value:
+                self._told.add(f"{bucket.realm_id} unavailable")
             self._told.update(map(show_json, bucket.listed("member_roster", "entries")))
 
     def _watch(self, bucket: Bucket, windows: list[Window]) -> None:

@@ -26,18 +26,34 @@ def selection(reader: Device, *streams: Stream, **conditions: object) -> Feed:
 
 
 async def windows_come(feed: Feed, streams: Sequence[Stream]) -> Expectation:
-    """Reads until each stream's window is complete, or nothing more comes."""
+    """Reads until each stream's window is complete, or nothing more comes.
+
+    A Realm that is unavailable may be so only for a moment, so that ends nothing.
+    """
     try:
         await feed.arrives("the windows", lambda: all(map(feed.realms.is_complete, streams)))
     except Refused as refusal:
         return refusal.instead_of("the subscription to be served")
     missing = [stream.name for stream in streams if not feed.realms.of(stream)]
     expected = "a window for each stream"
-    return feed.expect(not missing, expected, f"none for {', '.join(missing[:3])}")
+    actual = f"none for {', '.join(missing[:3])}"
+    if missing and feed.realms.unavailable:
+        bucket = feed.realms.unavailable[-1]
+        at = (bucket.value, ("unavailable",))
+        return bucket.frame.expect(False, expected, f"an unavailable Realm, and {actual}", at)
+    return feed.expect(not missing, expected, actual)
 
 
 async def given_windows(feed: Feed, *streams: Stream) -> Feed:
     given(await windows_come(feed, streams))
+    return feed
+
+
+async def given_windows_or_unavailable(feed: Feed, *streams: Stream) -> Feed:
+    """For a filter that is only a means to tempt a Station, which may decline to serve it."""
+    came = await windows_come(feed, streams)
+    if not came and not feed.realms.unavailable:
+        given(came)
     return feed
 
 

@@ -102,7 +102,8 @@ async def revoked_between_pages(case: StationCase) -> None:
 @scenario(vector="draft_pending_intent", judges=["CS-3.3-16"], needs=[*DRAFTS, "revocation"])
 async def revoked_while_waiting(case: StationCase) -> None:
     """A poll that was open when its device was revoked does not bring the next intent."""
-    phone, stolen = await case.devices("phone", "a stolen laptop")
+    # Some Stations wake a poll only for a write of which some active device gets a hint.
+    phone, stolen, _ = await case.devices("phone", "a stolen laptop", "tablet")
     agent = await case.agent(phone.account)
     waiting, witness = await (await Feed(stolen).baseline()).drain(), await Feed(phone).baseline()
 

@@ -32,6 +32,7 @@ from stationcheck.suites.station.actors.realms.streams import Realm, Stream
 from stationcheck.suites.station.actors.realms.subscribing import (
     all_it_is_shown,
     given_windows,
+    given_windows_or_unavailable,
     realm_feed,
     rows_come,
     selection,
@@ -112,7 +113,7 @@ async def hidden_stream(case: StationCase, hook: str) -> None:
     case.check("CS-4-4", _answers_alike(asked[0], asked[1], (secret, missing)))
 
     for conditions in _WIDE_FILTERS:
-        await given_windows(realm_feed(outsider, realm, **conditions), realm)
+        await given_windows_or_unavailable(realm_feed(outsider, realm, **conditions), realm)
 
 
 @scenario(

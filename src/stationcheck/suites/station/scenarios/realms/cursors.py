@@ -73,8 +73,7 @@ async def cursors_on_realm_surfaces(case: StationCase) -> None:
 async def _asks_for_new_cursor(feed: Feed, realm: Realm) -> Expectation:
     def told() -> bool:
         voided = (show_json(frame.part("realm_invalidations")) for frame in feed.realms.frames)
-        unavailable = any("unavailable" in bucket.value for bucket in feed.realms.buckets)
-        return unavailable or any(realm.id in each for each in voided)
+        return bool(feed.realms.unavailable) or any(realm.id in each for each in voided)
 
     expected = "a refusal, or word to start over"
     try:
