@@ -150,9 +150,10 @@ class Recorder:
             for each in result.evidence
         )
 
-    def has_failed(self, clause: str | None = None) -> bool:
+    def has_failed(self, clause: str | None = None, *, but_for: Container[str] = ()) -> bool:
         """Without a clause, any."""
-        found = (each for name, each in self._broken.items() if clause in (None, name))
+        names = (name for name in self._broken if clause in (None, name) and name not in but_for)
+        found = (self._broken[name] for name in names)
         return any(result.verdict is Verdict.FAIL for each in found for result in each.values())
 
     def doubt(self, why: Inconclusive) -> None:

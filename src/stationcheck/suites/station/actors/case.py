@@ -73,7 +73,7 @@ class StationCase:
         return device.caller.role is Role.HUMAN and known.admits(device.caller, self.wire.now())
 
     def stop_at_breach(self) -> None:
-        """Ends the case if the model has found a failure."""
+        """Ends the case if the model has found a failure that could spoil what follows."""
         if clause := self.wire.report():
             self.recorder.end(clause)
 

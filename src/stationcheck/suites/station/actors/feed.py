@@ -146,8 +146,9 @@ class Feed(FeedReader):
         """
         if not (self._chosen or {}).get("realm_ids"):
             return await self.poll(leave, patience)
+        trail = self.device.wire.world.trails.at(self.device.caller, self.cursor)
         # A Realm can also have become unavailable since our cursor, without our being told.
-        first_pause = _HELD_SECONDS if self.realms.unavailable else 1.5 * _PENDING_SECONDS
+        first_pause = _HELD_SECONDS if trail and trail.met_unavailable else 1.5 * _PENDING_SECONDS
         async with waking(self.device, first_pause):
             return await self.poll(leave, patience)
 

@@ -24,6 +24,7 @@ from stationcheck.suites.station.actors.plain_http import WAIVER, as_if_behind_t
 from stationcheck.suites.station.actors.signs import signs_of
 from stationcheck.suites.station.actors.survey import Survey
 from stationcheck.suites.station.adapter import HOOKS
+from stationcheck.suites.station.model.findings import CONTAINED
 from stationcheck.suites.station.model.replies import SessionRefused
 
 _BULK_BYTES = 2**20
@@ -103,8 +104,9 @@ class StationTarget:
         wire = case.wire
         written = sum(len(request.body) for request, _ in wire.changes) + sum(wire.hook_bytes)
         wire.report()
+        is_spoilt = case.recorder.has_failed(but_for=CONTAINED)
         # A case that brings data in bulk is there to read it all, and has.
-        if not case.ends_in_audit or written > _BULK_BYTES or case.recorder.has_failed():
+        if not case.ends_in_audit or written > _BULK_BYTES or is_spoilt:
             return
         async with deadline(timeout):
             with waiting_for("the closing audit"):

@@ -16,6 +16,7 @@ from stationcheck.suites.station.actors import monitors
 from stationcheck.suites.station.actors.link import Link, Request
 from stationcheck.suites.station.actors.realms.ledger import Ledger
 from stationcheck.suites.station.actors.sessions import Credentials
+from stationcheck.suites.station.model.findings import CONTAINED
 from stationcheck.suites.station.model.frames import Frame
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.traffic import Call
@@ -107,7 +108,9 @@ class Wire:
         return result
 
     def report(self) -> str | None:
-        """Hands the model's findings to the recorder. Returns the clause of the first breach."""
+        """Hands the model's findings to the recorder. Returns the clause of the first breach
+        after which the case should not go on.
+        """
         findings = self.world.findings
         # Where the scenario has blamed an answer itself, it knows the clause better.
         news = [each for each in findings.breaches if not self.recorder.has_blamed(each.broken)]
@@ -115,7 +118,8 @@ class Wire:
         for finding in news:
             self.recorder.infer(finding.clause, finding.broken)
         self.recorder.infer_held(findings.tried)
-        return next((each.clause for each in news if self.recorder.has_failed(each.clause)), None)
+        ending = (each.clause for each in news if each.clause not in CONTAINED)
+        return next(filter(self.recorder.has_failed, ending), None)
 
     def _call_of(self, request: Request, credentials: Credentials) -> Call:
         body = None

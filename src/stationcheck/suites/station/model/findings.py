@@ -6,6 +6,9 @@ from stationcheck.engine.verdicts.recorder import Expectation
 
 Clauses = tuple[str, ...]
 
+# A basis that cannot be fetched changes nothing else, so a case loses nothing by going on.
+CONTAINED = frozenset({"CS-5.2-7", "CS-5.2-8"})
+
 
 @dataclass(frozen=True)
 class Finding:

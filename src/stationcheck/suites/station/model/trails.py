@@ -28,6 +28,8 @@ class Trail:
     last_answered: float = EVER
     parted: frozenset[str] = frozenset()
     """Streams of which a window has come in several segments."""
+    met_unavailable: bool = False
+    """Whether a bucket has said that its Realm is unavailable."""
     frame: Frame | None = None
     before: "Trail | None" = field(default=None, repr=False)
 
@@ -95,6 +97,7 @@ class Trails:
             mail=mail,
             last_answered=now,
             parted=before.parted | parted_in(frame),
+            met_unavailable=before.met_unavailable or any(b.is_unavailable for b in frame.buckets),
             frame=frame,
             before=before,
         )

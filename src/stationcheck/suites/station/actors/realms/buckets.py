@@ -30,7 +30,7 @@ class Buckets:
 
     @property
     def unavailable(self) -> list[Bucket]:
-        return [bucket for bucket in self.buckets if "unavailable" in bucket.value]
+        return [bucket for bucket in self.buckets if bucket.is_unavailable]
 
     def of(self, stream: Stream) -> list[Window]:
         return [window for window in self.windows if window.stream == stream.key]
@@ -60,7 +60,7 @@ class Buckets:
             self.rows += rows
             self._told.update(f"{row.stream} {row.position}" for row in rows)
             self._told.update(f"{w.stream} {w.value.get('next_position')}" for w in windows)
-            if "unavailable" in bucket.value:
+            if bucket.is_unavailable:
                 self._told.add(f"{bucket.realm_id} unavailable")
             self._told.update(map(show_json, bucket.listed("member_roster", "entries")))
 

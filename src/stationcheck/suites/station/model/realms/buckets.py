@@ -63,7 +63,7 @@ class Buckets:
             windows = defaultdict[str, list[Window]](list)
             for window in (each for bucket in own for each in bucket.windows):
                 windows[window.stream].append(window)
-            if any("unavailable" in bucket.value for bucket in own):
+            if any(bucket.is_unavailable for bucket in own):
                 continue
             # A stream that was lost calls for a new cursor, and nothing more is owed to this one.
             unsteady = [s for s in realm.family if s.key in windows and not s.admits(reader, began)]

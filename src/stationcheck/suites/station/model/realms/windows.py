@@ -28,6 +28,10 @@ class Bucket:
             for key in (key_of(header),)
         ]
 
+    @property
+    def is_unavailable(self) -> bool:
+        return "unavailable" in self.value
+
     def listed(self, member: str, inner: str) -> list[Any]:
         return elements(members(self.value.get(member)).get(inner))
 

@@ -78,6 +78,19 @@ def _dependencies_hold(window: Window, truths: dict[str, list[Row]]) -> Expectat
     return frame.expect(True, "", "")
 
 
+async def _basis_at_once(
+    case: StationCase, realm: Realm, stream: Stream
+) -> tuple[Window, Snapshot]:
+    """What a basis binds can still be judged where the Station has let an older one go."""
+    await given_snapshot(realm.host, realm)
+    window, _ = await window_above(realm.host, stream)
+    if not window.basis:
+        case.recorder.end("CS-5.2-7")
+    cited = await _cited(realm.host, realm, window)
+    case.require("CS-5.2-7", _is_the_original(case, cited, window))
+    return window, cited
+
+
 @scenario(vector="realm_snapshots", judges=["CS-5.2-3", "CS-5.2-7"], needs=WITH_CIRCLES)
 async def basis_can_be_verified(case: StationCase) -> None:
     """A basis names the prefix below its window, and a snapshot that outlasts the moving head."""
@@ -102,7 +115,10 @@ async def basis_can_be_verified(case: StationCase) -> None:
             await given_snapshot(phone, realm)
         for reader in (phone, laptop):
             cited = await _cited(reader, realm, window)
-            case.require("CS-5.2-7", _is_the_original(case, cited, window))
+            if not case.check("CS-5.2-7", _is_the_original(case, cited, window)):
+                window, cited = await _basis_at_once(case, realm, stream)
+                truths = {each.key: await history(phone, each) for each in (realm, circle)}
+                break
             if issued.body.get("snapshot_id") == cited.body["snapshot_id"]:
                 same = same_json(issued.body, cited.body)
                 case.check("CS-5.2-7", cited.expect(same, "the object as it was issued", "another"))
