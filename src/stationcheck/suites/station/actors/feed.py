@@ -8,6 +8,7 @@ from stationcheck.arkret.editions import HANDLE_CURSORS
 from stationcheck.arkret.registry import Channel
 from stationcheck.engine.tasks.waiting import waiting_for
 from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.jsondata import elements
 from stationcheck.suites.station.actors.feed_reader import FeedReader
 from stationcheck.suites.station.actors.markers import waking, write_marker
 from stationcheck.suites.station.actors.polling import (
@@ -22,7 +23,8 @@ from stationcheck.suites.station.actors.polling import (
 
 _NO_HANDLE = ("cursor_integrity_invalid", "cursor_expired")
 _PENDING_SECONDS = 2  # news that is pending comes at once, unless the Station projects it later
-_HELD_SECONDS = 0.1
+# How long a poll may be silent before we wake it: if we expect it to be held, and if we do not.
+_HELD_SECONDS, _STUCK_SECONDS = 0.1, 3
 
 
 class Feed(FeedReader):
@@ -144,12 +146,15 @@ class Feed(FeedReader):
         """A Station may hold a poll whose next news is that a Realm is unavailable, and with it
         all else that is pending. To hang up does not help then, so we try to wake it.
         """
-        if not (self._chosen or {}).get("realm_ids"):
+        realm_ids = elements((self._chosen or {}).get("realm_ids"))
+        if not realm_ids or self.cursor is None:
             return await self.poll(leave, patience)
-        trail = self.device.wire.world.trails.at(self.device.caller, self.cursor)
-        # A Realm can also have become unavailable since our cursor, without our being told.
-        first_pause = _HELD_SECONDS if trail and trail.met_unavailable else 1.5 * _PENDING_SECONDS
-        async with waking(self.device, first_pause):
+        wire, reader = self.device.wire, self.device.caller
+        trail = wire.world.trails.at(reader, self.cursor)
+        realms = (wire.world.society.realms.get(each) for each in realm_ids)
+        is_outside = not all(realm and realm.admits(reader, wire.now()) for realm in realms)
+        is_likely_held = is_outside or (trail and trail.met_unavailable)
+        async with waking(self.device, _HELD_SECONDS if is_likely_held else _STUCK_SECONDS):
             return await self.poll(leave, patience)
 
 

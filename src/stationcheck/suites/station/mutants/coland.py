@@ -5,6 +5,7 @@ from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.realms.buckets import Buckets, Order
 from stationcheck.suites.station.reference.realms.snapshots import Snapshots
+from stationcheck.suites.station.reference.stream.paging import Pager
 from stationcheck.suites.station.variations.coland_buckets import unavailable
 
 
@@ -16,6 +17,22 @@ class ColandNoZeroWindow(Buckets):
         views, _ = self.selections.select(order.account, order.realm_id, order.chosen)
         if views and order.chosen.get("window_limit") == 0:
             return unavailable("temporarily_unavailable")
+        return super().bucket(order, room)
+
+
+@mutant(breaks="CS-7-1")
+class ColandNoPagingByBytes(Buckets):
+    """Answers limit_exceeded, at every cursor, for windows whose rows outgrow a frame."""
+
+    def bucket(self, order: Order, room: int) -> JsonObject:
+        views, _ = self.selections.select(order.account, order.realm_id, order.chosen)
+        left = Pager.frame_bytes
+        for view in order.bookmark.behind(views):
+            limit = min(order.chosen.get("window_limit", 20), self.bucket_rows // len(views))
+            wanted = self.windows.wanted(view, order.bookmark.tail(view) or view.floor, limit)
+            rows, left = self.selections.access.rows(view, wanted, left)
+            if len(rows) < len(wanted):
+                return unavailable("limit_exceeded")
         return super().bucket(order, room)
 
 

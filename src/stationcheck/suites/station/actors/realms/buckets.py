@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken
-from stationcheck.jsondata import elements, show_json
+from stationcheck.jsondata import elements, members, show_json
 from stationcheck.suites.station.actors.monitors import watch_shapes
 from stationcheck.suites.station.actors.realms.ledger import Ledger
 from stationcheck.suites.station.actors.realms.streams import Stream
@@ -31,6 +31,12 @@ class Buckets:
     @property
     def unavailable(self) -> list[Bucket]:
         return [bucket for bucket in self.buckets if bucket.is_unavailable]
+
+    def declined(self, code: str) -> Bucket | None:
+        """The last bucket, if it is unavailable with that error code."""
+        last = self.buckets[-1] if self.buckets else None
+        said = members(last.value.get("unavailable")) if last else {}
+        return last if said.get("error_code") == code else None
 
     def of(self, stream: Stream) -> list[Window]:
         return [window for window in self.windows if window.stream == stream.key]

@@ -28,7 +28,7 @@ def selection(reader: Device, *streams: Stream, **conditions: object) -> Feed:
 async def windows_come(feed: Feed, streams: Sequence[Stream]) -> Expectation:
     """Reads until each stream's window is complete, or nothing more comes.
 
-    A Realm that is unavailable may be so only for a moment, so that ends nothing.
+    A Realm may be unavailable only for a moment, so it reads on after such a bucket.
     """
     try:
         await feed.arrives("the windows", lambda: all(map(feed.realms.is_complete, streams)))

@@ -41,7 +41,6 @@ from stationcheck.suites.station.model.replies import Reply
 
 _WIDE_FILTERS = (
     {"window_limit": 100},
-    {"window_limit": 0},
     {"lazy_load_members": False, "include_redundant_members": True},
 )
 # These differ from one answer to the next, whatever happens in the Realm.
@@ -113,7 +112,8 @@ async def hidden_stream(case: StationCase, hook: str) -> None:
     case.check("CS-4-4", _answers_alike(asked[0], asked[1], (secret, missing)))
 
     for conditions in _WIDE_FILTERS:
-        await given_windows_or_unavailable(realm_feed(outsider, realm, **conditions), realm)
+        await given_windows(realm_feed(outsider, realm, **conditions), realm)
+    await given_windows_or_unavailable(realm_feed(outsider, realm, window_limit=0), realm)
 
 
 @scenario(

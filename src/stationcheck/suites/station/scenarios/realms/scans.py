@@ -117,7 +117,7 @@ async def scan_in_pages(case: StationCase, direction: Direction, access: History
 @scenario(
     vector="realm_streams",
     judges=["CS-7-2"],
-    may_fail=["CS-4.1-11", "CS-5.2-19"],
+    may_fail=["CS-4.1-11", "CS-5.2-19", "CS-7-1"],
     needs=["realms", "circles", "stream"],
 )
 async def long_messages(case: StationCase) -> None:
@@ -143,9 +143,14 @@ async def long_messages(case: StationCase) -> None:
     given(first_broken(page.accepted() for page in pages) and _each_once(pages))
     case.check("CS-7-2", _says_when_cut(pages, MOST_ROWS))
     case.check("CS-7-2", shows(rows_of(pages), messages, pages[-1]))
-    case.check(
-        "CS-4.1-11", await heads_come(realm_feed(founder, realm), [messages[-1], *crowded_out])
-    )
+    feed = realm_feed(founder, realm)
+    came = await heads_come(feed, [messages[-1], *crowded_out])
+    # To call the Realm too large drops no tail in silence, but its cursor leads to no remainder.
+    if not came and (declined := feed.realms.declined("limit_exceeded")):
+        expected, at = "a page that fits, and a way to the rest", (declined.value, ("unavailable",))
+        case.check("CS-7-1", declined.frame.expect(False, expected, "limit_exceeded", at))
+    else:
+        case.check("CS-4.1-11", came)
 
 
 def _in_order_of_posting(rows: list[Row], messages: list[Message]) -> Expectation:
