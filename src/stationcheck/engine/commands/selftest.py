@@ -224,6 +224,8 @@ class Selftest:
         if official := self._official_cases(mutant):
             yield self._plan([self.suite.smoke_case, *official])
         if mutant.breaks not in self.suite.clauses:
+            if not official:  # a row of the mapping names only one mutant
+                yield self._plan([self.suite.smoke_case, mutant.breaks])
             return
         plan = make_plan(self.suite, [self.suite.smoke_case, mutant.breaks])
         # The smoke case, then one case of each family before the rest, for an early catch.
