@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken
-from stationcheck.jsondata import elements, show_json
+from stationcheck.jsondata import elements, members, show_json
 from stationcheck.suites.station.actors.monitors import watch_shapes
 from stationcheck.suites.station.actors.realms.ledger import Ledger
 from stationcheck.suites.station.actors.realms.streams import Stream
@@ -25,8 +25,18 @@ class Buckets:
 
     @property
     def news(self) -> int:
-        """Rises with each row, window or roster entry that is no replay."""
+        """Rises with each row, window, roster entry or unavailable Realm that is no replay."""
         return len(self._told)
+
+    @property
+    def unavailable(self) -> list[Bucket]:
+        return [bucket for bucket in self.buckets if bucket.is_unavailable]
+
+    def declined(self, code: str) -> Bucket | None:
+        """The last bucket, if it is unavailable with that error code."""
+        last = self.buckets[-1] if self.buckets else None
+        said = members(last.value.get("unavailable")) if last else {}
+        return last if said.get("error_code") == code else None
 
     def of(self, stream: Stream) -> list[Window]:
         return [window for window in self.windows if window.stream == stream.key]
@@ -56,6 +66,8 @@ class Buckets:
             self.rows += rows
             self._told.update(f"{row.stream} {row.position}" for row in rows)
             self._told.update(f"{w.stream} {w.value.get('next_position')}" for w in windows)
+            if bucket.is_unavailable:
+                self._told.add(f"{bucket.realm_id} unavailable")
             self._told.update(map(show_json, bucket.listed("member_roster", "entries")))
 
     def _watch(self, bucket: Bucket, windows: list[Window]) -> None:

@@ -32,6 +32,7 @@ from stationcheck.suites.station.actors.realms.streams import Realm, Stream
 from stationcheck.suites.station.actors.realms.subscribing import (
     all_it_is_shown,
     given_windows,
+    given_windows_or_unavailable,
     realm_feed,
     rows_come,
     selection,
@@ -40,7 +41,6 @@ from stationcheck.suites.station.model.replies import Reply
 
 _WIDE_FILTERS = (
     {"window_limit": 100},
-    {"window_limit": 0},
     {"lazy_load_members": False, "include_redundant_members": True},
 )
 # These differ from one answer to the next, whatever happens in the Realm.
@@ -113,6 +113,7 @@ async def hidden_stream(case: StationCase, hook: str) -> None:
 
     for conditions in _WIDE_FILTERS:
         await given_windows(realm_feed(outsider, realm, **conditions), realm)
+    await given_windows_or_unavailable(realm_feed(outsider, realm, window_limit=0), realm)
 
 
 @scenario(
