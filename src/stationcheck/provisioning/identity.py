@@ -6,6 +6,7 @@ from typing import Self
 
 from stationcheck.arkret.protocol import ids, webvh
 from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.did_documents import normalized
 from stationcheck.arkret.protocol.encoding import b64u, digest, domain_separated
 from stationcheck.arkret.protocol.signing import ALGORITHM, SigningKey, jws_segment
 from stationcheck.jsondata import JsonObject
@@ -90,7 +91,7 @@ class Identity:
         of_method = {
             "kind": "ak.did.binding_evidence.v1",
             "method": "webvh",
-            "document_digest": digest_of(_normalized(self.entry["state"])),
+            "document_digest": digest_of(normalized(self.entry["state"])),
             "method_proofs": [log | {"witness_proofs_digest": digest_of([])}],
         }
         facts = self.resolution | {
@@ -104,23 +105,3 @@ class Identity:
         payload = b64u(domain_separated(_EVIDENCE_PROOF, encode(facts | proof | bound)))
         proof["jws"] = f"{header}..{self.root.sign(f'{header}.{payload}'.encode())}"
         return facts | {"method_evidence": of_method, "control_proof": proof, "accepted_at": at}
-
-
-def _normalized(document: JsonObject) -> JsonObject:
-    """For a principal's document, which has no keys."""
-    empty = (
-        *("controller_dids", "also_known_as", "verification_methods", "authentication"),
-        *("assertion_methods", "key_agreements", "capability_invocations"),
-        *("capability_delegations", "extensions"),
-    )
-    services = [
-        {
-            "uri": each["id"],
-            "protocol_names": [each["type"]],
-            "endpoint": each["serviceEndpoint"],
-            "extensions": [],
-        }
-        for each in document["service"]
-    ]
-    own = {"did": document["id"], "contexts": document["@context"], "services": services}
-    return own | {"metadata": {}} | {name: [] for name in empty}

@@ -1,7 +1,5 @@
 """The Coland adapter against the stand-in, which shares no builder with it."""
 
-import json
-import shlex
 import stat
 
 import pytest

@@ -19,7 +19,7 @@ from stationcheck.suites.station.actors.realms.reads import given_snapshot, snap
 from stationcheck.suites.station.actors.realms.subscribing import realm_feed, selection
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.mutants import MUTANTS
-from stationcheck.suites.station.variations.coland_polls import POLLS
+from stationcheck.suites.station.variations.coland.polls import POLLS
 from support.harness import serving, with_case
 
 DEPARTURES = [f"--mutant={name}" for name in MUTANTS if name.startswith("coland_")]

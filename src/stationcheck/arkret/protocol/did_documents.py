@@ -1,4 +1,4 @@
-"""A Station's DID document, and the normalized form in which Arkret carries and digests one."""
+"""A Station's DID document, and the normalized form in which Arkret carries and digests any."""
 
 from stationcheck.arkret.protocol.ids import multikey
 from stationcheck.jsondata import JsonObject

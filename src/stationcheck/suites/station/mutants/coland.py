@@ -6,7 +6,7 @@ from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.realms.buckets import Buckets, Order
 from stationcheck.suites.station.reference.realms.snapshots import Snapshots
 from stationcheck.suites.station.reference.stream.paging import Pager
-from stationcheck.suites.station.variations.coland_buckets import unavailable
+from stationcheck.suites.station.variations.coland.buckets import unavailable
 
 
 @mutant(breaks=ZERO_WINDOW)

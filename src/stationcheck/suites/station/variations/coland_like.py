@@ -31,8 +31,8 @@ from stationcheck.suites.station.reference.sessions import Sessions
 from stationcheck.suites.station.reference.stream.cursors import Cursors, Scope
 from stationcheck.suites.station.reference.stream.paging import Pager, Place
 from stationcheck.suites.station.variations import choices, coland
-from stationcheck.suites.station.variations.coland_buckets import BUCKETS
-from stationcheck.suites.station.variations.coland_polls import POLLS
+from stationcheck.suites.station.variations.coland.buckets import BUCKETS
+from stationcheck.suites.station.variations.coland.polls import POLLS
 
 
 class _CursorsLastAnHour(Cursors):
