@@ -31,6 +31,8 @@ def station_app(station: Station, public_url: str | None) -> web.Application:
         app.router.add_route(operation.method, path, gateway.handler(operation.id))
     for route in station.extensions.routes():
         app.router.add_route(*route, gateway.extension(route))
+    for route in station.extensions.operations():
+        app.router.add_route(*route, gateway.further_operation(route))
     app.cleanup_ctx.append(gateway.housekeeping)
     return app
 
@@ -42,11 +44,7 @@ class _Gateway:
 
     def handler(self, op: Op) -> Handler:
         async def handle(http: web.Request) -> web.StreamResponse:
-            selected = http.headers.getall(OPERATION_HEADER, [])
-            if not selected:
-                raise Refusal("operation_selector_required", f"send the {OPERATION_HEADER} header")
-            if selected != [op]:
-                raise Refusal("unsupported_operation_version", f"this route serves {op}")
+            _demand_selected(op, http)
             if op in (Op.SUBSCRIBE, Op.FOLLOW_COMMITS):
                 return await self._subscribe(op, http)
             response = _respond(await self._answer(op, http), "application/json")
@@ -58,8 +56,20 @@ class _Gateway:
     def extension(self, route: Route) -> Handler:
         async def handle(http: web.Request) -> web.StreamResponse:
             data = await http.read()  # first, as a restart may come while the body does
-            call = Call(http.headers, http.query, data)
+            call = Call(http.headers, http.query, data, self._base_url(http))
             return _respond(self._station.extensions.routes()[route](call), "application/json")
+
+        return handle
+
+    def further_operation(self, route: Route) -> Handler:
+        async def handle(http: web.Request) -> web.StreamResponse:
+            op, _ = self._station.extensions.operations()[route]
+            _demand_selected(op, http)
+            request = await self._admit(op, http)  # a restart may come while the body does
+            _, answer = self._station.extensions.operations()[route]
+            response = _respond(answer(request), "application/json")
+            response.headers[OPERATION_HEADER] = op
+            return response
 
         return handle
 
@@ -117,7 +127,7 @@ class _Gateway:
                 await response.write(line)
         return response
 
-    async def _admit(self, op: Op, http: web.Request) -> Request:
+    async def _admit(self, op: str, http: web.Request) -> Request:
         url = self._base_url(http) + http.rel_url.raw_path
         caller = await self._station.sessions.admit(http.method, url, http.headers)
         realm_ids = http.query.getall("realm_ids", []) if op is Op.FOLLOW_COMMITS else []
@@ -140,6 +150,14 @@ class _Gateway:
             self._public_url
             or f"{forwarded('Proto', http.scheme)}://{forwarded('Host', http.host)}"
         )
+
+
+def _demand_selected(op: str, http: web.Request) -> None:
+    selected = http.headers.getall(OPERATION_HEADER, [])
+    if not selected:
+        raise Refusal("operation_selector_required", f"send the {OPERATION_HEADER} header")
+    if selected != [op]:
+        raise Refusal("unsupported_operation_version", f"this route serves {op}")
 
 
 async def _canonical_body(http: web.Request) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from stationcheck.arkret.registry import Registry
 from stationcheck.jsondata import JsonObject
-from stationcheck.suites.station.reference.messages import Answer
+from stationcheck.suites.station.reference.messages import Answer, Request
 from stationcheck.suites.station.reference.realms.governance import Governance
 
 Route = tuple[str, str]
@@ -19,6 +19,7 @@ class Call:
     headers: Mapping[str, str]
     query: Mapping[str, str]
     data: bytes
+    base_url: str
 
 
 @dataclass
@@ -27,6 +28,10 @@ class Extensions:
     governance: Governance
 
     def routes(self) -> Mapping[Route, Callable[[Call], Answer]]:
+        return {}
+
+    def operations(self) -> Mapping[Route, tuple[str, Callable[[Request], Answer]]]:
+        """Each with its operation id. They take a session, as the registry's do."""
         return {}
 
     def amend_description(self, usual: JsonObject) -> JsonObject:
