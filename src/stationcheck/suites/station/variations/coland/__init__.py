@@ -1,4 +1,4 @@
-"""A stand-in for the way in which Coland is given accounts, devices, sessions and Realms.
+"""A stand-in for the way in which Coland is given accounts, devices, Agents, sessions and Realms.
 
 It follows arkret-org/coland at 2e35f802, and the validators of arkret-rust-sdk which that calls.
 Where Coland admits more than is modelled here, the answer is `not_implemented`. Accounts that the

@@ -1,4 +1,4 @@
-"""The first entry of a did:webvh log: its verification, and its publication."""
+"""The entries of a did:webvh log: their verification, and their publication."""
 
 from datetime import datetime
 from typing import Any
@@ -10,13 +10,13 @@ from stationcheck.arkret.protocol.encoding import b64u, from_b58, sha256
 from stationcheck.arkret.protocol.ids import multihash
 from stationcheck.arkret.protocol.signing import verifies
 from stationcheck.jsondata import JsonObject
-from stationcheck.suites.station.reference.messages import Refusal
 from stationcheck.suites.station.variations.coland.checks import (
     DID,
     DIGEST,
     agreeing,
     closed,
     demand,
+    digest_of,
     ed25519_key,
     matching,
     need,
@@ -139,17 +139,20 @@ def publish(facts: Facts, body: object, now: str) -> JsonObject:
         number, _ = entry["versionId"].split("-", 1)
         demand(int(number) == seq, "cas_conflict", "seq is not the number in versionId")
         agreeing(entry["state"], id=did)
-    known = facts.get("did", did)
-    if known and seq == 2:
-        raise Refusal("not_implemented", "the stand-in takes only the first entry of a log")
+    key = (did,) if seq == 1 else (did, seq)
+    known, log = facts.get("did", *key), log_of(facts, did)
     if not known or known["entry"] != entry:
-        is_first = not known and seq == 1 and not request.get("prev_event_digest")
-        demand(is_first, "cas_conflict", "the entry does not follow the head of the log")
+        head = digest_of(log[-1]) if log else None
+        follows = seq == len(log) + 1 and request.get("prev_event_digest") in (None, head)
+        demand(follows, "cas_conflict", "the entry does not follow the head of the log")
         with refusing("signature_invalid"):
             check_proofs(entry)
         with refusing("schema_violation"):
-            check_chain(did, entry)
-        facts.put("did", did, value={"entry": entry, "at": now})
+            if log:
+                _check_successor(log[-1], entry)
+            else:
+                check_chain(did, entry)
+        facts.put("did", *key, value={"entry": entry, "at": now})
     status, at = ("duplicate", known["at"]) if known else ("accepted", now)
     return {
         "status": status,
@@ -158,6 +161,31 @@ def publish(facts: Facts, body: object, now: str) -> JsonObject:
         "accepted_at": at,
         "operation_ref": f"{did}?versionId={entry['versionId']}",
     }
+
+
+def log_of(facts: Facts, did: str) -> list[JsonObject]:
+    log: list[JsonObject] = []
+    known = facts.get("did", did)
+    while known:
+        log.append(known["entry"])
+        known = facts.get("did", did, len(log) + 1)
+    return log
+
+
+def _check_successor(head: JsonObject, entry: JsonObject) -> None:
+    before, parameters = head["parameters"], entry["parameters"]
+    need(PLACEHOLDER.encode() not in encode(entry), f"the entry still holds {PLACEHOLDER}")
+    agreeing({"scid": before.get("scid")} | parameters, method=METHOD, scid=before.get("scid"))
+    number = int(head["versionId"].partition("-")[0]) + 1
+    agreeing(entry, versionId=f"{number}-{hash_of(entry, head['versionId'])}")
+    earlier, later = (datetime.fromisoformat(each["versionTime"]) for each in (head, entry))
+    need(earlier < later, "versionTime must advance")
+    need(not parameters.get("witness"), "no witness has signed")
+    for key in parameters["updateKeys"]:
+        need(
+            multihash(sha256(key.encode())) in before["nextKeyHashes"],
+            "the entry before did not commit to this key",
+        )
 
 
 def _without(value: JsonObject, member: str) -> JsonObject:

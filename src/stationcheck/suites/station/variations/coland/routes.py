@@ -8,16 +8,21 @@ from stationcheck.arkret.protocol.canonical import decode
 from stationcheck.arkret.registry import OPERATION_HEADER, Registry
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.extensions import Call, Extensions, Route
-from stationcheck.suites.station.reference.messages import Answer, Refusal
+from stationcheck.suites.station.reference.messages import Answer, Refusal, Request
 from stationcheck.suites.station.reference.problems import Problems
 from stationcheck.suites.station.reference.realms.governance import Governance
 from stationcheck.suites.station.variations.coland import devices, dids, genesis, rows
 from stationcheck.suites.station.variations.coland.checks import demand, refusing, submitted_event
 from stationcheck.suites.station.variations.coland.identity import own_entry, resolution
+from stationcheck.suites.station.variations.coland.pairings import Pairings
+from stationcheck.suites.station.variations.coland.recovery import Policies
+from stationcheck.suites.station.variations.coland.rotations import Rotations
+from stationcheck.suites.station.variations.coland.runtime_keys import APPROVE
 from stationcheck.suites.station.variations.coland.settings import origin, read_settings
 from stationcheck.suites.station.variations.coland.store import Facts
 
 _IDENTITY = "/_arkret/root/identity"
+_PAIRING = "/_arkret/open/agent-pairing"
 _AUTHORITY = "/_coland/account-authority"
 
 
@@ -26,6 +31,7 @@ class ColandProblems(Problems):
         super().__init__(registry)
         self.statuses = {
             "conflict": 409,
+            "reauthentication_required": 401,
             "internal_error": 500,
             "unsupported_feature": 501,
         } | self.statuses
@@ -36,6 +42,11 @@ class PrivateRoutes(Extensions):
         super().__init__(registry, governance)
         self._settings, self._facts = read_settings(), Facts(governance.database)
         self._accounts = governance.fanout.accounts
+        self._pairings, self._policies = (
+            Pairings(registry, governance),
+            Policies(registry, governance),
+        )
+        self._rotations = Rotations(registry, governance)
 
     def routes(self) -> Mapping[Route, Callable[[Call], Answer]]:
         return {
@@ -46,6 +57,39 @@ class PrivateRoutes(Extensions):
             ("POST", f"{_AUTHORITY}/events/admit"): self._device,
             ("POST", "/_coland/gate/account/project"): self._project,
             ("POST", "/_coland/self/account/register"): self._register,
+            ("POST", f"{_PAIRING}/resolve"): self._resolve,
+            ("POST", f"{_PAIRING}/runtime-key-requests"): self._offer,
+            ("POST", f"{_PAIRING}/runtime-key-requests/status"): self._status,
+        }
+
+    def operations(self) -> Mapping[Route, tuple[str, Callable[[Request], Answer]]]:
+        rotations, pairings = self._rotations, self._pairings
+        return {
+            ("PUT", "/_arkret/self/keys/backups/{key}"): (
+                "ak.self.keys.backups.resource.replace.v1",
+                rotations.put,
+            ),
+            ("POST", "/_arkret/self/security-transactions"): (
+                "ak.self.security_transaction.command.create.v1",
+                rotations.create,
+            ),
+            ("GET", "/_arkret/self/security-transactions/{key}"): (
+                "ak.self.security_transaction.resource.get.v1",
+                rotations.get,
+            ),
+            ("POST", f"{_IDENTITY}/recovery-policy"): (
+                "ak.root.identity.recovery_policy.command.publish.v1",
+                self._policies.publish,
+            ),
+            ("POST", "/_arkret/self/agents"): (
+                "ak.self.agent.command.provision.v1",
+                pairings.provision,
+            ),
+            ("POST", "/_arkret/self/agents/{key}/renew-pairing"): (
+                "ak.self.agent.command.renew_pairing.v1",
+                pairings.renew,
+            ),
+            ("POST", "/_arkret/gate/account/agent-key-pair"): (APPROVE, pairings.approve),
         }
 
     def amend_description(self, usual: JsonObject) -> JsonObject:
@@ -58,6 +102,20 @@ class PrivateRoutes(Extensions):
             authority = {"origin": origin(url), "gate_account_base_url": gate}
             amended[self.registry.edition.name("auth_metadata")]["account_authority"] = authority
         return amended
+
+    def _resolve(self, call: Call) -> Answer:
+        _demand_operation(call, "ak.open.agent_pairing.read.resolve.v1")
+        shown = any(name.endswith(("token", "pairing_request_id")) for name in call.query)
+        demand(not shown, "schema_violation", "the token belongs in the body")
+        return self._pairings.resolve(_body(call), call.base_url)
+
+    def _offer(self, call: Call) -> Answer:
+        _demand_operation(call, "ak.open.agent_pairing.command.submit_runtime_key_request.v1")
+        return self._pairings.offer(_body(call))
+
+    def _status(self, call: Call) -> Answer:
+        _demand_operation(call, "ak.open.agent_pairing.read.runtime_key_request_status.v1")
+        return self._pairings.status(_body(call))
 
     def _publish(self, call: Call) -> Answer:
         _demand_operation(call, "ak.root.identity.command.submit_did_operation.v1")
@@ -80,7 +138,7 @@ class PrivateRoutes(Extensions):
     def _document(self, call: Call) -> Answer:
         _, entries = self._entries(call, "ak.root.identity.document.resource.get.v1")
         demand(entries, "not_found", "the stand-in resolves only the DIDs that it hosts")
-        return Answer({"did_document": entries[0]["state"], "seq": 1})
+        return Answer({"did_document": entries[-1]["state"], "seq": len(entries)})
 
     def _entries(self, call: Call, operation: str) -> tuple[str, list[JsonObject]]:
         _demand_operation(call, operation)
@@ -90,8 +148,7 @@ class PrivateRoutes(Extensions):
             "param_invalid",
             "did must be a did:webvh",
         )
-        known = self._facts.get("did", did)
-        return did, [known["entry"]] if known else []
+        return did, dids.log_of(self._facts, did)
 
     def _genesis(self, call: Call) -> Answer:
         self._demand_authority(call)

@@ -12,6 +12,7 @@ from stationcheck.arkret.protocol.encoding import from_timestamp
 from stationcheck.jsondata import JsonObject, parse_json
 from stationcheck.suites.station.reference.messages import Device, Refusal
 from stationcheck.suites.station.reference.sessions import Sessions
+from stationcheck.suites.station.variations.coland.agent_grants import runtime_of
 from stationcheck.suites.station.variations.coland.checks import (
     CORE_ID,
     DEVICE_ID,
@@ -60,13 +61,20 @@ class IntrospectedSessions(Sessions):
             and holder["kind"] == "human_device"
             and named == holder["device_binding"] == grant.get("device_id")
         )
-        demand(bound, "unauthenticated", "the grant does not name one device throughout")
+        is_agent = holder["kind"] == "agent_runtime" and not binding and not grant.get("device_id")
+        demand(
+            bound or is_agent, "unauthenticated", "the grant does not name one device throughout"
+        )
         demand(
             from_timestamp(grant["expires_at"]) > self.clock.now_ms(),
             "auth_expired",
             "the grant has expired",
         )
         self.check_proof(headers.get("DPoP", ""), token, grant["cnf_jkt"], method, url)
+        if is_agent:
+            return replace(
+                runtime_of(self.accounts, grant, method, url), session=dpop.grant_hash(token)
+            )
         device = self.accounts.active_devices(account_id["principal_id"]).get(str(named))
         if not device:
             raise Refusal("device_unauthorized", "the grant's device is not authorized")
@@ -158,6 +166,9 @@ def _active_grant(given: object) -> JsonObject:
     from_timestamp(grant["expires_at"])
     if grant["holder_binding"]["kind"] == "human_device":
         closed(grant["holder_binding"], "kind device_binding")
+    if grant["holder_binding"]["kind"] == "agent_runtime":
+        names = "kind agent_id agent_key_authorization_ref verification_method"
+        matching(closed(grant["holder_binding"], names), ".+", names)
     if grant.get("device_binding") is not None:
         closed(grant["device_binding"], "device_id authorization_event_id model_generation_ref")
     return grant

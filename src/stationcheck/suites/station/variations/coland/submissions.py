@@ -6,6 +6,8 @@ from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.reference.messages import Answer, Device, Request
 from stationcheck.suites.station.reference.realms.governance import Governance
 from stationcheck.suites.station.reference.realms.submissions import Submissions
+from stationcheck.suites.station.variations.coland.agents import Agents
+from stationcheck.suites.station.variations.coland.backups import POINTER, Backups
 from stationcheck.suites.station.variations.coland.bootstrap import UNIT_KIND, parse_unit
 from stationcheck.suites.station.variations.coland.checks import demand, refusing, submitted_event
 from stationcheck.suites.station.variations.coland.rules import Admission
@@ -47,11 +49,17 @@ class GovernedSubmissions(Submissions):
     def _admit(self, body: JsonObject, caller: Device) -> JsonObject:
         with refusing("schema_violation"):
             event = submitted_event(self.registry, body)
+        purpose = members(event["payload"].get("object")).get("purpose")
+        if (event["kind"], purpose) == (REALM_CREATE, "agent_control"):
+            return Agents(self.registry, self.governance).found(body, event, caller)
         demand(event["kind"] != REALM_CREATE, "unsupported_event_kind", "a Realm is made by a unit")
         self._check_producer(event, caller)
         if commit := self.governance.chains.commit_of(event["event_id"]):
             return {"status": "duplicate", "commit": commit}
         with self.governance.database.transaction():
+            if event["kind"] == POINTER:
+                commit = Backups(self.registry, self.governance).submit_pointer(event, caller)
+                return {"status": "committed", "commit": commit}
             with refusing("schema_violation"):
                 Admission(self.governance, event).check()
             write = self.commit if event["kind"] == MESSAGE_CREATE else self.governance.commit
