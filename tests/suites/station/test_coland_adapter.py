@@ -6,14 +6,23 @@ import pytest
 
 from stationcheck.arkret.protocol import webvh
 from stationcheck.arkret.protocol.encoding import b58, from_b58, from_timestamp
+from stationcheck.coland.adapter import ColandAdapter
 from stationcheck.coland.environment import SHARED_SECRET, given_variables
+from stationcheck.coland.link import Link
+from stationcheck.engine.adapters.calls import StepFailed
 from stationcheck.engine.processes.started_server import free_port
 from stationcheck.errors import UsageError
 from stationcheck.provisioning import revocation
-from support.harness import SERVE, write
+from support.harness import SERVE, serving, write
 from support.outside import outside_json
 
 STAND_IN = f"{SERVE} --variation coland_like --no-control-api"
+SIGNED_STEPS = {
+    *("publish the DID", "admit the genesis unit", "admit a further device", "create a Realm"),
+    *("set a recovery policy", "publish an Agent's DID", "commit an Agent", "bind an Agent's DID"),
+    *("submit ak.realm.create", "offer a runtime key", "approve a runtime key"),
+    *("store a key backup", "submit ak.key_backup.active_series", "revoke a device"),
+}
 
 
 def test_the_did_of_the_published_fixture_is_reproduced():
@@ -113,3 +122,41 @@ def test_the_file_of_variables_is_read_as_editors_save_it(tmp_path):
     assert given_variables(write(tmp_path, "e", text)) == {"A": "1", "B": "two words"}
     with pytest.raises(UsageError, match="e:3: "):
         given_variables(write(tmp_path, "e", "A=1\n\nthe secret\n"))
+
+
+def spoilt(value):
+    """With its first signature changed in one place."""
+    text = json.dumps(value)
+    found = re.search(r'"(signature|jws|proofValue|device_signature)": "[^"]*?([^"]{9})"', text)
+    start = found.start(2)
+    return json.loads(text[:start] + ("2" if text[start] != "2" else "3") + text[start + 1 :])
+
+
+def test_the_stand_in_refuses_each_step_whose_signature_is_spoilt(tmp_path, monkeypatch):
+    """Or its agreeing with the adapter would show nothing."""
+    port, refused, send = free_port(), set(), Link.send
+
+    async def spoilt_first(link, request, advice):
+        if request.step in SIGNED_STEPS - refused:
+            with pytest.raises(StepFailed):
+                await send(link, replace(request, body=spoilt(request.body)), advice)
+            refused.add(request.step)
+        return await send(link, request, advice)
+
+    async def provision():
+        adapter = ColandAdapter(
+            f"http://127.0.0.1:{port}", ssl_context=None, headers={}, settings_folder=tmp_path
+        )
+        options = ("--variation", "coland_like", "--no-control-api", "--port", port)
+        with serving(*options, **await adapter.start()):
+            try:
+                first = await adapter.create_device()
+                await adapter.create_realm([first["account_id"]], "since_join")
+                await adapter.create_agent(first["account_id"])
+                await adapter.revoke_device(first["account_id"], first["device_id"])
+            finally:
+                await adapter.stop()
+
+    monkeypatch.setattr(Link, "send", spoilt_first)
+    asyncio.run(provision())
+    assert refused == SIGNED_STEPS
