@@ -163,3 +163,11 @@ def test_list_and_explain_know_the_official_ids(cli):
     assert "monotonic_cumulative_ack" in told
     assert "cumulative_ack" in told
     assert "No hook makes a Station lose a delivery" in " ".join(told.split())
+
+
+@pytest.mark.parametrize(
+    ("variation", "case"),
+    [("sparse", "proposal_on_shared_submit"), ("every_refusal_is_400", "consumed_again")],
+)
+def test_a_refusal_in_another_valid_form_fails_no_vector(cli, variation, case):
+    assert cli("run", "--variation", variation, case).code == 0

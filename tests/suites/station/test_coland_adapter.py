@@ -1,6 +1,10 @@
 """The Coland adapter against the stand-in, which shares no builder with it."""
 
+import asyncio
+import json
+import re
 import stat
+from dataclasses import replace
 
 import pytest
 

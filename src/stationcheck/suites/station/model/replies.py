@@ -86,6 +86,11 @@ class Reply:
         return 400 <= self.status < 500
 
     @property
+    def is_rejected_softly(self) -> bool:
+        """The submission of a shared Event may be refused in a 2xx."""
+        return self.op is Op.SUBMIT_EVENT and self.ok and self.body.get("status") == "rejected"
+
+    @property
     def body(self) -> JsonObject:
         return members(self.response.json)
 

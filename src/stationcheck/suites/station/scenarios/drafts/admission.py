@@ -248,7 +248,8 @@ async def proposal_on_shared_submit(case: StationCase) -> None:
     if reply.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
         case.recorder.expect_nothing("an Agent's session may submit no shared Event at all")
     absent = proposal.is_in(await feed.drain(), "absent").after(reply.exchange)
-    refused = reply.expect(reply.is_refusal or reply.code == WRONG_KIND, "a refusal")
+    is_refused = reply.is_refusal or reply.is_rejected_softly or reply.code == WRONG_KIND
+    refused = reply.expect(is_refused, "a refusal")
     if case.expect(refused and absent):
         given((await desk.agent.send(proposal.request)).accepted())
 
@@ -268,7 +269,8 @@ async def consumed_again(case: StationCase, is_retry: bool) -> None:
         (desk.phone, first) if is_retry else (desk.laptop, consuming(desk.laptop, proposal))
     )
     reply, is_still = await _sent_in_vain(feed := await desk.watched(), sender, write.request)
-    conflict = reply.expect(reply.status == HTTPStatus.CONFLICT, "a conflict (409)")
+    is_conflict = reply.status == HTTPStatus.CONFLICT or str(reply.code).endswith("conflict")
+    conflict = reply.expect(reply.is_refusal and is_conflict, "a conflict")
     case.expect((reply.accepted() and reply.confirms(first.outcome)) if is_retry else conflict)
     case.expect(is_still and await still_shows(desk.laptop, first.outcome, reply))
     case.expect(proposal.shows_in(feed, {"consumption": consumption(first)}))
