@@ -37,11 +37,15 @@ def init(*, folder: Path, url: str, adapter: str | None) -> int:
     """Write stationcheck.toml and a Python adapter to start from. Nothing is overwritten."""
     there = "" if folder == Path() else f"cd {shlex.quote(str(folder))} && "
     if adapter:
-        variables = environment.completed({}, url, _AUTHORITY_PORT).items()
+        variables = environment.completed(environment.keystore(), url, _AUTHORITY_PORT).items()
         exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables)
         settings, rest = _skeleton("coland.toml", url), _skeleton(environment.FILE_NAME, url)
         _write(folder, {FILE_NAME: settings, environment.FILE_NAME: rest + exports})
         click.echo(f"{environment.FILE_NAME} holds secrets, so do not commit it.")
+        if url.startswith("http:"):
+            click.echo(
+                "Coland itself starts only with an https URL: see --url. Our stand-in takes this."
+            )
         click.echo(f"Complete it, and name Coland's command as start in {FILE_NAME}. Then:")
         click.echo(printable(f"  {there}stationcheck doctor"))
         return 0

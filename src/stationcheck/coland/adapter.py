@@ -13,7 +13,7 @@ from yarl import URL
 from stationcheck.arkret.protocol.encoding import digest, now_ms, timestamp
 from stationcheck.coland import COMMIT, environment
 from stationcheck.coland.environment import AUTHORITY_URL, REGISTRATION_BEARER, SHARED_SECRET
-from stationcheck.coland.link import Link
+from stationcheck.coland.link import Link, Refused
 from stationcheck.coland.listener import listen
 from stationcheck.engine.adapters.calls import StepFailed
 from stationcheck.engine.http.client import HttpClient
@@ -24,6 +24,7 @@ from stationcheck.jsondata import JsonObject
 from stationcheck.provisioning import (
     SUBMIT_DID,
     AgentHooks,
+    Genesis,
     RealmHooks,
     RevocationHooks,
     StationFacts,
@@ -69,6 +70,7 @@ class ColandAdapter(AgentHooks, RealmHooks, RevocationHooks):
         self._link = Link(HttpClient(transport, pooling=False), url)
         self._listen_on, self._stack = listen_on, AsyncExitStack()
         self._station: StationFacts | None = None
+        self._form = 0
 
     async def start(self) -> dict[str, str]:
         await self._stack.enter_async_context(self._link.http)
@@ -117,20 +119,33 @@ class ColandAdapter(AgentHooks, RealmHooks, RevocationHooks):
         return self._station
 
     async def _new_account(self) -> JsonObject:
-        station = await self.station()
-        genesis, key = new_account(station), secrets.token_hex(16)
+        genesis = new_account(await self.station())
         await self.submit(Submission("publish the DID", None, *SUBMIT_DID, genesis.did_operation))
-        admission = genesis.admission | {
-            "account_authority_id": station.service_id,
-            "idempotency_key": key,
-            "registration_request_digest": digest(secrets.token_bytes(32)),
-        }
-        step = "admit the genesis unit"
-        admitted = await self._relay(step, "principal-genesis", admission, key, "commits")
+        admitted = await self._admit(genesis)
         row = {"principal_id": genesis.device.principal_id, "did": genesis.device.did}
         project = Submission("make the account row", None, "", "/_coland/gate/account/project", row)
         await self._privately(project, REGISTRATION_BEARER)
         return self.admitted(genesis.device, admitted["commits"][-1]["commit_id"])
+
+    async def _admit(self, genesis: Genesis) -> JsonObject:
+        """Which SDK Coland links is not known, and it checks the evidence before it writes."""
+        refusals = []
+        for form in sorted(range(len(genesis.admissions)), key=lambda each: each != self._form):
+            key = secrets.token_hex(16)
+            body = genesis.admissions[form] | {
+                "account_authority_id": genesis.device.account_id["station_id"],
+                "idempotency_key": key,
+                "registration_request_digest": digest(secrets.token_bytes(32)),
+            }
+            try:
+                step = "admit the genesis unit"
+                admitted = await self._relay(step, "principal-genesis", body, key, "commits")
+            except Refused as refusal:
+                refusals.append(refusal)
+            else:
+                self._form = form
+                return admitted
+        raise refusals[0]
 
     async def _relay(
         self, step: str, what: str, body: JsonObject, key: str, need: str

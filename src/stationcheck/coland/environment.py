@@ -1,11 +1,13 @@
 """The variables that Coland and its Account Authority must agree on."""
 
+import base64
 import io
 import os
 import secrets
 from pathlib import Path
 
 from dotenv.parser import parse_stream
+from yarl import URL
 
 from stationcheck.arkret.protocol.ids import multikey
 from stationcheck.arkret.protocol.signing import SigningKey
@@ -41,7 +43,18 @@ def completed(given: dict[str, str], url: str, authority_port: int) -> dict[str,
         SHARED_SECRET: secrets.token_urlsafe(32),
         REGISTRATION_BEARER: secrets.token_urlsafe(32),
     }
+    if (at := URL(url)).host in ("localhost", "127.0.0.1"):
+        usual["COLAND_BIND"] = f"127.0.0.1:{at.port}"
     return usual | given
+
+
+def keystore() -> dict[str, str]:
+    """For a file that is kept: the key must outlast a run, as the store does."""
+    return {
+        "COLAND_KEYSTORE_BACKEND": "encrypted_file",
+        "COLAND_KEYSTORE_PATH": "coland.keystore",
+        "COLAND_KEYSTORE_MASTER_KEY": base64.b64encode(secrets.token_bytes(32)).decode(),
+    }
 
 
 def given_variables(file: Path | None) -> dict[str, str]:

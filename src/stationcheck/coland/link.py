@@ -7,11 +7,21 @@ from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.engine.adapters.calls import StepFailed
 from stationcheck.engine.http.client import HttpClient, Outgoing
 from stationcheck.engine.http.retries import send_with_retries
-from stationcheck.engine.verdicts.endings import Inconclusive
+from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.provisioning import Submission
 
 _NOT_DONE = ("rejected", "retryable_unavailable")
+
+
+class Refused(StepFailed):
+    """By a 4xx, and so without effect."""
+
+
+class TooLarge(Refused):
+    """Coland keeps a Realm's messages as current state, of at most 8 MiB."""
+
+    ends_as = Blocked
 
 
 @dataclass(frozen=True)
@@ -38,8 +48,11 @@ class Link:
         if not 200 <= exchange.status < 300:
             code = str(answer.get("type", "")).rpartition("/")[2]
             why = f"Coland answered {exchange.status} {code}".strip()
+            if answer.get("reason_code") == "snapshot_capacity_exceeded":
+                raise TooLarge(step, "the Realm is full", exchange)
             hint = advice.get(exchange.status)
-            raise StepFailed(step, f"{why}. {hint}" if hint else why, exchange)
+            failure = Refused if 400 <= exchange.status < 500 else StepFailed
+            raise failure(step, f"{why}. {hint}" if hint else why, exchange)
         if answer.get("status") in _NOT_DONE:
             raise StepFailed(step, f"Coland answered {answer['status']}", exchange)
         for need in request.needs:

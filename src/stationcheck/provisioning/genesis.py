@@ -20,8 +20,8 @@ class Genesis:
     device: Device
     did_operation: JsonObject
     """The body of ak.root.identity.command.submit_did_operation.v1, which comes first."""
-    admission: JsonObject
-    """What an Account Authority then hands to its Station."""
+    admissions: tuple[JsonObject, ...]
+    """What an Account Authority then hands to its Station, in each form that an SDK has had."""
 
 
 def new_account(station: StationFacts) -> Genesis:
@@ -59,11 +59,11 @@ def new_account(station: StationFacts) -> Genesis:
     )
     admission = facts | {
         "principal_registration_anchor": identity.anchor,
-        "registration_did_evidence": identity.evidence(at),
         "identity_creation_control_proof": control_proof(identity.root, claims),
         "genesis_unit": {"events": [create, authorize]},
     }
-    return Genesis(device, identity.operation, admission)
+    forms = (admission | {"registration_did_evidence": each} for each in identity.evidence(at))
+    return Genesis(device, identity.operation, tuple(forms))
 
 
 def control_proof(root: SigningKey, claims: JsonObject) -> JsonObject:

@@ -7,8 +7,9 @@ from typing import Self
 from stationcheck.arkret.protocol import ids, webvh
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.did_documents import normalized
-from stationcheck.arkret.protocol.encoding import b64u, digest, domain_separated
-from stationcheck.arkret.protocol.signing import ALGORITHM, SigningKey, jws_segment
+from stationcheck.arkret.protocol.encoding import digest, domain_separated
+from stationcheck.arkret.protocol.events import detached_jws
+from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.jsondata import JsonObject
 
 _EVIDENCE_PROOF = "ak.registration_did_evidence_control_proof.v1"
@@ -82,10 +83,11 @@ class Identity:
             "registration_did_operation": self.operation,
             "log_entries": [self.entry],
             "witness_records": [],
-            "normalized_did_document": self.entry["state"],
+            "normalized_did_document": normalized(self.entry["state"]),
         }
 
-    def evidence(self, at: str) -> JsonObject:
+    def evidence(self, at: str) -> tuple[JsonObject, ...]:
+        """As an earlier SDK signs it, and as a later one does."""
         head = self.resolution["method_history_head"]
         log = {"kind": "webvh_log", "history_head": head, "witnesses": []}
         of_method = {
@@ -101,7 +103,7 @@ class Identity:
         }
         proof = {"verification_method": f"{self.did}#registration-root", "created_at": at}
         bound = {"context": _EVIDENCE_PROOF, "method_evidence_digest": digest_of(of_method)}
-        header = jws_segment({"alg": ALGORITHM})
-        payload = b64u(domain_separated(_EVIDENCE_PROOF, encode(facts | proof | bound)))
-        proof["jws"] = f"{header}..{self.root.sign(f'{header}.{payload}'.encode())}"
-        return facts | {"method_evidence": of_method, "control_proof": proof, "accepted_at": at}
+        signed = facts | proof | bound
+        forms = (statement(self.root, _EVIDENCE_PROOF, signed), detached_jws(self.root, signed))
+        whole = facts | {"method_evidence": of_method, "accepted_at": at}
+        return tuple(whole | {"control_proof": proof | {"jws": each}} for each in forms)

@@ -29,7 +29,7 @@ def bootstrap_unit(founder: Device, trust_domain: str, history_access: str) -> J
     }
     settings = {
         "profile": payloads.realm_profile("A test Realm"),
-        "policy_bundle": {"policy_revision": 1, "federation_policy": "closed"},
+        "policy_bundle": {"policy_revision": 1, "federation_policy": "restricted"},
         "join_rule": {"value": genesis["initial_join_rule"]},
         "history_access": {"from": None, "to": history_access},
         "discovery": {"value": {"discoverability": genesis["initial_discoverability"]}},

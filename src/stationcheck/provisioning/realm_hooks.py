@@ -50,6 +50,9 @@ class RealmHooks(Hooks):
     async def join_stream(self, stream_ref: JsonObject, account_id: JsonObject) -> JsonObject:
         realm, member = self._realms[stream_ref["realm_id"]], self.device_of(account_id)
         if "circle_id" in stream_ref:
+            # One who has left the Realm meanwhile still counts as joined here.
+            if realm.in_circles.get((stream_ref["circle_id"], member.principal_id)) == "join":
+                await self._move(member, stream_ref, "leave")
             parent = realm.joins[member.principal_id]
             revision = {name: parent[name] for name in ("commit_id", "stream_position")}
             return await self._move(member, stream_ref, "join", parent_membership_revision=revision)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from urllib.parse import urlsplit
 
 import jiter
 
@@ -34,7 +33,7 @@ def parse_body(body: str) -> object:
 
 def _path_outline(url: str) -> str:
     """Without the origin, and with only the start of a long query value such as a cursor."""
-    path = urlsplit(url)._replace(scheme="", netloc="").geturl()
+    path = re.sub("^[^/]*//[^/?#]*", "", url)  # no parser takes a host that has been redacted
     return re.sub(r"([?&]\w+=[^&]{20})[^&]{40,}", r"\1...", path)
 
 

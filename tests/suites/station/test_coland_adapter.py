@@ -11,13 +11,15 @@ import pytest
 from stationcheck.arkret.protocol import webvh
 from stationcheck.arkret.protocol.encoding import b58, from_b58, from_timestamp
 from stationcheck.coland.adapter import ColandAdapter
-from stationcheck.coland.environment import SHARED_SECRET, given_variables
-from stationcheck.coland.link import Link
+from stationcheck.coland.environment import SHARED_SECRET, completed, given_variables
+from stationcheck.coland.link import Link, Refused
 from stationcheck.engine.adapters.calls import StepFailed
 from stationcheck.engine.processes.started_server import free_port
+from stationcheck.engine.verdicts.records import Exchange
 from stationcheck.errors import UsageError
-from stationcheck.provisioning import revocation
-from support.harness import SERVE, serving, write
+from stationcheck.provisioning import StationFacts, new_account, revocation
+from stationcheck.report.bodies import evidence_lines
+from support.harness import SERVE, fake_server, forward, problem, serving, write
 from support.outside import outside_json
 
 STAND_IN = f"{SERVE} --variation coland_like --no-control-api"
@@ -64,6 +66,36 @@ def test_the_digests_of_a_rotation_are_the_sdks():
         "3e7c058a76c28ad2c456d38b6cd039e30e8c6722c82303e7ccf0b6954e58d1fa",
         "2c88de3197cdfcb188ce59f2fe5afe518509b1f5171dff34f585f291800a73f1",
     ]
+
+
+def test_a_coland_with_the_later_sdk_gets_its_form_of_the_evidence(tmp_path, monkeypatch):
+    """arkret-rust-sdk, crates/signatures: webvh/inception.rs at 7dfec369 has a bare signature, and
+    protocol_api/webvh/inception.rs at 36faab81 a detached JWS.
+    """
+    offered = []
+
+    async def later(_link, request, _advice):
+        if evidence := (request.body or {}).get("registration_did_evidence"):
+            offered.append(".." in evidence["control_proof"]["jws"])
+            if not offered[-1]:
+                raise Refused(request.step, "no")
+        facts = {"service_id": "ak:did_core:webvh:Qm", "trust_domain": "ak:trust_domain:a.b"}
+        return facts | {"commits": [{"commit_id": "c"}]}
+
+    monkeypatch.setattr(Link, "send", later)
+    adapter = ColandAdapter(
+        "http://127.0.0.1", ssl_context=None, headers={}, settings_folder=tmp_path
+    )
+    for _ in range(2):
+        asyncio.run(adapter.create_device())
+    assert offered == [False, True, True]
+
+
+def test_the_anchor_has_the_normalized_document():
+    """arkret-rust-sdk, crates/models-identity/src/principal_registration_anchor.rs, b0d563aa."""
+    genesis = new_account(StationFacts("ak:did_core:webvh:Qm", "t", "a.b", "coland", "o"))
+    document = genesis.admissions[0]["principal_registration_anchor"]["normalized_did_document"]
+    assert (len(document), document["did"]) == (13, genesis.device.did)
 
 
 def test_base58_keeps_leading_zeros():
@@ -164,3 +196,24 @@ def test_the_stand_in_refuses_each_step_whose_signature_is_spoilt(tmp_path, monk
     monkeypatch.setattr(Link, "send", spoilt_first)
     asyncio.run(provision())
     assert refused == SIGNED_STEPS
+
+
+def test_a_full_realm_leaves_its_case_untested(cli):
+    """coland, crates/http/src/state/authority_port.rs, 2e35f802."""
+
+    async def handler(request):
+        if request.path.endswith("/self/events"):
+            return problem(409, "failed_precondition", reason_code="snapshot_capacity_exceeded")
+        return await forward(request, station)
+
+    variables = completed({}, "http://127.0.0.1", free_port())
+    with serving("--variation", "coland_like", **variables) as station, fake_server(handler) as url:
+        options = ("--url", url, "--adapter", "coland", "--edition", "base")
+        run = cli("run", *options, "long_messages", **variables)
+    assert (run.code, set(run.case_verdicts.values())) == (3, {"untested"})
+    assert "the Realm is full" in run.output
+
+
+def test_evidence_shows_a_url_whose_host_is_redacted():
+    exchange = Exchange("GET", "http://[redacted]/a?b=c", (), "", 200, (), "")
+    assert ("request", "GET /a?b=c") in list(evidence_lines(exchange))

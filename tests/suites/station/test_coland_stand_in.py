@@ -23,7 +23,7 @@ from stationcheck.arkret.protocol.encoding import (
 )
 from stationcheck.arkret.protocol.events import sign_event
 from stationcheck.arkret.protocol.signed_objects import COMMIT
-from stationcheck.arkret.protocol.signing import SigningKey, jws_segment
+from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import Op
 from stationcheck.spec.editions import editions
 from stationcheck.suites.station.variations.coland.dids import normalized
@@ -162,7 +162,7 @@ class Person:
             "registration_did_operation": self.operation,
             "log_entries": [entry],
             "witness_records": [],
-            "normalized_did_document": entry["state"],
+            "normalized_did_document": normalized(entry["state"]),
         }
         who = {
             "principal_id": self.account["principal_id"],
@@ -225,15 +225,11 @@ class Person:
         }
         facts, now = facts | {"adapter_version": "did:webvh:1.0"}, timestamp(now_ms())
         proof = {"verification_method": f"{self.did}#registration-root", "created_at": now}
-        context, header = (
-            "ak.registration_did_evidence_control_proof.v1",
-            jws_segment({"alg": "Ed25519"}),
-        )
+        context = "ak.registration_did_evidence_control_proof.v1"
         covered = encode(
             facts | proof | {"context": context, "method_evidence_digest": hashed(method)}
         )
-        message = b64u(context.encode() + b"\n" + covered)
-        proof["jws"] = f"{header}..{self.root.sign(f'{header}.{message}'.encode())}"
+        proof["jws"] = self.root.sign(context.encode() + b"\n" + covered)
         return facts | {"method_evidence": method, "control_proof": proof, "accepted_at": now}
 
     def admit(self, body, **headers):

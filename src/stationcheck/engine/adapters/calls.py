@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from stationcheck.engine.redaction.scrubbing import Secrets
 from stationcheck.engine.tasks.waiting import deadline
-from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
+from stationcheck.engine.verdicts.endings import Blocked, Inconclusive, Unjudged
 from stationcheck.engine.verdicts.records import Evidence
 from stationcheck.jsondata import JsonObject, JsonPath, members, show_json
 from stationcheck.spec.bundle import Spec
@@ -68,6 +68,8 @@ Backend = Callable[[Call, JsonObject], Awaitable[Any]]
 class StepFailed(Inconclusive):
     """A step of a built-in adapter, whose exchanges hold no keys."""
 
+    ends_as: type[Unjudged] = Inconclusive
+
     def __init__(self, step: str, why: str, *evidence: Evidence) -> None:
         super().__init__(f'the step "{step}" failed: {why}', *evidence)
 
@@ -91,7 +93,7 @@ async def adapter_call(name: str, timeout: float) -> AsyncIterator[None]:
         advice = "" if returned else ". If it only needs longer, raise --adapter-timeout"
         reason = f"adapter call {name}: {ending.reason}{advice}"
         if isinstance(ending, StepFailed):
-            raise Inconclusive(reason, *ending.evidence) from None
+            raise ending.ends_as(reason, *ending.evidence) from None
         # No evidence: the bodies of control calls hold keys.
         raise type(ending)(reason) from None
 

@@ -20,7 +20,7 @@ _IN_COMMAND = re.compile(
     rf"""(?:{_SECRET_WORD}[\w-]*=|--[\w-]*(?:key|token|secret|password) +)("[^"]*"|'[^']*'|\S+)""",
     re.IGNORECASE,
 )
-_PLAIN_URL = re.compile(r"https?://[^\s@?#]*")
+_PLAIN_ADDRESS = re.compile(r"https?://[^\s@?#]*|(?:localhost|\d+(?:\.\d+){3}):\d+")
 _ADDRESS_NAME = re.compile(r"ur[li]|endpoint|host|server|issuer|origin", re.IGNORECASE)
 # Redacting shorter values of harmless names, such as "1" or "test", would garble every report.
 _SHORTEST_SUSPECT = 8
@@ -72,7 +72,7 @@ def named_secrets(secrets: Secrets, values: Mapping[str, Any]) -> None:
 def _is_an_address(name: str, value: str) -> bool:
     """A token_url is one, while a token that is a URL, such as a webhook's, is a credential."""
     says_secret = _SECRET_NAME.search(name) and not _ADDRESS_NAME.search(name)
-    return bool(_PLAIN_URL.fullmatch(value)) and not says_secret
+    return bool(_PLAIN_ADDRESS.fullmatch(value)) and not says_secret
 
 
 def _url_passwords(secrets: Secrets, text: str) -> None:

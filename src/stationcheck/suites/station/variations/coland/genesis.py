@@ -1,10 +1,10 @@
 """A person's genesis unit: their control Realm and first device, vouched for by their root key."""
 
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import b64u, digest, domain_separated
+from stationcheck.arkret.protocol.encoding import digest, domain_separated
 from stationcheck.arkret.protocol.events import REALM_CREATE, proof_verifies
 from stationcheck.arkret.protocol.ids import account_actor, core_id, renamed, stream_ref
-from stationcheck.arkret.protocol.signing import ALGORITHM, jws_segment, verifies
+from stationcheck.arkret.protocol.signing import ALGORITHM, verifies
 from stationcheck.arkret.registry import Registry
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.messages import Kind
@@ -185,7 +185,7 @@ def _check_control(body: JsonObject, station_id: str, now_ms: int) -> str:
     )
     root = dids.principal_root(anchor["registration_did_operation"])
     (entry,) = anchor["log_entries"]
-    same = dids.normalized(anchor["normalized_did_document"]) == dids.normalized(entry["state"])
+    same = anchor["normalized_did_document"] == dids.normalized(entry["state"])
     need(same, "the anchor's document is not that of its entry")
     key = ed25519_key(root)
     agreeing(
@@ -222,10 +222,10 @@ def _check_evidence(evidence: JsonObject, entry: JsonObject, root_key: bytes) ->
         "verification_method": proof["verification_method"],
         "created_at": proof["created_at"],
     }
-    header, _, signature = proof["jws"].partition("..")
-    message = f"{header}.{b64u(domain_separated(_EVIDENCE_CONTEXT, encode(signed)))}".encode()
+    # The SDK's earlier form. In a later one, `jws` is a JWS of the same members, with no prefix.
+    message = domain_separated(_EVIDENCE_CONTEXT, encode(signed))
     need(
-        header == jws_segment({"alg": ALGORITHM}) and verifies(root_key, message, signature),
+        verifies(root_key, message, proof["jws"]),
         "the evidence's JWS does not verify",
     )
 
