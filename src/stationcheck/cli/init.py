@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import click
+from yarl import URL
 
 from stationcheck.cli import options
 from stationcheck.coland import environment
@@ -37,6 +38,10 @@ def init(*, folder: Path, url: str, adapter: str | None) -> int:
     """Write stationcheck.toml and a Python adapter to start from. Nothing is overwritten."""
     there = "" if folder == Path() else f"cd {shlex.quote(str(folder))} && "
     if adapter:
+        if "." not in str(URL(url).host):
+            raise UsageError(
+                "Coland makes its DID from --url, so the host needs a dot: try 127.0.0.1."
+            )
         variables = environment.completed(environment.keystore(), url, _AUTHORITY_PORT).items()
         exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables)
         settings, rest = _skeleton("coland.toml", url), _skeleton(environment.FILE_NAME, url)

@@ -164,5 +164,4 @@ class ColandAdapter(AgentHooks, RealmHooks, RevocationHooks):
 
 def _did_host(url: str) -> str:
     at = URL(url)
-    host = str(at.raw_host) if "." in str(at.raw_host) else "station.stationcheck.internal"
-    return host if at.is_default_port() else f"{host}%3A{at.port}"
+    return str(at.raw_host) if at.is_default_port() else f"{at.raw_host}%3A{at.port}"

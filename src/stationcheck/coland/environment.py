@@ -43,7 +43,7 @@ def completed(given: dict[str, str], url: str, authority_port: int) -> dict[str,
         SHARED_SECRET: secrets.token_urlsafe(32),
         REGISTRATION_BEARER: secrets.token_urlsafe(32),
     }
-    if (at := URL(url)).host in ("localhost", "127.0.0.1"):
+    if (at := URL(url)).host == "127.0.0.1":
         usual["COLAND_BIND"] = f"127.0.0.1:{at.port}"
     return usual | given
 

@@ -217,3 +217,9 @@ def test_a_full_realm_leaves_its_case_untested(cli):
 def test_evidence_shows_a_url_whose_host_is_redacted():
     exchange = Exchange("GET", "http://[redacted]/a?b=c", (), "", 200, (), "")
     assert ("request", "GET /a?b=c") in list(evidence_lines(exchange))
+
+
+def test_init_refuses_a_host_with_which_coland_would_not_start(cli, tmp_path):
+    """coland, crates/server/src/bootstrap.rs, 2e35f802."""
+    assert cli("init", "--adapter", "coland", "--url", "https://localhost").code == 2
+    assert not list(tmp_path.iterdir())
