@@ -11,8 +11,8 @@ reasons:
     why: "What a malformed request gets is said in other chapters."
     faults:
       - "account_data.consent:Consent.request:call:require_valid(self.registry.operations[Op.REQUEST_CONSENT].request, request.body)"
-      - "app:_Gateway.handler.handle:guard:not selected"
-      - "app:_Gateway.handler.handle:guard:selected != [op]"
+      - "app:_demand_selected:guard:not selected"
+      - "app:_demand_selected:guard:selected != [op]"
       - "app:_Gateway._admit:operand:not realm_ids"
       - "app:_Gateway._admit:guard:len(query) + len(realm_ids) < len(http.query)"
       - "app:_canonical_body:guard:'Content-Encoding' in http.headers"

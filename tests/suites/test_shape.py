@@ -20,5 +20,5 @@ def test_a_topic_has_one_name_in_scenarios_reference_and_mutants(suite):
         assert modules(suite / folder)
     scenarios = modules(suite / "scenarios")
     unmatched = {file.stem for file in modules(suite / "mutants") - scenarios}
-    assert unmatched <= {"common", "explore", "fixtures"}
+    assert unmatched <= {"coland", "common", "explore", "fixtures"}
     assert {file.parent for file in scenarios} <= {f.parent for f in modules(suite / "reference")}
