@@ -49,7 +49,7 @@ async def examine(spec: Spec, registry: Registry, access: Access, exam: Examinat
         await connection.ask_capabilities()
         connection.demand_adapter()
         _judge_capabilities(step, connection, server_skew)
-    async with exam.step("devices", _DEVICE_ADVICE) as step:
+    async with exam.step("devices", _advice_on_devices) as step:
         phone, laptop = await case.devices("phone", "laptop")
         scheme = "DPoP" if phone.session.proof_key else "Bearer"
         step.found(f"two devices of one new account, with {scheme} sessions")
@@ -66,6 +66,11 @@ async def examine(spec: Spec, registry: Registry, access: Access, exam: Examinat
         if feature not in exam.lacking and limit not in connection.limits:
             async with exam.step("limits") as step:
                 step.note(f"no limits.{limit}", f"Some {feature} cases need it in capabilities.")
+
+
+def _advice_on_devices(problem: Unjudged) -> str:
+    """Only a built-in adapter shows an exchange, and it gives its own advice."""
+    return "" if problem.evidence else _DEVICE_ADVICE
 
 
 def _advice_on_describe(problem: Unjudged) -> str:
