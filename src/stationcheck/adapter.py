@@ -121,7 +121,7 @@ def now() -> str:
 
 
 def new_device_id() -> str:
-    return ids.uuid7_id("device", now_ms(), secrets.token_bytes(10))
+    return ids.new_id("device")
 
 
 def canonical_json(value: object) -> bytes:

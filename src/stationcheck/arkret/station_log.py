@@ -5,9 +5,8 @@ from functools import cached_property
 from typing import Self
 
 from stationcheck.arkret.protocol import webvh
-from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.did_documents import normalized, station_document
-from stationcheck.arkret.protocol.encoding import digest, sha256
+from stationcheck.arkret.protocol.encoding import sha256
 from stationcheck.arkret.protocol.ids import core_id
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.jsondata import JsonObject
@@ -38,26 +37,12 @@ class StationLog:
 
     @cached_property
     def resolution(self) -> JsonObject:
-        """As describe names the newest entry."""
-        head = digest(encode(self.entry))
-        return {"did": self.did, "method_history_head": head, "version_id": self.entry["versionId"]}
+        return webvh.resolution(self.entry)
 
     @cached_property
     def route_record(self) -> JsonObject:
         """An authenticated service resolution."""
-        document = normalized(self.entry["state"])
-        proof = {
-            "kind": "webvh_log",
-            "history_head": self.resolution["method_history_head"],
-            "witnesses": [],
-            "witness_proofs_digest": digest(encode([])),
-        }
-        receipt = {
-            "kind": "ak.did.binding_evidence.v1",
-            "method": "webvh",
-            "document_digest": digest(encode(document)),
-            "method_proofs": [proof],
-        }
+        receipt, document = webvh.binding_evidence(self.entry), normalized(self.entry["state"])
         return route_record_of(self.resolution, receipt, self.entry, document)
 
 

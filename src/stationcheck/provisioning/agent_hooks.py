@@ -2,10 +2,11 @@
 
 import asyncio
 
+from stationcheck.arkret.protocol.ids import new_id
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.jsondata import JsonObject
 from stationcheck.provisioning.agents import OPERATIONS, SCOPE, Agent, new_slug, recovery_policy
-from stationcheck.provisioning.devices import Device, new_id, new_uuid
+from stationcheck.provisioning.devices import Device, new_uuid
 from stationcheck.provisioning.hooks import SUBMIT_DID, Hooks, Submission
 from stationcheck.provisioning.pairing import APPROVE, Pairing
 

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import Self
 
 from stationcheck.arkret.protocol import ids, webvh
+from stationcheck.arkret.protocol.canonical import digest_of
 from stationcheck.arkret.protocol.encoding import now_ms
 from stationcheck.arkret.protocol.events import REALM_CREATE, sign_event
+from stationcheck.arkret.protocol.ids import new_id
 from stationcheck.arkret.protocol.signing import ALGORITHM, SigningKey
 from stationcheck.jsondata import JsonObject
-from stationcheck.provisioning.devices import Device, new_id
+from stationcheck.provisioning.devices import Device
 from stationcheck.provisioning.genesis import control_genesis
-from stationcheck.provisioning.identity import Identity, StationFacts, digest_of, statement
+from stationcheck.provisioning.identity import Identity, StationFacts, statement
 
 OPERATIONS = (
     "ak.self.device_messages.read.list.v1",

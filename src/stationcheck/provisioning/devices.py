@@ -6,16 +6,13 @@ from dataclasses import dataclass, field
 from stationcheck.arkret.protocol import dpop, handoff, ids
 from stationcheck.arkret.protocol.encoding import b64u, digest, now_ms, timestamp
 from stationcheck.arkret.protocol.events import sign_event
+from stationcheck.arkret.protocol.ids import new_id
 from stationcheck.arkret.protocol.signing import ALGORITHM, SigningKey
 from stationcheck.jsondata import JsonObject
 from stationcheck.provisioning.identity import statement
 
 AUTHORIZE = "ak.device.authorize"
 FIRST_GENERATION = 1
-
-
-def new_id(kind: str) -> str:
-    return ids.uuid7_id(kind, now_ms(), secrets.token_bytes(10))
 
 
 def new_uuid() -> str:
@@ -112,10 +109,8 @@ def founding_payload(device: Device, facts: JsonObject, at: str) -> JsonObject:
 
 def further_device(approver: Device) -> tuple[Device, JsonObject]:
     """One more device of the approver's account, and the Event by which that authorizes it."""
-    device, at = (
-        Device(approver.account_id, approver.did, approver.control_realm_id),
-        approver.next_time(),
-    )
+    device = Device(approver.account_id, approver.did, approver.control_realm_id)
+    at = approver.next_time()
     paired = public_facts(device) | {
         "authorization_binding_kind": "accepted_device",
         # No pairing took place, and a Station cannot tell.

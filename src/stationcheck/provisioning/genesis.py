@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from stationcheck.arkret import payloads
 from stationcheck.arkret.protocol import dpop, ids, webvh
+from stationcheck.arkret.protocol.canonical import digest_of
 from stationcheck.arkret.protocol.encoding import digest, now_ms, timestamp
 from stationcheck.arkret.protocol.events import REALM_CREATE, sign_event
 from stationcheck.arkret.protocol.signing import ALGORITHM, SigningKey
 from stationcheck.jsondata import JsonObject
 from stationcheck.provisioning.devices import AUTHORIZE, Device, founding_payload, public_facts
-from stationcheck.provisioning.identity import Identity, StationFacts, digest_of, statement
+from stationcheck.provisioning.identity import Identity, StationFacts, statement
 
 _PROOF_LIFETIME_MS = 240_000
 
@@ -78,7 +79,7 @@ def control_genesis(station: StationFacts, identity: Identity) -> JsonObject:
         "security_class": "high_assurance",
         "initial_join_rule": "closed",
         "initial_discoverability": "secret",
-        "initial_resolution": identity.resolution,
+        "initial_resolution": webvh.resolution(identity.entry),
     }
 
 

@@ -2,7 +2,7 @@
 
 from stationcheck.arkret.protocol import dpop, ids
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import DAY_MS, b64u, sha256, timestamp
+from stationcheck.arkret.protocol.encoding import DAY_MS, sha256, timestamp
 from stationcheck.jsondata import JsonObject
 from stationcheck.provisioning.devices import FIRST_GENERATION, Device
 
@@ -16,7 +16,6 @@ def introspection(device: Device | None) -> JsonObject:
     if device is None:
         return {"active": False, "status": "not_found"} | unused
     grant_id = ids.content_id("session_grant", sha256(device.grant.encode()))
-    jwk = {"crv": "Ed25519", "kty": "OKP", "x": b64u(device.proof_key.public)}
     grant = {
         "id": grant_id,
         "issuer_id": device.account_id["station_id"],
@@ -26,7 +25,7 @@ def introspection(device: Device | None) -> JsonObject:
         "revocation_ref": grant_id,
         "credential_class": "standard",
         "cnf_jkt": dpop.thumbprint(device.proof_key.public),
-        "session_public_key": encode(jwk).decode(),
+        "session_public_key": encode(dpop.jwk(device.proof_key.public)).decode(),
         "scopes": list(device.agent_scopes or _SCOPES),
         **(_of_a_runtime(device) if device.agent_scopes else _of_a_device(device)),
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from stationcheck.arkret.protocol import ids, webvh
-from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.canonical import digest_of, encode
 from stationcheck.arkret.protocol.did_documents import normalized
 from stationcheck.arkret.protocol.encoding import digest, domain_separated
 from stationcheck.arkret.protocol.events import detached_jws
@@ -13,10 +13,6 @@ from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.jsondata import JsonObject
 
 _EVIDENCE_PROOF = "ak.registration_did_evidence_control_proof.v1"
-
-
-def digest_of(value: object) -> str:
-    return digest(encode(value))
 
 
 def statement(key: SigningKey, domain: str, value: JsonObject) -> str:
@@ -68,11 +64,6 @@ class Identity:
         return digest(self.root.public)
 
     @property
-    def resolution(self) -> JsonObject:
-        head, version = digest_of(self.entry), self.entry["versionId"]
-        return {"did": self.did, "method_history_head": head, "version_id": version}
-
-    @property
     def operation(self) -> JsonObject:
         return {"did": self.did, "did_method": "webvh", "seq": 1, "operation": self.entry}
 
@@ -88,15 +79,8 @@ class Identity:
 
     def evidence(self, at: str) -> tuple[JsonObject, ...]:
         """As an earlier SDK signs it, and as a later one does."""
-        head = self.resolution["method_history_head"]
-        log = {"kind": "webvh_log", "history_head": head, "witnesses": []}
-        of_method = {
-            "kind": "ak.did.binding_evidence.v1",
-            "method": "webvh",
-            "document_digest": digest_of(normalized(self.entry["state"])),
-            "method_proofs": [log | {"witness_proofs_digest": digest_of([])}],
-        }
-        facts = self.resolution | {
+        of_method = webvh.binding_evidence(self.entry)
+        facts = webvh.resolution(self.entry) | {
             "principal_id": self.principal_id,
             "adapter_version": webvh.METHOD,
             "control_key_digest": self.key_digest,

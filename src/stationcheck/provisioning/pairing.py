@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 from stationcheck.arkret.protocol import ids
-from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.canonical import digest_of, encode
 from stationcheck.arkret.protocol.encoding import b64u, digest, from_timestamp, now_ms, timestamp
 from stationcheck.arkret.protocol.events import detached_jws
 from stationcheck.arkret.protocol.signing import ALGORITHM
 from stationcheck.jsondata import JsonObject
 from stationcheck.provisioning.agents import SCOPE, Agent
 from stationcheck.provisioning.devices import Device
-from stationcheck.provisioning.identity import digest_of
 
 APPROVE = "ak.gate.account.command.pair_agent_key.v1"
 

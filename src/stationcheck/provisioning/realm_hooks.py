@@ -95,10 +95,8 @@ class RealmHooks(Hooks):
 
     async def _station_keys(self, realm_id: str) -> dict[str, str]:
         """On the Station's own word, which is enough to tell whether it signs consistently."""
-        body, path = (
-            {"realm_id": realm_id, "nonce": secrets.token_urlsafe(32)},
-            "current_route_record.normalized_did_document.verification_methods",
-        )
+        body = {"realm_id": realm_id, "nonce": secrets.token_urlsafe(32)}
+        path = "current_route_record.normalized_did_document.verification_methods"
         request = Submission("read the Station's keys", None, *_BUNDLE, body, needs=(path,))
         document = (await self.submit(request))["current_route_record"]["normalized_did_document"]
         return {

@@ -3,13 +3,13 @@
 import secrets
 
 from stationcheck.arkret.protocol import ids
-from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.canonical import digest_of, encode
 from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u, digest, now_ms, timestamp
+from stationcheck.arkret.protocol.ids import new_id
 from stationcheck.arkret.protocol.signing import ALGORITHM
 from stationcheck.jsondata import JsonObject
-from stationcheck.provisioning.devices import FIRST_GENERATION, Device, new_id
+from stationcheck.provisioning.devices import FIRST_GENERATION, Device
 from stationcheck.provisioning.hooks import Account, Hooks, Submission
-from stationcheck.provisioning.identity import digest_of
 
 _KIND = "secret_storage"
 _SECRET = "mls_group_secrets_backup_key"

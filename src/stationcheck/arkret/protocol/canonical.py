@@ -8,6 +8,7 @@ from typing import Any
 
 import rfc8785
 
+from stationcheck.arkret.protocol.encoding import digest
 from stationcheck.jsondata import json_bytes, parse_json
 
 MAX_DEPTH = 64
@@ -31,6 +32,10 @@ def encode(value: Any) -> bytes:
     # beyond U+FFFF. That is many times faster, and both ends sign all the time.
     astral_keys = _check(value, depth=1)
     return jcs(value) if astral_keys else json_bytes(value)
+
+
+def digest_of(value: object) -> str:
+    return digest(encode(value))
 
 
 def decode(data: bytes) -> Any:

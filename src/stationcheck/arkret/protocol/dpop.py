@@ -16,7 +16,7 @@ _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 def thumbprint(public_key: bytes) -> str:
     """RFC 7638."""
-    return b64u(sha256(encode(_jwk(public_key))))
+    return b64u(sha256(encode(jwk(public_key))))
 
 
 def grant_hash(grant: str) -> str:
@@ -55,7 +55,7 @@ def read_proof(proof: str) -> tuple[str, JsonObject]:
 # A session repeats one header in all its proofs.
 @lru_cache(maxsize=1024)
 def _header(public_key: bytes) -> str:
-    return jws_segment({"typ": "dpop+jwt", "alg": ALGORITHM, "jwk": _jwk(public_key)})
+    return jws_segment({"typ": "dpop+jwt", "alg": ALGORITHM, "jwk": jwk(public_key)})
 
 
 @lru_cache(maxsize=1024)
@@ -70,5 +70,5 @@ def _signer(header: str) -> tuple[bytes, str]:
     raise ValueError("not the header of a DPoP proof")
 
 
-def _jwk(public_key: bytes) -> JsonObject:
+def jwk(public_key: bytes) -> JsonObject:
     return {"kty": "OKP", "crv": "Ed25519", "x": b64u(public_key)}

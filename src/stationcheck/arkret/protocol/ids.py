@@ -1,8 +1,9 @@
 """Identifiers: typed ids, DIDs and actors."""
 
+import secrets
 import uuid
 
-from stationcheck.arkret.protocol.encoding import b58, b64u, from_b58
+from stationcheck.arkret.protocol.encoding import b58, b64u, from_b58, now_ms
 from stationcheck.jsondata import JsonObject
 
 _SHA256_SUITE = b"\x01"
@@ -35,6 +36,11 @@ def uuid7_id(kind: str, epoch_ms: int, entropy: bytes) -> str:
     raw[6] = 0x70 | raw[6] & 0x0F
     raw[8] = 0x80 | raw[8] & 0x3F
     return f"ak:{kind}:{uuid.UUID(bytes=bytes(raw))}"
+
+
+def new_id(kind: str) -> str:
+    """A random one, by this machine's clock."""
+    return uuid7_id(kind, now_ms(), secrets.token_bytes(10))
 
 
 def multikey(public_key: bytes) -> str:

@@ -1,6 +1,7 @@
 """The entries of a did:webvh log."""
 
-from stationcheck.arkret.protocol.canonical import decode, encode
+from stationcheck.arkret.protocol.canonical import decode, digest_of, encode
+from stationcheck.arkret.protocol.did_documents import normalized
 from stationcheck.arkret.protocol.encoding import b58, from_b64u, sha256, timestamp
 from stationcheck.arkret.protocol.ids import did_key, multihash, multikey
 from stationcheck.arkret.protocol.signing import SigningKey
@@ -23,9 +24,8 @@ def successor(
     """`root` is the key to which the last entry has committed."""
     entry = preliminary(document, multikey(root.public), multikey(next_root), at_ms)
     entry["parameters"]["scid"] = last["parameters"]["scid"]
-    hashed = multihash(sha256(encode(entry | {"versionId": last["versionId"]})))
     number = int(last["versionId"].partition("-")[0]) + 1
-    return _signed(entry | {"versionId": f"{number}-{hashed}"}, root)
+    return _signed(_numbered(entry | {"versionId": last["versionId"]}, number), root)
 
 
 def _signed(entry: JsonObject, root: SigningKey) -> JsonObject:
@@ -57,12 +57,34 @@ def finalized(entry: JsonObject) -> JsonObject:
     """A preliminary entry with its SCID and its versionId, and as yet no proof."""
     data = encode(entry)
     filled: JsonObject = decode(data.replace(SCID.encode(), multihash(sha256(data)).encode()))
-    return filled | {"versionId": first_version_id(filled)}
+    return _numbered(filled, 1)
 
 
-def first_version_id(entry: JsonObject) -> str:
-    hashed = {name: value for name, value in entry.items() if name != "proof"}
-    return f"1-{multihash(sha256(encode(hashed | {'versionId': entry['parameters']['scid']})))}"
+def _numbered(entry: JsonObject, number: int) -> JsonObject:
+    """It comes with its predecessor's versionId, which for the first is the SCID."""
+    return entry | {"versionId": f"{number}-{multihash(sha256(encode(entry)))}"}
+
+
+def resolution(entry: JsonObject) -> JsonObject:
+    """How Arkret names the newest entry of a log."""
+    did, head = entry["state"]["id"], digest_of(entry)
+    return {"did": did, "method_history_head": head, "version_id": entry["versionId"]}
+
+
+def binding_evidence(entry: JsonObject) -> JsonObject:
+    """For a log without witnesses that ends in this entry."""
+    proof = {
+        "kind": "webvh_log",
+        "history_head": digest_of(entry),
+        "witnesses": [],
+        "witness_proofs_digest": digest_of([]),
+    }
+    return {
+        "kind": "ak.did.binding_evidence.v1",
+        "method": "webvh",
+        "document_digest": digest_of(normalized(entry["state"])),
+        "method_proofs": [proof],
+    }
 
 
 def key_method(public_key: bytes) -> str:

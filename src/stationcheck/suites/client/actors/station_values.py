@@ -4,10 +4,10 @@ import secrets
 from collections.abc import Callable
 
 from stationcheck.arkret.protocol.encoding import DAY_MS, digest
+from stationcheck.arkret.protocol.ids import new_id
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.scripted_station.cast import (
     Cast,
-    allocated_id,
     made_up_id,
     now,
 )
@@ -41,7 +41,7 @@ def invites(cast: Cast, realm_id: str = "", url: str = "https://inviter.invalid"
         "source": "invite",
     }
     entry = {
-        "invite_id": allocated_id("invite"),
+        "invite_id": new_id("invite"),
         "realm_id": realm_id or made_up_id("realm"),
         "inviter_account_id": cast.peer.account_id,
         "authority_locator_hints": [hint],
@@ -80,9 +80,7 @@ INVALID: dict[str, tuple[str, Callable[[JsonObject], JsonObject]]] = {
 def _among_sound_entries(at: int) -> Callable[[JsonObject], JsonObject]:
     def entries(entry: JsonObject) -> list[JsonObject]:
         name = "invite_id" if "invite_id" in entry else "entry_digest"
-        ids = (
-            allocated_id("invite") if name == "invite_id" else digest(b"%d" % n) for n in range(3)
-        )
+        ids = (new_id("invite") if name == "invite_id" else digest(b"%d" % n) for n in range(3))
         every = [entry | {name: each} for each in sorted(ids)]
         del every[at]["received_at"]
         return every

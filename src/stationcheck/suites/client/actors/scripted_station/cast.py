@@ -8,6 +8,7 @@ from typing import Self
 from stationcheck.arkret.protocol import ids
 from stationcheck.arkret.protocol.encoding import now_ms, timestamp
 from stationcheck.arkret.protocol.events import sign_event
+from stationcheck.arkret.protocol.ids import new_id
 from stationcheck.arkret.protocol.signed_objects import Form
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.station_log import KEY_NAME, StationLog
@@ -19,10 +20,6 @@ _HOST = "scripted.stationcheck.internal"
 
 def now(later_by_ms: int = 0) -> str:
     return timestamp(now_ms() + later_by_ms)
-
-
-def allocated_id(kind: str) -> str:
-    return ids.uuid7_id(kind, now_ms(), secrets.token_bytes(10))
 
 
 def made_up_id(kind: str) -> str:
@@ -73,7 +70,7 @@ class Device:
 
     @classmethod
     def of(cls, did: str, station: Signer, control_realm_id: str | None = None) -> Self:
-        signer = Signer(station.edition, did, allocated_id("device"))
+        signer = Signer(station.edition, did, new_id("device"))
         return cls(signer, station.id, control_realm_id or made_up_id("realm"))
 
     @property

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass
 
 from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u
-from stationcheck.arkret.protocol.ids import stream_ref
+from stationcheck.arkret.protocol.ids import new_id, stream_ref
 from stationcheck.arkret.protocol.signed_objects import WELCOME
 from stationcheck.jsondata import JsonObject, present
 from stationcheck.spec.editions import Edition
@@ -13,7 +13,6 @@ from stationcheck.suites.client.actors.scripted_station.cast import (
     Cast,
     Device,
     Signer,
-    allocated_id,
     made_up_id,
     now,
 )
@@ -76,7 +75,7 @@ class Queue:
     def message(self, sender: JsonObject | None = None, **changes: object) -> Delivery:
         phone = self._cast.phone
         body = {
-            "device_message_id": allocated_id("device_message"),
+            "device_message_id": new_id("device_message"),
             "kind": "ak.mls.application",
             "recipient_account_id": phone.account_id,
             "recipient_device_id": phone.id,
@@ -90,13 +89,13 @@ class Queue:
     def welcome(self, like: Delivery | None = None, **changes: object) -> Delivery:
         realm_id, phone = made_up_id("realm"), self._cast.phone
         body = {
-            "welcome_id": allocated_id("mls_welcome_delivery"),
+            "welcome_id": new_id("mls_welcome_delivery"),
             "realm_id": realm_id,
             "effective_scope": stream_ref(realm_id),
             "commit_event_ref": made_up_id("event"),
             "recipient_actor_id": phone.actor,
             "recipient_endpoint": {"kind": "device", "device_id": phone.id},
-            "keypackage_claim_ref": allocated_id("keypackage_claim"),
+            "keypackage_claim_ref": new_id("keypackage_claim"),
             "ciphertext_b64": b64u(secrets.token_bytes(48)),
         }
         body = {name: like.edition.get(like.body, name) for name in body} if like else body

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from stationcheck.arkret.protocol.ids import account_actor
+from stationcheck.arkret.protocol.ids import account_actor, new_id
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.deliveries import MESSAGE
 from stationcheck.suites.client.actors.forgeries import withheld
-from stationcheck.suites.client.actors.scripted_station.cast import Cast, allocated_id, now
+from stationcheck.suites.client.actors.scripted_station.cast import Cast, now
 from stationcheck.suites.client.actors.scripted_station.intents import delta
 from stationcheck.suites.client.actors.scripted_station.queue import sent_by, sent_by_agent
 from stationcheck.suites.client.actors.scripted_station.registers import telling
@@ -126,7 +126,7 @@ async def send(stage: Stage, step: Step) -> None:
     for _ in range(step.count):
         earlier = [each for each in stage.sent if each.kind == MESSAGE]
         turn = len(earlier) % len(senders)
-        name = earlier[-1].id if turn else allocated_id("device_message")
+        name = earlier[-1].id if turn else new_id("device_message")
         stage.sent.append(queue.message(senders[turn], device_message_id=name))
     queue.deliver(*stage.sent[first:], room=1 if step.how == "limited" else None)
 
@@ -136,7 +136,7 @@ async def welcome(stage: Stage, step: Step) -> None:
     """Of one Commit."""
     queue = stage.station.queue
     first = queue.welcome()
-    ids = (allocated_id("mls_welcome_delivery") for _ in range(step.count - 1))
+    ids = (new_id("mls_welcome_delivery") for _ in range(step.count - 1))
     welcomes = [first, *(queue.welcome(first, welcome_id=each) for each in ids)]
     stage.sent += welcomes
     queue.deliver(*welcomes)

@@ -1,5 +1,6 @@
 """Each delivery is validated, and handled once (Client Sync §10)."""
 
+from stationcheck.arkret.protocol.ids import new_id
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
@@ -24,7 +25,6 @@ from stationcheck.suites.client.actors.deliveries import (
 )
 from stationcheck.suites.client.actors.scripted_station.cast import (
     Device,
-    allocated_id,
     now,
 )
 from stationcheck.suites.client.actors.scripted_station.queue import sent_by, sent_by_agent
@@ -163,7 +163,7 @@ async def distinct_welcomes(case: ClientCase) -> None:
     """Two Welcomes of one Commit are each handled."""
     client, queue = await case.synced(), case.station.queue
     await given_handled(case, client, first := queue.welcome())
-    second = queue.welcome(first, welcome_id=allocated_id("mls_welcome_delivery"))
+    second = queue.welcome(first, welcome_id=new_id("mls_welcome_delivery"))
     view = await client.after(queue.deliver(second))
     case.check("CS-10-10", view.ran(second, 1, "a second Welcome of one Commit"))
 

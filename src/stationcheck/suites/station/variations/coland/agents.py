@@ -2,6 +2,7 @@
 
 import secrets
 
+from stationcheck.arkret.protocol.canonical import digest_of
 from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.protocol.ids import account_actor, core_id, renamed, stream_ref
 from stationcheck.jsondata import JsonObject
@@ -14,7 +15,6 @@ from stationcheck.suites.station.variations.coland.checks import (
     agreeing,
     closed,
     demand,
-    digest_of,
     matching,
     need,
     refusing,

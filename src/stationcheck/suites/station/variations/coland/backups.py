@@ -1,5 +1,6 @@
 """Key backups, and the Event that points to their active series."""
 
+from stationcheck.arkret.protocol.canonical import digest_of
 from stationcheck.arkret.protocol.encoding import digest, from_b64u
 from stationcheck.arkret.protocol.ids import account_actor, stream_ref
 from stationcheck.jsondata import JsonObject
@@ -11,7 +12,6 @@ from stationcheck.suites.station.variations.coland.checks import (
     agreeing,
     closed,
     demand,
-    digest_of,
     instant,
     matching,
     need,

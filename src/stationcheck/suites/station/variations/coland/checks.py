@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.protocol.encoding import digest, from_b58, from_timestamp, timestamp
+from stationcheck.arkret.protocol.encoding import from_b58, from_timestamp, timestamp
 from stationcheck.arkret.protocol.events import identify
 from stationcheck.arkret.registry import Op, Registry
 from stationcheck.jsondata import JsonObject
@@ -67,10 +67,6 @@ def agreeing(value: JsonObject, **expected: object) -> None:
 def instant(text: str) -> int:
     need(timestamp(from_timestamp(text)) == text, f"{text} is no canonical timestamp")
     return from_timestamp(text)
-
-
-def digest_of(value: object) -> str:
-    return digest(encode(value))
 
 
 def ed25519_key(multikey: str) -> bytes:

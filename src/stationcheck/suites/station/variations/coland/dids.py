@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.canonical import digest_of, encode
 from stationcheck.arkret.protocol.encoding import b64u, from_b58, sha256
 from stationcheck.arkret.protocol.ids import multihash
 from stationcheck.arkret.protocol.signing import verifies
@@ -16,7 +16,6 @@ from stationcheck.suites.station.variations.coland.checks import (
     agreeing,
     closed,
     demand,
-    digest_of,
     ed25519_key,
     matching,
     need,

@@ -1,6 +1,6 @@
 """A person's genesis unit: their control Realm and first device, vouched for by their root key."""
 
-from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.canonical import digest_of, encode
 from stationcheck.arkret.protocol.encoding import digest, domain_separated
 from stationcheck.arkret.protocol.events import REALM_CREATE, proof_verifies
 from stationcheck.arkret.protocol.ids import account_actor, core_id, renamed, stream_ref
@@ -16,7 +16,6 @@ from stationcheck.suites.station.variations.coland.checks import (
     agreeing,
     closed,
     demand,
-    digest_of,
     ed25519_key,
     has_own_id,
     instant,

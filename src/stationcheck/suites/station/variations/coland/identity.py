@@ -5,9 +5,11 @@ import secrets
 from datetime import UTC, datetime
 from typing import Any
 
+from stationcheck.arkret.protocol.canonical import digest_of
 from stationcheck.arkret.protocol.encoding import b58, from_b64u, sha256
 from stationcheck.arkret.protocol.ids import multihash, multikey
 from stationcheck.arkret.protocol.signing import SigningKey
+from stationcheck.arkret.station_log import route_record_of
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.editions import Edition
 from stationcheck.suites.station.reference.accounts import HOST, Accounts
@@ -15,7 +17,6 @@ from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.messages import Answer
 from stationcheck.suites.station.reference.realms.authority import Authority
 from stationcheck.suites.station.reference.realms.notary import Notary
-from stationcheck.suites.station.variations.coland.checks import digest_of
 from stationcheck.suites.station.variations.coland.dids import (
     METHOD,
     PLACEHOLDER,
@@ -62,14 +63,10 @@ class KeysInBundle(Authority):
     def bundle(self, body: JsonObject) -> Answer:
         answer = super().bundle(body)
         if entry := own_entry(self.accounts):
-            record, head = answer.body["current_route_record"], resolution(entry)
-            boundary = {
-                f"{end}_{name}": head[name]
-                for end in ("from", "to")
-                for name in ("method_history_head", "version_id")
-            }
-            record["method_history_evidence"] |= {"boundary": boundary, "log_entries": [entry]}
-            record["normalized_did_document"] = _normalized_with_keys(entry["state"])
+            document = _normalized_with_keys(entry["state"])
+            answer.body["current_route_record"] = route_record_of(
+                resolution(entry), {}, entry, document
+            )
         return answer
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from stationcheck.arkret.protocol.canonical import digest_of
 from stationcheck.arkret.protocol.encoding import digest, from_b64u, from_timestamp, sha256
 from stationcheck.arkret.protocol.ids import account_actor, stream_ref
 from stationcheck.jsondata import JsonObject, parse_json
@@ -12,7 +13,6 @@ from stationcheck.suites.station.variations.coland.checks import (
     agreeing,
     closed,
     demand,
-    digest_of,
     has_own_id,
     matching,
     need,

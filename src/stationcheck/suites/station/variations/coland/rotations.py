@@ -1,5 +1,6 @@
 """The security rotation, which is the only way to revoke a device."""
 
+from stationcheck.arkret.protocol.canonical import digest_of
 from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.protocol.ids import account_actor, stream_ref
 from stationcheck.jsondata import JsonObject
@@ -18,7 +19,6 @@ from stationcheck.suites.station.variations.coland.checks import (
     agreeing,
     closed,
     demand,
-    digest_of,
     instant,
     matching,
     need,

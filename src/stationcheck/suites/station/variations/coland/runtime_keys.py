@@ -1,6 +1,6 @@
 """The signed objects of a pairing: a runtime's proof of its key, and its controller's approval."""
 
-from stationcheck.arkret.protocol.canonical import encode
+from stationcheck.arkret.protocol.canonical import digest_of, encode
 from stationcheck.arkret.protocol.encoding import digest, from_b64u
 from stationcheck.arkret.protocol.ids import core_id
 from stationcheck.arkret.protocol.signing import ALGORITHM, jws_segment, verifies
@@ -11,7 +11,6 @@ from stationcheck.suites.station.variations.coland.checks import (
     agreeing,
     closed,
     demand,
-    digest_of,
     instant,
     matching,
     need,
