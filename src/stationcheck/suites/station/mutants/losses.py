@@ -1,7 +1,7 @@
 """Faults that lose a row only while many write and somebody reads."""
 
 import asyncio
-import random
+from itertools import count
 
 from stationcheck.arkret.protocol.events import proof_verifies
 from stationcheck.arkret.registry import Verb
@@ -14,8 +14,9 @@ from stationcheck.suites.station.reference.deliveries.outbox import Outbox
 from stationcheck.suites.station.reference.messages import Answer, Device, Refusal, Request
 from stationcheck.suites.station.reference.realms.submissions import Submissions
 
-_SLOW_SHARE = 0.02
-_SLOW_SECONDS = 0.01
+_SLOW_EVERY = 50
+_SLOW_SECONDS = 0.1  # others must get past it, on a busy machine too
+_writes = count(1)
 
 
 @mutant(breaks="CS-7-1")
@@ -44,7 +45,7 @@ class DeliveriesCommitOutOfOrder(Outbox):
 
 async def _commit_late(database: Database, table: str, first_position: int) -> None:
     """SQLite has one writer, so the rows are taken out for as long as they would be unseen."""
-    if random.random() >= _SLOW_SHARE:
+    if next(_writes) % _SLOW_EVERY:
         return
     newest = f"FROM {table} WHERE position >= ?"
     rows = database.execute(f"SELECT * {newest}", (first_position,)).fetchall()
