@@ -1,6 +1,7 @@
 """Arkret's registries as typed rows. Both the runner and the reference Station read them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache, partial
@@ -132,6 +133,17 @@ class KeyRow:
     @property
     def deleted_by_value(self) -> bool:
         return self.deletion_mode == "value_tombstone"
+
+
+def row_of(key: str, rows: Sequence[KeyRow]) -> KeyRow | None:
+    """Where patterns overlap, the one with more fixed text."""
+    fitting = (row for row in rows if _matcher(row.pattern).fullmatch(key))
+    return max(fitting, key=lambda row: len(PLACEHOLDER.sub("", row.pattern)), default=None)
+
+
+@cache
+def _matcher(pattern: str) -> re.Pattern[str]:
+    return re.compile(".+".join(map(re.escape, PLACEHOLDER.split(pattern)[::2])), re.DOTALL)
 
 
 class Registry:

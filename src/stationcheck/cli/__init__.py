@@ -24,6 +24,7 @@ from stationcheck.cli.selftest import selftest
 from stationcheck.cli.serve import serve
 from stationcheck.cli.validate import validate
 from stationcheck.cli.vectors import vectors
+from stationcheck.cli.watch import watch
 from stationcheck.engine.posix import demand_posix
 from stationcheck.engine.standard_streams import blocking_input, reopen_outputs
 from stationcheck.errors import UsageError, describe_exception, printable
@@ -31,13 +32,14 @@ from stationcheck.errors import UsageError, describe_exception, printable
 EXIT_USAGE = 2
 EXIT_INCOMPLETE = 3
 
-_NEED_POSIX = (run.name, explore.name, doctor.name, serve.name, selftest.name)
+_NEED_POSIX = (run.name, explore.name, watch.name, doctor.name, serve.name, selftest.name)
 
 
 @click.group(
     commands=[
         run,
         explore,
+        watch,
         report,
         doctor,
         init,

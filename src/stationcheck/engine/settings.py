@@ -1,6 +1,7 @@
 """What the user chose for a run."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -42,6 +43,10 @@ class Given:
 
 SuiteOptions = Mapping[str, Mapping[str, Given]]
 """Tables of text that only a suite understands."""
+
+
+Via = Callable[[str], AbstractAsyncContextManager[str]]
+"""Puts a proxy before a server's URL, and gives the proxy's. The adapter's calls go past it."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +106,7 @@ class Settings:
     variation: str | None = None
     reach_log: Path | None = None
     """The embedded reference notes there which members of its parts it uses."""
+    via: Via | None = None
     killable: bool = False
     """The embedded server is run as --start would, so that it can be killed."""
     jobs: int = DEFAULT_JOBS

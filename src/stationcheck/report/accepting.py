@@ -57,7 +57,7 @@ def accept(run: Run, suite: Suite, file: Path, reason: str | None) -> Update:
     check_name(file)
     document = read_entries(file, suite) if file.exists() else None
     entries = entries_of(document) if document else []
-    exploring = run.exploration is not None
+    exploring = run.has_findings_for_cases
 
     def judged_by(listings: list[Listing]) -> Judgement:
         return judge(run.scope, run.judgement.cases, KnownFailures(str(file), listings, exploring))

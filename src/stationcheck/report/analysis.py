@@ -8,12 +8,14 @@ from stationcheck.engine.verdicts.findings import MOST_OF_A_CLAUSE
 from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome, Results
 from stationcheck.engine.verdicts.known_failures import EVERY_CASE
 from stationcheck.engine.verdicts.records import Result, Verdict
-from stationcheck.engine.verdicts.run_record import Exploration, Judged, Run
+from stationcheck.engine.verdicts.run_record import Exploration, Judged, Run, Watching
 from stationcheck.report import official
 from stationcheck.report.wording import KNOWN_FAIL, count, some
 
 PARTIAL_PASS = "pass in part"
 STANDINGS = ("pass", "fail", KNOWN_FAIL, "error", "warn", "not applicable", "untested")
+
+AT_FAULT = {"station": "the Station", "client": "a client"}
 
 _MOST_NAMED = 5
 
@@ -61,8 +63,9 @@ def busy_sections(run: Run) -> dict[str, list[ClauseVerdict]]:
     """With all those in which nothing ran as one."""
     every = sections(run)
     rows = {name: own for name, own in every.items() if any(judged.results for judged in own)}
+    nothing = "nothing observed" if run.watching else "no case to run"
     if idle := [name for name in every if name not in rows]:
-        name = idle[0] if len(idle) == 1 else f"{len(idle)} sections with no case to run"
+        name = idle[0] if len(idle) == 1 else f"{len(idle)} sections with {nothing}"
         rows[name] = [judged for heading in idle for judged in every[heading]]
     return rows
 
@@ -85,8 +88,8 @@ def news_of(judged: ClauseVerdict) -> Results:
 
 
 def by_finding(run: Run, clauses: list[ClauseVerdict]) -> list[ClauseVerdict]:
-    """Each finding of `explore` is shown, and not only the first of its clause."""
-    if not run.exploration:
+    """Each finding of `explore` or `watch` is shown, and not only the first of its clause."""
+    if not run.has_findings_for_cases:
         return clauses
     return [replace(judged, results=[pair]) for judged in clauses for pair in news_of(judged)]
 
@@ -154,7 +157,7 @@ def facts(run: Run) -> dict[str, str]:
     every = {
         "Target": "; ".join(targets),
         "Client" if run.target.is_client else "Service": run.target_name or "",
-        "Suite": f"{run.suite}, {count(len(run.judgement.cases), 'case')}",
+        "Suite": "" if run.watching else f"{run.suite}, {count(len(run.judgement.cases), 'case')}",
         "Edition": f"{run.edition}, {run.edition_reason}",
         "Selected": some(run.selectors, 20),
         "Strict": "warnings gate" if run.strict else "",
@@ -162,7 +165,7 @@ def facts(run: Run) -> dict[str, str]:
         "Shard": str(run.shard or (run.shard_targets and f"{len(run.shard_targets)} merged") or ""),
         "Known failures": run.known.file if run.known else "",
         **(figures(run.exploration) if run.exploration else {}),
-        "Seed": str(run.seed),
+        **(traffic(run.watching) if run.watching else {"Seed": str(run.seed)}),
         "Started": f"{run.started_at.isoformat(' ', 'seconds')}, for {run.seconds:.1f} s",
         "Versions": ", ".join(f"{name} {number}" for name, number in versions.items()),
         "Specification": run.digest,
@@ -175,13 +178,27 @@ def figures(exploration: Exploration) -> dict[str, str]:
     every = {
         "Rounds": ", ".join(f"{number:,} of {name}" for name, number in exploration.rounds.items()),
         "Skipped": "; ".join(f"{name}, as {why}" for name, why in exploration.skipped.items()),
-        "Omitted": "; ".join(
-            f"findings of {clause} after {MOST_OF_A_CLAUSE}" for clause in exploration.crowded
-        ),
+        "Omitted": _omitted(exploration.crowded),
         "Requests": rate if exploration.requests else "",
         "Latency": ", ".join(f"{name} {ms:g} ms" for name, ms in exploration.latency_ms.items()),
     }
     return {name: value for name, value in every.items() if value}
+
+
+def traffic(watching: Watching) -> dict[str, str]:
+    ends = " and ".join(
+        "the Station" if end == "station" else "its clients" for end in watching.ends
+    )
+    every = {
+        "Judged": f"{ends}, in {count(watching.judged, 'exchange')}",
+        "Skipped": "; ".join(f"{number:,} {why}" for why, number in watching.missed.items()),
+        "Omitted": _omitted(watching.crowded),
+    }
+    return {name: value for name, value in every.items() if value}
+
+
+def _omitted(crowded: Iterable[str]) -> str:
+    return "; ".join(f"findings of {clause} after {MOST_OF_A_CLAUSE}" for clause in crowded)
 
 
 def whole_run_trouble(run: Run) -> str | None:
@@ -199,7 +216,9 @@ def whole_run_trouble(run: Run) -> str | None:
 
 
 def remarks(run: Run) -> Iterator[str]:
-    if not run.stopped:
+    if run.watching:
+        yield from _on_watching(run, run.watching)
+    elif not run.stopped:
         yield from _on_untested(run)
     yield from _on_skipped(run)
     if run.known and (listed := sum(judged.known for judged in run.judgement.clauses)):
@@ -217,6 +236,17 @@ def remarks(run: Run) -> Iterator[str]:
     yield from run.side_effects
     if trouble := whole_run_trouble(run):
         yield trouble
+
+
+def _on_watching(run: Run, watching: Watching) -> Iterator[str]:
+    if unobserved := len(having(run, "untested")):
+        yield (
+            f"This is of the traffic that was seen. {count(unobserved, 'clause')} could not be "
+            "observed in it, which does not gate. `stationcheck run` brings their situations about."
+        )
+    if watching.is_masked and any(r.is_breach for c in run.judgement.cases for r in c.results):
+        yield "Content is masked in the findings. --show-content keeps it."
+    yield from watching.remarks
 
 
 def _on_checkout(run: Run) -> Iterator[str]:

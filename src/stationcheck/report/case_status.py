@@ -34,7 +34,7 @@ def case_status(record: CaseRecord, scope: Scope, rerun: str) -> CaseStatus:
     if verdict is not Verdict.PASS:
         (first, *_) = _alike(deciding)
         headline = f"{verdict} {', '.join(r.clause for r in first)}: {first[0].reason}"
-        lines += [f"rerun: {rerun}"]
+        lines += [f"rerun: {rerun}"] if rerun else []
     if not gating:
         held = (r.clause for r in asked if r.verdict is Verdict.PASS)
         passed = (scope.clauses[name].clause for name in held if name in scope.clauses)

@@ -31,7 +31,8 @@ _TITLES = {
 def claim_of(run: Run, implementation: str | None, version: str | None) -> JsonObject:
     if not run.judgement.vectors:
         raise UsageError(
-            "That report has no official vectors: it is of a suite without any, or older than them."
+            "That report has no official vectors: it is of `watch`, of a suite without any, "
+            "or older than them."
         )
     lists: dict[str, list[JsonObject]] = {name: [] for name in _TITLES}
     for judged in run.judgement.vectors:

@@ -2,7 +2,7 @@
 
 from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome, case_ids
 from stationcheck.engine.verdicts.official import JudgedCase, JudgedVector
-from stationcheck.engine.verdicts.records import Result, Verdict
+from stationcheck.engine.verdicts.records import CaseRecord, Exchange, Result, Verdict
 from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.report import analysis, official
 from stationcheck.report.analysis import Cause
@@ -42,6 +42,18 @@ def show_findings(terminal: Terminal, run: Run) -> None:
         terminal.prose((note, STYLES[Verdict.WARN]))
     if run.stopped and not run.interrupted:
         show_log_tail(terminal, run.server_log)
+
+
+def show_live_finding(terminal: Terminal, record: CaseRecord) -> None:
+    """In short, as the end of the watch shows it in full."""
+    (result,) = record.results
+    word = "KNOWN" if result.known else result.verdict.upper()
+    style = STYLES[Verdict.WARN if result.known else result.verdict]
+    terminal.prose(
+        (f"{word} {result.clause}", style), f" {record.description} ", f"{result.reason}"
+    )
+    for exchange in [each for each in result.evidence if isinstance(each, Exchange)][-1:]:
+        terminal.line((evidence_lines(exchange)[0][1], "dim"), indent=2)
 
 
 def show_partial_passes(terminal: Terminal, run: Run) -> None:
@@ -107,7 +119,10 @@ def _show_breach(
     terminal.line(title, (f"  {clause.source}, {clause.level}, basis: {clause.basis}", "dim"))
     terminal.prose(clause.requirement, indent=2)
     others = len(case_ids(news)) - 1
-    _field(terminal, "case", case_id + (f" (and {count(others, 'other')})" if others else ""))
+    if run.watching:
+        _field(terminal, "at fault", analysis.AT_FAULT[case_id.partition("[")[0]])
+    else:
+        _field(terminal, "case", case_id + (f" (and {count(others, 'other')})" if others else ""))
     _field(terminal, "expected", str(result.expected))
     _field(terminal, "actual", str(result.actual))
     more = [each for at, each in news[1:] if at == case_id]
@@ -208,4 +223,5 @@ def _field(terminal: Terminal, label: str, text: str) -> None:
 
 
 def _show_rerun(terminal: Terminal, run: Run, case_id: str) -> None:
-    terminal.line(("rerun     ", "cyan"), rerun_command(run, case_id), indent=2)
+    if command := rerun_command(run, case_id):
+        terminal.line(("rerun     ", "cyan"), command, indent=2)

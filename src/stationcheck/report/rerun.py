@@ -14,6 +14,9 @@ def run_command(*arguments: str) -> str:
 
 
 def rerun_command(run: Run, case_id: str) -> str:
+    """Empty under `watch`, whose traffic we cannot repeat."""
+    if run.watching:
+        return ""
     flags = rerun_flags(run.flags, run.target, run.seed)
     record = next((record for record in run.judgement.cases if record.id == case_id), None)
     if record and record.rerun:

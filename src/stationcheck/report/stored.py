@@ -73,6 +73,7 @@ def run_to_json(run: Run) -> JsonObject:
         target_name=run.target_name,
         describe=run.describe,
         exploration=run.exploration and asdict(run.exploration),
+        watching=run.watching and asdict(run.watching),
         shard=run.shard and asdict(run.shard),
         shard_targets=[_target(target) for target in run.shard_targets] or None,
         flags=storable_flags(run.flags),

@@ -111,10 +111,12 @@ def show_summary(terminal: Terminal, run: Run, out: Path | None) -> None:
         terminal.line()
         _show_vectors(terminal, selected)
 
-    if run.exploration:
+    figures = analysis.figures(run.exploration) if run.exploration else {}
+    figures |= analysis.traffic(run.watching) if run.watching else {}
+    if figures:
         terminal.line()
-        figures = {"Edition": analysis.facts(run)["Edition"]} | analysis.figures(run.exploration)
-        terminal.table(figures.items(), name_width=8, indent=2)
+        rows_of_facts = [("Edition", analysis.facts(run)["Edition"]), *figures.items()]
+        terminal.table(rows_of_facts, name_width=8, indent=2)
 
     outcome = run.judgement.outcome
     terminal.line()
@@ -129,7 +131,7 @@ def show_summary(terminal: Terminal, run: Run, out: Path | None) -> None:
         and run.judgement.clauses
         and run.target.url
         and run.judgement.cases
-        and not run.interrupted
+        and not (run.interrupted or run.watching)
     ):
         terminal.prose(
             "`stationcheck doctor`, with the same settings, checks the set-up step by step."

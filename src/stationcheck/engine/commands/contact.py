@@ -65,12 +65,14 @@ class Contact:
         if own:
             command = ["/bin/sh", "-c", own.command]
             start = partial(ProcessTree, command, folder=own.folder, marked=True)
-            yield Launcher(start, self.secrets, settings.timeout)
+            yield Launcher(start, self.secrets, settings.timeout, settings.via)
             return
         modules = [forking.__name__, program.reference_module]
         command = reference_command(self.suite, modules, settings.reference_arguments)
         async with forking.fork_server(command) as channel:
-            yield Launcher(partial(forking.Forked, channel), self.secrets, settings.timeout)
+            yield Launcher(
+                partial(forking.Forked, channel), self.secrets, settings.timeout, settings.via
+            )
 
     @asynccontextmanager
     async def open(self, without: frozenset[str] = frozenset()) -> AsyncIterator[Access]:
@@ -114,7 +116,7 @@ class Contact:
                 )
             is_ours = settings.is_embedded or settings.at_reference
             yield Access(
-                url,
+                await stack.enter_async_context(settings.via(url)) if settings.via else url,
                 http,
                 backend,
                 adapter_timeout,

@@ -49,10 +49,10 @@ async def choose_edition(suite: Suite, access: Access, timeout: float) -> Editio
             if spoken
             else ""
         )
-        raise WrongEdition(f"the {noun} mixes editions: {_by_edition(signs)}.{remedy}")
+        raise WrongEdition(f"the {noun} mixes editions: {by_edition(signs)}.{remedy}")
     if is_given and given.edition not in spoken:
         raise WrongEdition(
-            f"the {noun} does not speak the edition {given}: {_by_edition(signs)}. "
+            f"the {noun} does not speak the edition {given}: {by_edition(signs)}. "
             f"Give --edition {spoken[-1]}"
             + (", and no --spec of another edition." if suite.spec.overlay else ".")
         )
@@ -72,7 +72,7 @@ def _listed(signs: Sequence[Sign]) -> str:
     return ", ".join(f"{sign.what} in its {sign.where}" for sign in signs)
 
 
-def _by_edition(signs: Sequence[Sign]) -> str:
+def by_edition(signs: Sequence[Sign]) -> str:
     kinds = dict.fromkeys(sign.editions for sign in signs)
     return "; but ".join(
         f"it has {_listed([sign for sign in signs if sign.editions == kind])}, "

@@ -27,11 +27,12 @@ from stationcheck.engine.settings import SERVER_LOG, Settings
 from stationcheck.engine.tasks.interrupts import unless_stopped
 from stationcheck.engine.tasks.waiting import deadline
 from stationcheck.engine.verdicts.endings import Unjudged
-from stationcheck.engine.verdicts.judge import judge
+from stationcheck.engine.verdicts.judge import Judgement, judge
 from stationcheck.engine.verdicts.known_failures import KnownFailures
 from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict
 from stationcheck.engine.verdicts.run_record import Judged, Run, SpecFile
 from stationcheck.engine.verdicts.schema_counts import SchemaCount, summed
+from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.jsondata import JsonObject, json_size
 
 _LIBRARIES = ("aiohttp", "jsonschema-rs")
@@ -46,6 +47,49 @@ Drive = Callable[[Scheduler, Access | None], Awaitable[None]]
 def unrun(case: Case, verdict: Verdict, reason: str) -> CaseRecord:
     results = as_planned(case, (Result(clause, verdict, reason) for clause in case.judged))
     return CaseRecord(case.id, case.vector, tuple(results), case.description, ran=False)
+
+
+def run_of(
+    suite: Suite,
+    edition: EditionChoice,
+    scope: Scope,
+    judgement: Judgement,
+    started_at: datetime,
+    seconds: float,
+) -> Run:
+    """With all that follows from the suite. Its target and its settings are yet to be filled in."""
+    spec = suite.spec
+    return Run(
+        suite=suite.name,
+        version=__version__,
+        versions={"python": platform.python_version(), **{n: version(n) for n in _LIBRARIES}},
+        target=Judged(embedded=True),
+        describe=None,
+        seed=0,
+        selectors=(),
+        without=(),
+        selected_cases=len(judgement.cases),
+        flags=(),
+        files=[
+            SpecFile(d.name, "bundled", d.sha256)
+            if d.bundled
+            else SpecFile(d.name, "spec", d.sha256, str(d.file))
+            for d in spec.folders.used
+        ],
+        unused_files=[str(document.file) for document in spec.folders.unused],
+        digest=spec.folders.digest,
+        scope=scope,
+        known=None,
+        judgement=judgement,
+        started_at=started_at,
+        seconds=seconds,
+        interrupted=False,
+        stopped=None,
+        edition=edition.edition,
+        edition_reason=edition.reason,
+        fallbacks=tuple(dict.fromkeys(spec.fallbacks)),
+        unchecked=tuple(sorted(spec.unchecked)),
+    )
 
 
 class Runner:
@@ -131,12 +175,12 @@ class Runner:
     def conclude(self) -> Run:
         settings, plan, log = self.settings, self.plan, self._contact.server_log
         scope, records = plan.scope(), map(self.record_of, plan.cases)
-        name, spec = self._target.name if self._target else None, self.suite.spec
+        name = self._target.name if self._target else None
         counts = (*self.violations, *(c for r in self.records.values() for c in r.violations))
-        return Run(
-            suite=self.suite.name,
-            version=__version__,
-            versions={"python": platform.python_version(), **{n: version(n) for n in _LIBRARIES}},
+        judgement = judge(scope, records, self.known, stopped=bool(self.stopped))
+        seconds = round(time.monotonic() - self._started, 3)
+        return replace(
+            run_of(self.suite, self.edition, scope, judgement, self._started_at, seconds),
             target=replace(self.judged, log=None if log is None else SERVER_LOG),
             describe=self._describe and self.secrets.scrub_json(self._describe),
             seed=settings.seed,
@@ -144,19 +188,7 @@ class Runner:
             without=tuple(sorted(plan.without)),
             selected_cases=len(plan.cases) + len(plan.elsewhere),
             flags=self.flags,
-            files=[
-                SpecFile(d.name, "bundled", d.sha256)
-                if d.bundled
-                else SpecFile(d.name, "spec", d.sha256, str(d.file))
-                for d in spec.folders.used
-            ],
-            unused_files=[str(document.file) for document in spec.folders.unused],
-            digest=spec.folders.digest,
-            scope=scope,
             known=self.known,
-            judgement=judge(scope, records, self.known, stopped=bool(self.stopped)),
-            started_at=self._started_at,
-            seconds=round(time.monotonic() - self._started, 3),
             interrupted=self._interrupted,
             stopped=self.stopped,
             target_name=self.secrets.scrub(name) if name else None,
@@ -164,10 +196,6 @@ class Runner:
             shard=settings.shard,
             side_effects=tuple(self._target.side_effects if self._target else ()),
             server_log=log,
-            edition=self.edition.edition,
-            edition_reason=self.edition.reason,
-            fallbacks=tuple(dict.fromkeys(spec.fallbacks)),
-            unchecked=tuple(sorted(spec.unchecked)),
             waivers=tuple(self._target.waivers if self._target else ()),
             violations=tuple(
                 replace(each, message=self.secrets.scrub(each.message)) for each in summed(counts)

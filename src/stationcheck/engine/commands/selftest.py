@@ -24,7 +24,7 @@ from stationcheck.engine.verdicts.records import CaseRecord, Verdict
 from stationcheck.engine.verdicts.run_record import Run
 
 # Several servers share the machine here, and a valid one must not fail for being slow.
-_GENEROUS_TIMEOUT = 180
+GENEROUS_TIMEOUT = 180
 _EXPLORE_SECONDS = 120
 
 Stage = Callable[[Mutant | Variation], Awaitable[Settings]]
@@ -38,6 +38,26 @@ class Trial:
     """None if the mutant was caught, or the variation passed."""
     case: str | None = None
     """The case that caught the mutant."""
+
+
+@asynccontextmanager
+async def staging(suite: Suite, seed: int) -> AsyncIterator[Stage]:
+    async def embedded(subject: Mutant | Variation) -> Settings:
+        if isinstance(subject, Mutant):
+            return Settings(seed, mutants=(subject.name,))
+        return Settings(seed, variation=subject.name)
+
+    async def hosted(subject: Mutant | Variation) -> Settings:
+        chosen = await embedded(subject)
+        url = await host.next_turn(chosen.mutants, chosen.variation)
+        return Settings(seed, url=url, at_reference=True)
+
+    if not suite.judges_a_server:
+        yield embedded
+        return
+    # Starting Python takes longer than catching most mutants, so one process serves many.
+    async with reference_process(suite, "--in-turn") as host:
+        yield hosted
 
 
 class Selftest:
@@ -105,36 +125,17 @@ class Selftest:
         if self.reference_problem:
             return
         if self.full:
-            settings = Settings(self.seed, timeout=_GENEROUS_TIMEOUT)
+            settings = Settings(self.seed, timeout=GENEROUS_TIMEOUT)
             self._reach = await CaseReach.measure(self.suite, self._everything, settings)
         queue = iter(self.subjects)
 
         async def work() -> None:
-            async with self._stage() as stage:
+            async with staging(self.suite, self.seed) as stage:
                 for subject in queue:
                     self._trials[subject.name] = trial = await self._try(subject, stage)
                     on_trial(trial)
 
         await together(work() for _ in range(min(os.cpu_count() or 1, 4) + 1))
-
-    @asynccontextmanager
-    async def _stage(self) -> AsyncIterator[Stage]:
-        async def embedded(subject: Mutant | Variation) -> Settings:
-            if isinstance(subject, Mutant):
-                return Settings(self.seed, mutants=(subject.name,))
-            return Settings(self.seed, variation=subject.name)
-
-        async def hosted(subject: Mutant | Variation) -> Settings:
-            chosen = await embedded(subject)
-            url = await host.next_turn(chosen.mutants, chosen.variation)
-            return Settings(self.seed, url=url, at_reference=True)
-
-        if not self.suite.judges_a_server:
-            yield embedded
-            return
-        # Starting Python takes longer than catching most mutants, so one process serves many.
-        async with reference_process(self.suite, "--in-turn") as host:
-            yield hosted
 
     async def _try(self, subject: Mutant | Variation, stage: Stage) -> Trial:
         try:
@@ -241,7 +242,7 @@ class Selftest:
             yield make_plan(self.suite, [self.suite.broad_vector])
 
     async def _run(self, plan: Plan, settings: Settings) -> Run:
-        generous = replace(settings, timeout=_GENEROUS_TIMEOUT)
+        generous = replace(settings, timeout=GENEROUS_TIMEOUT)
         return await Runner(self.suite, plan, generous).run(asyncio.Event())
 
 

@@ -78,7 +78,7 @@ async def _running(build: BuildApp, options: ServeOptions) -> AsyncIterator[str]
     if options.control_api:
         _guard_control_api(options)
     with ExitStack() as stack:
-        listener = stack.enter_context(_listen(options.host, options.port))
+        listener = stack.enter_context(listen(options.host, options.port))
         database = options.database
         if database is None:
             # A run's scan may still have the database open, and so make its journal files anew.
@@ -113,7 +113,7 @@ def _guard_control_api(options: ServeOptions) -> None:
             )
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)

@@ -87,19 +87,22 @@ class OpenResponse:
             raise Oversized(f"{what} to {self.head.request} is over {limit}", evidence)
 
     def _parse(self, content: bytearray) -> Response:
-        exchange = replace(self.head, response_body=excerpt(content))
-        if len(content) > _MOST_VALUES and sum(map(content.count, b",[{")) > _MOST_VALUES:
-            excess = f"more than {_MOST_VALUES:,} JSON values"
-            raise Inconclusive(f"the answer to {exchange.request} holds {excess}", exchange)
-        try:
-            return Response(exchange, parse_json(bytes(content)), None, self.maybe_repeated)
-        except ValueError as error:
-            if is_too_deep(error):
-                excess = f"nested more than {MAX_DEPTH} deep"
-                raise Inconclusive(
-                    f"the answer to {exchange.request} is {excess}", exchange
-                ) from None
-            return Response(exchange, None, str(error), self.maybe_repeated)
+        return parsed(self.head, content, maybe_repeated=self.maybe_repeated)
+
+
+def parsed(head: Exchange, content: bytes | bytearray, *, maybe_repeated: bool = False) -> Response:
+    """Raises Inconclusive for JSON that is past our limits."""
+    exchange = replace(head, response_body=excerpt(content))
+    if len(content) > _MOST_VALUES and sum(map(content.count, b",[{")) > _MOST_VALUES:
+        excess = f"more than {_MOST_VALUES:,} JSON values"
+        raise Inconclusive(f"the answer to {exchange.request} holds {excess}", exchange)
+    try:
+        return Response(exchange, parse_json(bytes(content)), None, maybe_repeated)
+    except ValueError as error:
+        if is_too_deep(error):
+            excess = f"nested more than {MAX_DEPTH} deep"
+            raise Inconclusive(f"the answer to {exchange.request} is {excess}", exchange) from None
+        return Response(exchange, None, str(error), maybe_repeated)
 
 
 def excerpt(content: bytes | bytearray) -> str:

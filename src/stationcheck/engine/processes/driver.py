@@ -13,6 +13,7 @@ from itertools import count
 from stationcheck.engine.processes.forking import Forked
 from stationcheck.engine.processes.process_tree import ProcessTree, how_it_ended
 from stationcheck.engine.redaction.scrubbing import Secrets
+from stationcheck.engine.settings import Via
 from stationcheck.engine.tasks.waiting import deadline
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive, Unanswered
 from stationcheck.engine.verdicts.recorder import Ended
@@ -189,6 +190,7 @@ class Launcher:
     """Takes `stdout` and `stderr`."""
     secrets: Secrets
     timeout: float
+    via: Via | None = None
     # Starting is most of a driver's work, and too many at once would all miss their deadline.
     _turns: asyncio.Semaphore = field(
         default_factory=lambda: asyncio.Semaphore((os.cpu_count() or 1) + 1)

@@ -1,4 +1,4 @@
-"""What `explore` has found: each distinct breach once, as a case of its own."""
+"""What `explore` or `watch` has found: each distinct breach once, as a case of its own."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
@@ -63,6 +63,9 @@ class Findings:
         self._transcripts = 0
         self.crowded: set[str] = set()
         """The clauses that had more findings than are kept."""
+
+    def __len__(self) -> int:
+        return len(self._found)
 
     @property
     def are_enough(self) -> bool:

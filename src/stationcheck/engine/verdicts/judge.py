@@ -164,7 +164,8 @@ def _verdict(selected: SelectedClause, results: Results) -> ClauseVerdict:
         omitted.append(f"{len(skipped)} not tried for want of {', '.join(sorted({*skipped}))}")
     judged = ClauseVerdict(clause, verdict_of(results), None, results)
     if judged.verdict is Verdict.PASS:
-        return replace(judged, reason="; ".join(omitted) or None)
+        counts = [str(result.reason) for _, result in results if result.observed]
+        return replace(judged, reason="; ".join([*counts, *omitted]) or None)
     return replace(judged, reason=judged.deciding[0][1].reason)
 
 

@@ -1,7 +1,7 @@
 """How a scenario says what it saw."""
 
 import inspect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from traceback import walk_stack
@@ -66,6 +66,7 @@ class Recorder:
         """`void` clauses are those of other editions, which nothing can break."""
         self._void = void
         self.violations: tuple[SchemaCount, ...] = ()
+        self.situations = Counter[str]()
         self._vector = expects
         self._declared = (*declared, *filter(None, [expects]))
         self._tried = {*self._declared, *may_fail}
@@ -116,6 +117,10 @@ class Recorder:
         """Notes a breach seen in passing. Never yields a pass. `binding` makes a SHOULD fail."""
         if not expectation:
             self._note(clause, expectation, binding=binding and clause not in self._tried)
+
+    def saw(self, clause: str, times: int = 1) -> None:
+        """Counts a situation in which a breach of the clause would have shown. For `watch`."""
+        self.situations[clause] += times
 
     def count(self, schema: str, violations: Iterable[Violation]) -> None:
         """For the report's table. It blames nothing."""
@@ -171,6 +176,11 @@ class Recorder:
             results += [_cut_short(clause, ending) for clause in self._declared]
         others = (found for clause, found in self._broken.items() if clause not in self._declared)
         return [*results, *(result for found in others for result in found.values())]
+
+    def take_breaches(self) -> list[Result]:
+        """For traffic that has no end: what has been noted since the last call."""
+        broken, self._broken = self._broken, {}
+        return [result for found in broken.values() for result in found.values()]
 
     def _results(self, clause: str, ending: Unjudged | None) -> list[Result]:
         broken = list(self._broken.get(clause, {}).values())

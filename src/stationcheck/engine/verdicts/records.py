@@ -43,7 +43,15 @@ class Exchange:
 
     def header(self, name: str) -> str | None:
         """The first response header of that name."""
-        return next((v for n, v in self.response_headers if n.lower() == name.lower()), None)
+        return _first(self.response_headers, name)
+
+    def request_header(self, name: str) -> str | None:
+        return _first(self.request_headers, name)
+
+
+def _first(headers: Headers, name: str) -> str | None:
+    name = name.lower()
+    return next((value for own, value in headers if own.lower() == name), None)
 
 
 @dataclass(frozen=True)
@@ -125,6 +133,8 @@ class Result:
     """Untested for want of a feature that no released case needed, which does not gate."""
     advisory: bool = False
     """About an official vector that was not selected, so it does not gate."""
+    observed: int = 0
+    """For a pass under `watch`: how often the clause's situation was seen."""
 
     @property
     def is_breach(self) -> bool:

@@ -11,10 +11,10 @@ from stationcheck.engine.verdicts.schema_counts import SchemaCount
 from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.jsondata import JsonObject
 
-FORMAT_MINOR = 4
+FORMAT_MINOR = 5
 """Since 1, a report has every breach of a clause in a case, and its log has our last line.
 Since 2, a clause says what of it is not judged. Since 3, a report names its edition.
-Since 4, it has the official vectors."""
+Since 4, it has the official vectors. Since 5, it may be of `watch`."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,19 @@ class Exploration:
     latency_ms: Mapping[str, float]
     crowded: tuple[str, ...] = ()
     """The clauses that had more findings than are reported."""
+
+
+@dataclass(frozen=True)
+class Watching:
+    """Of traffic that was not ours."""
+
+    ends: tuple[str, ...]
+    judged: int
+    missed: Mapping[str, int]
+    """How many exchanges were not judged, by the cause."""
+    crowded: tuple[str, ...]
+    is_masked: bool
+    remarks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -93,5 +106,11 @@ class Run:
     """The missing targets of that checkout's references."""
     waivers: tuple[str, ...] = ()
     violations: tuple[SchemaCount, ...] = ()
+    watching: Watching | None = None
     format_minor: int = FORMAT_MINOR
     server_log: str | None = field(default=None, repr=False)
+
+    @property
+    def has_findings_for_cases(self) -> bool:
+        """Its cases are made up on the way, one for each distinct breach."""
+        return bool(self.exploration or self.watching)

@@ -45,6 +45,8 @@ class ClientCase:
         station, stack = station or self.station, self._stack
         stack.callback(self._conclude, station)
         await stack.enter_async_context(station.server.listening())
+        if via := self._launcher.via:
+            station.server.url = await stack.enter_async_context(via(station.server.url))
         folder = tempfile.TemporaryDirectory(prefix="stationcheck-", ignore_cleanup_errors=True)
         client = Client(
             station,

@@ -17,6 +17,9 @@ from stationcheck.suites.client.actors.scripted_station.cast import Cast
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
 from stationcheck.suites.client.actors.view import expect
 
+WELL_MADE = "a request as the wire prescribes it"
+
+_FALSE_EVENT = "an Event whose id or proof does not verify"
 _OPEN = (Op.DESCRIBE, Op.AUTHORITY_BUNDLE)
 
 
@@ -62,26 +65,36 @@ def value_secrets(station: ScriptedStation) -> list[bytes]:
 
 def _well_made(call: Call, cast: Cast) -> Expectation:
     try:
-        flaw = _flaw(call, cast)
+        flaw = flaw_in(call) or _flaw_in_proofs(call, cast)
     except ValueError as error:
         flaw = f"one in which {error}"
-    return expect(not flaw, "a request as the wire prescribes it", str(flaw), call)
+    return expect(not flaw, WELL_MADE, str(flaw), call)
 
 
-def _flaw(call: Call, cast: Cast) -> str | None:
+def flaw_in(call: Call) -> str | None:
+    """One that shows without the client's keys."""
     if call.op is None:
         return "a body that its schema forbids" if call.status == 422 else None
     if call.header(OPERATION_HEADER) != call.op:
         return f"no {OPERATION_HEADER} header with {call.op}"
-    if call.data and call.data != encode(call.body):
-        return "a body that is not canonical JSON"
+    try:
+        if call.data and call.data != encode(call.body):
+            return "a body that is not canonical JSON"
+    except ValueError as error:
+        return f"one in which {error}"
+    if event := call.event:
+        claimed = (event.get("event_id"), members(event.get("producer_proof")).get("event_digest"))
+        return None if identify(event) == claimed else _FALSE_EVENT
+    return None
+
+
+def _flaw_in_proofs(call: Call, cast: Cast) -> str | None:
+    if call.op is None:
+        return None
     if call.op not in _OPEN and not _proves_session(call, cast):
         return "no DPoP proof for this grant, method and URL"
-    if event := members(members(call.body).get("set_event", call.body)).get("event"):
-        named = identify(event) == (event["event_id"], event["producer_proof"]["event_digest"])
-        if not (named and proof_verifies(event, cast.phone.signer.key.public)):
-            return "an Event whose id or proof does not verify"
-    return None
+    is_signed = not call.event or proof_verifies(call.event, cast.phone.signer.key.public)
+    return None if is_signed else _FALSE_EVENT
 
 
 def _proves_session(call: Call, cast: Cast) -> bool:

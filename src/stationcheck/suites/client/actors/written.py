@@ -19,6 +19,14 @@ from stationcheck.jsondata import JsonObject, members, parse_json
 from stationcheck.suites.client.actors.scripted_station.calls import Call
 from stationcheck.suites.client.actors.scripted_station.cast import Cast
 
+DIGESTS = frozenset({"aad_digest", "ciphertext_digest"})
+
+
+def decoded(envelope: JsonObject, member: str) -> bytes | None:
+    with suppress(TypeError, ValueError):
+        return from_b64u(envelope.get(member))  # type: ignore[arg-type]
+    return None
+
 
 @dataclass(frozen=True)
 class Written:
@@ -30,9 +38,7 @@ class Written:
         return members(self.call.content)
 
     def decoded(self, member: str) -> bytes | None:
-        with suppress(TypeError, ValueError):
-            return from_b64u(self.envelope.get(member))  # type: ignore[arg-type]
-        return None
+        return decoded(self.envelope, member)
 
     @property
     def due_aad(self) -> JsonObject:

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from typing import Self
 
 from stationcheck.arkret.protocol.canonical import encode
-from stationcheck.arkret.registry import NDJSON, Channel, Op
+from stationcheck.arkret.registry import Channel, Op
 from stationcheck.engine.http.responses import OpenResponse, Oversized
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.engine.verdicts.records import Exchange
 from stationcheck.jsondata import JsonObject, members
-from stationcheck.suites.station.actors import monitors
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import Mailbox, mailbox
@@ -146,20 +145,10 @@ class FeedReader:
                 if frame.kind in ("catchup_complete", *TERMINAL_KINDS):
                     break
         except Oversized as endless:
-            for clause, limit in (
-                ("CS-2.3-6", "8 MiB in a frame"),
-                ("CS-2.3-7", "16 MiB in a round"),
-            ):
-                breach = Expectation(False, f"at most {limit}", "a longer line", endless.evidence)
-                wire.recorder.watch(clause, breach)
+            self._monitor.oversized(endless.evidence)
             raise
         if frame:
             self._monitor.end_round(frame)
-            monitors.watch_echo(wire.recorder, frame)
-            streamed = frame.expect(
-                frame.media_type == NDJSON, f"Content-Type {NDJSON}", frame.media_type
-            )
-            wire.recorder.watch("WIRE-STREAM", streamed)
         return frame, more_mail
 
     def _take(self, call: Call, frame: Frame) -> None:

@@ -1,4 +1,4 @@
-"""Rules that every exchange of every case must keep. They can fail a clause but never pass one."""
+"""Rules that every exchange must keep. In a run they never pass a clause."""
 
 from http import HTTPStatus
 from itertools import islice
@@ -23,11 +23,15 @@ def watch(recorder: Recorder, registry: Registry, reply: Reply, *, by_holder: bo
     elif reply.code or reply.status != HTTPStatus.REQUEST_ENTITY_TOO_LARGE:  # that is a gateway's
         _problem(recorder, registry, reply)
     # To anyone else a Station may hide a key behind a bare refusal.
-    if by_holder and reply.is_refusal:
-        if reply.code == "cas_conflict":
-            _details(recorder, registry, reply, "AD-5.2-1")
-        elif reply.code == "not_found" and reply.op is Op.GET:
-            _details(recorder, registry, reply, "AD-5.2-2")
+    if by_holder:
+        watch_details(recorder, registry, reply)
+
+
+def watch_details(recorder: Recorder, registry: Registry, reply: Reply) -> None:
+    if reply.is_refusal and reply.code == "cas_conflict":
+        _details(recorder, registry, reply, "AD-5.2-1")
+    elif reply.is_refusal and reply.code == "not_found" and reply.op is Op.GET:
+        _details(recorder, registry, reply, "AD-5.2-2")
 
 
 def _success(recorder: Recorder, registry: Registry, reply: Reply) -> None:
@@ -42,6 +46,8 @@ def _success(recorder: Recorder, registry: Registry, reply: Reply) -> None:
 
 
 def watch_echo(recorder: Recorder, reply: Reply) -> None:
+    if not reply.exchange.request_header(OPERATION_HEADER):
+        return
     echoed = reply.exchange.header(OPERATION_HEADER)
     expected = f"the request's {OPERATION_HEADER} header in the reply"
     recorder.watch(
@@ -67,6 +73,8 @@ def _problem(recorder: Recorder, registry: Registry, reply: Reply) -> None:
 def _details(recorder: Recorder, registry: Registry, reply: Reply, clause: str) -> None:
     closed = reply.has_closed_details()
     recorder.watch(clause, closed)
+    if closed and reply.details.get("current_entry", {}) is None:
+        recorder.watch("AD-5.2-4", reply.omits_entry())
     if closed:
         watch_schema(recorder, "WIRE-REPLY-SCHEMA", reply, registry.conflict_details, reply.details)
 
@@ -102,6 +110,7 @@ def watch_queue_page(
 def watch_shapes(
     recorder: Recorder, registry: Registry, clause: str, reply: Reply, shape: str, rows: list[Any]
 ) -> None:
+    recorder.saw(clause, len(rows))
     for row in rows:
         if violation := registry.clause_shape(shape).violation(row):
             expected = f"a well-formed {shape.replace('_', ' ')}"

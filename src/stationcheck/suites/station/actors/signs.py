@@ -47,10 +47,25 @@ async def _of_commit(case: StationCase) -> list[Sign]:
     founder = await case.device()
     page = await founder.send(scan_request(await case.realm(founder), limit=1))
     rows = elements(page.body.get("committed_events"))
-    commit = members(members(rows[0]).get("commit")) if rows else {}
+    return _of_row(members(rows[0])) if rows else []
+
+
+def _of_row(row: JsonObject) -> list[Sign]:
+    commit = members(row.get("commit"))
     return [
         *_by_name("Commits' signatures", members(commit.get("signature")), "sig"),
         *_by_type("Commits", commit, "governance_generation"),
+    ]
+
+
+def signs_in(answer: JsonObject) -> list[Sign]:
+    """In any answer or frame. Describe only claims an edition."""
+    holders = [answer, *map(members, members(answer.get("realms")).values())]
+    rows = [row for each in holders for row in elements(each.get("committed_events"))[:1]]
+    page = members(answer.get("to_device")) or answer
+    return [
+        *_by_name("deliveries", page if "deliveries" in page else {}, "ack_token"),
+        *_of_row(members(rows[0] if rows else answer.get("payload"))),
     ]
 
 

@@ -1,12 +1,19 @@
-"""Rules that every frame of every subscription must keep. They never pass a clause."""
+"""Rules that every frame of the account stream must keep. In a run they never pass a clause."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from stationcheck.arkret.registry import Channel, Op, Registry
-from stationcheck.engine.verdicts.recorder import Recorder
-from stationcheck.jsondata import json_size, members, show_json
-from stationcheck.suites.station.actors.monitors import watch_queue_page, watch_schema, watch_shapes
+from stationcheck.arkret.registry import NDJSON, Channel, Op, Registry
+from stationcheck.engine.verdicts.recorder import Expectation, Recorder
+from stationcheck.engine.verdicts.records import Evidence
+from stationcheck.jsondata import JsonObject, json_size, members, show_json
+from stationcheck.suites.station.actors.monitors import (
+    watch_echo,
+    watch_queue_page,
+    watch_schema,
+    watch_shapes,
+)
 from stationcheck.suites.station.model.frames import TERMINAL_KINDS, TO_DEVICE, Frame, Item
 
 MIB = 2**20
@@ -17,34 +24,52 @@ MAX_ITEMS = 100
 MAX_INTENT_BYTES = MIB
 
 
+@dataclass(frozen=True)
+class Progress:
+    """How far a chain of cursors has come."""
+
+    snapshot: Any = None
+    completed: frozenset[Channel] = frozenset()
+    intent_page: JsonObject | None = None
+    """The last of a baseline, without its items."""
+    intent_position: int | None = -1
+    """None where the chain's start is not known, so that any item may be a replay."""
+
+
 class StreamMonitor:
     """Follows one chain of cursors through its rounds."""
 
     def __init__(self, recorder: Recorder, registry: Registry) -> None:
         self._recorder = recorder
         self._registry = registry
-        self._snapshot: Any = None
-        self._completed: list[Any] = []
-        self._last_intent_page: dict[str, Any] | None = None
-        self._intent_position = -1
+        self.progress = Progress()
         self.start_round()
 
     def start_round(self) -> None:
         self._kinds: list[Any] = []
         self._round_bytes = 0
 
-    def watch(self, frame: Frame, new_items: Sequence[Item]) -> None:
+    def watch(self, frame: Frame, new_items: Sequence[Item], *, in_round: bool = True) -> None:
+        """A subscription that stays open after its catch-up has no more rounds."""
         if schema := self._registry.operations[Op.SUBSCRIBE].response:
             watch_schema(self._recorder, "WIRE-REPLY-SCHEMA", frame, schema, frame.response.json)
         if frame.kind != "heartbeat":  # those belong to the wait, not to the burst
             self._limits(frame)
+        if frame.kind != "heartbeat" and in_round:
+            self._round(frame)
         self._shapes(frame)
         self._baseline(frame)
         self._intent_paging(frame)
         for item in new_items:
             if item.channel == Channel.INTENTS:
                 self._intent(frame, item)
-        self._intent_position = max([self._intent_position, *_intent_positions(new_items)])
+        if (position := self.progress.intent_position) is not None:
+            self._advance(intent_position=max([position, *_intent_positions(new_items)]))
+
+    def oversized(self, evidence: tuple[Evidence, ...]) -> None:
+        for clause, limit in (("CS-2.3-6", "8 MiB in a frame"), ("CS-2.3-7", "16 MiB in a round")):
+            breach = Expectation(False, f"at most {limit}", "a longer line", evidence)
+            self._recorder.watch(clause, breach)
 
     def end_round(self, last: Frame) -> None:
         closed = last.kind == "catchup_complete" and {"delta", "checkpoint"} & set(
@@ -55,23 +80,35 @@ class StreamMonitor:
         self._watch(
             "WIRE-STREAM", last, bool(closed) or last.kind in TERMINAL_KINDS, expected, actual
         )
+        self._recorder.saw("CS-2.3-7")
+        watch_echo(self._recorder, last)
+        media_type = last.media_type
+        self._watch("WIRE-STREAM", last, media_type == NDJSON, f"Content-Type {NDJSON}", media_type)
+
+    def _advance(self, **changes: Any) -> None:
+        self.progress = replace(self.progress, **changes)
 
     def _limits(self, frame: Frame) -> None:
-        self._kinds.append(frame.kind)
-        self._round_bytes += frame.size
         intents = frame.rows(Channel.INTENTS, "items")
         large = intents if frame.size > MAX_INTENT_BYTES else ()
         largest = max((json_size(members(i).get("value")) for i in large), default=0)
-        for clause, amount, limit, unit in (
-            ("CS-2.3-6", frame.size, MAX_FRAME_BYTES, "bytes in a frame"),
-            ("CS-2.3-7", self._round_bytes, MAX_ROUND_BYTES, "bytes in a round"),
-            ("CS-2.3-7", len(self._kinds), MAX_ROUND_FRAMES, "frames in a round"),
-            ("CS-2.3-8", len(intents), MAX_ITEMS, "pending intents in a frame"),
-            ("CS-2.3-9", largest, MAX_INTENT_BYTES, "bytes in a pending intent"),
-            ("CS-7-1", len(frame.rows("account_data", "events")), MAX_ITEMS, "Events in a frame"),
-        ):
-            if amount > limit:
-                self._watch(clause, frame, False, f"at most {limit} {unit}", str(amount))
+        events = frame.rows("account_data", "events")
+        self._at_most("CS-2.3-6", frame, frame.size, MAX_FRAME_BYTES, "bytes in a frame")
+        self._at_most("CS-2.3-8", frame, len(intents), MAX_ITEMS, "pending intents in a frame")
+        self._at_most("CS-2.3-9", frame, largest, MAX_INTENT_BYTES, "bytes in a pending intent")
+        self._at_most("CS-7-1", frame, len(events), MAX_ITEMS, "Events in a frame")
+        self._recorder.saw("CS-2.3-6")
+        self._recorder.saw("CS-2.3-8", bool(intents))
+
+    def _round(self, frame: Frame) -> None:
+        self._kinds.append(frame.kind)
+        self._round_bytes += frame.size
+        self._at_most("CS-2.3-7", frame, self._round_bytes, MAX_ROUND_BYTES, "bytes in a round")
+        self._at_most("CS-2.3-7", frame, len(self._kinds), MAX_ROUND_FRAMES, "frames in a round")
+
+    def _at_most(self, clause: str, frame: Frame, amount: int, limit: int, unit: str) -> None:
+        if amount > limit:
+            self._watch(clause, frame, False, f"at most {limit} {unit}", str(amount))
 
     def _shapes(self, frame: Frame) -> None:
         for clause, shape, path in (
@@ -92,22 +129,27 @@ class StreamMonitor:
         self._watch("CS-2.3-3", frame, not unknown, "only the five channels", show_json(unknown))
 
         snapshot = frame.part("baseline", "snapshot_cursor")
-        self._snapshot = self._snapshot or snapshot
-        frozen = bool(snapshot) and snapshot == self._snapshot
+        before = self.progress
+        frozen = bool(snapshot) and snapshot == (before.snapshot or snapshot)
+        self._recorder.saw("CS-2.3-3")
+        self._recorder.saw("CS-2.3-4", bool(before.snapshot))
         actual = "another one than in the first segment" if snapshot else "none"
         self._watch("CS-2.3-4", frame, frozen, "one snapshot_cursor throughout a baseline", actual)
 
-        late = {i.channel for i in frame.items if i.in_baseline and i.channel in self._completed}
+        late = {i.channel for i in frame.items if i.in_baseline and i.channel in before.completed}
         expected = "no baseline rows after a channel's completion"
         self._watch(
             "CS-2.3-5", frame, not late, expected, f"more rows of {', '.join(sorted(late))}"
         )
-        self._completed += [channel for channel in Channel if channel in completed]
+        self._advance(
+            snapshot=before.snapshot or snapshot,
+            completed=before.completed | {channel for channel in Channel if channel in completed},
+        )
 
     def _intent_paging(self, frame: Frame) -> None:
-        page, previous = members(frame.part(Channel.INTENTS)), self._last_intent_page
+        page, previous = members(frame.part(Channel.INTENTS)), self.progress.intent_page
         if page.get("mode") == "baseline":
-            self._last_intent_page = {name: v for name, v in page.items() if name != "items"}
+            self._advance(intent_page={name: v for name, v in page.items() if name != "items"})
             for member, source in (
                 ("snapshot_cut_position", "snapshot_cut_position"),
                 ("page_offset", "next_page_offset"),
@@ -116,11 +158,10 @@ class StreamMonitor:
                 expected = f"{member} equal to the previous page's {source}"
                 actual, at = f"{member} {page.get(member)}", (page, (member,))
                 self._recorder.watch("CS-3.3-4", frame.expect(held, expected, actual, at))
-        if (
-            Channel.INTENTS in frame.rows("baseline", "completed_channels")
-            and self._last_intent_page
-        ):
-            offset = self._last_intent_page.get("next_page_offset", "missing")
+        last = self.progress.intent_page
+        if Channel.INTENTS in frame.rows("baseline", "completed_channels") and last:
+            self._recorder.saw("CS-3.3-5")
+            offset = last.get("next_page_offset", "missing")
             expected = "completion only on the page with next_page_offset null"
             actual, at = f"next_page_offset {offset}", (page, ("next_page_offset",))
             self._recorder.watch("CS-3.3-5", frame.expect(offset is None, expected, actual, at))
@@ -134,9 +175,10 @@ class StreamMonitor:
                 not leaked, "no ciphertext once terminal", " and ".join(leaked), at
             )
             self._recorder.watch("CS-3.3-10", redacted)
-        if not item.in_baseline:
-            onward = item.order > self._intent_position
-            actual = f"{item.order} after {self._intent_position}"
+            self._recorder.saw("CS-3.3-10")
+        if not item.in_baseline and (position := self.progress.intent_position) is not None:
+            self._recorder.saw("CS-3.3-6", position >= 0)
+            onward, actual = item.order > position, f"{item.order} after {position}"
             self._watch("CS-3.3-6", frame, onward, "a higher projection_position for news", actual)
 
     def _watch(self, clause: str, frame: Frame, held: bool, expected: str, actual: str) -> None:

@@ -10,7 +10,7 @@ import jiter
 from stationcheck.arkret.registry import Op
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.setting import Setting
-from stationcheck.suites.station.model.traffic import Call, Caller
+from stationcheck.suites.station.model.traffic import Call, Caller, Role
 
 # An id counts with its prefix: but for that, a Circle's is that of an Event which outsiders see.
 _IN_A_WORD = f"{ascii_letters}{digits}_-:".encode()
@@ -59,7 +59,7 @@ class Confidences:
 
     def search(self, call: Call, reply: Reply) -> None:
         reader = call.caller
-        if reader is None or not self._by_token:
+        if reader is None or reader.role is Role.UNKNOWN or not self._by_token:
             return
         is_long = len(reply.exchange.response_body) > _LONG_ANSWER
         for place, part in _places(call, reply):

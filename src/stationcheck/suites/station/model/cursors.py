@@ -1,5 +1,6 @@
 """Every cursor that has been issued, and for what (Client Sync §11.1, §12.1)."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from http import HTTPStatus
 
@@ -17,6 +18,7 @@ _PARAMETERS = {
     Op.LIST_DELIVERIES: "after",
     Op.LIST_STREAMS: "cursor",
 }
+_SUBSCRIPTIONS = (Op.SUBSCRIBE, Op.FOLLOW_COMMITS)
 _IF_DISOWNED = {
     "cursor_revoked": "CS-12.2.1-1",
     "cursor_integrity_invalid": "CS-7-1",
@@ -43,7 +45,7 @@ class Cursors:
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
         self._issued: dict[str, dict[_Binding, float]] = {}
-        self._by_handle: dict[str, tuple[list[object], Reply]] = {}
+        self._by_handle: dict[str, tuple[Caller, list[object], Reply]] = {}
         self._revoked: dict[str, float] = {}
         self._revokers: set[str] = set()
         self._issuers: set[Op] = set()
@@ -58,7 +60,8 @@ class Cursors:
         if call.op is Op.REVOKE_CURSOR:
             cursor = str(call.body.get("cursor"))
             self._revokers.add(caller.account)
-            if any(each.caller.account == caller.account for each in self._issued.get(cursor, ())):
+            owners = (each.caller for each in self._issued.get(cursor, ()))
+            if any(each is caller or (each.account == caller.account != "") for each in owners):
                 self._revoked.setdefault(cursor, self._setting.now)
         if call.op not in _PARAMETERS:
             return
@@ -72,13 +75,19 @@ class Cursors:
             (reply.body.get("cursor", reply.body.get("next_cursor")), binding),
             (mail, _Binding(caller, Op.LIST_DELIVERIES, "")),
         ):
-            is_echo = token == presented_by(call) and presented and issued not in presented
+            is_echo = token == presented_by(call) and issued not in (presented or ())
             if isinstance(token, str) and not is_echo:
                 self._issued.setdefault(token, {})[issued] = self._setting.now
                 self._issuers.add(issued.op)
                 self._judge_handle(token, issued, reply)
                 if issued is binding:
                     self._newest[binding] = (token, call)
+
+    def declined(self, call: Call, caller: Caller) -> None:
+        """For any refusal."""
+        if call.op in _PARAMETERS and (issued := self._issued.get(presented_by(call) or "")):
+            misuse = self._misuse_in(call, _Binding(caller, call.op, _scope_of(call)), issued)
+            self._setting.findings.saw(*(misuse or ())[:1])
 
     def refused(self, call: Call, caller: Caller, reply: Reply, *, has_same_scope: bool) -> None:
         """A Station may always ask for a resync. It may not call a good cursor bad."""
@@ -116,32 +125,44 @@ class Cursors:
     def _judge_handle(self, token: str, issued: _Binding, reply: Reply) -> None:
         claims = claims_of(token) if self._setting.edition in HANDLE_CURSORS else {}
         if isinstance(handle := claims.get("h"), str):
-            facts = [issued.caller, issued.op, claims.get("issued_at"), claims.get("expires_at")]
-            earlier, first = self._by_handle.setdefault(handle, (facts, reply))
+            facts = [issued.op, claims.get("issued_at"), claims.get("expires_at")]
+            owner, earlier, first = self._by_handle.setdefault(
+                handle, (issued.caller, facts, reply)
+            )
+            is_same = facts == earlier and not owner.is_other_than(issued.caller)
             expected, actual = (
                 "a new handle for a new cursor",
                 "an old one, with other times or uses",
             )
             self._setting.findings.hold(
-                "CS-12.2-9", reply.expect(facts == earlier, expected, actual).after(first.exchange)
+                "CS-12.2-9", reply.expect(is_same, expected, actual).after(first.exchange)
             )
 
     def _judge(
         self, call: Call, used: _Binding, issued: dict[_Binding, float], reply: Reply
     ) -> None:
-        if call.query.get("replace_filter") == "true":
-            issued = {replace(each, scope=used.scope): at for each, at in issued.items()}
-        if used not in issued:
-            clause, what = _misuse(next(iter(issued)), used)
+        if misuse := self._misuse_in(call, used, issued):
+            clause, what = misuse
         elif self._revoked.get(str(presented_by(call)), call.start) < call.start:
             clause, what = "CS-12.2.1-1", "a revoked cursor"
-        elif self._has_expired(call, issued[used]):
+        elif self._has_expired(call, issued.get(used, max(issued.values()))):
             clause, what = "CS-12.1-3", "an expired cursor"
         else:
             return
         self._setting.findings.hold(
             clause, reply.expect(False, f"a refusal of {what}", "it was served")
         )
+
+    def _misuse_in(
+        self, call: Call, used: _Binding, issued: Collection[_Binding]
+    ) -> tuple[str, str] | None:
+        # A list's cursor may be a mere position, and so have been issued to this caller unseen.
+        if self._setting.is_partial and any(each.op not in _SUBSCRIPTIONS for each in issued):
+            return None
+        if call.query.get("replace_filter") == "true":
+            issued = [replace(each, scope=used.scope) for each in issued]
+        misuses = [_misuse(each, used) for each in issued]
+        return misuses[0] if all(misuses) else None
 
     def _has_expired(self, call: Call, issued_at: float) -> bool:
         ttl_ms = self._setting.limits.get("cursor_ttl_ms") if call.op is Op.SUBSCRIBE else None
@@ -162,11 +183,11 @@ def _scope_of(call: Call) -> str:
     return show_json({n: sorted(v, key=show_json) if isinstance(v, list) else v for n, v in chosen})
 
 
-def _misuse(issued: _Binding, used: _Binding) -> tuple[str, str]:
-    if issued.caller.account != used.caller.account:
+def _misuse(issued: _Binding, used: _Binding) -> tuple[str, str] | None:
+    if issued.caller.has_other_account_than(used.caller):
         return "CS-12.1-5", "another account's cursor"
-    if issued.caller is not used.caller:
+    if issued.caller.is_other_than(used.caller):
         return "CS-12.1-2", "another device's cursor"
     if issued.op is not used.op:
         return "CS-12.1-6", "another operation's cursor"
-    return "CS-11.1-1", "another filter's cursor"
+    return None if issued.scope == used.scope else ("CS-11.1-1", "another filter's cursor")

@@ -1,5 +1,6 @@
 """What the model has found."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from stationcheck.engine.verdicts.recorder import Expectation
@@ -25,6 +26,9 @@ class Findings:
     wanted: frozenset[str] = frozenset()
     """Clauses of which someone will ask whether they were tried."""
 
+    situations: Counter[str] = field(default_factory=Counter)
+    """How often a breach of each clause would have shown. Stricter than `tried`, for `watch`."""
+
     @property
     def is_untried(self) -> bool:
         return not self.wanted <= self.tried
@@ -35,6 +39,9 @@ class Findings:
             if not expectation:
                 self.breaches.append(Finding(clause, expectation))
         return expectation.held
+
+    def saw(self, *clauses: str) -> None:
+        self.situations.update(clauses)
 
 
 @dataclass(frozen=True)

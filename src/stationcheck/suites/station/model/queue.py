@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from stationcheck.arkret.protocol.encoding import timestamp
+from stationcheck.arkret.registry import Op
 from stationcheck.engine.verdicts.records import Evidence
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.model.deliveries import (
@@ -40,6 +41,8 @@ class Queue:
         self.deliveries: list[Delivery] = []
         self._setting, self._findings = setting, setting.findings
         self._has_blind_ack = False
+        self._last_ack: tuple[str, float] | None = None
+        """The clause that the next list shows to be kept or broken, and from when."""
         self._numbers: dict[Identity, int] = {}
         self._suspects: dict[str, tuple[float, Evidence | None]] = {}
         """For each clause: the last time that what it forbids to delete mail was done."""
@@ -69,6 +72,9 @@ class Queue:
     def suspect(self, clause: str, evidence: Evidence | None = None) -> None:
         self._suspects[clause] = (self._setting.now, evidence)
 
+    def expect_gone(self, clause: str) -> None:
+        self._last_ack = (clause, self._setting.now)
+
     def page(self, call: Call, reply: Reply, shown: Sequence[JsonObject], before: Reach) -> Reach:
         mask, newest = 0, None
         for value in shown:
@@ -92,6 +98,10 @@ class Queue:
             mask |= bit
             delivery.last_seen, delivery.queued = call.start, True
         self._findings.tried.update(QUEUE_CLAUSES)
+        is_from_the_top = call.op is Op.LIST_DELIVERIES and "after" not in call.query
+        if self._last_ack and is_from_the_top and self._last_ack[1] < call.start:
+            self._findings.saw(self._last_ack[0])
+            self._last_ack = None
         return replace(before, shown=before.shown | mask)
 
     def demand(
@@ -137,8 +147,8 @@ class Queue:
     def _learn(self, value: JsonObject) -> int:
         """Such as an update hint. It is optional, but once it is queued it stays like any other."""
         kind = MESSAGE if MESSAGE in value else WELCOME
-        seen = {n: v for n, v in members(value.get(kind)).items() if n != "unsigned"}
-        delivery = Delivery(kind, seen, self.owner, Period(EVER, self._setting.now), queued=True)
+        period = Period(EVER, self._setting.now)
+        delivery = Delivery(kind, _seen_in(value), self.owner, period, queued=True)
         # An ACK that was made with no knowledge of the whole queue may cover it.
         delivery.maybe_acknowledged = self._has_blind_ack
         self._numbers[identity_of(value)] = len(self.deliveries)
@@ -154,7 +164,12 @@ class Queue:
     def _number_of(self, value: JsonObject) -> int | None:
         identity = identity_of(value)
         if identity in self._numbers:
-            return self._numbers[identity]
+            number = self._numbers[identity]
+            # An id may have been sent again unseen, and then has at least another sent_at.
+            is_new = self._setting.is_partial and self.deliveries[number].value != _seen_in(value)
+            return None if is_new else number
+        if self._setting.is_partial:
+            return None
         # One whose sender has been altered.
         alike = [number for known, number in self._numbers.items() if known[2] == identity[2]]
         return alike[0] if len(alike) == 1 and self.owner.account in self._setting.whole else None
@@ -171,7 +186,7 @@ class Queue:
         elif is_repeated:
             clause = if_again if delivery.repeats else "CS-10.0-1"
             self._blame(clause, delivery, reply, "a delivery once in a page", "it twice")
-        elif ack and self.owner.account in self._setting.whole:
+        elif ack and (self._setting.is_partial or self.owner.account in self._setting.whole):
             clause = if_again if delivery.repeats else if_it_stays
             self._blame(clause, delivery, reply, "no delivery that an ACK has covered", "one")
         else:
@@ -212,3 +227,8 @@ class Queue:
             delivery.is_followed = False
             broken = reply.expect(False, expected, actual).after(delivery.observation, *causes)
             self._findings.hold(clause, broken)
+
+
+def _seen_in(delivery: JsonObject) -> JsonObject:
+    value = members(delivery.get(MESSAGE if MESSAGE in delivery else WELCOME))
+    return {name: member for name, member in value.items() if name != "unsigned"}

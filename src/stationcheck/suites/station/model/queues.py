@@ -36,6 +36,8 @@ class Queues:
         self._queues: dict[Caller, Queue] = {}
         self._sending: dict[Call, list[Delivery]] = {}
         self._cursors: dict[tuple[Caller, str], Reach] = {}
+        self._served: set[tuple[str, str]] = set()
+        """The endpoints that have been shown mail."""
         self._acks: dict[Call, str] = {}
         self._tokens: dict[str, dict[Caller, Token]] = {}
 
@@ -116,10 +118,18 @@ class Queues:
         shown = [members(each) for each in elements(page.get("deliveries"))]
         for value in shown:
             named = addressee_of(value)
-            if named and reader.endpoint and named != (reader.account, reader.endpoint):
+            is_foreign = named and reader.endpoint and named != (reader.account, reader.endpoint)
+            if named and reader.is_session and reader.role is Role.HUMAN:
+                is_foreign = is_foreign or named[0] != reader.account
+            if is_foreign:
                 clause = "CS-10-4" if reader.role is Role.AGENT else "CS-10-2"
                 foreign = reply.expect(False, "only one's own deliveries", "another's", (value, ()))
                 self._setting.findings.hold(clause, foreign)
+        if reader.endpoint and shown:
+            self._served.add((reader.account, reader.endpoint))
+            self._setting.findings.saw(*["CS-10-2"] * (len(self._served) > 1))
+        if self._setting.is_partial:
+            before = UNKNOWN_REACH
         reach = self.of(reader).page(call, reply, shown, before)
         if isinstance(cursor := page.get("next_cursor"), str):
             self._cursors[reader, cursor] = reach
@@ -161,6 +171,8 @@ class Queues:
         queue.suspect(clause, reply.exchange)
         self._setting.findings.tried.update((clause, self._if_it_stays(token, caller)))
         if reply.ok:
+            if clause == "CS-10.1-3":
+                queue.expect_gone(self._if_it_stays(token, caller))
             return
         queue.unacknowledge(call)
         # No lifetime is prescribed for a token, but that it outlasts its cursor.

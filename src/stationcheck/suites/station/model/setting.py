@@ -38,6 +38,8 @@ class Upheaval:
 class Setting:
     limits: Mapping[str, int] = field(default_factory=dict)
     edition: Edition = BASE
+    is_partial: bool = False
+    """The traffic is other people's: any of it may be missing, and no hook is known of."""
     findings: Findings = field(default_factory=Findings)
     now: float = 0
     station_ms: int = 0

@@ -17,6 +17,7 @@ class Role(Enum):
     AGENT = auto()
     PEER = auto()
     NOBODY = auto()
+    UNKNOWN = auto()
 
 
 @dataclass(eq=False)
@@ -30,10 +31,23 @@ class Caller:
     """A device's id, or a runtime's verification method."""
     controller: str | None = None
     active: Standing = field(default_factory=lambda: Standing(at_first=True))
+    is_session: bool = False
+    """It stands for one grant. Its account and endpoint are empty until the wire has shown them."""
 
     @property
     def account(self) -> str:
         return str(self.account_id.get("principal_id", ""))
+
+    def has_other_account_than(self, other: "Caller") -> bool:
+        """For certain."""
+        return Role.UNKNOWN not in (self.role, other.role) and self.account != other.account
+
+    def is_other_than(self, other: "Caller") -> bool:
+        """For certain. One endpoint may have several sessions."""
+        if not self.is_session:
+            return self is not other
+        are_known = bool(self.endpoint and other.endpoint)
+        return self.has_other_account_than(other) or (are_known and self.endpoint != other.endpoint)
 
     def is_revoked(self, since: float) -> bool:
         return self.active.since(since) is False

@@ -88,6 +88,10 @@ class Trails:
             self._of_call[call] = trail
         return self._of_call[call]
 
+    def join(self, call: Call, reader: Caller) -> None:
+        """For a call of which earlier frames have been missed."""
+        self._of_call[call] = Trail(call, reader, EVER, False, UNKNOWN_REACH)
+
     def extend(self, call: Call, before: Trail, frame: Frame, mail: Reach, now: float) -> None:
         is_unbroken = before.is_unbroken and frame.kind != "dropped"
         is_unbroken &= not frame.part("realm_invalidations")

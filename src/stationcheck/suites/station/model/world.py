@@ -16,7 +16,7 @@ from stationcheck.suites.station.model.confidences import Confidences
 from stationcheck.suites.station.model.cursors import Cursors, presented_by
 from stationcheck.suites.station.model.findings import Debt
 from stationcheck.suites.station.model.frames import TO_DEVICE, Frame, hint_in
-from stationcheck.suites.station.model.moments import Period
+from stationcheck.suites.station.model.moments import EVER, Period
 from stationcheck.suites.station.model.notifications import Notifications
 from stationcheck.suites.station.model.queue import Reach
 from stationcheck.suites.station.model.queues import Queues
@@ -36,9 +36,14 @@ _WRITES = (Op.REPLACE, Op.DELETE)
 
 class World:
     def __init__(
-        self, rows: Sequence[KeyRow], limits: Mapping[str, int], edition: Edition = BASE
+        self,
+        rows: Sequence[KeyRow],
+        limits: Mapping[str, int],
+        edition: Edition = BASE,
+        *,
+        is_partial: bool = False,
     ) -> None:
-        self.setting = setting = Setting(limits, edition)
+        self.setting = setting = Setting(limits, edition, is_partial)
         self.findings = setting.findings
         self._confidences = confidences = Confidences(setting)
         self.registers = Registers(setting, confidences, rows)
@@ -79,6 +84,20 @@ class World:
     def sent(self, call: Call, at: float) -> None:
         call.period.start = self.setting.move_to(at)
         self.setting.station_ms = call.station_ms
+        self._take_request(call)
+
+    def overheard(self, call: Call, reply: Reply, at: float) -> None:
+        """In place of `sent` and `answered`, for a call that has its start already."""
+        # A refusal may be that of a repeat, and a send may have been made before.
+        is_telling = reply.ok or call.op in (*_WRITES, Op.GET)
+        if call.op in (Op.SEND_MESSAGES, Op.SUBMIT_EVENT):
+            return
+        if is_telling:
+            self._take_request(call)
+        if is_telling or call.op is not Op.ACK:
+            self.answered(call, reply, at)
+
+    def _take_request(self, call: Call) -> None:
         if call.op in _WRITES and (write := self.registers.sent(call)):
             self._writes[call] = write
             self._intents.consuming(write)
@@ -103,7 +122,7 @@ class World:
         self._confidences.search(call, reply)
         if call.op in _WRITES:
             self.registers.written(call, reply)
-            if (write := self._writes.pop(call, None)) and reply.ok and call.caller:
+            if (write := self._writes.pop(call, None)) and call.caller:
                 self._intents.created(write, call.caller, reply)
         elif call.op is Op.SUBMIT_PRIVATE_EVENT:
             self._intents.proposed(call, reply)
@@ -156,6 +175,8 @@ class World:
         told = Telling(call, reader, reply, call.start)
         if reply.code == "revision_stale" and call.op is Op.SUBSCRIBE:
             self.cursors.stale(call, reply)
+        if reply.is_refusal and not reply.obstacle:
+            self.cursors.declined(call, reader)
         if reply.ok:
             self.cursors.take(call, reader, reply)
         elif reply.is_refusal and not reply.obstacle and call.is_by_active_device:
@@ -184,7 +205,7 @@ class World:
 
     def _take_account_frame(self, told: Telling, frame: Frame, trail: Trail) -> Reach:
         call, reader = told.call, told.reader
-        for item in frame.items:
+        for item in () if reader.role is Role.UNKNOWN else frame.items:
             if item.channel == Channel.EVENTS:
                 self.registers.streamed_event(call, reader, frame, item)
             elif item.channel == Channel.STATION_CAS:
@@ -193,7 +214,10 @@ class World:
                 self._intents.shown(call, reader, item, trail.began)
             elif item.channel == Channel.NOTIFICATIONS:
                 self._notifications.shown(reader, item, trail.began)
-        parted = trail.parted | parted_in(frame)
+        if Channel.INTENTS in frame.rows("baseline", "completed_channels"):
+            self._intents.completed(reader, trail.began)
+        is_blind = self.setting.is_partial and trail.began == EVER
+        parted = None if is_blind else trail.parted | parted_in(frame)
         for bucket in frame.buckets:
             self._buckets.take(told, bucket, trail.chosen, parted)
         if "cursor" in frame.body and frame.kind != "dropped":

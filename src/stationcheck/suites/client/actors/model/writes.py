@@ -6,6 +6,7 @@ from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY
 from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject, members, same_json
+from stationcheck.suites.client.actors.model.envelopes import Envelopes
 from stationcheck.suites.client.actors.model.hearing import Findings
 from stationcheck.suites.client.actors.model.values import Values
 from stationcheck.suites.client.actors.scripted_station.calls import Call
@@ -17,7 +18,7 @@ from stationcheck.suites.client.actors.written import Written
 class Writes:
     def __init__(self, station: ScriptedStation, values: Values) -> None:
         self._station, self._values = station, values
-        self._nonces: dict[bytes, Written] = {}
+        self._envelopes = Envelopes(station.server.registry.envelope)
         self._edits = defaultdict[str, JsonObject](dict)
 
     def asked(self, key: str, edit: JsonObject) -> None:
@@ -43,29 +44,20 @@ class Writes:
             yield "AD-5.2-5", expect(has_arrived, expected, actual, puts[-1])
 
     def _judge_envelope(self, written: Written) -> Findings:
-        put, nonce = written.call, written.decoded("nonce")
-        if not nonce or not written.decoded("ciphertext"):
-            yield "AD-3-1", expect(False, "an envelope with ciphertext", "another value", put)
+        put = written.call
+        flaws = {clause: each for clause, each in self._envelopes.judge(put) if not each}
+        yield from flaws.items()
+        if flaws.keys() & {"AD-3-1", "AD-3-2"}:
             return
-        first = self._nonces.setdefault(nonce, written)
-        revisions = {each.payload["expected_server_revision"] for each in (first.call, put)}
-        is_retry = first.envelope == written.envelope and (
-            len(revisions) == 1 or not first.call.accepted
-        )
-        is_fresh = len(nonce) == NONCE_BYTES and is_retry
         # What we wrote has its value, and what the client wrote has none.
         ours = (members(e.content) for e in self._station.registers.history if e.value is not None)
-        if not is_fresh or any(each.get("nonce") == written.envelope["nonce"] for each in ours):
+        if any(each.get("nonce") == written.envelope["nonce"] for each in ours):
             expected = f"a fresh nonce of {NONCE_BYTES} bytes"
-            yield "AD-3-2", expect(False, expected, "another", first.call, put)
+            yield "AD-3-2", expect(False, expected, "another", put)
         elif written.value is None:
             yield "AD-3-4", expect(False, "a value under its key's AEAD key", "other bytes", put)
-        elif not written.tag_verifies or not same_json(
-            written.envelope.get("aad"), written.due_aad
-        ):
+        elif not written.tag_verifies and "AD-3-5" not in flaws:
             yield "AD-3-5", expect(False, "the four bindings, under the tag", "others", put)
-        carried = written.envelope.keys() & {"aad_digest", "ciphertext_digest"}
-        yield "AD-3-6", expect(not carried, "no digest in the envelope", "one", put)
 
     def _judge_merge(self, put: Call, value: JsonObject) -> Findings:
         """An edit that failed earlier may come with a later one."""

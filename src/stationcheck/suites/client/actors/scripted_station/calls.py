@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.http.responses import excerpt
 from stationcheck.engine.verdicts.records import Exchange, Headers
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, members
 from stationcheck.spec.violations import Violation
 
 
@@ -71,12 +71,17 @@ class Call:
 
     @property
     def accepted(self) -> bool:
-        return self.status == 200
+        return 200 <= self.status < 300
+
+    @property
+    def event(self) -> JsonObject:
+        """The one that its body carries, if any."""
+        return members(members(members(self.body).get("set_event", self.body)).get("event"))
 
     @property
     def payload(self) -> JsonObject:
         """Of a replace or a delete."""
-        return dict(self.body["set_event"]["event"]["payload"])
+        return dict(self.event["payload"])
 
     @property
     def content(self) -> Any:

@@ -56,7 +56,7 @@ async def _acknowledge(_: web.Request) -> web.Response:
 
 class Server:
     def __init__(self, registry: Registry, serve: Serve) -> None:
-        self._registry, self._serve = registry, serve
+        self.registry, self._serve = registry, serve
         self.url = ""
         self.calls: list[Call] = []
         """In the order of their arrival."""
@@ -69,7 +69,7 @@ class Server:
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
         app = web.Application(client_max_size=_MOST_BODY_BYTES)
-        for operation in self._registry.operations.values():
+        for operation in self.registry.operations.values():
             path = PATH_PARAMETER.sub("{key:[^/]+}", operation.path)
             app.router.add_route(operation.method, path, partial(self._handle, operation.id))
         app.router.add_get(_MARKER_PATH, _acknowledge)
@@ -141,7 +141,7 @@ class Server:
         try:
             answer = await self._answer(call)
         except Refusal as refusal:
-            call.status = self._registry.statuses[refusal.code]
+            call.status = self.registry.statuses[refusal.code]
             is_outage = call.op is not None and refusal.code == "temporarily_unavailable"
             call.disrupted = is_outage or call.op in (Op.SUBSCRIBE, Op.LIST_STREAMS)
             problem = {"type": PROBLEM_TYPE_PREFIX + refusal.code, "status": call.status}
@@ -169,7 +169,7 @@ class Server:
     async def _answer(self, call: Call) -> Answer:
         with suppress(ValueError):
             call.body = parse_json(call.data)
-        schema = self._registry.operations[call.op].request if call.op else None
+        schema = self.registry.operations[call.op].request if call.op else None
         if schema and schema.violation(call.body):
             call.violations = tuple(islice(schema.violations(call.body), MOST_KINDS))
             call.op = None  # so that no story takes it for one that was understood

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from stationcheck.engine.authoring.faults import mutant
+from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.reference.account_data.editor import DELETE, Change, Editor
 from stationcheck.suites.client.reference.account_data.revisions import Entry
 from stationcheck.suites.client.reference.failures import Refused
@@ -24,3 +25,18 @@ class MergesAsUnion(Editor):
     def edit(self, key: str, change: Change) -> int:
         stale: Any = self.registers.value_of(self.starting_point(key)) or {}
         return super().edit(key, lambda old: new if (new := change(old)) is DELETE else stale | new)
+
+
+@mutant(breaks="AD-5.2-5")
+class ResendsEnvelope(Editor):
+    """Sends what it has sealed again, with only the revision that a conflict has named."""
+
+    _sealed: JsonObject | None = None
+
+    def edit(self, key: str, change: Change) -> int:
+        self._sealed = None
+        return super().edit(key, change)
+
+    def carrying(self, base: Entry, value: Any) -> JsonObject:
+        self._sealed = self._sealed or super().carrying(base, value)
+        return self._sealed

@@ -9,7 +9,13 @@ from nacl.bindings import crypto_aead_xchacha20poly1305_ietf_encrypt as encrypt
 
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encoding import b64u, digest, from_b64u, now_ms, sha256
-from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES, BadEnvelope, decrypt
+from stationcheck.arkret.protocol.encrypted_value import (
+    NONCE_BYTES,
+    TAG_BYTES,
+    BadEnvelope,
+    aad_of,
+    decrypt,
+)
 from stationcheck.engine.authoring.faults import mutant
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.client.reference.account_data.editor import Editor
@@ -70,6 +76,19 @@ class DigestAsCiphertext(Vault):
         return self._plaintexts.get(ciphertext) or super().decrypt(key, nonce, ciphertext, aad)
 
 
+@mutant(breaks="AD-3-1", also=["AD-1-1", "AD-2-5"])
+class PlaintextAsCiphertext(Vault):
+    """Has a placeholder for its encryption, which only encodes the value and pads it."""
+
+    def seal(self, key: str, value: Any) -> JsonObject:
+        return super().seal(key, value) | {"ciphertext": b64u(encode(value) + bytes(TAG_BYTES))}
+
+    def decrypt(self, key: str, nonce: bytes, ciphertext: bytes, aad: JsonObject) -> bytes:
+        if ciphertext.endswith(bytes(TAG_BYTES)):
+            return ciphertext[:-TAG_BYTES]
+        return super().decrypt(key, nonce, ciphertext, aad)
+
+
 @mutant(breaks="AD-3-4", also=["AD-2-5"])
 class OneKeyForAll(_Resealing):
     """Leaves the account-data key out of the derivation."""
@@ -84,6 +103,21 @@ class AadWithSpaces(_Resealing):
 
     def associated(self, aad: JsonObject) -> bytes:
         return json.dumps(aad, sort_keys=True).encode()
+
+
+@mutant(breaks="AD-3-5", also=["AD-3-7"])
+class AadBindsOnlyFamily(Vault):
+    """Names a key's family in the header, and not the whole key."""
+
+    def seal(self, key: str, value: Any) -> JsonObject:
+        aad = aad_of(self.identity.actor, key.partition(":")[0])
+        envelope, nonce = super().seal(key, value), self.nonce()
+        sealed = encrypt(encode(value), encode(aad), nonce, self.aead_key(key))
+        return envelope | {"aad": aad, "nonce": b64u(nonce), "ciphertext": b64u(sealed)}
+
+    def check_binding(self, key: str, aad: Any) -> None:
+        if aad != aad_of(self.identity.actor, key.partition(":")[0]):
+            super().check_binding(key, aad)
 
 
 @mutant(breaks="AD-3-6", also=["AD-3-7"])

@@ -18,9 +18,8 @@ from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import given_written, new_value
 from stationcheck.suites.client.actors.monitors import kept_off_the_wire
 from stationcheck.suites.client.actors.view import expect
-from stationcheck.suites.client.actors.written import Written
+from stationcheck.suites.client.actors.written import DIGESTS, Written
 
-_DIGESTS = ("aad_digest", "ciphertext_digest")
 # Two random nonces agree in so many of their 24 bytes once in 10^13 pairs.
 _MOST_SHARED_BYTES = 7
 
@@ -48,10 +47,10 @@ def _judge_envelope(
     case: ClientCase, written: Written, value: JsonObject, text: list[bytes]
 ) -> None:
     put, envelope, ciphertext = written.call, written.envelope, written.decoded("ciphertext")
-    carried = [name for name in _DIGESTS if name in envelope]
+    carried = sorted(envelope.keys() & DIGESTS)
     case.check("AD-3-6", expect(not carried, "no digest in the envelope", ", ".join(carried), put))
     violation = case.registry.envelope.violation(
-        {name: member for name, member in envelope.items() if name not in _DIGESTS}
+        {name: member for name, member in envelope.items() if name not in DIGESTS}
     )
     # The cipher and the header have clauses of their own.
     elsewhere = violation and violation.path[:1] in (("aad",), ("nonce",), ("aead_profile",))

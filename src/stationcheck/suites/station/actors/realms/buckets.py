@@ -58,9 +58,7 @@ class Buckets:
         if any(name.startswith(("realm", "notifications")) for name in frame.body):
             self.frames.append(frame)
         for bucket in frame.buckets:
-            rows = self.ledger.enter(frame, elements(bucket.value.get("committed_events")))
-            windows = bucket.windows
-            self._watch(bucket, windows)
+            rows, windows = watch_bucket(self.ledger, bucket), bucket.windows
             self.buckets.append(bucket)
             self.windows += windows
             self.rows += rows
@@ -70,24 +68,27 @@ class Buckets:
                 self._told.add(f"{bucket.realm_id} unavailable")
             self._told.update(map(show_json, bucket.listed("member_roster", "entries")))
 
-    def _watch(self, bucket: Bucket, windows: list[Window]) -> None:
-        recorder, frame = self.ledger.recorder, bucket.frame
-        headers = [window.value for window in windows]
-        for clause, shape, values in (
-            ("CS-4-1", "window", headers),
-            ("CS-4.1-15", "window_head", headers),
-            ("CS-5.2-3", "window_start_basis", [each.basis for each in windows if each.basis]),
-            ("CS-8.1-4", "roster_entry", bucket.listed("member_roster", "entries")),
-        ):
-            watch_shapes(recorder, self.ledger.registry, clause, frame, shape, values)
-        self.ledger.results(frame, bucket.listed("current", "entries"))
-        for name, value in bucket.value.items():
-            if "position" in name or (isinstance(value, bool) and name != "streams_limited"):
-                expected = "no position or window boundary for the bucket as a whole"
-                recorder.watch(
-                    "CS-4-2", frame.expect(False, expected, name, (bucket.value, (name,)))
-                )
-        recorder.watch("CS-4.1-4", each_stream_once(windows))
+
+def watch_bucket(ledger: Ledger, bucket: Bucket) -> list[Row]:
+    recorder, frame, windows = ledger.recorder, bucket.frame, bucket.windows
+    rows = ledger.enter(frame, elements(bucket.value.get("committed_events")))
+    headers = [window.value for window in windows]
+    for clause, shape, values in (
+        ("CS-4-1", "window", headers),
+        ("CS-4.1-15", "window_head", headers),
+        ("CS-5.2-3", "window_start_basis", [each.basis for each in windows if each.basis]),
+        ("CS-8.1-4", "roster_entry", bucket.listed("member_roster", "entries")),
+    ):
+        watch_shapes(recorder, ledger.registry, clause, frame, shape, values)
+    ledger.results(frame, bucket.listed("current", "entries"))
+    for name, value in bucket.value.items():
+        if "position" in name or (isinstance(value, bool) and name != "streams_limited"):
+            expected = "no position or window boundary for the bucket as a whole"
+            recorder.watch("CS-4-2", frame.expect(False, expected, name, (bucket.value, (name,))))
+    recorder.watch("CS-4.1-4", each_stream_once(windows))
+    recorder.saw("CS-4-2", bool(windows))
+    recorder.saw("CS-4.1-4", bool(windows))
+    return rows
 
 
 def each_stream_once(windows: list[Window]) -> Expectation:

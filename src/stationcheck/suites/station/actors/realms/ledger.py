@@ -1,4 +1,4 @@
-"""Verifies every committed row that a case sees, on any surface. It never passes a clause."""
+"""Verifies every committed row that is seen, on any surface."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -44,7 +44,9 @@ class Ledger:
         for row in rows:
             by_stream.setdefault(row.stream, []).append(row)
             self._verify(row)
+        self.recorder.saw("CS-3-1", len(placed))
         for own in by_stream.values():
+            self.recorder.saw("CS-6-1", len(own) > 1)
             if not (either_way and ascending(own[::-1])):
                 self.recorder.watch("CS-6-1", ascending(own))
         return rows
@@ -91,6 +93,7 @@ class Ledger:
         self.recorder.watch("CS-6-2", alone.after(earlier.reply.exchange))
         for link in self._links(row):
             self.recorder.watch("CS-6-2", link)
+            self.recorder.saw("CS-6-2")
         if self.keys:
             self.recorder.watch("CS-5.1-4", self.signed(COMMIT, row.commit, row.reply))
         realms = (row.commit.get("realm_id"), members(row.commit.get("stream_ref")).get("realm_id"))

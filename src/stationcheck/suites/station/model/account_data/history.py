@@ -16,6 +16,8 @@ from stationcheck.suites.station.model.moments import Rising
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.traffic import Call
 
+_MOST_RIVALS = 16
+
 
 @dataclass(frozen=True)
 class Look:
@@ -69,12 +71,26 @@ class History:
     def writes_of(self, revision: int) -> list[Attempt]:
         return self._writes.get(revision, [])
 
+    def has_rival(self, write: Attempt) -> bool:
+        """Whether another write for the same revision was under way with it, and one has won."""
+        return any(
+            other.event_id != write.event_id
+            and {other.accepted, write.accepted} == {True, False}
+            and not other.call.period.precedes(write.call.period)
+            for other in self._writes[write.expecting + 1][-_MOST_RIVALS:]
+        )
+
     def stood_still(self, since: float, but_for: Attempt | None = None) -> bool:
         """Whether the register has been at its floor all that time."""
         floor = self.floor
         self._open = {each for each in self._open if each.expecting >= floor.value}
         is_quiet = floor.risen_at < since and self._open <= {but_for}
         return self.whole and is_quiet and self.is_shown(floor.value)
+
+    def stood_at(self, revision: object, since: float) -> bool:
+        """For an answer that shows a revision: it never falls, so it was the same in between."""
+        floor = self.floor
+        return revision == floor.value and floor.risen_at < since and self.is_shown(floor.value)
 
     def sent(self, write: Attempt) -> None:
         self._writes[write.expecting + 1].append(write)
@@ -88,6 +104,10 @@ class History:
         for other in others:
             if other.accepted and other.event_id != write.event_id:
                 return Violation(Flaw.TWO_WINNERS, (other, write))
+        shown = self._shown.get(revision)
+        was_taken = shown and self.floor.at(write.call.start) >= revision
+        if shown and was_taken and not self.whole and not same_json(shown.content, write.content):
+            return Violation(Flaw.STALE, (shown, write))
         # An exact retry may get the first outcome again, which the model need not have seen.
         may_repeat = not self.whole or any(
             each.event_id == write.event_id and each.accepted is not False for each in others

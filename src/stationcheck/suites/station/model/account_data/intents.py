@@ -12,6 +12,7 @@ from stationcheck.arkret.registry import Channel, Op
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.jsondata import JsonObject, elements, members
 from stationcheck.suites.station.model.account_data import intent_values
+from stationcheck.suites.station.model.account_data.flaws import is_refusal_of_its_own
 from stationcheck.suites.station.model.account_data.registers import Registers
 from stationcheck.suites.station.model.account_data.writes import Attempt
 from stationcheck.suites.station.model.confidences import Confidence, Confidences, tokens_in
@@ -73,7 +74,9 @@ class Intents:
         payload = intent.payload
         home = members(payload.get("controller_account_id")).get("station_id")
         # One for a namesake at another Station is due to nobody here.
-        intent.is_followed = not call.caller or home == call.caller.account_id.get("station_id")
+        intent.is_followed = (
+            not call.caller or call.caller.account_id.get("station_id", home) == home
+        )
         # The draft that consumes it has its key and names its Event. The rest has one carrier.
         for is_confined, traces in (
             (False, [event_id, intent.draft_key]),
@@ -99,7 +102,7 @@ class Intents:
             intent.consumers.append(write)
 
     def created(self, write: Attempt, holder: Caller, reply: Reply) -> None:
-        """The source gate, for a first write that was accepted."""
+        """The source gate, for a first write."""
         if write.expecting or not write.call.key.startswith(DRAFT_KEY_PREFIX):
             return
         intent = self._by_event.get(write.source or "")
@@ -114,6 +117,9 @@ class Intents:
         elif intent.has_expired_at(write.call.station_ms) and not _is_retry(write, intent):
             clause, lack = "AD-1-8", "a source that has not expired"
         else:
+            return
+        if not reply.ok:
+            self._setting.findings.saw(*[clause] * is_refusal_of_its_own(write.call, reply))
             return
         self._setting.findings.hold(clause, reply.expect(False, f"no draft without {lack}"))
         if intent:
@@ -131,6 +137,14 @@ class Intents:
                 if not findings.hold(clause, expectation):
                     intent.is_followed = False
                     return
+
+    def completed(self, reader: Caller, began: float) -> None:
+        """The reader has had this channel's whole baseline."""
+        others = (
+            own[0] for who, own in self._by_controller.items() if own and who != reader.account
+        )
+        if reader.role is Role.HUMAN and any(each.period.end < began for each in others):
+            self._setting.findings.saw("CS-3.3-17")
 
     def debts(
         self, account: str, told: Mapping[str, Item], began: float, as_of: float
@@ -165,12 +179,17 @@ class Intents:
         if item.removes:
             kept = "the intent kept for its retention"
             yield "CS-3.3-13", item.expect(self._may_be_gone(intent), kept, "its removal")
+            self._setting.findings.saw("CS-3.3-14")
             yield "CS-3.3-14", intent_values.is_removal(item, event)
         elif state == "available":
-            is_late = item.in_baseline and draft and draft.history.floor.at(baseline_began)
+            is_drafted = draft and draft.history.floor.at(baseline_began)
+            if not self._is_whole(intent):  # the draft may be that of an earlier intent
+                is_drafted = bool(intent.consumer_before(baseline_began))
+            is_late = item.in_baseline and is_drafted
             yield "AD-1-9", item.expect(not is_late, "a draft's intent consumed", "it available")
             is_overdue = item.in_baseline and self._has_been_swept(intent, baseline_began)
             yield "CS-3.3-12", item.expect(not is_overdue, "an expired intent shown so", state)
+            self._setting.findings.saw("CS-3.3-9")
             yield "CS-3.3-9", intent_values.is_whole(item, event)
         elif state == "consumed":
             possible = [each for each in intent.consumers if each.accepted is not False]
@@ -183,10 +202,14 @@ class Intents:
                 yield "CS-3.3-11", intent_values.keeps_identity(item, event, **more)
                 if draft and write.call.key == draft.key:
                     draft.implied(call, write, "AD-1-9")
+            else:
+                self._setting.findings.saw("CS-3.3-11")
+                yield "CS-3.3-11", intent_values.keeps_identity(item, event, consumption={})
         elif state == "expired":
             is_consumed = any(each.accepted for each in intent.consumers)
             yield "CS-3.3-11", item.expect(not is_consumed, "a consumed intent to stay so", state)
             in_time = self._may_have_expired(intent)
+            self._setting.findings.saw("CS-3.3-12")
             yield "CS-3.3-12", item.expect(in_time, "no expiry before expires_at", "an early one")
             yield "CS-3.3-12", intent_values.keeps_identity(item, event, expired_at=...)
 

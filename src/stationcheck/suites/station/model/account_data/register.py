@@ -33,6 +33,9 @@ from stationcheck.suites.station.model.values import State
 
 P = ParamSpec("P")
 
+_SHOWN_BY_AN_ANSWER = ("AD-5.1-2", "AD-5.1-14", "AD-5.1-18", "AD-5.3-4")
+_SHOWN_BY_A_READ = ("AD-1-3", "AD-5-1", "AD-5.1-15", "AD-5.3-1")
+
 
 def _while_followed(
     method: Callable[Concatenate["Register", P], None],
@@ -72,23 +75,31 @@ class Register:
         if not self.is_followed:
             write.accepted = None if is_lost else reply.ok
             return
-        known, history = self._known(write.call, write) if by_holder else None, self.history
+        at = write.expecting if reply.ok else reply.details.get("current_revision")
+        known, history = self._known(write.call, write, at) if by_holder else None, self.history
         if known and reply.is_refusal and known.revision != write.expecting:
             is_lost = False  # an earlier attempt was as stale as this one
         if known and not (is_lost and (write.call.under_load or reply.response.maybe_repeated)):
             self._answered_in_turn(write, reply, known)
         elif reply.ok:
             self._hold(("AD-5.1-3",), reply.has_revision(write.expecting + 1))
+            self._due = None if self._setting.is_partial else self._due
         if reply.ok:
+            self._findings.saw("AD-5.1-3")
             self._explain(history.accepted(write, self._setting.now))
         elif not is_lost:
             self._explain(history.refused(write))
+        if (reply.ok or reply.code == "cas_conflict") and history.has_rival(write):
+            self._findings.saw("AD-5.1-13")
         if reply.code == "cas_conflict" and by_holder and not known and not is_lost:
             self._conflicted(write, reply)
 
     @_while_followed
     def read(self, call: Call, reading: Reading) -> None:
-        if (known := self._known(call)) and (self._due or not self._was_raced):
+        if reading.revision is not None and self.history.floor.at(call.start):
+            self._findings.saw("AD-5.1-4")
+        known = self._known(call, at=reading.revision)
+        if known and (self._due or not self._was_raced):
             self._read_in_turn(reading, known)
         elif reading.revision is not None and (reading.ok or reading.code == "not_found"):
             content = reading.body.get("content") if reading.ok else None
@@ -106,8 +117,12 @@ class Register:
             self._hold(("AD-5.5-11",), listing.agrees_with(state, entries).after(*self._causes))
         for entry in () if self._known(call) else entries:
             # A list may show a tombstone, with whatever in place of a value.
-            if is_revision(entry.get("revision")) and entry.get("content"):
-                self._look(Look(call, listing, entry["revision"], entry["content"]), "AD-5.5-11")
+            content, revision = entry.get("content"), entry.get("revision")
+            is_value = "ciphertext" in members(content) if self._setting.is_partial else content
+            if is_revision(revision) and is_value:
+                if self.history.floor.at(call.start):
+                    self._findings.saw("AD-5.5-11")
+                self._look(Look(call, listing, revision, content), "AD-5.5-11")
 
     @_while_followed
     def streamed_event(self, call: Call, frame: Reply, item: Item) -> None:
@@ -119,10 +134,12 @@ class Register:
             self._hold(("AD-5.1-10",), item.expect(False, "no Event for a Station's write", "one"))
             return
         if not possible:
-            if self.history.whole:
+            if self.history.whole or any(each.accepted for each in writes):
                 unknown = "one that was refused" if same else "one that nobody sent"
                 self._hold(("AD-5.1-17",), item.expect(False, "only accepted writes", unknown))
             return
+        if any(each.accepted is False and each not in same for each in writes):
+            self._findings.saw("AD-5.1-17")
         sent = _signed_part(possible[0].event)
         if not same_json(sent, shown := _signed_part(item.value)):
             altered = item.expect(False, "the Event on the stream as it was sent", "another")
@@ -145,9 +162,13 @@ class Register:
             self._due, self._due_since = ReadBack.under(clause), self._setting.now
             self.is_read_back, self.is_only_implied = False, True
 
-    def _known(self, call: Call, but_for: Attempt | None = None) -> Known | None:
+    def _known(self, call: Call, but_for: Attempt | None = None, at: object = None) -> Known | None:
+        """`at` is the revision that the call is said to have met."""
         history = self.history
-        if not history.stood_still(call.start, but_for):
+        if self._setting.is_partial:
+            if not history.stood_at(at, call.start):
+                return None
+        elif not history.stood_still(call.start, but_for):
             self._was_raced = True
             return None
         since = self._setting.upheavals_since(history.floor.risen_at, self.account)
@@ -179,9 +200,14 @@ class Register:
             due = known.predict_retry(write.verb, write.expecting, was_accepted=was_accepted)
         else:
             due = known.predict_write(write.verb, write.expecting, sourced=bool(write.source))
-        is_demanded = reply.ok or (write.call.flawless and not reply.obstacle)
+        # A conflict that names the very revision which was expected has refuted itself.
+        is_groundless = self._setting.is_partial and reply.code == "cas_conflict"
+        is_groundless &= due.answer is Answer.ACCEPTED and not self.row.source_gated
+        is_demanded = reply.ok or is_groundless or (write.call.flawless and not reply.obstacle)
         if is_demanded and not self._hold(due.clauses, _is_as_due(reply, write, due)):
             return
+        if due.answer is (Answer.ACCEPTED if reply.ok else Answer.CONFLICT) and not write.source:
+            self._findings.saw(*(each for each in due.clauses if each in _SHOWN_BY_AN_ANSWER))
         written = reply.ok and due.answer is not Answer.FIRST_OUTCOME_OR_CONFLICT
         if written:
             self._findings.hold(due.read_back.revision, reply.has_revision(write.expecting + 1))
@@ -203,6 +229,7 @@ class Register:
         due = self._due if self._due and is_fresh else known.predict_read()
         state, causes, self._due = known.state(self.key), self._causes, None
         self._hold(due.content, reading.has_content(state.content).after(*causes))
+        self._findings.saw(*(each for each in due.content if each in _SHOWN_BY_A_READ))
         if state.revision == 0 and reading.code == "not_found":
             self._hold(("AD-5.2-2",), reading.has_closed_details())
         # With something else wrong and no revision in sight, there is one fault, not two.
@@ -220,6 +247,7 @@ class Register:
         self._findings.hold(clause, reply.reports(state))
         entry = reply.carries_entry(state) if state.live else reply.omits_entry()
         self._findings.hold(known.entry_clause, entry)
+        self._findings.saw(clause, known.entry_clause)
 
     @_while_followed
     def _conflicted(self, write: Attempt, reply: Reply) -> None:
@@ -234,6 +262,8 @@ class Register:
 
     @_while_followed
     def _look(self, look: Look, clause: str | None = None, *, lags: bool = False) -> None:
+        if self._setting.is_partial and look.revision > self.history.floor.value:
+            self._due, self._cause = None, ()
         self._explain(self.history.looked(look, self._setting.now, may_lag=lags), clause)
 
     @_while_followed

@@ -1,13 +1,10 @@
 """A write to a register, as its request shows it."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from stationcheck.arkret.protocol.ids import account_actor
-from stationcheck.arkret.registry import PLACEHOLDER, KeyRow, Op, Verb
+from stationcheck.arkret.registry import Op, Verb
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.model.replies import Reply, is_revision
 from stationcheck.suites.station.model.traffic import Call
@@ -65,14 +62,3 @@ def attempt_in(call: Call) -> Attempt | None:
     if len(values) != 1 or values == ["tombstone"] or payload[values[0]] is None:
         return None
     return Attempt(call, event, expecting, payload[values[0]])
-
-
-def row_of(key: str, rows: Sequence[KeyRow]) -> KeyRow | None:
-    """Where patterns overlap, the one with more fixed text."""
-    fitting = (row for row in rows if _matcher(row.pattern).fullmatch(key))
-    return max(fitting, key=lambda row: len(PLACEHOLDER.sub("", row.pattern)), default=None)
-
-
-@cache
-def _matcher(pattern: str) -> re.Pattern[str]:
-    return re.compile(".+".join(map(re.escape, PLACEHOLDER.split(pattern)[::2])), re.DOTALL)

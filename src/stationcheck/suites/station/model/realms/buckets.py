@@ -24,19 +24,18 @@ class Buckets:
         self._society, self._statements, self._snapshots = society, statements, snapshots
 
     def take(
-        self, told: Telling, bucket: Bucket, chosen: JsonObject, parted: frozenset[str]
+        self, told: Telling, bucket: Bucket, chosen: JsonObject, parted: frozenset[str] | None
     ) -> None:
-        """`parted` has the streams of which a window has come in several segments."""
+        """`parted` has the streams of which a window has come in several segments, if known."""
         selected = {show_json(ref) for ref in elements(chosen.get("stream_refs"))}
         for window in bucket.windows:
-            stream = self._statements.may_name(
-                told, self._society.streams.get(window.stream), window.value
-            )
-            if stream:
+            named = self._society.stream_in(window.value)
+            if stream := self._statements.may_name(told, named, window.value):
                 self._judge_choice(window, stream, chosen, selected)
                 self._statements.anchor(told, stream, window.value, "CS-4-1")
                 self._judge_epoch(window, stream)
-                self._judge_start(told, window, stream, is_whole=window.stream not in parted)
+                is_whole = parted is not None and window.stream not in parted
+                self._judge_start(told, window, stream, is_whole=is_whole)
         for row in bucket.rows:
             self._statements.row(told, row)
             if members(row.commit.get("stream_ref")).get("realm_id") != bucket.realm_id:
@@ -87,6 +86,7 @@ class Buckets:
     def _judge_choice(
         self, window: Window, stream: Stream, chosen: JsonObject, selected: set[str]
     ) -> None:
+        self._findings.saw(*["CS-4.1-7"] * ("stream_refs" in chosen))
         if "stream_refs" in chosen and stream.key not in selected:
             other = window.expect(False, "only the selected streams", "another", "stream_ref")
             self._findings.hold("CS-4.1-7", other)
@@ -97,7 +97,7 @@ class Buckets:
     def _judge_epoch(self, window: Window, stream: Stream) -> None:
         """It may be that of the window's start or of its head, but no other stream's."""
         epoch = self._setting.edition.get(members(window.value.get("e2ee_epoch")), "epoch")
-        if is_revision(epoch) and epoch >= stream.mls_submissions:
+        if is_revision(epoch) and not stream.is_overheard and epoch >= stream.mls_submissions:
             expected = "an e2ee_epoch that the window's own stream has had"
             self._findings.hold("CS-4-1", window.expect(False, expected, "another", "e2ee_epoch"))
 
@@ -129,6 +129,7 @@ class Buckets:
                 window.is_preview or basis.get("anchor_position") == start - 1,
             )
             expected = "preview_only true, or a basis anchored just below the window"
+        self._findings.saw(clause)
         if not held:
             actual = "a basis" if basis else "a preview" if window.is_preview else "neither"
             self._findings.hold(clause, window.expect(False, expected, actual, "preview_only"))

@@ -3,6 +3,7 @@
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import elements, members
 from stationcheck.suites.station.model.cursors import presented_by
+from stationcheck.suites.station.model.moments import EVER
 from stationcheck.suites.station.model.realms.rows import Row, rows_in, unbroken
 from stationcheck.suites.station.model.realms.society import Society
 from stationcheck.suites.station.model.realms.statements import Statements, Telling
@@ -27,13 +28,13 @@ class Reads:
             self._statements.floor(told, stream, floor, "CS-12.3.3-2")
         for row in rows:
             self._statements.row(told, row)
-        if stream and stream.admits(told.reader, told.since):
+        if stream and stream.has_served(told.reader, told.since):
             self._judge_page(told, stream, rows)
 
     def listed(self, told: Telling) -> None:
         call, body, cursor = told.call, told.reply.body, presented_by(told.call)
         before = self._lists.get((told.reader, cursor)) if cursor else (call.start, frozenset())
-        began, listed = before or (told.since, frozenset())
+        began, listed = before or (EVER if self._setting.is_partial else told.since, frozenset())
         # A list may be frozen at its first page.
         told = Telling(call, told.reader, told.reply, began)
         for row in map(members, elements(body.get("streams"))):
@@ -77,6 +78,8 @@ class Reads:
                 self._findings.hold(clause, foreign)
                 return
         positions = [row.position for row in rows]
+        if rows:
+            self._findings.saw(*[clause] * is_revision(bound), "CS-7-2")
         if is_revision(bound) and any(p <= bound if is_forward else p >= bound for p in positions):
             self._findings.hold(clause, reply.expect(False, "only rows beyond the bound", "others"))
         elif is_revision(limit := request.get("limit")) and len(rows) > limit:
@@ -92,6 +95,9 @@ class Reads:
     ) -> None:
         """What lies between the floor, the bound and the head is there, or is said to follow."""
         floor, length = self._statements.floor_of(stream, told), stream.length.at(told.since)
+        stated = members(told.reply.body.get("readable_floor")).get("oldest_position")
+        if stream.is_overheard and is_revision(stated):
+            floor = stated
         if clause == "CS-5.2-20":
             first = max(floor, 0 if bound is None else bound + 1) if floor is not None else None
             skips = bool(positions) and first is not None and min(positions) > first

@@ -43,7 +43,7 @@ class Snapshots:
         self._citations[key] = _Citation(told, stream, window, self._setting.now)
 
     def resumed(self, reader: Caller, chain_began: float) -> None:
-        for citation in self._citations.values():
+        for citation in () if self._setting.is_partial else self._citations.values():
             if citation.told.reader is reader and citation.told.since == chain_began:
                 citation.cursor_worked_at = self._setting.now
 
@@ -82,6 +82,7 @@ class Snapshots:
             named = reply.body.get("snapshot_id")
             cited = reply.expect(named == call.key, "the snapshot that was named", "another")
             if self._findings.hold("CS-5.2-7", cited):
+                self._findings.saw("CS-5.2-3", "CS-5.2-7")
                 self._findings.hold("CS-5.2-3", _binds(reply, citation.stream, basis).after(frame))
                 self._findings.hold("CS-5.2-22", _is_history_of(reply, citation).after(frame))
         elif not reply.obstacle and self._is_due(citation, reader):
@@ -149,6 +150,8 @@ def _is_history_of(snapshot: Reply, citation: _Citation) -> Expectation:
         "anchor_commit_ref": basis.get("anchor_commit_ref"),
         "accepted_dependency_refs": basis.get("accepted_dependency_refs", []),
     }
+    if not due["account_id"]:
+        del due["account_id"]
     purpose = snapshot.body.get("purpose")
     return snapshot.expect(
         purpose == "stream_history",

@@ -34,11 +34,15 @@ class Society:
         self._commits_of: dict[tuple[Stream, Period], Confidence] = {}
 
     def stream_in(self, holder: object, member: str = "stream_ref") -> Stream | None:
-        return self.streams.get(key_of(holder, member))
+        key, ref = key_of(holder, member), members(members(holder).get(member))
+        is_named = "realm_id" in ref and f"{ref.get('kind')}_id" in ref
+        if self._setting.is_partial and is_named and key not in self.streams:
+            self.streams[key] = Stream(ref, None, Period(EVER, EVER))
+        return self.streams.get(key)
 
     def is_the_same_for(self, reader: Caller, since: float) -> bool:
         """Whether the reader has neither gained nor lost a stream."""
-        return all(
+        return not self._setting.is_partial and all(
             each.bars(reader, since) or (each.admits(reader, since) and each.born.end < since)
             for each in self.streams.values()
         )
@@ -115,7 +119,7 @@ class Society:
             self.committed(stream, [act], [str(act.event_id)])
 
     def saw(self, stream: Stream, row: Row) -> None:
-        if row.position not in stream.rows:
+        if row.position not in stream.rows and not stream.is_overheard:
             act = stream.acts.get(row.event_id)
             self._keep(stream, act.period if act else stream.born, [row.id])
         stream.place(row, self._setting.now)

@@ -59,7 +59,7 @@ class Statements:
         return None
 
     def row(self, told: Telling, row: Row) -> None:
-        stream = self.may_name(told, self._society.streams.get(row.stream), row.value)
+        stream = self.may_name(told, self._society.stream_in(row.commit), row.value)
         if not stream:
             return
         self._society.saw(stream, row)
@@ -105,7 +105,7 @@ class Statements:
 
     def floor(self, told: Telling, stream: Stream, floor: JsonObject, clause: str) -> None:
         position, account = floor.get("oldest_position"), told.reader.account
-        if not is_revision(position) or not stream.admits(told.reader, told.since):
+        if not is_revision(position) or not stream.has_served(told.reader, told.since):
             return
         if "floor_commit_id" in floor:
             self.commit(told, stream, position, (floor["floor_commit_id"], clause, floor))
@@ -210,6 +210,7 @@ class Statements:
 
     def _compare(self, claim: _Claim, row: Row) -> None:
         self._findings.tried.add(claim.clause)
+        self._findings.saw(claim.clause)
         if claim.commit_id != row.id:
             expected = f"the Commit at position {row.position}, {row.id}"
             other = claim.reply.expect(False, expected, str(claim.commit_id), (claim.holder, ()))

@@ -27,7 +27,8 @@ class Act:
 @dataclass(eq=False)
 class Stream:
     ref: JsonObject
-    history: History
+    history: History | None
+    """None for a stream that was only overheard. Who may read it is then not known either."""
     born: Period
     realm: "Stream | None" = None
     """Around a Circle or a Sidecar."""
@@ -51,6 +52,10 @@ class Stream:
         self.id = str(self.ref[f"{self.ref['kind']}_id"])
 
     @property
+    def is_overheard(self) -> bool:
+        return self.history is None
+
+    @property
     def family(self) -> Iterator["Stream"]:
         yield self
         yield from self.inner
@@ -59,10 +64,16 @@ class Stream:
         """For certain, all that time."""
         return bool(self._standing(reader.account, since) and reader.active.since(since))
 
+    def has_served(self, reader: Caller, since: float) -> bool:
+        """For an answer with some of it: whether that must be all that a member gets."""
+        return self.is_overheard or self.admits(reader, since)
+
     def bars(self, reader: Caller, since: float) -> bool:
         """For certain, all that time. What an Agent may read for its controller is not said."""
         accounts = filter(None, (reader.account, reader.controller))
-        return all(self._standing(account, since) is False for account in accounts)
+        return not self.is_overheard and all(
+            self._standing(account, since) is False for account in accounts
+        )
 
     def is_before_joining(self, period: Period, reader: Caller) -> bool:
         """Whether it lies under the reader's floor. No text says that a Circle has one."""

@@ -1,0 +1,1 @@
+"""`stationcheck watch`: judges both ends of traffic that passes through it, or was recorded."""

@@ -1,0 +1,71 @@
+"""From what a watcher has kept to the record of a run."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from stationcheck.engine.commands.run import run_of
+from stationcheck.engine.verdicts.judge import judge
+from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict
+from stationcheck.engine.verdicts.run_record import Judged, Run, Watching
+from stationcheck.engine.verdicts.schema_counts import summed
+from stationcheck.engine.verdicts.scope import Scope, SelectedClause
+from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
+from stationcheck.watch.judges import end_of
+from stationcheck.watch.situations import SITUATIONS
+from stationcheck.watch.watcher import Watcher
+
+_NOTHING_OF_ARKRET = "no exchange with an Arkret Station was seen"
+
+
+def conclude(watcher: Watcher, source: str, started: datetime, stopped: str | None = None) -> Run:
+    """`source` is the Station's URL, or the names of the recordings."""
+    first, options = watcher.judges.first, watcher.options
+    suite = first.suite
+    clauses = [c for c in suite.clauses.values() if end_of(c.id, suite) in options.ends]
+    scope = Scope(
+        {clause.id: SelectedClause(_as_watched(clause)) for clause in clauses},
+        frozenset(clause.id for clause in clauses if clause.subject == WIRE_SUBJECT),
+        (),
+    )
+    records = list(watcher.findings.as_cases({}))
+    for end in options.ends:
+        own = (_passed(watcher, c.id) for c in clauses if c.subject == end)
+        if results := tuple(filter(None, own)):
+            records.append(CaseRecord(end, end, results, "What the traffic has shown to hold."))
+    stopped = watcher.stopped or stopped or (None if watcher.judged else _NOTHING_OF_ARKRET)
+    mask = watcher.masker.phrase
+    violations = (replace(v, message=mask(v.message)) for v in first.recorder.violations)
+    watching = Watching(
+        tuple(options.ends),
+        watcher.judged,
+        {why.value: number for why, number in watcher.misses.items() if number},
+        tuple(sorted(watcher.findings.crowded)),
+        is_masked=not options.shows_content,
+        remarks=(*filter(None, [watcher.proofs.advice]), *watcher.remarks),
+    )
+    judgement = judge(scope, records, options.known, stopped=bool(stopped))
+    seconds = round((datetime.now(UTC) - started).total_seconds(), 3)
+    return replace(
+        run_of(suite, watcher.judges.edition, scope, judgement, started, seconds),
+        target=Judged(embedded=False, url=source),
+        known=options.known,
+        stopped=stopped,
+        strict=options.strict,
+        violations=summed(violations),
+        watching=watching,
+    )
+
+
+def _passed(watcher: Watcher, clause: str) -> Result | None:
+    times = watcher.judges.times_held(clause)
+    if clause not in SITUATIONS or not times or clause in watcher.broken:
+        return None
+    reason = f"held {'once' if times == 1 else f'{times:,} times'}, for {SITUATIONS[clause].seen}"
+    return Result(clause, Verdict.PASS, reason, observed=times)
+
+
+def _as_watched(clause: Clause) -> Clause:
+    if not (situation := SITUATIONS.get(clause.id)):
+        return replace(clause, no_case="not observed: traffic alone cannot show that it holds")
+    unjudged = " ".join(filter(None, (situation.beyond, clause.not_judged))) or None
+    return replace(clause, no_case=f"not observed: it takes {situation.seen}", not_judged=unjudged)
