@@ -1,5 +1,7 @@
 """selftest.json."""
 
+from dataclasses import asdict
+
 from stationcheck.engine.authoring.faults import Mutant
 from stationcheck.engine.commands.selftest import Selftest
 from stationcheck.jsondata import JsonObject, present
@@ -26,6 +28,7 @@ def selftest_report(selftest: Selftest) -> JsonObject:
         reference_passed=not selftest.reference_problem,
         problem=selftest.reference_problem,
         proven=selftest.proven,
+        watch=selftest.under_watch and asdict(selftest.under_watch),
         mutants=mutants,
         variations=variations,
     )

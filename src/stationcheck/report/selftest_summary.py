@@ -25,6 +25,10 @@ def show_selftest(terminal: Terminal, selftest: Selftest, report: Path) -> None:
         else:
             good[kind] += 1
 
+    watched = selftest.under_watch
+    for clause, problem in watched.problems.items() if watched else ():
+        terminal.prose((f"WATCH {clause}", bad), f": {problem}")
+
     kinds = [_kind(subject) for subject in selftest.subjects]
     suite, outcome = selftest.suite, selftest.outcome
     terminal.prose(
@@ -38,6 +42,8 @@ def show_selftest(terminal: Terminal, selftest: Selftest, report: Path) -> None:
     proven, passed = selftest.proven_officially
     if passed:
         terminal.line(f"Proven: {proven} of the {passed} official cases that the reference passes")
+    if watched:
+        terminal.line(f"Proven under watch: {len(watched.proven)} {suite.name} clauses")
     if not selftest.finished:
         terminal.line("Interrupted: the report is partial.")
     terminal.line(f"Report: {report}")

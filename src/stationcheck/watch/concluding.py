@@ -23,7 +23,7 @@ def conclude(watcher: Watcher, source: str, started: datetime, stopped: str | No
     suite = first.suite
     clauses = [c for c in suite.clauses.values() if end_of(c.id, suite) in options.ends]
     scope = Scope(
-        {clause.id: SelectedClause(_as_watched(clause)) for clause in clauses},
+        {clause.id: SelectedClause(_as_watched(clause, watcher.broken)) for clause in clauses},
         frozenset(clause.id for clause in clauses if clause.subject == WIRE_SUBJECT),
         (),
     )
@@ -57,15 +57,18 @@ def conclude(watcher: Watcher, source: str, started: datetime, stopped: str | No
 
 
 def _passed(watcher: Watcher, clause: str) -> Result | None:
-    times = watcher.judges.times_held(clause)
-    if clause not in SITUATIONS or not times or clause in watcher.broken:
+    times, situation = watcher.judges.times_held(clause), SITUATIONS.get(clause)
+    if not (times and situation and watcher.broken.isdisjoint([clause, *situation.rivals])):
         return None
-    reason = f"held {'once' if times == 1 else f'{times:,} times'}, for {SITUATIONS[clause].seen}"
+    reason = f"held {'once' if times == 1 else f'{times:,} times'}, for {situation.seen}"
     return Result(clause, Verdict.PASS, reason, observed=times)
 
 
-def _as_watched(clause: Clause) -> Clause:
+def _as_watched(clause: Clause, broken: set[str]) -> Clause:
     if not (situation := SITUATIONS.get(clause.id)):
         return replace(clause, no_case="not observed: traffic alone cannot show that it holds")
     unjudged = " ".join(filter(None, (situation.beyond, clause.not_judged))) or None
-    return replace(clause, no_case=f"not observed: it takes {situation.seen}", not_judged=unjudged)
+    why = f"not observed: it takes {situation.seen}"
+    if rivals := broken.intersection(situation.rivals):
+        why = f"the breach of {min(rivals)} may be one of this clause too"
+    return replace(clause, no_case=why, not_judged=unjudged)

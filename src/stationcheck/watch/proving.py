@@ -4,14 +4,14 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from stationcheck.engine.authoring.suite import Suite
 from stationcheck.engine.commands.loading import load_suite
 from stationcheck.engine.commands.plan import Plan, make_plan
 from stationcheck.engine.commands.run import Runner
-from stationcheck.engine.commands.selftest import GENEROUS_TIMEOUT, staging
+from stationcheck.engine.commands.selftest import GENEROUS_TIMEOUT, Proof, staging
 from stationcheck.engine.hosting.serving import listen
 from stationcheck.engine.settings import Settings
 from stationcheck.engine.tasks.waiting import together
@@ -33,16 +33,10 @@ async def relayed(wants: Wants, sink: Sink, url: str) -> AsyncIterator[str]:
         yield relay.own_url
 
 
-@dataclass
-class WatchProof:
-    suite: Suite
-    seed: int
-    problems: dict[str, str] = field(default_factory=dict)
-    """By clause, or by "the reference"."""
-    proven: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        suite, spec = self.suite, self.suite.spec
+class WatchProver:
+    def __init__(self, suite: Suite, seed: int) -> None:
+        self.suite, self.seed, self.proof = suite, seed, Proof()
+        spec = suite.spec
         self.clauses = [clause.id for clause in suite.own_clauses if clause.id in SITUATIONS]
         is_own = suite.name == STATION
         self._judging = suite if is_own else load_suite(STATION, spec.overlay, spec.edition.id)
@@ -52,26 +46,30 @@ class WatchProof:
         verdicts = {each.clause.id: each for each in reference.judgement.clauses}
         assert reference.watching
         if Miss.FAULT in reference.watching.missed:
-            self.problems["the reference"] = " ".join(reference.watching.remarks)
+            self.proof.problems["watch"] = " ".join(reference.watching.remarks)
         for clause, judged in verdicts.items():
             if judged.results and judged.verdict is not Verdict.PASS:
-                self.problems[clause] = f"it is {judged.verdict} on the reference: {judged.reason}"
+                self.proof.problems[clause] = (
+                    f"it is {judged.verdict} on the reference: {judged.reason}"
+                )
             elif clause in self.clauses and not judged.results:
-                self.problems[clause] = "it is not observed on the reference"
-        queue = (clause for clause in self.clauses if clause not in self.problems)
+                self.proof.problems[clause] = "it is not observed on the reference"
+        queue = (clause for clause in self.clauses if clause not in self.proof.problems)
 
         async def work() -> None:
             async with staging(self.suite, self.seed) as stage:
                 for clause in queue:
                     mutant = self.suite.mutants[SITUATIONS[clause].mutant]
                     if await self.fails(clause, await stage(mutant)):
-                        self.proven.append(clause)
+                        self.proof.proven.append(clause)
                     else:
-                        self.problems[clause] = f"it does not fail on the mutant {mutant.name}"
+                        self.proof.problems[clause] = (
+                            f"it does not fail on the mutant {mutant.name}"
+                        )
                     on_clause(clause)
 
         await together(work() for _ in range(min(os.cpu_count() or 1, 4)))
-        self.proven.sort(key=self.clauses.index)
+        self.proof.proven.sort(key=self.clauses.index)
 
     async def fails(self, clause: str, settings: Settings) -> bool:
         run = await self.watched(make_plan(self.suite, [clause]), settings, until=[clause])

@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stationcheck.engine.authoring.faults import Mutant, Variation
@@ -40,6 +40,15 @@ class Trial:
     """The case that caught the mutant."""
 
 
+@dataclass
+class Proof:
+    """Of the verdicts that another command gives."""
+
+    proven: list[str] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)
+    """By clause."""
+
+
 @asynccontextmanager
 async def staging(suite: Suite, seed: int) -> AsyncIterator[Stage]:
     async def embedded(subject: Mutant | Variation) -> Settings:
@@ -66,6 +75,7 @@ class Selftest:
     ) -> None:
         self.suite, self.subjects, self.seed, self.full = suite, subjects, seed, full
         self.reference: Run | None = None
+        self.under_watch: Proof | None = None
         self.finished = False
         self._trials: dict[str, Trial] = {}
         self._everything = make_plan(suite)
@@ -110,6 +120,8 @@ class Selftest:
     @property
     def outcome(self) -> Outcome:
         if any(trial.problem for trial in self.trials):
+            return Outcome.FAILED
+        if self.under_watch and self.under_watch.problems:
             return Outcome.FAILED
         if self.reference and self.reference.judgement.outcome is Outcome.FAILED:
             return Outcome.FAILED

@@ -14,6 +14,7 @@ from stationcheck.suites.station.actors.plain_http import as_if_behind_tls
 from stationcheck.suites.station.model.replies import Reply
 
 _MOST_VIOLATIONS = 1000  # of one value
+_LEAST_OF_THEIR_CLAUSES = ("window", "window_start_basis")
 _PROBLEM_JSON = "application/problem+json"
 
 
@@ -110,7 +111,7 @@ def watch_queue_page(
 def watch_shapes(
     recorder: Recorder, registry: Registry, clause: str, reply: Reply, shape: str, rows: list[Any]
 ) -> None:
-    recorder.saw(clause, len(rows))
+    recorder.saw(clause, 0 if shape in _LEAST_OF_THEIR_CLAUSES else len(rows))
     for row in rows:
         if violation := registry.clause_shape(shape).violation(row):
             expected = f"a well-formed {shape.replace('_', ' ')}"

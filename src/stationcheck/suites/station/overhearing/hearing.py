@@ -79,9 +79,9 @@ class StationHearing:
         if reply.ok:
             self._watch_rows(memory.ledger, call, reply)
         is_bare = bool(is_of_a_key) and reply.code in _WITH_DETAILS and not has_details
-        if is_bare and session.caller.role is Role.HUMAN:
-            session.bare_refusal = (reply, at)
-        elif not is_bare and self._can_tell(request, reply):
+        if is_bare:
+            session.bare_refusal = session.bare_refusal or (reply, at)
+        elif self._can_tell(request, reply):
             memory.world.overheard(call, reply, at)
         self._report(memory, session)
 
@@ -130,9 +130,10 @@ class StationHearing:
         return stream
 
     def _learn(self, session: Session, call: Call, reply: Reply) -> None:
-        self._recorder.watch("AD-1-2", session.learn(call, reply).after(*session.evidence))
-        bare = session.bare_refusal
-        if bare and reply.ok and call.op not in _OPEN and bare[1] < call.start:
+        if finding := session.learn(call, reply):
+            self._recorder.watch(finding.clause, finding.broken.after(*session.evidence))
+        bare, is_served = session.bare_refusal, reply.ok and call.op not in _OPEN
+        if bare and is_served and session.caller.role is Role.HUMAN and bare[1] < call.start:
             monitors.watch_details(self._recorder, self._registry, bare[0])
             session.bare_refusal = None
 

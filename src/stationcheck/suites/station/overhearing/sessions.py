@@ -9,11 +9,11 @@ from itertools import count
 from stationcheck.arkret.protocol.dpop import grant_hash
 from stationcheck.arkret.protocol.encoding import from_b64u
 from stationcheck.arkret.registry import Channel, Op
-from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.engine.verdicts.records import Exchange, Observation
 from stationcheck.jsondata import JsonObject, elements, members, parse_json
 from stationcheck.suites.station.model.account_data.writes import event_in
 from stationcheck.suites.station.model.deliveries import MESSAGE, WELCOME
+from stationcheck.suites.station.model.findings import Finding
 from stationcheck.suites.station.model.frames import TO_DEVICE, Frame
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.traffic import Call, Caller, Role
@@ -32,34 +32,38 @@ class _Tie:
     account_id: JsonObject
     device_id: str
     how: str
+    clause: str
+    """What is broken if the session then turns out to be another account's."""
 
 
 @dataclass(eq=False)
 class Session:
     caller: Caller
     evidence: tuple[Attribution, ...] = ()
+    if_mistaken: str = ""
     is_spoilt: bool = False
     """The Station has treated it as two, so nothing more is proven of whose it is."""
     bare_refusal: tuple[Reply, float] | None = field(default=None, repr=False)
     """With its time. A revoked device may get one, so it counts if the session is served again."""
 
-    def learn(self, call: Call, reply: Reply) -> Expectation:
-        """Broken if a write was accepted for another account than the session's."""
+    def learn(self, call: Call, reply: Reply) -> Finding | None:
+        """A write for another account is a finding. What else is another's, the model finds."""
         caller = self.caller
         for tie in () if self.is_spoilt else _ties_in(call, reply):
             if caller.role is Role.UNKNOWN:
                 caller.role, caller.account_id = Role.HUMAN, tie.account_id
                 said = f"taken for that of {caller.account}, as {tie.how}"
-                self.evidence = (Attribution(caller.name, said),)
+                self.evidence, self.if_mistaken = (Attribution(caller.name, said),), tie.clause
             is_another = caller.endpoint and tie.device_id not in ("", caller.endpoint)
             if tie.account_id != caller.account_id or is_another:
                 self.is_spoilt = True
                 is_foreign = tie.account_id.get("principal_id") != caller.account
                 if call.op in (Op.REPLACE, Op.DELETE) and is_foreign:
-                    return reply.expect(False, "no write by another account's session")
+                    expected, actual = "one account to a session", "a write of another accepted"
+                    return Finding(self.if_mistaken, reply.expect(False, expected, actual))
                 break
             caller.endpoint = caller.endpoint or tie.device_id
-        return Expectation(True, "", "")
+        return None
 
     def settle(self) -> None:
         """Once the answer that spoilt it has been judged."""
@@ -115,7 +119,7 @@ def _ties_in(call: Call, reply: Reply) -> Iterator[_Tie]:
                 yield from _of_event(item.value, "its stream brought that account's data")
             elif item.channel == Channel.INTENTS and not item.removes:
                 controller = members(item.value.get("controller_account_id"))
-                yield from _tie(controller, "", "its stream brought that account's intent")
+                yield from _tie(controller, "", "it was shown that account's intent", "CS-3.3-17")
         yield from _of_mail(members(reply.part(TO_DEVICE)))
 
 
@@ -123,7 +127,9 @@ def _of_event(event: JsonObject, how: str) -> Iterator[_Tie]:
     """The signer need not be the session's own device."""
     signer = str(members(event.get("producer_proof")).get("verification_method"))
     if _OF_A_DEVICE in signer and event.keys().isdisjoint(_ON_BEHALF):
-        yield from _tie(members(members(event.get("actor_id")).get("account_id")), "", how)
+        yield from _tie(
+            members(members(event.get("actor_id")).get("account_id")), "", how, "AD-1-2"
+        )
 
 
 def _of_mail(page: JsonObject) -> Iterator[_Tie]:
@@ -136,9 +142,9 @@ def _of_mail(page: JsonObject) -> Iterator[_Tie]:
             welcome.get("recipient_endpoint")
         ).get("device_id")
         if isinstance(device, str):
-            yield from _tie(members(account), device, "it was given that account's mail")
+            yield from _tie(members(account), device, "it was given that account's mail", "CS-10-2")
 
 
-def _tie(account_id: JsonObject, device_id: str, how: str) -> Iterator[_Tie]:
+def _tie(account_id: JsonObject, device_id: str, how: str, clause: str) -> Iterator[_Tie]:
     if isinstance(account_id.get("principal_id"), str):
-        yield _Tie(account_id, device_id, how)
+        yield _Tie(account_id, device_id, how, clause)

@@ -87,7 +87,6 @@ def watch_bucket(ledger: Ledger, bucket: Bucket) -> list[Row]:
             recorder.watch("CS-4-2", frame.expect(False, expected, name, (bucket.value, (name,))))
     recorder.watch("CS-4.1-4", each_stream_once(windows))
     recorder.saw("CS-4-2", bool(windows))
-    recorder.saw("CS-4.1-4", bool(windows))
     return rows
 
 

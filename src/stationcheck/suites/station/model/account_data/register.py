@@ -33,8 +33,7 @@ from stationcheck.suites.station.model.values import State
 
 P = ParamSpec("P")
 
-_SHOWN_BY_AN_ANSWER = ("AD-5.1-2", "AD-5.1-14", "AD-5.1-18", "AD-5.3-4")
-_SHOWN_BY_A_READ = ("AD-1-3", "AD-5-1", "AD-5.1-15", "AD-5.3-1")
+_SHOWN_BY_A_READ = ("AD-5-1", "AD-5.1-15", "AD-5.3-1")
 
 
 def _while_followed(
@@ -75,8 +74,8 @@ class Register:
         if not self.is_followed:
             write.accepted = None if is_lost else reply.ok
             return
-        at = write.expecting if reply.ok else reply.details.get("current_revision")
-        known, history = self._known(write.call, write, at) if by_holder else None, self.history
+        history, at = self.history, self._revision_met(write, reply)
+        known = self._known(write.call, write, at) if by_holder else None
         if known and reply.is_refusal and known.revision != write.expecting:
             is_lost = False  # an earlier attempt was as stale as this one
         if known and not (is_lost and (write.call.under_load or reply.response.maybe_repeated)):
@@ -162,6 +161,13 @@ class Register:
             self._due, self._due_since = ReadBack.under(clause), self._setting.now
             self.is_read_back, self.is_only_implied = False, True
 
+    def _revision_met(self, write: Attempt, reply: Reply) -> object:
+        """By its own word. A write that was not compared makes the next revision all the same."""
+        if not reply.ok:
+            return reply.details.get("current_revision")
+        made, floor = reply.body.get("revision"), self.history.floor.value
+        return floor if made == floor + 1 else write.expecting
+
     def _known(self, call: Call, but_for: Attempt | None = None, at: object = None) -> Known | None:
         """`at` is the revision that the call is said to have met."""
         history = self.history
@@ -206,8 +212,8 @@ class Register:
         is_demanded = reply.ok or is_groundless or (write.call.flawless and not reply.obstacle)
         if is_demanded and not self._hold(due.clauses, _is_as_due(reply, write, due)):
             return
-        if due.answer is (Answer.ACCEPTED if reply.ok else Answer.CONFLICT) and not write.source:
-            self._findings.saw(*(each for each in due.clauses if each in _SHOWN_BY_AN_ANSWER))
+        if due.answer is Answer.CONFLICT and reply.code == "cas_conflict":
+            self._findings.saw("AD-5.1-14")
         written = reply.ok and due.answer is not Answer.FIRST_OUTCOME_OR_CONFLICT
         if written:
             self._findings.hold(due.read_back.revision, reply.has_revision(write.expecting + 1))
@@ -247,7 +253,9 @@ class Register:
         self._findings.hold(clause, reply.reports(state))
         entry = reply.carries_entry(state) if state.live else reply.omits_entry()
         self._findings.hold(known.entry_clause, entry)
-        self._findings.saw(clause, known.entry_clause)
+        if reply.code == "cas_conflict" or not known.revision:
+            self._findings.saw(clause)
+        self._findings.saw(known.entry_clause)
 
     @_while_followed
     def _conflicted(self, write: Attempt, reply: Reply) -> None:

@@ -307,6 +307,14 @@ class UnwrittenKeyHasNoDetails(AccountData):
         return await super().get(request)
 
 
+@mutant(breaks="AD-5.2-2", also=["AD-5.1-2", "AD-5.2-1"])
+class UnwrittenKeyHasNullRevision(Registers):
+    """Takes the revision from a row that is not there, and so gives null where 0 is due."""
+
+    def details(self, current: Register) -> JsonObject:
+        return super().details(current) | {"current_revision": current.revision or None}
+
+
 @mutant(breaks="AD-5.2-3")
 class DeleteConflictLacksEntry(AccountData):
     """Supposes that who wants to delete has no use for the current value."""
