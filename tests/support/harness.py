@@ -184,11 +184,11 @@ def rewriting(url, change):
     return fake_server(handler)
 
 
-def with_case(url, story):
+def with_case(url, story, edition=None):
     """Plays `story(case)` on a Station with the runner's own actors, judging nothing."""
 
     async def main():
-        suite = load_suite(SPEC)
+        suite = load_suite(Spec(edition=edition) if edition else SPEC)
         async with Contact(suite, Settings(seed=1, url=url)).open() as access:
             case = (await suite.server.open_target(access)).new_case(
                 Recorder(suite.clauses, (), void=suite.void_clauses), Random(1)

@@ -22,6 +22,7 @@ from stationcheck.engine.processes import forking
 PRELOADED = (
     *("configuration.preparing", "report.concluding", "report.summary", "lint.linting"),
     *("validate.checking", "engine.commands.doctor", "engine.commands.exploring"),
+    *("configuration.watching", "watch.commands"),
     *(f"suites.{name}.suite" for name in ("station", "client", "privacy")),
     *(f"suites.{name}.launcher" for name in ("station", "privacy")),
 )

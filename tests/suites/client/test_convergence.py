@@ -21,8 +21,8 @@ from stationcheck.suites.client.actors.conversation import converse
 from stationcheck.suites.client.reference.wire import Wire
 from stationcheck.suites.station.actors.mail import batch, letter
 from stationcheck.suites.station.actors.realms.reads import history
-from stationcheck.suites.station.variations import VARIATIONS
 from support.harness import CHECKOUT, SPEC, fake_server, sampled, serving, with_case
+from support.watching import REFERENCES, assert_nothing_is_found, recording
 
 DRIVER = [sys.executable, "-m", "stationcheck.suites.client.launcher"]
 SHARED_KEY, EDITS = "ak.client.ui_state", 4
@@ -81,9 +81,12 @@ class MortalClient:
 
 
 @pytest.mark.parametrize(
-    "variation", sampled([None, *VARIATIONS], [None, "all_at_once", "coland_like", "sparse"])
+    "reference",
+    sampled(REFERENCES, ["base", "base all_at_once", "base coland_like", "2026-10 sparse"]),
 )
-def test_three_devices_converge_though_they_are_killed(tmp_path, variation):
+def test_three_devices_converge_though_they_are_killed(tmp_path, reference):
+    edition, _, variation = reference.partition(" ")
+
     async def slow_handler(_):
         await asyncio.sleep(0.005)  # so that kills fall inside handlers
         return web.Response()
@@ -102,6 +105,7 @@ def test_three_devices_converge_though_they_are_killed(tmp_path, variation):
 
         async with AsyncExitStack() as stack:
             common = {
+                **({} if edition == "base" else {"edition": edition}),
                 "station_url": url,
                 "handler_url": f"{handler_url}/",
                 "public_keys": {name: b64u(key) for name, key in case.wire.ledger.keys.items()},
@@ -139,8 +143,15 @@ def test_three_devices_converge_though_they_are_killed(tmp_path, variation):
             return sum(client.kills for client in clients)
 
     chosen = ["--variation", variation] if variation else []
-    with serving(*chosen) as url, fake_server(slow_handler) as handler_url:
-        assert with_case(url, story) > 0
+    with (
+        serving("--edition", edition, *chosen) as direct,
+        recording(direct) as (url, events),
+        fake_server(slow_handler) as handler_url,
+    ):
+        assert with_case(url, story, edition) > 0
+    # The same traffic shows that `watch` accuses no valid client, nor its Station.
+    passed = assert_nothing_is_found(events, edition, range(20))
+    assert {"AD-3-2", "AD-5.1-3", "CS-6-2"} <= passed
 
 
 def account_of(url):
