@@ -12,6 +12,7 @@ from stationcheck.engine.commands.loading import load_suite
 from stationcheck.engine.hosting.openapi import openapi_document
 from stationcheck.report.catalogue import matrix
 from stationcheck.suites.station.adapter import CALLS
+from stationcheck.watch.situations import SITUATIONS
 from support.harness import CHECKOUT, SPEC, serving
 
 OPENAPI = "docs/control-api.openapi.json"
@@ -22,6 +23,7 @@ MATRICES = {
     ("station", "2026-10"): "reports/matrix-2026-10.md",
     ("client", "2026-10"): "reports/matrix-client-2026-10.md",
 }
+WATCH_MATRIX = "reports/matrix-watch.md"
 COUNTED = {"README.md": 1, "docs/coverage.md": 4}
 
 
@@ -52,6 +54,23 @@ def test_the_matrix_is_current(cli, suite_name, edition):
     assert listed.output == (CHECKOUT / MATRICES[suite_name, edition]).read_text("utf-8")
 
 
+def watch_matrix():
+    clauses = suite_in("station", "base").clauses
+    rows = [
+        f"| {name} | {clauses[name].subject} | {each.seen} | {each.beyond or ''} | `{each.mutant}` |"
+        for name, each in SITUATIONS.items()
+    ]
+    head = ["| Clause | Binds | Is counted for | Not judged | Proven by |", "|---" * 5 + "|"]
+    return "\n".join(["# The clauses that can pass under watch", "", *head, *rows, ""])
+
+
+def test_the_clauses_of_watch_are_current():
+    assert (CHECKOUT / WATCH_MATRIX).read_text("utf-8") == watch_matrix()
+    counts = [watch_matrix().count(f" | {end} | ") for end in ("station", "client")]
+    said = "{} station clauses and {} client clauses".format(*counts)
+    assert said in (CHECKOUT / "docs/watch.md").read_text("utf-8")
+
+
 def with_current_counts(page):
     """The page's text, with the counts of clauses, cases, mutants and variations put right."""
     text = (CHECKOUT / page).read_text("utf-8")
@@ -77,5 +96,6 @@ if __name__ == "__main__":
     Path(OPENAPI).write_text(json.dumps(openapi_document(CALLS, SPEC), indent=2) + "\n", "utf-8")
     for chosen, file in MATRICES.items():
         Path(file).write_text("\n".join([*matrix(suite_in(*chosen)), ""]), "utf-8")
+    Path(WATCH_MATRIX).write_text(watch_matrix(), "utf-8")
     for page in COUNTED:
         Path(page).write_text(with_current_counts(page), "utf-8")

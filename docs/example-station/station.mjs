@@ -7,6 +7,7 @@
 
 import { createHash, createPublicKey, generateKeyPairSync } from 'node:crypto';
 import { randomBytes, randomUUID, verify } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
 import { createServer, STATUS_CODES } from 'node:http';
 import { unescape } from 'node:querystring';
 import { isDeepStrictEqual as same } from 'node:util';
@@ -93,7 +94,7 @@ function authenticate(request, path) {
   check(header?.typ === 'dpop+jwt' && header.alg === 'Ed25519', 'bad proof header');
   check(header.jwk?.x === session.proofKey.x, 'the proof names another key');
   check(claims?.htm === request.method, 'the proof is for another method');
-  check(claims.htu === ORIGIN + path, 'the proof is for another URL');
+  check(claims.htu === `http://${request.headers.host}${path}`, 'the proof is for another URL');
   check(claims.ath === b64u(sha256(grant)), 'the proof is for another grant');
   check(Math.abs(Date.now() / 1000 - claims.iat) <= PROOF_WINDOW_SECONDS, 'the proof is stale');
   check(typeof claims.jti === 'string', 'the proof has no jti');
@@ -338,6 +339,12 @@ const ROUTES = new Map([
   [`PUT ${DATA}/{key}`, [replaceValue, 'ak.self.account_data.resource.replace.v1']],
   [`DELETE ${DATA}/{key}`, [deleteValue, 'ak.self.account_data.resource.delete.v1']],
 ]);
+
+// With --login it has no control API, and saves one device's keys as a login would.
+if (process.argv.includes('--login')) {
+  for (const route of ROUTES.keys()) if (route.includes('/_conformance/')) ROUTES.delete(route);
+  writeFileSync('login.json', JSON.stringify(createDevice({ body: '{}' })), { mode: 0o600 });
+}
 
 function keyInPath(path) {
   if (!path.startsWith(`${DATA}/`)) return undefined;

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from stationcheck.engine.processes.started_server import free_port
 from support.harness import CHECKOUT, environment, write
 
 pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
@@ -18,23 +19,25 @@ HOOKLESS = "agents,clock,consent,gc,queue,restart,station_write,stream,welcomes"
 
 
 def test_every_command_of_the_tutorial_prints_what_it_shows(tmp_path):
-    write(tmp_path, "station.mjs", STATION)
-    tutorial = (CHECKOUT / "docs/tutorial.md").read_text(encoding="utf-8")
+    shutil.copytree(CHECKOUT / "docs/example-station", tmp_path, dirs_exist_ok=True)
+    port = str(free_port())
+    tutorial = (CHECKOUT / "docs/tutorial.md").read_text(encoding="utf-8").replace("8448", port)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    how = {"cwd": tmp_path, "encoding": "utf-8", "stdout": subprocess.PIPE}
+    (serve, _), *steps = re.findall(r"```sh\n(.*?)```\n(?:```text\n(.*?)```)?", tutorial, re.S)
     codes = []
-    for commands, shown in re.findall(r"```sh\n(.*?)```\n(?:```text\n(.*?)```)?", tutorial, re.S):
-        done = subprocess.run(
-            ["/bin/sh", "-ec", commands],
-            cwd=tmp_path,
-            env=environment(PATH=path),
-            capture_output=True,
-            encoding="utf-8",
-        )
-        codes.append(done.returncode)
-        pattern = ".*".join(re.escape(piece.strip("\n")) for piece in shown.split("..."))
-        assert re.search(pattern, done.stdout, re.S), done.stdout
-        assert "WARN" not in done.stdout
-    assert codes == [3, 0, 1, 0, 0, 0]
+    with subprocess.Popen(serve.split()[:-1], env=environment(PORT=port), **how) as server:
+        try:
+            assert "listening" in server.stdout.readline()
+            for commands, shown in steps:
+                done = subprocess.run(["sh", "-ec", commands], env=environment(PATH=path), **how)
+                codes.append(done.returncode)
+                pattern = ".*".join(re.escape(piece.strip("\n")) for piece in shown.split("..."))
+                assert re.search(pattern, done.stdout, re.S), done.stdout
+                assert "WARN" not in done.stdout
+        finally:
+            server.terminate()
+    assert codes == [0, 3, 0, 1, 0, 0, 0]
 
 
 def run_with(cli, folder, old, new, *arguments):

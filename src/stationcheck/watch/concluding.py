@@ -10,7 +10,7 @@ from stationcheck.engine.verdicts.run_record import Judged, Run, Watching
 from stationcheck.engine.verdicts.schema_counts import summed
 from stationcheck.engine.verdicts.scope import Scope, SelectedClause
 from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
-from stationcheck.watch.judges import end_of
+from stationcheck.watch.judges import ENDS, end_of
 from stationcheck.watch.situations import SITUATIONS
 from stationcheck.watch.watcher import Watcher
 
@@ -21,7 +21,8 @@ def conclude(watcher: Watcher, source: str, started: datetime, stopped: str | No
     """`source` is the Station's URL, or the names of the recordings."""
     first, options = watcher.judges.first, watcher.options
     suite = first.suite
-    clauses = [c for c in suite.clauses.values() if end_of(c.id, suite) in options.ends]
+    binding = (c for c in suite.clauses.values() if c.subject in (*ENDS, WIRE_SUBJECT))
+    clauses = [clause for clause in binding if end_of(clause.id, suite) in options.ends]
     scope = Scope(
         {clause.id: SelectedClause(_as_watched(clause, watcher.broken)) for clause in clauses},
         frozenset(clause.id for clause in clauses if clause.subject == WIRE_SUBJECT),
@@ -67,8 +68,7 @@ def _passed(watcher: Watcher, clause: str) -> Result | None:
 def _as_watched(clause: Clause, broken: set[str]) -> Clause:
     if not (situation := SITUATIONS.get(clause.id)):
         return replace(clause, no_case="not observed: traffic alone cannot show that it holds")
-    unjudged = " ".join(filter(None, (situation.beyond, clause.not_judged))) or None
     why = f"not observed: it takes {situation.seen}"
     if rivals := broken.intersection(situation.rivals):
         why = f"the breach of {min(rivals)} may be one of this clause too"
-    return replace(clause, no_case=why, not_judged=unjudged)
+    return replace(clause, no_case=why, not_judged=situation.beyond or clause.not_judged)

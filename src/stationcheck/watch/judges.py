@@ -45,7 +45,7 @@ class Judges:
         self.all = [Judge(suite, ends) for suite in suites]
         self.edition = EditionChoice.before_contact(suites[0].spec)
         if len(suites) > 1:
-            reason = "the default, as the traffic shows none. Only what breaks all is reported"
+            reason = "the default, as the traffic shows none; a finding must hold in every edition"
             self.edition = EditionChoice(self.edition.edition, reason)
         self._signs: list[Sign] = []
 

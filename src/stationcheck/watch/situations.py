@@ -10,7 +10,7 @@ class Situation:
     mutant: str
     """One that `watch` fails on the clause, in the traffic of the clause's cases."""
     beyond: str | None = None
-    """What a pass in a run covers, and one here does not."""
+    """What a pass here does not cover. It stands in for the clause's own `not_judged`."""
     rivals: tuple[str, ...] = ()
     """A breach of one of these may as well be of this clause, which then does not pass."""
 
@@ -23,7 +23,7 @@ SITUATIONS = {
     "AD-1-2": Situation(
         "a list of one account's data, while another account holds some",
         "ignores_actor",
-        "Whether grants, proofs and revocations are checked.",
+        "Whether grants, proofs and revocations are checked, and what an Agent may do.",
     ),
     "AD-1-5": Situation("a write to a malformed draft key", "legacy_draft_keys"),
     "AD-1-6": Situation("a draft's first write without a source", "gate_only_guards_values"),
@@ -134,12 +134,12 @@ SITUATIONS = {
     "CS-5.1-4": Situation(
         "a row of a scan or of the committed-event subscription",
         "events_lose_their_realm",
-        "Signatures, which take the Station's keys.",
+        "Signatures, which take the Station's keys, and a sibling map beside the rows.",
     ),
     "CS-5.2-3": Situation(
         "a basis that could be compared with its Commit or its snapshot",
         "anchor_names_first_row",
-        "The state that the snapshot holds.",
+        "The state that the snapshot holds, and its dependencies.",
     ),
     "CS-5.2-4": Situation("a window that starts at position 0", "genesis_is_preview"),
     "CS-5.2-7": Situation(
@@ -155,7 +155,9 @@ SITUATIONS = {
     "CS-6-2": Situation("a Commit beside its predecessor, or at 0", "circle_chained_to_realm"),
     "CS-7-2": Situation("a page of a scan", "truncated_only_by_count", "The bound on its bytes."),
     "CS-8.1-4": Situation(
-        "a roster entry", "roster_names_home_station", "That a leaver is no longer in it."
+        "a roster entry",
+        "roster_names_home_station",
+        "That a leaver is no longer in it, and a member who knocks.",
     ),
     "CS-10-2": Situation(
         "a page of one device's mail, after another device's",
