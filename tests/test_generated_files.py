@@ -57,8 +57,8 @@ def test_the_matrix_is_current(cli, suite_name, edition):
 def watch_matrix():
     clauses = suite_in("station", "base").clauses
     rows = [
-        f"| {name} | {clauses[name].subject} | {each.seen} | {each.beyond or ''} | `{each.mutant}` |"
-        for name, each in SITUATIONS.items()
+        f"| {name} | {clauses[name].subject} | {s.seen} | {s.beyond or ''} | `{s.mutant}` |"
+        for name, s in SITUATIONS.items()
     ]
     head = ["| Clause | Binds | Is counted for | Not judged | Proven by |", "|---" * 5 + "|"]
     return "\n".join(["# The clauses that can pass under watch", "", *head, *rows, ""])

@@ -241,8 +241,8 @@ def remarks(run: Run) -> Iterator[str]:
 def _on_watching(run: Run, watching: Watching) -> Iterator[str]:
     if unobserved := len(having(run, "untested")):
         yield (
-            f"This covers only the traffic that was seen. {count(unobserved, 'clause')} could not be "
-            "observed in it, which does not gate. `stationcheck run` tests them."
+            f"This covers only the traffic that was seen. {count(unobserved, 'clause')} could "
+            "not be observed in it, which does not gate. `stationcheck run` tests them."
         )
     if watching.is_masked and any(r.is_breach for c in run.judgement.cases for r in c.results):
         yield "Content is masked in the findings. --show-content keeps it."
