@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from stationcheck.cli import options
-from stationcheck.cli.reporting import ReportingCommand
+from stationcheck.cli.reporting import Flags, ReportingCommand
 from stationcheck.configuration.merged import Configuration
 from stationcheck.engine.tasks.early_signals import hold_first_signal
 from stationcheck.errors import UsageError
@@ -20,7 +20,17 @@ _SETTINGS = (
 _OF_THE_PROXY = ("url", "base_path", "ca_file", "client_cert", "client_key")
 
 
-@click.command(cls=ReportingCommand, options_metavar="[OPTIONS]")
+def _is_in(out: Path, word: str) -> bool:
+    return Path(word).resolve() == (out / files.HAR).resolve()
+
+
+def _remove_old(flags: Flags) -> None:
+    out = Configuration(flags).out
+    if not any(_is_in(out, word) for word in flags["words"] or ()):
+        files.remove_ours(out, files.OF_A_RUN)
+
+
+@click.command(cls=ReportingCommand, remove_old=_remove_old)
 @click.argument("words", metavar="[-- COMMAND... | --har FILE...]", nargs=-1)
 @click.option(
     "--port",
@@ -86,5 +96,5 @@ def _check_recordings(recordings: list[Path], out: Path, of_the_proxy: dict[str,
     if not recordings:
         raise UsageError("--har needs at least one file.")
     for file in recordings:
-        if file.resolve() == (out / files.HAR).resolve():
+        if _is_in(out, str(file)):
             raise UsageError(f"The new report would replace that of {file}. Give another --out.")

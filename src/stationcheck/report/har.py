@@ -69,6 +69,7 @@ def _entry(page: str, timed: Timed) -> JsonObject:
         "time": milliseconds,
         "request": request,
         "response": response,
+        **({"_session": f"{page} {timed.session}"} if timed.session else {}),
         "cache": {},
         "timings": {"send": 0, "wait": milliseconds, "receive": 0},
     }

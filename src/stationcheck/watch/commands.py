@@ -41,7 +41,7 @@ def watch_recordings(watcher: Watcher, recordings: Sequence[Path], out: Path) ->
     async def read() -> None:
         for file in dict.fromkeys(recordings):
             watcher.forget()  # two recorders' clocks need not agree
-            for event in events_in(file, watcher.routes.find):
+            for event in events_in(file, watcher.routes):
                 watcher.take(event)
                 await asyncio.sleep(0)
 

@@ -10,11 +10,9 @@ from stationcheck.engine.verdicts.run_record import Judged, Run, Watching
 from stationcheck.engine.verdicts.schema_counts import summed
 from stationcheck.engine.verdicts.scope import Scope, SelectedClause
 from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
-from stationcheck.watch.judges import ENDS, end_of
+from stationcheck.watch.judges import ENDS, STATION, end_of
 from stationcheck.watch.situations import SITUATIONS
 from stationcheck.watch.watcher import Watcher
-
-_NOTHING_OF_ARKRET = "no exchange with an Arkret Station was seen"
 
 
 def conclude(watcher: Watcher, source: str, started: datetime, stopped: str | None = None) -> Run:
@@ -33,7 +31,7 @@ def conclude(watcher: Watcher, source: str, started: datetime, stopped: str | No
         own = (_passed(watcher, c.id) for c in clauses if c.subject == end)
         if results := tuple(filter(None, own)):
             records.append(CaseRecord(end, end, results, "What the traffic has shown to hold."))
-    stopped = watcher.stopped or stopped or (None if watcher.judged else _NOTHING_OF_ARKRET)
+    stopped = watcher.stopped or stopped or _lack(watcher, records)
     mask = watcher.masker.phrase
     violations = (replace(v, message=mask(v.message)) for v in first.recorder.violations)
     watching = Watching(
@@ -55,6 +53,15 @@ def conclude(watcher: Watcher, source: str, started: datetime, stopped: str | No
         violations=summed(violations),
         watching=watching,
     )
+
+
+def _lack(watcher: Watcher, records: list[CaseRecord]) -> str | None:
+    """Well-made requests that a Station has all refused must not end green."""
+    if not watcher.judged:
+        return "no exchange with an Arkret Station was seen"
+    if STATION in watcher.options.ends and all(record.vector != STATION for record in records):
+        return "nothing in the traffic shows whether the Station keeps any clause"
+    return None
 
 
 def _passed(watcher: Watcher, clause: str) -> Result | None:

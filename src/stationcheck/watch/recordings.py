@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from stationcheck.arkret.overheard import STREAMS, Routes
 from stationcheck.engine.verdicts.records import CUT, MARK, Exchange, Headers
 from stationcheck.errors import FileError
 from stationcheck.jsondata import JsonObject, JsonPath, elements, members
 from stationcheck.spec import json_source
 from stationcheck.textfile import as_text, read_bytes
 from stationcheck.watch.events import Closed, Event, Miss, Missed, Opened, Piece
-from stationcheck.watch.tap import Wants
 
 MOST_MIB = 256
 
@@ -30,7 +30,7 @@ class _Flaw(Exception):
         self.cause, self.path = cause, path
 
 
-def events_in(file: Path, wants: Wants) -> Iterator[Event]:
+def events_in(file: Path, routes: Routes) -> Iterator[Event]:
     text = as_text(read_bytes(file, MOST_MIB), file)
     log = members(members(json_source.parse(text, file)).get("log"))
     if not isinstance(entries := log.get("entries"), list):
@@ -40,7 +40,7 @@ def events_in(file: Path, wants: Wants) -> Iterator[Event]:
     timed: list[tuple[float, list[Event]]] = []
     for number, entry in enumerate(entries):
         try:
-            timed.append(_events_of(number, members(entry), slack, wants))
+            timed.append(_events_of(number, members(entry), slack, routes))
         except _Flaw as flaw:
             path: JsonPath = ("log", "entries", number, *flaw.path)
             raise FileError(file, *json_source.Positions(text).of(path), flaw.cause) from None
@@ -49,7 +49,7 @@ def events_in(file: Path, wants: Wants) -> Iterator[Event]:
 
 
 def _events_of(
-    number: int, entry: JsonObject, slack: float, wants: Wants
+    number: int, entry: JsonObject, slack: float, routes: Routes
 ) -> tuple[float, list[Event]]:
     """With the time of its end. When each frame came is not recorded, so all count as then."""
     request, response = members(entry.get("request")), members(entry.get("response"))
@@ -57,7 +57,7 @@ def _events_of(
     if not isinstance(method, str) or not isinstance(url, str):
         raise _Flaw("an entry needs request.method and request.url", "request")
     method, url = method.upper(), url.partition("#")[0]
-    if not wants(method, url):
+    if not (route := routes.find(method, url)):
         return 0, [Missed(Miss.FOREIGN)]
     if any(each.get(name) for each in (entry, response) for name in _NOT_FROM_THE_STATION):
         return 0, [Missed(Miss.UNRECORDED)]
@@ -67,12 +67,14 @@ def _events_of(
     is_timed = isinstance(took, int | float) and 0 <= took < 10**12
     ended = started + (took / 1000 if is_timed else 0) + slack  # type: ignore[operator]
     asked = tuple(filter(_may_be_real, _headers(request)))
+    if isinstance(session := entry.get("_session"), str):  # ours has it, in place of the grant
+        asked += (("Authorization", f"Bearer {session.encode(errors='replace').hex()}"),)
     # A recording holds bodies as they were after decoding.
     told = tuple(pair for pair in _headers(response) if pair[0].lower() != "content-encoding")
     head = Exchange(method, url, asked, "", max(status, 0), told, "")
     opened = Opened(number, head, _request_body(request, head), started - slack)
     body, miss = _answer(response) if is_timed and status > 0 else (b"", Miss.CUT)
-    if not miss and "ndjson" in (head.header("Content-Type") or ""):
+    if not miss and route[1] in STREAMS and 200 <= status < 300:
         miss = Miss.CUT  # nothing says whether the Station ended it
     return ended, [opened, Piece(number, body, ended), Closed(number, ended, miss)]
 

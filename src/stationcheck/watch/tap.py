@@ -134,6 +134,7 @@ class _Answers(_Heads):
         self._ends_with_connection = all(name.lower() not in _FRAMING for name, _ in headers)
         self._open(request, status, headers)
         if request.method == "HEAD":
+            self._close(None)
             raise _NoBody
 
     def on_body(self, part: bytes) -> None:

@@ -117,8 +117,15 @@ class Secrets:
         return self.scrub(value) if isinstance(value, str) else value
 
     def scrub_record(self, record: CaseRecord) -> CaseRecord:
+        sessions: dict[str | None, int] = {None: 0}
         transcript = (
-            replace(timed, exchange=self._scrub_exchange(timed.exchange, TRANSCRIPT_BODY_LIMIT))
+            replace(
+                timed,
+                exchange=self._scrub_exchange(timed.exchange, TRANSCRIPT_BODY_LIMIT),
+                session=sessions.setdefault(
+                    timed.exchange.request_header("Authorization"), len(sessions)
+                ),
+            )
             for timed in record.transcript
         )
         results = tuple(map(self._scrub_result, record.results))

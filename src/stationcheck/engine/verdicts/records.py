@@ -62,6 +62,8 @@ class Timed:
     started: float
     """In seconds since 1970."""
     seconds: float
+    session: int = 0
+    """Numbers the credentials of one case, which are themselves redacted. 0 stands for none."""
 
 
 @dataclass(frozen=True)
