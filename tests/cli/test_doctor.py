@@ -24,7 +24,7 @@ def unlocks(doctor):
 def test_the_reference_station_is_ready(cli, station, tmp_path):
     doctor = cli("doctor", "--url", station)
     names = ["reach", "TLS", "describe", "clock", "adapter", "devices", "write", "operations"]
-    names.append("edition")
+    names += ["sizes", "edition"]
     assert (doctor.code, [name for health, name in steps(doctor) if health == "ok"]) == (0, names)
     assert doctor.output.endswith(f"  stationcheck run --url {station}\n")
     assert list(tmp_path.iterdir()) == []

@@ -17,6 +17,7 @@ from stationcheck.suites.station.actors.connection import Connection, describe
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.link import Link, Request
 from stationcheck.suites.station.actors.plain_http import as_if_behind_tls
+from stationcheck.suites.station.actors.size_limits import LIMITS, try_limit
 from stationcheck.suites.station.actors.survey import Survey
 from stationcheck.suites.station.actors.target import StationTarget
 from stationcheck.suites.station.adapter import HOOKS
@@ -59,6 +60,7 @@ async def examine(spec: Spec, registry: Registry, access: Access, exam: Examinat
     exam.lacking.update((hook, "no such hook") for hook in HOOKS - connection.hooks - exam.without)
     async with exam.step("operations", _WRITE_ADVICE) as step:
         await _survey(step, target.survey, exam)
+    await _try_sizes(phone, case.ordinary_key(), exam)
     if "restart" in connection.start_hooks - exam.without:
         async with exam.step("restart") as step:
             await _restart(step, connection, phone, exam)
@@ -172,6 +174,14 @@ async def _advice_on(refusal: Reply, phone: Device) -> str:
         f"the Station takes itself to be at {phone.wire.link.url} (the proof's htu), and that the "
         f"adapter's `now` is within {_PROOF_WINDOW_SECONDS} s of its time. See docs/wire.md."
     )
+
+
+async def _try_sizes(phone: Device, key: str, exam: Examination) -> None:
+    missing = {*exam.lacking, *exam.without}
+    async with exam.step("sizes") as step:
+        passing = [await try_limit(step, limit, phone, key, missing) for limit in LIMITS]
+        if any(passing):
+            step.found(f"the Station itself answers {', '.join(filter(None, passing))}")
 
 
 async def _restart(step: Step, connection: Connection, phone: Device, exam: Examination) -> None:
