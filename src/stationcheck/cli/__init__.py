@@ -13,8 +13,9 @@ from typing import NoReturn
 import click
 
 from stationcheck import __version__
-from stationcheck.cli.catalogue import explain, list_
+from stationcheck.cli.catalogue import list_
 from stationcheck.cli.doctor import doctor
+from stationcheck.cli.explain import explain
 from stationcheck.cli.explore import explore
 from stationcheck.cli.init import init
 from stationcheck.cli.lint import lint

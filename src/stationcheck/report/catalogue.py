@@ -1,7 +1,7 @@
 """What a suite holds, without running it: `list`, `explain` and the matrix."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from stationcheck.engine.authoring.scenario import Case
 from stationcheck.engine.authoring.suite import Suite
@@ -96,12 +96,13 @@ def matrix(suite: Suite) -> list[str]:
 
 
 def show_clause(
-    terminal: Terminal, suite: Suite, clause_id: str, other_names: Iterable[str] = ()
-) -> None:
+    terminal: Terminal, suite: Suite, clause_id: str, other_names: Collection[str] = ()
+) -> Clause:
     wanted = clause_id.strip().upper()
     clause = suite.clauses.get(wanted)
     if clause is None:
         hint = did_you_mean(wanted, suite.clauses) or did_you_mean(clause_id, other_names)
+        hint = hint or did_you_mean(wanted.lower(), other_names)
         hint = hint or f" See `{list_command(suite.name, 'clauses')}`."
         raise UsageError(f'There is no clause "{clause_id}".{hint}')
     terminal.line((clause.id, "bold"), f"  {clause.source}")
@@ -113,7 +114,7 @@ def show_clause(
     cases = suite.cases_of(clause.id)
     if not cases:
         terminal.prose(_why_no_case(suite, clause))
-        return
+        return clause
     if clause.not_judged:
         terminal.line()
         terminal.line(("Not judged, so a pass does not cover it", "bold"))
@@ -131,6 +132,12 @@ def show_clause(
     terminal.line()
     target = ("--url", "URL") if suite.judges_a_server else ("--client", "COMMAND")
     terminal.line(run_command(clause.id, *flags_for(suite), *target))
+    return clause
+
+
+def offer_exchange(terminal: Terminal, suite: Suite, clause: Clause) -> None:
+    command = " ".join(["stationcheck explain", clause.id, *flags_for(suite), "--exchange"])
+    terminal.line(command, ("  # shows an exchange that passes", "dim"))
 
 
 def show_official(terminal: Terminal, suite: Suite, selector: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from stationcheck.engine.verdicts.recorder import Expectation, first_broken
+from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.engine.verdicts.records import Evidence, Observation
 from stationcheck.jsondata import JsonObject, same_json, show_json
 from stationcheck.suites.client.actors.scripted_station.calls import Call
@@ -23,7 +23,16 @@ def evidence_of(*cited: Cited) -> tuple[Evidence, ...]:
 
 
 def expect(held: object, expected: str, actual: str, *cited: Cited) -> Expectation:
-    return Expectation(bool(held), expected, actual, () if held else evidence_of(*cited))
+    return Expectation(bool(held), expected, actual, evidence_of(*cited))
+
+
+def all_of(expectations: Iterable[Expectation]) -> Expectation:
+    """The first that is broken, or else the last, whose evidence `explain` can show."""
+    last = Expectation(True, "", "")
+    for last in expectations:
+        if not last:
+            break
+    return last
 
 
 def positions(rows: Iterable[Row]) -> str:
@@ -45,7 +54,7 @@ class View:
         return found
 
     def shows(self, *entries: Entry) -> Expectation:
-        return first_broken(map(self._shows, entries))
+        return all_of(map(self._shows, entries))
 
     def _shows(self, entry: Entry) -> Expectation:
         found, live = self.value(entry.key), entry.content is not None

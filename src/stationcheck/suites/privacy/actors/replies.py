@@ -62,7 +62,8 @@ class Reply:
         named = error is None or any(
             error in str(v).upper() for _, v in pairs_in(self.response.json)
         )
-        return self.expect(named, f"{error} for {what}", f"{self.code} without it")
+        expected = f"{error} for {what}" if error else f"a refusal of {what}"
+        return self.expect(named, expected, f"{self.code} without it")
 
     @property
     def _root(self) -> Any:

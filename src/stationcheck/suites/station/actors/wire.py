@@ -1,15 +1,15 @@
 """One case's requests and hooks, each seen by the monitors and told to the model."""
 
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from stationcheck.engine.adapters.calls import CheckedAdapter, Method
 from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.http.responses import OpenResponse
-from stationcheck.engine.verdicts.recorder import Recorder
+from stationcheck.engine.verdicts.recorder import Expectation, Recorder
 from stationcheck.jsondata import JsonObject, members, parse_json
 from stationcheck.spec.editions import Edition
 from stationcheck.suites.station.actors import monitors
@@ -89,10 +89,25 @@ class Wire:
         if reply.looks_unrouted:
             await self.ensure_offered(reply)
         monitors.watch(self.recorder, self.link.registry, reply, by_holder=by_holder)
-        self.world.answered(call, reply, time.monotonic())
+        with self._citing(reply):
+            self.world.answered(call, reply, time.monotonic())
 
     def take_frame(self, call: Call, frame: Frame) -> None:
-        self.world.streamed(call, frame, time.monotonic())
+        with self._citing(frame):
+            self.world.streamed(call, frame, time.monotonic())
+
+    @contextmanager
+    def _citing(self, reply: Reply) -> Iterator[None]:
+        """For `explain`: names the answer on which the model tries a clause. It passes nothing."""
+        findings = self.world.findings
+        before = {clause: findings.standing(clause) for clause in findings.wanted}
+        yield
+        for clause, standing in before.items():
+            if findings.standing(clause) > standing:
+                held = findings.compared.get(clause)
+                if not held or reply.exchange not in held.evidence:
+                    held = Expectation(True, "", "", (reply.exchange,))
+                self.recorder.watch(clause, held)
 
     async def hook(self, method: Method, **arguments: Any) -> JsonObject:
         calling = self.adapter.call(method, **arguments)

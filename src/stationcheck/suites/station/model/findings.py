@@ -29,13 +29,22 @@ class Findings:
     situations: Counter[str] = field(default_factory=Counter)
     """How often a breach of each clause would have shown. Stricter than `tried`, for `watch`."""
 
+    compared: dict[str, Expectation] = field(default_factory=dict)
+    """For each wanted clause, the last that it was held to."""
+
     @property
     def is_untried(self) -> bool:
         return not self.wanted <= self.tried
 
+    def standing(self, clause: str) -> tuple[bool, bool, bool]:
+        """It rises as the clause is put to a more telling test."""
+        return clause in self.situations, clause in self.compared, clause in self.tried
+
     def hold(self, clauses: str | Clauses, expectation: Expectation) -> bool:
         for clause in (clauses,) if isinstance(clauses, str) else clauses:
             self.tried.add(clause)
+            if clause in self.wanted:
+                self.compared[clause] = expectation
             if not expectation:
                 self.breaches.append(Finding(clause, expectation))
         return expectation.held
