@@ -16,6 +16,7 @@ ANN, BOB = Person("ann"), Person("bob")
 ONE, TWO, THREE = (ANN.seal(n) for n in range(3))
 HISTORY = [ANN.put(0, ONE), ANN.put(1, TWO)]
 BARE = refusal(404, "not_found")
+DEVICE = "ak:device:019a0000-0000-7000-8000-0000000000aa"
 DELIVERIES = "/_arkret/self/device_messages"
 
 
@@ -26,6 +27,37 @@ def at(second, seconds, exchange):
 def empty_queue(token_name):
     page = {"deliveries": [], "has_more": False, token_name: "t"}
     return ANN.asks("GET", Op.LIST_DELIVERIES, DELIVERIES, page)
+
+
+def mail(*numbers, **more):
+    sender = {"sender_account_id": BOB.actor["account_id"], "sender_device_id": DEVICE}
+    recipient = {"recipient_account_id": ANN.actor["account_id"], "recipient_device_id": DEVICE}
+    common = (
+        dict.fromkeys(("sent_at", "expires_at"), "2026-10-01T12:00:00.000Z") | sender | recipient
+    )
+    messages = (
+        common
+        | {
+            "device_message_id": f"ak:device_message:{DEVICE[10:-1]}{n}",
+            "kind": "ak.x",
+            "content": {},
+        }
+        for n in numbers
+    )
+    deliveries = [{"delivery_kind": "device_message", "device_message": m} for m in messages]
+    path = DELIVERIES + (f"?after={more.pop('after')}" if "after" in more else "")
+    page = {"deliveries": deliveries, "has_more": "next_cursor" in more, "ack_token": f"t{numbers}"}
+    return ANN.asks("GET", Op.LIST_DELIVERIES, path, page | more)
+
+
+def ack(token):
+    body = json.dumps({"ack_token": token}, separators=",:").encode()
+    return ANN.asks("POST", Op.ACK, f"{DELIVERIES}/ack", {"pruned_count": 1}, body)
+
+
+def from_a_cache(exchange):
+    exchange["response"]["headers"].append({"name": "Age", "value": "30"})
+    return exchange
 
 
 PLAIN = ONE | {"ciphertext": b64u(json.dumps({"theme": "dark", "font": "large"}).encode())}
@@ -43,6 +75,10 @@ FAULTS = {
         "AD-5.2-2",
         [ANN.get(BARE), ANN.put(0, ONE)],
     ),
+    "an earlier page that outlives the ACK": (
+        "CS-10.1-3",
+        [mail(1, next_cursor="c"), mail(2, after="c"), ack("t(2,)"), mail(1)],
+    ),
     "plaintext": ("AD-3-1", [ANN.put(0, {"theme": "dark"})]),
     "encoded plaintext": ("AD-3-1", [ANN.put(0, PLAIN)]),
     "a nonce again": ("AD-3-2", [ANN.put(n, ANN.seal(n, bytes(24))) for n in range(2)]),
@@ -58,6 +94,8 @@ INNOCENT = {
         BOB.put(7, BOB.seal()),
         BOB.get(entry(9, TWO)),
     ],
+    "a cache's answer": [*HISTORY, from_a_cache(ANN.get(entry(1, ONE)))],
+    "a later page that outlives the ACK": [mail(1, 2), mail(1), ack("t(1,)"), mail(2)],
     "a gateway's error": [*HISTORY, ANN.get({"status": 502}), ANN.get({"status": 404})],
     "a loss that the Station reports": [
         *HISTORY,
@@ -135,11 +173,23 @@ def test_a_fault_of_our_own_costs_one_exchange_and_shows_none_of_it(tmp_path, mo
     assert "private" not in run.watching.remarks[0]
 
 
-PRIVATE = ("pin of the safe", "48151623", "diagnosis", "hunter2hunter2", "s3cr3t-gateway-key")
+PRIVATE = (
+    "pin of the safe",
+    "48151623",
+    "diagnosis",
+    "friend.example",
+    "hunter2hunter2",
+    "s3cr3t-gateway-key",
+)
 
 
 def private_traffic():
-    secret = {"diagnosis": "pin of the safe", "number": 48151623, "body": ["pin of the safe"]}
+    secret = {
+        "diagnosis": "pin of the safe",
+        "number": 48151623,
+        "did": "did:web:friend.example",
+        "body": ["pin of the safe"],
+    }
     changed = ANN.get(entry(1, secret | {"diagnosis": "echo " + ANN.grant}))
     changed["request"]["url"] += "?access_token=hunter2hunter2"
     changed["request"]["headers"].append({"name": "X-Key", "value": "s3cr3t-gateway-key"})
@@ -154,6 +204,6 @@ def test_credentials_never_reach_a_report_and_content_only_if_asked(cli, tmp_pat
     assert (run.code, run.having("fail")) == (1, {"AD-1-3", "AD-3-1"})
     written = run.output + "".join(f.read_text() for f in (tmp_path / "reports").iterdir())
     found = {each for each in (*PRIVATE, ANN.grant) if each in written}
-    assert found == (set(PRIVATE[:3]) if flags else set())
+    assert found == (set(PRIVATE[:4]) if flags else set())
     assert (base64.b64encode(b'{"diagnosis"').decode() in written) == bool(flags)
     assert KEY in written

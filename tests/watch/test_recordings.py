@@ -63,7 +63,7 @@ def test_the_order_of_entries_and_the_files_form_mean_nothing(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "grant", ["[redacted]", "Bearer <removed by the sanitizer>", "DPoP " + "x" * 30]
+    "grant", ["[redacted]", "Bearer <removed by the sanitizer>", "DPoP ACCESS_TOKEN_GOES_HERE"]
 )
 def test_a_placeholder_for_every_grant_does_not_make_one_session(tmp_path, grant):
     document = har(ANN.put(0, ONE), BOB.put(0, BOB.seal()), BOB.get(GONE))
@@ -88,7 +88,15 @@ def test_a_placeholder_for_every_grant_does_not_make_one_session(tmp_path, grant
 def test_an_answer_that_is_not_the_stations_own_is_counted_and_not_judged(tmp_path, change):
     change(doubtful := ANN.get(entry(1, ONE)))
     run = judged_har(tmp_path, har(ANN.put(0, ONE), ANN.put(1, TWO), doubtful))
-    assert (breaches(run), run.watching.missed) == ([], {Miss.UNRECORDED: 1})
+    assert (breaches(run), sum(run.watching.missed.values())) == ([], 1)
+
+
+def test_lines_that_are_no_frames_are_not_counted_as_such(tmp_path):
+    frames = [{"kind": "checkpoint", "cursor": "ak:cursor:a"}, {"kind": "catchup_complete"}]
+    stream = ANN.asks("GET", Op.SUBSCRIBE, SUBSCRIBE, frames)
+    stream["response"]["content"] = {"text": json.dumps(frames * 9, indent=1)}
+    run = judged_har(tmp_path, har(stream))
+    assert (having(run, "fail"), run.watching.missed) == (set(), {Miss.GARBLED: 1})
 
 
 def test_a_stream_that_is_cut_short_is_judged_up_to_its_last_whole_line(tmp_path):

@@ -19,7 +19,7 @@ from stationcheck.report import files
 from stationcheck.report.authorship import Kind
 
 _DEFAULT_SECONDS = 60
-_SETTINGS = [name for name in RUN_SETTINGS if name not in ("select", "shard")]
+_SETTINGS = [name for name in RUN_SETTINGS if name not in ("select", "exclude", "shard")]
 
 
 @click.command(cls=ReportingCommand)

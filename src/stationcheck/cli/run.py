@@ -15,9 +15,11 @@ from stationcheck.report import files
 @click.command(cls=ReportingCommand)
 @click.argument("select", metavar="[SELECTOR]...", nargs=-1)
 @options.setting_flags(*RUN_SETTINGS, *TABLES)
+@click.option("--last-failed", is_flag=True, help="Run only the cases that failed the last run.")
+@click.option("--fail-fast", is_flag=True, help="Stop at the first failure that gates.")
 @options.mutants
 @options.variation
-def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int:
+def run(*, mutants: tuple[str, ...], variation: str | None, last_failed: bool, **flags: Any) -> int:
     """Run cases against a server or a client, and give each clause a verdict.
 
     A SELECTOR is a vector's name or id, a case id or a clause id, and may hold * and ?, as in
@@ -31,7 +33,14 @@ def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int
     hold_first_signal()
     configuration = Configuration(flags)
     out = configuration.out
-    files.make_room(out, configuration.files_of_a_run)
+    last = None
+    try:
+        if last_failed:
+            from stationcheck.report.last_failures import last_failures
+
+            last = last_failures(out, configuration.suite_name)
+    finally:
+        files.make_room(out, configuration.files_of_a_run)
 
     import asyncio
 
@@ -41,7 +50,7 @@ def run(*, mutants: tuple[str, ...], variation: str | None, **flags: Any) -> int
     from stationcheck.report.summary import live_progress, show_plan, show_target
     from stationcheck.report.terminal import Terminal
 
-    runner, terminal = prepare(configuration, mutants, variation), Terminal()
+    runner, terminal = prepare(configuration, mutants, variation, last), Terminal()
 
     async def play(stop: asyncio.Event) -> int:
         show_target(terminal, "Judging", runner.suite, runner.settings)

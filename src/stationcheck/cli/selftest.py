@@ -1,5 +1,6 @@
 """stationcheck selftest"""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -51,6 +52,7 @@ def selftest(
     from stationcheck.engine.authoring.faults import Mutant, Variation, look_up
     from stationcheck.engine.commands.selftest import Selftest
     from stationcheck.engine.tasks.interrupts import run_interruptibly, unless_stopped
+    from stationcheck.report.explaining import shortfall
     from stationcheck.report.selftest_json import selftest_report
     from stationcheck.report.selftest_summary import show_selftest
     from stationcheck.report.terminal import Terminal
@@ -62,7 +64,7 @@ def selftest(
     known: dict[str, Mutant | Variation] = {**suite.variations, **suite.mutants}
     usual = [*suite.variations, *(n for n, m in suite.mutants.items() if suite.can_catch(m))]
     subjects = [look_up("mutant", name, known) for name in dict.fromkeys(names or usual)]
-    trial = Selftest(suite, subjects, seed, full=full)
+    trial = Selftest(suite, subjects, seed, full=full, review=partial(shortfall, is_whole=full))
 
     prover = None
     if watch and suite_name.lower() not in ENDS:

@@ -14,8 +14,8 @@ from stationcheck.errors import UsageError
 from stationcheck.report import files
 
 _SETTINGS = (
-    *("url", "base_path", "ca_file", "client_cert", "client_key"),
-    *("spec", "edition", "known_failures", "strict", "out"),
+    *("base_path", "ca_file", "client_cert", "client_key"),
+    *("spec", "edition", "known_failures", "strict", "label", "out"),
 )
 _OF_THE_PROXY = ("url", "base_path", "ca_file", "client_cert", "client_key")
 
@@ -32,6 +32,7 @@ def _remove_old(flags: Flags) -> None:
 
 @click.command(cls=ReportingCommand, remove_old=_remove_old)
 @click.argument("words", metavar="[-- COMMAND... | --har FILE...]", nargs=-1)
+@click.option("--url", metavar="URL", help="Your Station.")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),

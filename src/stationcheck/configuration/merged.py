@@ -38,7 +38,9 @@ ABOUT_THE_TARGET = (
     *(name for name, setting in SETTINGS.items() if setting.of_target),
     *TABLES,
 )
-_NOT_FOR_A_RERUN = ("without", "out", "seed", "jobs", "shard", "known_failures", "transcripts")
+_NOT_FOR_A_RERUN = (
+    *("without", "exclude", "out", "seed", "jobs", "shard", "known_failures", "transcripts"),
+)
 
 
 class Configuration:
@@ -123,6 +125,10 @@ class Configuration:
             timeout=self.get("timeout", DEFAULT_TIMEOUT),
             strict=self.get("strict", False),
             shard=shard,
+            excluded=self.get("exclude", ()),
+            fail_fast=bool(self._flags.get("fail_fast")),
+            label=self.get("label"),
+            out=self.out,
             transcripts=Transcripts(self.get("transcripts", Transcripts.FAILED)),
             sources=tuple(remark for source in self._sources[::-1] for remark in source.remarks),
             flags=tuple(self._flags_to_repeat()),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from stationcheck.configuration.merged import Configuration
@@ -10,11 +11,12 @@ from stationcheck.engine.authoring.installed import SUITES
 from stationcheck.engine.authoring.suite import Suite
 from stationcheck.engine.commands.edition_choice import asks_the_target
 from stationcheck.engine.commands.known_failures_file import read_known_failures
-from stationcheck.engine.commands.plan import make_plan
+from stationcheck.engine.commands.plan import excluding, make_plan
 from stationcheck.engine.commands.run import Prepared, Runner
 from stationcheck.engine.settings import Settings
 from stationcheck.engine.verdicts.known_failures import KnownFailures
 from stationcheck.errors import UsageError
+from stationcheck.report.last_failures import LastFailures
 from stationcheck.spec.editions import editions
 
 T = TypeVar("T")
@@ -39,11 +41,21 @@ def known_failures(configuration: Configuration, suite: Suite) -> KnownFailures 
     return read_known_failures(file, suite) if file else None
 
 
-def prepare(configuration: Configuration, mutants: Iterable[str], variation: str | None) -> Runner:
+def prepare(
+    configuration: Configuration,
+    mutants: Iterable[str],
+    variation: str | None,
+    last: LastFailures | None = None,
+) -> Runner:
     suite, settings = suite_and_settings(configuration, mutants, variation)
+    if last:
+        seed = configuration.get("seed", last.seed if last.cases else settings.seed)
+        settings = replace(settings, seed=seed, sources=(*settings.sources, last.remark))
 
     def planned(suite: Suite) -> Prepared:
         plan = make_plan(suite, settings.selectors, configuration.get("without", ()))
+        plan = excluding(suite, plan, settings.excluded)
+        plan = plan.only(last.cases) if last and last.cases else plan
         plan = plan.share_of(settings.shard) if settings.shard else plan
         return suite, plan, known_failures(configuration, suite)
 

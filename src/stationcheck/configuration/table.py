@@ -24,7 +24,7 @@ from stationcheck.errors import did_you_mean
 
 MAX_SEED = 2**53 - 1
 
-_MOST_SHARDS = 1000
+_MOST_SHARDS, _LONGEST_LABEL = 1000, 200
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _BASE_PATH = re.compile(r"[\w.~%!$&'()*+,;=@/-]*", re.ASCII)
 _FRAMING_HEADERS = {"host", "content-length", "content-encoding", "transfer-encoding", "upgrade"}
@@ -65,6 +65,12 @@ def token(given: Given) -> str | None:
     if not (value.isascii() and value.isprintable()):
         raise given.error("must be printable ASCII.")
     return value or None
+
+
+def _label(given: Given) -> str:
+    if len(label := text(given)) > _LONGEST_LABEL:
+        raise given.error(f"must have at most {_LONGEST_LABEL} characters.")
+    return label
 
 
 def _password(given: Given) -> str:
@@ -271,6 +277,13 @@ SETTINGS = {
             "base or 2026-10.  [default: that of a --spec checkout, or of your Station, or base]",
         ),
         Setting("select", _selectors, None),
+        Setting(
+            "exclude",
+            _names(r"\s"),
+            "SELECTOR...",
+            "Leave out these cases, vectors or clauses. May be repeated.",
+        ),
+        Setting("label", _label, "TEXT", "Names your server and its version in the reports."),
         Setting(
             "without",
             _names(r"[\s,]"),

@@ -32,6 +32,7 @@ def watcher_of(configuration: Configuration, only: str | None, *, shows_content:
         shows_content,
         configuration.get("strict", False),
         known and replace(known, exploring=True),
+        configuration.get("label"),
     )
     return Watcher(suites, options)
 

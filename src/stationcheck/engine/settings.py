@@ -114,6 +114,10 @@ class Settings:
     strict: bool = False
     """Warnings gate."""
     shard: Shard | None = None
+    excluded: tuple[str, ...] = ()
+    fail_fast: bool = False
+    label: str | None = None
+    out: Path | None = None
     transcripts: Transcripts = Transcripts.NONE
     sources: tuple[str, ...] = ()
     """Remarks on where settings came from, other than flags."""

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from stationcheck.engine.tasks.waiting import TIMED_OUT
 from stationcheck.engine.verdicts.findings import MOST_OF_A_CLAUSE
-from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome, Results
+from stationcheck.engine.verdicts.judge import ClauseVerdict, Outcome, Results, case_ids
 from stationcheck.engine.verdicts.known_failures import EVERY_CASE
 from stationcheck.engine.verdicts.records import Result, Verdict
 from stationcheck.engine.verdicts.run_record import Exploration, Judged, Run, Watching
@@ -114,6 +115,14 @@ def causes(run: Run) -> list[Cause]:
         if not result.is_breach and not is_explained:
             grouped[result.verdict, str(result.reason), result.without].append((case_id, result))
     found = [Cause(*key, results) for key, results in grouped.items()]
+    late = [cause for cause in found if cause.reason.startswith(TIMED_OUT)]
+    results = [pair for cause in late for pair in cause.results]
+    if len(cases := case_ids(results)) > 1:
+        reason = (
+            f"{len(cases)} cases got no answer in time. If the target is only slow, raise "
+            f"--timeout or lower --jobs. The first {late[0].reason}"
+        )
+        found = [Cause(Verdict.ERROR, reason, None, results), *(c for c in found if c not in late)]
     return sorted(found, key=lambda cause: (cause.verdict, -len(cause.results)))
 
 
@@ -157,9 +166,12 @@ def facts(run: Run) -> dict[str, str]:
     every = {
         "Target": "; ".join(targets),
         "Client" if run.target.is_client else "Service": run.target_name or "",
+        "Label": run.label or "",
+        "Server": run.server or "",
         "Suite": "" if run.watching else f"{run.suite}, {count(len(run.judgement.cases), 'case')}",
         "Edition": f"{run.edition}, {run.edition_reason}",
         "Selected": some(run.selectors, 20),
+        "Excluded": some(run.excluded, 20),
         "Strict": "warnings gate" if run.strict else "",
         "Without": ", ".join(run.without),
         "Shard": str(run.shard or (run.shard_targets and f"{len(run.shard_targets)} merged") or ""),
@@ -278,7 +290,7 @@ def _on_untested(run: Run) -> Iterator[str]:
         selected = run.scope.clauses[judged.clause.id]
         if judged.results:
             blocked += not judged.known
-        elif selected.elsewhere:
+        elif selected.elsewhere or selected.excluded:
             elsewhere += 1
         elif selected.left_out:
             left_out.append(judged.clause.id)
@@ -287,7 +299,7 @@ def _on_untested(run: Run) -> Iterator[str]:
     if blocked:
         yield f"{count(blocked, 'untested clause')} had a case that could not run to its end."
     if elsewhere:
-        yield f"{count(elsewhere, 'untested clause')} had cases only in other parts of the run."
+        yield f"{count(elsewhere, 'untested clause')} had cases only outside this run."
     if left_out:
         named = f": {', '.join(left_out)}" if len(left_out) <= _MOST_NAMED else ""
         yield f"--without left out every case of {count(len(left_out), 'clause')}{named}."

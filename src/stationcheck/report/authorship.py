@@ -18,8 +18,10 @@ class Kind(Enum):
 
     REPORT = _OUTCOME + r'.*"interrupted": \w+,.*"seed": \d+,\s*"suite": "\w+",.*\}\s*'
     JUNIT = r'<\?xml [^>]*>\n<testsuites name="stationcheck \w+" tests=.*</testsuites>\n'
-    MARKDOWN = r"## stationcheck: [A-Z]+\n\n\*\*[^\n]*\*\* against <code>.*\n</details>\n"
-    HTML = r"\s*<!doctype html>\n(?:[^\n]*\n){5}<title>[A-Z]+ · stationcheck</title>.*</html>\s*"
+    MARKDOWN = r"## stationcheck: [A-Z]+[^\n]*\n\n\*\*[^\n]*\*\* against <code>.*\n</details>\n"
+    HTML = (
+        r"\s*<!doctype html>\n(?:[^\n]*\n){5}<title>[A-Z]+[^\n]* · stationcheck</title>.*</html>\s*"
+    )
     HAR = r'\{\s*"log": \{\s*"version": "1.2",\s*"creator": \{\s*"name": "stationcheck",.*\}\s*'
     LOG = ".*" + re.escape(LOG_ENDING)
     SELFTEST = (

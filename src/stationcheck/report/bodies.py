@@ -17,8 +17,9 @@ def evidence_lines(evidence: Evidence) -> list[tuple[str, str]]:
         return [("timeline", evidence.name), *(("", line) for line in evidence.value.splitlines())]
     if isinstance(evidence, Observation):
         return [("observed", f"{evidence.name}: {_response_outline(evidence.value)}")]
+    sender = f", from {evidence.sender}" if evidence.sender else ""
     lines = [
-        ("request", f"{evidence.method} {_path_outline(evidence.url)}"),
+        ("request", f"{evidence.method} {_path_outline(evidence.url)}{sender}"),
         ("", request_outline(evidence.request_body)),
         ("response", f"{evidence.status} {_response_outline(evidence.response_body)}".strip()),
     ]
@@ -49,6 +50,7 @@ def _response_outline(body: str) -> str:
 def _outline(body: str, focused: bool) -> str:
     try:
         text = _render(parse_body(body), focused, depth=0)
+        text = f"{text.rstrip(']}')} {CUT}" if body.endswith(CUT) else text
     except ValueError:
         text = body
     return text if len(text) <= _LONGEST_BODY else f"{text[:_LONGEST_BODY]}..."

@@ -7,6 +7,7 @@ from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.errors import printable
 from stationcheck.report.analysis import PARTIAL_PASS
 from stationcheck.report.bodies import evidence_lines
+from stationcheck.report.marking import spot_lines
 from stationcheck.spec.clauses import Clause
 
 
@@ -69,6 +70,7 @@ def _describe(group: list[Result], scope: Scope) -> list[str]:
         fields = [("expected", first.expected), ("actual", str(first.actual))]
     fields += [("known", first.known)] if first.known else []
     fields += [line for evidence in first.evidence for line in evidence_lines(evidence)]
+    fields += spot_lines(first)
     return [*lines, *(f"  {label:<9} {text}" for label, text in fields)]
 
 

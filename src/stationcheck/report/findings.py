@@ -7,12 +7,15 @@ from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.report import analysis, official
 from stationcheck.report.analysis import Cause
 from stationcheck.report.bodies import evidence_lines
+from stationcheck.report.groups import Failure, groups_of
+from stationcheck.report.marking import spot_lines
 from stationcheck.report.rerun import rerun_command
 from stationcheck.report.terminal import STYLES, Terminal
 from stationcheck.report.wording import count, some
 
 _MOST_EXCHANGES = 3
 _MOST_BREACHES = 3
+_MOST_STEPS = 5
 _MOST_CAUSES = 6
 _MOST_OFFICIAL = 6
 _MOST_STALE = 10
@@ -25,11 +28,14 @@ _LONGEST_LOG_LINE = 300
 def show_findings(terminal: Terminal, run: Run) -> None:
     show_partial_passes(terminal, run)
     _show_known(terminal, run)
-    shown: dict[tuple[str, str | None], str] = {}
-    for judged in analysis.by_finding(
-        run, analysis.new_warnings(run) + analysis.having(run, "fail")
-    ):
-        _show_breach(terminal, run, judged, shown)
+    for judged in analysis.by_finding(run, analysis.new_warnings(run)):
+        cases = count(len(case_ids(analysis.news_of(judged))), "case")
+        _show_breach(terminal, run, judged, f"warns in {cases}")
+    groups = groups_of(run)
+    for leader, *others in groups:
+        _show_breach(terminal, run, leader.judged, leader.figures)
+        for other in others:
+            _show_follower(terminal, other)
     _show_official(terminal, run)
     _show_violations(terminal, run)
     _show_stale(terminal, run)
@@ -40,6 +46,10 @@ def show_findings(terminal: Terminal, run: Run) -> None:
         terminal.line()
         note = f"These cases also failed clauses that you did not select: {', '.join(failed)}"
         terminal.prose((note, STYLES[Verdict.WARN]))
+    if len(groups) > 1 and not run.has_findings_for_cases:
+        terminal.line()
+        first = groups[0][0]  # it has scrolled out of sight by now
+        terminal.prose(("Start with ", "bold"), f"{first.judged.clause.id}, which {first.figures}.")
     if run.stopped and not run.interrupted:
         show_log_tail(terminal, run.server_log)
 
@@ -109,20 +119,33 @@ def _show_stale(terminal: Terminal, run: Run) -> None:
         terminal.line(f"The report has {len(stale) - _MOST_STALE} more.")
 
 
-def _show_breach(
-    terminal: Terminal, run: Run, judged: ClauseVerdict, shown: dict[tuple[str, str | None], str]
-) -> None:
-    clause, news = judged.clause, analysis.news_of(judged)
-    case_id, result = news[0]
+def _show_title(terminal: Terminal, judged: ClauseVerdict, remark: str = "") -> None:
+    clause = judged.clause
     title = (f"{judged.verdict.upper()} {clause.id}", STYLES[judged.verdict])
-    terminal.line()
-    terminal.line(title, (f"  {clause.source}, {clause.level}, basis: {clause.basis}", "dim"))
+    terminal.line(
+        title, (f"  {clause.source}, {clause.level}, basis: {clause.basis}{remark}", "dim")
+    )
     terminal.prose(clause.requirement, indent=2)
-    others = len(case_ids(news)) - 1
+
+
+def _show_follower(terminal: Terminal, failure: Failure) -> None:
+    """One wrong answer can break several clauses. Its exchanges are printed once."""
+    case_id, result = failure.first
+    _show_title(terminal, failure.judged, "; by the same answer")
+    _field(terminal, "case", f"{case_id} (it {failure.figures})")
+    _field(terminal, "expected", str(result.expected))
+    _field(terminal, "actual", str(result.actual))
+
+
+def _show_breach(terminal: Terminal, run: Run, judged: ClauseVerdict, figures: str) -> None:
+    news = analysis.news_of(judged)
+    case_id, result = news[0]
+    terminal.line()
+    _show_title(terminal, judged)
     if run.watching:
         _field(terminal, "at fault", analysis.AT_FAULT[case_id.partition("[")[0]])
     else:
-        _field(terminal, "case", case_id + (f" (and {count(others, 'other')})" if others else ""))
+        _field(terminal, "case", case_id + ("" if run.exploration else f" (it {figures})"))
     _field(terminal, "expected", str(result.expected))
     _field(terminal, "actual", str(result.actual))
     more = [each for at, each in news[1:] if at == case_id]
@@ -134,12 +157,9 @@ def _show_breach(
         _field(terminal, "", f"(the report has {len(more) - _MOST_BREACHES} more)")
     if run.known and (near := [e for e in run.known.listings if e.is_about(case_id, result)]):
         _field(terminal, "listed", f"{run.known.file}:{near[0].line} is for {near[0].breach}")
-    # One wrong answer can break several clauses. Its exchange is printed once.
-    first = shown.setdefault((case_id, result.reason), clause.id)
-    if first == clause.id:
-        _show_evidence(terminal, result)
-    else:
-        _field(terminal, "exchange", f"as under {first}")
+    for number, step in enumerate(result.steps[-_MOST_STEPS:]):
+        _field(terminal, "" if number else "steps", step)
+    _show_evidence(terminal, result)
     _show_rerun(terminal, run, case_id)
 
 
@@ -216,6 +236,8 @@ def _show_evidence(terminal: Terminal, result: Result) -> None:
             _field(terminal, label, text)
     if len(evidence) > _MOST_EXCHANGES:
         _field(terminal, "", f"(the report has {len(evidence) - _MOST_EXCHANGES} more)")
+    for label, text in spot_lines(result):
+        _field(terminal, label, text)
 
 
 def _field(terminal: Terminal, label: str, text: str) -> None:

@@ -6,19 +6,40 @@ import json
 from functools import cache
 from importlib.resources import files
 from itertools import count
+from urllib.parse import quote
 
 import jinja2
 from markupsafe import Markup
 
 from stationcheck.engine.verdicts.judge import ClauseVerdict, case_ids
-from stationcheck.engine.verdicts.records import STATUS, Exchange, Result, Span, Timeline, Verdict
+from stationcheck.engine.verdicts.records import (
+    IN_HEADER,
+    IN_REQUEST,
+    IN_REQUEST_HEADER,
+    STATUS,
+    TARGET,
+    URL,
+    Exchange,
+    Result,
+    Span,
+    Timeline,
+    Verdict,
+)
 from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import printable
-from stationcheck.report import analysis, official, wording
+from stationcheck.report import analysis, extent, official, wording
 from stationcheck.report.bodies import request_outline
-from stationcheck.report.marking import laid_out
+from stationcheck.report.files import HAR
+from stationcheck.report.groups import groups_of
+from stationcheck.report.marking import Look, laid_out, place_in, spot_of
 from stationcheck.report.rerun import rerun_command
 
+_IN_A_LINK = "/:[]="
+_LOOKS = {
+    Look.PLAIN: Markup("{}"),
+    Look.OFFENDING: Markup("<mark>{}</mark>"),
+    Look.GAP: Markup('<span class="gap">{}</span>'),
+}
 _GLYPHS = dict(zip(analysis.STANDINGS, "✓✕≈!△–?", strict=True))  # noqa: RUF001
 _GLYPHS[analysis.PARTIAL_PASS] = _GLYPHS["partial"] = "◐"
 
@@ -36,8 +57,10 @@ def page_template() -> jinja2.Template:
     environment.filters |= {
         "standing": analysis.standing,
         "label": _label,
+        "first_upper": lambda s: s[:1].upper() + s[1:],
         "slug": lambda s: s.replace(" ", "-"),
     }
+    environment.tests["named"] = lambda name, other: name.lower() == other.lower()
     environment.tests["exchange"] = lambda evidence: isinstance(evidence, Exchange)
     environment.tests["timeline"] = lambda evidence: isinstance(evidence, Timeline)
     return environment.from_string(_asset("report.html.jinja"))
@@ -48,13 +71,22 @@ def html_report(run: Run) -> str:
     policy = (
         f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
     )
+    groups = groups_of(run)
+    ranks = {f.judged.clause.id: n for n, f in enumerate(f for group in groups for f in group)}
     return page_template().render(
         run=run,
         analysis=analysis,
+        extent=extent,
+        groups=groups,
+        anchor=_anchor,
+        place_in=place_in,
+        spot_of=spot_of,
         official=official,
         count=wording.count,
         case_ids=case_ids,
-        clauses=sorted(run.judgement.clauses, key=_urgency),
+        clauses=sorted(
+            run.judgement.clauses, key=lambda c: (_urgency(c), ranks.get(c.clause.id, len(ranks)))
+        ),
         cases={record.id: record for record in run.judgement.cases},
         levels=sorted({judged.clause.level for judged in run.judgement.clauses}),
         describe=json.dumps(run.describe, ensure_ascii=False) if run.describe else "",
@@ -65,6 +97,12 @@ def html_report(run: Run) -> str:
         rerun=lambda case_id: rerun_command(run, case_id),
         glyphs=_GLYPHS,
         STATUS=STATUS,
+        URL=URL,
+        IN_REQUEST=IN_REQUEST,
+        IN_HEADER=IN_HEADER,
+        IN_REQUEST_HEADER=IN_REQUEST_HEADER,
+        HAR=HAR,
+        TARGET=TARGET,
         policy=policy,
         style=Markup(style),
         script=Markup(script),
@@ -96,9 +134,13 @@ def _urgency(judged: ClauseVerdict) -> int:
     return 2 if judged.known or judged.verdict is Verdict.WARN else 3
 
 
+def _anchor(clause: str, case_id: str, number: int = 0) -> str:
+    """It needs no escape in a link, and is the same in every run."""
+    return quote(f"{clause}/{case_id}" + (f"/{number + 1}" if number else ""), safe=_IN_A_LINK)
+
+
 def _body(text: str, offending: str | None = None) -> Markup:
-    pieces = laid_out(text, offending)
-    return Markup().join(Markup("<mark>{}</mark>").format(t) if bad else t for t, bad in pieces)
+    return Markup().join(_LOOKS[look].format(piece) for piece, look in laid_out(text, offending))
 
 
 def _bars(timeline: Timeline) -> list[tuple[Span, str, str]]:

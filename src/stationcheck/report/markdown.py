@@ -9,8 +9,10 @@ from stationcheck.engine.verdicts.official import JudgedCase, JudgedVector
 from stationcheck.engine.verdicts.records import Result
 from stationcheck.engine.verdicts.run_record import Run
 from stationcheck.errors import printable
-from stationcheck.report import analysis, official
+from stationcheck.report import analysis, extent, official
 from stationcheck.report.bodies import evidence_lines
+from stationcheck.report.groups import Group, groups_of
+from stationcheck.report.marking import spot_lines
 from stationcheck.report.rerun import rerun_command
 from stationcheck.report.wording import count, some
 
@@ -35,13 +37,14 @@ def foreign_text(text: str) -> str:
 
 def _blocks(run: Run) -> Iterator[str]:
     judgement, facts = run.judgement, analysis.facts(run)
-    yield f"## stationcheck: {judgement.outcome.upper()}"
-    target = f"{foreign_text(facts['Target'])}, by the edition {_text(run.edition)}"
+    yield f"## stationcheck: {extent.outcome_of(run)}"
+    server = f" ({foreign_text(extent.server_of(run))})" if extent.server_of(run) else ""
+    target = f"{foreign_text(facts['Target'])}{server}, by the edition {_text(run.edition)}"
     yield f"**{analysis.tally_text(judgement.clauses) or 'No clause'}** against {target}"
-    if remarks := [f"- {_remark(run, remark)}" for remark in analysis.remarks(run)]:
+    said = (*extent.sentences(run), *analysis.remarks(run))
+    if remarks := [f"- {_remark(run, remark)}" for remark in said]:
         yield "\n".join(remarks)
-    failures = analysis.by_finding(run, analysis.having(run, "fail"))
-    yield from _part("Failures", [_breach(run, judged) for judged in failures])
+    yield from _part("Failures", [_group(run, group) for group in groups_of(run)])
     beyond = [_official_breach(run, *each) for each in official.failures(run)]
     yield from _part("Official cases that fail beyond any clause", beyond)
     stale = [f"- {foreign_text(each)}" for each in analysis.stale_entries(run)]
@@ -115,7 +118,18 @@ def _part(title: str, items: Sequence[str]) -> Iterator[str]:
         yield f"report.html has {len(items) - _MOST_ITEMS} more."
 
 
-def _breach(run: Run, judged: ClauseVerdict) -> str:
+def _group(run: Run, group: Group) -> str:
+    leader, *others = group
+    lines = [_breach(run, leader.judged, "" if run.watching else f" It {leader.figures}.")]
+    lines += [
+        f"  - The same answer breaks **{_text(each.judged.clause.id)}**, which {each.figures}: "
+        + foreign_text(str(each.first[1].reason))
+        for each in others[:_MOST_ITEMS]
+    ]
+    return "\n".join(lines)
+
+
+def _breach(run: Run, judged: ClauseVerdict, figures: str = "") -> str:
     clause, news = judged.clause, analysis.news_of(judged)
     case_id, result = news[0]
     fields = [
@@ -123,7 +137,7 @@ def _breach(run: Run, judged: ClauseVerdict) -> str:
         ("expected", str(result.expected)),
         ("actual", str(result.actual)),
     ]
-    title = f"**{_text(clause.id)}** ({_text(clause.level)}) {_text(clause.requirement)}"
+    title = f"**{_text(clause.id)}** ({_text(clause.level)}) {_text(clause.requirement)}{figures}"
     return _item(title, fields, run, case_id, result)
 
 
@@ -135,6 +149,7 @@ def _cause(run: Run, cause: analysis.Cause) -> str:
 
 def _item(title: str, fields: list[tuple[str, str]], run: Run, case_id: str, result: Result) -> str:
     fields += [line for evidence in result.evidence[-2:] for line in evidence_lines(evidence)]
+    fields += spot_lines(result)
     fields += [("rerun", command)] if (command := rerun_command(run, case_id)) else []
     lines = (f"  - {label or 'body'}: {foreign_text(text)}" for label, text in fields)
     return "\n".join((f"- {title}", *lines))

@@ -25,6 +25,7 @@ _MUST_AGREE: dict[str, Callable[[Run], object]] = {
     "the version of stationcheck": lambda run: (run.version, run.format_minor),
     "the registries, schemas or vectors": lambda run: run.digest,
     "the selectors": lambda run: (sorted(run.selectors), run.selected_cases),
+    "--exclude": lambda run: sorted(run.excluded),
     "--without": lambda run: run.without,
     "--strict": lambda run: run.strict,
     "--seed": lambda run: run.seed,

@@ -29,13 +29,13 @@ def publish(run: Run, out: Path, har: JsonObject | None) -> None:
     # It was cleared at the start, so the server's command has written that file itself.
     if run.target.log and os.path.lexists(out / run.target.log):
         run = replace(run, target=replace(run.target, log=None))
-    stored = replace(run, flags=storable_flags(run.flags))
+    stored = replace(run, flags=storable_flags(run.flags), has_har=bool(har))
     texts = {name: render(stored) for name, render in RENDERERS.items()}
     if har:
         texts[files.HAR] = files.json_text(har)
     if run.target.log and run.server_log is not None:
         texts[run.target.log] = _ended(run.server_log)
-    texts[files.REPORT] = files.json_text(run_to_json(run))
+    texts[files.REPORT] = files.json_text(run_to_json(stored))
     files.write_reports(out, texts)
 
 

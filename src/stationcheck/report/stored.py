@@ -20,6 +20,7 @@ from stationcheck.engine.verdicts.records import (
     Evidence,
     Exchange,
     Observation,
+    Result,
     Timeline,
     Verdict,
 )
@@ -27,7 +28,6 @@ from stationcheck.engine.verdicts.run_record import Judged, Run
 from stationcheck.engine.verdicts.scope import Scope, SelectedClause
 from stationcheck.errors import FileError
 from stationcheck.jsondata import JsonObject, members, present
-from stationcheck.report.rerun import storable_flags
 from stationcheck.report.stored_vectors import (
     profile_from_json,
     profiles_to_json,
@@ -71,16 +71,22 @@ def run_to_json(run: Run) -> JsonObject:
         seconds=run.seconds,
         target=_target(run.target),
         target_name=run.target_name,
+        label=run.label,
+        server=run.server,
         describe=run.describe,
         exploration=run.exploration and asdict(run.exploration),
         watching=run.watching and asdict(run.watching),
         shard=run.shard and asdict(run.shard),
         shard_targets=[_target(target) for target in run.shard_targets] or None,
-        flags=storable_flags(run.flags),
+        flags=run.flags,
         strict=run.strict or None,
         selectors=run.selectors,
         without=run.without,
+        excluded=run.excluded or None,
         selected_cases=run.selected_cases,
+        suite_cases=run.suite_cases,
+        suite_clauses=run.suite_clauses,
+        has_har=run.has_har or None,
         left_out=run.scope.left_out,
         watched=sorted(run.scope.watched),
         files=[present(**asdict(file)) for file in run.files],
@@ -127,8 +133,16 @@ def case_to_json(record: CaseRecord) -> JsonObject:
         rerun=record.rerun or None,
         failed_in_passing=record.failed_in_passing or None,
         ran=None if record.ran else False,
-        results=[_said(result) | present(offending=result.offending) for result in record.results],
+        results=list(map(_result, record.results)),
     )
+
+
+def _result(result: Result) -> JsonObject:
+    said = _said(result) | present(offending=result.offending)
+    for evidence in said.get("evidence", ()):
+        if evidence.get("sender") == "":
+            del evidence["sender"]
+    return said
 
 
 def _said(record: Any) -> JsonObject:

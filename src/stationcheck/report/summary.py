@@ -14,7 +14,7 @@ from stationcheck.engine.verdicts.judge import ClauseVerdict
 from stationcheck.engine.verdicts.official import JudgedVector, VectorVerdict
 from stationcheck.engine.verdicts.records import CaseRecord, Verdict
 from stationcheck.engine.verdicts.run_record import Exploration, Run
-from stationcheck.report import analysis, files, official
+from stationcheck.report import analysis, extent, files, official
 from stationcheck.report.terminal import STYLES, Piece, Terminal
 from stationcheck.report.wording import KNOWN_FAIL, count
 
@@ -122,7 +122,7 @@ def show_summary(terminal: Terminal, run: Run, out: Path | None) -> None:
     terminal.line()
     tally = _tally(clauses) or ["no clause was selected"]
     terminal.prose((outcome.upper(), STYLES[outcome]), f" in {run.seconds:.1f} s: ", *tally)
-    for remark in analysis.remarks(run):
+    for remark in (*extent.sentences(run)[: bool(extent.headline(run))], *analysis.remarks(run)):
         terminal.prose(remark)
     results = (result for record in run.judgement.cases for result in record.results)
     nothing_held = all(result.verdict is not Verdict.PASS for result in results)

@@ -3,9 +3,11 @@
 import os
 import sys
 import textwrap
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 
 from rich.console import Console
 from rich.padding import Padding
@@ -35,7 +37,7 @@ STYLES: dict[Verdict | Outcome, str] = {
     Outcome.INCOMPLETE: "bold yellow",
 }
 
-_STATUS_SECONDS = 30
+STATUS_SECONDS = 30
 
 Piece = str | tuple[str, str]
 """Text, or text with its style."""
@@ -95,9 +97,11 @@ class Terminal:
 
     @contextmanager
     def progress(self, total: int, noun: str) -> Iterator[Callable[[str], None]]:
-        """Yields a function to call, with a remark, for each unit done. Silent in a pipe."""
+        """Yields a function to call, with a remark, for each unit done."""
         if not self._console.is_interactive:
-            yield lambda _: None
+            done = count(1)
+            with self._now_and_then(f"0 of {total} {noun}") as show:
+                yield lambda remark: show(f"{next(done)} of {total} {noun}; {remark}")
             return
         columns = (
             BarColumn(bar_width=24),
@@ -119,15 +123,25 @@ class Terminal:
                 task = bar.add_task("", total=None)
                 yield lambda remark: bar.update(task, description=remark)
             return
-        due = time.monotonic() + _STATUS_SECONDS
+        with self._now_and_then("Starting") as show:
+            yield show
 
-        def now_and_then(remark: str) -> None:
-            nonlocal due
-            if time.monotonic() >= due:
-                due = time.monotonic() + _STATUS_SECONDS
-                self.line(remark)
+    @contextmanager
+    def _now_and_then(self, first: str) -> Iterator[Callable[[str], None]]:
+        """By the clock, so that a pipe hears of a run that is stuck too."""
+        latest, over, started = [first], threading.Event(), time.monotonic()
 
-        yield now_and_then
+        def report() -> None:
+            while not over.wait(STATUS_SECONDS):
+                self.line(f"After {time.monotonic() - started:.0f} s: {latest[0]}")
+
+        thread = threading.Thread(target=report, daemon=True)
+        thread.start()
+        try:
+            yield lambda remark: latest.__setitem__(0, remark)
+        finally:
+            over.set()
+            thread.join()
 
 
 def _text(pieces: tuple[Piece, ...]) -> Text:

@@ -17,7 +17,6 @@ class Answer:
     pending: bytearray = field(default_factory=bytearray)
     """The body so far, or of a stream the last line."""
     miss: Miss | None = None
-    lines: int = 0
 
     def __post_init__(self) -> None:
         head = self.request.head
@@ -25,6 +24,8 @@ class Answer:
         is_packed = coding in ("gzip", "x-gzip", "deflate")
         self._unpacker = zlib.decompressobj(_ANY_ZLIB_HEADER) if is_packed else None
         self.miss = None if is_packed or coding == "identity" else Miss.ENCODED
+        if head.header("Age") is not None:  # RFC 9111 §5.1: the Station did not make it now
+            self.miss = Miss.CACHED
         self.is_stream = self.request.op in STREAMS and 200 <= head.status < 300
 
     def add(self, data: bytes) -> Iterator[bytes]:

@@ -9,6 +9,7 @@ from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict
 from stationcheck.engine.verdicts.run_record import Judged, Run, Watching
 from stationcheck.engine.verdicts.schema_counts import summed
 from stationcheck.engine.verdicts.scope import Scope, SelectedClause
+from stationcheck.report.wording import count
 from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
 from stationcheck.watch.judges import ENDS, STATION, end_of
 from stationcheck.watch.situations import SITUATIONS
@@ -40,7 +41,7 @@ def conclude(watcher: Watcher, source: str, started: datetime, stopped: str | No
         {why.value: number for why, number in watcher.misses.items() if number},
         tuple(sorted(watcher.findings.crowded)),
         is_masked=not options.shows_content,
-        remarks=(*filter(None, [watcher.proofs.advice]), *watcher.remarks),
+        remarks=(*filter(None, [watcher.proofs.advice, _on_sessions(watcher)]), *watcher.remarks),
     )
     judgement = judge(scope, records, options.known, stopped=bool(stopped))
     seconds = round((datetime.now(UTC) - started).total_seconds(), 3)
@@ -50,6 +51,7 @@ def conclude(watcher: Watcher, source: str, started: datetime, stopped: str | No
         known=options.known,
         stopped=stopped,
         strict=options.strict,
+        label=options.label,
         violations=summed(violations),
         watching=watching,
     )
@@ -62,6 +64,12 @@ def _lack(watcher: Watcher, records: list[CaseRecord]) -> str | None:
     if STATION in watcher.options.ends and all(record.vector != STATION for record in records):
         return "nothing in the traffic shows whether the Station keeps any clause"
     return None
+
+
+def _on_sessions(watcher: Watcher) -> str | None:
+    number = watcher.judges.first.station.unattributed
+    said = "went to sessions whose account was not known yet, and could show less."
+    return f"{count(number, 'answer')} {said}" if number else None
 
 
 def _passed(watcher: Watcher, clause: str) -> Result | None:

@@ -13,10 +13,12 @@ MOST_BODY_BYTES = LARGE_ANSWER_BYTES
 class Miss(StrEnum):
     """Why something was not judged. Each follows a number in the report."""
 
-    FOREIGN = "for no operation that we know"
+    FOREIGN = "with no operation or answer of Arkret's"
     LAG = "while the judge lagged"
     CUT = "with no whole answer"
     UNRECORDED = "whose answer is not in the recording"
+    CACHED = "answered by a cache"
+    GARBLED = "with a line that is no frame"
     ENCODED = "in a Content-Encoding that we cannot read"
     LARGE = "too large, or nested too deep"
     UNREADABLE = "on a connection that is not HTTP/1"

@@ -15,10 +15,10 @@ from typing import Any
 import jiter
 
 from stationcheck.engine.redaction.scrubbing import Secrets
+from stationcheck.engine.verdicts.abridging import size_of_gap
 from stationcheck.engine.verdicts.records import (
     CUT,
     MARK,
-    STATUS,
     CaseRecord,
     Evidence,
     Exchange,
@@ -42,7 +42,9 @@ _HARMLESS_PARAMETERS = {
     *("after", "catchup", "cursor", "filter", "limit", "replace_filter"),
     *("realm_id", "realm_ids", "actor_ids"),
 }
-_OF_CONTENT = {"content", "body", "encrypted_payload", "payload", "value", "data", "unsigned"}
+_OPAQUE = {"content", "body", "encrypted_payload"}
+_OF_CONTENT = {*_OPAQUE, "payload", "value", "data", "unsigned"}
+_IN_AN_ENVELOPE = {"schema", "version", "aead_profile", "nonce", "revision", "account_data_key"}
 _OF_THE_PROTOCOL = re.compile(
     r"(?:ak[:.]|did:|sha256:|https://arkret\.org/)[!-~]{1,2000}|\d{4}-\d\d-\d\dT[\d:.]{8,18}Z"
 )
@@ -110,7 +112,7 @@ class Masker:
         ]
         expected, actual = self.phrase(str(result.expected)), self.phrase(str(result.actual))
         at = result.offending
-        if at and at != STATUS:
+        if at and "/" in at:
             at = "/".join(self._pseudonym(p) if p in self._hidden else p for p in at.split("/"))
             at = None if "~" in at else at
         self._hidden = set()
@@ -131,7 +133,8 @@ class Masker:
             asked, told = map(self._body, (evidence.request_body, evidence.response_body))
             return replace(evidence, request_body=asked, response_body=told)
         value = evidence.value
-        return replace(evidence, value=value if self._stays(value) else self._body(value, "value"))
+        within = "value" if evidence.name.startswith("in ") else "content"  # an item, or any part
+        return replace(evidence, value=self._body(value, within))
 
     def _body(self, text: str, name: str = "") -> str:
         for is_cut in (False, True):
@@ -139,29 +142,35 @@ class Masker:
                 value = jiter.from_json(text.encode(), partial_mode=is_cut)
             except ValueError:
                 continue
-            masked = self._value(value, name, is_content=bool(name) or not members(value))
+            masked = self._value(value, (name or ("" if members(value) else "content"),))
             return json.dumps(masked, ensure_ascii=False) + CUT * is_cut
         return MASK if text else ""
 
-    def _value(self, value: Any, name: str, *, is_content: bool) -> Any:
+    def _value(self, value: Any, path: tuple[str, ...]) -> Any:
+        is_content, name = not _OF_CONTENT.isdisjoint(path), path[-1]
         if isinstance(value, dict):
             return {
-                self._name(own, is_content=is_content): self._value(
-                    member, own, is_content=is_content or own in _OF_CONTENT
-                )
+                self._name(own, is_content=is_content): self._value(member, (*path, own))
                 for own, member in value.items()
             }
         if isinstance(value, list):
-            return [self._value(item, name, is_content=is_content) for item in value]
-        is_ours = not is_content or (name in _vocabulary() and name not in _OF_CONTENT)
+            return [self._value(item, path) for item in value]
+        if value is None or size_of_gap(value):
+            return value
+        if not _OPAQUE.isdisjoint(path):
+            is_ours = (
+                path[-2:-1] != () and path[-2] in (*_OPAQUE, "aad") and name in _IN_AN_ENVELOPE
+            )
+        else:
+            is_ours = not is_content or (name in _vocabulary() and name not in _OF_CONTENT)
         if not isinstance(value, str):
-            return value if is_ours or value is None else self._hide(str(value))
+            return value if is_ours else self._hide(str(value))
         is_nonce = name == "nonce" and _NONCE.fullmatch(value)
         return value if is_ours and (self._stays(value) or is_nonce) else self._hide(value)
 
     def _name(self, name: str, *, is_content: bool) -> str:
-        is_plain = not is_content and _MEMBER_NAME.fullmatch(name)
-        return name if is_plain or self._stays(name) else self._hide(name)
+        is_plain = not is_content and (_MEMBER_NAME.fullmatch(name) or self._stays(name))
+        return name if is_plain or name in _vocabulary() or size_of_gap(name) else self._hide(name)
 
     def _stays(self, text: str) -> bool:
         return text in _vocabulary() or bool(_OF_THE_PROTOCOL.fullmatch(text))

@@ -39,6 +39,7 @@ class Options:
     shows_content: bool = False
     strict: bool = False
     known: KnownFailures | None = None
+    label: str | None = None
     memory_bytes: int = MEMORY_BYTES
 
 
@@ -143,6 +144,8 @@ class Watcher:
         for judge in self.judges.all if STATION in self.options.ends else ():
             tell = judge.station.streamed if answer.is_stream else judge.station.answered
             tell(request, response, at)
+        if answer.is_stream and not isinstance(members(response.json).get("kind"), str):
+            answer.miss = Miss.GARBLED
         self._collect()
 
     def _collect(self) -> None:

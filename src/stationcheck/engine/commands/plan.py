@@ -26,6 +26,7 @@ class Plan:
     """Selected, but for another shard to run, or deselected afterwards."""
     vectors: Sequence[OfficialVector] = ()
     profiles: Sequence[Profile] = ()
+    excluded: Sequence[Case] = ()
 
     def only(self, case_ids: Collection[str]) -> Self:
         kept = [case for case in self.cases if case.id in case_ids]
@@ -46,7 +47,28 @@ class Plan:
         left_out = [case for case in self.left_out if clause.id in case.clauses]
         without = sorted({need for case in left_out for need in case.needs & self.without})
         elsewhere = sum(clause.id in case.clauses for case in self.elsewhere)
-        return SelectedClause(clause, len(left_out), tuple(without), elsewhere)
+        excluded = sum(clause.id in case.clauses for case in self.excluded)
+        return SelectedClause(clause, len(left_out), tuple(without), elsewhere, excluded)
+
+
+def excluding(suite: Suite, plan: Plan, selectors: Sequence[str]) -> Plan:
+    """A clause loses its verdict, and the cases that are about nothing else."""
+    case_ids, clauses = set[str](), set[str]()
+    for selector in selectors:
+        own = {clause for clause in suite.clauses if matches(clause, selector)}
+        official = suite.official.vectors_named(selector)
+        named = _cases_named(suite, selector).union(*(vector.case_ids for vector in official))
+        if not (own or named or official):
+            raise UsageError(f"--exclude: {_nothing_matches(suite, selector)}")
+        case_ids, clauses = case_ids | named, clauses | own
+    case_ids |= {c.id for c in plan.cases if c.clauses and clauses.issuperset(c.clauses)}
+    return replace(
+        plan,
+        cases=[case for case in plan.cases if case.id not in case_ids],
+        excluded=[case for case in plan.cases if case.id in case_ids],
+        clauses=[clause for clause in plan.clauses if clause.id not in clauses],
+        watched={name: each for name, each in plan.watched.items() if name not in clauses},
+    )
 
 
 def make_plan(

@@ -36,7 +36,8 @@ from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.jsondata import JsonObject, json_size
 
 _LIBRARIES = ("aiohttp", "jsonschema-rs")
-_LARGEST_DESCRIBE_BYTES = 2**16
+_LARGEST_DESCRIBE_BYTES, _LONGEST_SERVER = 2**16, 100
+_FAILED_FAST = "--fail-fast ended it at the first failure"
 
 Prepared = tuple[Suite, Plan, KnownFailures | None]
 
@@ -89,6 +90,8 @@ def run_of(
         edition_reason=edition.reason,
         fallbacks=tuple(dict.fromkeys(spec.fallbacks)),
         unchecked=tuple(sorted(spec.unchecked)),
+        suite_cases=len(suite.cases),
+        suite_clauses=len(suite.own_clauses),
     )
 
 
@@ -116,6 +119,8 @@ class Runner:
         self.records: dict[str, CaseRecord] = {}
         self._contact = Contact(suite, settings, backend, secrets)
         self.secrets, self.flags = self._contact.secrets, self._contact.flags
+        if settings.out:  # a rerun must spare the report that is being read
+            self.flags += ("--out", str(settings.out / "rerun"))
         self.judged = Judged(
             settings.is_embedded,
             settings.url,
@@ -125,6 +130,7 @@ class Runner:
         )
         self._describe: JsonObject | None = None
         self._target: Target | None = None
+        self._server: str | None = None
         self._started_at, self._started = datetime.now(UTC), time.monotonic()
         self._interrupted = False
         self.stopped: str | None = None
@@ -148,6 +154,9 @@ class Runner:
                 def keep(record: CaseRecord) -> None:
                     self.records[record.id] = record
                     on_record(record)
+                    if self.settings.fail_fast and self._fails(record):
+                        self.stopped = _FAILED_FAST
+                        stop.set()
 
                 await scheduler.run_all(self.plan.cases, self.settings.jobs, keep)
 
@@ -157,7 +166,7 @@ class Runner:
     async def play(self, stop: asyncio.Event, drive: Drive) -> None:
         """Holds the target open while `drive` runs cases on it and puts them into `records`."""
         try:
-            if not await unless_stopped(self._with_target(drive), stop):
+            if not await unless_stopped(self._with_target(drive), stop) and not self.stopped:
                 self.note_interruption()
         except Unjudged as ending:
             self.stopped = self.secrets.scrub(ending.reason)
@@ -168,7 +177,8 @@ class Runner:
     def record_of(self, case: Case) -> CaseRecord:
         if case.id in self.records:
             return self.records[case.id]
-        verdict = Verdict.UNTESTED if self._interrupted else Verdict.ERROR
+        was_meant = self._interrupted or self.stopped == _FAILED_FAST
+        verdict = Verdict.UNTESTED if was_meant else Verdict.ERROR
         reason = f"not run: {self.stopped}" if self.stopped else "the case left no record"
         return unrun(case, verdict, reason)
 
@@ -192,6 +202,9 @@ class Runner:
             interrupted=self._interrupted,
             stopped=self.stopped,
             target_name=self.secrets.scrub(name) if name else None,
+            label=settings.label,
+            server=self.secrets.scrub(self._server, _LONGEST_SERVER) if self._server else None,
+            excluded=settings.excluded,
             strict=settings.strict,
             shard=settings.shard,
             side_effects=tuple(self._target.side_effects if self._target else ()),
@@ -201,6 +214,10 @@ class Runner:
                 replace(each, message=self.secrets.scrub(each.message)) for each in summed(counts)
             ),
         )
+
+    def _fails(self, record: CaseRecord) -> bool:
+        results = (self.known.excuse(record) if self.known else record).results
+        return any(r.is_breach and r.gates and self.plan.scope().asks(r.clause) for r in results)
 
     async def _with_target(self, drive: Drive) -> None:
         settings, reach = self.settings, self.suite.reach
@@ -220,7 +237,9 @@ class Runner:
                 settings.timeout,
                 settings.transcripts,
                 settings.strict,
+                access.http.pace if access else None,
             )
+            self._server = None if settings.is_embedded or not access else access.http.server
             await drive(scheduler, access)
 
         if isinstance(reach, Program):

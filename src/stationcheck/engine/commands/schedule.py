@@ -2,16 +2,17 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 from random import Random
 
 from stationcheck.engine.authoring.scenario import Case
 from stationcheck.engine.authoring.suite import Suite, Target
+from stationcheck.engine.http.pace import Pace
 from stationcheck.engine.http.transcript import transcribing
 from stationcheck.engine.redaction.scrubbing import Secrets
 from stationcheck.engine.settings import Transcripts
-from stationcheck.engine.tasks.waiting import deadline, together
+from stationcheck.engine.tasks.waiting import deadline, is_set_within, together
 from stationcheck.engine.verdicts.endings import (
     Blocked,
     Inconclusive,
@@ -20,11 +21,14 @@ from stationcheck.engine.verdicts.endings import (
     Unjudged,
 )
 from stationcheck.engine.verdicts.recorder import Ended, Recorder
-from stationcheck.engine.verdicts.records import CaseRecord, Result, Verdict
+from stationcheck.engine.verdicts.records import CaseRecord, Result, Timed, Verdict
+from stationcheck.engine.verdicts.stories import with_its_past
 from stationcheck.errors import describe_exception
 
 _FEWEST_SILENCES_TO_GIVE_UP = 3
 _PROBE_SECONDS = 5
+_CASES_AT_FIRST, _JOINING_SECONDS = 2, 0.1
+_BEARABLE_SHARE = 1 / 30  # of the timeout, for one answer
 
 OnRecord = Callable[[CaseRecord], None]
 
@@ -48,6 +52,8 @@ class Scheduler:
     timeout: float
     transcripts: Transcripts = Transcripts.NONE
     strict: bool = False
+    pace: Pace | None = None
+    """Of a server."""
     _silences: int = 0
 
     async def run_case(self, case: Case) -> CaseRecord:
@@ -60,7 +66,7 @@ class Scheduler:
         )
         started = time.monotonic()
         ending: Unjudged | None = None
-        with transcribing(at_all=self.transcripts is not Transcripts.NONE) as transcript:
+        with transcribing() as transcript:
             try:
                 await self._play(case, recorder)
             except Ended:
@@ -70,6 +76,9 @@ class Scheduler:
             except Exception as error:
                 ending = Inconclusive(f"stationcheck itself failed: {describe_exception(error)}")
         results = as_planned(case, recorder.results(ending))
+        if any(result.is_breach for result in results):
+            past = sorted(transcript, key=lambda step: step.started)
+            results = [with_its_past(result, past) for result in results]
         if self.strict:
             results = [replace(each, strict=each.verdict is Verdict.WARN) for each in results]
         else:
@@ -85,8 +94,11 @@ class Scheduler:
             violations=recorder.violations,
             failed_in_passing=tuple(dict.fromkeys(in_passing)),
         )
-        if self.transcripts is Transcripts.ALL or record.went_wrong:
-            record = replace(record, transcript=tuple(transcript))
+        is_wanted = self.transcripts is Transcripts.FAILED and record.went_wrong
+        if is_wanted or self.transcripts is Transcripts.ALL:
+            record = replace(
+                record, transcript=tuple(s for s in transcript if isinstance(s, Timed))
+            )
         return self.secrets.scrub_record(record)
 
     async def _play(self, case: Case, recorder: Recorder) -> None:
@@ -107,6 +119,8 @@ class Scheduler:
         record = await self.run_case(case)
         on_record(record)
         self._silences = self._silences + 1 if record.unanswered else 0
+        if record.unanswered and self.pace:
+            self.pace.forget()  # or a server that has fallen silent would get one case at a time
         if self._silences >= max(jobs, _FEWEST_SILENCES_TO_GIVE_UP):
             in_a_row, self._silences = self._silences, 0
             if await self._is_gone():
@@ -114,9 +128,15 @@ class Scheduler:
                 raise Unanswered(f"gave up after {in_a_row} cases got no answer: {cause}")
 
     async def run_all(self, cases: Sequence[Case], jobs: int, on_record: OnRecord) -> None:
+        running, turn = set[str](), asyncio.Lock()
+
         async def work(queue: Iterator[Case]) -> None:
             for case in queue:
+                async with turn:
+                    await self._room(running)
+                    running.add(case.id)
                 await self.run_next(case, jobs, on_record)
+                running.remove(case.id)
                 await asyncio.sleep(0)  # a case may end without ever yielding to an interrupt
 
         # The broad cases are the longest, and would otherwise be left to finish on their own.
@@ -124,6 +144,14 @@ class Scheduler:
         shared = iter([case for case in in_order if not self.suite.is_exclusive(case)])
         await together(work(shared) for _ in range(jobs))
         await work(filter(self.suite.is_exclusive, cases))
+
+    async def _room(self, running: Sized) -> None:
+        """Cases join one by one, and none joins while the server is saturated."""
+        while self.pace and len(running) >= _CASES_AT_FIRST:
+            self.pace.answered.clear()
+            await is_set_within(self.pace.answered, _JOINING_SECONDS)
+            if not self.pace.is_saturated(self.timeout * _BEARABLE_SHARE):
+                return
 
     async def _is_gone(self) -> bool:
         """Perhaps only one operation hangs, and the cases that avoid it can still be judged."""

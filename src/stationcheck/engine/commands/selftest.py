@@ -30,6 +30,9 @@ _EXPLORE_SECONDS = 120
 Stage = Callable[[Mutant | Variation], Awaitable[Settings]]
 """Gets the reference ready with that change, and gives the way to it."""
 
+Review = Callable[[Run, str], str | None]
+"""Given the run that caught a mutant, and its clause: what its report fails to show."""
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -71,8 +74,15 @@ async def staging(suite: Suite, seed: int) -> AsyncIterator[Stage]:
 
 class Selftest:
     def __init__(
-        self, suite: Suite, subjects: Sequence[Mutant | Variation], seed: int, *, full: bool
+        self,
+        suite: Suite,
+        subjects: Sequence[Mutant | Variation],
+        seed: int,
+        *,
+        full: bool,
+        review: Review = lambda *_: None,
     ) -> None:
+        self._review = review
         self.suite, self.subjects, self.seed, self.full = suite, subjects, seed, full
         self.reference: Run | None = None
         self.under_watch: Proof | None = None
@@ -194,7 +204,7 @@ class Selftest:
             return Trial(mutant, f"it does not fail the official {', '.join(missed)}", catcher)
         if self.full and undeclared:
             return Trial(mutant, f"it also fails {', '.join(sorted(undeclared))}", catcher)
-        return Trial(mutant, None, catcher)
+        return Trial(mutant, self._review(run, mutant.breaks), catcher)
 
     async def _try_elusive(self, mutant: Mutant, strategy: str, stage: Stage) -> Trial:
         plan = self._full_plan(mutant)

@@ -16,6 +16,7 @@ from aiohttp.connector import Connection
 from yarl import URL
 
 from stationcheck import __version__
+from stationcheck.engine.http.pace import Pace
 from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.http.responses import SMALL_ANSWER_BYTES, OpenResponse, excerpt
 from stationcheck.engine.http.transcript import transcribe
@@ -46,6 +47,9 @@ class Outgoing:
     """Its answer may hold keys, so it stays out of every transcript."""
     meets_challenge: Callable[[Exchange], bool] = lambda _: False
     """Sees each answer's head. True if that asks for other headers, which `headers` now gives."""
+    sender: str = ""
+    is_a_poll: bool = False
+    """The server may hold it, so its time says nothing of the server's load."""
 
 
 class _Response(aiohttp.ClientResponse):
@@ -62,6 +66,9 @@ class HttpClient:
         self._pooling = pooling
         self._answered: set[Origin] = set()
         self.on_exchange: Callable[[Timed], None] = lambda _: None
+        self.pace = Pace()
+        self.server: str | None = None
+        """The first Server header of an answer that is no adapter's."""
         self._keeps_alive: dict[Origin, bool] = {}
 
     async def __aenter__(self) -> Self:
@@ -89,7 +96,7 @@ class HttpClient:
         size = {"Content-Length": str(len(body))} if body else {}
         session = self._pooled if self._keeps_alive.get(origin, self._pooling) else self._unpooled
         sent = (*own.items(), *((name, MARK) for name in extra))
-        unanswered = Exchange(method, outgoing.url, sent, excerpt(body), 0, (), "")
+        unanswered = Exchange(method, outgoing.url, sent, excerpt(body), 0, (), "", outgoing.sender)
         started, answer = time.time(), None
         try:
             with waiting_for(f"the answer to {unanswered.request}"):
@@ -103,6 +110,10 @@ class HttpClient:
                     self._answered.add(origin)
                     received = tuple(response.headers.items())
                     head = replace(unanswered, status=response.status, response_headers=received)
+                    if not outgoing.confidential:
+                        self.server = self.server or head.header("Server")
+                    if not (outgoing.is_a_poll or outgoing.confidential or gate):
+                        self.pace.note(time.time() - started)
                     answer = OpenResponse(head, response.content, outgoing.most_answer_bytes)
                     yield answer
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:

@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from stationcheck.engine.redaction.spellings import base64_forms
 from stationcheck.engine.verdicts.records import (
+    BODY_LIMIT,
     CUT,
     MARK,
     PHRASE_LIMIT,
@@ -22,7 +23,6 @@ from stationcheck.engine.verdicts.records import (
     Result,
 )
 
-BODY_LIMIT = 4000
 TRANSCRIPT_BODY_LIMIT = 8000
 
 _CREDENTIAL_HEADERS = {"authorization", "proxy-authorization", "dpop", "cookie", "set-cookie"}
@@ -33,6 +33,7 @@ _URL_PASSWORD = re.compile(r"""://[^\s/:@"'<>]{0,200}+:([^\s/?#@"'<>,\\]{1,2000}
 _WORD_START = r"(?:(?<![^\W_])|(?<=%\w\w)|(?<=\\\w)|(?<=\dm))"
 _NEVER_ESCAPED = re.compile(r"[\w.-]*", re.ASCII)
 _LONGEST_SECRET = 24_000  # an 8 KiB header value, percent-encoded
+_LONGEST_STEP = 240
 _PIECE = 16
 _STRIDE = 8
 _WINDOW = 12
@@ -139,6 +140,7 @@ class Secrets:
             expected=result.expected and self.scrub(result.expected),
             actual=result.actual and self.scrub(result.actual),
             evidence=tuple(map(self.scrub_evidence, result.evidence)),
+            steps=tuple(self.scrub(step, _LONGEST_STEP) for step in result.steps),
         )
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:

@@ -12,10 +12,17 @@ from stationcheck.engine.verdicts.endings import Unanswered
 
 T = TypeVar("T")
 
+OUTER_BOUND = 10
+"""However a target keeps answering, it gets only so many times a deadline's seconds."""
+TIMED_OUT = "timed out after"
+
 
 @dataclass
 class _Deadline:
     timeout: asyncio.Timeout
+    seconds: float
+    spare: float
+    """What progress can still add."""
     awaited: list[str] = field(default_factory=list)
     remark: str = ""
     _pauses: int = 0
@@ -25,6 +32,17 @@ class _Deadline:
     def seconds_left(self) -> float:
         when = self.timeout.when()
         return self._left_at_pause if when is None else when - asyncio.get_running_loop().time()
+
+    def renew(self) -> None:
+        gain = min(self.seconds - self.seconds_left, self.spare)
+        # Not for every answer of a quick server, as each renewal leaves a timer behind.
+        if self.timeout.expired() or not (gain > self.seconds / 100 or 0 < gain == self.spare):
+            return
+        self.spare -= gain
+        if (when := self.timeout.when()) is None:
+            self._left_at_pause += gain
+        else:
+            self.timeout.reschedule(when + gain)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -48,7 +66,10 @@ _current: ContextVar[_Deadline | None] = ContextVar("deadline", default=None)
 @asynccontextmanager
 async def deadline(seconds: float) -> AsyncIterator[None]:
     """Inside another, it stops that one's clock: the time is somebody else's to answer for."""
-    outer, own = _current.get(), _Deadline(asyncio.timeout(seconds))
+    outer, own = (
+        _current.get(),
+        _Deadline(asyncio.timeout(seconds), seconds, (OUTER_BOUND - 1) * seconds),
+    )
     token = _current.set(own)
     try:
         with outer.paused() if outer else nullcontext():
@@ -56,9 +77,17 @@ async def deadline(seconds: float) -> AsyncIterator[None]:
                 yield
     except TimeoutError:
         what = f", waiting for {own.awaited[0]}" if own.awaited else ""
-        raise Unanswered(f"timed out after {seconds:g} s{what}{own.remark}") from None
+        after = f"{seconds:g} s" if own.spare else f"{OUTER_BOUND * seconds:g} s of slow progress"
+        raise Unanswered(f"{TIMED_OUT} {after}{what}{own.remark}") from None
     finally:
+        own.spare = 0  # a task that has outlived it must not renew it
         _current.reset(token)
+
+
+def made_progress() -> None:
+    """Starts the deadline anew. Call it for what brings the end nearer, and not for a poll."""
+    if (current := _current.get()) and current.spare:
+        current.renew()
 
 
 def seconds_left() -> float:

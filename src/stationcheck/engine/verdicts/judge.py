@@ -157,6 +157,8 @@ def _verdict(selected: SelectedClause, results: Results) -> ClauseVerdict:
         omitted.append(f"{number}left out by --without {','.join(selected.without)}")
     if selected.elsewhere:
         omitted.append(f"{selected.elsewhere} of its cases are not in this part of the run")
+    if selected.excluded:
+        omitted.append(f"{selected.excluded} of its cases are excluded")
     if not results:
         reason = "; ".join(omitted) or clause.no_case or "No case judges it."
         return ClauseVerdict(clause, Verdict.UNTESTED, reason, ())

@@ -3,14 +3,16 @@
 import inspect
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from traceback import walk_stack
-from typing import NoReturn, Self
+from typing import Any, NoReturn, Self
 
+from stationcheck.engine.verdicts.abridging import MOST_CHARACTERS, around
 from stationcheck.engine.verdicts.breaches import Breach, breach_of
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive, Unjudged
-from stationcheck.engine.verdicts.records import Evidence, Exchange, Result, Verdict
+from stationcheck.engine.verdicts.records import IN_REQUEST, Evidence, Exchange, Result, Verdict
 from stationcheck.engine.verdicts.schema_counts import SchemaCount, count_of, summed
+from stationcheck.jsondata import parse_json
 from stationcheck.spec.clauses import Clause
 from stationcheck.spec.violations import Violation
 
@@ -29,6 +31,8 @@ class Expectation:
     offending: str | None = None
     parts: tuple[str, ...] = ()
     """If `actual` sums up several faults, each of them. They are recorded in its place."""
+    whole: Any = field(default=None, repr=False, compare=False)
+    """The JSON that `offending` points into, where the evidence may have only its start."""
 
     def __bool__(self) -> bool:
         return self.held
@@ -36,6 +40,28 @@ class Expectation:
     def after(self, *earlier: Evidence) -> Self:
         """With the exchanges that led up to it."""
         return replace(self, evidence=(*earlier, *self.evidence))
+
+    def at(self, offending: str) -> Self:
+        return replace(self, offending=offending)
+
+    @property
+    def focused(self) -> tuple[Evidence, ...]:
+        """The evidence, with a long last body cut around the offending value."""
+        if not self.evidence or self.offending is None:
+            return self.evidence
+        *earlier, last = self.evidence
+        place = self.offending.removeprefix(IN_REQUEST)
+        member = "response_body" if place == self.offending else "request_body"
+        member = member if isinstance(last, Exchange) else "value"
+        text = getattr(last, member)
+        if len(text) <= MOST_CHARACTERS or place[:1] not in ("", "/"):
+            return self.evidence
+        try:
+            value = parse_json(text.encode()) if self.whole is None else self.whole
+        except ValueError:
+            return self.evidence
+        changes: dict[str, Any] = {member: around(value, place)}
+        return (*earlier, replace(last, **changes))
 
 
 def first_broken(expectations: Iterable[Expectation]) -> Expectation:
@@ -74,6 +100,7 @@ class Recorder:
         self._held: set[str] = set()
         self._broken: dict[str, dict[Breach, Result]] = {}
         self._checks = defaultdict[str, dict[object, int]](dict)
+        self._blamed: list[Evidence] = []
         self._waived: dict[str, str] = {}
         self._ended_by: str | None = None
         self._doubt: Inconclusive | None = None
@@ -148,12 +175,7 @@ class Recorder:
     def has_blamed(self, other: Expectation) -> bool:
         """Whether a check has failed on the exchange that this ends with."""
         exchanges = [each for each in other.evidence if isinstance(each, Exchange)]
-        results = (result for found in self._broken.values() for result in found.values())
-        return any(
-            result.verdict is Verdict.FAIL and result.check and each is exchanges[-1]
-            for result in (results if exchanges else ())
-            for each in result.evidence
-        )
+        return bool(exchanges) and any(each is exchanges[-1] for each in self._blamed)
 
     def has_failed(self, clause: str | None = None, *, but_for: Container[str] = ()) -> bool:
         """Without a clause, any."""
@@ -233,8 +255,9 @@ class Recorder:
                 offending=broken.offending,
                 check=check,
             )
-            if len(found) < _MOST_BREACHES:
-                found.setdefault(breach_of(result), result)
+            if len(found) < _MOST_BREACHES and (breach := breach_of(result)) not in found:
+                found[breach] = replace(result, evidence=broken.focused)
+                self._blamed += broken.evidence if check and not only_warns else ()
 
 
 def _cut_short(clause: str, ending: Unjudged) -> Result:

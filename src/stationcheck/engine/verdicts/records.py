@@ -35,6 +35,8 @@ class Exchange:
     status: int
     response_headers: Headers
     response_body: str
+    sender: str = ""
+    """Who of the case's actors has asked."""
 
     @property
     def request(self) -> str:
@@ -101,11 +103,16 @@ class Timeline(Observation):
 
 Evidence = Exchange | Observation
 
-STATUS = "status"
+TARGET = "the client"
+"""The sender of a request that the target has made, and that we have answered."""
+
+STATUS, URL = "status", "url"
+IN_REQUEST, IN_HEADER, IN_REQUEST_HEADER = "request", "header ", "request header "
+"""Each comes before a JSON pointer, or a header's name."""
 MARK = "[redacted]"
 """Stands in a record where a credential stood."""
 CUT = "... (cut)"
-PHRASE_LIMIT = 600
+PHRASE_LIMIT, BODY_LIMIT = 600, 4000
 
 
 @dataclass(frozen=True)
@@ -124,7 +131,7 @@ class Result:
     incidental: bool = False
     """Seen in passing, not provoked on purpose."""
     offending: str | None = None
-    """Where the last evidence is wrong: STATUS, or a JSON pointer into its body or value."""
+    """Where the last evidence is wrong: a JSON pointer into its answer or value, or as above."""
     check: int | None = None
     """Of the places at which the case judges this clause, the one that showed the breach."""
     known: str | None = None
@@ -135,6 +142,8 @@ class Result:
     """Untested for want of a feature that no released case needed, which does not gate."""
     advisory: bool = False
     """About an official vector that was not selected, so it does not gate."""
+    steps: tuple[str, ...] = ()
+    """Who did what before a breach."""
     observed: int = 0
     """For a pass under `watch`: how often the clause's situation was seen."""
 

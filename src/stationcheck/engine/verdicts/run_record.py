@@ -14,7 +14,8 @@ from stationcheck.jsondata import JsonObject
 FORMAT_MINOR = 5
 """Since 1, a report has every breach of a clause in a case, and its log has our last line.
 Since 2, a clause says what of it is not judged. Since 3, a report names its edition.
-Since 4, it has the official vectors. Since 5, it may be of `watch`."""
+Since 4, it has the official vectors. Since 5, it may be of `watch`, says what it covers,
+and has the steps before a breach."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,14 @@ class Run:
     waivers: tuple[str, ...] = ()
     violations: tuple[SchemaCount, ...] = ()
     watching: Watching | None = None
+    label: str | None = None
+    server: str | None = None
+    """The target's Server header."""
+    excluded: tuple[str, ...] = ()
+    suite_cases: int | None = None
+    suite_clauses: int | None = None
+    """Both as a whole run would have them."""
+    has_har: bool = False
     format_minor: int = FORMAT_MINOR
     server_log: str | None = field(default=None, repr=False)
 

@@ -16,6 +16,7 @@ class SelectedClause:
     without: tuple[str, ...] = ()
     elsewhere: int = 0
     """How many of its cases belong to other shards, or were deselected."""
+    excluded: int = 0
 
 
 @dataclass(frozen=True)

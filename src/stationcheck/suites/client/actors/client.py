@@ -12,6 +12,7 @@ from typing import Any
 
 from stationcheck.arkret.protocol.encoding import b64u
 from stationcheck.arkret.registry import Op
+from stationcheck.engine.http.transcript import narrate
 from stationcheck.engine.processes.driver import Killed
 from stationcheck.engine.tasks.waiting import deadline
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
@@ -63,6 +64,11 @@ class Client:
         """Then reads the client's state, and holds it and the requests to the model."""
         calls, before = self._station.server.calls, len(self._station.server.calls)
         self.world.asking(name, arguments)
+        about = f" {arguments['key']}" if "key" in arguments else ""
+        narrate(
+            "the runner",
+            "starts the client" if name == "configure" else f"asks it to {name}{about}",
+        )
         self._station.server.expects_requests = True
         outcome = await self._conversation.call(name, **arguments)
         await self._end_requests()
@@ -141,6 +147,7 @@ class Client:
     async def restart(self) -> None:
         """Kills it, and starts it again on the same folder."""
         await self._conversation.driver.kill()
+        narrate("the runner", "kills the client")
         self.world.killed()
         await self.start()
 
@@ -196,6 +203,7 @@ class Client:
             await driver.kill()
             await working
         cue.times = 0
+        narrate("the runner", "kills the client as it saves")
         self.world.killed(is_blind=True)
         await self.start()
 

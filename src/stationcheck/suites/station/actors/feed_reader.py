@@ -7,6 +7,7 @@ from typing import Self
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.registry import Channel, Op
 from stationcheck.engine.http.responses import OpenResponse, Oversized
+from stationcheck.engine.tasks.waiting import made_progress
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.engine.verdicts.records import Exchange
@@ -162,6 +163,8 @@ class FeedReader:
         told = self.realms.news
         self.realms.take(frame)
         self.progressed |= bool(news or frame.part("baseline")) or self.realms.news > told
+        if news or self.realms.news > told or frame.rows("baseline", "completed_channels"):
+            made_progress()
         if isinstance(cursor := frame.body.get("cursor"), str):
             self.cursor, self.frames = cursor, self.frames + (frame.kind != "dropped")
         token = frame.part(TO_DEVICE, self.device.wire.edition.name("ack_token"))

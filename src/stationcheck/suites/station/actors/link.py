@@ -5,6 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
+from stationcheck.arkret.overheard import STREAMS
 from stationcheck.arkret.protocol.dpop import normal_url
 from stationcheck.arkret.protocol.encoding import from_timestamp, now_ms
 from stationcheck.arkret.registry import OPERATION_HEADER, PATH_PARAMETER, Op, Registry
@@ -86,6 +87,8 @@ class Link:
             request.body,
             LARGE_ANSWER_BYTES if request.op.traits.large else SMALL_ANSWER_BYTES,
             meets_challenge=credentials.meets_challenge,
+            is_a_poll=request.op in STREAMS,
+            sender=credentials.caller.name if credentials.caller else "a doubtful session",
         )
 
         def is_expected(response: Response) -> bool:

@@ -9,8 +9,10 @@ from typing import Any, TypeVar
 from stationcheck.engine.adapters.calls import CheckedAdapter, Method
 from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.http.responses import OpenResponse
+from stationcheck.engine.http.transcript import narrate
+from stationcheck.engine.tasks.waiting import made_progress
 from stationcheck.engine.verdicts.recorder import Recorder
-from stationcheck.jsondata import JsonObject, members, parse_json
+from stationcheck.jsondata import JsonObject, members, parse_json, show_json
 from stationcheck.spec.editions import Edition
 from stationcheck.suites.station.actors import monitors
 from stationcheck.suites.station.actors.link import Link, Request
@@ -22,6 +24,8 @@ from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.traffic import Call
 from stationcheck.suites.station.model.values import ValueNames
 from stationcheck.suites.station.model.world import World
+
+_MOST_NAMES = 4
 
 R = TypeVar("R", bound=Reply)
 EnsureOffered = Callable[[Reply], Awaitable[None]]
@@ -67,6 +71,7 @@ class Wire:
         async with self.open(request, credentials, gate) as (call, answer):
             response = await answer.whole()
         reply = kind(request.op, request.key, response, self.values)
+        made_progress()
         await self.take(call, reply, by_holder=by_holder)
         return reply
 
@@ -102,6 +107,7 @@ class Wire:
         self, hook: str, arguments: JsonObject, doing: Awaitable[JsonObject | None]
     ) -> JsonObject | None:
         self.hook_bytes.extend(map(len, arguments.get("texts", ())))
+        narrate("the adapter", f"{hook}{self._in_words(arguments)}")
         finish = self.world.arranging(hook, arguments, time.monotonic())
         result = await doing
         finish(result or {}, time.monotonic())
@@ -120,6 +126,18 @@ class Wire:
         self.recorder.infer_held(findings.tried)
         ending = (each.clause for each in news if each.clause not in CONTAINED)
         return next(filter(self.recorder.has_failed, ending), None)
+
+    def _in_words(self, arguments: JsonObject) -> str:
+        """Whom and what a hook is about, with the actors' names for their ids."""
+        said, callers = show_json(arguments), self.world.setting.callers.values()
+        by_account = {each.account: each.name for each in reversed(callers)}
+        names = [each.name for each in callers if each.endpoint in said]
+        words = names or [name for account, name in by_account.items() if account in said]
+        stream = members(arguments.get("stream_ref")).get("kind")
+        words = [*words[:_MOST_NAMES], *([f"in a {stream}"] if stream else [])]
+        words += [f"{n} {v:,}" for n, v in arguments.items() if type(v) is int]
+        words += [f"{len(texts)} texts" for texts in filter(None, [arguments.get("texts")])]
+        return f" ({', '.join(words)})" if words else ""
 
     def _call_of(self, request: Request, credentials: Credentials) -> Call:
         body = None

@@ -21,7 +21,7 @@ def contrasting(broken: Expectation, due: Any, found: Any, at: JsonPath = ()) ->
         alike = sum(takewhile(bool, map(eq, due, found)))
         start = max(alike - _SHOWN_CHARACTERS // 2, 0)
     both = (_observed(f"due {place}", due, start), _observed(f"found {place}", found, start))
-    return replace(broken, evidence=(*broken.evidence, *both), offending="")
+    return replace(broken, evidence=(*broken.evidence, *both), offending="", whole=None)
 
 
 def _first_difference(due: Any, found: Any, path: JsonPath) -> tuple[JsonPath, Any, Any]:

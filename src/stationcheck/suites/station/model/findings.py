@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.records import Evidence
 
 Clauses = tuple[str, ...]
 
@@ -51,3 +52,7 @@ class Debt:
     clause: str
     expected: str
     actual: str
+    place: str = ""
+    """A pointer to where a frame would have it."""
+    cause: tuple[Evidence, ...] = field(default=(), compare=False)
+    """What made it due."""

@@ -166,8 +166,10 @@ class Queue:
         if identity in self._numbers:
             number = self._numbers[identity]
             # An id may have been sent again unseen, and then has at least another sent_at.
-            is_new = self._setting.is_partial and self.deliveries[number].value != _seen_in(value)
-            return None if is_new else number
+            times = (
+                each.get("sent_at") for each in (self.deliveries[number].value, _seen_in(value))
+            )
+            return None if self._setting.is_partial and next(times) != next(times) else number
         if self._setting.is_partial:
             return None
         # One whose sender has been altered.

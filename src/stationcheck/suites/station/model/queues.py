@@ -128,7 +128,7 @@ class Queues:
         if reader.endpoint and shown:
             self._served.add((reader.account, reader.endpoint))
             self._setting.findings.saw(*["CS-10-2"] * (len(self._served) > 1))
-        if self._setting.is_partial:
+        if self._setting.is_partial and call.op is Op.SUBSCRIBE:  # a frame may start over
             before = UNKNOWN_REACH
         reach = self.of(reader).page(call, reply, shown, before)
         if isinstance(cursor := page.get("next_cursor"), str):

@@ -1,19 +1,16 @@
 """A Station's answers, and what scenarios can expect of them."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from http import HTTPStatus
-from operator import getitem
 from typing import Any, TypeGuard
 
 from stationcheck.arkret.registry import PROBLEM_TYPE_PREFIX, Op
 from stationcheck.engine.http.responses import Response
-from stationcheck.engine.redaction.scrubbing import BODY_LIMIT
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive, Unjudged
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.engine.verdicts.records import STATUS, Evidence, Exchange, Observation
+from stationcheck.engine.verdicts.records import STATUS, Exchange, Observation
 from stationcheck.jsondata import (
     JsonObject,
     JsonPath,
@@ -134,15 +131,12 @@ class Reply:
         self, held: bool, expected: str, actual: str | None = None, at: Place | None = None
     ) -> Expectation:
         """Without `actual`, the status and the code are what counts."""
-        evidence: tuple[Evidence, ...] = (self.exchange,)
-        offending = STATUS if actual is None else None
-        if at and not held and (path := path_to(self.response.json, at[0])) is not None:
+        offending, json = STATUS if actual is None else None, self.response.json
+        if at and not held and (path := path_to(json, at[0])) is not None:
             offending = pointer((*path, *at[1]))
-            if len(self.exchange.response_body) > BODY_LIMIT:  # the report may cut it away
-                with suppress(LookupError, TypeError):
-                    value = show_json(reduce(getitem, at[1], at[0]))
-                    evidence, offending = (*evidence, Observation(f"at {offending}", value)), ""
-        return Expectation(held, expected, actual or self.summary, evidence, offending)
+        return Expectation(
+            held, expected, actual or self.summary, (self.exchange,), offending, whole=json
+        )
 
     def _at(self, holder: JsonObject, member: str) -> Place:
         """Details are gathered from the root and from `details`, into an object of their own."""
@@ -179,6 +173,7 @@ class Reply:
             f"one {where}",
             evidence,
             _pointer_to(text, self.response.json),
+            whole=self.response.json,
         )
 
     def accepted(self) -> Expectation:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from stationcheck.arkret.registry import Channel, KeyRow, Op
-from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.jsondata import JsonObject, elements, members
 from stationcheck.spec.editions import BASE, Edition
 from stationcheck.suites.station.model import debts
@@ -168,8 +167,8 @@ class World:
         is_account_stream = trail.op is Op.SUBSCRIBE
         self.findings.tried.update(debts.ACCOUNT_CLAUSES if is_account_stream else ("CS-2-1",))
         for debt in dict.fromkeys(self.debts(reader, cursor, as_of)):
-            unpaid = Expectation(False, debt.expected, debt.actual, (trail.frame.exchange,))
-            self.findings.hold(debt.clause, unpaid)
+            unpaid = trail.frame.expect(False, debt.expected, debt.actual).at(debt.place)
+            self.findings.hold(debt.clause, unpaid.after(*debt.cause))
 
     def _read(self, call: Call, reader: Caller, reply: Reply) -> None:
         told = Telling(call, reader, reply, call.start)

@@ -14,6 +14,7 @@ from stationcheck.jsondata import elements, members
 from stationcheck.suites.station.actors import monitors
 from stationcheck.suites.station.actors.realms.buckets import watch_bucket
 from stationcheck.suites.station.actors.realms.ledger import Ledger
+from stationcheck.suites.station.model.account_data.writes import attempt_in
 from stationcheck.suites.station.model.frames import Frame
 from stationcheck.suites.station.model.moments import Period
 from stationcheck.suites.station.model.replies import Reply
@@ -56,6 +57,8 @@ class StationHearing:
         self._sessions, self._generation = Sessions(), 0
         self._memories = defaultdict[str, _Memory](self._new_memory)
         self._streams: dict[Overheard, _Stream] = {}
+        self.unattributed = 0
+        """Answers to sessions of which it was not known whose they are."""
 
     def forget(self) -> None:
         """All but whose the sessions are. It then knows what it would after a late start."""
@@ -73,6 +76,10 @@ class StationHearing:
         session = self._sessions.of(request.station, request.head)
         call = _call_of(request, session)
         self._learn(session, call, reply)
+        self.unattributed += request.op not in _OPEN and session.caller.role is Role.UNKNOWN
+        if request.op is Op.REPLACE and (write := attempt_in(call)):
+            named = f"the value that {session.caller.name} sent for revision {write.expecting + 1}"
+            memory.values.add(write.content, named)
         is_of_a_key = request.op in (*_WRITES, Op.GET) and row_of(call.key, self._registry.rows)
         has_details = bool(is_of_a_key) and "current_revision" in reply.details
         monitors.watch(self._recorder, self._registry, reply, by_holder=has_details)
@@ -90,7 +97,7 @@ class StationHearing:
         stream = self._stream_of(request, memory)
         frame, call = Frame(request.op, None, response, memory.values), stream.call
         self._learn(stream.session, call, frame)
-        if stream.subscription:
+        if stream.subscription and isinstance(frame.kind, str):
             stream.subscription.take(frame)
         else:
             monitors.watch(self._recorder, self._registry, frame, by_holder=False)

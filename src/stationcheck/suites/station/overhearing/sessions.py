@@ -94,14 +94,14 @@ def _unknown(name: str) -> Caller:
 
 
 def _grant_in(request: Exchange) -> str | None:
-    """Its digest. A browser's recording drops the grant, but keeps the proof that names it."""
-    scheme, _, grant = (request.request_header("Authorization") or "").partition(" ")
-    if scheme.lower() in ("dpop", "bearer") and grant.strip():
-        return grant_hash(grant.strip().encode(errors="replace").decode())
+    """Its digest. Recordings often drop or replace the grant, but keep the proof that names it."""
     with suppress(ValueError):
         _, claims, _ = (request.request_header("DPoP") or "").split(".")
         if isinstance(named := members(parse_json(from_b64u(claims))).get("ath"), str):
             return named
+    scheme, _, grant = (request.request_header("Authorization") or "").partition(" ")
+    if scheme.lower() in ("dpop", "bearer") and grant.strip():
+        return grant_hash(grant.strip().encode(errors="replace").decode())
     return None
 
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.http.responses import excerpt
-from stationcheck.engine.verdicts.records import Exchange, Headers
+from stationcheck.engine.verdicts.records import TARGET, Exchange, Headers
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.spec.violations import Violation
 
@@ -63,7 +63,9 @@ class Call:
     @property
     def exchange(self) -> Exchange:
         asked, answered = excerpt(self.data), excerpt(self.answer)
-        return Exchange(self.method, self.url, self.headers, asked, self.status, (), answered)
+        return Exchange(
+            self.method, self.url, self.headers, asked, self.status, (), answered, TARGET
+        )
 
     @property
     def path(self) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Self
 
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.tasks.waiting import is_set_within, together, waiting_for
+from stationcheck.engine.tasks.waiting import is_set_within, made_progress, together, waiting_for
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.suites.station.actors import monitors
@@ -204,3 +204,4 @@ class CommitFeed:
             if all(each.position != row.position for each in earlier):
                 wire.recorder.watch("CS-6-1", ascending([*earlier[-1:], row]))
                 self.rows.append(row)
+                made_progress()

@@ -85,4 +85,4 @@ def _timeline(witnesses: Sequence[Witness], setting: Setting) -> Timeline:
         Span(who, what, in_ms(period.start), in_ms(period.end) if period.has_ended else None)
         for who, what, period in marks
     ]
-    return Timeline.of(f"on {witnesses[-1].call.key}", spans)
+    return Timeline.of(f"on {max(each.call.key for each in witnesses) or 'one key'}", spans)

@@ -101,6 +101,8 @@ class Statements:
             at = (anchor, ("next_position",))
             stale = told.reply.expect(False, f"next_position {least} or above", str(length), at)
             self._findings.hold(clause, stale)
+        if stream.is_overheard:  # no post of ours will tell it
+            stream.length.rise(length, self._setting.now)
         self.commit(told, stream, length - 1, (anchor.get("head_commit_ref"), clause, anchor))
 
     def floor(self, told: Telling, stream: Stream, floor: JsonObject, clause: str) -> None:
