@@ -21,13 +21,13 @@ ROUNDS = 3
 
 
 async def copy(reader, writer, delay):
-    """A delay line: bytes leave in order, each `delay` after it came."""
+    """A delay line: bytes leave in order, each `delay()` after it came."""
     loop, line = asyncio.get_running_loop(), asyncio.Queue()
 
     async def fill():
         with suppress(ConnectionError):
             while data := await reader.read(2**18):
-                line.put_nowait((loop.time() + delay, data))
+                line.put_nowait((loop.time() + delay(), data))
         line.put_nowait(None)
 
     filling = asyncio.create_task(fill())
@@ -48,7 +48,8 @@ async def seconds_through_proxy(delay):
         async def relay(from_runner, to_runner):
             from_station, to_station = await asyncio.open_connection("127.0.0.1", port)
             await asyncio.gather(
-                copy(from_runner, to_station, delay), copy(from_station, to_runner, 0)
+                copy(from_runner, to_station, lambda: delay),
+                copy(from_station, to_runner, lambda: 0),
             )
 
         async with await asyncio.start_server(relay, "127.0.0.1", 0, backlog=1024) as proxy:
