@@ -75,17 +75,16 @@ def spot_of(result: Result) -> Spot | None:
 def spot_lines(result: Result) -> list[tuple[str, str]]:
     """For formats that outline a body, and may leave the value out. The status is always there."""
     spot = None if result.offending in (None, STATUS, URL) else spot_of(result)
-    if not spot:
-        return []
-    shown = spot.shown if len(spot.shown) <= _LONGEST_SHOWN else f"{spot.shown[:_LONGEST_SHOWN]}..."
-    return [("wrong", f"{spot.where}: {shown}")]
+    return [("wrong", f"{spot.where}: {spot.shown}")] if spot else []
 
 
 def _spot_in(body: str, place: str, name: str) -> Spot | None:
     marked = "".join(text for text, look in laid_out(body, place) if look is Look.OFFENDING)
     if not marked or (not place and len(body) > _LONGEST_WHOLE):
         return None
-    return Spot(f"{place} of {name}" if place else name, " ".join(marked.split()))
+    shown = " ".join(marked.split())
+    shown = shown if len(shown) <= _LONGEST_SHOWN else f"{shown[:_LONGEST_SHOWN]} {CUT}"
+    return Spot(f"{place} of {name}" if place else name, shown)
 
 
 def laid_out(body: str, offending: str | None = None) -> list[Piece]:
