@@ -1,5 +1,6 @@
 """`stationcheck run` against servers that work, or nearly."""
 
+import json
 import shlex
 
 import pytest
@@ -50,8 +51,10 @@ def test_a_failure_shows_clause_values_exchange_and_a_rerun_command_that_works(c
     assert fields["request"].startswith("DELETE /_arkret/self/account_data/ak.reminders.v1:")
     assert fields["request"] in again.output
     assert '"expected_server_revision": 1' in run.output
-    assert [case["id"] for case in again.report["cases"]] == ["lifecycle[ak.reminders.v1:<id>]"]
-    assert again.having("fail") == {"AD-5.1-14"}
+    report = json.loads(again.text("rerun/report.json"))
+    assert [case["id"] for case in report["cases"]] == ["lifecycle[ak.reminders.v1:<id>]"]
+    assert {c["id"] for c in report["clauses"] if c["verdict"] == "fail"} == {"AD-5.1-14"}
+    assert len(run.report["cases"]) == 2
 
 
 def test_without_leaves_cases_out_and_says_so(cli, station):

@@ -1,12 +1,15 @@
 """report.html in Chromium."""
 
+import json
+import re
+import shlex
 import shutil
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support.harness import stationcheck
+from support.harness import COMMAND, SERVE, serving, stationcheck
 from support.hostile import SHOWN, hostile_station
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -52,10 +55,13 @@ def shown(page):
     return set(page.locator(".clause:visible").evaluate_all("all => all.map(each => each.id)"))
 
 
-def test_it_opens_on_the_outcome_and_the_map(browser, failed):
+def test_it_opens_on_the_outcome_and_the_map(browser, failed, suite):
     with opened(browser, failed) as page:
-        expect(page.get_by_role("heading", level=1)).to_have_text("Failed")
-        expect(page.get_by_role("link", name="AD-5.1-3: fail")).to_be_in_viewport()
+        extent = f"{len(failed.report['cases'])} of {len(suite.cases)} cases"
+        expect(page.get_by_role("heading", level=1)).to_have_text(f"Failed, {extent}")
+        expect(page).to_have_title(f"FAILED, {extent} · stationcheck")
+        expect(page.locator(".causes a").first).to_be_in_viewport()
+        expect(page.get_by_role("link", name="AD-5.1-3: fail")).to_be_visible()
         assert page.locator(".tile").count() == len(shown(page)) == len(failed.verdicts)
 
 
@@ -84,7 +90,7 @@ def test_a_clause_leads_to_its_cases_and_to_the_offending_value(browser, failed,
         cases = page.locator(f'[id="{clause}"] .case')
         expect(cases.first).to_contain_text("DELETE")
         expect(cases.first.locator("mark")).to_have_text("7")
-        expect(cases.first.locator("mark")).to_be_in_viewport()
+        expect(cases.first.locator(".spot")).to_be_in_viewport()
         case = cases.filter(has_text="lifecycle[ak.push_rules]").first
         case.locator("> summary").click()
         expect(case.locator("mark")).to_have_text("2")
@@ -149,3 +155,86 @@ def test_a_pass_in_part_is_marked_and_can_be_filtered_for(browser, tmp_path, sui
         assert shown(page) == {"CS-9-1"}
         page.get_by_label("Verdict").select_option("pass")
         assert shown(page) == {"AD-5.1-2", "CS-9-1"}
+
+
+def test_the_address_follows_the_reader_and_leads_back(browser, failed):
+    place = "AD-5.1-3/second_create"
+    with opened(browser, failed) as page:
+        page.locator(".causes a").first.click()
+        first = page.url.partition("#")[2]
+        expect(page.locator(f'[id="{first}"][open] .spot')).to_be_in_viewport()
+        page.get_by_role("link", name="AD-5.1-3: fail").click()
+        expect(page).to_have_url(re.compile("#AD-5.1-3$"))
+        page.locator(f'[id="AD-5.1-3"] > .case:last-child > summary').click()
+        page.locator(f'[id="{place}/pass"] a').click()
+        expect(page).to_have_url(re.compile(f"#{place}/pass$"))
+        page.reload()
+        expect(page.locator(f'[id="{place}/pass"]')).to_be_in_viewport()
+        page.go_back()
+        page.go_back()
+        expect(page).to_have_url(re.compile(f"#{re.escape(first)}$"))
+        expect(page.locator(f'[id="{first}"] .spot')).to_be_in_viewport()
+
+
+def test_every_link_leads_to_one_place_or_to_a_file_beside_the_page(browser, failed):
+    with opened(browser, failed) as page:
+        links = page.locator("a").evaluate_all("all => all.map((a) => a.getAttribute('href'))")
+        ids = page.locator("[id]").evaluate_all("all => all.map((each) => each.id)")
+    assert len(ids) == len(set(ids))
+    assert {link[1:] for link in links if link.startswith("#")} <= set(ids)
+    assert {link for link in links if not link.startswith("#")} == {"report.har"}
+    assert (failed.folder / "reports/report.har").exists()
+
+
+def test_filters_outlive_a_reload_and_come_back_with_back(browser, failed):
+    with opened(browser, failed) as page:
+        page.get_by_label("Verdict").select_option("fail")
+        page.get_by_label("Text").fill("versioned tombstone")
+        page.reload()
+        expect(page.get_by_label("Text")).to_have_value("versioned tombstone")
+        assert shown(page) == {"AD-5.3-1"}
+        page.get_by_role("link", name="CS-10.1-11: pass").click()
+        assert len(shown(page)) == len(failed.verdicts)
+        page.go_back()
+        expect(page.get_by_label("Verdict")).to_have_value("fail")
+        assert shown(page) == {"AD-5.3-1"}
+
+
+@pytest.mark.parametrize("name", ["lifecycle[ak.push_rules]", "queue_outlives_restart", "cas_convergence.v1"])
+def test_search_opens_a_case_or_a_vector(browser, failed, name):
+    with opened(browser, failed) as page:
+        page.get_by_label("Text").fill(name)
+        page.keyboard.press("Enter")
+        found = page.locator(f'[id="{page.url.partition("#")[2].partition("?")[0]}"]')
+        expect(found).to_be_in_viewport()
+        expect(found).to_contain_text(name)
+
+
+def copied_and_run(browser, cli, run):
+    """The first finding's command fails the same way, and spares the report."""
+    before = run.text("report.html")
+    with opened(browser, run, permissions=["clipboard-read", "clipboard-write"]) as page:
+        page.locator(".causes a").first.click()
+        page.get_by_role("button", name="Copy").first.click()
+        expect(page.get_by_role("button", name="Copied")).to_be_visible()
+        program, *arguments = shlex.split(page.evaluate("navigator.clipboard.readText()"))
+    again = cli(*arguments)
+    assert (program, again.code, run.text("report.html")) == ("stationcheck", 1, before)
+    return {c["id"] for c in json.loads(run.text("rerun/report.json"))["clauses"] if c["verdict"] == "fail"}
+
+
+def test_the_copied_command_runs_after_url(browser, cli):
+    with serving("--mutant", "delete_ignores_revision") as url:
+        run = cli("run", "replace_then_delete", "--url", url)
+        assert copied_and_run(browser, cli, run) == run.having("fail") != set()
+
+
+def test_the_copied_command_runs_after_start(browser, cli):
+    run = cli("run", "replace_then_delete", "--start", f"{SERVE} --mutant delete_ignores_revision")
+    assert copied_and_run(browser, cli, run) == run.having("fail") != set()
+    assert 'href="server.log"' in run.text("report.html")
+
+
+def test_the_copied_command_runs_after_client(browser, cli):
+    run = cli("run", "--suite", "client", CLIENTCASE, "--client", DRIVER)
+    assert copied_and_run(browser, cli, run) == run.having("fail") != set()

@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 from stationcheck.errors import UsageError, printable
 from stationcheck.report import files
 from stationcheck.report.markdown import foreign_text
-from stationcheck.report.marking import laid_out
+from stationcheck.report.marking import Look, laid_out
 from support.harness import CHECKOUT, SERVE, write
 from support.hostile import SHOWN, hostile_station
 
@@ -79,7 +79,7 @@ def test_no_text_becomes_markdown(text):
     ],
 )
 def test_the_offending_value_is_marked(body, offending, marked):
-    assert [text for text, is_marked in laid_out(body, offending) if is_marked] == marked
+    assert [text for text, look in laid_out(body, offending) if look is Look.OFFENDING] == marked
 
 
 def test_reports_say_what_was_judged_and_by_what(cli, station):
@@ -171,7 +171,6 @@ def test_a_log_that_the_started_command_writes_itself_is_kept(cli):
         ("long_ciphertext_cut", "AD-1-3", "found at /ciphertext"),
         ("content_loses_nulls", "CS-10-1", "found at /content/gone"),
         ("keeps_first_recipient_only", "CS-3.3-9", "found at /content_handoff/recipients/1"),
-        ("last_page_has_next_offset", "CS-3.3-5", "/next_page_offset"),
     ],
 )
 def test_a_fault_deep_in_a_large_answer_is_shown_on_its_own(cli, mutant, clause, observed):

@@ -7,7 +7,11 @@ from random import Random
 import pytest
 
 from stationcheck.arkret.registry import Op, Registry
+from stationcheck.suites.station.model.deliveries import MESSAGE, Delivery
 from stationcheck.suites.station.model.moments import Period, Standing
+from stationcheck.suites.station.model.queue import Queue, Reach
+from stationcheck.suites.station.model.setting import Setting
+from stationcheck.suites.station.model.traffic import Call, Caller, Role
 from stationcheck.suites.station.model.world import World
 from stationcheck.suites.station.scenarios.upheavals import LIVES, upheavals
 from support.harness import SPEC, serving, with_case
@@ -87,3 +91,12 @@ def test_and_a_delivery_of_another_devices(traffic):
 
     index = last_answer(traffic, Op.LIST_DELIVERIES, has_message)
     assert "CS-10-2" in breaches_in(with_body(traffic, index, readdress))
+
+
+def test_a_poll_shows_a_delivery_to_be_queued_by_its_end_and_not_by_its_start():
+    setting, owner = Setting(), Caller("laptop", Role.HUMAN)
+    queue, message = Queue(setting, owner), {"device_message_id": "m"}
+    delivery = queue.add(Delivery(MESSAGE, message, owner, Period(2)))
+    setting.move_to(4)
+    queue.page(Call(Op.SUBSCRIBE, owner, period=Period(1)), None, [{MESSAGE: message}], Reach())
+    assert (queue.lacking(Reach(), as_of=3), queue.lacking(Reach(), as_of=5)) == ([], [delivery])

@@ -1,5 +1,6 @@
 """What has been sent to an endpoint, as its sender wrote it."""
 
+import math
 from dataclasses import dataclass, field
 
 from stationcheck.arkret.registry import Op
@@ -33,6 +34,9 @@ class Delivery:
     repeats: int = 0
     """How often it was sent again."""
     last_seen: float | None = None
+    """When the last request began that showed it. A poll may have begun before it was sent."""
+    shown_by: float = math.inf
+    """When it had first been received."""
     acknowledged: list[tuple[Call, str]] = field(default_factory=list)
     """ACKs that surely cover it, each with the clause that is broken if it stays."""
     maybe_acknowledged: bool = False
@@ -59,7 +63,7 @@ class Delivery:
         )
 
     def is_queued_since(self, moment: float) -> bool:
-        in_time = self.period.end < moment or (self.last_seen or moment) < moment
+        in_time = min(self.period.end, self.shown_by) < moment
         return bool(self.queued and in_time and self.is_followed and not self.maybe_acknowledged)
 
     def is_unaltered_in(self, shown: JsonObject, reply: Reply) -> Expectation:

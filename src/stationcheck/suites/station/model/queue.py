@@ -97,6 +97,7 @@ class Queue:
                 newest = delivery
             mask |= bit
             delivery.last_seen, delivery.queued = call.start, True
+            delivery.shown_by = min(delivery.shown_by, self._setting.now)
         self._findings.tried.update(QUEUE_CLAUSES)
         is_from_the_top = call.op is Op.LIST_DELIVERIES and "after" not in call.query
         if self._last_ack and is_from_the_top and self._last_ack[1] < call.start:
