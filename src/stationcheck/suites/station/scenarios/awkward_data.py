@@ -25,11 +25,13 @@ from stationcheck.suites.station.actors.mail import (
 )
 from stationcheck.suites.station.actors.needs import BOTH, BUCKETS, DRAFTS
 from stationcheck.suites.station.actors.polling import Refused
+from stationcheck.suites.station.actors.realms.checks import naming
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.reads import history, scan, snapshot
 from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
 
 _MOST_REALMS = 16
+_ODD_DRAFT = "a draft with an awkward draft_id"
 
 
 async def _catches_up(case: StationCase, clause: str, feed: Feed) -> None:
@@ -45,9 +47,10 @@ async def awkward_messages(case: StationCase) -> None:
     phone, sender = await case.people("phone", "a sender")
     await given_queued(sender, phone, 1)
     following = await Feed(phone).baseline()
-    for content in awkward.CONTENTS.values():
+    for name, content in awkward.CONTENTS.items():
         reply = await sender.send(batch(letter(phone, content=content)))
-        case.require("CS-10-1", reply.accepted_or_refused())
+        what = f"a message with awkward content ({name})"
+        case.require("CS-10-1", naming(what, reply.accepted_or_refused()))
     case.require("CS-10-1", (await list_page(phone))[0].accepted())
     await _catches_up(case, "CS-10-1", following)
 
@@ -63,10 +66,13 @@ async def awkward_keys(case: StationCase, row: KeyRow) -> None:
     for tail in tails:
         key = row.pattern.replace(f"<{FREE_TEXT}>", tail)
         reply = await phone.send(phone.prepare(Verb.PUT, key, 0))
-        case.require("AD-5.1-1", reply.expect(reply.code != "cas_conflict", "a key of its own"))
-        case.require("AD-5.1-1", reply.accepted_or_refused())
+        what = f'a new key that ends in "{tail}"'
+        own = reply.expect(reply.code != "cas_conflict", "a register of its own")
+        case.require("AD-5.1-1", naming(what, own))
+        case.require("AD-5.1-1", naming(what, reply.accepted_or_refused()))
         if reply.ok:
-            case.require("AD-5.1-1", (await phone.read(key)).accepted())
+            read = (await phone.read(key)).accepted().after(reply.exchange)
+            case.require("AD-5.1-1", naming(f"a read of {what}", read))
     case.check("AD-5.1-1", (await phone.list_keys()).accepted())
 
 
@@ -89,11 +95,12 @@ async def awkward_drafts(case: StationCase) -> None:
         with suppress(Blocked):  # the schemas of the run forbid it
             proposal = propose(agent, [phone], draft_id=draft_id)
             reply = await agent.send(proposal.request)
-            case.require("CS-3.3-3", reply.accepted_or_refused())
+            case.require("CS-3.3-3", naming(_ODD_DRAFT, reply.accepted_or_refused()))
             accepted += [proposal] if reply.ok else []
     await _catches_up(case, "CS-3.3-9", following)
     for proposal in accepted:
-        case.require("CS-3.3-3", (await phone.send(consuming(phone, proposal))).accepted())
+        reply = await phone.send(consuming(phone, proposal))
+        case.require("CS-3.3-3", naming(f"consuming {_ODD_DRAFT}", reply.accepted()))
 
 
 @scenario(vector="whole_world", judges=["CS-5.1-4"], needs=BUCKETS)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.engine.authoring.scenario import scenario
+from stationcheck.engine.http.transcript import narrate
 from stationcheck.jsondata import parse_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.drafts import given_proposed, propose
@@ -12,6 +13,7 @@ from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.mail import batch, given_sent, letter, mailbox
 from stationcheck.suites.station.actors.needs import DRAFTS, MLS
 from stationcheck.suites.station.actors.realms import mls
+from stationcheck.suites.station.actors.realms.checks import naming
 from stationcheck.suites.station.actors.realms.reads import history
 
 
@@ -26,6 +28,7 @@ async def flawed_proposals(case: StationCase) -> None:
         kept = {name: v for name, v in handoff["recipients"][0].items() if name != lacking}
         handoff = handoff | {"recipients": [] if lacking == "recipients" else [kept]}
         event = agent.sign(proposal.payload | {"content_handoff": handoff}, kind=DRAFT_PROPOSE)
+        narrate(agent.name, f"proposes a draft whose handoff has no {lacking}")
         await agent.send(replace(proposal, event=event).request)
     sound = await given_proposed(agent, [phone])
     case.check("CS-3.3-9", sound.is_whole_in(await Feed(phone).catches_up()))
@@ -43,6 +46,7 @@ async def flawed_messages(case: StationCase) -> None:
         request = batch(letter(phone))
         body = parse_json(request.body)
         body["messages"][phone.caller.account][phone.id] |= claim
+        narrate(sender.name, f"sends a message with a false {' and '.join(claim)}")
         await sender.send(replace(request, body=encode(body)))
     await given_sent(sender, phone)
     await mailbox(phone)
@@ -55,10 +59,13 @@ async def flawed_submissions(case: StationCase) -> None:
     phone, laptop = await case.devices("a newcomer", "its laptop")
     realm = await case.realm(founder)
     plain, head = await mls.message(realm, encrypted=False), (await history(founder, realm))[-1]
+    narrate(founder.name, "submits an Event that has a previous_commit_ref")
     await plain.with_members(previous_commit_ref=head.id).send()
     await mls.given_active(realm)
     await realm.join(phone)
     commit = await mls.commit(realm, phone)
     elsewhere = commit.welcomes[0].value["recipient_endpoint"] | {"device_id": laptop.id}
-    await commit.with_welcome(laptop, recipient_endpoint=elsewhere).send()
-    case.check("CS-10-2", (await mailbox(phone)).holds([]))
+    narrate(founder.name, f"submits a Commit that adds {phone.name}, with a Welcome for its laptop")
+    outcome = await commit.with_welcome(laptop, recipient_endpoint=elsewhere).send()
+    empty = (await mailbox(phone)).holds([]).after(outcome.exchange)
+    case.check("CS-10-2", naming("a Welcome that names another device", empty))

@@ -109,6 +109,8 @@ async def large_submissions(case: StationCase) -> None:
         await _fill(partial(_value, case, newcomer), MIB)
         await Feed(newcomer, budget=48 * MIB).catches_up()
     last = (await walk(founder, realm, trusting=True))[-1]
-    whole = last.accepted() and last.expect(not last.truncated, "a way to the head", "a dead end")
-    case.check("CS-7-2", whole)
+    expected = "a way to the head, past the largest Event that was accepted"
+    actual = "a page that is truncated, and has no further row to go on from"
+    onward = last.expect(not last.truncated, expected, actual, (last.body, ("committed_events",)))
+    case.check("CS-7-2", last.accepted() and onward)
     await mailbox(newcomer)

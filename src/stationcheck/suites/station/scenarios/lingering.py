@@ -14,6 +14,7 @@ from stationcheck.suites.station.actors.drafts import given_consumed, given_prop
 from stationcheck.suites.station.actors.feed import Feed, subscription_refused
 from stationcheck.suites.station.actors.needs import BUCKETS
 from stationcheck.suites.station.actors.polling import EMPTY_ROUND_PAUSE_SECONDS, Refused
+from stationcheck.suites.station.actors.realms.checks import naming
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.streams import Stream
 from stationcheck.suites.station.actors.realms.subscribing import realm_feed
@@ -73,4 +74,5 @@ async def long_absence(case: StationCase) -> None:
     retention_ms = case.connection.limits.get("intent_retention_ms", 0)
     await case.advance_clock(max(retention_ms + 2 * HOUR_MS, PAST_LONGEST_TTL_MS))
     await (await Feed(phone).baseline()).catches_up()
-    case.check("CS-12.1-3", await subscription_refused(feed.fork()))
+    refused = await subscription_refused(feed.fork())
+    case.check("CS-12.1-3", naming("a cursor that is over a week old", refused))

@@ -127,10 +127,11 @@ async def revocation_races_sends(case: StationCase) -> None:
     await together([revoke(), held.send(gate=gate), in_turns((each.send() for each in racing), 2)])
     sent = {each.event_id for each in (held, *racing)}
     expected = "no Commit of a revoked device's after its revocation"
+    actual = "a Commit for a message that was under way when the device was revoked"
     case.check(
         "CS-15-10",
         first_broken(
-            row.expect(row.event_id not in sent, expected, "one that was under way", "commit")
+            row.expect(row.event_id not in sent, expected, actual, "commit", "event_ref")
             for row in await history(phone, realm)
             if row.position > heads[0]
         ),

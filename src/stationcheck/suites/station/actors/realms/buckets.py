@@ -21,6 +21,7 @@ class Buckets:
     buckets: list[Bucket] = field(default_factory=list)
     windows: list[Window] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
+    last_delta: Frame | None = None
     _told: set[str] = field(default_factory=set)
 
     @property
@@ -55,6 +56,8 @@ class Buckets:
         ]
 
     def take(self, frame: Frame) -> None:
+        if frame.kind == "delta":
+            self.last_delta = frame
         if any(name.startswith(("realm", "notifications")) for name in frame.body):
             self.frames.append(frame)
         for bucket in frame.buckets:
@@ -84,7 +87,7 @@ def watch_bucket(ledger: Ledger, bucket: Bucket) -> list[Row]:
     for name, value in bucket.value.items():
         if "position" in name or (isinstance(value, bool) and name != "streams_limited"):
             expected = "no position or window boundary for the bucket as a whole"
-            recorder.watch("CS-4-2", frame.expect(False, expected, name, (bucket.value, (name,))))
+            recorder.watch("CS-4-2", bucket.expect(False, expected, f"a bucket with {name}", name))
     recorder.watch("CS-4.1-4", each_stream_once(windows))
     recorder.saw("CS-4-2", bool(windows))
     return rows
@@ -94,7 +97,9 @@ def each_stream_once(windows: list[Window]) -> Expectation:
     """In each of their buckets."""
     counts = Counter((id(window.bucket), window.stream) for window in windows)
     return first_broken(
-        window.expect(False, "one window for a stream", str(count))
+        window.expect(
+            False, "one window for a stream in a bucket", f"{count} windows", "stream_ref"
+        )
         for window in windows
         if (count := counts[id(window.bucket), window.stream]) > 1
     )

@@ -1,5 +1,7 @@
 """Set-up and checks that several scenarios about Realms share."""
 
+from dataclasses import replace
+
 from stationcheck.engine.tasks.waiting import in_turns
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation
@@ -9,6 +11,7 @@ from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.realms.reads import Discovered, given_snapshot, history
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream
 from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
+from stationcheck.suites.station.model.realms.reads import unlisted
 from stationcheck.suites.station.model.realms.rows import key_of
 from stationcheck.suites.station.model.realms.windows import Window
 from stationcheck.suites.station.model.replies import Reply, is_revision
@@ -46,10 +49,17 @@ async def window_above(reader: Device, stream: Stream) -> tuple[Window, Feed]:
 
 def lists_all(found: Discovered, streams: list[Stream]) -> Expectation:
     listed = {key_of(row) for _, row in found.rows}
-    missing = [stream.name for stream in streams if stream.key not in listed]
-    last = found.pages[-1]
-    actual = f"{len(missing)} of {len(streams)} missing, such as {', '.join(missing[:2])}"
-    return last.accepted() and last.expect(not missing, "every stream in the list", actual)
+    missing, last = [stream for stream in streams if stream.key not in listed], found.pages[-1]
+    if not (accepted := last.accepted()) or not missing:
+        return accepted
+    names = ", ".join(stream.name for stream in missing[:2])
+    actual = f"{len(missing)} of {len(streams)} missing, such as {names}"
+    return replace(unlisted(last, missing[0].ref), actual=actual)
+
+
+def naming(what: str, expectation: Expectation) -> Expectation:
+    """Names what was odd or flawed about the request, which its evidence may not make plain."""
+    return expectation or replace(expectation, expected=f"{expectation.expected}, for {what}")
 
 
 async def many_circles(realm: Realm, member: Device, count: int) -> list[Stream]:

@@ -9,6 +9,7 @@ from stationcheck.arkret.registry import Op
 from stationcheck.engine.tasks.waiting import is_set_within, made_progress, together, waiting_for
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.records import URL
 from stationcheck.suites.station.actors import monitors
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.link import Request
@@ -23,7 +24,13 @@ from stationcheck.suites.station.actors.polling import (
     refusal_of,
     time_for_long_poll,
 )
-from stationcheck.suites.station.actors.realms.streams import Message, Realm, absent_from, shows
+from stationcheck.suites.station.actors.realms.streams import (
+    Message,
+    Realm,
+    absent_from,
+    counted,
+    is_not_withheld,
+)
 from stationcheck.suites.station.model.frames import Frame
 from stationcheck.suites.station.model.realms.rows import Row, ascending
 from stationcheck.suites.station.model.traffic import Call
@@ -90,8 +97,8 @@ class CommitFeed:
             await self.start()
         except Refused as refusal:
             refused = refusal.reply.ok or refusal.reply.is_refusal
-            return refusal.reply.expect(refused, expected, refusal.summary)
-        return self.frames[0].expect(False, expected, "it was served")
+            return refusal.reply.expect(refused, expected)
+        return self.frames[0].expect(False, expected, "a subscription that was served").at(URL)
 
     async def pass_marker(self) -> None:
         marker = await self.realms[0].post()
@@ -115,7 +122,17 @@ class CommitFeed:
             await self._reads_past_markers(done)
         except Refused as refusal:
             return refusal.instead_of("the subscription to be served")
-        return shows(self.rows, messages, self.frames[-1])
+        return self._shows(messages)
+
+    def _shows(self, messages: Sequence[Message]) -> Expectation:
+        if not (missing := absent_from(self.rows, messages)):
+            return Expectation(True, "", "")
+        if not (whole := is_not_withheld(self.rows, missing[0])):
+            return whole
+        # Each frame has one row, so none has a list that lacks it.
+        later = [row.reply.exchange for row in self.rows[-1:]]
+        actual = f"later messages, but {counted(missing)}"
+        return Expectation(False, "a frame for each message", actual, (*later, missing[0].missed))
 
     async def catches_up(self) -> None:
         """Reads until all that the model has due has come, or has failed to."""

@@ -12,7 +12,7 @@ from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation, Recorder
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.actors.monitors import watch_shapes
-from stationcheck.suites.station.model.realms.rows import Row, ascending, rows_in
+from stationcheck.suites.station.model.realms.rows import Row, ascending, rows_in, stated
 from stationcheck.suites.station.model.replies import Reply
 
 _ENVELOPE = {
@@ -82,24 +82,29 @@ class Ledger:
         private = event.get("kind") in _PRIVATE_KINDS or is_welcome
         what = event.get("kind", "a Welcome")
         expected = "no account-private state or delivery under a Commit"
-        self.recorder.watch("CS-3-1", row.expect(not private, expected, str(what), "event"))
+        self.recorder.watch(
+            "CS-3-1", row.expect(not private, expected, f"a row of {what}", "event")
+        )
         return not private
 
     def _verify(self, row: Row) -> None:
         earlier = self._seen.setdefault((row.stream, row.position), row)
         if earlier is not row and earlier.value == row.value:
             return
-        alone = row.expect(earlier.id == row.id, "one Commit at a position", "a second", "commit")
-        self.recorder.watch("CS-6-2", alone.after(earlier.reply.exchange))
+        expected, actual = "one Commit at each position of a stream", "a second, with another id"
+        alone = row.expect(earlier.id == row.id, expected, actual, "commit", "commit_id")
+        self.recorder.watch("CS-6-2", earlier.precedes(alone))
         for link in self._links(row):
             self.recorder.watch("CS-6-2", link)
             self.recorder.saw("CS-6-2")
         if self.keys:
             self.recorder.watch("CS-5.1-4", self.signed(COMMIT, row.commit, row.reply))
         realms = (row.commit.get("realm_id"), members(row.commit.get("stream_ref")).get("realm_id"))
-        expected = "a Commit in its stream's Realm"
-        at_home = row.expect(realms[0] == realms[1], expected, str(realms[0]), "commit", "realm_id")
-        self.recorder.watch("CS-5.1-4", at_home)
+        if realms[0] != realms[1]:
+            expected, actual = "the realm_id of the Commit's stream", stated(row.commit, "realm_id")
+            self.recorder.watch(
+                "CS-5.1-4", row.expect(False, expected, actual, "commit", "realm_id")
+            )
         if row.event:
             self._verify_event(row, row.event)
 
@@ -114,13 +119,13 @@ class Ledger:
 
     def _verify_event(self, row: Row, event: JsonObject) -> None:
         for name in sorted(row.value.keys() - {"commit", "event", "event_disclosure"}):
-            extra = row.expect(False, "a row of commit and event alone", name, name)
+            extra = row.expect(False, "a row of commit and event alone", f"one with {name}", name)
             self.recorder.watch("CS-5.1-4", extra)
         foreign = sorted(event.keys() - _ENVELOPE)
         for name in foreign:
             chains = any(word in name for word in _PREDECESSOR_WORDS)
             expected = "an Event with no predecessor" if chains else "an Event with no added member"
-            added = row.expect(False, expected, name, "event", name)
+            added = row.expect(False, expected, f"one with {name}", "event", name)
             self.recorder.watch("CS-6-2" if chains else "CS-5.1-4", added)
         if not foreign:
             self.recorder.watch("CS-5.1-4", _is_named_event(row, event))
@@ -128,20 +133,22 @@ class Ledger:
 
 def _follows(row: Row, below: Row | None) -> Expectation:
     named = row.commit.get("previous_commit_ref")
-    expected = "the stream's preceding Commit" if below else "no predecessor at position 0"
-    actual = f"{named} at position {row.position}"
-    link = row.expect(
-        named == (below and below.id), expected, actual, "commit", "previous_commit_ref"
-    )
-    return link.after(below.reply.exchange) if below and below.reply is not row.reply else link
+    due = "the stream's preceding Commit" if below else "no predecessor at position 0"
+    if named == (below and below.id):
+        return row.expect(True, due, "it")
+    actual = f"{stated(row.commit, 'previous_commit_ref')} at position {row.position}"
+    link = row.expect(False, f"a link to {due}", actual, "commit", "previous_commit_ref")
+    return below.precedes(link) if below else link
 
 
 def _is_named_event(row: Row, event: JsonObject) -> Expectation:
     expected = "the Event that event_ref names"
     if event.get("event_id") != row.event_id:
-        return row.expect(False, expected, str(event.get("event_id")), "event", "event_id")
+        return row.expect(False, expected, stated(event, "event_id"), "event", "event_id")
     try:
         intact = identify(event)[0] == row.event_id
     except NotCanonical:
         intact = False
-    return row.expect(intact, expected, "its id on other content", "event")
+    return row.expect(
+        intact, expected, "an Event whose content no longer has that id as its digest", "event"
+    )

@@ -21,6 +21,7 @@ from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import Letter
 from stationcheck.suites.station.actors.realms.reads import history
 from stationcheck.suites.station.actors.realms.streams import Stream
+from stationcheck.suites.station.model.realms.rows import Row
 from stationcheck.suites.station.model.replies import Reply
 
 
@@ -36,9 +37,13 @@ class Outcome(Reply):
         said = (self.body.get("status") if self.ok else None, self.body.get("reason_code"))
         return " ".join([super().summary, *(str(word) for word in said if word)])
 
-    def committed(self) -> Expectation:
+    def says(self, held: bool, expected: str) -> Expectation:
+        """Marks the status that tells the outcome, which in a 2xx is that of the body."""
+        return self.expect(held, expected, at=(self.body, ("status",)) if self.ok else None)
+
+    def committed(self, what: str = "a flawless submission") -> Expectation:
         self.ensure_served()
-        return self.expect(self.is_committed, "it to be committed")
+        return self.says(self.is_committed, f"{what} to be committed")
 
 
 @dataclass(frozen=True)
@@ -108,24 +113,31 @@ class Submission:
             if commit.get("event_ref") != self.event_id:
                 reason = f"a submission got {outcome.summary}: neither its Commit nor a refusal"
                 raise Inconclusive(reason, outcome.exchange)
-            sender.wire.ledger.enter(outcome, [{"commit": commit}])
+            # The body itself, so that a fault can be marked in it. An echoed Event is not judged.
+            row = {"commit": commit} if "event" in outcome.body else outcome.body
+            sender.wire.ledger.enter(outcome, [row])
         return outcome
 
     async def given_committed(self) -> Self:
         given((await self.send()).committed())
         return self
 
-    async def is_in_stream(self) -> bool:
+    async def row_in_stream(self) -> Row | None:
         rows = await history(self.scope.host, self.scope)
-        return any(row.event_id == self.event_id for row in rows)
+        return next((row for row in rows if row.event_id == self.event_id), None)
 
     async def is_turned_down(self, what: str, by: Device | None = None) -> Expectation:
         outcome = await self.send(by)
         refused = outcome.is_refusal or (outcome.ok and not outcome.is_committed)
-        expected = f"{what} to be refused"
-        return outcome.expect(refused, expected) and outcome.expect(
-            not await self.is_in_stream(), expected, f"{outcome.summary}, and yet a Commit for it"
-        )
+        answer = outcome.says(refused, f"{what} to be refused")
+        if answer and (row := await self.row_in_stream()):
+            return committed_anyway(row, outcome, answer.expected)
+        return answer
+
+
+def committed_anyway(row: Row, refusal: Outcome, expected: str) -> Expectation:
+    actual = f"{refusal.summary}, and yet a Commit for it in a scan"
+    return row.expect(False, expected, actual, "commit", "event_ref").after(refusal.exchange)
 
 
 async def _built(method: Method, scope: Stream, author: Device, **more: object) -> JsonObject:

@@ -8,11 +8,12 @@ from functools import cached_property
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.engine.adapters.calls import Method
 from stationcheck.engine.verdicts.endings import Inconclusive
-from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.recorder import Expectation, first_broken
+from stationcheck.engine.verdicts.records import Observation
 from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.suites.station import adapter
 from stationcheck.suites.station.actors.devices import Device
-from stationcheck.suites.station.model.realms.rows import Row
+from stationcheck.suites.station.model.realms.rows import Row, gaps, noted
 from stationcheck.suites.station.model.replies import Reply
 
 MARK_BYTES = 24
@@ -24,6 +25,11 @@ class Message:
     event_id: str
     text: str
     """How it begins, which is unique."""
+
+    @property
+    def missed(self) -> Observation:
+        told = {"event_id": self.event_id, "stream_ref": self.stream.ref}
+        return noted(f"the Event of {self.stream.name} that never came", told)
 
 
 @dataclass(frozen=True)
@@ -113,7 +119,24 @@ def absent_from(rows: Iterable[Row], messages: Iterable[Message]) -> list[Messag
     return [each for each in messages if (each.stream.key, each.event_id) not in shown]
 
 
-def shows(rows: Sequence[Row], messages: Sequence[Message], last: Reply) -> Expectation:
-    missing = absent_from(rows, messages)
+def counted(missing: Sequence[Message]) -> str:
     where = ", ".join(dict.fromkeys(each.stream.name for each in missing))
-    return last.expect(not missing, "a row for each message", f"{len(missing)} missing in {where}")
+    return f"{len(missing)} missing in {where}"
+
+
+def is_not_withheld(rows: Iterable[Row], message: Message) -> Expectation:
+    return first_broken(
+        row.expect(False, "each message with its Event", "a row that withholds the Event", "event")
+        for row in rows
+        if (row.stream, row.event_id) == (message.stream.key, message.event_id) and not row.event
+    )
+
+
+def shows(rows: Sequence[Row], messages: Sequence[Message], last: Reply) -> Expectation:
+    """For the rows of a scan. A failure cites the page beyond a gap, or else the last."""
+    if not (missing := absent_from(rows, messages)):
+        return Expectation(True, "", "")
+    page = next((above.reply for _, above in gaps(rows)), last)
+    at = (page.body, ("committed_events", "-"))
+    short = page.expect(False, "a row for each message", counted(missing), at)
+    return is_not_withheld(rows, missing[0]) and short.after(missing[0].missed)

@@ -9,8 +9,16 @@ from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.polling import Refused
 from stationcheck.suites.station.actors.realms.reads import BACKWARD, scan
-from stationcheck.suites.station.actors.realms.streams import Message, Stream, absent_from
+from stationcheck.suites.station.actors.realms.streams import (
+    Message,
+    Stream,
+    absent_from,
+    counted,
+    is_not_withheld,
+)
 from stationcheck.suites.station.actors.stream_monitors import MIB
+from stationcheck.suites.station.model.realms.rows import noted
+from stationcheck.suites.station.model.realms.windows import end_of_list
 
 _BUDGET_BYTES = 48 * MIB
 
@@ -34,14 +42,35 @@ async def windows_come(feed: Feed, streams: Sequence[Stream]) -> Expectation:
         await feed.arrives("the windows", lambda: all(map(feed.realms.is_complete, streams)))
     except Refused as refusal:
         return refusal.instead_of("the subscription to be served")
-    missing = [stream.name for stream in streams if not feed.realms.of(stream)]
+    missing = [stream for stream in streams if not feed.realms.of(stream)]
     expected = "a window for each stream"
-    actual = f"none for {', '.join(missing[:3])}"
-    if missing and feed.realms.unavailable:
-        bucket = feed.realms.unavailable[-1]
-        at = (bucket.value, ("unavailable",))
-        return bucket.frame.expect(False, expected, f"an unavailable Realm, and {actual}", at)
-    return feed.expect(not missing, expected, actual)
+    actual = f"none for {', '.join(stream.name for stream in missing[:3])}"
+    if not missing:
+        return feed.expect(True, expected, actual)
+    if feed.realms.unavailable:
+        actual = f"an unavailable Realm, and {actual}"
+        return feed.realms.unavailable[-1].expect(False, expected, actual, "unavailable")
+    return lacks_window(feed, missing[0], expected, actual)
+
+
+def lacks_window(feed: Feed, stream: Stream, expected: str, actual: str) -> Expectation:
+    own = (bucket for bucket in feed.realms.buckets if bucket.realm_id == stream.realm_id)
+    frame = next((bucket.frame for bucket in own), feed.realms.last_delta)
+    short = (frame or feed).expect(False, expected, actual)
+    due = noted(f"the stream_ref of {stream.name}, which has no window", stream.ref)
+    return short.at(end_of_list(stream.realm_id, "streams")).after(due)
+
+
+def lacks_message(
+    feed: Feed, message: Message, known: int, expected: str, actual: str
+) -> Expectation:
+    """Cites the Realm's last bucket after the `known` ones, or else the last delta."""
+    realm_id = message.stream.realm_id
+    own = (each for each in reversed(feed.realms.buckets[known:]) if each.realm_id == realm_id)
+    frame = next((bucket.frame for bucket in own), feed.realms.last_delta)
+    short = (frame or feed).expect(False, expected, actual).after(message.missed)
+    place = end_of_list(realm_id, "committed_events")
+    return is_not_withheld(feed.realms.rows, message) and short.at(place)
 
 
 async def given_windows(feed: Feed, *streams: Stream) -> Feed:
@@ -59,11 +88,16 @@ async def given_windows_or_unavailable(feed: Feed, *streams: Stream) -> Feed:
 
 async def rows_come(feed: Feed, messages: Sequence[Message]) -> Expectation:
     where = ", ".join(dict.fromkeys(message.stream.name for message in messages))
-    what = f"the newest Commits of {where}"
+    what, known = f"the newest Commits of {where}", len(feed.realms.buckets)
     try:
-        return await feed.arrives(what, lambda: not absent_from(feed.realms.rows, messages))
+        came = await feed.arrives(what, lambda: not absent_from(feed.realms.rows, messages))
     except Refused as refusal:
         return refusal.instead_of(what)
+    if came:
+        return came
+    missing = absent_from(feed.realms.rows, messages)
+    actual = f"later writes of account data, but {counted(missing)}"
+    return lacks_message(feed, missing[0], known, came.expected, actual)
 
 
 async def all_it_is_shown(feed: Feed) -> Feed:
@@ -78,16 +112,20 @@ async def heads_come(feed: Feed, newest: Sequence[Message]) -> Expectation:
     heads = [(await scan(each.stream.host, each.stream, BACKWARD, limit=1)).rows for each in newest]
     ids = {str(row.id) for rows in heads for row in rows}
 
-    def missing() -> list[str]:
+    def missing() -> list[Message]:
         return [
-            message.stream.name
+            message
             for message in absent_from(feed.realms.rows, newest)
             if not any(w.is_limited and w.head in ids for w in feed.realms.of(message.stream))
         ]
 
-    what = "the newest Commit of each stream"
+    what, known = "the newest Commit of each stream", len(feed.realms.buckets)
     try:
         await feed.arrives(what, lambda: not missing())
     except Refused as refusal:
         return refusal.instead_of(what)
-    return feed.expect(not missing(), what, f"no word of that of {', '.join(missing())}")
+    if not (starved := missing()):
+        return feed.expect(True, what, "each")
+    names = ", ".join(message.stream.name for message in starved)
+    actual = f"neither its row nor a limited window at it for {names}"
+    return lacks_message(feed, starved[0], known, what, actual)

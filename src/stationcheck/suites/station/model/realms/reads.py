@@ -1,14 +1,21 @@
 """What a scan and the stream list must hold."""
 
 from stationcheck.arkret.registry import Op
-from stationcheck.jsondata import elements, members
+from stationcheck.engine.verdicts.recorder import Expectation, first_broken
+from stationcheck.jsondata import JsonObject, elements, members
 from stationcheck.suites.station.model.cursors import presented_by
 from stationcheck.suites.station.model.moments import EVER
-from stationcheck.suites.station.model.realms.rows import Row, rows_in, unbroken
+from stationcheck.suites.station.model.realms.rows import (
+    Row,
+    expect_member,
+    noted,
+    rows_in,
+    unbroken,
+)
 from stationcheck.suites.station.model.realms.society import Society
 from stationcheck.suites.station.model.realms.statements import Statements, Telling
 from stationcheck.suites.station.model.realms.streams import Stream
-from stationcheck.suites.station.model.replies import is_revision
+from stationcheck.suites.station.model.replies import Reply, is_revision
 from stationcheck.suites.station.model.setting import Setting
 from stationcheck.suites.station.model.traffic import Caller
 
@@ -48,9 +55,9 @@ class Reads:
             self._lists[told.reader, str(body.get("next_cursor"))] = (began, listed)
         elif realm := self._society.realms.get(call.key):
             due = (s for s in realm.family if s.length.at(began) and s.admits(told.reader, began))
-            is_whole = listed.issuperset(due)
-            expected = "each stream that the reader may know of in the list"
-            self._findings.hold("CS-4.1-1", told.reply.expect(is_whole, expected, "one missing"))
+            self._findings.tried.add("CS-4.1-1")
+            if missing := next((each for each in due if each not in listed), None):
+                self._findings.hold("CS-4.1-1", unlisted(told.reply, missing.ref))
 
     def refused(self, told: Telling) -> None:
         """A member's first page is due."""
@@ -65,7 +72,9 @@ class Reads:
         else:
             return
         if call.flawless and stream and stream.admits(told.reader, told.since):
-            self._findings.hold(clause, told.reply.expect(False, "a member to be served"))
+            self._findings.hold(
+                clause, told.reply.expect(False, "a member's flawless read to be served")
+            )
 
     def _judge_page(self, told: Telling, stream: Stream, rows: list[Row]) -> None:
         request, reply = told.call.body, told.reply
@@ -74,27 +83,29 @@ class Reads:
         bound = request.get("after_position" if is_forward else "before_position")
         for row in rows:
             if row.stream != stream.key:
-                foreign = row.expect(False, "only the stream that was named", "another", "commit")
+                expected, actual = "only rows of the stream that was named", "a row of another"
+                foreign = row.expect(False, expected, actual, "commit", "stream_ref")
                 self._findings.hold(clause, foreign)
                 return
-        positions = [row.position for row in rows]
         if rows:
             self._findings.saw(*[clause] * is_revision(bound), "CS-7-2")
-        if is_revision(bound) and any(p <= bound if is_forward else p >= bound for p in positions):
-            self._findings.hold(clause, reply.expect(False, "only rows beyond the bound", "others"))
+        if is_revision(bound) and not (beyond := lie_beyond(rows, bound, is_forward=is_forward)):
+            self._findings.hold(clause, beyond)
         elif is_revision(limit := request.get("limit")) and len(rows) > limit:
-            self._findings.hold("CS-7-2", reply.expect(False, "at most `limit` rows", "more"))
+            self._findings.hold("CS-7-2", within_limit(reply, len(rows), limit))
         elif not rows and reply.body.get("truncated") is True:
-            expected = "a position to go on from in a page that is truncated"
-            self._findings.hold("CS-7-2", reply.expect(False, expected, "no rows"))
+            expected = "a row to go on from in a page that is truncated"
+            empty = reply.expect(False, expected, "no rows", (reply.body, ("committed_events",)))
+            self._findings.hold("CS-7-2", empty)
         elif self._findings.hold(clause, unbroken(rows)):
-            self._judge_ends(told, stream, clause, positions, bound if is_revision(bound) else None)
+            self._judge_ends(told, stream, clause, rows, bound if is_revision(bound) else None)
 
     def _judge_ends(
-        self, told: Telling, stream: Stream, clause: str, positions: list[int], bound: int | None
+        self, told: Telling, stream: Stream, clause: str, rows: list[Row], bound: int | None
     ) -> None:
         """What lies between the floor, the bound and the head is there, or is said to follow."""
         floor, length = self._statements.floor_of(stream, told), stream.length.at(told.since)
+        positions = [row.position for row in rows]
         stated = members(told.reply.body.get("readable_floor")).get("oldest_position")
         if stream.is_overheard and is_revision(stated):
             floor = stated
@@ -110,11 +121,12 @@ class Reads:
             skips = bool(positions) and max(positions) < top - 1
             is_short = floor is not None and min(positions, default=top) > floor
         if skips:
-            expected = "the rows that adjoin the bound"
-            self._findings.hold(clause, told.reply.expect(False, expected, "a page beyond them"))
+            nearest = (min if clause == "CS-5.2-20" else max)(rows, key=lambda row: row.position)
+            expected = "a page that starts next to its bound, or at the stream's end if it has none"
+            actual = f"one that passes over rows, and starts at position {nearest.position}"
+            self._findings.hold(clause, nearest.misplaced(expected, actual))
         elif is_short and told.reply.body.get("truncated") is not True:
-            expected = "truncated true, as more rows follow"
-            self._findings.hold("CS-7-2", told.reply.expect(False, expected, "it not to be"))
+            self._findings.hold("CS-7-2", says_truncated(told.reply))
 
     def _find_acts(self, told: Telling, stream: Stream, length: int) -> None:
         """With the chain seen up to its head, all that was committed before has had its row."""
@@ -122,7 +134,37 @@ class Reads:
         for act in stream.unplaced:
             places = range(stream.length.at(act.period.start), length)
             if act.period.end < told.since and all(each in stream.rows for each in places):
-                lost = told.reply.expect(False, "a Commit for each accepted Event", "one without")
-                self._findings.hold("CS-5.2-20", lost)
+                expected = "a Commit for each accepted Event"
+                actual = "a chain that reaches its head without one of them"
+                at = (told.reply.body, ("committed_events", "-"))
+                lost = told.reply.expect(False, expected, actual, at)
+                event = noted("the accepted Event that has no Commit", act.event_id)
+                self._findings.hold("CS-5.2-20", lost.after(event))
                 stream.unplaced.remove(act)
                 return
+
+
+def unlisted(last_page: Reply, ref: JsonObject) -> Expectation:
+    expected = "each stream that the reader may know of in the list"
+    at = (last_page.body, ("streams", "-"))
+    short = last_page.expect(False, expected, "a list that ends without one of them", at)
+    return short.after(noted("the stream that is missing", ref))
+
+
+def lie_beyond(rows: list[Row], bound: int, *, is_forward: bool) -> Expectation:
+    side = "above after_position" if is_forward else "below before_position"
+    return first_broken(
+        row.misplaced(f"only rows {side} {bound}", f"a row at position {row.position}")
+        for row in rows
+        if (row.position <= bound if is_forward else row.position >= bound)
+    )
+
+
+def within_limit(page: Reply, count: int, limit: int) -> Expectation:
+    expected, at = f"no more rows than the limit, {limit}", (page.body, ("committed_events",))
+    return page.expect(count <= limit, expected, f"{count} rows", at)
+
+
+def says_truncated(page: Reply) -> Expectation:
+    held = page.body.get("truncated") is True
+    return expect_member(page, held, "truncated true, as more rows follow", "truncated")

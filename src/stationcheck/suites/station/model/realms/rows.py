@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken
+from stationcheck.engine.verdicts.records import Observation
 from stationcheck.jsondata import JsonObject, JsonPath, members, show_json
 from stationcheck.suites.station.model.replies import Reply, is_revision
 
@@ -14,6 +15,25 @@ from stationcheck.suites.station.model.replies import Reply, is_revision
 def key_of(holder: Any, member: str = "stream_ref") -> str:
     """The stream that an object names. Keys sort as Client Sync §4 sorts streams."""
     return show_json(members(holder).get(member))
+
+
+def stated(holder: JsonObject, name: str) -> str:
+    return f"{name} {show_json(holder[name])}" if name in holder else f"no {name} member"
+
+
+def expect_member(reply: Reply, held: bool, expected: str, *path: str) -> Expectation:
+    """A failure says and marks what stands there, or that nothing does."""
+    if held:
+        return reply.expect(True, expected)
+    holder: Any = reply.body
+    for step in path[:-1]:
+        holder = members(holder).get(step)
+    return reply.expect(False, expected, stated(members(holder), path[-1]), (reply.body, path))
+
+
+def noted(name: str, value: object) -> Observation:
+    """For what is missing from an answer, which cannot show it therefore."""
+    return Observation(name, show_json(value))
 
 
 @dataclass(frozen=True)
@@ -51,6 +71,17 @@ class Row:
         path: JsonPath = at
         return self.reply.expect(held, expected, actual, (self.value, path))
 
+    def misplaced(self, expected: str, actual: str, earlier: "Row | None" = None) -> Expectation:
+        wrong = self.expect(False, expected, actual, "commit", "stream_position")
+        return earlier.precedes(wrong) if earlier else wrong
+
+    def precedes(self, expectation: Expectation) -> Expectation:
+        """Cites the answer that showed this row, if that is another."""
+        exchange = self.reply.exchange
+        if expectation or any(each is exchange for each in expectation.evidence):
+            return expectation
+        return expectation.after(exchange)
+
 
 def rows_in(reply: Reply, values: Iterable[Any]) -> list[Row]:
     """Those with a place in a stream. The ledger reports the others."""
@@ -64,12 +95,10 @@ def rows_in(reply: Reply, values: Iterable[Any]) -> list[Row]:
 
 def ascending(rows: Sequence[Row]) -> Expectation:
     return first_broken(
-        later.expect(
-            False,
+        later.misplaced(
             "a stream's rows by ascending stream_position",
             f"position {later.position} after {earlier.position}",
-            "commit",
-            "stream_position",
+            earlier,
         )
         for earlier, later in pairwise(rows)
         if later.position <= earlier.position
@@ -84,35 +113,52 @@ def gaps(rows: Iterable[Row]) -> list[tuple[Row, Row]]:
 
 def unbroken(rows: Iterable[Row]) -> Expectation:
     return first_broken(
-        above.expect(
-            False,
+        above.misplaced(
             f"position {below.position + 1} after {below.position}",
             f"position {above.position} next",
-            "commit",
-            "stream_position",
+            below,
         )
         for below, above in gaps(rows)
     )
 
 
 def names_commit(
-    history: Sequence[Row], position: Any, commit_id: Any, reply: Reply, holder: Any
+    history: Sequence[Row],
+    reply: Reply,
+    holder: JsonObject,
+    position_name: str = "stream_position",
+    id_name: str = "commit_id",
 ) -> Expectation:
     """That `holder`, a part of the reply, gives a position with the id of the Commit there."""
-    there = next((row for row in history if row.position == position), None)
-    expected = f"the Commit at position {position}" + (f", {there.id}" if there else "")
-    actual = str(commit_id) if there else "a position at which a scan shows none"
-    return reply.expect(bool(there and there.id == commit_id), expected, actual, (holder, ()))
+    there = next((row for row in history if row.position == holder.get(position_name)), None)
+    if not there:
+        expected = "a position at which a scan shows a Commit"
+        return reply.expect(
+            False, expected, stated(holder, position_name), (holder, (position_name,))
+        )
+    return names_row(there, reply, holder, id_name)
+
+
+def names_row(row: Row, reply: Reply, holder: JsonObject, name: str) -> Expectation:
+    expected = f"the Commit at position {row.position}, {row.id}"
+    held = holder.get(name) == row.id
+    return row.precedes(reply.expect(held, expected, stated(holder, name), (holder, (name,))))
 
 
 def names_head(history: Sequence[Row], reply: Reply, anchor: JsonObject) -> Expectation:
     """For a window, or a row of the stream list."""
     head = history[-1]
-    return first_broken(
-        reply.expect(
-            anchor.get(name) == due, f"{name} {due}", str(anchor.get(name)), (anchor, (name,))
+    return head.precedes(
+        first_broken(
+            reply.expect(
+                False,
+                f"{name} {due}, by the newest Commit that a scan shows",
+                stated(anchor, name),
+                (anchor, (name,)),
+            )
+            for name, due in (("next_position", head.position + 1), ("head_commit_ref", head.id))
+            if anchor.get(name) != due
         )
-        for name, due in (("next_position", head.position + 1), ("head_commit_ref", head.id))
     )
 
 

@@ -5,9 +5,16 @@ from dataclasses import dataclass, replace
 
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken
-from stationcheck.jsondata import JsonObject, elements, members, same_json
+from stationcheck.jsondata import JsonObject, elements, members, same_json, show_json
+from stationcheck.suites.station.model.contrast import contrasting
 from stationcheck.suites.station.model.moments import EVER
-from stationcheck.suites.station.model.realms.rows import account_in, key_of
+from stationcheck.suites.station.model.realms.rows import (
+    account_in,
+    expect_member,
+    key_of,
+    noted,
+    stated,
+)
 from stationcheck.suites.station.model.realms.society import Society
 from stationcheck.suites.station.model.realms.statements import Statements, Telling
 from stationcheck.suites.station.model.realms.streams import Stream
@@ -56,8 +63,7 @@ class Snapshots:
             stream = self._statements.may_name(told, self._society.stream_in(head), head)
             if stream and is_revision(position := head.get("stream_position")):
                 heads[stream] = position
-                claim = (head.get("commit_id"), "CS-13-1", head)
-                self._statements.commit(told, stream, position, claim)
+                self._statements.commit(told, stream, position, (head, "commit_id"), "CS-13-1")
         floors = members(body.get("retention_and_history_floor")).get("stream_floors")
         for floor in map(members, elements(floors)):
             if stream := self._statements.may_name(told, self._society.stream_in(floor), floor):
@@ -68,9 +74,7 @@ class Snapshots:
         self._judge_whole(told, heads, results)
         original = self._originals.setdefault(str(body.get("snapshot_id")), told.reply)
         if told.call.op is Op.SNAPSHOT_BY_REF and original is not told.reply:
-            same = same_json(original.body, body)
-            as_issued = told.reply.expect(same, "the object as it was issued", "another")
-            self._findings.hold("CS-5.2-7", as_issued.after(original.exchange))
+            self._findings.hold("CS-5.2-7", is_as_issued(told.reply, original))
 
     def fetched(self, call: Call, reader: Caller, reply: Reply) -> None:
         """By reference, with any answer."""
@@ -79,8 +83,9 @@ class Snapshots:
             return
         frame, basis = citation.told.reply.exchange, citation.window.basis
         if reply.ok:
-            named = reply.body.get("snapshot_id")
-            cited = reply.expect(named == call.key, "the snapshot that was named", "another")
+            is_named = reply.body.get("snapshot_id") == call.key
+            expected = "the snapshot that the request names"
+            cited = expect_member(reply, is_named, expected, "snapshot_id")
             if self._findings.hold("CS-5.2-7", cited):
                 self._findings.saw("CS-5.2-3", "CS-5.2-7")
                 self._findings.hold("CS-5.2-3", _binds(reply, citation.stream, basis).after(frame))
@@ -124,21 +129,38 @@ class Snapshots:
             is_member = is_founding or (len(made) == len(moves) > 0 and made[-1].joins)
             if is_member and account not in listed:
                 expected = "the membership of each who had joined by the snapshot's head"
-                self._findings.hold("CS-13-1", told.reply.expect(False, expected, "one missing"))
+                at = (told.reply.body, ("current_state_entries", "-"))
+                short = told.reply.expect(False, expected, "a member with no member_state", at)
+                member = noted("the member who is missing", account)
+                self._findings.hold("CS-13-1", short.after(member))
                 return
 
 
+def is_as_issued(fetched: Reply, original: Reply) -> Expectation:
+    same = same_json(original.body, fetched.body)
+    expected, actual = "the snapshot as it was issued", "other content under the same snapshot_id"
+    alike = fetched.expect(same, expected, actual).after(original.exchange)
+    return alike or contrasting(alike, original.body, fetched.body)
+
+
 def _binds(snapshot: Reply, stream: Stream, basis: JsonObject) -> Expectation:
-    heads = map(members, elements(snapshot.body.get("visible_stream_heads")))
+    body = snapshot.body
+    heads = map(members, elements(body.get("visible_stream_heads")))
     head = next((each for each in heads if key_of(each) == stream.key), {})
-    due = (
-        head.get("stream_position"),
-        head.get("commit_id"),
-        snapshot.body.get("governance_generation"),
-    )
-    said = (basis.get(n) for n in ("anchor_position", "anchor_commit_ref", "governance_generation"))
-    is_bound = due == tuple(said) and snapshot.body.get("realm_id") == stream.ref["realm_id"]
-    return snapshot.expect(is_bound, "the Realm, head and generation of the basis", "others")
+    for holder, name, due in (
+        (body, "realm_id", stream.ref["realm_id"]),
+        (head, "stream_position", basis.get("anchor_position")),
+        (head, "commit_id", basis.get("anchor_commit_ref")),
+        (body, "governance_generation", basis.get("governance_generation")),
+    ):
+        if holder.get(name) == due:
+            continue
+        expected = f"a snapshot with {name} {show_json(due)}, as in the window that cites it"
+        if holder is head and not head:
+            at = (body, ("visible_stream_heads", "-"))
+            return snapshot.expect(False, expected, "no head for the window's stream", at)
+        return snapshot.expect(False, expected, stated(holder, name), (holder, (name,)))
+    return snapshot.expect(True, "the Realm, head and generation of the basis")
 
 
 def _is_history_of(snapshot: Reply, citation: _Citation) -> Expectation:
@@ -152,18 +174,14 @@ def _is_history_of(snapshot: Reply, citation: _Citation) -> Expectation:
     }
     if not due["account_id"]:
         del due["account_id"]
-    purpose = snapshot.body.get("purpose")
-    return snapshot.expect(
-        purpose == "stream_history",
-        "a basis with the purpose stream_history",
-        str(purpose),
-        (snapshot.body, ("purpose",)),
-    ) and first_broken(
+    is_history = snapshot.body.get("purpose") == "stream_history"
+    expected = "a basis with the purpose stream_history"
+    return expect_member(snapshot, is_history, expected, "purpose") and first_broken(
         snapshot.expect(
             same_json(signed.get(name), value),
             f"the window's own {name} in history_basis",
-            "another, or none",
-            (signed, (name,)),
+            f"a different {name}" if name in signed else f"no {name} there",
+            (snapshot.body, ("history_basis", name)),
         )
         for name, value in due.items()
     )

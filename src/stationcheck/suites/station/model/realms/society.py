@@ -6,6 +6,8 @@ from functools import partial
 from stationcheck.arkret.protocol.events import MLS_COMMIT, MLS_GENESIS
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.registry import History, Op
+from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.records import IN_REQUEST
 from stationcheck.jsondata import JsonObject, members, show_json
 from stationcheck.suites.station.model.confidences import Confidence, Confidences
 from stationcheck.suites.station.model.moments import EVER, Period, Standing
@@ -109,11 +111,15 @@ class Society:
         is_committed = reply.ok and "commit" in reply.body
         if call.caller and call.caller.is_revoked(call.start) and stream:
             expected = "no Commit for what a revoked endpoint sends"
-            self._setting.findings.hold("CS-15-10", reply.expect(not is_committed, expected))
+            taken = reply.expect(not is_committed, expected, "a Commit", (reply.body, ("commit",)))
+            self._setting.findings.hold("CS-15-10", taken)
         event = members(call.body.get("commit_event") or call.body.get("event"))
         if is_committed and call.caller and account_in(event) != call.caller.account:
             expected = "a refusal of an Event whose actor is not the session's account"
-            self._setting.findings.hold("WIRE-ACTOR", reply.expect(False, expected))
+            member = "commit_event" if call.body.get("commit_event") else "event"
+            at = f"{IN_REQUEST}/{member}/actor_id"
+            taken = Expectation(False, expected, "a Commit for it", (reply.exchange,), at)
+            self._setting.findings.hold("WIRE-ACTOR", taken)
         is_new = is_committed and reply.body.get("status") == "committed"
         if stream and act and is_new and str(act.event_id) not in stream.acts:
             self.committed(stream, [act], [str(act.event_id)])

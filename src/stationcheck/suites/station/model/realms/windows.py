@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.jsondata import JsonObject, elements, members
-from stationcheck.suites.station.model.realms.rows import Row, key_of, rows_in
+from stationcheck.jsondata import JsonObject, elements, members, pointer
+from stationcheck.suites.station.model.realms.rows import Row, key_of, rows_in, stated
 from stationcheck.suites.station.model.replies import Reply, is_revision
 
 
@@ -34,6 +34,16 @@ class Bucket:
 
     def listed(self, member: str, inner: str) -> list[Any]:
         return elements(members(self.value.get(member)).get(inner))
+
+    def expect(self, held: bool, expected: str, actual: str, *at: str) -> Expectation:
+        return self.frame.expect(
+            held, expected, actual, (self.frame.body, ("realms", self.realm_id, *at))
+        )
+
+
+def end_of_list(realm_id: str, *path: str) -> str:
+    """Where a frame would have one more item in a list of that Realm's bucket."""
+    return pointer(("realms", realm_id, *path, "-"))
 
 
 @dataclass(frozen=True)
@@ -80,3 +90,23 @@ class Window:
 
     def expect(self, held: bool, expected: str, actual: str, *at: str) -> Expectation:
         return self.bucket.frame.expect(held, expected, actual, (self.value, at))
+
+    def expect_member(self, held: bool, expected: str, name: str) -> Expectation:
+        return self.expect(held, expected, f"a window with {stated(self.value, name)}", name)
+
+    def expect_start(self, held: bool, expected: str) -> Expectation:
+        """A failure says and marks what the window offers for the state at its start."""
+        if self.basis:
+            return self.expect(held, expected, "a window with a basis", "window_start_basis")
+        actual = f"a window with no basis, and {stated(self.value, 'preview_only')}"
+        return self.expect(held, expected, actual, "preview_only")
+
+    def is_anchored_or_preview(self, why: str = "") -> Expectation:
+        """Whether the basis holds is judged where it is fetched."""
+        anchored = self.start is not None and self.basis.get("anchor_position") == self.start - 1
+        held = self.is_preview or anchored
+        expected = f"preview_only true, or a basis anchored just below the window's first row{why}"
+        if held or not self.basis:
+            return self.expect_start(held, expected)
+        at = ("window_start_basis", "anchor_position")
+        return self.expect(False, expected, "a basis anchored elsewhere", *at)

@@ -11,6 +11,7 @@ from stationcheck.suites.station.actors.needs import MLS
 from stationcheck.suites.station.actors.realms import mls
 from stationcheck.suites.station.actors.realms.checks import group_state
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream
+from stationcheck.suites.station.model.realms.statements import unrevised
 from stationcheck.suites.station.model.replies import Reply
 
 _SCOPES = for_each("in_circle", {"realm": False, "circle": True})
@@ -29,7 +30,9 @@ async def _scope(case: StationCase, in_circle: bool) -> tuple[Stream, Device]:
 
 
 async def _is_taken(scope: Stream, by: Device | None = None, *, encrypted: bool) -> Expectation:
-    return (await (await mls.message(scope, by, encrypted=encrypted)).send()).committed()
+    outcome = await (await mls.message(scope, by, encrypted=encrypted)).send()
+    what = "ciphertext of the current epoch" if encrypted else "plaintext before the Genesis"
+    return outcome.committed(f"{what} of {scope.name}")
 
 
 async def _is_refused(scope: Stream, what: str, *, encrypted: bool) -> Expectation:
@@ -44,7 +47,7 @@ async def plaintext_until_genesis(case: StationCase, in_circle: bool) -> None:
     rival, first = await mls.genesis(scope), await mls.genesis(scope)
     # Out of the order of their making, which the order of a scan must not follow.
     for message in (newer, older):
-        case.require("CS-14-3", (await message.send()).committed())
+        case.require("CS-14-3", (await message.send()).committed("plaintext before Genesis"))
     case.require("CS-14-3", await _is_refused(scope, "ciphertext before Genesis", encrypted=True))
 
     await first.given_committed()
@@ -83,7 +86,8 @@ async def scopes_activate_apart(case: StationCase, order: tuple[int, ...]) -> No
         for scope in waiting:
             case.require("CS-14-4", await _is_taken(scope, encrypted=False))
         scope = waiting.pop(0)
-        case.require("CS-14-4", (await (await mls.genesis(scope)).send()).committed())
+        outcome = await (await mls.genesis(scope)).send()
+        case.require("CS-14-4", outcome.committed(f"the first Genesis of {scope.name}"))
         case.check("CS-14-4", await _is_taken(scope, encrypted=True))
 
 
@@ -104,7 +108,7 @@ async def stale_ciphertext(case: StationCase, in_circle: bool) -> None:
     ):
         if flawed:
             case.check("CS-15-9", await flawed.is_turned_down(what))
-    case.require("CS-15-9", (await fresh.send()).committed())
+    case.require("CS-15-9", (await fresh.send()).committed("a message of the current epoch"))
 
     for change, added in ((scope.join, [newcomer]), (scope.leave, [])):
         before, uncovering = await mls.message(scope, encrypted=True), await mls.commit(scope)
@@ -120,32 +124,27 @@ async def stale_ciphertext(case: StationCase, in_circle: bool) -> None:
 class _Revisions:
     def __init__(self, realm: Realm, *scopes: Stream) -> None:
         self._realm, self._scopes = realm, scopes
-        self._last: dict[str, int] = {}
-        self._results: dict[str, JsonObject] = {}
+        self._last: dict[str, tuple[JsonObject, Reply]] = {}
 
     async def after(self, what: str, rises: Stream | None = None) -> Expectation:
-        outcomes = []
+        outcomes, wire = [], self._realm.host.wire
+        name = wire.edition.name("current_key_access_revision")
         for scope in self._scopes:
             result, head = await group_state(self._realm, scope)
-            self._watch_source(scope, result, head)
-            value = result["value"]
-            now = scope.host.wire.edition.get(value, "current_key_access_revision")
-            was = self._last.get(scope.key, now)
-            self._last[scope.key] = now
+            before, earlier = self._last.get(scope.key, (result, head))
+            self._last[scope.key] = (result, head)
+            is_revised = before.get("revision") != result.get("revision")
+            if before["value"] != result["value"] and not is_revised:
+                wire.recorder.watch("CS-5.1-2", unrevised(head, result, earlier))
+            was, now = (
+                wire.edition.get(each["value"], "current_key_access_revision")
+                for each in (before, result)
+            )
             held, due = (now > was, "above") if scope is rises else (now == was, "still")
             expected = f"the key_access_revision of {scope.name} {due} {was} after {what}"
-            at = (value, ("current_key_access_revision",))
-            outcomes.append(head.expect(held, expected, str(now), at))
+            moved = head.expect(held, expected, f"{name} {now}", (result, ("value", name)))
+            outcomes.append(moved.after(earlier.exchange))
         return first_broken(outcomes)
-
-    def _watch_source(self, scope: Stream, result: JsonObject, head: Reply) -> None:
-        before, self._results[scope.key] = self._results.get(scope.key, result), result
-        moved = before["value"] == result["value"] or before.get("revision") != result.get(
-            "revision"
-        )
-        expected = "a new revision for a result whose value has changed"
-        stale = head.expect(moved, expected, "the old one", (result, ("revision",)))
-        self._realm.host.wire.recorder.watch("CS-5.1-2", stale)
 
 
 @scenario(vector="mls_delivery", judges=["CS-15-8"], may_fail=["CS-5.1-2"], needs=[*MLS, "circles"])
@@ -201,8 +200,9 @@ async def revoked_sender(case: StationCase, hook: str) -> None:
         carrier = phone
         await case.revoke(sender)
     case.check("CS-15-10", await sent.is_turned_down("a revoked endpoint's message"))
-    case.check("CS-15-10", await carried.is_turned_down("a revoked endpoint's message", by=carrier))
-    case.require("CS-15-10", await update.is_turned_down("a revoked endpoint's Commit", by=carrier))
+    what = "that a revoked endpoint signed and a live one sends"
+    case.check("CS-15-10", await carried.is_turned_down(f"a message {what}", by=carrier))
+    case.require("CS-15-10", await update.is_turned_down(f"a Commit {what}", by=carrier))
     case.check("CS-15-8", await revisions.after("a revocation"))
 
 
@@ -221,6 +221,5 @@ async def event_in_anothers_name(case: StationCase) -> None:
     await case.revoke(stolen)
     forged = theirs[2].signed_by(stolen)
     for carrier in (stolen, phone, other):
-        case.require(
-            "CS-15-10", await forged.is_turned_down("a revoked endpoint's Event", by=carrier)
-        )
+        what = f"an Event in another's name, signed by a revoked device and sent by {carrier.name},"
+        case.require("CS-15-10", await forged.is_turned_down(what, by=carrier))

@@ -179,7 +179,9 @@ async def busy_or_idle(case: StationCase, hook: str) -> None:
     for place in sorted(steady & busy.keys()):
         (was, earlier), (now, reply) = idle[place], busy[place]
         expected = f"{place[1]} to stay {was} while only {secret.name} is written to"
-        case.require("CS-4-4", reply.expect(was == now, expected, now).after(earlier.exchange))
+        within = pointer(("realms", realm.id)) if reply.op is Op.SUBSCRIBE else ""
+        still = reply.expect(was == now, expected, f"{now}, shown to an outsider")
+        case.require("CS-4-4", still.at(within + place[1]).after(earlier.exchange))
 
 
 def _readings(cursor: str) -> Iterator[str]:
@@ -204,7 +206,7 @@ async def cursor_names_no_stream(case: StationCase) -> None:
         readings = list(_readings(str(frame.body.get("cursor"))))
         for circle in (secret, own):
             named = any(circle.id.rpartition(":")[2] in reading for reading in readings)
-            actual, at = f"one that names {circle.name}", (frame.body, ("cursor",))
+            actual, at = f"one whose text or base64 names {circle.name}", (frame.body, ("cursor",))
             case.check("CS-4-4", frame.expect(not named, "an opaque cursor", actual, at))
 
 

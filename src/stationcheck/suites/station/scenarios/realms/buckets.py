@@ -65,5 +65,6 @@ async def boundaries_are_per_stream(case: StationCase) -> None:
     given(after.expect(before.start == after.start, "the quiet Circle's rows again", "others"))
     for name in ("limited", "preview_only"):
         was, now = bool(before.value.get(name)), bool(after.value.get(name))
-        expected = f"{name} {was} still, whatever another stream holds".lower()
-        case.check("CS-4-2", after.expect(was == now, expected, str(now).lower(), name))
+        expected = f"{name} still {str(was).lower()} in a quiet stream, though a sibling has grown"
+        still = after.expect_member(was == now, expected, name)
+        case.check("CS-4-2", still.after(before.bucket.frame.exchange))

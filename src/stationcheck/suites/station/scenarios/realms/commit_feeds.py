@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from stationcheck.engine.authoring.scenario import Demands, scenario
-from stationcheck.engine.verdicts.recorder import first_broken, given
+from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
+from stationcheck.engine.verdicts.records import STATUS
 from stationcheck.jsondata import show_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.needs import BY_HOOK
@@ -13,6 +14,11 @@ from stationcheck.suites.station.actors.realms.reads import history
 from stationcheck.suites.station.model.realms.rows import unbroken
 
 _BACKLOG = 130
+
+
+def _ends(refusal: Refused, held: bool, expected: str) -> Expectation:
+    ending = refusal.reply.expect(held, expected, refusal.summary)
+    return ending.at("/kind" if refusal.reply.ok else STATUS)
 
 
 @scenario(vector="realm_streams", judges=["CS-2-1"], needs=["realms", "circles"])
@@ -30,7 +36,8 @@ async def commits_of_chosen_realms(case: StationCase) -> None:
     try:
         await feed.start()
     except Refused as refusal:
-        case.require("CS-2-1", refusal.reply.accepted() and refusal.reply.expect(False, "frames"))
+        refusal.reply.ensure_served()
+        case.require("CS-2-1", _ends(refusal, False, "a member's subscription to be served"))
     start = feed.fork()
     await hidden.post()
     await unchosen.post()
@@ -77,7 +84,8 @@ async def backlog_of_commits(case: StationCase) -> None:
     try:
         await feed.poll(leave=lambda: True)
     except Refused as refusal:
-        case.check("CS-2-1", refusal.reply.expect(refusal.cause in GAP, "Commits, or a resync"))
+        expected = "the Commits of a long backlog, or word to resync"
+        case.check("CS-2-1", _ends(refusal, refusal.cause in GAP, expected))
         return
     case.check("CS-2-1", await feed.brings(backlog))
 

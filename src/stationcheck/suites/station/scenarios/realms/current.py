@@ -22,7 +22,14 @@ from stationcheck.suites.station.actors.realms.reads import (
 )
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream, shows
 from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
-from stationcheck.suites.station.model.realms.rows import Row, key_of, names_commit
+from stationcheck.suites.station.model.contrast import contrasting
+from stationcheck.suites.station.model.realms.rows import (
+    Row,
+    expect_member,
+    key_of,
+    names_commit,
+    stated,
+)
 from stationcheck.suites.station.model.replies import Reply
 
 Shown = list[tuple[Reply, JsonObject]]
@@ -42,9 +49,16 @@ async def same_rows_everywhere(case: StationCase) -> None:
     by_position = {row.position: row for row in scanned}
     for row in feed.realms.rows:
         twin = by_position.get(row.position)
-        same = twin is not None and same_json(twin.value, row.value)
-        alike = row.expect(same, "the row that a scan shows at its position", "another")
-        case.check("CS-5.1-4", alike.after(scanned[-1].reply.exchange))
+        case.check("CS-5.1-4", _is_twin(row, twin, scanned[-1]))
+
+
+def _is_twin(row: Row, twin: Row | None, newest: Row) -> Expectation:
+    expected = "in a window the very row that a scan shows at its position"
+    if twin is None:
+        return row.misplaced(expected, "a row at a position where the scan has none", newest)
+    same = same_json(twin.value, row.value)
+    alike = twin.precedes(row.expect(same, expected, "a row that differs from it"))
+    return alike or contrasting(alike, twin.value, row.value)
 
 
 def _in_snapshot(head: Snapshot) -> Shown:
@@ -68,8 +82,7 @@ def _cites_a_commit(reply: Reply, result: JsonObject, truths: dict[str, list[Row
     if source not in truths:
         at = (result, ("source_stream_ref",))
         return reply.expect(False, "one of the Realm's streams as the source", source, at)
-    position, commit_id = revision.get("stream_position"), revision.get("commit_id")
-    return names_commit(truths[source], position, commit_id, reply, revision)
+    return names_commit(truths[source], reply, revision)
 
 
 def _is_membership(result: JsonObject, member: Device) -> bool:
@@ -78,16 +91,15 @@ def _is_membership(result: JsonObject, member: Device) -> bool:
 
 
 def _membership_cites(shown: Shown, member: Device, realm: Realm, change: Row) -> Expectation:
+    expected = f"the Commit that last changed the membership, at position {change.position}"
     return first_broken(
-        reply.expect(
-            (key_of(result, "source_stream_ref"), cited) == (realm.key, change.id),
-            f"the Commit that last changed the membership, at position {change.position}",
-            show_json(result.get("revision")),
-            (result, ("revision",)),
-        )
+        change.precedes(reply.expect(held, expected, stated(result, name), (result, (name,))))
         for reply, result in shown
         if _is_membership(result, member)
-        for cited in (members(result.get("revision")).get("commit_id"),)
+        for name, held in (
+            ("source_stream_ref", key_of(result, "source_stream_ref") == realm.key),
+            ("revision", members(result.get("revision")).get("commit_id") == change.id),
+        )
     )
 
 
@@ -106,9 +118,8 @@ async def current_cites_its_source(case: StationCase) -> None:
         shown = await _results(founder, realm, circle)
         for reply, result in shown:
             violation = shape.violation(result)
-            whole = reply.expect(
-                not violation, "a whole current result", str(violation), (result, ())
-            )
+            at = (result, violation.path if violation else ())
+            whole = reply.expect(not violation, "a whole current result", str(violation), at)
             case.require("CS-5.1-1", whole)
         if change == realm.join and not any(_is_membership(result, member) for _, result in shown):
             raise Blocked("no current result has a member_state selector for the new member")
@@ -137,15 +148,16 @@ async def current_under_the_floor(case: StationCase) -> None:
     ]
     given(Expectation(bool(twins), "results that both readers are shown", "none"))
     for reply, result, other in twins:
-        case.check("CS-5.1-2", _states(reply, result, {"revision": other.get("revision")}))
+        same = _states(reply, result, {"revision": other.get("revision")}, "the founder is shown")
+        case.check("CS-5.1-2", same.after(theirs[0][0].exchange))
 
 
-def _states(reply: Reply, holder: JsonObject, due: JsonObject) -> Expectation:
+def _states(reply: Reply, holder: JsonObject, due: JsonObject, source: str) -> Expectation:
     return first_broken(
         reply.expect(
             same_json(holder.get(name), value),
-            f"{name} {show_json(value)}",
-            show_json(holder.get(name)),
+            f"the {name} that {source}, {show_json(value)}",
+            stated(holder, name),
             (holder, (name,)),
         )
         for name, value in due.items()
@@ -172,13 +184,15 @@ async def _asserts_authority_anew(case: StationCase, realm: Realm) -> Expectatio
     expires_at = str(assertion.get("expires_at"))
     return (
         reply.accepted()
-        and _states(reply, assertion, {"nonce": nonce} | facts)
-        and _states(reply, bundle, facts | genesis)
+        and expect_member(reply, bool(assertion), "a signed assertion", "current_assertion")
+        and _states(reply, assertion, {"nonce": nonce}, "the request gave")
+        and _states(reply, assertion, facts, "the Realm has now")
+        and _states(reply, bundle, facts | genesis, "the Realm has now")
         and case.wire.ledger.signed(ASSERTION, assertion, reply)
         and reply.expect(
             expires_at[:1].isdigit() and expires_at > asked_at,
             "an assertion that has not expired",
-            expires_at,
+            stated(assertion, "expires_at"),
             (assertion, ("expires_at",)),
         )
     )
@@ -197,10 +211,11 @@ async def initial_sync(case: StationCase) -> None:
         head = await snapshot(member, realm)
         case.require("CS-13-1", head.accepted())
         case.check("CS-13-1", case.wire.ledger.signed(SNAPSHOT, head.body, head))
-        case.check("CS-13-1", _states(head, head.body, {"realm_id": realm.id}))
+        case.check("CS-13-1", _states(head, head.body, {"realm_id": realm.id}, "was asked for"))
         for stream in streams:
             # A snapshot may lag, since the reader goes on with each stream's tail.
             at, rows = head.head_of(stream), await history(member, stream)
-            position, commit_id = at.get("stream_position"), at.get("commit_id")
-            case.check("CS-13-1", names_commit(rows, position, commit_id, head, at or head.body))
+            heads = (head.body, ("visible_stream_heads", "-"))
+            has_head = head.expect(bool(at), f"a head for {stream.name}", "none for it", heads)
+            case.check("CS-13-1", has_head and names_commit(rows, head, at))
             await stream.post()

@@ -8,6 +8,7 @@ from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.tasks.waiting import together
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.records import URL
 from stationcheck.jsondata import show_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.cursors import (
@@ -20,6 +21,7 @@ from stationcheck.suites.station.actors.feed import Feed, subscription_refused
 from stationcheck.suites.station.actors.mail import list_page
 from stationcheck.suites.station.actors.needs import WITH_CIRCLES
 from stationcheck.suites.station.actors.polling import Refused, time_for_long_poll
+from stationcheck.suites.station.actors.realms.checks import naming
 from stationcheck.suites.station.actors.realms.commit_feed import CommitFeed
 from stationcheck.suites.station.actors.realms.reads import discover
 from stationcheck.suites.station.actors.realms.streams import Realm
@@ -30,6 +32,10 @@ from stationcheck.suites.station.actors.realms.subscribing import (
     selection,
 )
 from stationcheck.suites.station.model.values import State
+
+_OF_QUEUE = "a cursor of the delivery queue"
+_COMMIT_ID = "a Commit's id in place of a cursor"
+_TAMPERED = "a cursor that was tampered with"
 
 
 @scenario(
@@ -50,24 +56,30 @@ async def cursors_on_realm_surfaces(case: StationCase) -> None:
     cursor = str(feed.cursor)
     given(await feed.brings([]))
 
-    for clause, misuse in (
-        ("CS-10.2-1", CommitFeed(phone, realm, cursor=queue_cursor)),
-        ("CS-11.1-1", CommitFeed(phone, realm, second, cursor=cursor)),
-        ("CS-12-1", CommitFeed(phone, realm, cursor=feed.rows[-1].id)),
-        ("CS-12.1-2", CommitFeed(laptop, realm, cursor=cursor)),
-        ("CS-12.1-4", CommitFeed(phone, realm, cursor=tamperings(cursor)[4])),
-        ("CS-12.1-5", CommitFeed(member, realm, cursor=cursor)),
-        ("CS-12.1-6", CommitFeed(phone, realm, cursor=account_feed.cursor)),
+    commit_id, tampered = feed.rows[-1].id, tamperings(cursor)[4]
+    for clause, what, reader, realms, misused in (
+        ("CS-10.2-1", _OF_QUEUE, phone, [realm], queue_cursor),
+        ("CS-11.1-1", "a cursor that was issued for fewer Realms", phone, [realm, second], cursor),
+        ("CS-12-1", _COMMIT_ID, phone, [realm], commit_id),
+        ("CS-12.1-2", "the cursor of another device of the account", laptop, [realm], cursor),
+        ("CS-12.1-4", _TAMPERED, phone, [realm], tampered),
+        ("CS-12.1-5", "another account's cursor", member, [realm], cursor),
+        ("CS-12.1-6", "a cursor of the account stream", phone, [realm], account_feed.cursor),
     ):
-        case.check(clause, await misuse.is_refused())
-    case.check("CS-12-1", await subscription_refused(Feed(phone, feed.rows[-1].id)))
+        misuse = CommitFeed(reader, *realms, cursor=misused)
+        case.check(clause, naming(what, await misuse.is_refused()))
+    refused = await subscription_refused(Feed(phone, commit_id))
+    case.check("CS-12-1", naming(_COMMIT_ID, refused))
     # A Station that never pages its list need not look at a cursor.
     first, *further = (await discover(phone, realm, limit=1)).pages
     if further:
         tampered = tamperings(first.body["next_cursor"])[4]
-        for clause, misused in (("CS-10.2-1", queue_cursor), ("CS-12.1-4", tampered)):
+        for clause, what, misused in (
+            ("CS-10.2-1", _OF_QUEUE, queue_cursor),
+            ("CS-12.1-4", _TAMPERED, tampered),
+        ):
             listed = await discover(phone, realm, limit=1, cursor=misused)
-            case.check(clause, listed.pages[0].refused())
+            case.check(clause, naming(what, listed.pages[0].refused()))
 
 
 async def _asks_for_new_cursor(feed: Feed, realm: Realm) -> Expectation:
@@ -80,7 +92,8 @@ async def _asks_for_new_cursor(feed: Feed, realm: Realm) -> Expectation:
         await feed.arrives(expected, told)
     except Refused as refusal:
         return refusal.reply.expect(refusal.reply.ok or refusal.reply.is_refusal, expected)
-    return feed.expect(told(), expected, "that the old cursor went on")
+    first = feed.realms.frames[0] if feed.realms.frames else feed
+    return first.expect(told(), expected, "deltas that go on from the old cursor").at(URL)
 
 
 @scenario(
@@ -114,9 +127,11 @@ async def cursor_of_old_scope(case: StationCase, rejoins: bool) -> None:
     if rejoins:
         await changed.join(member)
     await realm.post()
+    change = "left the Realm and came back to a higher floor" if rejoins else "left a Circle"
+    what = f"a cursor from before its reader {change}"
     for feed in feeds:
-        case.check("CS-11.1-2", await _asks_for_new_cursor(feed, realm))
-    case.check("CS-11.1-2", await following.is_refused())
+        case.check("CS-11.1-2", naming(what, await _asks_for_new_cursor(feed, realm)))
+    case.check("CS-11.1-2", naming(what, await following.is_refused()))
 
 
 @scenario(vector="realm_streams", judges=["CS-11-1"], needs=WITH_CIRCLES)
@@ -173,7 +188,8 @@ async def week_old_commit_cursor(case: StationCase) -> None:
     if "next_cursor" in listed:
         await discover(member, realm, limit=1, cursor=listed["next_cursor"])
     await CommitFeed(member, realm).start()
-    case.check("CS-12.1-3", await CommitFeed(member, realm, cursor=feed.cursor).is_refused())
+    refused = await CommitFeed(member, realm, cursor=feed.cursor).is_refused()
+    case.check("CS-12.1-3", naming("a cursor that is over a week old", refused))
 
 
 @scenario(vector="realm_streams", judges=["CS-12.1-1"], needs=["stream", "second_station"])
@@ -183,9 +199,11 @@ async def cursor_of_other_station(case: StationCase) -> None:
     twin = await case.twin(phone)
     await working_cursor(case, phone)
     foreign, _ = await working_cursor(case, twin)
-    case.check("CS-12.1-1", await subscription_refused(Feed(phone, foreign)))
+    what = "a cursor that another Station issued"
+    case.check("CS-12.1-1", naming(what, await subscription_refused(Feed(phone, foreign))))
     if await case.readable("queue"):
         with suppress(Blocked):  # no text says that a device can write to itself
             await given_queue_cursor(phone, phone)
             foreign, _ = await given_queue_cursor(twin, twin)
-            case.check("CS-12.1-1", (await list_page(phone, after=foreign))[0].refused())
+            reply, _ = await list_page(phone, after=foreign)
+            case.check("CS-12.1-1", naming(what, reply.refused()))

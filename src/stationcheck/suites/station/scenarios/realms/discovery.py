@@ -6,14 +6,14 @@ from stationcheck.engine.verdicts.recorder import first_broken, given
 from stationcheck.jsondata import members
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.needs import WITH_CIRCLES
-from stationcheck.suites.station.actors.realms.checks import lists_all
+from stationcheck.suites.station.actors.realms.checks import lists_all, naming
 from stationcheck.suites.station.actors.realms.reads import Discovered, discover, history, scan
 from stationcheck.suites.station.actors.realms.subscribing import (
     given_windows,
     realm_feed,
     selection,
 )
-from stationcheck.suites.station.model.realms.rows import key_of, names_commit, names_head
+from stationcheck.suites.station.model.realms.rows import key_of, names_commit, names_head, stated
 
 
 @scenario(vector="realm_streams", judges=["CS-4.1-1"], needs=["realms", "circles"])
@@ -35,14 +35,15 @@ async def discovery_gives_anchors(case: StationCase) -> None:
         for stream, rows in zip(streams, truths, strict=True):
             for page, row in (pair for pair in found.rows if key_of(pair[1]) == stream.key):
                 floor = members(row.get("readable_floor"))
-                position, commit_id = floor.get("oldest_position"), floor.get("floor_commit_id")
-                expected = f"a readable_floor at position {rows[0].position}"
-                at = (row, ("readable_floor",))
+                is_true = floor.get("oldest_position") == rows[0].position
+                expected = f"a readable_floor at position {rows[0].position}, where a scan begins"
+                at = (row, ("readable_floor", "oldest_position"))
+                begins = page.expect(is_true, expected, stated(floor, "oldest_position"), at)
                 case.check(
                     "CS-4.1-1",
                     names_head(rows, page, row)
-                    and page.expect(position == rows[0].position, expected, str(position), at)
-                    and names_commit(rows, position, commit_id, page, floor),
+                    and rows[0].precedes(begins)
+                    and names_commit(rows, page, floor, "oldest_position", "floor_commit_id"),
                 )
 
 
@@ -62,7 +63,8 @@ async def discovery_amid_change(case: StationCase) -> None:
         return
 
     onward = {"limit": 1, "cursor": first.body["next_cursor"]}
-    case.check("CS-12.1-5", (await discover(founder, realm, **onward)).pages[0].refused())
+    refused = (await discover(founder, realm, **onward)).pages[0].refused().after(first.exchange)
+    case.check("CS-12.1-5", naming("another account's cursor", refused))
     await left[0].leave(member)
     rest = await discover(member, realm, **onward)
     if rest.pages[0].is_refusal:  # §11.1 lets a change of visibility end the cursor
@@ -85,9 +87,9 @@ async def streams_come_and_go(case: StationCase) -> None:
     listed = (await discover(founder, realm)).row_of(circle)
     expected = "no entry for a container that has no Commit"
     shown = [*entries, *filter(None, [listed])]
-    case.check(
-        "CS-4.1-15", first_broken(r.expect(bool(chain), expected, "one", (e, ())) for r, e in shown)
-    )
+    actual = "an entry for a new Circle, of which a scan shows no Commit"
+    unchained = (reply.expect(bool(chain), expected, actual, (entry, ())) for reply, entry in shown)
+    case.check("CS-4.1-15", first_broken(unchained))
 
     if chain:
         case.recorder.not_applicable("CS-4.1-15", "a new Circle has a Commit from the start")
@@ -101,4 +103,5 @@ async def streams_come_and_go(case: StationCase) -> None:
     found = await discover(member, realm)
     given(lists_all(found, [realm]))
     expected = "the Circle to be gone from the list of who left it"
-    case.check("CS-4.1-13", found.pages[-1].expect(not found.row_of(circle), expected, "it there"))
+    page, entry = found.row_of(circle) or (found.pages[-1], None)
+    case.check("CS-4.1-13", page.expect(not entry, expected, "it still listed", (entry, ())))

@@ -24,6 +24,7 @@ from stationcheck.suites.station.actors.realms.reads import (
 )
 from stationcheck.suites.station.actors.realms.streams import Realm
 from stationcheck.suites.station.actors.realms.subscribing import realm_feed, windows_come
+from stationcheck.suites.station.model.contrast import contrasting
 from stationcheck.suites.station.model.realms.rows import names_head
 from stationcheck.suites.station.model.realms.windows import Window
 
@@ -41,8 +42,10 @@ async def _empty_window(case: StationCase) -> Window | None:
         return None
     window = feed.realms.of(realm)[-1]
     case.expect(names_head(truth, window.bucket.frame, window.value))
-    rows = feed.realms.rows
-    return window if case.expect(window.expect(not rows, "no rows", f"{len(rows)}")) else None
+    filled = next((bucket for bucket in feed.realms.buckets if bucket.rows), window.bucket)
+    count, expected = len(feed.realms.rows), "no rows under window_limit 0"
+    is_empty = filled.expect(not count, expected, f"{count} rows", "committed_events")
+    return window if case.expect(is_empty) else None
 
 
 @scenario(vector=_VECTOR, expects=ZERO_WINDOW, needs=BUCKETS)
@@ -50,7 +53,8 @@ async def zero_window(case: StationCase) -> None:
     """window_limit 0 gives the stream's head and a context, and no row."""
     if window := await _empty_window(case):
         has_context = window.is_preview or bool(window.basis)
-        case.expect(window.expect(has_context, "a basis, or preview_only true", "neither"))
+        expected = "a basis, or preview_only true, under window_limit 0"
+        case.expect(window.expect_start(has_context, expected))
 
 
 @scenario(vector=_VECTOR, expects=ZERO_WINDOW, needs=BUCKETS)
@@ -58,7 +62,8 @@ async def zero_window_is_complete(case: StationCase) -> None:
     """A window of no rows is complete, and still says that there is history to read."""
     if window := await _empty_window(case):
         for name in ("complete", "limited"):
-            case.expect(window.expect(window.value.get(name) is True, f"{name} true", "not", name))
+            expected = f"{name} true under window_limit 0, in a stream that has history"
+            case.expect(window.expect_member(window.value.get(name) is True, expected, name))
 
 
 @scenario(vector=_VECTOR, expects=ZERO_WINDOW, needs=BUCKETS)
@@ -76,8 +81,9 @@ async def limited_above_a_floor(case: StationCase) -> None:
         window, _ = await first_window(member, realm, limit)
         starts.append(window.begins)
         is_due = window.begins > rows[0].position
-        expected = f"limited {'true above' if is_due else 'false at'} the floor"
-        case.expect(window.expect(window.is_limited == is_due, expected, "the opposite", "limited"))
+        where = "above" if is_due else "at"
+        expected = f"limited {str(is_due).lower()} in a window from {where} the reader's floor"
+        case.expect(window.expect_member(window.is_limited == is_due, expected, "limited"))
     if rows[0].position not in starts:
         case.recorder.expect_nothing("no window of the Station's reaches down to the floor")
 
@@ -97,7 +103,8 @@ async def verified_window_start(case: StationCase) -> None:
     """A window of the Realm stream that has a basis is no preview."""
     if based := await _based_window(case):
         _, window = based
-        case.expect(window.expect(not window.is_preview, "no preview", "one", "preview_only"))
+        expected = "a window that has a basis to be no preview"
+        case.expect(window.expect_member(not window.is_preview, expected, "preview_only"))
 
 
 @scenario(vector=_VECTOR, expects=WINDOW_BASIS, needs=[*BUCKETS, "gc"])
@@ -113,7 +120,7 @@ async def basis_after_its_cursor(case: StationCase) -> None:
         case.recorder.expect_nothing("the Station keeps a basis beyond its cursor, as it may")
     else:
         code = "realm_state_snapshot_unavailable"
-        case.expect(reply.expect(reply.code == code, code))
+        case.expect(reply.expect(reply.code == code, f"{code} for a basis that has been collected"))
 
 
 @scenario(vector=_VECTOR, expects=NO_STARVATION, needs=["realms", "circles"])
@@ -134,9 +141,8 @@ async def leaving_before_its_page(case: StationCase) -> None:
     if rest.pages[0].is_refusal:  # §11.1 lets a change of visibility end the cursor
         rest = await discover(member, realm, limit=1)
     page, row = rest.row_of(later[-1]) or (rest.pages[-1], None)
-    case.expect(
-        page.accepted() and page.expect(not row, "the Circle to be gone", "it listed", (row, ()))
-    )
+    expected = "no entry for a Circle that the reader left after the first page"
+    case.expect(page.accepted() and page.expect(not row, expected, "it still listed", (row, ())))
 
 
 @scenario(vector=_VECTOR, expects=VIEW_INTEGRITY, needs=["realms", "circles"])
@@ -149,6 +155,8 @@ async def withheld_marker(case: StationCase) -> None:
     withheld = [row for row in await history(outsider, realm) if not row.event]
     for row in withheld:
         due = {"commit": row.commit, "event_disclosure": {"status": "withheld"}}
-        case.expect(row.expect(same_json(row.value, due), "the closed marker", "another shape"))
+        expected = "a withheld row of its commit and event_disclosure.status alone"
+        closed = row.expect(same_json(row.value, due), expected, "a row of another shape")
+        case.expect(closed or contrasting(closed, due, row.value))
     if not withheld:
         case.recorder.expect_nothing("the Station hid no Commit of the Realm stream")

@@ -21,14 +21,15 @@ from stationcheck.suites.station.actors.realms.reads import (
 )
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream
 from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
-from stationcheck.suites.station.model.realms.rows import Row, names_commit
+from stationcheck.suites.station.model.realms.rows import Row, expect_member, names_commit, stated
 
 
 def _states_floor(page: Page, floor: int, truth: list[Row]) -> Expectation:
-    stated, at = page.floor.get("oldest_position"), (page.body, ("readable_floor",))
+    is_true = page.floor.get("oldest_position") == floor
     expected = f"a readable_floor at position {floor}, where the rows end"
-    return page.expect(stated == floor, expected, str(stated), at) and names_commit(
-        truth, floor, page.floor.get("floor_commit_id"), page, page.floor
+    at = ("readable_floor", "oldest_position") if page.floor else ("readable_floor",)
+    return expect_member(page, is_true, expected, *at) and names_commit(
+        truth, page, page.floor, "oldest_position", "floor_commit_id"
     )
 
 
@@ -46,10 +47,16 @@ async def _judge_floor(case: StationCase, reader: Device, realm: Realm, stream: 
 
     head = await given_snapshot(reader, realm)
     # A floor at the stream's start restricts nothing, so it may go without saying.
-    said = head.floor_of(stream).get("oldest_position", 0)
+    told = head.floor_of(stream)
     expected = f"oldest_position {floor} for {stream.name}, as the scan gives"
-    at = (head.body, ("retention_and_history_floor",))
-    case.check("CS-12.3.3-3", head.expect(said == floor, expected, str(said), at))
+    unsaid = (head.body, ("retention_and_history_floor", "stream_floors", "-"))
+    same = head.expect(
+        told.get("oldest_position", 0) == floor,
+        expected,
+        stated(told, "oldest_position") if told else "a snapshot with no floor for that stream",
+        (told, ("oldest_position",)) if told else unsaid,
+    )
+    case.check("CS-12.3.3-3", same.after(pages[0].exchange))
     return floor
 
 

@@ -9,6 +9,7 @@ from stationcheck.suites.station.actors.realms.subscribing import (
     given_windows,
     realm_feed,
 )
+from stationcheck.suites.station.model.realms.rows import stated
 from stationcheck.suites.station.model.replies import Reply
 
 _NO_ROSTER = "the Station sends no member_roster"
@@ -55,15 +56,15 @@ async def roster_entries(case: StationCase) -> None:
         if "subject_account_id" in entry:
             subject, at = entry["subject_account_id"], (entry, ("subject_account_id",))
             exact = subject == actor.get("account_id")
-            case.check(
-                "CS-8.1-5", reply.expect(exact, "the actor's AccountId", show_json(subject), at)
-            )
+            expected = "the AccountId of the entry's own actor as its subject_account_id"
+            case.check("CS-8.1-5", reply.expect(exact, expected, show_json(subject), at))
         if digests := elements(entry.get("handle_claim_digests")):
             whole = len(elements(entry.get("handle_claims"))) >= len(digests)
             honest = whole or entry.get("handle_claims_limited") is True
             expected = "handle_claims_limited true, as a digest has no claim"
             at = (entry, ("handle_claims_limited",))
-            case.check("CS-8.1-6", reply.expect(honest, expected, "it not to be", at))
+            actual = stated(entry, "handle_claims_limited")
+            case.check("CS-8.1-6", reply.expect(honest, expected, actual, at))
 
     for clause, name in (
         ("CS-8.1-4", "actor_id"),

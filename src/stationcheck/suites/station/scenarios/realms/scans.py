@@ -1,5 +1,6 @@
 """Client Sync §5.2, §6 and §7: each stream is one chain, which a scan yields in bounded pages."""
 
+from dataclasses import replace
 from itertools import pairwise
 from math import ceil
 
@@ -29,6 +30,7 @@ from stationcheck.suites.station.actors.realms.subscribing import (
     realm_feed,
 )
 from stationcheck.suites.station.actors.stream_monitors import MIB
+from stationcheck.suites.station.model.realms.reads import lie_beyond, says_truncated, within_limit
 from stationcheck.suites.station.model.realms.rows import Row, ascending, unbroken
 
 _CLAUSE_OF = {FORWARD: "CS-5.2-20", BACKWARD: "CS-5.2-19"}
@@ -36,40 +38,31 @@ _LARGEST_TEXT = 1_000_000
 
 
 def _says_when_cut(pages: list[Page], limit: int) -> Expectation:
-    within = (
-        page.expect(len(page.rows) <= limit, f"at most {limit} rows", str(len(page.rows)))
-        for page in pages
-    )
-    flagged = (
-        page.expect(page.truncated, "truncated true, as more rows follow", "it not to be")
-        for page, following in pairwise(pages)
-        if following.rows
-    )
+    within = (within_limit(page, len(page.rows), limit) for page in pages)
+    flagged = (says_truncated(page) for page, following in pairwise(pages) if following.rows)
     return first_broken((*within, *flagged))
 
 
 def _each_once(pages: list[Page]) -> Expectation:
     """A bound is exclusive, so a page never repeats the one before."""
     return first_broken(
-        row.expect(False, "only rows beyond the bound", f"position {row.position} again", "commit")
+        row.misplaced(
+            "only rows beyond the bound", f"position {row.position} again", earlier.rows[0]
+        )
         for earlier, page in pairwise(pages)
         for row in page.rows
         if row.position in {each.position for each in earlier.rows}
     )
 
 
-def _lies_beyond(page: Page, direction: Direction, bound: int) -> Expectation:
-    return first_broken(
-        row.expect(False, f"only rows beyond {direction} {bound}", str(row.position), "commit")
-        for row in page.rows
-        if (row.position <= bound if direction == FORWARD else row.position >= bound)
-    )
-
-
 def _reaches(pages: list[Page], floor: int) -> Expectation:
-    lowest = min((row.position for row in rows_of(pages)), default=None)
-    held = lowest is not None and lowest <= floor
-    return pages[-1].expect(held, f"rows down to position {floor}", f"{lowest} as the lowest")
+    lowest = min(rows_of(pages), key=lambda row: row.position, default=None)
+    expected = f"rows down to the reader's floor, position {floor}"
+    if lowest is None:
+        at = (pages[0].body, ("committed_events", "-"))
+        return pages[0].expect(False, expected, "no rows at all", at)
+    actual = f"position {lowest.position} as the lowest"
+    return lowest.expect(lowest.position <= floor, expected, actual, "commit", "stream_position")
 
 
 def _stated_floor(pages: list[Page]) -> int | None:
@@ -111,7 +104,8 @@ async def scan_in_pages(case: StationCase, direction: Direction, access: History
         await judge_walk(limit)
     for bound in (0, 1):
         page = await scan(member, realm, direction, bound, limit=2)
-        case.check(clause, page.accepted() and _lies_beyond(page, direction, bound))
+        beyond = lie_beyond(page.rows, bound, is_forward=direction == FORWARD)
+        case.check(clause, page.accepted() and beyond)
 
 
 @scenario(
@@ -139,7 +133,7 @@ async def long_messages(case: StationCase) -> None:
         await scan(founder, circle, BACKWARD)
     except Oversized as whole:
         unbounded = Expectation(False, "a page bounded in bytes", "over 16 MiB", whole.evidence)
-        case.require("CS-7-2", unbounded)
+        case.require("CS-7-2", unbounded.at("/committed_events"))
     given(first_broken(page.accepted() for page in pages) and _each_once(pages))
     case.check("CS-7-2", _says_when_cut(pages, MOST_ROWS))
     case.check("CS-7-2", shows(rows_of(pages), messages, pages[-1]))
@@ -147,23 +141,25 @@ async def long_messages(case: StationCase) -> None:
     came = await heads_come(feed, [messages[-1], *crowded_out])
     # To call the Realm too large drops no tail in silence, but its cursor leads to no remainder.
     if not came and (declined := feed.realms.declined("limit_exceeded")):
-        expected, at = "a page that fits, and a way to the rest", (declined.value, ("unavailable",))
-        case.check("CS-7-1", declined.frame.expect(False, expected, "limit_exceeded", at))
+        expected = "a page that fits, and a way to the rest"
+        actual = "a Realm that is unavailable with limit_exceeded"
+        case.check("CS-7-1", declined.expect(False, expected, actual, "unavailable"))
     else:
         case.check("CS-4.1-11", came)
 
 
 def _in_order_of_posting(rows: list[Row], messages: list[Message]) -> Expectation:
     by_event = {row.event_id: row for row in rows}
-    return ascending([by_event[message.event_id] for message in messages])
+    ordered = ascending([by_event[message.event_id] for message in messages])
+    return ordered or replace(ordered, expected="one member's messages in the order of posting")
 
 
 def _one_chain(rows: list[Row]) -> Expectation:
     """The ledger has compared each row's predecessor."""
-    first = rows[0]
-    return first.expect(first.position == 0, "position 0 first", str(first.position)) and unbroken(
-        rows
-    )
+    if start := rows[0].position:
+        expected = "each stream's own chain to start at position 0"
+        return rows[0].misplaced(expected, f"a first Commit at position {start}")
+    return unbroken(rows)
 
 
 @scenario(

@@ -1,6 +1,7 @@
 """Client Sync §4.1: `stream_refs` selects exactly its streams, under a cursor of its own."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
 
@@ -14,7 +15,7 @@ from stationcheck.suites.station.actors.feed import Feed, subscription_refused
 from stationcheck.suites.station.actors.needs import WITH_CIRCLES
 from stationcheck.suites.station.actors.polling import Refused
 from stationcheck.suites.station.actors.realms.buckets import each_stream_once
-from stationcheck.suites.station.actors.realms.checks import many_circles
+from stationcheck.suites.station.actors.realms.checks import many_circles, naming
 from stationcheck.suites.station.actors.realms.reads import history
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream
 from stationcheck.suites.station.actors.realms.subscribing import (
@@ -26,6 +27,7 @@ from stationcheck.suites.station.actors.realms.subscribing import (
     selection,
     windows_come,
 )
+from stationcheck.suites.station.model.realms.buckets import outside_selection
 from stationcheck.suites.station.model.realms.rows import gaps, unbroken
 
 _MOST_SELECTED = 64
@@ -47,14 +49,11 @@ async def _two_circles(case: StationCase) -> tuple[Device, Realm, Stream, Stream
 
 
 def _only(feed: Feed, *selected: Stream) -> Expectation:
-    keys, expected = {stream.key for stream in selected}, "only the selected streams"
-    windows = (
-        window.expect(False, expected, "a window of another", "stream_ref")
-        for window in feed.realms.windows
-        if window.stream not in keys
-    )
+    keys = {stream.key for stream in selected}
+    expected, actual = "only the streams that are selected", "a row of another stream"
+    windows = (outside_selection(w) for w in feed.realms.windows if w.stream not in keys)
     rows = (
-        row.expect(False, expected, "a row of another", "commit", "stream_ref")
+        row.expect(False, expected, actual, "commit", "stream_ref")
         for row in feed.realms.rows
         if row.stream not in keys
     )
@@ -100,15 +99,16 @@ async def cursor_of_other_selection(case: StationCase) -> None:
     cursor = issued.cursor
     given(await rows_come(issued, [*await first.post(), *await realm.post()]))
 
-    for other in (
-        selection(member, realm, second),
-        selection(member, realm),
-        selection(member, realm, first, second),
-        realm_feed(member, realm),
+    for under, other in (
+        ("another", selection(member, realm, second)),
+        ("a narrower one", selection(member, realm)),
+        ("a wider one", selection(member, realm, first, second)),
+        ("none", realm_feed(member, realm)),
     ):
         await given_windows(other.fork(), realm)
         other.cursor = cursor
-        case.check("CS-4.1-8", await subscription_refused(other))
+        what = f"the cursor of one selection of streams under {under}"
+        case.check("CS-4.1-8", naming(what, await subscription_refused(other)))
 
 
 @scenario(vector="realm_streams", judges=["CS-4.1-4"], needs=WITH_CIRCLES)
@@ -117,7 +117,8 @@ async def stream_selected_twice(case: StationCase) -> None:
     member, realm, first, _ = await _two_circles(case)
     await given_windows(selection(member, realm, first), realm, first)
     feed = await all_it_is_shown(selection(member, first, realm, first))
-    case.check("CS-4.1-4", each_stream_once(feed.realms.windows))
+    what = "stream_refs that name a stream twice"
+    case.check("CS-4.1-4", naming(what, each_stream_once(feed.realms.windows)))
 
 
 @scenario(vector="realm_streams", judges=["CS-4.1-5"], needs=WITH_CIRCLES)
@@ -131,9 +132,17 @@ async def selection_out_of_bounds(case: StationCase) -> None:
     await given_windows(selection(member, realm), realm)
 
     misfiled = elsewhere.ref | {"realm_id": realm.id}
-    for ref in (hidden.ref, unlisted.ref, elsewhere.ref, misfiled):
+    for what, ref in (
+        ("a Circle that the reader is not in", hidden.ref),
+        ("a Realm that realm_ids does not list", unlisted.ref),
+        ("a Circle of a Realm that realm_ids does not list", elsewhere.ref),
+        ("another Realm's Circle under this Realm's id", misfiled),
+    ):
         feed = await all_it_is_shown(realm_feed(member, realm, stream_refs=[realm.ref, ref]))
-        case.check("CS-4.1-5", _only(feed, realm))
+        if not (only := _only(feed, realm)):
+            expected = f"nothing of {what}, though stream_refs names it"
+            only = replace(only, expected=expected, actual="that stream served")
+        case.check("CS-4.1-5", only)
 
 
 @scenario(vector="realm_streams", judges=["CS-4.1-3"], needs=WITH_CIRCLES)
@@ -152,7 +161,8 @@ async def sixty_four_selected(case: StationCase) -> None:
             raise Blocked(reason, refusal.reply.exchange) from None
     case.require("CS-4.1-3", await windows_come(selection(member, *streams[:-1]), streams[:-1]))
     case.require("CS-4.1-3", await windows_come(selection(member, *streams[1:]), streams[1:]))
-    case.check("CS-4.1-3", await subscription_refused(selection(member, *streams)))
+    refused = await subscription_refused(selection(member, *streams))
+    case.check("CS-4.1-3", naming("65 stream_refs, which is one too many", refused))
 
 
 def _gaps_are_admitted(feed: Feed, stream: Stream) -> Expectation:
@@ -161,10 +171,10 @@ def _gaps_are_admitted(feed: Feed, stream: Stream) -> Expectation:
     admitted = {each.start if each.rows else each.value.get("next_position") for each in windows}
     rows = [row for row in feed.realms.rows if row.stream == stream.key]
     return first_broken(
-        above.expect(
-            False,
+        above.misplaced(
             "the rows in between, or a window that is limited",
             f"position {above.position} next after {below.position}",
+            below,
         )
         for below, above in gaps(rows)
         if above.position not in admitted and not feed.dropped
@@ -214,4 +224,5 @@ async def no_filter_cuts_the_chain(case: StationCase) -> None:
         feed = realm_feed(founder, realm, **conditions)
         with suppress(Refused):
             await feed.arrives("the window", partial(feed.realms.is_complete, realm))
-        case.check("CS-4.1-14", unbroken(feed.realms.rows))
+        what = f"a filter with {' and '.join(conditions) or 'realm_ids alone'}"
+        case.check("CS-4.1-14", naming(what, unbroken(feed.realms.rows)))

@@ -7,13 +7,14 @@ from stationcheck.arkret.registry import History
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
+from stationcheck.engine.verdicts.records import Observation
 from stationcheck.jsondata import elements, members, same_json, show_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.needs import BUCKETS, WITH_CIRCLES
 from stationcheck.suites.station.actors.polling import Refused
-from stationcheck.suites.station.actors.realms.checks import first_window, window_above
+from stationcheck.suites.station.actors.realms.checks import first_window, naming, window_above
 from stationcheck.suites.station.actors.realms.reads import (
     Snapshot,
     given_snapshot,
@@ -22,7 +23,14 @@ from stationcheck.suites.station.actors.realms.reads import (
 )
 from stationcheck.suites.station.actors.realms.streams import Realm, Stream
 from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
-from stationcheck.suites.station.model.realms.rows import Row, key_of, names_commit
+from stationcheck.suites.station.model.realms.rows import (
+    Row,
+    expect_member,
+    key_of,
+    names_commit,
+    stated,
+)
+from stationcheck.suites.station.model.realms.snapshots import is_as_issued
 from stationcheck.suites.station.model.realms.windows import Window
 
 _NO_BASIS = "the Station gives previews and no basis, as it may"
@@ -39,26 +47,23 @@ def _is_the_original(case: StationCase, fetched: Snapshot, window: Window) -> Ex
     ref, named = window.basis.get("snapshot_ref"), fetched.body.get("snapshot_id")
     return (
         fetched.expect(fetched.ok, "the snapshot that the window's basis names")
-        and fetched.expect(
-            named == ref, f"snapshot {ref}", str(named), (fetched.body, ("snapshot_id",))
-        )
+        and expect_member(fetched, named == ref, f"the snapshot named, {ref}", "snapshot_id")
         and case.wire.ledger.signed(SNAPSHOT, fetched.body, fetched)
     ).after(window.bucket.frame.exchange)
 
 
 def _binds(window: Window, stream: Stream, truth: list[Row], cited: Snapshot) -> Expectation:
     basis, frame, head = window.basis, window.bucket.frame, cited.head_of(stream)
-    anchor = basis.get("anchor_position")
     below = truth[-1].position if window.start is None else window.start - 1
     return names_commit(
-        truth, anchor, basis.get("anchor_commit_ref"), frame, basis
+        truth, frame, basis, "anchor_position", "anchor_commit_ref"
     ) and first_broken(
         frame.expect(
             same_json(basis.get(name), due),
             f"{name} {due}, {why}",
-            str(basis.get(name)),
+            stated(basis, name),
             (basis, (name,)),
-        )
+        ).after(cited.exchange)
         for name, due, why in (
             ("anchor_position", below, "just below the window"),
             ("anchor_position", head.get("stream_position"), "the snapshot's head"),
@@ -74,7 +79,9 @@ def _dependencies_hold(window: Window, truths: dict[str, list[Row]]) -> Expectat
         due = (ref.get("stream_position"), ref.get("commit_id"), ref.get("event_id"))
         rows = truths.get(key_of(ref))  # it may lie in a stream that we do not read
         if rows and due not in [(row.position, row.id, row.event_id) for row in rows]:
-            return frame.expect(False, "a dependency on an accepted Commit", "none such", (ref, ()))
+            expected = "each of accepted_dependency_refs to name an accepted Commit"
+            actual = "one that matches no row of its stream"
+            return rows[-1].precedes(frame.expect(False, expected, actual, (ref, ())))
     return frame.expect(True, "", "")
 
 
@@ -120,8 +127,7 @@ async def basis_can_be_verified(case: StationCase) -> None:
                 truths = {each.key: await history(phone, each) for each in (realm, circle)}
                 break
             if issued.body.get("snapshot_id") == cited.body["snapshot_id"]:
-                same = same_json(issued.body, cited.body)
-                case.check("CS-5.2-7", cited.expect(same, "the object as it was issued", "another"))
+                case.check("CS-5.2-7", is_as_issued(cited, issued))
         case.check("CS-5.2-3", _binds(window, stream, truths[stream.key], cited))
         case.check("CS-5.2-3", _dependencies_hold(window, truths))
     if not offered:
@@ -141,9 +147,12 @@ def _holds_state_at_anchor(cited: Snapshot, joined: str, truth: list[Row]) -> Ex
     for result, position in revisions:
         if isinstance(position, int) and position > anchor:
             expected = f"the state as of the anchor, position {anchor}"
-            return cited.expect(False, expected, f"a result of {position}", (result, ("revision",)))
+            at = (result, ("revision", "stream_position"))
+            return cited.expect(False, expected, f"a result from position {position}", at)
     kept = join in [position for _, position in revisions]
-    return cited.expect(kept, f"the membership from position {join}, which held there", "none")
+    expected = f"the membership from position {join}, which held at the anchor"
+    entries = (cited.body, ("current_state_entries", "-"))
+    return cited.expect(kept, expected, "a snapshot with no result from that Commit", entries)
 
 
 @scenario(vector="realm_snapshots", judges=["CS-5.2-3"], needs=WITH_CIRCLES)
@@ -192,7 +201,18 @@ async def basis_outlives_restart(case: StationCase) -> None:
     kept = _is_the_original(case, await _cited(founder, realm, window), window)
     if not kept:
         await _given_resumable(feed)
-    case.check("CS-5.2-8", kept)
+    case.check("CS-5.2-8", naming("a cursor that has outlived a restart", kept))
+
+
+def _reaches_floor(cited: Snapshot, stream: Stream, floor: int) -> Expectation:
+    head = cited.head_of(stream)
+    expected = f"a basis whose head is at the reader's floor, position {floor}, or above"
+    if not head:
+        heads = (cited.body, ("visible_stream_heads", "-"))
+        return cited.expect(False, expected, "no head for the window's stream", heads)
+    above = isinstance(position := head.get("stream_position"), int) and position >= floor
+    at = (head, ("stream_position",))
+    return cited.expect(above, expected, stated(head, "stream_position"), at)
 
 
 @scenario(vector="realm_snapshots", judges=["CS-5.2-6"], needs=BUCKETS)
@@ -216,11 +236,10 @@ async def basis_is_the_readers_own(case: StationCase) -> None:
         )
         expected = "a snapshot that was issued to the reader"
         at = ("window_start_basis", "snapshot_ref")
-        case.require("CS-5.2-6", window.expect(not foreign, expected, "the founder's", *at))
+        own = window.expect(not foreign, expected, "one that was issued to the founder", *at)
+        case.require("CS-5.2-6", own.after(issued[-1].exchange))
         given(cited.accepted())
-        head = cited.head_of(realm).get("stream_position")
-        above = isinstance(head, int) and head >= floor
-        case.check("CS-5.2-6", cited.expect(above, f"a head at {floor} or above", str(head)))
+        case.check("CS-5.2-6", _reaches_floor(cited, realm, floor))
     if not offered:
         case.recorder.not_applicable("CS-5.2-6", _NO_BASIS)
 
@@ -244,7 +263,7 @@ async def basis_no_longer_disclosable(case: StationCase) -> None:
     if not window.basis:
         expected = "preview_only true, for want of a basis"
         held = window.is_preview or not window.start
-        case.check("CS-5.2-10", window.expect(held, expected, "none", "preview_only"))
+        case.check("CS-5.2-10", window.expect_member(held, expected, "preview_only"))
         return
     cited = await _cited(member, realm, window)
     expected = "a preview with no basis, or a basis that the reader can fetch"
@@ -282,7 +301,7 @@ async def basis_lasts_as_its_cursor(case: StationCase) -> None:
         kept = _is_the_original(case, await _cited(founder, realm, window), window)
         if not kept:
             await _given_resumable(feed.fork(founder))
-        case.check("CS-5.2-8", kept)
+        case.check("CS-5.2-8", naming("a cursor that has not yet expired", kept))
 
 
 def _own_selectors(held: Snapshot, stream: Stream) -> set[str]:
@@ -308,8 +327,10 @@ async def basis_is_a_snapshot_of_its_own(case: StationCase) -> None:
         if whole.head_of(stream) == cited.head_of(stream):
             missing = _own_selectors(whole, stream) - _own_selectors(cited, stream)
             expected = "each selector that the whole snapshot has of the stream, at the same head"
-            complete = cited.expect(not missing, expected, f"{len(missing)} missing")
-            case.check("CS-5.2-23", complete.after(whole.exchange))
+            at = (cited.body, ("current_state_entries", "-"))
+            complete = cited.expect(not missing, expected, f"{len(missing)} missing", at)
+            named = [Observation("a selector that is missing", min(missing))] if missing else []
+            case.check("CS-5.2-23", complete.after(whole.exchange, *named))
         else:
             case.recorder.not_applicable("CS-5.2-23", "no whole snapshot was at a basis's anchor")
     for clause in () if offered else ("CS-5.2-22", "CS-5.2-23"):

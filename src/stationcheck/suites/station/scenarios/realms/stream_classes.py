@@ -90,8 +90,11 @@ async def only_commits_have_positions(case: StationCase) -> None:
         await (await feed.baseline()).drain()
         for item in (*feed.of(Channel.EVENTS), *feed.of(TO_DEVICE)):
             inner = members(item.value.get("device_message"))
-            found = ", ".join(sorted(_COORDINATES & (item.value.keys() | inner.keys())))
-            case.check("CS-3-1", item.expect(not found, "no Commit coordinates", found))
+            found = sorted(_COORDINATES & (item.value.keys() | inner.keys()))
+            paths = [(name,) if name in item.value else ("device_message", name) for name in found]
+            expected = "no Commit coordinates on account data or a delivery"
+            actual = f"an item with {', '.join(found)}"
+            case.check("CS-3-1", item.expect(not found, expected, actual, *paths[:1]))
 
 
 @scenario(vector="realm_streams", judges=["CS-9-1"], needs=["realms"])
@@ -110,7 +113,9 @@ async def private_state_gets_no_commit(case: StationCase) -> None:
         body = carrying(event) if op is Op.REPLACE else {"event": event}
         reply = await phone.send(Request(op, key, encode(body)))
         committed = reply.ok and "commit" in reply.body
-        case.check("CS-9-1", reply.expect(not committed, "no Commit for account data", "one"))
+        expected = "no Commit for account data, though it is signed in a Realm's scope"
+        at = (reply.body, ("commit",))
+        case.check("CS-9-1", reply.expect(not committed, expected, "a Commit for it", at))
 
     await realm.post()
     control = replace(realm, ref=stream_ref(phone.account.control_realm_id))

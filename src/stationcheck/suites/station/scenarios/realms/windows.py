@@ -23,16 +23,8 @@ def _start_of(window: Window, due: int) -> None:
         raise Blocked(reason, window.bucket.frame.exchange)
 
 
-def _has_no_basis(window: Window, why: str) -> Expectation:
-    return window.expect(not window.basis, f"no basis {why}", "one", "window_start_basis")
-
-
-def _has_basis_or_is_preview(window: Window) -> Expectation:
-    """Whether the basis holds is judged where it is fetched."""
-    anchored = window.start is not None and window.basis.get("anchor_position") == window.start - 1
-    expected = f"preview_only true, or a basis anchored just below position {window.start}"
-    actual = "a basis anchored elsewhere" if window.basis else "neither"
-    return window.expect(window.is_preview or anchored, expected, actual, "preview_only")
+def _has_no_basis(window: Window, where: str) -> Expectation:
+    return window.expect_start(not window.basis, f"no basis in a window that starts {where}")
 
 
 @scenario(vector="realm_snapshots", judges=["CS-5.2-4"], needs=WITH_CIRCLES)
@@ -46,9 +38,9 @@ async def window_from_genesis(case: StationCase) -> None:
         window, _feed = await first_window(founder, circle, length + 1)
         _start_of(window, 0)
         case.check("CS-5.2-4", _has_no_basis(window, "at position 0"))
-        expected = "no preview at position 0"
+        expected = "a window that starts at position 0 to be no preview"
         case.check(
-            "CS-5.2-4", window.expect(not window.is_preview, expected, "one", "preview_only")
+            "CS-5.2-4", window.expect_member(not window.is_preview, expected, "preview_only")
         )
         await given_snapshot(founder, realm)
         await realm.post(3)
@@ -83,9 +75,9 @@ async def window_from_floor(case: StationCase, in_circle: bool) -> None:
     await stream.post()
     again, _ = await first_window(member, stream, 100)
     for window in (each for each in (first, again) if each.start == floor):
-        expected = "preview_only true at the floor"
-        case.check("CS-5.2-5", window.expect(window.is_preview, expected, "none", "preview_only"))
-        case.check("CS-5.2-5", _has_no_basis(window, "at the floor"))
+        expected = "preview_only true in a window that starts at the reader's floor"
+        case.check("CS-5.2-5", window.expect_member(window.is_preview, expected, "preview_only"))
+        case.check("CS-5.2-5", _has_no_basis(window, "at the reader's floor"))
 
 
 @scenario(
@@ -108,8 +100,8 @@ async def window_above_genesis(case: StationCase) -> None:
     given(feed.expect(all(window.start for window in first), "rows in each window", "none"))
     for window in first:
         either = window.is_preview or bool(window.basis)
-        expected = "a window_start_basis or preview_only true"
-        case.check("CS-5.2-12", window.expect(either, expected, "neither", "preview_only"))
+        expected = "a window_start_basis or preview_only true, in a window above position 0"
+        case.check("CS-5.2-12", window.expect_start(either, expected))
     for count in (1, 5):
         for stream in (realm, circle):
             given(await rows_come(feed, (await stream.post(count))[-1:]))
@@ -117,8 +109,9 @@ async def window_above_genesis(case: StationCase) -> None:
 
     windows = [each for s in (realm, circle) for each in feed.realms.openings(s) if each.start]
     windows += [from_one] if from_one.start else []
-    case.check("CS-5.2-13", first_broken(map(_has_basis_or_is_preview, windows)))
+    case.check("CS-5.2-13", first_broken(each.is_anchored_or_preview() for each in windows))
     displayed = [each for each in windows if "state_at_window_start" in each.bucket.value]
-    case.check("CS-5.2-2", first_broken(map(_has_basis_or_is_preview, displayed)))
+    why = ", as the bucket's state_at_window_start is no basis"
+    case.check("CS-5.2-2", first_broken(each.is_anchored_or_preview(why) for each in displayed))
     if not displayed:
         case.recorder.not_applicable("CS-5.2-2", "the Station sends no state_at_window_start")

@@ -24,9 +24,10 @@ from stationcheck.suites.station.model.realms.rows import Row, gaps, unbroken
 
 
 def _no_wider(rows: list[Row], scanned: list[Row]) -> Expectation:
-    withheld = {row.position for row in scanned if not row.event}
+    withheld = {row.position: row for row in scanned if not row.event}
+    expected, actual = "the Event withheld, as from this reader's scan", "the whole Event"
     return first_broken(
-        row.expect(False, "the Event withheld, as from a scan", "the Event", "event")
+        withheld[row.position].precedes(row.expect(False, expected, actual, "event"))
         for row in rows
         if row.event and row.position in withheld
     )
@@ -40,9 +41,12 @@ def _window_is_continuous(feed: Feed, realm: Realm) -> Expectation:
 
 def _is_content_free(row: Row, creation: Row | None) -> Expectation:
     payload = members(creation and creation.event and creation.event.get("payload"))
-    shown = show_json({name: value for name, value in row.value.items() if name != "commit"})
-    leaked = bool(payload) and show_json(payload) in shown
-    return row.expect(not leaked, "a withheld row without the Event's payload", "the payload")
+    expected, actual = "a withheld row without the Event's payload", "one that holds the payload"
+    return first_broken(
+        row.expect(False, expected, actual, name)
+        for name, value in row.value.items()
+        if payload and name != "commit" and show_json(payload) in show_json(value)
+    )
 
 
 @scenario(vector="realm_privacy", judges=["CS-11-2"], may_fail=["CS-11-1"], needs=WITH_CIRCLES)
