@@ -133,11 +133,13 @@ class Ledger:
 
 def _follows(row: Row, below: Row | None) -> Expectation:
     named = row.commit.get("previous_commit_ref")
-    due = "the stream's preceding Commit" if below else "no predecessor at position 0"
+    expected = (
+        "a link to the stream's preceding Commit" if below else "no predecessor at position 0"
+    )
     if named == (below and below.id):
-        return row.expect(True, due, "it")
+        return row.expect(True, expected, "it")
     actual = f"{stated(row.commit, 'previous_commit_ref')} at position {row.position}"
-    link = row.expect(False, f"a link to {due}", actual, "commit", "previous_commit_ref")
+    link = row.expect(False, expected, actual, "commit", "previous_commit_ref")
     return below.precedes(link) if below else link
 
 

@@ -83,7 +83,7 @@ async def _all_or_nothing(
 
 def _taken_without(withheld: Letter, commit: mls.Submission, outcome: mls.Outcome) -> Expectation:
     author, name = commit.author.name, withheld.recipient.name
-    expected = f"a refusal, as {author} sent a Commit that adds {name} but left out that Welcome"
+    expected = f"a refusal, as {author} sent a Commit that adds {name} without {name}'s Welcome"
     actual = f"{outcome.summary}, so {name} is in the group with no Welcome"
     evidence = (noted(f"the Welcome for {name} that was left out", withheld.id), outcome.exchange)
     return Expectation(False, expected, actual, evidence, f"{IN_REQUEST}/welcomes/-")
@@ -106,7 +106,7 @@ def _forged(welcome: Letter) -> Letter:
 async def commit_with_its_welcomes(case: StationCase, flaw: str) -> None:
     """A flawed submission leaves neither a Commit nor a Welcome. A flawless one leaves them all."""
     phone, laptop = await case.devices("a member's phone", "a member's laptop")
-    founder, other = await case.people("the founder", "another member")
+    founder, other = await case.people("the founder", "Bob")
     added = (phone, laptop, other)
     realm = await _joined(case, founder, *added)
     commit = await mls.commit(realm, *added)

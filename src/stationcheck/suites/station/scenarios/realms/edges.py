@@ -81,8 +81,8 @@ async def limited_above_a_floor(case: StationCase) -> None:
         window, _ = await first_window(member, realm, limit)
         starts.append(window.begins)
         is_due = window.begins > rows[0].position
-        where = "above" if is_due else "at"
-        expected = f"limited {str(is_due).lower()} in a window from {where} the reader's floor"
+        flag, where = ("true", "above") if is_due else ("false", "at")
+        expected = f"limited {flag} in a window that starts {where} the reader's floor"
         case.expect(window.expect_member(window.is_limited == is_due, expected, "limited"))
     if rows[0].position not in starts:
         case.recorder.expect_nothing("no window of the Station's reaches down to the floor")
