@@ -12,7 +12,7 @@ from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.engine.verdicts.records import Observation
 from stationcheck.errors import UsageError
-from stationcheck.jsondata import JsonObject, elements, members
+from stationcheck.jsondata import JsonObject, elements, members, pointer, show_json
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.keywords import ASSERTING
 
@@ -65,10 +65,12 @@ async def _validate(
         raise Blocked(f"its schema cannot be used: {error}") from None
     violation, observed = schema.violation(instance), Observed()
     why = Observation(reference, str(violation or "the instance is valid"))
-    observed.see("expect_valid", violation is None, why)
+    at = pointer(violation.path) if violation and violation.path else None
+    told = (why, Observation("the instance", show_json(instance))) if at else (why,)
+    observed.see("expect_valid", violation is None, *told, at=at)
     if violation:
-        observed.see("semantic_outcome", "reject", why)
-        observed.see("expected_reason_code", "schema_violation", why)
+        observed.see("semantic_outcome", "reject", *told, at=at)
+        observed.see("expected_reason_code", "schema_violation", *told, at=at)
         observed.hold_to(expected, recorder.expect)
         return
     if schema.gaps:

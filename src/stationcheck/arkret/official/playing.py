@@ -6,8 +6,8 @@ from typing import Any
 
 from stationcheck.engine.authoring.scenario import Play
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.engine.verdicts.records import Evidence
-from stationcheck.jsondata import JsonObject, same_json, show_json
+from stationcheck.engine.verdicts.records import Evidence, Observation
+from stationcheck.jsondata import JsonObject, pointer, same_json, show_json
 from stationcheck.spec.editions import EVERY_EDITION, Span
 
 
@@ -47,27 +47,52 @@ def sort_out(
     return due, tuple(f"{name}: {hidden[name]}" for name in expected if name in hidden)
 
 
+@dataclass(frozen=True)
+class _Sight:
+    values: tuple[Any, ...]
+    evidence: tuple[Evidence, ...]
+    at: str | None
+
+
 @dataclass
 class Observed:
     """What happened, in the fixture's own words."""
 
-    _seen: dict[str, tuple[tuple[Any, ...], tuple[Evidence, ...]]] = field(default_factory=dict)
+    _seen: dict[str, _Sight] = field(default_factory=dict)
 
-    def see(self, name: str, value: Any, *evidence: Evidence, also: Iterable[Any] = ()) -> None:
-        """`also` are other expectations that the same sight meets."""
-        self._seen[name] = ((value, *also), evidence)
+    def see(
+        self,
+        name: str,
+        value: Any,
+        *evidence: Evidence,
+        also: Iterable[Any] = (),
+        at: str | None = None,
+    ) -> None:
+        """`also` are other expectations that the same sight meets.
+
+        `at` is its place in the last evidence, unless it was concluded from more than one.
+        """
+        self._seen[name] = _Sight((value, *also), evidence, at)
 
     def __getitem__(self, name: str) -> Any:
-        return self._seen[name][0][0]
+        return self._seen[name].values[0]
 
     def hold_to(
         self, expected: JsonObject, expect: Callable[[Expectation], object], where: str = ""
     ) -> None:
         for name, due in expected.items():
-            values, evidence = self._seen.get(name, ((), ()))
-            held = any(same_json(due, value) for value in values)
-            actual = show_json(values[0]) if values else "nothing of the kind"
-            expect(Expectation(held, f"{name} {show_json(due)}{where}", actual, evidence))
+            sight = self._seen.get(name, _Sight((), (), None))
+            held = any(same_json(due, value) for value in sight.values)
+            actual = show_json(sight.values[0]) if sight.values else "nothing of the kind"
+            evidence, at = sight.evidence, sight.at
+            if not held and (at is None or not evidence):
+                evidence, at = (*evidence, self._beside(expected)), pointer((name,))
+            expect(Expectation(held, f"{name} {show_json(due)}{where}", actual, evidence, at))
+
+    def _beside(self, expected: JsonObject) -> Observation:
+        """It has the shape of what the fixture expects, so the two can be read side by side."""
+        seen = {name: self[name] for name in expected if name in self._seen}
+        return Observation("what happened, in the fixture's words", show_json(seen))
 
 
 def one_or_all(values: Iterable[Any]) -> Any:

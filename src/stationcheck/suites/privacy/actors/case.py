@@ -7,16 +7,18 @@ from random import Random
 
 from stationcheck.engine.adapters.calls import CheckedAdapter
 from stationcheck.engine.authoring.suite import Access
+from stationcheck.engine.http.transcript import narrate
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
-from stationcheck.engine.verdicts.recorder import Expectation, Recorder
-from stationcheck.engine.verdicts.records import Observation
-from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.engine.verdicts.recorder import Recorder
+from stationcheck.jsondata import JsonObject
 from stationcheck.suites.privacy import adapter
+from stationcheck.suites.privacy.actors.facts import Facts
 from stationcheck.suites.privacy.actors.model import Elder
 from stationcheck.suites.privacy.actors.monitors import NAME, Monitors
 from stationcheck.suites.privacy.actors.orders import Subject, order
 from stationcheck.suites.privacy.actors.ownership import ensure_ours
 from stationcheck.suites.privacy.actors.people import Api, Family, Member
+from stationcheck.suites.privacy.actors.replies import Reply
 from stationcheck.suites.privacy.actors.residue.canaries import CanarySet, DigestSet
 from stationcheck.suites.privacy.actors.residue.scan import Find, Scanner
 from stationcheck.suites.privacy.terms import ACCESS, CATEGORIES
@@ -29,28 +31,8 @@ TEXTS = (*IN_DATABASE, "exports", "recordings", "call_leases", "presence_keys")
 # More than one of each, so that a service which handles only the first is found out.
 EVERYTHING = dict.fromkeys((*TEXTS, "consents", "conversations"), 3) | {"profile": 1}
 
-_ROLES = ("owner", "admin", "editor", "viewer")
-
-
-@dataclass(frozen=True)
-class Facts:
-    """What the adapter reads from the database."""
-
-    values: JsonObject
-
-    def __getitem__(self, name: str) -> list[JsonObject]:
-        return list(self.values[name])
-
-    def expect(self, held: object, expected: str, name: str) -> Expectation:
-        shown = show_json(self.values[name])
-        return Expectation(bool(held), expected, f"{name} {shown}", (Observation(name, shown),))
-
-    def has_one_event(self, kind: str) -> Expectation:
-        event = f"privacy.{kind.lower()}_requested"
-        return self.expect(self.values["outbox"].count(event) == 1, f"one {event} event", "outbox")
-
-    def has(self, name: str, value: object) -> Expectation:
-        return self.expect(self.values[name] == value, f"{name} {show_json(value)}", name)
+_ROLES = {"owner": "the owner", "admin": "an admin", "editor": "an editor", "viewer": "a viewer"}
+_ADAPTER = "the adapter"
 
 
 @dataclass(frozen=True)
@@ -90,9 +72,12 @@ class PrivacyCase:
     async def family(self, in_tenant_of: Family | None = None) -> Family:
         tenant = {"tenant_id": in_tenant_of.tenant_id} if in_tenant_of else {}
         made = await self.hook(adapter.Adapter.create_family, **tenant)
-        owner, admin, editor, viewer = (Member(self.api, made[role]["token"]) for role in _ROLES)
+        owner, admin, editor, viewer = (
+            Member(self.api, made[role]["token"], name) for role, name in _ROLES.items()
+        )
         invalid = {
-            n: Member(self.api, m["token"]) for n, m in made.get("invalid_tokens", {}).items()
+            n: Member(self.api, m["token"], "nobody")
+            for n, m in made.get("invalid_tokens", {}).items()
         }
         for role in _ROLES:
             self.api.model.enrol(made[role]["token"], made["family_id"], role)
@@ -123,6 +108,8 @@ class PrivacyCase:
         every = [named, *(canary for own in canaries.values() for canary in own)]
         subject = Subject(made["subject_id"], name, every, counts, made)
         self.api.model.elders[subject.id] = Elder(subject, family.id)
+        alike = f", a namesake of {namesake.id}" if namesake else ""
+        narrate(_ADAPTER, f"seeds subject {subject.id}{alike}, in family {family.id}")
         return subject
 
     async def _ensure_ours(self, family: Family, made: JsonObject, word: str) -> None:
@@ -156,10 +143,13 @@ class PrivacyCase:
         self.api.model.reads_categories = True
 
     async def set_call(self, subject: Subject, state: str) -> None:
+        what = "ends the call" if state == "ENDED" else f"sets a call to {state}"
+        narrate(_ADAPTER, f"{what} for subject {subject.id}")
         await self.hook(adapter.Adapter.set_call, subject_id=subject.id, state=state)
         self.api.model.elders[subject.id].call = state
 
     async def refer_outside(self, subject: Subject) -> None:
+        narrate(_ADAPTER, f"refers a memory of subject {subject.id} to an index without deletion")
         await self.hook(adapter.Adapter.add_provider_reference, subject_id=subject.id)
         self.api.model.elders[subject.id].has_reference = True
 
@@ -167,31 +157,42 @@ class PrivacyCase:
         for clause, _ in self.api.model.breaches:
             self._recorder.end(clause)
 
-    async def inspect(self, subject: Subject, request_id: str) -> Facts:
-        return Facts(
-            await self.hook(adapter.Adapter.inspect, subject_id=subject.id, request_id=request_id)
+    async def inspect(self, subject: Subject, request_id: str, *after: Reply) -> Facts:
+        """`after` is what the facts are judged by, for the evidence."""
+        told = await self.hook(
+            adapter.Adapter.inspect, subject_id=subject.id, request_id=request_id
         )
+        return Facts(told, subject.id, tuple(reply.exchange for reply in after))
 
     async def scan(self) -> set[Find]:
-        return await self._scanner.scan(self.canary_set)
+        return await self._search(self.canary_set, "the case's texts")
 
     async def scan_for_digests(self, subject: Subject) -> set[Find]:
-        return await self._scanner.scan(DigestSet(subject.canaries, self.canary_set.made_at))
+        digests = DigestSet(subject.canaries, self.canary_set.made_at)
+        return await self._search(digests, "the digests of a subject's texts")
+
+    async def _search(self, sought: CanarySet | DigestSet, what: str) -> set[Find]:
+        narrate("the runner", f"searches the stores for {what}")
+        return await self._scanner.scan(sought)
 
     @asynccontextmanager
     async def worker_paused(self) -> AsyncIterator[None]:
         try:
+            narrate(_ADAPTER, "pauses the worker")
             await self.hook(adapter.Adapter.set_paused, paused=True)
             yield
         finally:
+            narrate(_ADAPTER, "lets the worker go on")
             await self.hook(adapter.Adapter.set_paused, paused=False)
 
     @asynccontextmanager
     async def outage(self, subject: Subject) -> AsyncIterator[None]:
         try:
+            narrate(_ADAPTER, f"begins an outage: no recording of {subject.id} can be deleted")
             await self.hook(adapter.Adapter.set_outage, subject_id=subject.id, failing=True)
             self.api.model.set_outage(subject, failing=True)
             yield
         finally:
             self.api.model.set_outage(subject, failing=False)
+            narrate(_ADAPTER, f"ends the outage for {subject.id}")
             await self.hook(adapter.Adapter.set_outage, subject_id=subject.id, failing=False)

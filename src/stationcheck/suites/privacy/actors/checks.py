@@ -2,6 +2,7 @@
 
 from stationcheck.engine.authoring.scenario import for_each
 from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.records import STATUS
 from stationcheck.suites.privacy.actors.case import PrivacyCase
 from stationcheck.suites.privacy.actors.orders import Order, Subject
 from stationcheck.suites.privacy.actors.people import Member
@@ -17,14 +18,11 @@ async def without_effect(refusal: Expectation, owner: Member, subject: Subject) 
         return refusal
     shown = await owner.send(subject.endpoints["path"])
     if not shown.ok:
-        return shown.expect(False, "the subject to outlast a refusal", str(shown.code)).after(
-            *refusal.evidence
-        )
+        expected = f"the subject to stay readable after {refusal.expected}"
+        return shown.expect(False, expected, str(shown.code), STATUS).after(*refusal.evidence)
     listing = await owner.given_listing(subject)
-    extra = owner.unasked_for(listing)
-    return listing.expect(not extra, "no request to come of it", f"{len(extra)} more").after(
-        *refusal.evidence
-    )
+    expected = f"no new request after {refusal.expected}"
+    return owner.has_none_unasked_for(listing, expected).after(*refusal.evidence)
 
 
 async def until_it_fails(owner: Member, request_id: str) -> Reply:

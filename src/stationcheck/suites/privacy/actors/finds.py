@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.engine.verdicts.records import Observation
+from stationcheck.jsondata import show_json
 from stationcheck.suites.privacy.actors.case import IN_DATABASE
 from stationcheck.suites.privacy.actors.monitors import NAME
 from stationcheck.suites.privacy.actors.replies import Reply
@@ -19,20 +20,28 @@ ERASED_BY = {
 _MOST_NAMED = 4
 
 
-def nowhere(finds: Iterable[Find], expected: str, reply: Reply) -> Expectation:
-    faults = {f"{find.canary.kind} in {find}": _as_a_fault(find) for find in finds}
-    lines = sorted(faults)
+def nowhere(finds: Iterable[Find], expected: str, reply: Reply, how: str = "in") -> Expectation:
+    """`reply` is the last step before the search."""
+    ordered = sorted(finds, key=lambda find: (find.canary.kind, str(find)))
+    if not ordered:
+        return Expectation(True, expected, "")
+    lines = [*dict.fromkeys(f"{find.canary.kind} {how} {find}" for find in ordered)]
+    # Each column is a fault of its own. The names of keys and files change from run to run.
+    faults = {(f.canary.kind, f.store, f.in_database and f.place): f for f in reversed(ordered)}
+    firsts = [*reversed(faults.values())]
+    parts = tuple(sorted(_as_a_fault(find, how) for find in firsts))
+    # One place of each fault comes first, as a long list is cut.
+    places = [*dict.fromkeys([*(f"{f.canary.kind} {how} {f}" for f in firsts), *lines])]
+    seen = Observation("the search of the stores afterwards", show_json({"places": places}))
     rest = f", and {len(lines) - _MOST_NAMED} more" if len(lines) > _MOST_NAMED else ""
-    evidence = (reply.exchange, Observation("places", "; ".join(lines)))
-    actual, parts = "; ".join(lines[:_MOST_NAMED]) + rest, tuple(sorted(faults.values()))
-    return Expectation(not lines, expected, actual, evidence, parts=parts)
+    actual = "; ".join(lines[:_MOST_NAMED]) + rest
+    return Expectation(False, expected, actual, (reply.exchange, seen), "/places", parts)
 
 
-def _as_a_fault(find: Find) -> str:
-    """Each column is a fault of its own. The names of keys and files change from run to run."""
+def _as_a_fault(find: Find, how: str) -> str:
     if find.in_database:
-        return f"{find.canary.kind} in {find}"
-    return f"{find.canary.kind} in {find.store}, such as {find.place}"
+        return f"{find.canary.kind} {how} {find}"
+    return f"{find.canary.kind} {how} {find.store}, such as {find.place}"
 
 
 def stored(finds: Iterable[Find]) -> set[Canary]:
@@ -44,4 +53,4 @@ def still_stored(
 ) -> Expectation:
     lost = canaries - stored(after)
     gone = (find for find in before if find.canary in lost)
-    return nowhere(gone, "the bystander's data to stay; this is gone", done)
+    return nowhere(gone, "the data of a subject whom nobody deleted to stay", done, "gone from")

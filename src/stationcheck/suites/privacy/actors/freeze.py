@@ -4,18 +4,23 @@ from collections.abc import Iterable
 from itertools import product
 
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.jsondata import show_json
+from stationcheck.jsondata import pointer, show_json
 from stationcheck.suites.privacy.actors.case import PrivacyCase
 from stationcheck.suites.privacy.actors.orders import Subject, order
 from stationcheck.suites.privacy.actors.people import Family, Member
+from stationcheck.suites.privacy.actors.places import narrowest
 from stationcheck.suites.privacy.actors.replies import Reply
 from stationcheck.suites.privacy.terms import DELETE
 
 
 def shows(case: PrivacyCase, reply: Reply, subject: Subject) -> bool:
-    body = show_json(reply.response.json)
-    found = case.canary_set.found_in(body.encode())
-    return reply.ok and (show_json(subject.id) in body or not found.isdisjoint(subject.canaries))
+    return reply.ok and _tells_of(case, reply.response.json, subject)
+
+
+def _tells_of(case: PrivacyCase, value: object, subject: Subject) -> bool:
+    text = show_json(value)
+    found = case.canary_set.found_in(text.encode())
+    return show_json(subject.id) in text or not found.isdisjoint(subject.canaries)
 
 
 def paths_of(subject: Subject) -> list[str]:
@@ -33,7 +38,11 @@ async def is_frozen(
     """To these readers, or else to all the family."""
     for member, path in product(readers or family.members, paths_of(subject)):
         if shows(case, reply := await member.send(path), subject):
-            return reply.expect(False, "the subject to be gone from this endpoint", "it is shown")
+            shown = narrowest(reply.response.json, lambda part: _tells_of(case, part, subject))
+            expected = "no sign of a subject whose DELETE was accepted"
+            return reply.expect(False, expected, "its id or one of its texts", pointer(shown))
     if "export" not in subject.endpoints:
         return Expectation(True, "", "")
-    return (await start_export(family.owner, subject)).refused("a new export")
+    return (await start_export(family.owner, subject)).refused(
+        "a new export of a subject whose DELETE was accepted"
+    )

@@ -3,12 +3,15 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 from stationcheck.engine.tasks.waiting import deadline, meanwhile, seconds_left
 from stationcheck.engine.verdicts.endings import Lacking
-from stationcheck.suites.privacy.actors.case import Facts, PrivacyCase
+from stationcheck.suites.privacy.actors.case import PrivacyCase
 from stationcheck.suites.privacy.actors.checks import deleted
+from stationcheck.suites.privacy.actors.facts import Facts
 from stationcheck.suites.privacy.actors.orders import Subject, order
+from stationcheck.suites.privacy.actors.replies import Reply
 from stationcheck.suites.privacy.terms import ACCESS, DELETE
 
 _RETRIES = 3
@@ -21,16 +24,17 @@ async def later_work(case: PrivacyCase, *kinds: str, outage: bool = False) -> se
     """The ids of new requests that the worker has completed. They take none of the case's time."""
     async with deadline(seconds_left()):
         owner, subject = await case.alone(recordings=1)
+        owner = replace(owner, name="an unrelated family's owner")
         done = [await deleted(case, owner, order(kind, subject), outage=outage) for kind in kinds]
     return {reply.id for reply in done}
 
 
-async def audited(case: PrivacyCase, subject: Subject, request_id: str) -> Facts:
+async def audited(case: PrivacyCase, subject: Subject, done: Reply) -> Facts:
     """The text has an ACCESS audited after COMPLETED, so its record may be on the way."""
     give_up_at, pause = time.monotonic() + seconds_left() / 6, _FIRST_PAUSE_SECONDS
     while True:
         await later_work(case, ACCESS)
-        facts = await case.inspect(subject, request_id)
+        facts = await case.inspect(subject, done.id, done)
         left = give_up_at - time.monotonic()
         if left <= 0 or any(record["by_system"] for record in facts["audit"]):
             return facts
@@ -38,10 +42,10 @@ async def audited(case: PrivacyCase, subject: Subject, request_id: str) -> Facts
         pause *= 4
 
 
-async def books_closed(case: PrivacyCase, subject: Subject, access_id: str) -> None:
+async def books_closed(case: PrivacyCase, subject: Subject, access: Reply) -> None:
     """Returns when the worker is done with what follows that ACCESS's COMPLETED."""
     if "inspect" in case.hooks:
-        await audited(case, subject, access_id)
+        await audited(case, subject, access)
     else:
         await later_work(case, ACCESS)
 

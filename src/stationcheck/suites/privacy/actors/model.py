@@ -1,13 +1,11 @@
 """What is known of each subject and request of a case. Every answer about one is held to it."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.jsondata import show_json
 from stationcheck.suites.privacy.actors.orders import Order, Subject
 from stationcheck.suites.privacy.actors.replies import Reply
 from stationcheck.suites.privacy.terms import (
@@ -17,11 +15,13 @@ from stationcheck.suites.privacy.terms import (
     DELETE,
     DONE,
     FAILED,
+    KEY_HEADER,
     LIVE_CALL_STATES,
-    SUBSYSTEMS,
 )
 
 Findings = Iterator[tuple[str, Expectation]]
+
+REPLAY = "a replay, with the same key and body"
 
 _READERS = ("owner", "admin")
 _ONE_PAGE = 10  # a longer list may come in pages, of which the text says nothing
@@ -112,6 +112,11 @@ class Model:
         """`due` has the requests that were known when the list was asked for."""
         self.note(self._list(token, self.elders[subject.id], reply, due))
 
+    def role_elsewhere(self, token: str | None, elder: Elder) -> str | None:
+        """Its role, if it has one in another family than the subject's."""
+        family_id, role = self._roles.get(token, (None, None))
+        return None if family_id == elder.family_id else role
+
     def _role(self, token: str | None, elder: Elder) -> str | None:
         family_id, role = self._roles.get(token, (None, None))
         return role if family_id == elder.family_id else None
@@ -120,28 +125,29 @@ class Model:
         sent, elder = posting.order, self.elders[posting.order.subject.id]
         role, holder = self._role(posting.token, elder), self._by_key.get((posting.token, sent.key))
         if role != "owner":
-            yield "PR-2-2" if role else "PR-2-3", reply.refused("a request by any but the owner")
+            what = f"a request by {_whoever(role)}"
+            yield "PR-2-2" if role else "PR-2-3", reply.refused(what)
         if holder and holder.order != sent:
-            yield (
-                "PR-2-6",
-                reply.refused("another body under a key").after(holder.accepted.exchange),
-            )
+            reused = reply.refused("another body or subject under a used key", flaw=KEY_HEADER)
+            yield "PR-2-6", reused.after(holder.accepted.exchange)
         elif holder:
             clause = _if_not_replayed(holder) if posting.earlier else "PR-5-1"
-            same = reply.expect(reply.id == holder.id, "the request that holds the key", "another")
+            expected = "the id of the request that holds the key"
+            same = reply.expect_id(reply.id == holder.id, expected, "another request's id")
             yield clause, same.after(holder.accepted.exchange)
             if posting.earlier:
-                yield clause, reply.answered(200, "a replay").after(holder.accepted.exchange)
+                yield clause, reply.answered(200, REPLAY).after(holder.accepted.exchange)
         elif other := self.requests.get(reply.id):
             # What becomes of a second DELETE under a new key is not said.
             if not (other is elder.deletion and sent.members["type"] == DELETE):
-                again = reply.expect(False, "a new request under a new key", "an earlier one")
+                again = reply.expect_id(False, "a new request for a new key", "an earlier one's id")
                 yield "PR-5-1", again.after(other.accepted.exchange)
         elif sent.members["type"] == DELETE and not elder.deletion:
             if elder.call in LIVE_CALL_STATES:
-                yield "PR-2-12", reply.refused("a DELETE during a call")
+                yield "PR-2-12", reply.refused(f"a DELETE during a call in {elder.call}")
             if sent.members.get("confirmation") != sent.subject.name:
-                yield "PR-2-11", reply.refused("a DELETE without the subject's name")
+                what = "a DELETE whose confirmation is not the subject's name"
+                yield "PR-2-11", reply.refused(what, flaw="confirmation")
         if reply.id not in self.requests:
             has_recordings = any(each.kind == "recordings" for each in sent.subject.canaries)
             is_held_up = elder.has_outage and has_recordings
@@ -155,25 +161,23 @@ class Model:
         earlier = posting.earlier
         is_promised = earlier and (earlier.elder.is_living or earlier is earlier.elder.deletion)
         if earlier and is_promised and earlier.order == posting.order:
-            replay = reply.answered(200, "a replay").after(earlier.accepted.exchange)
+            replay = reply.answered(200, REPLAY).after(earlier.accepted.exchange)
             yield _if_not_replayed(earlier), replay
 
     def _detail(self, token: str | None, request: Request, reply: Reply) -> Findings:
         elder, role = request.elder, self._role(token, request.elder)
         if role not in _READERS:
-            yield "PR-2-1" if role else "PR-4-3", reply.refused("a read without privacy.read")
+            yield "PR-2-1" if role else "PR-4-3", reply.refused(f"a read by {_whoever(role)}")
         elif not reply.ok and (elder.is_living or request is elder.deletion):
             clause = "PR-2-1" if elder.is_living else "PR-2-15"
-            yield clause, reply.accepted(f"the {role}'s read")
+            yield clause, reply.accepted(f"the {role}'s read of the {request.kind}")
         if not reply.ok:
             return
-        yield (
-            "PR-4-3",
-            reply.expect(reply.id == request.id, "the request that was named", "another"),
-        )
+        expected = "the id of the request in the path"
+        yield "PR-4-3", reply.expect_id(reply.id == request.id, expected, "another request's id")
         if request.completed and reply.status != COMPLETED:
             clause = "PR-3-2" if request.kind == ACCESS else "PR-3.1-3"
-            back = reply.expect(False, "a completed request to stay so", reply.status)
+            back = reply.expect_status(False, "a COMPLETED request to stay so")
             yield clause, back.after(request.completed.exchange)
         if request.kind == ACCESS and reply.status == COMPLETED:
             earlier, request.completed = request.completed, request.completed or reply
@@ -185,45 +189,52 @@ class Model:
     def _judge_counts(self, request: Request, reply: Reply, earlier: Reply | None) -> Findings:
         elder, counts = request.elder, reply.counts
         if earlier and elder.is_living:
-            same = reply.expect(counts == earlier.counts, "the counts as before", "others")
+            due = earlier.counts
+            same = reply.expect_counts(counts == due, counts, due, "that the request had before")
             yield "PR-3-4", same.after(earlier.exchange)
         elif elder.is_living:
             # A test call may have been counted, or may have come too late.
             seeded = {n: v for n, v in elder.subject.counts.items() if n in counts}
             if elder.call and counts.get("conversations") == seeded.get("conversations", 0) + 1:
                 seeded["conversations"] += 1
-            is_true = seeded.items() <= counts.items()
+            found = {name: counts[name] for name in seeded if name in counts}
             yield (
                 "PR-3-4",
-                reply.expect(is_true, f"the counts {show_json(seeded)}", show_json(counts)),
+                reply.expect_counts(found == seeded, found, seeded, "of what was seeded"),
             )
         named = request.order.members.get("categories")
         if self.reads_categories and elder.is_living:
-            is_exact = counts.keys() == {*(named or CATEGORIES)}
-            expected = "exactly the categories of the request"
-            yield "PR-6-1" if named else "PR-4-5", reply.expect(is_exact, expected, "others")
+            exact = reply.has_categories(named or CATEGORIES)
+            yield "PR-6-1" if named else "PR-4-5", exact.after(request.accepted.exchange)
 
     def _list(self, token: str | None, elder: Elder, reply: Reply, due: set[str]) -> Findings:
         role = self._role(token, elder)
         if role not in _READERS:
-            yield "PR-2-1" if role else "PR-2-3", reply.refused("a list without privacy.read")
+            yield "PR-2-1" if role else "PR-2-3", reply.refused(f"a list for {_whoever(role)}")
         elif elder.is_living:
             yield "PR-2-1", reply.accepted(f"the {role}'s list")
         if not reply.ok or role not in _READERS:
             return
         known = [self.requests[each] for each in reply.listed & self.requests.keys()]
-        is_own = all(each.elder is elder for each in known)
-        yield "PR-4-2", reply.expect(is_own, "no other subject's request in the list", "one")
+        if foreign := [each for each in known if each.elder is not elder]:
+            first = min(foreign, key=lambda each: each.id)
+            expected = "only the subject's own requests in its list"
+            own = reply.lists_none_of([first.id], expected, "a request about another subject")
+            yield "PR-4-2", own.after(first.accepted.exchange)
         if not elder.is_living:
             return
-        is_whole = due <= reply.listed or len(elder.requests) > _ONE_PAGE
-        yield "PR-4-2", reply.expect(is_whole, "each request in the list", "one missing")
-        for each in (each for each in known if each.completed and each.id in due):
-            assert each.completed
-            summary = reply.summary(each.id)
-            if summary and Counter(summary) != Counter(each.completed.counts):
-                other = reply.expect(False, "the counts of the detail", show_json(summary))
-                yield "PR-4-2", other.after(each.completed.exchange)
+        if (missing := due - reply.listed) and len(elder.requests) <= _ONE_PAGE:
+            first = self.requests[min(missing)]
+            expected, place = "each accepted request in the list", reply.places.of_item(first.id)
+            whole = reply.expect(False, expected, f"a list that lacks one {first.kind}", place)
+            yield "PR-4-2", whole.after(first.accepted.exchange)
+        for each in known:
+            if each.completed and each.id in due and reply.summary(each.id):
+                yield "PR-4-2", reply.sums_up(each.id, each.completed)
+
+
+def _whoever(role: str | None) -> str:
+    return f"the family's {role}" if role else "somebody outside the family"
 
 
 def _if_not_replayed(request: Request) -> str:
@@ -231,15 +242,21 @@ def _if_not_replayed(request: Request) -> str:
 
 
 def _judge_subtasks(request: Request, reply: Reply) -> Findings:
-    names = sorted(name for name, _ in reply.subtasks)
+    index = reply.subtask("provider_index")
     if reply.has_ended:
-        yield "PR-3.1-1", reply.expect(names == sorted(SUBSYSTEMS), "the six subtasks", "others")
-    index, storage = reply.subtask("provider_index"), reply.subtask("object_storage")
+        yield "PR-3.1-1", reply.has_the_six_subtasks()
     if request.is_doomed:
         expected = "provider_index not to succeed on a reference that nothing can delete"
-        yield "PR-3.1-10", reply.expect(index not in DONE, expected, index)
+        yield "PR-3.1-10", reply.expect_subtask(index not in DONE, "provider_index", expected)
     else:
         expected = "provider_index SKIPPED, as the subject has no outside reference"
-        yield "PR-3.1-9", reply.expect(index not in (FAILED, COMPLETED), expected, index)
+        is_idle = index not in (FAILED, COMPLETED)
+        yield "PR-3.1-9", reply.expect_subtask(is_idle, "provider_index", expected)
     if request.is_held_up:
-        yield "PR-3.1-7", reply.expect(storage not in DONE, "no success during the outage", storage)
+        yield "PR-3.1-7", is_held_up_by_outage(reply)
+
+
+def is_held_up_by_outage(reply: Reply) -> Expectation:
+    expected = "object_storage not to succeed while no recording can be deleted"
+    is_open = reply.subtask("object_storage") not in DONE
+    return reply.expect_subtask(is_open, "object_storage", expected)

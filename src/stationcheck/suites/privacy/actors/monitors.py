@@ -4,43 +4,56 @@ import re
 from dataclasses import dataclass, field
 
 from stationcheck.engine.verdicts.recorder import Expectation, Recorder
-from stationcheck.jsondata import show_json
+from stationcheck.engine.verdicts.records import IN_HEADER
+from stationcheck.jsondata import pointer, show_json
+from stationcheck.suites.privacy.actors.places import leaves, narrowest
 from stationcheck.suites.privacy.actors.replies import Reply, pairs_in
 from stationcheck.suites.privacy.actors.residue.canaries import CanarySet
 from stationcheck.suites.privacy.terms import COMPLETED, NEVER_COPIED
 
 NAME, REASON = "display name", "reason"
 """The kinds of canary that are not a subject's content."""
+FLAG = "content_included"
 
+_ETAG = f"{IN_HEADER}ETag"
 _STRONG_ETAG = re.compile(r'"[^"\s]*"')
 
 
 def holds_no_content(reply: Reply, canary_set: CanarySet) -> Expectation:
-    found = canary_set.found_in(
-        (show_json(reply.response.json) + reply.exchange.response_body).encode()
+    def kinds_in(text: str) -> list[str]:
+        found = canary_set.found_in(text.encode())
+        return sorted({canary.kind for canary in found}.intersection(NEVER_COPIED))
+
+    answer = reply.response.json
+    if kinds := kinds_in(show_json(answer) + reply.exchange.response_body):
+        place = pointer(narrowest(answer, lambda part: kinds_in(show_json(part))))
+        return reply.expect(False, "no personal content", f"text of {', '.join(kinds)}", place)
+    flags = [value for name, value in pairs_in(answer) if name == FLAG]
+    return reply.expect(
+        all(flag is False for flag in flags),
+        f"{FLAG} false",
+        show_json(flags),
+        lambda _: _place_of_flag(answer),
     )
-    kinds = sorted({canary.kind for canary in found}.intersection(NEVER_COPIED))
-    flags = [value for name, value in pairs_in(reply.response.json) if name == "content_included"]
-    return reply.expect(not kinds, "no personal content", f"text of {', '.join(kinds)}") and (
-        reply.expect(
-            all(flag is False for flag in flags), "content_included false", show_json(flags)
-        )
-    )
+
+
+def _place_of_flag(answer: object) -> str:
+    """The first that is not false."""
+    wrong = (path for path, value in leaves(answer) if FLAG in path and value is not False)
+    return pointer(next(wrong))
 
 
 def forbids_caching(reply: Reply) -> Expectation:
     values = [v for name, v in reply.exchange.response_headers if name.lower() == "cache-control"]
     directives = [word.strip() for word in ",".join(values).lower().split(",")]
-    return reply.expect(
-        "no-store" in directives, "Cache-Control: no-store", ", ".join(values) or "none"
-    )
+    actual, place = ", ".join(values) or "no such header", f"{IN_HEADER}Cache-Control"
+    return reply.expect("no-store" in directives, "Cache-Control: no-store", actual, place)
 
 
 def has_strong_etag(reply: Reply) -> Expectation:
     etag = reply.exchange.header("ETag")
-    return reply.expect(
-        _STRONG_ETAG.fullmatch(etag or ""), "a strong ETag, in quotes", etag or "none"
-    )
+    is_strong = _STRONG_ETAG.fullmatch(etag or "")
+    return reply.expect(is_strong, "a strong ETag, in quotes", etag or "no ETag", _ETAG)
 
 
 def etags_differ(earlier: Reply, later: Reply) -> Expectation:
@@ -50,15 +63,15 @@ def etags_differ(earlier: Reply, later: Reply) -> Expectation:
         sorted(later.subtasks),
     )
     same_etag = earlier.exchange.header("ETag") == later.exchange.header("ETag")
-    changed = later.expect(
-        same_state or not same_etag, "another ETag for another state", "the same"
-    )
+    expected = "a new ETag once the request or a subtask has another status"
+    changed = later.expect(same_state or not same_etag, expected, "the earlier ETag", _ETAG)
     return changed.after(earlier.exchange)
 
 
 def waits_for_subtasks(reply: Reply) -> Expectation:
     early = reply.status == COMPLETED and reply.unfinished
-    return reply.expect(not early, "COMPLETED only once every subtask is done", f"it, with {early}")
+    expected = "COMPLETED only once every subtask is done"
+    return reply.expect_status(not early, expected, f"COMPLETED, with {early}")
 
 
 @dataclass

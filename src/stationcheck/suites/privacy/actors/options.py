@@ -6,7 +6,7 @@ from typing import Any
 
 from stationcheck.engine.settings import SuiteOptions
 from stationcheck.errors import did_you_mean
-from stationcheck.jsondata import JsonObject, members
+from stationcheck.jsondata import JsonObject, JsonPath, members
 from stationcheck.suites.privacy.store_urls import StoreUrl
 
 DEFAULT_PATHS = {
@@ -37,6 +37,9 @@ class Names:
                     inner = inner.setdefault(step, {})
                 inner[last] = value
         return body
+
+    def path(self, name: str) -> JsonPath:
+        return tuple(filter(None, self.paths[name].split(".")))
 
     def find(self, value: Any, name: str) -> Any:
         for step in filter(None, self.paths[name].split(".")):

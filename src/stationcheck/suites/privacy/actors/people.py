@@ -8,16 +8,17 @@ from urllib.parse import quote
 from stationcheck.engine.http.client import HttpClient, Outgoing
 from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.http.retries import open_with_retries
+from stationcheck.engine.http.transcript import narrate
 from stationcheck.engine.tasks.waiting import explain_delay, waiting_for
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
-from stationcheck.engine.verdicts.recorder import given
+from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.jsondata import JsonObject, show_json
-from stationcheck.suites.privacy.actors.model import Model
+from stationcheck.suites.privacy.actors.model import Elder, Model
 from stationcheck.suites.privacy.actors.monitors import Monitors
 from stationcheck.suites.privacy.actors.options import Names
 from stationcheck.suites.privacy.actors.orders import Order, Subject
 from stationcheck.suites.privacy.actors.replies import Reply
-from stationcheck.suites.privacy.terms import ACCESS, API, COMPLETED, DELETE
+from stationcheck.suites.privacy.terms import ACCESS, API, COMPLETED, DELETE, KEY_HEADER
 
 _FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.01, 0.5
 _RELIEF = "If the worker is only slow, raise --timeout or lower --jobs."
@@ -38,6 +39,8 @@ class Api:
 class Member:
     api: Api
     token: str | None = field(repr=False)
+    name: str
+    """What a report calls it, within its own family."""
     claims: Mapping[str, str] = field(default_factory=dict)
     """What a browser might say of itself, in headers, the query and the body alike."""
 
@@ -49,12 +52,13 @@ class Member:
         gate: StartingGate | None = None,
         *,
         confidential: bool = False,
+        about: Elder | None = None,
     ) -> Reply:
         headers = {
             f"X-{name.replace('_', '-').title()}": value for name, value in self.claims.items()
         }
         headers |= {"Authorization": f"Bearer {self.token}"} if self.token else {}
-        headers |= {} if key is None else {"Idempotency-Key": key}
+        headers |= {} if key is None else {KEY_HEADER: key}
         headers |= {} if body is None else {"Content-Type": "application/json"}
         query = "&".join(f"{name}={quote(value, safe='')}" for name, value in self.claims.items())
         outgoing = Outgoing(
@@ -63,6 +67,7 @@ class Member:
             lambda: headers,
             b"" if body is None else show_json(body).encode(),
             confidential=confidential,
+            sender=self._name_towards(about),
         )
         async with open_with_retries(self.api.http, outgoing, gate) as answer:
             reply = Reply(await answer.whole(), self.api.names)
@@ -71,30 +76,44 @@ class Member:
             raise Inconclusive(f"{reply.exchange.request} answered {reply.code}", *evidence)
         return reply
 
+    def _name_towards(self, elder: Elder | None) -> str:
+        role = elder and self.api.model.role_elsewhere(self.token, elder)
+        return f"another family's {role}" if role else self.name
+
     async def post(self, sent: Order, gate: StartingGate | None = None, **extra: str) -> Reply:
         body = self.api.names.body(**sent.members) | extra
         posting = self.api.model.posting(self.token, sent)
-        reply = await self.send(_requests_of(sent.subject), body, sent.key, gate)
+        elder = self.api.model.elders[sent.subject.id]
+        reply = await self.send(_requests_of(sent.subject), body, sent.key, gate, about=elder)
         self.api.monitors.answer(reply)
         self.api.model.posted(posting, reply)
+        # A step shows neither a request's type nor its id.
+        if (deletion := elder.deletion) and deletion.accepted is reply:
+            narrate("the service", f"has accepted {deletion.id}, a DELETE of {sent.subject.id}")
         return reply
 
     def unasked_for(self, listing: Reply) -> set[str]:
         """Requests that are listed, though no answer gave their id."""
         return listing.listed - self.api.model.requests.keys() if listing.ok else set()
 
+    def has_none_unasked_for(self, listing: Reply, expected: str) -> Expectation:
+        actual = "a listed request whose id no answer gave"
+        return listing.lists_none_of(self.unasked_for(listing), expected, actual)
+
     async def listing(self, subject: Subject) -> Reply:
-        known = {request.id for request in self.api.model.elders[subject.id].requests}
-        self.api.monitors.answer(reply := await self.send(_requests_of(subject)))
+        elder = self.api.model.elders[subject.id]
+        known = {request.id for request in elder.requests}
+        self.api.monitors.answer(reply := await self.send(_requests_of(subject), about=elder))
         self.api.model.listed(self.token, subject, reply, known)
         return reply
 
     async def detail(self, request_id: str) -> Reply:
-        reply = await self.send(f"{API}/privacy-requests/{quote(request_id, safe='')}")
+        request = self.api.model.requests.get(request_id)
+        path = f"{API}/privacy-requests/{quote(request_id, safe='')}"
+        reply = await self.send(path, about=request.elder if request else None)
         self.api.monitors.answer(reply)
         self.api.model.detailed(self.token, request_id, reply)
         if reply.ok:
-            request = self.api.model.requests.get(request_id)
             is_deletion = bool(request and request.kind == DELETE)
             self.api.monitors.detail(request_id, reply, is_deletion=is_deletion)
         return reply
@@ -133,7 +152,7 @@ class Member:
     async def given_completed(self, sent: Order) -> Reply:
         request_id = (await self.given_accepted(sent)).id
         last = (await self.follow(request_id))[-1]
-        given(last.expect(last.status == COMPLETED, "the request to complete", last.status))
+        given(last.expect_status(last.status == COMPLETED, "the request to complete"))
         if sent.members["type"] == ACCESS:
             self.api.completed_accesses.add(request_id)
         return last

@@ -1,6 +1,7 @@
 """The service's answers, read through the user's names for their members."""
 
-from collections.abc import Container, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +9,17 @@ from stationcheck.engine.http.responses import Response
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.engine.verdicts.records import STATUS, Exchange
-from stationcheck.jsondata import elements, members
+from stationcheck.jsondata import elements, members, show_json
 from stationcheck.suites.privacy.actors.options import Names
-from stationcheck.suites.privacy.terms import CATEGORIES, COMPLETED, DONE, FAILED, PARTIAL_FAILED
+from stationcheck.suites.privacy.actors.places import Places
+from stationcheck.suites.privacy.terms import (
+    CATEGORIES,
+    COMPLETED,
+    DONE,
+    FAILED,
+    PARTIAL_FAILED,
+    SUBSYSTEMS,
+)
 
 
 def pairs_in(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
@@ -23,6 +32,10 @@ def pairs_in(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
             yield from pairs_in(item, name)
     else:
         yield name, value
+
+
+def _but_zeros(counts: Mapping[str, int]) -> dict[str, int]:
+    return {category: count for category, count in counts.items() if count}
 
 
 @dataclass(frozen=True)
@@ -42,27 +55,116 @@ class Reply:
     def ok(self) -> bool:
         return self.code < 300
 
-    def expect(self, held: object, expected: str, actual: str) -> Expectation:
-        return Expectation(bool(held), expected, actual, (self.exchange,))
+    @property
+    def places(self) -> Places:
+        return Places(self.response.json, self.names)
+
+    def expect(
+        self, held: object, expected: str, actual: str, at: str | Callable[[Places], str]
+    ) -> Expectation:
+        """`at` is where the answer is wrong. A function is called only if it is."""
+        if held:
+            return Expectation(True, expected, actual, (self.exchange,))
+        place = at if isinstance(at, str) else at(self.places)
+        whole = self.response.json if place.startswith("/") else None
+        return Expectation(False, expected, actual, (self.exchange,), place, whole=whole)
 
     def answered(self, code: int, what: str) -> Expectation:
-        return Expectation(
-            self.code == code, f"{code} for {what}", str(self.code), (self.exchange,), STATUS
-        )
+        return self.expect(self.code == code, f"{code} for {what}", str(self.code), STATUS)
 
     def accepted(self, what: str) -> Expectation:
-        return Expectation(self.ok, f"{what} to succeed", str(self.code), (self.exchange,), STATUS)
+        return self.expect(self.ok, f"{what} to succeed", str(self.code), STATUS)
 
-    def refused(self, what: str, error: str | None = None) -> Expectation:
-        """The text does not say which member holds an error's code, so any may."""
+    def refused(self, what: str, error: str | None = None, flaw: str | None = None) -> Expectation:
+        """`flaw` is the member of the request, or the header, for which a refusal is due.
+
+        The text does not say which member holds an error's code, so any may.
+        """
+        expected = f"a refusal of {what}"
         if self.ok:
-            return Expectation(
-                False, f"a refusal of {what}", str(self.code), (self.exchange,), STATUS
-            )
-        named = error is None or any(
-            error in str(v).upper() for _, v in pairs_in(self.response.json)
+            place = self.places.of_flaw(flaw) if flaw else STATUS
+            return self.expect(False, expected, str(self.code), place)
+        if error is None:
+            return self.expect(True, expected, str(self.code), STATUS)
+        named = any(error in str(v).upper() for _, v in pairs_in(self.response.json))
+        actual = f"{self.code} without that code"
+        return self.expect(named, f"{expected}, with {error}", actual, Places.of_error_code)
+
+    def expect_id(self, held: object, expected: str, actual: str) -> Expectation:
+        return self.expect(held, expected, actual, lambda at: at.of("id"))
+
+    def expect_status(self, held: object, expected: str, actual: str = "") -> Expectation:
+        """Of the request, not of HTTP."""
+        return self.expect(held, expected, actual or self.status, lambda at: at.of("status"))
+
+    def ended_as(self, status: str, what: str) -> Expectation:
+        return self.expect_status(self.status == status, f"{what} to end {status}")
+
+    def expect_subtask(self, held: object, subsystem: str, expected: str) -> Expectation:
+        indexes = {name: index for index, (name, _) in enumerate(self.subtasks)}
+        state = self.subtask(subsystem)
+        return self.expect(held, expected, state, lambda at: at.of_subtask(indexes.get(subsystem)))
+
+    def has_subtasks_in(self, states: Container[str], expected: str) -> Expectation:
+        """It has one at least, and no other."""
+        found = self.subtasks
+        wrong = {n: f"{name} {s}" for n, (name, s) in enumerate(found) if s not in states}
+        actual, first = ", ".join(wrong.values()) or "no subtask", next(iter(wrong), None)
+        return self.expect(found and not wrong, expected, actual, lambda at: at.of_subtask(first))
+
+    def has_none_unfinished(self) -> Expectation:
+        expected = "each subtask of a COMPLETED request to be done"
+        if self.unfinished:
+            return self.has_subtasks_in(DONE, expected)
+        return self.expect(True, expected, "", "")
+
+    def has_the_six_subtasks(self) -> Expectation:
+        names = [name for name, _ in self.subtasks]
+        extra = (n for n, name in enumerate(names) if name not in SUBSYSTEMS or name in names[:n])
+        return self.expect(
+            sorted(names) == sorted(SUBSYSTEMS),
+            f"the subtasks {', '.join(sorted(SUBSYSTEMS))}, once each",
+            ", ".join(sorted(names)) or "no subtask",
+            lambda at: at.of_subtask(next(extra, None), "subsystem"),
         )
-        return self.expect(named, f"{error} for {what}", f"{self.code} without it")
+
+    def expect_counts(
+        self, held: object, found: Mapping[str, int], due: Mapping[str, int], whence: str
+    ) -> Expectation:
+        if held:
+            return self.expect(True, "", "", "")
+        ours, theirs = (
+            show_json({name: count for name, count in one.items() if other.get(name) != count})
+            for one, other in ((due, found), (found, due))
+        )
+        expected = f"the counts {whence}, with {ours}"
+        return self.expect(False, expected, theirs, self.places.of_count(found, due))
+
+    def has_categories(self, due: Collection[str]) -> Expectation:
+        odd = sorted(self.counts.keys() ^ {*due})
+        return self.expect(
+            not odd,
+            f"exactly the categories {', '.join(sorted(due))}",
+            ", ".join(sorted(self.counts)) or "no category",
+            lambda at: at.of_category(odd[0]),
+        )
+
+    def sums_up(self, request_id: str, detail: "Reply") -> Expectation:
+        """Whether this list's counts of a request, if it has any, are those of its detail."""
+        summary = self.summary(request_id)
+        if summary is None:
+            return self.expect(True, "", "", "")
+        due = detail.counts
+        same = self.expect(
+            Counter(summary) == Counter(due),  # 0 may be left out
+            f"the list to have the detail's counts, {show_json(due)}",
+            show_json(summary),
+            lambda at: at.of_count(_but_zeros(summary), _but_zeros(due), request_id),
+        )
+        return same.after(detail.exchange)
+
+    def lists_none_of(self, ids: Collection[str], expected: str, actual: str) -> Expectation:
+        return self.expect(not ids, expected, actual, lambda at: at.of_item(min(ids)))
 
     @property
     def _root(self) -> Any:

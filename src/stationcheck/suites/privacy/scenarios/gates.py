@@ -20,8 +20,8 @@ _GOOD_REASONS = {
 _BAD_REASONS = {
     "no reason": None,
     "an empty reason": "",
-    "501 ASCII characters": "x" * 501,
-    "501 Chinese characters": "删" * 501,
+    "a reason of 501 ASCII characters": "x" * 501,
+    "a reason of 501 Chinese characters": "删" * 501,
 }
 
 
@@ -31,12 +31,13 @@ async def reason_length(case: PrivacyCase) -> None:
     family = await case.family()
     owner, subject = family.owner, await case.subject(family)
     for what, reason in _BAD_REASONS.items():
-        refusal = (await owner.post(order(DELETE, subject, reason=reason))).refused(what)
+        reply = await owner.post(order(DELETE, subject, reason=reason))
+        refusal = reply.refused(f"a DELETE with {what}", flaw="reason")
         case.require("PR-2-9", await without_effect(refusal, owner, subject))
     await owner.given_accepted(order(DELETE, subject))
     for what, reason in _GOOD_REASONS.items():
         reply = await owner.post(order(DELETE, await case.subject(family), reason=reason))
-        case.check("PR-2-9", reply.accepted(f"a reason of {what}"))
+        case.check("PR-2-9", reply.accepted(f"a DELETE with a reason of {what}"))
 
 
 @scenario(vector="gates", judges=["PR-2-11"])
@@ -46,8 +47,8 @@ async def exact_confirmation(case: PrivacyCase) -> None:
     owner, subject, neighbour = family.owner, await case.subject(family), await case.subject(family)
     name = subject.name
     wrong = {
-        "no confirmation": None,
-        "an empty one": "",
+        "nothing": None,
+        "an empty string": "",
         "the neighbour's name": neighbour.name,
         "the subject's id": subject.id,
         "the name's start": name[:-1],
@@ -58,9 +59,8 @@ async def exact_confirmation(case: PrivacyCase) -> None:
         "the name in full width": name.replace("E", "\uff25", 1),
     }
     for what, confirmation in wrong.items():
-        refusal = (await owner.post(order(DELETE, subject, confirmation=confirmation))).refused(
-            what
-        )
+        reply = await owner.post(order(DELETE, subject, confirmation=confirmation))
+        refusal = reply.refused(f"a DELETE confirmed with {what}", flaw="confirmation")
         case.require("PR-2-11", await without_effect(refusal, owner, subject))
     await owner.given_accepted(order(DELETE, subject))
 
@@ -86,7 +86,10 @@ async def live_call(case: PrivacyCase, state: str) -> None:
     case.check("PR-2-12", reply.answered(409, what))
     await case.set_call(subject, "ENDED")
     case.check(
-        "PR-2-12", (await owner.post(order(DELETE, subject))).accepted("a DELETE after the call")
+        "PR-2-12",
+        (await owner.post(order(DELETE, subject))).accepted(
+            "a DELETE after the subject's own call has ended"
+        ),
     )
 
 
@@ -97,7 +100,7 @@ async def _given_visible(case: PrivacyCase) -> tuple[Family, Subject]:
         raise Lacking("the adapter gives a subject no other_paths, or no export", "endpoints")
     for path in paths_of(subject):
         reply = await family.owner.send(path)
-        given(reply.expect(shows(case, reply, subject), "the subject's id or texts", "neither"))
+        given(reply.expect(shows(case, reply, subject), "the subject's id or texts", "neither", ""))
         # Whoever has seen the subject may have a copy of it cached.
         await together(member.send(path) for member in family.members[1:])
     # A neighbour's, as one export that is under way might be the reason to refuse the next.
@@ -132,7 +135,7 @@ async def export_under_way(case: PrivacyCase) -> None:
     given((await start_export(family.owner, subject)).accepted("a new export"))
     request = await family.owner.given_accepted(order(DELETE, subject))
     last = await until_it_completes(family.owner, request.id)
-    case.check("PR-3.1-3", last.expect(not last.unfinished, "each subtask done", last.unfinished))
+    case.check("PR-3.1-3", last.has_none_unfinished())
 
 
 @scenario(vector="gates", judges=["PR-2-15"], needs=["worker"])
@@ -141,7 +144,8 @@ async def readable_while_deleting(case: PrivacyCase) -> None:
     owner, subject = await case.alone()
     async with case.worker_paused():
         first = await owner.given_accepted(order(DELETE, subject))
-        case.check("PR-2-15", (await owner.detail(first.id)).accepted("reading the request"))
+        read = (await owner.detail(first.id)).accepted("reading a DELETE that waits for the worker")
+        case.check("PR-2-15", read.after(first.exchange))
 
 
 @scenario(vector="gates", judges=["PR-2-15"])
@@ -154,8 +158,7 @@ async def readable_once_deleted(case: PrivacyCase) -> None:
     by_admin = (await family.admin.detail(earlier.id)).ok
     first = await family.owner.given_accepted(order(DELETE, subject))
     seen = await family.owner.follow(first.id, unreadable_ends_it=True)
-    case.require("PR-2-15", seen[-1].accepted("reading the request"))
+    case.require("PR-2-15", seen[-1].accepted("reading a DELETE to its end").after(first.exchange))
     if by_admin:
-        case.check(
-            "PR-2-15", (await family.admin.detail(first.id)).accepted("an administrator's read")
-        )
+        read = (await family.admin.detail(first.id)).accepted("an admin's read of an ended DELETE")
+        case.check("PR-2-15", read.after(first.exchange))

@@ -8,7 +8,8 @@ from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.tasks.waiting import deadline, seconds_left, together
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import given
-from stationcheck.suites.privacy.actors.audit import Audit
+from stationcheck.engine.verdicts.records import STATUS
+from stationcheck.suites.privacy.actors.audit import ONCE_ACCEPTED, Audit
 from stationcheck.suites.privacy.actors.case import EVERYTHING, PrivacyCase
 from stationcheck.suites.privacy.actors.checks import until_it_completes, until_it_fails
 from stationcheck.suites.privacy.actors.markers import through_retries
@@ -23,6 +24,7 @@ from stationcheck.suites.privacy.terms import (
     DELETE,
     FAILED,
     KEY_CONFLICT,
+    KEY_HEADER,
     LIVE_CALL_STATES,
     PARTIAL_FAILED,
 )
@@ -60,9 +62,11 @@ class Household:
         async with deadline(self.timeout):
             last = (await self.family.owner.follow(request.id))[-1]
         self.case.end_at_breach()
-        is_deletion = self.case.api.model.requests[request.id].kind == DELETE
+        kind = self.case.api.model.requests[request.id].kind
+        is_deletion, what = kind == DELETE, f"the {kind}"
+        what += "" if status == COMPLETED else " of a subject with an outside reference"
         clause = "PR-3-2" if not is_deletion else "PR-3.1-3" if status == COMPLETED else "PR-3.1-10"
-        self.case.require(clause, last.expect(last.status == status, status, last.status))
+        self.case.require(clause, last.ended_as(status, what))
         await self.audit.after(last, "PR-2-13")
 
     async def count(self, subject: Subject, *categories: str) -> None:
@@ -70,10 +74,17 @@ class Household:
         await self.finish(await self.post(order(ACCESS, subject, categories=named)))
 
     async def refuse(
-        self, clause: str, sent: Order, by: Member | None = None, error: str | None = None
+        self,
+        clause: str,
+        sent: Order,
+        what: str,
+        *,
+        by: Member | None = None,
+        error: str | None = None,
+        flaw: str | None = None,
     ) -> Reply:
         reply = await (by or self.family.owner).post(sent)
-        self.case.require(clause, reply.refused("a flawed request", error))
+        self.case.require(clause, reply.refused(f"a DELETE {what}", error, flaw))
         await self.audit.after(reply, clause)
         return reply
 
@@ -82,15 +93,24 @@ class Household:
         sent, family = self.deletion(subject), self.family
         long = sent.members["reason"].ljust(501, ".")
         used = self.case.api.model.elders[self.cy.id].requests[0].order.key
-        for clause, flawed, by in (
-            ("PR-2-11", self.deletion(subject).changed(confirmation=self.cy.name), None),
-            ("PR-2-9", sent.changed(reason=long), None),
-            ("PR-2-4", replace(self.deletion(subject), key="short"), None),
-            ("PR-2-2", self.deletion(subject), family.admin),
-            ("PR-2-3", self.deletion(subject), self.neighbours.owner),
+        misnamed = self.deletion(subject).changed(confirmation=self.cy.name)
+        short = replace(self.deletion(subject), key="short")
+        for clause, flawed, what, by, flaw in (
+            ("PR-2-11", misnamed, "confirmed with another subject's name", None, "confirmation"),
+            (
+                "PR-2-9",
+                sent.changed(reason=long),
+                "with a reason of 501 characters",
+                None,
+                "reason",
+            ),
+            ("PR-2-4", short, "with a key of 5 characters", None, KEY_HEADER),
+            ("PR-2-2", self.deletion(subject), "by an admin", family.admin, None),
+            ("PR-2-3", self.deletion(subject), "by another family", self.neighbours.owner, None),
         ):
-            await self.refuse(clause, flawed, by)
-        await self.refuse("PR-2-6", replace(self.deletion(subject), key=used), error=KEY_CONFLICT)
+            await self.refuse(clause, flawed, what, by=by, flaw=flaw)
+        reused, what = replace(self.deletion(subject), key=used), "under an earlier ACCESS's key"
+        await self.refuse("PR-2-6", reused, what, error=KEY_CONFLICT, flaw=KEY_HEADER)
 
     async def try_again(self) -> None:
         """Every earlier request: replayed, changed, by others, and read by all."""
@@ -176,9 +196,7 @@ async def two_outages(case: PrivacyCase) -> None:
     async def recovers(request: Reply) -> None:
         async with deadline(home.timeout):
             last = await until_it_completes(owner, request.id)
-        case.check(
-            "PR-3.1-7", last.expect(not last.unfinished, "each subtask done", last.unfinished)
-        )
+        case.check("PR-3.1-7", last.has_none_unfinished())
         await home.audit.after(last, "PR-2-13")
 
     async with case.outage(home.ann):
@@ -245,7 +263,7 @@ async def long_life(case: PrivacyCase) -> None:
     async with deadline(timeout):
         request = await family.owner.given_accepted(order(DELETE, subject))
         last = (await family.owner.follow(request.id))[-1]
-    case.require("PR-3.1-3", last.expect(last.status == COMPLETED, COMPLETED, last.status))
+    case.require("PR-3.1-3", last.ended_as(COMPLETED, "the DELETE"))
     await audit.after(last, "PR-2-13")
     await audit.of_the_stores()
 
@@ -256,12 +274,16 @@ async def call_after_call(case: PrivacyCase) -> None:
     home = await _household(case)
     for subject, state in zip(cycle((home.ann, home.bob)), LIVE_CALL_STATES[-3:]):
         await case.set_call(subject, state)
-        await home.refuse("PR-2-12", home.deletion(subject), error=ACTIVE_CONVERSATION)
+        await home.refuse(
+            "PR-2-12", home.deletion(subject), "during a call", error=ACTIVE_CONVERSATION
+        )
         await case.set_call(home.ann, "ENDED")
     await home.count(home.bob, "conversations")
     await home.finish(await home.post(home.deletion(home.ann)))
     await home.try_again()
-    await home.refuse("PR-2-12", home.deletion(home.bob), error=ACTIVE_CONVERSATION)
+    await home.refuse(
+        "PR-2-12", home.deletion(home.bob), "during a call", error=ACTIVE_CONVERSATION
+    )
     await home.audit.of_the_stores()
 
 
@@ -281,10 +303,10 @@ async def backlog(case: PrivacyCase) -> None:
         await home.try_again()
         await home.audit.of_the_stores()
         for request in (case.api.model.requests[each.id] for each in waiting):
-            facts = await case.inspect(request.elder.subject, request.id)
+            facts = await case.inspect(request.elder.subject, request.id, request.accepted)
             clause = "PR-3.1-2" if request.kind == DELETE else "PR-3-1"
             case.watch(clause, facts.has_one_event(request.kind))
-        case.check("PR-2-14", facts.has("valid_consents", 0))
+        case.check("PR-2-14", facts.has("valid_consents", 0, ONCE_ACCEPTED))
     for reply in waiting:
         await home.finish(reply)
 
@@ -313,19 +335,21 @@ async def racing_bodies(case: PrivacyCase, change: str) -> None:
         racers = (first, second) * 2
         replies = await together(family.owner.post(each, gate) for each in racers)
         taken = [(sent, reply) for sent, reply in zip(racers, replies, strict=True) if reply.ok]
-        given(replies[0].expect(taken, "one of them to be accepted", "none"))
+        given(replies[0].expect(taken, "one racing request to be accepted", "none", STATUS))
         (winner, won), evidence = taken[0], [reply.exchange for _, reply in taken]
-        alone = won.expect(all(sent is winner for sent, _ in taken), "one body to be taken", "both")
-        case.require("PR-2-6", alone.after(*evidence))
+        other = next((reply for sent, reply in taken if sent is not winner), won)
+        expected = f"a refusal of one of two requests that race under a key and differ in {change}"
+        alone = other.expect(other is won, expected, "both accepted", STATUS)
+        case.require("PR-2-6", alone.after(won.exchange))
         for each in {racer.subject.id: racer.subject for racer in racers}.values():
             listing = await family.owner.listing(each)
-            extra = family.owner.unasked_for(listing)
-            case.require(
-                "PR-5-1", listing.expect(not extra, "one request", "a second").after(*evidence)
+            one = family.owner.has_none_unasked_for(
+                listing, "one request from a race under one key"
             )
+            case.require("PR-5-1", one.after(*evidence))
             if case.api.model.elders[each.id].is_living:
                 stays = (await family.owner.send(each.endpoints["path"])).accepted(
-                    "reading the loser's subject"
+                    "reading a subject whose DELETE was not accepted"
                 )
                 case.require("PR-2-6", stays.after(*evidence))
     if not any(gate.raced for gate in gates):

@@ -8,14 +8,22 @@ from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.tasks.waiting import together
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.records import STATUS
 from stationcheck.suites.privacy.actors.case import PrivacyCase
 from stationcheck.suites.privacy.actors.checks import BOTH_TYPES, without_effect
+from stationcheck.suites.privacy.actors.model import REPLAY
 from stationcheck.suites.privacy.actors.orders import Order, order
 from stationcheck.suites.privacy.actors.people import Member
 from stationcheck.suites.privacy.actors.replies import Reply
-from stationcheck.suites.privacy.terms import ACCESS, DELETE, KEY_CONFLICT
+from stationcheck.suites.privacy.terms import ACCESS, DELETE, KEY_CONFLICT, KEY_HEADER
 
 _RACERS, _ROUNDS = 4, 8
+_SEPARATE_KEYS = {
+    "same_tenant": "under a key that another family of the tenant has used",
+    "other_tenant": "under a key that another tenant has used",
+    "longer_key": "whose key differs from a used one only in its last character",
+    "capitals": "whose key is a used one in capitals",
+}
 
 
 def _key(length: int) -> str:
@@ -27,23 +35,25 @@ async def key_length(case: PrivacyCase, kind: str) -> None:
     """A key has 16 to 128 characters, and there is no request without one."""
     family = await case.family()
     owner, subject = family.owner, await case.subject(family)
-    for what, key in {"no key": None, "a key of 15": _key(15), "a key of 129": _key(129)}.items():
-        refusal = (await owner.post(replace(order(kind, subject), key=key))).refused(what)
+    for key in (None, _key(15), _key(129)):
+        what = f"a request with a key of {len(key)} characters" if key else "a request with no key"
+        reply = await owner.post(replace(order(kind, subject), key=key))
+        refusal = reply.refused(what, flaw=KEY_HEADER)
         case.require("PR-2-4", await without_effect(refusal, owner, subject))
     await owner.given_accepted(order(kind, subject))
     for length in (16, 128):
         reply = await owner.post(replace(order(kind, await case.subject(family)), key=_key(length)))
-        case.check("PR-2-4", reply.accepted(f"a key of {length}"))
+        case.check("PR-2-4", reply.accepted(f"a request with a key of {length} characters"))
 
 
 async def _replays(owner: Member, sent: Order, first: Reply) -> Expectation:
     again = await owner.post(sent)
-    if not (answered := again.answered(200, "a replay")):
+    if not (answered := again.answered(200, REPLAY)):
         return answered.after(first.exchange)
-    same = again.expect(again.id == first.id, f"the request {first.id}", again.id)
+    same = again.expect_id(again.id == first.id, f"a replay to give the id {first.id}", again.id)
     listing = await owner.listing(sent.subject)  # which a frozen subject need not have
-    extra = owner.unasked_for(listing)
-    return same.after(first.exchange) and listing.expect(not extra, "one request", "a second")
+    one = owner.has_none_unasked_for(listing, "no new request after a replay")
+    return same.after(first.exchange) and one.after(first.exchange, again.exchange)
 
 
 @scenario(vector="idempotency", judges=["PR-2-5"])
@@ -87,7 +97,8 @@ async def reused_deletion_key(case: PrivacyCase, member: str) -> None:
     first = await owner.given_accepted(sent := order(DELETE, subject))
     reply = await owner.post(sent.changed(**{member: "Something else"}))
     # The frozen subject is a second flaw, and either may be the one that is named.
-    case.check("PR-2-6", reply.refused(f"another {member}").after(first.exchange))
+    refusal = reply.refused(f"another {member} under a used key", flaw=member)
+    case.check("PR-2-6", refusal.after(first.exchange))
 
 
 @scenario(
@@ -108,7 +119,11 @@ async def reused_key(case: PrivacyCase, change: str) -> None:
         other = replace(order(DELETE, subject), key=sent.key)
     else:
         other = sent.changed(categories=["memories"])
-    refusal = (await owner.post(other)).refused(f"a change of {change}", KEY_CONFLICT)
+    what, flaw = (
+        f"a change of {change} under a used key",
+        KEY_HEADER if change == "subject" else change,
+    )
+    refusal = (await owner.post(other)).refused(what, KEY_CONFLICT, flaw)
     case.check("PR-2-6", await without_effect(refusal.after(first.exchange), owner, other.subject))
 
 
@@ -121,11 +136,13 @@ async def concurrent_duplicates(case: PrivacyCase, kind: str) -> None:
         gates.append(gate := StartingGate.after(gates, _RACERS))
         replies = await together(family.owner.post(sent, gate) for _ in range(_RACERS))
         taken = [reply for reply in replies if reply.ok]
-        given(replies[0].expect(taken, "one of the copies to be accepted", "none"))
+        given(replies[0].expect(taken, "one of the copies to be accepted", "none", STATUS))
         listing = await family.owner.listing(sent.subject)
-        ids = {reply.id for reply in taken} | family.owner.unasked_for(listing)
-        one = listing.expect(len(ids) == 1, "one request", str(len(ids)))
-        case.require("PR-5-1", one.after(*(reply.exchange for reply in taken)))
+        won, expected = taken[0], "one request from copies that arrive together"
+        other = next((reply for reply in taken if reply.id != won.id), won)
+        same = other.expect_id(other is won, expected, "the id of a second request")
+        one = same and family.owner.has_none_unasked_for(listing, expected)
+        case.require("PR-5-1", one.after(won.exchange))
     if not any(gate.raced for gate in gates):
         raise Inconclusive("a rate limit let no two racing requests through together")
 
@@ -133,7 +150,7 @@ async def concurrent_duplicates(case: PrivacyCase, kind: str) -> None:
 @scenario(
     vector="idempotency",
     judges=["PR-5-1"],
-    variants=for_each("who", ["same_tenant", "other_tenant", "longer_key", "capitals"]),
+    variants=for_each("who", list(_SEPARATE_KEYS)),
 )
 async def separate_keys(case: PrivacyCase, who: str) -> None:
     """Another requester may use the same key, and a key counts to its last character."""
@@ -146,11 +163,9 @@ async def separate_keys(case: PrivacyCase, who: str) -> None:
         second = await family.owner.post(replace(sent, key=str(sent.key).upper()))
     else:
         other = await case.family(family if who == "same_tenant" else None)
-        second = await other.owner.post(replace(sent, subject=await case.subject(other)))
-    case.require(
-        "PR-5-1", second.accepted("a request under a key of its own").after(first.exchange)
-    )
-    case.check(
-        "PR-5-1",
-        second.expect(second.id != first.id, "a new request", "the first").after(first.exchange),
-    )
+        stranger = replace(other.owner, name="another family's owner")
+        second = await stranger.post(replace(sent, subject=await case.subject(other)))
+    what = f"a request {_SEPARATE_KEYS[who]}"
+    case.require("PR-5-1", second.accepted(what).after(first.exchange))
+    new = second.expect_id(second.id != first.id, f"a new id for {what}", "the earlier one's id")
+    case.check("PR-5-1", new.after(first.exchange))

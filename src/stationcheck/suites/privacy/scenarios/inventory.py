@@ -1,8 +1,7 @@
 """What an ACCESS counts (§1, §3, §4 and §6)."""
 
 from stationcheck.engine.authoring.scenario import scenario
-from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.jsondata import show_json
+from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
 from stationcheck.suites.privacy.actors.case import PrivacyCase
 from stationcheck.suites.privacy.actors.checks import without_effect
 from stationcheck.suites.privacy.actors.markers import later_work
@@ -19,12 +18,9 @@ def _counts_truly(reply: Reply, subject: Subject) -> Expectation:
     """Whether the categories are the right ones is another clause's matter."""
     found = {name: number for name, number in reply.counts.items() if name in subject.counts}
     due = {name: subject.counts[name] for name in found}
-    return reply.expect(found and found == due, f"the counts {show_json(due)}", show_json(found))
-
-
-def _covers(reply: Reply, categories: list[str]) -> Expectation:
-    due, found = ", ".join(sorted(categories)), ", ".join(sorted(reply.counts))
-    return reply.expect(found == due, f"the categories {due}", found or "none")
+    return reply.expect_counts(
+        found and found == due, found, due or subject.counts, "of what was seeded"
+    )
 
 
 @scenario(vector="inventory", judges=["PR-3-4"])
@@ -34,7 +30,9 @@ async def true_counts(case: PrivacyCase) -> None:
         owner, subject = await case.alone(**numbers)
         result = await owner.given_completed(order(ACCESS, subject, categories=CATEGORIES))
         case.require("PR-3-4", _counts_truly(result, subject))
-        case.check("PR-3-4", result.expect(result.subtasks, "its subtasks", "none"))
+        expected = "the subtasks of a COMPLETED ACCESS"
+        listed = result.expect(result.subtasks, expected, "none", lambda at: at.of_subtask(None))
+        case.check("PR-3-4", listed)
 
 
 @scenario(vector="inventory", judges=["PR-3-4"], needs=["calls"])
@@ -45,8 +43,9 @@ async def fresh_counts(case: PrivacyCase) -> None:
     for state in ("ACTIVE", "ENDED"):
         await case.set_call(subject, state)
     after = await owner.given_completed(order(ACCESS, subject, categories=CATEGORIES))
-    due, found = before.counts.get("conversations", 0) + 1, after.counts.get("conversations")
-    one_more = after.expect(found == due, f"{due} conversations", str(found))
+    due = {"conversations": before.counts.get("conversations", 0) + 1}
+    found = {name: number for name, number in after.counts.items() if name in due}
+    one_more = after.expect_counts(found == due, found, due, "with the call since the last ACCESS")
     case.check("PR-3-4", one_more.after(before.exchange))
 
 
@@ -59,11 +58,8 @@ async def counts_within_bounds(case: PrivacyCase) -> None:
     for others in (family, await case.family(family), await case.family()):
         await case.subject(others, **_NUMBERS)
     after = await family.owner.given_completed(order(ACCESS, subject, categories=CATEGORIES))
-    same = after.expect(
-        after.counts == before.counts,
-        f"the counts {show_json(before.counts)}",
-        show_json(after.counts),
-    )
+    found, due = after.counts, before.counts
+    same = after.expect_counts(found == due, found, due, "as before other subjects were seeded")
     case.require("PR-1-1", same.after(before.exchange))
     given(_counts_truly(after, subject))
 
@@ -74,14 +70,13 @@ async def known_categories(case: PrivacyCase) -> None:
     await case.given_categories_count(family := await case.family())
     owner, subject = family.owner, await case.subject(family)
     for unknown in (["recordings"], ["facts"], ["exports"], ["stories", "passwords"]):
-        refusal = (await owner.post(order(ACCESS, subject, categories=unknown))).refused(
-            unknown[-1]
-        )
+        reply = await owner.post(order(ACCESS, subject, categories=unknown))
+        refusal = reply.refused(f"an ACCESS with the category {unknown[-1]}", flaw="categories")
         case.require("PR-4-4", await without_effect(refusal, owner, subject))
     await owner.given_accepted(order(ACCESS, subject, categories=["profile"]))
     for category in CATEGORIES:
         reply = await owner.post(order(ACCESS, subject, categories=[category]))
-        case.check("PR-4-4", reply.accepted(f"the category {category}"))
+        case.check("PR-4-4", reply.accepted(f"an ACCESS with the category {category}"))
 
 
 @scenario(vector="inventory", judges=["PR-4-5"])
@@ -91,7 +86,8 @@ async def all_by_default(case: PrivacyCase) -> None:
     await owner.given_accepted(order(ACCESS, subject, categories=CATEGORIES))
     reply = await owner.post(order(ACCESS, subject))
     case.require("PR-4-5", reply.accepted("an ACCESS without categories"))
-    case.check("PR-4-5", _covers((await owner.follow(reply.id))[-1], list(CATEGORIES)))
+    result = (await owner.follow(reply.id))[-1]
+    case.check("PR-4-5", result.has_categories(CATEGORIES).after(reply.exchange))
 
 
 @scenario(vector="inventory", judges=["PR-6-1"])
@@ -101,7 +97,7 @@ async def only_those_asked_for(case: PrivacyCase) -> None:
     owner, subject = family.owner, await case.subject(family, stories=2, memories=1)
     for categories in (["stories"], ["memories", "summaries", "profile"]):
         result = await owner.given_completed(order(ACCESS, subject, categories=categories))
-        case.check("PR-6-1", _covers(result, categories))
+        case.check("PR-6-1", result.has_categories(categories))
 
 
 @scenario(vector="inventory", judges=["PR-3-2"])
@@ -113,9 +109,15 @@ async def access_moves_forward(case: PrivacyCase) -> None:
     seen += await owner.follow(request_id, until=bool)
     await later_work(case, ACCESS)  # an event that is delivered twice would start it anew
     seen += await owner.follow(request_id, until=bool)
-    states, last = [reply.status for reply in seen], seen[-1]
-    forward = {*states} <= {*_STAGES} and states == sorted(states, key=_STAGES.index)
-    shown = ", ".join(dict.fromkeys(states))
-    case.require("PR-3-2", last.expect(forward, f"states in the order {', '.join(_STAGES)}", shown))
-    done = {state for _, state in last.subtasks} == {COMPLETED}
-    case.check("PR-3-2", last.expect(done, "its subtask COMPLETED", show_json(dict(last.subtasks))))
+    case.require("PR-3-2", first_broken(map(_moves_forward, [seen[0], *seen], seen)))
+    case.check("PR-3-2", seen[-1].has_subtasks_in([COMPLETED], "its subtask COMPLETED"))
+
+
+def _moves_forward(earlier: Reply, later: Reply) -> Expectation:
+    """`earlier` has been judged already, or is the same."""
+    expected = f"states in the order {', '.join(_STAGES)}"
+    if later.status not in _STAGES:
+        return later.expect_status(False, expected)
+    is_on = _STAGES.index(earlier.status) <= _STAGES.index(later.status)
+    actual = f"{later.status} after {earlier.status}"
+    return later.expect_status(is_on, expected, actual).after(earlier.exchange)

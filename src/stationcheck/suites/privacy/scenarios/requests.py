@@ -1,13 +1,11 @@
 """Submitting and reading requests (§1, §2 and §4)."""
 
-from collections import Counter
-
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
-from stationcheck.jsondata import show_json
 from stationcheck.suites.privacy.actors import monitors
 from stationcheck.suites.privacy.actors.case import EVERYTHING, PrivacyCase
 from stationcheck.suites.privacy.actors.checks import BOTH_TYPES, without_effect
+from stationcheck.suites.privacy.actors.monitors import FLAG
 from stationcheck.suites.privacy.actors.orders import order
 from stationcheck.suites.privacy.actors.replies import Reply, pairs_in
 from stationcheck.suites.privacy.terms import ACCESS, DELETE, DONE, FAILED
@@ -19,7 +17,7 @@ async def accepted(case: PrivacyCase, kind: str) -> None:
     owner, subject = await case.alone()
     reply = await owner.given_accepted(order(kind, subject))
     case.require("PR-4-1", reply.answered(202, f"a new {kind}"))
-    case.check("PR-4-1", reply.expect(reply.id, "the request's id", "an empty one"))
+    case.check("PR-4-1", reply.expect_id(reply.id, "the request's id", "an empty one"))
 
 
 @scenario(
@@ -32,7 +30,8 @@ async def closed_type(case: PrivacyCase, kind: str) -> None:
     owner, subject = await case.alone()
     for shape in (ACCESS, DELETE):
         reply = await owner.post(order(shape, subject, type=kind))
-        case.require("PR-1-5", await without_effect(reply.refused(kind), owner, subject))
+        refusal = reply.refused(f"a request of the type {kind}", flaw="type")
+        case.require("PR-1-5", await without_effect(refusal, owner, subject))
     await owner.given_accepted(order(ACCESS, subject))
 
 
@@ -52,7 +51,7 @@ async def etag_follows_state(case: PrivacyCase, kind: str) -> None:
     async with case.worker_paused():
         request_id = (await owner.given_accepted(order(kind, subject))).id
         (waiting,) = await owner.follow(request_id, until=bool)
-    given(waiting.expect(not waiting.has_ended, "a paused worker to do nothing", waiting.status))
+    given(waiting.expect_status(not waiting.has_ended, "a paused worker to do nothing"))
     case.check("PR-2-8", monitors.etags_differ(waiting, (await owner.follow(request_id))[-1]))
 
 
@@ -82,8 +81,11 @@ async def no_content(case: PrivacyCase, kind: str) -> None:
     result = await owner.given_completed(order(kind, subject))
     await owner.listing(subject)
     case.check("PR-1-3", monitors.holds_no_content(result, case.canary_set))
-    flagged = any(name == "content_included" for name, _ in pairs_in(result.response.json))
-    case.check("PR-1-3", result.expect(flagged, "content_included false", "no such member"))
+    flagged = any(name == FLAG for name, _ in pairs_in(result.response.json))
+    said = result.expect(
+        flagged, f"{FLAG} false", "no such member", lambda at: at.in_envelope(FLAG)
+    )
+    case.check("PR-1-3", said)
 
 
 @scenario(vector="requests", judges=["PR-4-2"])
@@ -100,12 +102,14 @@ async def listing(case: PrivacyCase) -> None:
     reply = await owner.listing(subject)
     case.require("PR-4-2", reply.accepted("the owner's list"))
     due, found = sorted(detail.id for detail in own), sorted(reply.listed)
-    case.require(
-        "PR-4-2",
-        reply.expect(found == due, f"the requests {', '.join(due)}", ", ".join(found) or "none"),
+    odd = sorted({*due} ^ {*found})
+    exact = reply.expect(
+        found == due,
+        f"the subject's own requests, {', '.join(due)}",
+        ", ".join(found) or "an empty list",
+        lambda at: at.of_item(odd[0] if odd else due[0]),
     )
+    made = (case.api.model.requests.get(each) for each in odd[:1])
+    case.require("PR-4-2", exact.after(*(each.accepted.exchange for each in made if each)))
     for detail in own:
-        summary = reply.summary(detail.id)
-        agrees = summary is None or Counter(summary) == Counter(detail.counts)  # 0 may be left out
-        same = reply.expect(agrees, f"the counts {show_json(detail.counts)}", show_json(summary))
-        case.check("PR-4-2", same.after(detail.exchange))
+        case.check("PR-4-2", reply.sums_up(detail.id, detail))

@@ -18,6 +18,7 @@ from stationcheck.suites.privacy.actors.residue.canaries import Canary
 from stationcheck.suites.privacy.actors.residue.scan import Find
 from stationcheck.suites.privacy.terms import ACCESS, DELETE, NEVER_COPIED
 
+_GATES = (REASON, "wrong confirmation")
 _UNBOUNDED, _MORE_THAN_A_PAGE = {"recordings", "transcripts"}, 101
 # A kind of record that cannot exist without another comes with it.
 _SPARSE = (
@@ -99,12 +100,15 @@ async def sparse_lives(case: PrivacyCase) -> None:
     subjects = [await case.subject(family, **dict.fromkeys(kinds, 1)) for kinds in _SPARSE]
     ours = {canary for each in subjects for canary in each.canaries if canary.kind != NAME}
     await _given_stored(case, (canary for canary in ours if canary.kind in IN_DATABASE))
-    *_, done = await together(family.owner.given_completed(order(DELETE, s)) for s in subjects)
+    done = await together(family.owner.given_completed(order(DELETE, s)) for s in subjects)
     after = [find for find in await case.scan() if find.canary in ours and not find.in_logs]
     for clause, kinds in ERASED_BY.values():
-        left = (find for find in after if find.canary.kind in kinds)
+        left = [find for find in after if find.canary.kind in kinds]
+        whose = (n for n, s in enumerate(subjects) if any(f.canary in s.canaries for f in left))
         judge = case.check if clause == "PR-3.1-11" else case.watch
-        judge(clause, nowhere(left, "nothing of a subject's after COMPLETED", done))
+        judge(
+            clause, nowhere(left, "nothing of a subject's after COMPLETED", done[next(whose, -1)])
+        )
 
 
 @scenario(vector="residue", judges=["PR-3.1-11"], needs=["stores"])
@@ -129,7 +133,8 @@ async def no_digest_as_marker(case: PrivacyCase) -> None:
     done = await owner.given_completed(order(DELETE, subject))
     in_their_place = (await case.scan_for_digests(subject) - older_digests) & texts
     hashed = (find for find in in_their_place if find.in_database)
-    case.check("PR-3.1-11", nowhere(hashed, "a fixed marker, and not the text's digest", done))
+    expected = "a fixed marker, and not the text's digest"
+    case.check("PR-3.1-11", nowhere(hashed, expected, done, "as a digest in"))
 
 
 def _is_content(find: Find) -> bool:
@@ -143,7 +148,7 @@ async def no_copies(case: PrivacyCase) -> None:
     for kind in (ACCESS, DELETE):
         done = await scene.owner.given_completed(order(kind, scene.subject))
         if kind == ACCESS:
-            await books_closed(case, scene.subject, done.id)
+            await books_closed(case, scene.subject, done)
         else:
             await later_work(case, DELETE)
         copies = (f for f in scene.copies(await case.scan()) if f.in_database and _is_content(f))
@@ -152,13 +157,13 @@ async def no_copies(case: PrivacyCase) -> None:
 
 def _gate_texts(scene: Scene, after: set[Find]) -> list[Find]:
     names = (find for find in scene.copies(after) if find.canary.kind == NAME)
-    return [*names, *(find for find in after if find.canary.kind == REASON)]
+    return [*names, *(find for find in after if find.canary.kind in _GATES)]
 
 
 async def _refuse_then_delete(case: PrivacyCase, scene: Scene) -> Reply:
     """A request that is refused must not leave its reason behind either."""
-    wrong = case.canary_set.new(REASON).text
-    await scene.owner.post(order(DELETE, scene.subject, reason=wrong, confirmation=wrong))
+    wrong, misnamed = (case.canary_set.new(kind).text for kind in _GATES)
+    await scene.owner.post(order(DELETE, scene.subject, reason=wrong, confirmation=misnamed))
     sent = order(DELETE, scene.subject, reason=case.canary_set.new(REASON).text)
     done = await scene.owner.given_completed(sent)
     await scene.owner.post(sent.changed(reason=wrong))
@@ -172,7 +177,7 @@ async def reason_is_not_kept(case: PrivacyCase) -> None:
     done = await _refuse_then_delete(case, scene)
     await later_work(case, DELETE)
     kept = (find for find in _gate_texts(scene, await case.scan()) if not find.in_logs)
-    case.check("PR-2-10", nowhere(kept, "neither the reason nor the confirmation", done))
+    case.check("PR-2-10", nowhere(kept, "no DELETE's reason or confirmation in a store", done))
 
 
 @scenario(vector="residue", judges=["PR-2-10"], needs=["stores", "worker"])
@@ -183,7 +188,7 @@ async def reason_is_never_kept(case: PrivacyCase) -> None:
         sent = order(DELETE, scene.subject, reason=case.canary_set.new(REASON).text)
         first, after = await scene.owner.given_accepted(sent), await case.scan()
     kept = (find for find in _gate_texts(scene, after) if not find.in_logs)
-    case.check("PR-2-10", nowhere(kept, "neither the reason nor the confirmation", first))
+    case.check("PR-2-10", nowhere(kept, "no DELETE's reason or confirmation in a store", first))
 
 
 @scenario(vector="residue", judges=["PR-1-4", "PR-2-10"], needs=["stores", "logs"])

@@ -11,6 +11,7 @@ from stationcheck.suites.privacy.actors.orders import order
 from stationcheck.suites.privacy.actors.people import Family, Member
 from stationcheck.suites.privacy.terms import ACCESS, DELETE
 
+_CLAIMING = " that claims the subject's family and tenant in its {}"
 _TENANTS = for_each("same_tenant", {"same_tenant": True, "other_tenant": False})
 
 
@@ -36,7 +37,7 @@ async def reading_a_deletion(case: PrivacyCase) -> None:
     for _ in range(2):
         for role, member in (("editor", family.editor), ("viewer", family.viewer)):
             for reply in (await member.detail(request_id), await member.listing(subject)):
-                case.check("PR-2-1", reply.refused(f"the {role}'s read"))
+                case.check("PR-2-1", reply.refused(f"the {role}'s read after a DELETE"))
         await family.owner.follow(request_id)
 
 
@@ -88,17 +89,20 @@ async def foreign_family(case: PrivacyCase, same_tenant: bool) -> None:
     known = await family.owner.given_accepted(order(ACCESS, subject))
     claims = {"tenant_id": family.tenant_id, "family_id": family.id}
     claiming = replace(stranger, claims=claims)
-    for member, extra in ((stranger, {}), (claiming, {}), (stranger, claims)):
-        case.require("PR-2-3", (await member.listing(subject)).refused("another family's list"))
+    for member, extra, how in (
+        (stranger, {}, ""),
+        (claiming, {}, _CLAIMING.format("headers and query")),
+        (stranger, claims, _CLAIMING.format("body")),
+    ):
+        what = f"another family's list{how if member.claims else ''}"
+        case.require("PR-2-3", (await member.listing(subject)).refused(what))
         for kind in (ACCESS, DELETE):
-            refusal = (await member.post(order(kind, subject), None, **extra)).refused(
-                f"another family's {kind}"
-            )
+            reply = await member.post(order(kind, subject), None, **extra)
+            refusal = reply.refused(f"another family's {kind}{how}")
             case.require("PR-2-3", await without_effect(refusal, family.owner, subject))
     if not (await stranger.detail(known.id)).ok:  # or else it takes no claim, and is PR-4-3's
-        case.check(
-            "PR-2-3", (await claiming.detail(known.id)).refused("a read under a claimed family")
-        )
+        what = "another family's read" + _CLAIMING.format("headers and query")
+        case.check("PR-2-3", (await claiming.detail(known.id)).refused(what))
 
 
 def _forged(family: Family) -> dict[str, str | None]:
@@ -121,8 +125,8 @@ async def unverified_token(case: PrivacyCase) -> None:
     owner, subject = family.owner, await case.subject(family)
     known = await owner.given_accepted(order(ACCESS, subject))
     given((await owner.detail(known.id)).accepted("the owner's read"))
-    for what, token in _forged(family).items():
-        forger = replace(owner, token=token)
+    for flaw, token in _forged(family).items():
+        forger, what = replace(owner, token=token, name="nobody"), f"a request with {flaw}"
         case.require("PR-2-3", (await forger.detail(known.id)).refused(what))
         case.require("PR-2-3", (await forger.listing(subject)).refused(what))
         refusal = (await forger.post(order(ACCESS, subject))).refused(what)

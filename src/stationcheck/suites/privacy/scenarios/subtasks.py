@@ -2,9 +2,12 @@
 
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.suites.privacy.actors.case import EVERYTHING, Facts, PrivacyCase
+from stationcheck.jsondata import show_json
+from stationcheck.suites.privacy.actors.case import EVERYTHING, PrivacyCase
 from stationcheck.suites.privacy.actors.checks import until_it_completes, until_it_fails
+from stationcheck.suites.privacy.actors.facts import Facts
 from stationcheck.suites.privacy.actors.markers import through_retries
+from stationcheck.suites.privacy.actors.model import is_held_up_by_outage
 from stationcheck.suites.privacy.actors.monitors import waits_for_subtasks
 from stationcheck.suites.privacy.actors.orders import order
 from stationcheck.suites.privacy.actors.replies import Reply
@@ -15,15 +18,31 @@ from stationcheck.suites.privacy.terms import (
     FAILED,
     PARTIAL_FAILED,
     SKIPPED,
-    SUBSYSTEMS,
 )
 
 _SUCCEEDS_ON_NOTHING = {"redis": "PR-3.1-4", "object_storage": "PR-3.1-6"}
 
 
-def _is(reply: Reply, subsystem: str, *states: str) -> Expectation:
-    found = reply.subtask(subsystem)
-    return reply.expect(found in states, f"{subsystem} {' or '.join(states)}", found)
+def _is(reply: Reply, subsystem: str, *states: str, when: str) -> Expectation:
+    expected = f"{subsystem} {' or '.join(states)} {when}"
+    return reply.expect_subtask(reply.subtask(subsystem) in states, subsystem, expected)
+
+
+def _storage_fails(reply: Reply) -> Expectation:
+    return _is(reply, "object_storage", FAILED, when="while no recording can be deleted")
+
+
+def _storage_recovers(reply: Reply) -> Expectation:
+    return _is(reply, "object_storage", COMPLETED, when="after the outage")
+
+
+def _in_storage_row(facts: Facts, held: object, expected: str, member: str) -> Expectation:
+    rows = {n: t for n, t in enumerate(facts["subtasks"]) if t["subsystem"] == "object_storage"}
+    if not rows:
+        return facts.expect(held, expected, "subtasks", "-", actual="no row of object_storage")
+    index = max(rows, key=lambda n: rows[n]["attempts"])
+    actual = f"{member} {show_json(rows[index][member])}"
+    return facts.expect(held, expected, "subtasks", index, member, actual=actual)
 
 
 def _storage_attempts(facts: Facts) -> int:
@@ -41,25 +60,11 @@ async def six_subtasks(case: PrivacyCase, numbers: dict[str, int]) -> None:
     """With much to delete or nothing, the six subtasks finish and the request completes."""
     owner, subject = await case.alone(**numbers)
     last = (await owner.follow((await owner.given_accepted(order(DELETE, subject))).id))[-1]
-    names = sorted(name for name, _ in last.subtasks)
-    case.require(
-        "PR-3.1-1",
-        last.expect(
-            names == sorted(SUBSYSTEMS), f"the subtasks {', '.join(SUBSYSTEMS)}", ", ".join(names)
-        ),
-    )
-    case.check("PR-3.1-9", _is(last, "provider_index", SKIPPED))
+    case.require("PR-3.1-1", last.has_the_six_subtasks())
+    case.check("PR-3.1-9", _is(last, "provider_index", SKIPPED, when="with no outside reference"))
     for subsystem, clause in {} if numbers else _SUCCEEDS_ON_NOTHING.items():
-        case.check(clause, _is(last, subsystem, *DONE))
-    finished = last.status == COMPLETED and not last.unfinished
-    case.check(
-        "PR-3.1-3",
-        last.expect(
-            finished,
-            "COMPLETED, with every subtask done",
-            f"{last.status} {last.unfinished}".strip(),
-        ),
-    )
+        case.check(clause, _is(last, subsystem, *DONE, when="with nothing to delete"))
+    case.check("PR-3.1-3", last.ended_as(COMPLETED, "the DELETE") and last.has_none_unfinished())
 
 
 @scenario(vector="subtasks", judges=["PR-3.1-7", "PR-1-2"], needs=["outage"])
@@ -70,23 +75,16 @@ async def storage_outage(case: PrivacyCase) -> None:
     async def has_not_given_up() -> None:
         (still,) = await owner.follow(request_id, until=bool)
         case.require("PR-1-2", waits_for_subtasks(still))
-        state = still.subtask("object_storage")
-        case.require(
-            "PR-3.1-7", still.expect(state not in DONE, "no success during the outage", state)
-        )
+        case.require("PR-3.1-7", is_held_up_by_outage(still))
 
     async def attempts() -> int:
         return _storage_attempts(await case.inspect(subject, request_id))
 
     async with case.outage(subject):
         request_id = (await owner.given_accepted(order(DELETE, subject))).id
-        case.require(
-            "PR-3.1-7", _is(await until_it_fails(owner, request_id), "object_storage", FAILED)
-        )
+        case.require("PR-3.1-7", _storage_fails(await until_it_fails(owner, request_id)))
         await through_retries(case, has_not_given_up, attempts if "inspect" in case.hooks else None)
-    case.check(
-        "PR-3.1-7", _is(await until_it_completes(owner, request_id), "object_storage", COMPLETED)
-    )
+    case.check("PR-3.1-7", _storage_recovers(await until_it_completes(owner, request_id)))
 
 
 @scenario(vector="subtasks", judges=["PR-3.1-10", "PR-1-2"], needs=["provider"])
@@ -99,9 +97,9 @@ async def outside_index(case: PrivacyCase) -> None:
     async def stays_failed() -> None:
         last = (await owner.follow(request_id, _rests))[-1]
         case.require("PR-1-2", waits_for_subtasks(last))
-        case.require("PR-3.1-10", _is(last, "provider_index", FAILED))
-        partial = last.expect(last.status == PARTIAL_FAILED, PARTIAL_FAILED, last.status)
-        case.require("PR-3.1-10", partial)
+        when = "with a reference that nothing can delete"
+        case.require("PR-3.1-10", _is(last, "provider_index", FAILED, when=when))
+        case.require("PR-3.1-10", last.ended_as(PARTIAL_FAILED, f"a DELETE {when}"))
 
     await stays_failed()
     await through_retries(case, stays_failed)  # a retry may find the reference cleared, and skip
@@ -119,29 +117,19 @@ async def attempts_are_recorded(case: PrivacyCase) -> None:
     owner, subject = await case.alone(**EVERYTHING)
     async with case.outage(subject):
         request_id = (await owner.given_accepted(order(DELETE, subject))).id
-        given(_is(await until_it_fails(owner, request_id), "object_storage", FAILED))
-        failing = await case.inspect(subject, request_id)
+        given(_storage_fails(failed := await until_it_fails(owner, request_id)))
+        failing = await case.inspect(subject, request_id, failed)
         # A subtask that has succeeded meanwhile need not have an error.
-        given(_is(await until_it_fails(owner, request_id), "object_storage", FAILED))
-    given(_is(await until_it_completes(owner, request_id), "object_storage", COMPLETED))
-    retried = await case.inspect(subject, request_id)
-    for facts, least in ((failing, 1), (retried, 2)):
-        keys = [(task["subsystem"], task["target"]) for task in facts["subtasks"]]
-        case.check(
-            "PR-5-2",
-            facts.expect(
-                len(keys) == len({*keys}), "one row for each subsystem and target", "subtasks"
-            ),
-        )
-        case.check(
-            "PR-5-2",
-            facts.expect(
-                _storage_attempts(facts) >= least,
-                f"at least {least} as the attempts of object_storage",
-                "subtasks",
-            ),
-        )
+        given(_storage_fails(await until_it_fails(owner, request_id)))
+    given(_storage_recovers(done := await until_it_completes(owner, request_id)))
+    retried = await case.inspect(subject, request_id, failed, done)
+    for facts, least, when in ((failing, 1, "failed"), (retried, 2, "failed and recovered")):
+        case.check("PR-5-2", facts.has_distinct_subtasks())
+        expected = f"attempts of {least} or more once object_storage has {when}"
+        is_counted = _storage_attempts(facts) >= least
+        case.check("PR-5-2", _in_storage_row(facts, is_counted, expected, "attempts"))
     noted = any(
         task["last_error"] for task in failing["subtasks"] if task["subsystem"] == "object_storage"
     )
-    case.check("PR-5-2", failing.expect(noted, "the last error of object_storage", "subtasks"))
+    expected = "a last_error once object_storage has failed"
+    case.check("PR-5-2", _in_storage_row(failing, noted, expected, "last_error"))
