@@ -70,7 +70,7 @@ class Observed:
     ) -> None:
         """`also` are other expectations that the same sight meets.
 
-        `at` is its place in the last evidence, unless it was concluded from more than one.
+        `at` is its place in the last evidence. With no evidence, a report shows the value itself.
         """
         self._seen[name] = _Sight((value, *also), evidence, at)
 
@@ -85,8 +85,8 @@ class Observed:
             held = any(same_json(due, value) for value in sight.values)
             actual = show_json(sight.values[0]) if sight.values else "nothing of the kind"
             evidence, at = sight.evidence, sight.at
-            if not held and (at is None or not evidence):
-                evidence, at = (*evidence, self._beside(expected)), pointer((name,))
+            if not held and not evidence:
+                evidence, at = (self._beside(expected),), pointer((name,))
             expect(Expectation(held, f"{name} {show_json(due)}{where}", actual, evidence, at))
 
     def _beside(self, expected: JsonObject) -> Observation:

@@ -45,7 +45,7 @@ async def fresh_counts(case: PrivacyCase) -> None:
     after = await owner.given_completed(order(ACCESS, subject, categories=CATEGORIES))
     due = {"conversations": before.counts.get("conversations", 0) + 1}
     found = {name: number for name, number in after.counts.items() if name in due}
-    one_more = after.expect_counts(found == due, found, due, "with the call since the last ACCESS")
+    one_more = after.expect_counts(found == due, found, due, "after one more call")
     case.check("PR-3-4", one_more.after(before.exchange))
 
 
