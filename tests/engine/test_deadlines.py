@@ -43,7 +43,12 @@ def test_it_passes_without_progress_or_at_ten_times_its_length(pauses, said):
 
 @pytest.mark.parametrize(
     ("answers", "is_saturated"),
-    [([2] * 20, False), ([0.01] + [0.5] * 20, False), ([0.1] + [2] * 20, True), ([2] * 20 + [0.1] * 10, False)],
+    [
+        ([2] * 20, False),
+        ([0.01] + [0.5] * 20, False),
+        ([0.1] + [2] * 20, True),
+        ([2] * 20 + [0.1] * 10, False),
+    ],
 )
 def test_a_distant_server_is_not_taken_for_a_saturated_one(answers, is_saturated):
     pace = Pace()

@@ -17,7 +17,9 @@ from support.harness import write
 
 NEEDLE = "the offending value"
 FILLER = st.sampled_from([0, None, "x" * 50, "y" * 5000, list(range(900)), {"a": ["z" * 300] * 30}])
-LEVELS = st.lists(st.tuples(st.booleans(), st.lists(FILLER, max_size=9), st.integers(0, 9)), max_size=6)
+LEVELS = st.lists(
+    st.tuples(st.booleans(), st.lists(FILLER, max_size=9), st.integers(0, 9)), max_size=6
+)
 
 
 def stored(run):
@@ -51,7 +53,8 @@ def test_the_weightiest_failure_comes_first_with_its_past(cli):
     _, result = failure.first
     assert (result.clause, spot_of(result).shown) == ("AD-5.1-14", "200")
     assert f"fails in {len(failure.cases)} cases, and blocks" in run.text("report.html")
-    assert " PUT " in " ".join(result.steps) and " DELETE " in result.steps[-1]
+    assert " PUT " in " ".join(result.steps)
+    assert " DELETE " in result.steps[-1]
     assert shortfall(stored(run), "AD-5.1-14", is_whole=True) is None
 
 
@@ -66,7 +69,10 @@ def test_the_review_objects_to_evidence_without_a_mark(cli):
 
 @pytest.mark.parametrize(
     ("arguments", "said"),
-    [(["first_write"], "PASSED, 1 of {} cases"), (["second_create", "recreate", "--shard", "1/2"], "PASSED, 1 of {} cases, shard 1/2")],
+    [
+        (["first_write"], "PASSED, 1 of {} cases"),
+        (["second_create", "recreate", "--shard", "1/2"], "PASSED, 1 of {} cases, shard 1/2"),
+    ],
 )
 def test_a_part_does_not_look_like_the_whole(cli, station, suite, arguments, said):
     run = cli("run", *arguments, "--url", station, "--label", "ours 1.2")

@@ -4,12 +4,13 @@ import json
 import re
 import shlex
 import shutil
+import sys
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support.harness import COMMAND, SERVE, serving, stationcheck
+from support.harness import SERVE, serving, stationcheck
 from support.hostile import SHOWN, hostile_station
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -165,7 +166,7 @@ def test_the_address_follows_the_reader_and_leads_back(browser, failed):
         expect(page.locator(f'[id="{first}"][open] .spot')).to_be_in_viewport()
         page.get_by_role("link", name="AD-5.1-3: fail").click()
         expect(page).to_have_url(re.compile("#AD-5.1-3$"))
-        page.locator(f'[id="AD-5.1-3"] > .case:last-child > summary').click()
+        page.locator('[id="AD-5.1-3"] > .case:last-child > summary').click()
         page.locator(f'[id="{place}/pass"] a').click()
         expect(page).to_have_url(re.compile(f"#{place}/pass$"))
         page.reload()
@@ -200,7 +201,9 @@ def test_filters_outlive_a_reload_and_come_back_with_back(browser, failed):
         assert shown(page) == {"AD-5.3-1"}
 
 
-@pytest.mark.parametrize("name", ["lifecycle[ak.push_rules]", "queue_outlives_restart", "cas_convergence.v1"])
+@pytest.mark.parametrize(
+    "name", ["lifecycle[ak.push_rules]", "queue_outlives_restart", "cas_convergence.v1"]
+)
 def test_search_opens_a_case_or_a_vector(browser, failed, name):
     with opened(browser, failed) as page:
         page.get_by_label("Text").fill(name)
@@ -220,7 +223,11 @@ def copied_and_run(browser, cli, run):
         program, *arguments = shlex.split(page.evaluate("navigator.clipboard.readText()"))
     again = cli(*arguments)
     assert (program, again.code, run.text("report.html")) == ("stationcheck", 1, before)
-    return {c["id"] for c in json.loads(run.text("rerun/report.json"))["clauses"] if c["verdict"] == "fail"}
+    return {
+        c["id"]
+        for c in json.loads(run.text("rerun/report.json"))["clauses"]
+        if c["verdict"] == "fail"
+    }
 
 
 def test_the_copied_command_runs_after_url(browser, cli):
@@ -236,5 +243,8 @@ def test_the_copied_command_runs_after_start(browser, cli):
 
 
 def test_the_copied_command_runs_after_client(browser, cli):
-    run = cli("run", "--suite", "client", CLIENTCASE, "--client", DRIVER)
+    driver = (
+        f"{shlex.quote(sys.executable)} -m stationcheck.suites.client.launcher --mutant open_schema"
+    )
+    run = cli("run", "--suite", "client", "AD-3-7", "--client", driver)
     assert copied_and_run(browser, cli, run) == run.having("fail") != set()

@@ -57,7 +57,8 @@ class Expectation:
         if len(text) <= MOST_CHARACTERS or place[:1] not in ("", "/"):
             return self.evidence
         try:
-            value = parse_json(text.encode()) if self.whole is None else self.whole
+            is_at_hand = self.whole is not None and member != "request_body"
+            value = self.whole if is_at_hand else parse_json(text.encode())
         except ValueError:
             return self.evidence
         changes: dict[str, Any] = {member: around(value, place)}
