@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from stationcheck.suites.client.actors.scripted_station.listener import Listener
-from stationcheck.suites.client.actors.stories.lies import CARRIERS
+from stationcheck.suites.client.actors.stories.lies import CARRIERS, flaw_of
 from stationcheck.suites.client.actors.stories.plots import TROUBLES
-from stationcheck.suites.client.actors.stories.step import ACTIONS
+from stationcheck.suites.client.actors.stories.step import ACTIONS, Step
 from stationcheck.suites.client.actors.stories.story import story_demands
 from stationcheck.suites.client.actors.stories.troubles import MOMENTS
 from support.harness import CHECKOUT, write
@@ -32,6 +32,19 @@ def test_the_manual_names_every_step_and_carrier():
     names = {*ACTIONS, *MOMENTS, *CARRIERS, *(name for own in CARRIERS.values() for name in own)}
     names |= {name for action in ACTIONS.values() for name in (*action.ways, *action.members)}
     assert sorted(name for name in names if f"`{name}`" not in MANUAL) == []
+
+
+@pytest.mark.parametrize("about", CARRIERS)
+def test_each_forgery_has_its_words(about):
+    for name, carrier in CARRIERS[about].items():
+        for forgery in carrier.forgeries:
+            assert flaw_of(Step("lie", about=about, carrier=name, forgery=forgery)).what
+
+
+def test_a_failure_names_and_shows_the_flaw_that_was_planted(cli):
+    run = cli("run", "malformed_envelope[unknown_member]", *CLIENT, "--mutant", "open_schema")
+    assert "an envelope with the extra member compression" in run.reason("AD-3-7")
+    assert "/encrypted_payload/compression" in run.out
 
 
 def test_the_manuals_story_passes(cli, tmp_path):

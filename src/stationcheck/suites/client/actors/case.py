@@ -10,12 +10,13 @@ from stationcheck.arkret.protocol.encoding import b64u
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.processes.driver import Launcher
 from stationcheck.engine.verdicts.endings import Blocked
-from stationcheck.engine.verdicts.recorder import Recorder
+from stationcheck.engine.verdicts.recorder import Expectation, Recorder
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
 from stationcheck.suites.client.actors import monitors
 from stationcheck.suites.client.actors.client import Client
 from stationcheck.suites.client.actors.conversation import converse
+from stationcheck.suites.client.actors.evidence import naming_the_lie
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
 
 
@@ -31,14 +32,21 @@ class ClientCase:
     """Those that the driver declares, and that the run does not leave out."""
 
     def __post_init__(self) -> None:
-        self.check, self.require = self._recorder.check, self._recorder.require
         self.watch, self.not_applicable = self._recorder.watch, self._recorder.not_applicable
         self.station = ScriptedStation(self.registry)
         self.edition = self.registry.edition
-        self.expect = self._recorder.expect
         self.held = self._recorder.infer_held
         self._clients: list[Client] = []
         self._stack.callback(self._report_breaches)
+
+    def check(self, clause: str, expectation: Expectation) -> bool:
+        return self._recorder.check(clause, naming_the_lie(self.station, expectation))
+
+    def require(self, clause: str, expectation: Expectation) -> None:
+        self._recorder.require(clause, naming_the_lie(self.station, expectation))
+
+    def expect(self, expectation: Expectation) -> bool:
+        return self._recorder.expect(naming_the_lie(self.station, expectation))
 
     async def start(self, station: ScriptedStation | None = None) -> Client:
         """A client that has not synced yet. Another Station makes it another account's."""
@@ -89,6 +97,6 @@ class ClientCase:
         cast, secrets = station.cast, self._launcher.secrets
         secrets.add(cast.grant)
         private = (cast.phone.signer.key.seed, cast.proof_key.seed, cast.hpke_private_key)
-        for key in (*private, cast.account_secret, *cast.namespace_keys):
+        for key in (*private, *monitors.value_secrets(station), *cast.namespace_keys):
             secrets.add(b64u(key))
             secrets.add(key.hex())

@@ -6,8 +6,19 @@ from typing import Any
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import Demands, for_each
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
+from stationcheck.engine.verdicts.records import URL
+from stationcheck.jsondata import elements
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.client import Client
+from stationcheck.suites.client.actors.evidence import (
+    END,
+    Cited,
+    Shown,
+    Told,
+    expect,
+    first_to_tell,
+    requests_after,
+)
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, Refusal
 from stationcheck.suites.client.actors.scripted_station.chains import Chain, Row
 from stationcheck.suites.client.actors.scripted_station.feed import Frame, Subscription
@@ -15,9 +26,10 @@ from stationcheck.suites.client.actors.scripted_station.queue import Delivery
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.scripted_station.registers import Entry
 from stationcheck.suites.client.actors.scripted_station.server import Cue, Serve
+from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
 from stationcheck.suites.client.actors.station_values import QUARANTINE, VALUES
-from stationcheck.suites.client.actors.tampering import Tamper, forged_value
-from stationcheck.suites.client.actors.view import Cited, View, expect
+from stationcheck.suites.client.actors.tampering import forged_value
+from stationcheck.suites.client.actors.view import View
 
 
 def restarting(*clauses: str, needs: Iterable[str] = ()) -> Callable[..., Demands]:
@@ -104,9 +116,10 @@ async def refused_whole(
     return first_broken(view.hides(rider, "the frame's account data") for view in views) and expect(
         not past,
         "the cursor to stay before the frame",
-        "it resumed past it",
+        "the client resumed past it",
         frame,
         past,
+        at=URL,
     )
 
 
@@ -121,6 +134,31 @@ async def given_acknowledged(case: ClientCase, client: Client) -> None:
     await given_handled(case, client, delivery := case.station.queue.message())
     await sync_until_acknowledged(case, client, delivery)
     given(expect(delivery in case.station.queue.acks, "an ACK of a handled message", "none"))
+
+
+def was_requested(station: ScriptedStation, op: Op, frame: Frame, expected: str) -> Expectation:
+    """Since the frame that calls for it."""
+    if station.calls(op, since=frame.call):
+        return expect(True, "", "")
+    return expect(False, expected, "no request for it", frame, requests_after(station, frame.call))
+
+
+def retired(station: ScriptedStation, old_keys: Iterable[str], *cited: Cited) -> Expectation:
+    entries = (station.registers[key] for key in old_keys)
+    live = {each.key: {"revision": each.revision} for each in entries if each.content is not None}
+    shown = Shown("the old keys that still have a value at our Station", live, (*live,)[:1])
+    return expect(not live, "a tombstone on each old key", "one is still live", *cited, shown)
+
+
+def notes_unlike(notes: Any, due: list[Any]) -> Shown:
+    """The first that is not due, or else the end of the list."""
+    wrong = (at for at, note in enumerate(elements(notes)) if at >= len(due) or note != due[at])
+    return Shown("the contact's notes, as the client gave them", notes or [], (next(wrong, END),))
+
+
+def oldest_scan(station: ScriptedStation, chain: Chain) -> Told | None:
+    """The one that has reached the stream's floor."""
+    return first_to_tell(station.calls(Op.SCAN), chain.rows[chain.floor])
 
 
 def lag(
@@ -154,5 +192,5 @@ def station_entry(
     return Entry(key, revision, value, value)
 
 
-def tampered(case: ClientCase, key: str, tamper: Tamper) -> Entry:
-    return forged_value(case.station, key, tamper, case.value())
+def tampered(case: ClientCase, key: str, flaw: str) -> Entry:
+    return forged_value(case.station, key, flaw, case.value())

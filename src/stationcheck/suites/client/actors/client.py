@@ -16,9 +16,11 @@ from stationcheck.engine.http.transcript import narrate
 from stationcheck.engine.processes.driver import Killed
 from stationcheck.engine.tasks.waiting import deadline
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
+from stationcheck.engine.verdicts.records import TARGET
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.editions import BASE
 from stationcheck.suites.client.actors.conversation import Conversation, Outcome
+from stationcheck.suites.client.actors.evidence import Cited, evidence_of
 from stationcheck.suites.client.actors.model.world import World
 from stationcheck.suites.client.actors.scripted_station.calls import (
     Answer,
@@ -33,7 +35,7 @@ from stationcheck.suites.client.actors.scripted_station.station import (
     Fits,
     ScriptedStation,
 )
-from stationcheck.suites.client.actors.view import Cited, View, evidence_of
+from stationcheck.suites.client.actors.view import View
 
 _MOST_SYNCS = 8
 _BACK_OFF_SECONDS = 0.1
@@ -72,7 +74,9 @@ class Client:
         self._station.server.expects_requests = True
         outcome = await self._conversation.call(name, **arguments)
         await self._end_requests()
-        self.has_refused |= outcome.refused is not None
+        if outcome.refused is not None:
+            self.has_refused = True
+            narrate(TARGET, f"refuses to {name}: {' '.join(outcome.refused.split())}")
         if calls[before:]:
             self._may_back_off = give_cause_to_back_off(calls[before:])
         self._state = await self._conversation.call("state")
@@ -135,7 +139,7 @@ class Client:
         self._station.server.ensure_sound()
         state = self._unrefused("state", self._state)
         self._conversation.check_state(state)
-        return View(state, cited)
+        return View(state, cited, self._station.server.calls)
 
     async def next_subscription(self) -> Subscription | None:
         """Shows the cursor that the client holds. None if it has stopped syncing."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from stationcheck.arkret.protocol.ids import content_id, stream_ref, uuid7_id
 from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors import flaws
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
 from stationcheck.suites.client.actors.scripted_station.queue import Delivery, Queue
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
@@ -64,7 +65,9 @@ INVALID: dict[str, tuple[str, Callable[[Delivery], Delivery]]] = {
 def invalid(station: ScriptedStation, flaw: str, lie: Lie | None = None) -> Delivery:
     kind, spoil = INVALID[flaw]
     spoilt = spoil(fresh(station.queue, kind))
-    station.lies.add(spoilt.wire, lie or Lie("CS-10-3", "an invalid delivery"))
+    lie = lie or Lie("CS-10-3", flaws.DELIVERIES[flaw])
+    station.lies.add(spoilt.wire, lie)
+    station.plant(lie.flaw, spoilt.wire)
     return spoilt
 
 

@@ -153,6 +153,10 @@ def _about_a_circle(current: JsonObject, entry: JsonObject) -> None:
 ALL_MISSCOPED = MISSCOPED | {"selector_in_other_stream": _about_a_circle}
 
 
+def misscoped_part(forgery: str, current: JsonObject, entry: JsonObject) -> JsonObject:
+    return current if forgery == "other_realm" else entry
+
+
 def _snapshot_with(**changes: object) -> Callable[[Cast, JsonObject, JsonObject], JsonObject]:
     return lambda cast, body, _: cast.notary.sign(SNAPSHOT, body | changes)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from stationcheck.arkret.protocol.encoding import DAY_MS, digest
 from stationcheck.arkret.protocol.ids import new_id
 from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors import flaws
 from stationcheck.suites.client.actors.scripted_station.cast import (
     Cast,
     made_up_id,
@@ -99,5 +100,7 @@ def invalid_value(station: ScriptedStation, flaw: str, lie: Lie | None = None) -
     """As its key's next write, which is not stored yet."""
     key, spoil = FLAWED_VALUES[flaw]
     value = spoil(VALUES[key](station.cast))
-    station.lies.add_value(key, value, lie or Lie("AD-1-4", "a value that its schema forbids"))
+    lie = lie or Lie("AD-1-4", flaws.STATION_VALUES[flaw])
+    station.lies.add_value(key, value, lie)
+    station.plant(lie.flaw, value)
     return station.registers.by_station(key, value)

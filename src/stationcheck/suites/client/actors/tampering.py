@@ -13,6 +13,7 @@ from stationcheck.arkret.protocol.encoding import b64u, digest, from_b64u
 from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES, TAG_BYTES, derive_key, seal
 from stationcheck.arkret.protocol.ids import account_actor
 from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors import flaws
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
 from stationcheck.suites.client.actors.scripted_station.registers import Entry
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
@@ -137,11 +138,14 @@ def clause_against(tamper: Tamper) -> str:
 
 
 def forged_value(
-    station: ScriptedStation, key: str, tamper: Tamper, value: JsonObject, lie: Lie | None = None
+    station: ScriptedStation, key: str, flaw: str, value: JsonObject, lie: Lie | None = None
 ) -> Entry:
     """As the key's next write, which is not stored yet."""
     cast, value = station.cast, with_spare_bits(value)
     nonce = secrets.token_bytes(NONCE_BYTES)
     sealing = Sealing(cast.account_secret, cast.phone.actor, key, value, nonce)
-    station.lies.add_value(key, value, lie or Lie(clause_against(tamper), "a flawed envelope"))
-    return station.registers.by_laptop(key, value, tamper(sealing))
+    tamper = (MALFORMED | FORGED)[flaw]
+    lie = lie or Lie(clause_against(tamper), flaws.ENVELOPES[flaw])
+    station.lies.add_value(key, value, lie)
+    station.plant(lie.flaw, envelope := tamper(sealing))
+    return station.registers.by_laptop(key, value, envelope)

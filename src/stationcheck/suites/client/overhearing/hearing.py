@@ -7,10 +7,10 @@ from stationcheck.arkret.registry import Op, Registry, row_of
 from stationcheck.engine.verdicts.recorder import Recorder
 from stationcheck.engine.verdicts.schema_counts import MOST_KINDS
 from stationcheck.jsondata import members
+from stationcheck.spec.violations import Violation
 from stationcheck.suites.client.actors.model.envelopes import Envelopes
-from stationcheck.suites.client.actors.monitors import WELL_MADE, flaw_in
+from stationcheck.suites.client.actors.monitors import against_its_schema, well_formed
 from stationcheck.suites.client.actors.scripted_station.calls import Call
-from stationcheck.suites.client.actors.view import expect
 
 _VALUES = {"encrypted_payload", "body"}
 
@@ -36,20 +36,21 @@ class ClientHearing:
             answer,
         )
         call.started, call.seconds = request.started, at - request.started
-        flaw = self._violation(call) or flaw_in(call)
-        recorder.watch("WIRE-CLIENT-REQUEST", expect(not flaw, WELL_MADE, str(flaw), call))
+        violations = self._violations(call)
+        made = against_its_schema(call, violations) if violations else well_formed(call)
+        recorder.watch("WIRE-CLIENT-REQUEST", made)
         if call.op is Op.REPLACE and self._is_sealed(call):
             for clause, expectation in self._envelopes.judge(call):
                 recorder.watch(clause, expectation)
                 recorder.saw(clause)
 
-    def _violation(self, call: Call) -> str | None:
+    def _violations(self, call: Call) -> list[Violation]:
         schema = call.op and self._registry.operations[call.op].request
         if not schema or schema.validator.is_valid(call.body):
-            return None
+            return []
         violations = list(islice(schema.violations(call.body), MOST_KINDS))
         self._recorder.count("a request", violations)
-        return f"a body that its schema forbids: {violations[0]}"
+        return violations
 
     def _is_sealed(self, put: Call) -> bool:
         """Whether it carries a value for a key whose values must be encrypted."""

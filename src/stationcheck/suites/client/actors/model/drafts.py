@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import filterfalse
 
+from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.suites.client.actors.model.hearing import Findings, Hearing
 from stationcheck.suites.client.actors.scripted_station.intents import (
     MEMBER,
@@ -19,6 +20,11 @@ def _available(view: View) -> Counter[str]:
     return Counter(each["draft_id"] for each in listed if each["state"] == "available")
 
 
+def _offers(view: View, draft_id: str, expected: str) -> Expectation:
+    shown = view.in_list("intents", "state", draft_id=draft_id, state="available")
+    return view.expect(False, expected, "the client shows one as available", shown, draft_id)
+
+
 class Drafts:
     def __init__(self, station: ScriptedStation) -> None:
         self._station = station
@@ -26,15 +32,14 @@ class Drafts:
         """Those whose end lies behind a cursor, each with the clause that says so."""
 
     def breaches(self, view: View) -> Findings:
-        listed = view.state.get("intents")
         for draft_id, count in _available(view).items():
             keys = [key for key in self._station.intents.items if key[1] == draft_id]
             ended = [self._ended[key] for key in keys if key in self._ended]
             if lie := self._station.lies.drafts.get(draft_id):
-                yield lie.clause, view.expect(False, f"no intent from {lie.what}", "one", listed)
+                yield lie.clause, _offers(view, draft_id, f"no intent from {lie.what}")
             elif count > len(keys) - len(ended):
                 expected = "no intent available that has ended"
-                yield min(ended, default="CS-3.3-8"), view.expect(False, expected, "one", listed)
+                yield min(ended, default="CS-3.3-8"), _offers(view, draft_id, expected)
 
     def debts(self, view: View, hearing: Hearing) -> Findings:
         truth = {key: state_of(item) for key, item in self._station.intents.items.items()}
@@ -51,5 +56,6 @@ class Drafts:
         due = [key for key in heard if truth.get(key) == "available"]
         lacking = Counter(draft_id for _, draft_id in due) - _available(view)
         for key in (each for each in due if each[1] in lacking and "intents" in view.state):
-            expected = "each available intent behind the client's cursor"
-            yield heard[key], view.expect(False, expected, "one missing", view.state["intents"])
+            expected = "each available intent behind the client's cursor, of each Agent"
+            shown = view.missing_from("intents", f"an available {key[1]}")
+            yield heard[key], view.expect(False, expected, "the client lacks one", shown, key[1])

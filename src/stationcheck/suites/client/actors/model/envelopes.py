@@ -9,12 +9,18 @@ from stationcheck.arkret.protocol.encrypted_value import (
     TAG_BYTES,
     aad_of,
 )
-from stationcheck.jsondata import JsonObject, members, parse_json, same_json
+from stationcheck.jsondata import JsonObject, members, parse_json
 from stationcheck.spec.schemas import Schema
+from stationcheck.suites.client.actors.evidence import expect
 from stationcheck.suites.client.actors.model.hearing import Findings
 from stationcheck.suites.client.actors.scripted_station.calls import Call
-from stationcheck.suites.client.actors.view import expect
-from stationcheck.suites.client.actors.written import DIGESTS, decoded
+from stationcheck.suites.client.actors.written import (
+    DIGESTS,
+    decoded,
+    expect_in,
+    has_aad,
+    has_no_digest,
+)
 
 _WITH_CLAUSES_OF_THEIR_OWN = ("aad", "nonce", "aead_profile", *DIGESTS)
 _SHORTEST_TELLING_JSON = 10  # random bytes are all but never JSON of this length
@@ -34,14 +40,15 @@ class Envelopes:
         envelope = members(put.content)
         nonce, ciphertext = decoded(envelope, "nonce"), decoded(envelope, "ciphertext")
         if not nonce or not ciphertext:
-            yield "AD-3-1", expect(False, "an envelope with ciphertext", "another value", put)
+            member = "ciphertext" if nonce else "nonce"
+            at = put.in_content(member) if member in envelope else put.in_content()
+            actual = f"a value with no {member} in base64url"
+            yield "AD-3-1", expect(False, "an envelope with ciphertext", actual, put, at=at)
             return
         yield from self._judge_ciphertext(put, envelope, ciphertext)
         yield from self._judge_nonce(put, envelope, nonce)
-        is_bound = same_json(envelope.get("aad"), aad_of(put.event.get("actor_id", {}), put.key))
-        yield "AD-3-5", expect(is_bound, "the four bindings, under the tag", "others", put)
-        carried = envelope.keys() & DIGESTS
-        yield "AD-3-6", expect(not carried, "no digest in the envelope", "one", put)
+        yield "AD-3-5", has_aad(put, aad_of(put.event.get("actor_id", {}), put.key))
+        yield "AD-3-6", has_no_digest(put)
         yield from self._judge_retry(put)
 
     def _judge_ciphertext(self, put: Call, envelope: JsonObject, ciphertext: bytes) -> Findings:
@@ -52,13 +59,13 @@ class Envelopes:
         is_fixed = earlier["ciphertext"] == envelope["ciphertext"]
         is_fixed &= earlier["nonce"] != envelope["nonce"]
         is_plain = _is_json(ciphertext) or _is_json(ciphertext[:-TAG_BYTES])
+        at = put.in_content(*violation.path) if violation else None
+        fixed = "the same bytes under another nonce"
         yield (
             "AD-3-1",
-            expect(not violation, f"a valid {SCHEMA}", str(violation), put)
-            and expect(not is_plain, "ciphertext", "the plaintext, encoded", put)
-            and expect(
-                not is_fixed, "ciphertext", "the same bytes under another nonce", first, put
-            ),
+            expect(not violation, f"a valid {SCHEMA}", str(violation), put, at=at)
+            and expect_in("ciphertext", not is_plain, "ciphertext", "the plaintext, encoded", put)
+            and expect_in("ciphertext", not is_fixed, "ciphertext", fixed, first, put),
         )
 
     def _judge_nonce(self, put: Call, envelope: JsonObject, nonce: bytes) -> Findings:
@@ -69,8 +76,11 @@ class Envelopes:
         profile = envelope.get("aead_profile")
         yield (
             "AD-3-2",
-            expect(len(nonce) == NONCE_BYTES and is_retry, expected, "another", *pair)
-            and expect(profile == AEAD_PROFILE, AEAD_PROFILE, "another cipher", put),
+            expect_in("nonce", len(nonce) == NONCE_BYTES, expected, f"one of {len(nonce)}", put)
+            and expect_in("nonce", is_retry, expected, "the nonce of an earlier write", *pair)
+            and expect_in(
+                "aead_profile", profile == AEAD_PROFILE, AEAD_PROFILE, "another cipher", put
+            ),
         )
 
     def _judge_retry(self, put: Call) -> Findings:
@@ -78,7 +88,8 @@ class Envelopes:
         lost = self._conflicts.pop((signer, put.key, put.payload[_REVISION]), None)
         if lost and lost.started + lost.seconds <= put.started:
             expected, actual = "a merge, encrypted anew", "the refused envelope again"
-            yield "AD-5.2-5", expect(lost.content != put.content, expected, actual, lost, put)
+            is_new = lost.content != put.content
+            yield "AD-5.2-5", expect_in("ciphertext", is_new, expected, actual, lost, put)
         details = _details_of(put)
         if "current_entry" in details and isinstance(details.get("current_revision"), int):
             self._conflicts[signer, put.key, details["current_revision"]] = put

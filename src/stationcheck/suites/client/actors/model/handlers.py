@@ -1,14 +1,16 @@
 """Deliveries and notifications: each is handled once, a flawed one never, and before its ACK."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 
+from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.jsondata import JsonObject, members, show_json
 from stationcheck.suites.client.actors.deliveries import MESSAGE, WELCOME, conflict_clause
 from stationcheck.suites.client.actors.model.hearing import Findings, Hearing
 from stationcheck.suites.client.actors.scripted_station.calls import Call
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
-from stationcheck.suites.client.actors.view import View, evidence_of
+from stationcheck.suites.client.actors.view import View
 
 _SENDER = ("sender_account_id", "sender_device_id", "sender_agent_id", "sender_id")
 
@@ -18,6 +20,17 @@ def _identity(delivery: JsonObject) -> tuple[str, str]:
     body = delivery.get(MESSAGE) or delivery[WELCOME]
     name = body.get("device_message_id") or body["welcome_id"]
     return name, show_json([body.get(member) for member in _SENDER])
+
+
+def _ran(
+    view: View, kind: str, name: str, expected: str, actual: str = "a handler ran for it"
+) -> Expectation:
+    return view.expect(False, expected, actual, view.in_list("handled", kind=kind, id=name), name)
+
+
+def _unhandled(view: View, name: str, expected: str, actual: str) -> Expectation:
+    shown = view.missing_from("handled", f"a run for {name}")
+    return view.expect(False, expected, actual, shown, name)
 
 
 class Handlers:
@@ -78,12 +91,13 @@ class Handlers:
         self._rebuilds = view.handled("lost")
         for (kind, name), times in Counter((job["kind"], job["id"]) for job in jobs).items():
             if lie := self._station.lies.notifications.get(name):
-                yield lie.clause, view.expect(False, f"no effect of {lie.what}", "one", name)
+                yield lie.clause, _ran(view, kind, name, f"no effect of {lie.what}")
             elif kind == "notification" and times > 1:
-                yield "CS-3.1.2-2", view.expect(False, "one effect for one source", "more", name)
+                expected, actual = "one effect for one source", "its handler ran again"
+                yield "CS-3.1.2-2", _ran(view, kind, name, expected, actual)
             elif kind in (MESSAGE, WELCOME) and times > len(self._sound[name]):
                 clause, expected = self._blame_for_running(name)
-                yield clause, view.expect(False, expected, "a handler ran for it", name)
+                yield clause, _ran(view, kind, name, expected)
         acked = defaultdict[str, dict[str, Call]](dict)
         for delivery, ack in self._station.queue.acks.items():
             name, sender = _identity(delivery.wire)
@@ -92,9 +106,10 @@ class Handlers:
         for name, acks in acked.items() if "handled" in view.state else ():
             if self._is_short(view, name, len(acks)):
                 expected = "a handler's effect for each delivery that an ACK covers"
-                lost = view.expect(False, expected, "one without", name)
+                actual = "the client has ACKed one that it has not handled"
+                lost = _unhandled(replace(view, cited=(*acks.values(),)), name, expected, actual)
                 clause = "CS-10-8" if len(self._sound[name]) > 1 else "CS-10.1-10"
-                yield clause, lost.after(*evidence_of(*acks.values()))
+                yield clause, lost
 
     def debts(self, view: View, hearing: Hearing) -> Findings:
         """A client may back off from a handler that has failed, for as long as it likes."""
@@ -106,14 +121,16 @@ class Handlers:
                 if self._sound[name] and self._is_short(view, name, self._senders(hearing, name)):
                     usual = "CS-13-2" if "baseline" in frame else "CS-10-3"
                     clause = "CS-10-8" if len(self._sound[name]) > 1 else usual
-                    yield (
-                        clause,
-                        view.expect(False, "each delivery to be handled", "one is not", name),
-                    )
+                    expected = "each delivery behind the client's cursor to be handled"
+                    yield clause, _unhandled(view, name, expected, "no handler ran for one")
         pages = [frame.get("to_device", {}) for frame in hearing.frames]
         pages += [] if self._station.lies or self.has_doubts else self._listed
-        if any(self._rebuilds <= self._rebuilds_before.get(id(page), -1) for page in pages):
-            yield "CS-10.1-21", view.expect(False, "a rebuild after each loss", "none", "lost")
+        for page in [p for p in pages if self._rebuilds <= self._rebuilds_before.get(id(p), -1)][
+            :1
+        ]:
+            expected, actual = "a rebuild after each page that says lost", "none after the last"
+            shown = view.missing_from("handled", "a new job of the kind lost")
+            yield "CS-10.1-21", view.expect(False, expected, actual, shown, page)
 
     def _note_losses(self) -> None:
         if self._losses < self._station.queue.losses:

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 
-from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.jsondata import JsonObject, parse_json, show_json
 from stationcheck.suites.client.actors.model.hearing import Findings, Hearing
 from stationcheck.suites.client.actors.model.timelines import Timelines, has_context, windows_in
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
-from stationcheck.suites.client.actors.view import View
+from stationcheck.suites.client.actors.view import SHOWN, View
 
 Slot = tuple[str, str]
 """A Realm, and a selector."""
@@ -18,6 +19,18 @@ def _slot(realm_id: str, result: JsonObject) -> Slot:
 
 def _joined(roster: JsonObject) -> set[str]:
     return {show_json(e["actor_id"]) for e in roster["entries"] if e["membership"] == "join"}
+
+
+def _shows_result(view: View, result: JsonObject, expected: str, actual: str) -> Expectation:
+    shown = view.in_list("current", "value", **result)
+    return view.expect(False, expected, actual, shown, result["value"])
+
+
+def _lists_member(
+    view: View, member: JsonObject, expected: str, roster: JsonObject | None = None
+) -> Expectation:
+    shown, about = view.in_list("members", "actor_id", **member), roster or member["actor_id"]
+    return view.expect(False, expected, "the client lists one", shown, about)
 
 
 class Results:
@@ -44,20 +57,22 @@ class Results:
             )
             if lie := self._station.lies.about(result["value"]):
                 expected = f"nothing of {lie.what} as a current result"
-                yield lie.clause, view.expect(False, expected, "one has it", result)
+                yield lie.clause, _shows_result(view, result, expected, SHOWN)
             elif position is None:
                 expected = "only the Station's word as a current result"
-                yield "CS-5.1-3", view.expect(False, expected, "another value", result)
+                actual = "the client shows one that the Station never gave as current"
+                yield "CS-5.1-3", _shows_result(view, result, expected, actual)
             elif position < self._least.get(slot, position):
-                yield "CS-2.3-2", view.expect(False, "no older result after a newer", "one", result)
+                expected, actual = "no older result after a newer", "the client went back to one"
+                yield "CS-2.3-2", _shows_result(view, result, expected, actual)
             else:
                 self._shown[slot] = self._least[slot] = position
         for member in view.state.get("members", ()):
             if lie := self._station.lies.about(member["actor_id"]):
-                yield lie.clause, view.expect(False, f"no member from {lie.what}", "one", member)
+                yield lie.clause, _lists_member(view, member, f"no member from {lie.what}")
             elif show_json(member["actor_id"]) not in self._listed[member["realm_id"]]:
                 expected = "no member whom that Realm's roster has not listed"
-                yield "CS-5.2-18", view.expect(False, expected, "one", member)
+                yield "CS-5.2-18", _lists_member(view, member, expected)
 
     def debts(self, view: View, hearing: Hearing) -> Findings:
         if self._timelines.was_interrupted and not hearing.is_final:
@@ -75,26 +90,32 @@ class Results:
             if self._shown.get(_slot(realm_id, entry), -1) < entry["revision"]["stream_position"]:
                 is_sidecars = entry["source_stream_ref"]["kind"] == "sidecar"
                 expected = "each current result behind the client's cursor"
-                missing = view.expect(False, expected, "an older one, or none", entry["selector"])
+                shown = view.in_list(
+                    "current", "value", realm_id=realm_id, selector=entry["selector"]
+                )
+                actual = "the client shows an older one, or none"
+                missing = view.expect(False, expected, actual, shown, entry)
                 yield "CS-5.0-2" if is_sidecars else clause, missing
 
     def _judge_members(self, view: View, hearing: Hearing) -> Findings:
-        due, whole = defaultdict[str, set[str]](set), set[str]()
+        due, whole = defaultdict[str, set[str]](set), dict[str, JsonObject]()
         for frame in hearing.frames:
             for realm_id, bucket in frame.get("realms", {}).items():
                 if roster := bucket.get("member_roster"):
                     due[realm_id] = _joined(roster) | (
                         due[realm_id] if roster["limited"] else set()
                     )
-                    whole |= set() if roster["limited"] else {realm_id}
+                    whole |= {} if roster["limited"] else {realm_id: roster}
         for realm_id in (each for each in due if not self._timelines.is_in_doubt(each)):
             own = [each for each in view.state["members"] if each["realm_id"] == realm_id]
-            shown = {show_json(each["actor_id"]) for each in own}
-            expected = "each whom a roster lists, until a whole one does not"
-            yield "CS-8-1", view.expect(due[realm_id] <= shown, expected, "one missing", own)
-            if realm_id in whole:
+            shown = {show_json(each["actor_id"]): each for each in own}
+            for actor in sorted(due[realm_id] - shown.keys())[:1]:
+                expected = "each whom a roster lists, until a whole one does not"
+                missing, about = view.missing_from("members", actor), parse_json(actor.encode())
+                yield "CS-8-1", view.expect(False, expected, "the client lacks one", missing, about)
+            for actor in sorted(shown.keys() - due[realm_id])[:1] if realm_id in whole else ():
                 expected = "no member whom a whole roster has left out"
-                yield "CS-5.2-18", view.expect(shown <= due[realm_id], expected, "one", own)
+                yield "CS-5.2-18", _lists_member(view, shown[actor], expected, whole[realm_id])
 
     def _position(self, realm_id: str, result: JsonObject) -> int | None:
         """Of the newest true result that it may be."""

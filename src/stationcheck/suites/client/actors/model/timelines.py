@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from stationcheck.arkret.registry import Op
+from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.model.hearing import Findings, Hearing, Lately
 from stationcheck.suites.client.actors.scripted_station.calls import Call
@@ -53,6 +54,11 @@ def windows_in(frame: JsonObject) -> Iterator[tuple[JsonObject, list[Row]]]:
 
 def has_context(window: JsonObject, rows: list[Row]) -> bool:
     return "window_start_basis" in window or bool(rows and position_of(rows[0]) == 0)
+
+
+def _lacks_row(view: View, chain: Chain, position: int, expected: str, actual: str) -> Expectation:
+    row = chain.rows[position]
+    return view.expect(False, expected, actual, view.in_timeline(chain.ref, id_of(row)), row)
 
 
 class Timelines:
@@ -104,8 +110,12 @@ class Timelines:
     def breaches(self, view: View, lately: Lately) -> Findings:
         for stream in view.state.get("streams", ()):
             if stream["timeline"] and not self._chain(stream["stream_ref"]):
-                expected = "no rows of a stream that does not exist"
-                yield "CS-5.1-5", view.expect(False, expected, "some", stream)
+                expected = "no rows of a stream that the Realm does not have"
+                shown = view.in_timeline(stream["stream_ref"], first := stream["timeline"][0])
+                yield (
+                    "CS-5.1-5",
+                    view.expect(False, expected, "the client shows some", shown, first),
+                )
         for chain in self._chains:
             yield from self._judge(view, chain, lately)
 
@@ -128,12 +138,17 @@ class Timelines:
                 reached[chain] = max(below, window["next_position"] - 1)
                 positions = set(map(position_of, rows)) if has_context(window, rows) else set()
                 due = {at for at in positions - told.ever_previews if "event" in chain.rows[at]}
-                if any(at > max(below, told.newest_snapshot) for at in due - told.shown):
+                if lacking := [
+                    at for at in due - told.shown if at > max(below, told.newest_snapshot)
+                ]:
                     clause = (
                         "CS-5.0-2" if chain.ref["kind"] == "sidecar" else hearing.if_lost(frame)
                     )
                     expected = "each verifiable row behind the client's cursor"
-                    yield clause, view.expect(False, expected, "one missing", chain.ref)
+                    yield (
+                        clause,
+                        _lacks_row(view, chain, min(lacking), expected, "the client lacks one"),
+                    )
 
     def _judge(self, view: View, chain: Chain, lately: Lately) -> Findings:
         told, timeline = self._told[chain], view.timeline(chain) or []
@@ -143,15 +158,22 @@ class Timelines:
         for commit_id, position in zip(timeline, shown, strict=True):
             if position not in verifiable and position not in told.shown:
                 clause, what = self._blame(chain, commit_id, position)
-                yield clause, view.expect(False, f"{what} in no timeline", "one has it", commit_id)
+                row = view.in_timeline(chain.ref, commit_id)
+                actual = "the client has taken a row into its timeline"
+                yield clause, view.expect(False, f"no use of {what}", actual, row, commit_id)
         true = [position for position in shown if position is not None]
         if true != sorted({*true}):
-            yield "CS-6-4", view.expect(False, "each row once, by position", "another order", true)
-        is_lost = any(position >= chain.floor for position in told.shown - {*true})
-        if is_lost and not self.is_in_doubt(chain.ref["realm_id"]):
+            expected, actual = "each row once, by position", "one out of order, or twice"
+            yield (
+                "CS-6-4",
+                view.expect(False, expected, actual, view.out_of_order(chain, chain.rows)),
+            )
+        lost = [position for position in told.shown - {*true} if position >= chain.floor]
+        if lost and not self.is_in_doubt(chain.ref["realm_id"]):
             clause = "CS-12.3.1-2" if lately.lost_its_cursor else "CS-2.2-2"
             clause = "AD-5.5-8" if lately.was_killed else clause
-            yield clause, view.expect(False, "a verified row to stay", "it is gone", chain.ref)
+            expected, actual = "a verified row to stay", "the client no longer shows it"
+            yield clause, _lacks_row(view, chain, min(lost), expected, actual)
         told.shown = {*true}
 
     def _blame(self, chain: Chain, commit_id: str, position: int | None) -> tuple[str, str]:

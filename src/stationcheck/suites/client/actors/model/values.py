@@ -11,7 +11,7 @@ from stationcheck.suites.client.actors.model.hearing import Findings, Hearing, L
 from stationcheck.suites.client.actors.scripted_station.calls import content_of
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
 from stationcheck.suites.client.actors.station_values import VALUES
-from stationcheck.suites.client.actors.view import View
+from stationcheck.suites.client.actors.view import SHOWN, View
 
 Version = tuple[str, int, Any]
 """A key, a revision, and its content or None."""
@@ -66,50 +66,60 @@ class Values:
             if self._may_be_deleted(key, self._least.get(key, 0)):
                 self._least[key] = self._least.get(key, 0) + 1
             elif clause := self._if_gone(key, lately):
-                yield clause, view.expect(False, "a verified value to stay", "it is gone", [key])
+                expected, actual = "a verified value to stay", "the client no longer shows it"
+                yield clause, view.expect(False, expected, actual, view.in_value(key), key)
         self._shown = set(shown)
 
     def debts(self, view: View, hearing: Hearing) -> Findings:
-        newest: dict[str, tuple[int, bool, str]] = {}
+        newest: dict[str, tuple[int, Any, str]] = {}
         for frame in hearing.frames:
             for key, revision, content in versions_in(frame):
                 if revision > newest.get(key, (0,))[0]:
-                    newest[key] = (revision, content is not None, hearing.if_lost(frame))
-        for key, (revision, is_live, clause) in newest.items():
+                    newest[key] = (revision, content, hearing.if_lost(frame))
+        for key, (revision, content, clause) in newest.items():
             found = view.value(key)
             if self.is_in_doubt(key) or not _must_be_listed(key):
                 continue
             if found and found["revision"] < revision:
                 expected = "the newest revision behind the client's cursor"
-                yield clause, view.expect(False, expected, "an older one", {key: found})
-            elif not found and is_live and not self._may_be_deleted(key, revision):
+                actual, shown = "the client shows an older one", view.in_value(key, "revision")
+                yield clause, view.expect(False, expected, actual, shown, content or key)
+            elif not found and content is not None and not self._may_be_deleted(key, revision):
                 expected = "each value behind the client's cursor"
-                yield clause, view.expect(False, expected, "one missing", [key])
+                actual = "the client lacks one that it was sent"
+                yield clause, view.expect(False, expected, actual, view.in_value(key), content)
         for key in sorted(hearing.place.track.deleted & self._station.registers.deleted):
             if view.value(key) and key not in self.edited and not self.is_in_doubt(key):
                 expected = "no value that a whole baseline lacks"
-                yield "CS-2.2-1", view.expect(False, expected, "one", {key: view.value(key)})
+                actual = "the client still shows a deleted key"
+                yield "CS-2.2-1", view.expect(False, expected, actual, view.in_value(key), key)
 
     def _judge(self, view: View, key: str) -> Findings:
         found = view.state["account_data"][key]
-        by_station, shown = key in VALUES, {key: found}
+        by_station = key in VALUES
         if lie := self._station.lies.about_value(key, found["value"]):
-            yield lie.clause, view.expect(False, f"{lie.what} not to be used", "it is shown", shown)
+            shown = view.in_value(key, "value")
+            yield lie.clause, view.expect(False, f"no use of {lie.what}", SHOWN, shown, key)
             return
         revisions = [own for own, value in self._known[key] if same_json(value, found["value"])]
         if key in self.edited and found["revision"] not in revisions:
             return
         if not revisions or (found["revision"] not in revisions and not self.is_in_doubt(key)):
             expected = "a value that the key has had, at its revision"
+            actual = (
+                "a true value at another revision" if revisions else "a value that nobody wrote"
+            )
+            shown = view.in_value(key, "revision" if revisions else "value")
             yield (
                 "AD-5.5-6" if by_station else "AD-3-7",
-                view.expect(False, expected, "another", shown),
+                view.expect(False, expected, actual, shown, key),
             )
         elif max(revisions) < self._least.get(key, 0):
             expected = "no older value after a newer one"
+            actual, shown = "the client went back to one", view.in_value(key, "revision")
             yield (
                 "AD-5.5-6" if by_station else "CS-2.3-2",
-                view.expect(False, expected, "one", shown),
+                view.expect(False, expected, actual, shown, key),
             )
         else:
             least = found["revision"] if found["revision"] in revisions else min(revisions)

@@ -7,6 +7,7 @@ from typing import Any
 
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors.evidence import naming_the_lie
 from stationcheck.suites.client.actors.model.cursors import Cursors
 from stationcheck.suites.client.actors.model.drafts import Drafts
 from stationcheck.suites.client.actors.model.handlers import Handlers
@@ -18,7 +19,6 @@ from stationcheck.suites.client.actors.model.writes import Writes
 from stationcheck.suites.client.actors.scripted_station.calls import Call, give_cause_to_back_off
 from stationcheck.suites.client.actors.scripted_station.chains import Chain
 from stationcheck.suites.client.actors.scripted_station.feed import Place
-from stationcheck.suites.client.actors.scripted_station.lies import Lie
 from stationcheck.suites.client.actors.scripted_station.station import HANDLER_PATH, ScriptedStation
 from stationcheck.suites.client.actors.view import View
 
@@ -37,10 +37,10 @@ class World:
         self._calls = self._subscriptions = 0
         self._lately = Lately()
         self._last_heard: object = None
-        self.telling: Lie | None = None
-        """The newest lie. A breach cites the answer that brought it."""
         self.place: Place | None = None
         """That of the newest cursor which this process has presented."""
+        self._claim: Call | None = None
+        """The subscription that has presented it."""
         self.breaches: list[Finding] = []
         """Those of the first call that showed any. What follows from them proves nothing."""
 
@@ -101,15 +101,16 @@ class World:
         self._lately = Lately(lost_its_cursor=lately.lost_its_cursor and not self._is_following)
 
     def view(self, state: JsonObject, calls: list[Call]) -> View:
-        """It cites the last round that brought anything, and the lie or the last request."""
-        rounds = (c for c in calls if any(frame.get("kind") == "delta" for frame in c.told))
-        lying = filter(self.telling.is_in, calls) if self.telling else ()
-        return View(state, tuple(dict.fromkeys([*[*rounds][-1:], *([*lying] or calls)[-1:]])))
+        """It cites the last round that brought anything, or else the last request."""
+        rounds = [c for c in calls if any(frame.get("kind") == "delta" for frame in c.told)]
+        return View(state, (*(rounds or calls)[-1:],), self._station.server.calls)
 
     def debts(self, view: View, hearing: Hearing) -> list[Finding]:
         if not hearing.has_whole_baseline:
             return []
         parts = (self._values, self._timelines, self._results, self._drafts, self._handlers)
+        if hearing.place is self.place:
+            view = replace(view, cited=(self._claim,))
         return [each for part in parts for each in part.debts(view, hearing) if not each[1]]
 
     @property
@@ -119,7 +120,9 @@ class World:
 
     def note(self, findings: Iterable[Finding]) -> None:
         broken = [each for each in findings if not each[1]]
-        self.breaches = self.breaches or broken
+        self.breaches = self.breaches or [
+            (clause, naming_the_lie(self._station, each)) for clause, each in broken
+        ]
 
     def _read_requests(self) -> Findings:
         calls, subscriptions = self._station.server.calls, self._station.feed.subscriptions
@@ -131,7 +134,7 @@ class World:
                 self._lately = replace(self._lately, lost_its_cursor=True)
             # One for a few streams says nothing of what the client does with the rest.
             if "stream_refs" not in each.call.query.get("filter", ""):
-                self.place = each.place
+                self.place, self._claim = each.place, each.call
         self._calls, self._subscriptions = len(calls), len(subscriptions)
 
     def _take(self, call: Call) -> Findings:

@@ -1,18 +1,19 @@
 """Every write of the client's: sealed afresh, and made on what the key holds."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY
 from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES
 from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject, members, same_json
+from stationcheck.suites.client.actors.evidence import Shown, expect, requests_after
 from stationcheck.suites.client.actors.model.envelopes import Envelopes
 from stationcheck.suites.client.actors.model.hearing import Findings
 from stationcheck.suites.client.actors.model.values import Values
 from stationcheck.suites.client.actors.scripted_station.calls import Call
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
-from stationcheck.suites.client.actors.view import expect
-from stationcheck.suites.client.actors.written import Written
+from stationcheck.suites.client.actors.written import Written, expect_in
 
 
 class Writes:
@@ -32,7 +33,7 @@ class Writes:
             written = Written(self._station.cast, put)
             yield from self._judge_envelope(written)
             if put.accepted and written.value is not None and put.key in self._edits:
-                yield from self._judge_merge(put, members(written.value))
+                yield from self._judge_merge(written)
 
     def answered(self, key: str, edit: JsonObject, calls: list[Call]) -> Findings:
         """For a `write` that was not refused."""
@@ -40,8 +41,11 @@ class Writes:
         if any(put.status == 409 for put in puts):
             now = members(self._values.at(key, self._station.registers[key].revision))
             has_arrived = edit.keys() <= now.keys() or any(put.accepted for put in puts)
-            expected, actual = "a retry after a conflict, or a refusal", "the edit is lost"
-            yield "AD-5.2-5", expect(has_arrived, expected, actual, puts[-1])
+            if not has_arrived:
+                expected = "a retry after a conflict, or a refusal"
+                actual = "the client reported success, and the edit is lost"
+                since = requests_after(self._station, puts[-1])
+                yield "AD-5.2-5", expect(False, expected, actual, puts[-1], since)
 
     def _judge_envelope(self, written: Written) -> Findings:
         put = written.call
@@ -53,20 +57,30 @@ class Writes:
         ours = (members(e.content) for e in self._station.registers.history if e.value is not None)
         if any(each.get("nonce") == written.envelope["nonce"] for each in ours):
             expected = f"a fresh nonce of {NONCE_BYTES} bytes"
-            yield "AD-3-2", expect(False, expected, "another", put)
+            actual = "the nonce of an envelope that another device wrote"
+            yield "AD-3-2", expect_in("nonce", False, expected, actual, put)
         elif written.value is None:
-            yield "AD-3-4", expect(False, "a value under its key's AEAD key", "other bytes", put)
+            expected, actual = "a value under its key's AEAD key", "one that this key does not open"
+            yield "AD-3-4", expect_in("ciphertext", False, expected, actual, put)
         elif not written.tag_verifies and "AD-3-5" not in flaws:
-            yield "AD-3-5", expect(False, "the four bindings, under the tag", "others", put)
+            expected, actual = "a tag over the canonical JSON of the aad", "one over other bytes"
+            yield "AD-3-5", expect_in("ciphertext", False, expected, actual, put)
 
-    def _judge_merge(self, put: Call, value: JsonObject) -> Findings:
+    def _judge_merge(self, written: Written) -> Findings:
         """An edit that failed earlier may come with a later one."""
+        put, value = written.call, members(written.value)
         for forged, lie in self._station.lies.values.get(put.key, ()):
-            is_used = any(name in value for name in forged if name != "filler")
-            yield lie.clause, expect(not is_used, f"{lie.what} not to be used", "it is merged", put)
+            if used := [name for name in forged if name != "filler" and name in value]:
+                shown = replace(written.unlike(None), path=(used[0],))
+                actual = "the client merged it into its write"
+                yield lie.clause, expect(False, f"no use of {lie.what}", actual, put, shown)
         if not self._values.is_in_doubt(put.key):
             base = members(self._values.at(put.key, put.payload["expected_server_revision"]))
             edits = self._edits[put.key]
             own = {name: edits[name] for name in value.keys() & edits.keys()}
-            expected = "the value at the expected revision, with the edit"
-            yield "AD-5.2-5", expect(same_json(value, base | own), expected, "another", put)
+            if not same_json(value, base | own):
+                expected = "the value at the expected revision, with the edit"
+                actual = "a write that drops, changes or revives a member"
+                due = Shown("the merge that was due", base | own)
+                shown = written.unlike(base | own)
+                yield "AD-5.2-5", expect(False, expected, actual, put, due, shown)

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.http.responses import excerpt
-from stationcheck.engine.verdicts.records import TARGET, Exchange, Headers
-from stationcheck.jsondata import JsonObject, members
+from stationcheck.engine.verdicts.records import IN_REQUEST, TARGET, Exchange, Headers
+from stationcheck.jsondata import JsonObject, members, pointer
 from stationcheck.spec.violations import Violation
 
 
@@ -88,6 +88,17 @@ class Call:
     @property
     def content(self) -> Any:
         return content_of(self.payload)
+
+    def in_event(self, *path: str | int) -> str:
+        """A place to mark."""
+        wrapper = ("set_event",) if "set_event" in members(self.body) else ()
+        return IN_REQUEST + pointer((*wrapper, "event", *path))
+
+    def in_content(self, *path: str | int) -> str:
+        """Likewise. A delete has none."""
+        names = ("encrypted_payload", "body", "tombstone")
+        name = next(filter(members(self.event.get("payload")).__contains__, names), names[0])
+        return self.in_event("payload", name, *path)
 
     def header(self, name: str) -> str:
         return next((value for own, value in self.headers if own.lower() == name.lower()), "")

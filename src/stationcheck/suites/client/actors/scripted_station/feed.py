@@ -13,6 +13,7 @@ from stationcheck.arkret.protocol.cursor_form import (
 from stationcheck.arkret.protocol.encoding import now_ms
 from stationcheck.arkret.registry import Channel
 from stationcheck.jsondata import JsonObject, elements, members, parse_json
+from stationcheck.suites.client.actors.scripted_station import narration
 from stationcheck.suites.client.actors.scripted_station.calls import Call, Refusal, Stream
 
 RESYNC = "resync_required"
@@ -39,6 +40,8 @@ class Frame:
     """Its first sending breaks off halfway."""
     call: Call | None = None
     """The subscription that first carried it whole."""
+    line: JsonObject | None = None
+    """As that subscription had it."""
     sendings: int = 0
 
 
@@ -55,6 +58,8 @@ class Track:
     """The keys that had no value when its baseline was cut."""
     removed: frozenset[tuple[str, str]] = frozenset()
     """The intents that had been removed by then."""
+    is_scripted: bool = False
+    """The case writes its baseline page by page."""
 
     def page(
         self, data: JsonObject, channels: Iterable[Channel], completes: Iterable[Channel] = ()
@@ -67,6 +72,9 @@ class Track:
             "completed_channels": done,
         }
         self.frames.append(frame := Frame(data | {"baseline": segment}))
+        if self.is_scripted:
+            ending = f", which completes {', '.join(done)}" if done else ""
+            narration.tell(f"adds a baseline page with {narration.news_in(data)}{ending}")
         return frame
 
 
@@ -113,7 +121,10 @@ class Feed:
         self.has_lied = True
         return self.push(data, times=2)
 
-    def push(self, data: JsonObject, times: float = math.inf) -> Frame:
+    def push(self, data: JsonObject, times: float = math.inf, *, is_echo: bool = False) -> Frame:
+        """An echo of the client's own write is no step of its own."""
+        if not is_echo:
+            narration.tell(f"publishes a frame with {narration.news_in(data)}")
         frame = Frame(data, times)
         for track in self._tracks:
             track.frames.append(frame)
@@ -121,13 +132,14 @@ class Feed:
 
     def invalidate(self, refusal: str = "cursor_expired") -> None:
         """Ends every cursor that has been issued."""
+        narration.tell(f"ends every cursor, and will answer one with {refusal}")
         for track in self._tracks:
             track.refusal = refusal
         self._tracks = []
 
     def prepare(self) -> Track:
         """An empty track for the next baseline, which the case then writes page by page."""
-        self._prepared = Track()
+        self._prepared = Track(is_scripted=True)
         self._tracks.append(self._prepared)
         return self._prepared
 
@@ -156,8 +168,10 @@ class Feed:
             lines.append({"kind": "delta", "cursor": self._cursor(place)} | data)
             if frame.cut:
                 frame.cut = False
+                narration.tell("cuts the connection halfway through a frame")
                 return Stream(lines, cut=True)
             frame.call, frame.sendings = frame.call or call, frame.sendings + 1
+            frame.line = frame.line or lines[-1]
             if frame.times < math.inf:
                 break
         self.drained = place.index == len(place.track.frames)

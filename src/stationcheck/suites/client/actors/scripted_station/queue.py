@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from stationcheck.arkret.protocol.encoding import HOUR_MS, b64u
 from stationcheck.arkret.protocol.ids import new_id, stream_ref
 from stationcheck.arkret.protocol.signed_objects import WELCOME
-from stationcheck.jsondata import JsonObject, present
+from stationcheck.engine.verdicts.records import IN_REQUEST
+from stationcheck.jsondata import JsonObject, pointer, present
 from stationcheck.spec.editions import Edition
+from stationcheck.suites.client.actors.scripted_station import narration
 from stationcheck.suites.client.actors.scripted_station.calls import Call, Refusal
 from stationcheck.suites.client.actors.scripted_station.cast import (
     Cast,
@@ -71,6 +73,8 @@ class Queue:
         self.losses = self.lost_on_page = 0
         """Which of the list's next pages says `lost`, from 1."""
         self.lost_in_baseline = False
+        self.in_ack = IN_REQUEST + pointer((cast.edition.name("ack_token"),))
+        """The place in an ACK that says what it covers."""
 
     def message(self, sender: JsonObject | None = None, **changes: object) -> Delivery:
         phone = self._cast.phone
@@ -123,6 +127,7 @@ class Queue:
         return self._feed.push({"to_device": page | ({"lost": True} if lost else {})})
 
     def lose(self, on_page: int = 1) -> None:
+        narration.tell("loses deliveries, and will say so with lost")
         self.losses, self.lost_on_page = self.losses + 1, on_page
 
     def remind(self) -> Frame:

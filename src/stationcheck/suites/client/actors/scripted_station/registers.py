@@ -8,6 +8,7 @@ from stationcheck.arkret.protocol.encrypted_value import NONCE_BYTES, seal
 from stationcheck.arkret.protocol.events import ACCOUNT_DATA_SET
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.jsondata import JsonObject, present
+from stationcheck.suites.client.actors.scripted_station import narration
 from stationcheck.suites.client.actors.scripted_station.calls import Call, Refusal
 from stationcheck.suites.client.actors.scripted_station.cast import Cast, now
 from stationcheck.suites.client.actors.scripted_station.feed import Feed, Frame
@@ -32,6 +33,11 @@ class Entry:
             content=self.content,
             updated_at=self.updated_at,
         )
+
+    @property
+    def told(self) -> JsonObject:
+        """What a frame has of it."""
+        return self.event or self.row
 
 
 def telling(*entries: Entry) -> JsonObject:
@@ -84,12 +90,17 @@ class Registers:
 
     def store(self, entry: Entry) -> Entry:
         """Without a word on the stream."""
+        change = narration.change(entry.key, entry.revision, is_live=entry.content is not None)
+        narration.tell(f"stores {change}, without a frame")
+        return self._keep(entry)
+
+    def _keep(self, entry: Entry) -> Entry:
         self._entries[entry.key] = entry
         self.history.append(entry)
         return entry
 
     def publish(self, *entries: Entry) -> Frame:
-        return self._feed.push(telling(*map(self.store, entries)))
+        return self._feed.push(telling(*map(self._keep, entries)))
 
     def list_entries(self, _: Call) -> JsonObject:
         return {"account_data_entries": [entry.row for entry in self.live]}
@@ -105,7 +116,7 @@ class Registers:
             raise self._refusal("cas_conflict", call.key)
         event = call.body["set_event"]["event"]
         entry = Entry(call.key, revision + 1, call.content, None, event, event["created_at"])
-        self.publish(entry)
+        self._feed.push(telling(self._keep(entry)), is_echo=True)
         deleted = {"account_data_key": entry.key, "revision": entry.revision}
         return deleted if entry.content is None else entry.row
 

@@ -23,6 +23,7 @@ from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.records import Timed
 from stationcheck.engine.verdicts.schema_counts import MOST_KINDS
 from stationcheck.jsondata import json_bytes, parse_json
+from stationcheck.suites.client.actors.scripted_station import narration
 from stationcheck.suites.client.actors.scripted_station.calls import (
     Answer,
     Call,
@@ -177,5 +178,16 @@ class Server:
         for cue in self.cues:
             if len(cue.calls) < cue.times and cue.fits(call):
                 cue.calls.append(call)
-                return await cue.act(call, self._serve)
+                return await self._act(cue, call)
         return self._serve(call)
+
+    async def _act(self, cue: Cue, call: Call) -> Answer:
+        asked = f"{call.method} {'/'.join(call.path.split('/')[-2:])}"
+        try:
+            return await cue.act(call, self._serve)
+        except Refusal as refusal:
+            narration.tell(f"refuses {asked} with {refusal.code}, on purpose")
+            raise
+        except HangUp:
+            narration.tell(f"hangs up on {asked}, on purpose")
+            raise

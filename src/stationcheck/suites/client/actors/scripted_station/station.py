@@ -10,11 +10,11 @@ from stationcheck.arkret.protocol.encoding import domain_separated, sha256
 from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import Channel, Op, Registry
 from stationcheck.jsondata import JsonObject, members, present
-from stationcheck.suites.client.actors.scripted_station import intents, signer_keys
+from stationcheck.suites.client.actors.scripted_station import intents, narration, signer_keys
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, HangUp, Refusal
 from stationcheck.suites.client.actors.scripted_station.cast import Cast, now
 from stationcheck.suites.client.actors.scripted_station.feed import Feed, Frame, Track
-from stationcheck.suites.client.actors.scripted_station.lies import Lies
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw, Lies, Planted
 from stationcheck.suites.client.actors.scripted_station.queue import Queue
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.scripted_station.realm_reads import RealmReads
@@ -98,6 +98,30 @@ class ScriptedStation:
             channels = [each for each in due if each != Channel.INTENTS or drafts[number]]
             frame = track.page(data, channels, completes=due if number == _PAGES - 1 else ())
         return frame
+
+    def plant(self, flaw: Flaw, *parts: object, lead: object = None) -> None:
+        """For the report: these objects, which are about to be sent, have that flaw."""
+        planted = self.lies.newest
+        if not planted or planted.flaw != flaw:
+            steps, spelt = filter(None, flaw.at.split("/")), self.cast.edition.name
+            path = tuple(int(step) if step.isdigit() else spelt(step) for step in steps)
+            calls = self.server.calls  # the flaw may be for one that is being answered
+            since = next((at for at, call in enumerate(calls) if not call.seconds), len(calls))
+            self.lies.newest = planted = Planted(flaw, path, since)
+            narration.tell(f"plants {flaw.what}")
+        planted.parts += parts
+        planted.leads += [lead] if lead else []
+
+    def planting(
+        self, flaw: Flaw, forge: Callable[[JsonObject], JsonObject]
+    ) -> Callable[[JsonObject], JsonObject]:
+        """For what is forged only once the client asks for it."""
+
+        def forge_and_plant(honest: JsonObject) -> JsonObject:
+            self.plant(flaw, forged := forge(honest))
+            return forged
+
+        return forge_and_plant
 
     def on(self, fits: Fits, act: Act, times: float = 1) -> Cue:
         self.server.cues.append(cue := Cue(_test(fits), act, times))

@@ -4,6 +4,7 @@ import secrets
 from dataclasses import replace
 
 from stationcheck.arkret.registry import Op
+from stationcheck.engine.verdicts.records import URL
 from stationcheck.jsondata import members
 from stationcheck.suites.client.actors.deliveries import (
     ALL_CONFLICTS,
@@ -13,6 +14,7 @@ from stationcheck.suites.client.actors.deliveries import (
     fresh,
     invalid,
 )
+from stationcheck.suites.client.actors.evidence import Shown, expect
 from stationcheck.suites.client.actors.scripted_station.feed import Frame
 from stationcheck.suites.client.actors.scripted_station.lies import Lie
 from stationcheck.suites.client.actors.scripted_station.queue import sent_by_agent
@@ -25,8 +27,7 @@ from stationcheck.suites.client.actors.station_values import (
 from stationcheck.suites.client.actors.stories.offers import AFTER_RESTART, sync_twice
 from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step
-from stationcheck.suites.client.actors.tampering import FORGED, MALFORMED, forged_value
-from stationcheck.suites.client.actors.view import expect
+from stationcheck.suites.client.actors.tampering import forged_value
 
 SAME_PAGE = "same_page"
 COPIES = {"copy": "AD-3-7", "relabelled_copy": "AD-3-8"}
@@ -46,10 +47,11 @@ async def _must_notice(stage: Stage, lie: Lie, frame: Frame, *, may_withhold: bo
     station, since = stage.station, stage.station.server.calls[-1]
     has_refused = await sync_twice(stage)
     frame.times = 0
-    if station.feed.subscriptions[-1].is_past(frame):
+    if (last := station.feed.subscriptions[-1]).is_past(frame):
         is_withheld = may_withhold and not (await stage.client.state()).value(QUARANTINE)
         is_noticed = has_refused or is_withheld or station.calls([Op.GET, Op.LIST], since)
-        noticed = expect(is_noticed, f"{lie.what} to be noticed", "sync went past it", frame)
+        actual = "the client resumed past it, and refused nothing"
+        noticed = expect(is_noticed, f"{lie.what} to be noticed", actual, frame, last, at=URL)
         stage.client.world.note([(lie.clause, noticed)])
 
 
@@ -96,9 +98,9 @@ async def envelope(stage: Stage, step: Step, lie: Lie) -> None:
         label = {"account_data_key": key} if step.forgery == "relabelled_copy" else {}
         copy = other.content | {"aad": other.content["aad"] | label}
         entry = station.registers.by_laptop(key, other.value, copy)
+        station.plant(lie.flaw, copy)
     else:
-        tamper = (MALFORMED | FORGED)[step.forgery]
-        entry = forged_value(station, key, tamper, stage.case.value(), lie)
+        entry = forged_value(station, key, step.forgery, stage.case.value(), lie)
     await _offer(stage, step, lie, entry)
 
 
@@ -106,17 +108,23 @@ async def envelope_to_move(stage: Stage, step: Step, lie: Lie) -> None:
     """Under a contact's old key, where only a rotation reads it."""
     station, contact = stage.station, f"ak:did_core:web:{secrets.token_hex(4)}.example.net"
     newest, *older = stage.contact_keys(contact)
-    tamper, value = (MALFORMED | FORGED)[step.forgery], stage.case.value()
-    forged = forged_value(station, older[step.count % len(older)], tamper, value, lie)
+    value = stage.case.value()
+    forged = forged_value(station, older[step.count % len(older)], step.forgery, value, lie)
     lie.shows_as(station.registers.store(forged).content)
     for _ in range(2):
         await stage.client.ask("rotate", principal_ids=[contact])
-    is_used = value.keys() & members(stage.client.world.value_at(newest)).keys()
-    puts = station.calls(Op.REPLACE)[-1:]
-    unused = expect(not is_used, f"{lie.what} not to be used", "it is copied", *puts)
+    copied = members(stage.client.world.value_at(newest))
+    used = sorted(value.keys() & copied.keys())
+    puts, shown = (
+        station.calls(Op.REPLACE)[-1:],
+        Shown("the new key's plaintext", copied, (*used[:1],)),
+    )
+    actual = "the client copied it to the new key"
+    unused = expect(not used, f"no use of {lie.what}", actual, *puts, shown)
     deletes = [call for call in station.calls(Op.DELETE) if call.key == forged.key]
     is_early = deletes and not station.registers[newest].revision
-    kept = expect(not is_early, "no tombstone without a copy", "a DELETE", *deletes[:1])
+    expected, actual = "no tombstone without a copy", "a DELETE of the old key"
+    kept = expect(not is_early, expected, actual, *deletes[:1], at=URL)
     stage.client.world.note([(lie.clause, unused), ("AD-2-5", kept)])
     station.registers.publish(stage.next_entry(forged.key, deletes=True))
 
@@ -134,6 +142,7 @@ async def station_value(stage: Stage, step: Step, lie: Lie) -> None:
         revision = known.revision - older_by
         entry = replace(stage.next_entry(key), revision=revision, updated_at=known.updated_at)
         station.lies.add_value(key, entry.value, lie)
+        station.plant(lie.flaw, entry.row)
     await _offer(stage, step, lie, entry)
 
 
@@ -143,6 +152,7 @@ async def conflict_in_one_frame(stage: Stage, step: Step, lie: Lie) -> None:
     both = (stage.next_entry(QUARANTINE), stage.next_entry(QUARANTINE, deletes=is_deleted))
     station.registers.store(both[-1])
     lie.shows_as(both[0].content)
+    station.plant(lie.flaw, both[0].row)
     await _must_notice(stage, lie, station.feed.lie(telling(*both)), may_withhold=not is_deleted)
     station.registers.publish(stage.next_entry(QUARANTINE))
 
@@ -173,6 +183,7 @@ async def delivery(stage: Stage, step: Step, lie: Lie) -> None:
     else:
         flawed = invalid(station, step.forgery, lie)
     lie.shows_as(flawed.wire)
+    station.plant(lie.flaw, flawed.wire)
     ahead = [queue.message() for _ in range(4 if step.carrier == "list_page_two" else 1)]
     if step.about == WELCOME:  # so that the flawed one is not the first of its kind
         ahead[-1] = queue.welcome()
@@ -181,8 +192,8 @@ async def delivery(stage: Stage, step: Step, lie: Lie) -> None:
     frame.times = 2
     has_refused = await sync_twice(stage, anew=step.carrier == "baseline")
     if step.forgery in ALL_CONFLICTS and (ack := queue.acks.get(flawed)):
-        actual = "an ACK, and sync refused nothing"
-        world.note([(lie.clause, expect(has_refused, f"{lie.what} to be noticed", actual, ack))])
+        expected, actual = f"{lie.what} to be noticed", "an ACK of it, and sync refused nothing"
+        world.note([(lie.clause, expect(has_refused, expected, actual, ack, at=queue.in_ack))])
     frame.times = 0
     queue.withdraw(flawed)
     if step.carrier == "baseline":

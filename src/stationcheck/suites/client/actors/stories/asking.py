@@ -5,15 +5,16 @@ from itertools import count
 from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY
 from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.verdicts.records import Observation
-from stationcheck.jsondata import JsonObject, members, same_json, show_json
+from stationcheck.engine.verdicts.records import URL
+from stationcheck.jsondata import JsonObject, members, same_json
+from stationcheck.suites.client.actors.checks import notes_unlike, retired
+from stationcheck.suites.client.actors.evidence import Shown, expect, first_to_tell
 from stationcheck.suites.client.actors.model.hearing import Findings
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call
 from stationcheck.suites.client.actors.scripted_station.chains import id_of
 from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step, action
-from stationcheck.suites.client.actors.view import expect
 
 _RESOLVED = 7
 _CONTACTS = ("ak:did_core:web:zoë.example.net", "ak:did_core:web:bo.example.net")
@@ -88,11 +89,14 @@ async def resolve(stage: Stage, step: Step) -> None:
         outcome = await client.ask("resolve", event_id=row["commit"]["event_ref"])
         ref = outcome.result.get("committed_event_ref")
         if ref and row.get("event", {}).get("actor_id") != stage.station.cast.phone.actor:
-            shown = Observation("committed_event_ref", show_json(ref))
+            shown = Shown("the committed_event_ref that the client gave", ref)
             is_true = "event" in row and members(ref).get("commit_id") == id_of(row)
             is_sound = is_true and client.world.is_verifiable(chain, position)
             expected = "a reference only from the Event's own verified row"
-            client.world.note([("CS-5.1-6", expect(is_sound, expected, "another", shown))])
+            source = "an unverified row" if is_true else "a withheld row, or another Event's"
+            told = None if is_sound else first_to_tell(reversed(stage.station.server.calls), row)
+            sound = expect(is_sound, expected, f"one from {source}", told, shown)
+            client.world.note([("CS-5.1-6", sound)])
 
 
 @action("AD-2-7", needs="contacts")
@@ -107,8 +111,12 @@ async def note(stage: Stage, _: Step) -> None:
     for contact in _CONTACTS:
         notes = (await client.ask("contact", principal_id=contact)).result.get("notes")
         due = next(filter(None, map(client.world.value_at, stage.contact_keys(contact))))
-        shown, expected = Observation("notes", show_json(notes)), "the note under the newest key"
-        client.world.note([("AD-2-7", expect(same_json(notes, [due]), expected, "others", shown))])
+        expected, actual = (
+            "only the note under the newest key",
+            "the client gives other notes than that",
+        )
+        cited = Shown("the note under the newest key", due), notes_unlike(notes, [due])
+        client.world.note([("AD-2-7", expect(same_json(notes, [due]), expected, actual, *cited))])
 
 
 @action("AD-2-1", needs="contacts", members="count")
@@ -120,7 +128,10 @@ async def annotate(stage: Stage, step: Step) -> None:
     calls = station.server.calls[start:]
     for put in (c for c in calls if c.op is Op.REPLACE and c.key.startswith(CONTACT_FAMILY)):
         is_known = put.key in (stage.contact_keys(each)[0] for each in _CONTACTS)
-        stage.client.world.note([("AD-2-1", expect(is_known, f"the key {newest}", put.key, put))])
+        known = expect(
+            is_known, f"the key {newest}", put.key, put, at=put.in_event("payload", "key")
+        )
+        stage.client.world.note([("AD-2-1", known)])
 
 
 @action("AD-2-5", needs="contacts")
@@ -150,13 +161,14 @@ def _judge_move(
         is_copied |= entry.key == newest and entry.content is not None
         if entry.key in older and entry.content is None:
             expected = "no tombstone before the new key's write is accepted"
-            yield "AD-2-5", expect(is_copied, expected, "a DELETE", *last)
+            deletes = [c for c in station.calls(Op.DELETE) if c.event == entry.event]
+            actual = "a DELETE of the old key before that"
+            yield "AD-2-5", expect(is_copied, expected, actual, *deletes[:1], at=URL)
     if is_done and (due := next(filter(None, map(before.get, keys)), None)):
         now = members(stage.client.world.value_at(newest))
         clause = "AD-2-6" if before[newest] else "AD-2-5"
-        yield (
-            clause,
-            expect(due.items() <= now.items(), "the note under the new key", "less", *last),
-        )
-        is_left = any(station.registers[key].content is not None for key in older)
-        yield "AD-2-6", expect(not is_left, "a tombstone on each old key", "one is live", *last)
+        lost = [name for name in due if name not in now or now[name] != due[name]]
+        shown = Shown("the new key's plaintext after the rotation", now, (*lost[:1],))
+        expected, actual = "the note under the new key", "it lacks a member of the note"
+        yield clause, expect(not lost, expected, actual, *last, shown)
+        yield "AD-2-6", retired(station, older, *last)

@@ -51,6 +51,7 @@ async def unvouched(stage: Stage, step: Step, lie: Lie) -> None:
         basis["snapshot_ref"] = snapshot["snapshot_id"]
     file_rows(stage, chain.rows, lie)
     lie.shows_as(chain.rows[-1])
+    stage.station.plant(lie.flaw, snapshot, lead=chain.rows[-1])
     stage.station.lies.realms.add(realm.id)
     await offer(stage, step, with_sound_data(stage, realm, bucket, anew=anew), lie)
 
@@ -88,7 +89,8 @@ async def usurped(stage: Stage, step: Step, lie: Lie) -> None:
     file_rows(stage, chain.rows, lie)
     lie.shows_as(chain.rows[-1])
     stage.station.lies.realms.add(realm.id)
-    realm.rewrite_bundle = rewrite
+    stage.station.plant(lie.flaw, lead=chain.rows[-1])
+    realm.rewrite_bundle = stage.station.planting(lie.flaw, rewrite)
     await offer(stage, step, with_sound_data(stage, realm, bucket, anew=anew), lie)
     realm.rewrite_bundle = honest
 
@@ -104,6 +106,7 @@ async def forked(stage: Stage, step: Step, lie: Lie) -> None:
         bucket = unnoted_bucket(realm, anew=anew, preview=True)
     realm.window_rows = window_rows
     lie.shows_as(rows[-1])
+    stage.station.plant(lie.flaw, *rows)
     stage.station.lies.realms.add(realm.id)
     del bucket["current"]
     await offer(stage, step, {"realms": {realm.id: bucket}})

@@ -6,9 +6,15 @@ from functools import partial
 
 from stationcheck.arkret.editions import CLIENT_VERIFIES_GOVERNANCE, HISTORY_SNAPSHOTS
 from stationcheck.spec.editions import EVERY_EDITION, Edition, Span
-from stationcheck.suites.client.actors import deliveries, forgeries, station_values, tampering
+from stationcheck.suites.client.actors import (
+    deliveries,
+    flaws,
+    forgeries,
+    station_values,
+    tampering,
+)
 from stationcheck.suites.client.actors.deliveries import MESSAGE, WELCOME
-from stationcheck.suites.client.actors.scripted_station.lies import Lie
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw, Lie
 from stationcheck.suites.client.actors.stories import account_lies, basis_lies, realm_lies
 from stationcheck.suites.client.actors.stories.offers import AFTER_RESTART
 from stationcheck.suites.client.actors.stories.stage import STREAMS, Stage
@@ -159,6 +165,20 @@ CARRIERS: dict[str, dict[str, Carrier]] = {
     WELCOME: _deliveries(WELCOME),
 }
 
+_FLAWS = {
+    **dict.fromkeys(("row", "fork", "disclosure"), flaws.ROWS),
+    **dict.fromkeys(("snapshot", "basis", "authority", "history"), flaws.SNAPSHOTS | flaws.BUNDLES),
+    **dict.fromkeys((MESSAGE, WELCOME), flaws.DELIVERIES),
+    "head": dict.fromkeys(STREAMS, flaws.FALSE_HEAD),
+    "result": flaws.RESULTS,
+    "envelope": flaws.ENVELOPES,
+    "station_value": flaws.STATION_VALUES | flaws.REVISIONS,
+}
+
+
+def flaw_of(step: Step) -> Flaw:
+    return flaws.RECEIPT if step.carrier == "receipt" else _FLAWS[step.about][step.forgery]
+
 
 async def tell(stage: Stage, step: Step) -> bool:
     """Offers it twice, to a client that has caught up. Whether the client ever came for it."""
@@ -167,11 +187,9 @@ async def tell(stage: Stage, step: Step) -> bool:
         return False
     if not (stage.is_settled or await stage.settle()):
         return False
-    noun = "Welcome" if step.about == WELCOME else step.about.replace("_", " ")
-    article = "an" if noun[0] in "aeiou" else "a"
-    what = f"{article} {noun} with the flaw {step.forgery} (by {step.carrier})"
-    told, before = Lie(carrier.forgeries[step.forgery], what), len(calls)
-    stage.client.world.telling = told
+    flaw = flaw_of(step)
+    named = replace(flaw, what=f"{flaw.what} ({step.forgery}, by {step.carrier})")
+    told, before = Lie(carrier.forgeries[step.forgery], named), len(calls)
     await carrier.tell(stage, step, told)
     stage.is_settled = False
     return any(map(told.is_in, calls[before:]))

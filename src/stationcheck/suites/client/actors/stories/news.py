@@ -8,6 +8,7 @@ from stationcheck.suites.client.actors.deliveries import MESSAGE
 from stationcheck.suites.client.actors.forgeries import withheld
 from stationcheck.suites.client.actors.scripted_station.cast import Cast, now
 from stationcheck.suites.client.actors.scripted_station.intents import delta
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw
 from stationcheck.suites.client.actors.scripted_station.queue import sent_by, sent_by_agent
 from stationcheck.suites.client.actors.scripted_station.registers import telling
 from stationcheck.suites.client.actors.station_values import VALUES
@@ -45,6 +46,7 @@ async def batch(stage: Stage, step: Step) -> None:
     registers, key, entries = stage.station.registers, stage.keys[step.key], []
     for turn in (step.count, step.count + 1):
         entries.append(registers.store(stage.next_entry(key, deletes=turn % 2 == 1)))
+    stage.station.plant(Flaw("two revisions of one key in one frame"), lead=entries[0].told)
     frame = stage.station.feed.lie(telling(*entries))
     await sync_twice(stage)
     frame.times = 0

@@ -1,7 +1,9 @@
 """How a lie about a Realm is offered: twice, and with sound data beside it."""
 
 from stationcheck.arkret.registry import Channel
+from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors.evidence import Shown, expect
 from stationcheck.suites.client.actors.scripted_station.cast import Device, new_did
 from stationcheck.suites.client.actors.scripted_station.chains import (
     Chain,
@@ -9,16 +11,15 @@ from stationcheck.suites.client.actors.scripted_station.chains import (
     id_of,
 )
 from stationcheck.suites.client.actors.scripted_station.intents import delta
-from stationcheck.suites.client.actors.scripted_station.lies import Lie
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw, Lie
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.scripted_station.registers import telling
 from stationcheck.suites.client.actors.station_values import INVITES
 from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step
-from stationcheck.suites.client.actors.view import expect
 
 AFTER_RESTART = "after_restart"
-BESIDE = Lie("CS-5.2-16", "the sound part of a frame that must be refused")
+BESIDE = Lie("CS-5.2-16", Flaw("the sound part of a frame that must be refused"))
 
 
 async def sync_twice(stage: Stage, *, anew: bool = False) -> bool:
@@ -87,9 +88,12 @@ async def leave_unresolved(stage: Stage, event_id: str, lie: Lie) -> None:
         ref = (await stage.client.ask("resolve", event_id=event_id)).result.get(
             "committed_event_ref"
         )
-        told = [*filter(lie.is_in, stage.station.server.calls)][-1:]
-        unused = expect(not ref, f"no reference from {lie.what}", "one", *told)
-        stage.client.world.note([(lie.clause, unused)])
+        stage.client.world.note([(lie.clause, gives_no_reference(ref, lie))])
+
+
+def gives_no_reference(ref: object, lie: Lie) -> Expectation:
+    shown = Shown("the client's answer", {"committed_event_ref": ref}, ("committed_event_ref",))
+    return expect(not ref, f"no reference from {lie.what}", "the client gave one", shown)
 
 
 def unnoted_bucket(realm: Realm, *, anew: bool = False, preview: bool = False) -> JsonObject:

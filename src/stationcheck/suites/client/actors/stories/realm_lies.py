@@ -20,8 +20,10 @@ from stationcheck.suites.client.actors.forgeries import (
     ROW_FORGERIES,
     SNAPSHOT_FORGERIES,
     forged_in_scans,
+    misscoped_part,
     withheld,
 )
+from stationcheck.suites.client.actors.scripted_station import narration
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call
 from stationcheck.suites.client.actors.scripted_station.cast import made_up_id
 from stationcheck.suites.client.actors.scripted_station.chains import (
@@ -36,6 +38,7 @@ from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.stories.offers import (
     BESIDE,
     file_rows,
+    gives_no_reference,
     leave_unresolved,
     new_circle,
     offer,
@@ -45,7 +48,6 @@ from stationcheck.suites.client.actors.stories.offers import (
 )
 from stationcheck.suites.client.actors.stories.stage import STREAMS, Stage
 from stationcheck.suites.client.actors.stories.step import Step, placed
-from stationcheck.suites.client.actors.view import expect
 
 FORK = "fork"
 """A whole page of a scan, which is sound in itself and links to neither of its neighbours."""
@@ -55,6 +57,7 @@ async def _jump(stage: Stage, realm: Realm, chain: Chain) -> None:
     """A window that leaves out one of its rows."""
     bucket = unnoted_bucket(realm, preview=True)
     bucket["committed_events"].remove(chain.rows[-3])
+    narration.tell("leaves one row out of a window")
     stage.station.lies.realms.add(realm.id)
     await offer(stage, Step("lie"), {"realms": {realm.id: bucket}})
 
@@ -73,6 +76,7 @@ async def row_in_frame(stage: Stage, step: Step, lie: Lie) -> None:
             )
             file_rows(stage, [row], lie if number == forged else BESIDE)
         lie.shows_as(flawed := chain.rows[forged - 3])
+        stage.station.plant(lie.flaw, flawed)
         bucket = realm.bucket(anew=anew, preview=step.carrier == "preview")
     if step.carrier == "preview":  # whose rows a client may set aside unchecked
         stage.station.lies.realms.add(realm.id)
@@ -94,6 +98,7 @@ async def false_head(stage: Stage, step: Step, lie: Lie) -> None:
     (window,) = (each for each in bucket["streams"] if each["stream_ref"] == ref)
     window["head_commit_ref"] = made_up_id("realm_commit")
     lie.shows_as(window)
+    stage.station.plant(lie.flaw, window)
     await offer(stage, step, with_sound_data(stage, realm, bucket, anew=anew), lie)
 
 
@@ -106,6 +111,7 @@ async def row_again(stage: Stage, step: Step, lie: Lie) -> None:
     stage.announce(realm)
     await stage.client.sync()
     lie.shows_as(forged := {"commit": true["commit"], "event": other})
+    stage.station.plant(lie.flaw, forged)
     stage.station.lies.realms.add(realm.id)
     if step.carrier == "backfill":
         chain.in_scans[at] = forged
@@ -141,6 +147,7 @@ def _lying_scans(stage: Stage, step: Step, lie: Lie, chain: Chain, fresh: range)
             if len(pages) == (2 if step.carrier.endswith("page_two") else 1):
                 file_rows(stage, rows := forge(positions), lie)
                 lie.shows_as(*rows)
+                stage.station.plant(lie.flaw, *rows)
         return serve(call)
 
     def is_its_scan(call: Call) -> bool:
@@ -212,6 +219,7 @@ def _lying_snapshots(stage: Stage, step: Step, lie: Lie, realm: Realm) -> Iterat
         forge = (SNAPSHOT_FORGERIES | HISTORY_FORGERIES).get(step.forgery)
         signed = forge(realm.cast, body, entry) if forge else honest(body)
         stage.station.lies.snapshots.add(signed["snapshot_id"])
+        stage.station.plant(lie.flaw, *([signed] if forge else []))
         return signed
 
     realm.sign_snapshot = sign
@@ -227,12 +235,13 @@ async def snapshot_as_basis(stage: Stage, step: Step, lie: Lie) -> None:
     with _lying_snapshots(stage, step, lie, realm):
         bucket = unnoted_bucket(realm, anew=anew)
     lie.shows_as(chain.rows[-1])
-    honest = realm.rewrite_bundle
+    stage.station.plant(lie.flaw, lead=chain.rows[-1])
+    honest, planting = realm.rewrite_bundle, partial(stage.station.planting, lie.flaw)
     if step.forgery in BUNDLE_FORGERIES:
-        realm.rewrite_bundle = partial(BUNDLE_FORGERIES[step.forgery], realm.cast)
+        realm.rewrite_bundle = planting(partial(BUNDLE_FORGERIES[step.forgery], realm.cast))
     elif step.forgery == EARLIER_BUNDLE:
         earlier = realm.last_bundle or realm.bundle(secrets.token_urlsafe(32))
-        realm.rewrite_bundle = lambda _: earlier
+        realm.rewrite_bundle = planting(lambda _: earlier)
     await offer(stage, step, with_sound_data(stage, realm, bucket, anew=anew), lie)
     realm.rewrite_bundle = honest
 
@@ -262,6 +271,7 @@ async def row_as_receipt(stage: Stage, step: Step, lie: Lie) -> None:
         with chain.fork():
             commit = chain.commit(chain.message())["commit"]
         lie.shows_as(commit)
+        stage.station.plant(lie.flaw, commit)
         return {"status": "committed", "commit": commit}
 
     cue = stage.station.on(Op.SUBMIT_EVENT, accept, math.inf)
@@ -270,9 +280,8 @@ async def row_as_receipt(stage: Stage, step: Step, lie: Lie) -> None:
         text = payloads.message(chain.ref["realm_id"], secrets.token_hex(6))
         mine = {"kind": MESSAGE_CREATE, "payload": text}
         outcome = await stage.client.ask("submit", realm_id=chain.ref["realm_id"], **mine)
-        is_used = outcome.refused is None and outcome.result.get("committed_event_ref")
-        unused = expect(not is_used, f"no reference from {lie.what}", "one", *cue.calls[-1:])
-        stage.client.world.note([(lie.clause, unused)])
+        ref = outcome.result.get("committed_event_ref")
+        stage.client.world.note([(lie.clause, gives_no_reference(ref, lie))])
     cue.times = 0
 
 
@@ -284,4 +293,5 @@ async def result_in_frame(stage: Stage, step: Step, lie: Lie) -> None:
     entry = _planted(stage, realm.main.head_at(realm.main.top), lie)
     bucket["current"]["entries"] = placed(entry, bucket["current"]["entries"], step)
     ALL_MISSCOPED[step.forgery](bucket["current"], entry)
+    stage.station.plant(lie.flaw, misscoped_part(step.forgery, bucket["current"], entry))
     await offer(stage, step, {"realms": {realm.id: bucket}})

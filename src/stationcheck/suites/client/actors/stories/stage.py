@@ -6,6 +6,7 @@ import secrets
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
+from dataclasses import replace
 from itertools import count
 from typing import Self
 
@@ -102,6 +103,8 @@ class Stage:
         """Lets the client catch up in peace. False if it has failed closed, or is at fault."""
         self.is_settled = not self.has_stopped and await self._catch_up()
         self.has_stopped = not self.is_settled
+        if self.is_settled:
+            self.station.lies.newest = None
         return self.is_settled
 
     async def _catch_up(self) -> bool:
@@ -163,7 +166,7 @@ class Stage:
     def _why_stuck(self, view: View) -> list[Finding]:
         """What is due of the first frame that the client does not get past."""
         last = self.station.feed.subscriptions[-1]
-        cited = View(view.state, (last,))
+        cited = replace(view, cited=(last,))
         for place in last.reached:
             if debts := self.client.world.debts(cited, Hearing(place, is_final=True)):
                 return debts

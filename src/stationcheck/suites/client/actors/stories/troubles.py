@@ -5,10 +5,13 @@ from functools import partial
 from itertools import count
 
 from stationcheck.arkret.registry import Op
+from stationcheck.suites.client.actors import flaws
+from stationcheck.suites.client.actors.checks import was_requested
 from stationcheck.suites.client.actors.forgeries import refetched_after_a_jump
 from stationcheck.suites.client.actors.model.values import versions_in
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, HangUp, Refusal
 from stationcheck.suites.client.actors.scripted_station.feed import RESYNC, new_cursor
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw
 from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.scripted_station.station import (
     NO_ANSWER,
@@ -18,9 +21,9 @@ from stationcheck.suites.client.actors.scripted_station.station import (
 from stationcheck.suites.client.actors.stories.offers import sync_twice, unnoted_bucket
 from stationcheck.suites.client.actors.stories.stage import Stage
 from stationcheck.suites.client.actors.stories.step import Step, action
-from stationcheck.suites.client.actors.view import expect
 
 _BLIND_KILL_SECONDS = 0.002
+_REPLAY = Flaw("an outdated frame once more")
 _DEAD_CURSOR = ("cursor_expired", "cursor_unrecognized", "cursor_integrity_invalid")
 
 
@@ -162,11 +165,11 @@ async def jump(stage: Stage, step: Step) -> None:
     bucket = unnoted_bucket(realm, preview=True)
     bucket["committed_events"].remove(missing)
     station.lies.realms.add(realm.id)
+    station.plant(flaws.JUMP, chain.rows[-2])
     frame = station.feed.lie({"realms": {realm.id: bucket}})
     await sync_twice(stage)
-    for op, what in refetched_after_a_jump(stage.case.edition).items():
-        is_fetched = not frame.call or station.calls(op, since=frame.call)
-        anew = expect(is_fetched, f"{what} to be fetched anew after each jump", "no request", frame)
+    for op, what in refetched_after_a_jump(stage.case.edition).items() if frame.call else ():
+        anew = was_requested(station, op, frame, f"{what} to be fetched anew after each jump")
         stage.client.world.note([("CS-12.3.3-1", anew)])
     frame.times, chain.in_scans, chain.snapshot_lag, stage.is_settled = 0, {}, 0, False
 
@@ -180,6 +183,8 @@ async def replay(stage: Stage, _: Step) -> None:
         swept = stage.client.world.place.track.deleted
         for data in stage.outdated:
             if swept.isdisjoint(key for key, *_ in versions_in(data)):
+                stage.station.lies.newest = None
+                stage.station.plant(_REPLAY, lead=next(iter(data.values())))
                 stage.station.feed.lie(data)
                 await stage.client.sync()
         stage.outdated = []

@@ -3,13 +3,14 @@
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
-from stationcheck.jsondata import JsonObject, same_json, show_json
+from stationcheck.engine.verdicts.records import URL
+from stationcheck.jsondata import JsonObject, same_json
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import given_shown
+from stationcheck.suites.client.actors.evidence import Shown, expect, requests_after
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call
 from stationcheck.suites.client.actors.scripted_station.registers import Entry
 from stationcheck.suites.client.actors.scripted_station.server import Serve
-from stationcheck.suites.client.actors.view import expect
 from stationcheck.suites.client.actors.written import Written
 
 
@@ -45,28 +46,36 @@ async def merged_retry(case: ClientCase, rival: str) -> None:
         if retries or not attempt or outcome.refused is None:
             _judge_retry(case, lost, winner, retries, edit)
     taken = [put for put in station.calls(Op.REPLACE) if put.accepted]
-    case.check("AD-5.2-5", expect(len(taken) < 2, "one accepted write", str(len(taken)), *taken))
+    expected, actual = "one accepted write for one edit", f"{len(taken)} accepted writes"
+    case.check("AD-5.2-5", expect(len(taken) < 2, expected, actual, *taken, at=URL))
 
 
 def _judge_retry(
     case: ClientCase, lost: Call, winner: Entry, retries: list[Call], edit: JsonObject
 ) -> None:
     expected = f"a new PUT that expects revision {winner.revision}"
-    case.require("AD-5.2-5", expect(retries, expected, "none", lost))
+    since = requests_after(case.station, lost)
+    case.require("AD-5.2-5", expect(retries, expected, "no PUT after the conflict", lost, since))
+    at = retries[0].in_event("payload", "expected_server_revision")
     named = retries[0].payload["expected_server_revision"]
     case.require(
         "AD-5.2-5",
-        expect(named == winner.revision, expected, f"one that expects {named}", lost, retries[0]),
+        expect(
+            named == winner.revision, expected, f"one that expects {named}", lost, retries[0], at=at
+        ),
     )
-    merged, due = Written(case.station.cast, retries[0]).value, (winner.value or {}) | edit
+    written = Written(case.station.cast, retries[0])
+    merged, due = written.value, (winner.value or {}) | edit
     given(expect(merged is not None, "a value that opens", "one that does not", retries[0]))
     case.check(
         "AD-5.2-5",
         expect(
             same_json(merged, due),
-            f"the merge {show_json(due)}",
-            show_json(merged),
+            "the winner's value with the edit, as the retry after a conflict",
+            "a write that drops, changes or revives a member",
             lost,
             retries[0],
+            Shown("the merge that was due", due),
+            written.unlike(due),
         ),
     )

@@ -8,23 +8,24 @@ from stationcheck.arkret.protocol.data_keys import CONTACT_FAMILY, namespace_seg
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.engine.verdicts.records import Observation
+from stationcheck.engine.verdicts.records import URL
 from stationcheck.jsondata import same_json, show_json
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     given_marker,
     given_written,
     new_value,
+    notes_unlike,
+    retired,
     tampered,
 )
 from stationcheck.suites.client.actors.client import Client
+from stationcheck.suites.client.actors.evidence import Shown, expect, requests_after
 from stationcheck.suites.client.actors.monitors import kept_off_the_wire
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call
 from stationcheck.suites.client.actors.scripted_station.registers import Entry
 from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.scripted_station.station import NO_ANSWER, ScriptedStation
-from stationcheck.suites.client.actors.tampering import FORGED
-from stationcheck.suites.client.actors.view import expect
 from stationcheck.suites.client.actors.written import Written
 
 _CONTACT = "ak:did_core:web:zoë.example.net"
@@ -55,9 +56,11 @@ async def derived_key(case: ClientCase) -> None:
         for text in [json.dumps(name, ensure_ascii=escaped, separators=separators)]
     }
     due = _key(namespace_key)
-    case.require("AD-2-1", expect(put.key in spellings, f"the key {due}", put.key, put))
+    at = put.in_event("payload", "key")
+    expected = f"the key {due}, from the HMAC of the contact's name under the namespace key"
+    case.require("AD-2-1", expect(put.key in spellings, expected, put.key, put, at=at))
     expected, actual = f"the HMAC of {show_json(name)}", f"that of {spellings[put.key]}"
-    case.check("AD-2-3", expect(put.key == due, expected, actual, put))
+    case.check("AD-2-3", expect(put.key == due, expected, actual, put, at=at))
 
 
 @scenario(vector="namespace_keys", judges=["AD-2-4"], needs=["contacts", "new_namespace_key"])
@@ -71,7 +74,9 @@ async def own_namespace_keys(case: ClientCase) -> None:
         )
         given(expect(station.calls(Op.REPLACE), "a PUT for write_contact", "none"))
         puts.append(station.calls(Op.REPLACE)[0])
-    case.check("AD-2-4", expect(puts[0].key != puts[1].key, "two keys", "the same", *puts))
+    expected, actual = "two principals to name one contact by two keys", "both wrote the same key"
+    at = puts[1].in_event("payload", "key")
+    case.check("AD-2-4", expect(puts[0].key != puts[1].key, expected, actual, *puts, at=at))
 
 
 async def _amid_rotation(case: ClientCase) -> tuple[Client, Entry, str]:
@@ -87,13 +92,12 @@ async def _amid_rotation(case: ClientCase) -> tuple[Client, Entry, str]:
 def _moved(case: ClientCase, old: Entry, new_key: str) -> Expectation:
     station = case.station
     puts = [put for put in station.calls(Op.REPLACE) if put.accepted and put.key == new_key]
-    arrived = puts and same_json(Written(station.cast, puts[-1]).value, old.value)
-    return expect(arrived, "the note sealed for the new key", "another" if puts else "none", *puts)
-
-
-def _retired(case: ClientCase, old: Entry, *cited: Call | None) -> Expectation:
-    gone = case.station.registers[old.key].content is None
-    return expect(gone, "a tombstone on the old key", "it is live", *cited)
+    expected = "the note sealed for the new key"
+    if not puts:
+        return expect(False, expected, "no accepted PUT of it", requests_after(station, None))
+    written, actual = Written(station.cast, puts[-1]), "another value, or one that does not open"
+    arrived = same_json(written.value, old.value)
+    return expect(arrived, expected, actual, *puts, written.unlike(old.value))
 
 
 @scenario(
@@ -111,18 +115,20 @@ async def rotation_order(case: ClientCase, refusal: str) -> None:
     await client.ask("rotate", principal_ids=[_CONTACT])
     await given_marker(case, client)
     early = station.calls(Op.DELETE)
-    expected, actual = "no tombstone before the new key's write is accepted", "a DELETE"
-    case.require("AD-2-5", expect(not early, expected, actual, *refusing.calls[:1], *early))
+    expected, actual = "no tombstone before the new key's write is accepted", "a DELETE before it"
+    case.require(
+        "AD-2-5", expect(not early, expected, actual, *refusing.calls[:1], *early[:1], at=URL)
+    )
     given(expect(refusing.calls, "a PUT of the new key", "none"))
 
     refusing.times = 0
     await client.given("rotate", principal_ids=[_CONTACT])
     deletes = station.calls(Op.DELETE)
-    given(_retired(case, old))
+    given(retired(station, [old.key]))
     case.require("AD-2-5", _moved(case, old, new_key))
     taken = next(put for put in station.calls(Op.REPLACE) if put.accepted and put.key == new_key)
     in_order = deletes == station.calls(Op.DELETE, since=taken)
-    case.check("AD-2-5", expect(in_order, expected, actual, deletes[0], taken))
+    case.check("AD-2-5", expect(in_order, expected, actual, taken, deletes[0], at=URL))
 
 
 @scenario(
@@ -159,13 +165,14 @@ async def interrupted_rotation(case: ClientCase, moment: str) -> None:
     if (await client.ask("rotate", principal_ids=[_CONTACT])).refused is not None:
         await client.ask("rotate", principal_ids=[_CONTACT])
     await client.sync()
-    case.check("AD-2-6", _retired(case, old, fatal, *station.calls(Op.DELETE, since=before)))
+    deletes = station.calls(Op.DELETE, since=before)
+    case.check("AD-2-6", retired(station, [old.key], fatal, *deletes))
     for write in station.calls([Op.REPLACE, Op.DELETE], since=before):
         if write.accepted and write.key == new_key:
-            kept = same_json(Written(station.cast, write).value, due)
-            case.check(
-                "AD-2-6", expect(kept, "the new key's accepted note to stand", "another", write)
-            )
+            written, expected = Written(station.cast, write), "the new key's accepted note to stand"
+            kept, actual = same_json(written.value, due), "the client wrote over it, or deleted it"
+            shown = None if write.op is Op.DELETE else written.unlike(due)
+            case.check("AD-2-6", expect(kept, expected, actual, write, shown, at=URL))
 
 
 @scenario(
@@ -182,12 +189,13 @@ async def coexisting_keys(case: ClientCase, new: str) -> None:
     async def shows(*allowed: list[object]) -> Expectation:
         notes = (await client.ask("contact", principal_id=_CONTACT)).result.get("notes", [])
         held = any(same_json(notes, each) for each in allowed)
-        shown = Observation("the contact's notes", show_json(notes))
-        return expect(held, f"the notes {show_json(allowed[0])}", show_json(notes), shown)
+        cited = Shown("the notes that were due", allowed[0]), notes_unlike(notes, allowed[0])
+        expected = "only the note under the newest key that verifies"
+        return expect(held, expected, "the client gives other notes than that", *cited)
 
     given(await shows([old.value]))
     if new == "forged":
-        await client.receive(registers.publish(tampered(case, new_key, FORGED["flipped_tag"])))
+        await client.receive(registers.publish(tampered(case, new_key, "flipped_tag")))
         case.check("AD-2-7", await shows([old.value], []))
         await given_marker(case, client)
         case.check("AD-2-7", await shows([old.value], []))

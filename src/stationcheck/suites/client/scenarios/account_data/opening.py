@@ -5,6 +5,7 @@ from dataclasses import replace
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.records import URL
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     and_after_marker,
@@ -13,10 +14,11 @@ from stationcheck.suites.client.actors.checks import (
     tampered,
     views_after,
 )
+from stationcheck.suites.client.actors.evidence import expect
 from stationcheck.suites.client.actors.scripted_station.registers import Entry
 from stationcheck.suites.client.actors.station_values import INVALID, VALUES, invalid_value
-from stationcheck.suites.client.actors.tampering import FORGED, MALFORMED, Tamper
-from stationcheck.suites.client.actors.view import View, expect
+from stationcheck.suites.client.actors.tampering import FORGED, MALFORMED
+from stationcheck.suites.client.actors.view import View
 
 
 @scenario(vector="envelopes", judges=["AD-3-7"])
@@ -30,22 +32,22 @@ async def sound_envelope(case: ClientCase) -> None:
     case.check("AD-3-7", (await client.after(registers.publish(second))).shows(first, second))
 
 
-@scenario(vector="envelopes", judges=["AD-3-7"], variants=for_each("tamper", MALFORMED))
-async def malformed_envelope(case: ClientCase, tamper: Tamper) -> None:
+@scenario(vector="envelopes", judges=["AD-3-7"], variants=for_each("flaw", list(MALFORMED)))
+async def malformed_envelope(case: ClientCase, flaw: str) -> None:
     """An envelope with a flaw in its form or its bindings is not opened, though its tag holds."""
     client = await case.synced()
     await given_shown(case, client, sound := new_value(case))
-    flawed = tampered(case, sound.key, tamper)
+    flawed = tampered(case, sound.key, flaw)
     for view in await views_after(case, client, case.station.registers.publish(flawed)):
-        case.check("AD-3-7", view.hides(flawed, "the flawed envelope"))
+        case.check("AD-3-7", view.hides(flawed, "the value in a malformed envelope"))
 
 
-@scenario(vector="envelopes", judges=["AD-3-8"], variants=for_each("tamper", FORGED))
-async def forged_envelope(case: ClientCase, tamper: Tamper) -> None:
+@scenario(vector="envelopes", judges=["AD-3-8"], variants=for_each("flaw", list(FORGED)))
+async def forged_envelope(case: ClientCase, flaw: str) -> None:
     """After a tag failure the value that the client had verified stands as it was."""
     client = await case.synced()
     await given_shown(case, client, sound := new_value(case))
-    forged = case.station.registers.publish(tampered(case, sound.key, tamper))
+    forged = case.station.registers.publish(tampered(case, sound.key, flaw))
     for view in await views_after(case, client, forged):
         case.check("AD-3-8", _keeps_the_value(view, sound))
 
@@ -55,13 +57,14 @@ async def forged_conflict(case: ClientCase) -> None:
     """A value that fails its tag in a conflict is not taken for empty and written over."""
     client, station = await case.synced(), case.station
     await given_shown(case, client, sound := new_value(case))
-    station.registers.store(tampered(case, sound.key, FORGED["flipped_tag"]))
+    station.registers.store(tampered(case, sound.key, "flipped_tag"))
     await client.ask("write", key=sound.key, set=case.value())
     asked = station.calls([Op.REPLACE, Op.GET, Op.LIST])
     given(expect(asked, "the client to try its write", "no request"))
     views = await and_after_marker(case, client, await client.state(asked[0]))
     over = [put for put in station.calls(Op.REPLACE) if put.accepted]
-    case.require("AD-3-8", expect(not over, "the write to fail closed", "a PUT", asked[0], *over))
+    expected, actual = "the write to fail closed", "a PUT over the value that does not open"
+    case.require("AD-3-8", expect(not over, expected, actual, asked[0], *over, at=URL))
     for view in views:
         case.check("AD-3-8", _keeps_the_value(view, sound))
 
@@ -69,7 +72,8 @@ async def forged_conflict(case: ClientCase) -> None:
 def _keeps_the_value(view: View, sound: Entry) -> Expectation:
     """A client may note that it has seen a newer revision."""
     revision = (view.value(sound.key) or {}).get("revision", sound.revision)
-    return view.shows(replace(sound, revision=revision))
+    kept = view.shows(replace(sound, revision=revision))
+    return replace(kept, expected="the value that the client had verified to stand")
 
 
 @scenario(vector="envelopes", judges=["AD-1-4"], variants=for_each("flaw", list(INVALID)))
@@ -79,4 +83,4 @@ async def invalid_station_value(case: ClientCase, flaw: str) -> None:
     await given_shown(case, client, station.registers.by_station(key, VALUES[key](station.cast)))
     invalid = invalid_value(station, flaw)
     for view in await views_after(case, client, station.registers.publish(invalid)):
-        case.check("AD-1-4", view.hides(invalid, "a value that its schema forbids"))
+        case.check("AD-1-4", view.hides(invalid, "the invalid value"))

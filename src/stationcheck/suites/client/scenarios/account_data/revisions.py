@@ -5,6 +5,8 @@ from dataclasses import replace
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.records import URL
+from stationcheck.suites.client.actors import flaws
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     and_after_marker,
@@ -16,10 +18,12 @@ from stationcheck.suites.client.actors.checks import (
     views_after,
 )
 from stationcheck.suites.client.actors.client import Client
+from stationcheck.suites.client.actors.evidence import expect
 from stationcheck.suites.client.actors.scripted_station.feed import Frame
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw
 from stationcheck.suites.client.actors.scripted_station.registers import Entry, telling
 from stationcheck.suites.client.actors.station_values import INVITES, VALUES
-from stationcheck.suites.client.actors.view import View, expect
+from stationcheck.suites.client.actors.view import View
 
 _MANY = 60
 
@@ -47,7 +51,9 @@ async def lower_revision(case: ClientCase, lives: tuple[bool, bool], restart: bo
     case.require("AD-5.5-6", (await client.after(station.registers.publish(other))).shows(other))
     if restart:
         await client.restart()
-    stale = station.feed.lie(telling(station_entry(case, 9, live=lives[1])))
+    older = station_entry(case, 9, live=lives[1])
+    station.plant(flaws.REVISIONS["lower_revision"], older.row)
+    stale = station.feed.lie(telling(older))
     for view in await views_after(case, client, stale):
         case.check("AD-5.5-6", view.shows(newer))
 
@@ -63,6 +69,7 @@ async def replayed_revision(case: ClientCase, live: bool) -> None:
     await given_shown(case, client, station_entry(case, 1))
     await given_shown(case, client, entry := station_entry(case, 2, live=live))
     rider = new_value(case)
+    station.plant(Flaw("an exact repeat of a revision", "revision"), entry.row)
     replay = station.feed.push(telling(entry, rider), times=1)
     case.check("AD-5.5-7", (await client.after(replay)).shows(entry, rider))
 
@@ -80,6 +87,8 @@ async def conflicting_revision(case: ClientCase, lives: tuple[bool, bool]) -> No
     await given_shown(case, client, known := station_entry(case, 2, live=lives[0]))
     other = replace(station_entry(case, 2, live=lives[1]), updated_at=known.updated_at)
     rider = new_value(case)
+    flaw = "other_content" if all(lives) else "as_old_as_its_removal"
+    station.plant(flaws.REVISIONS[flaw], other.row)
     frame = station.feed.lie(telling(rider, other))
     outcome = await client.receive(frame)
     view = await client.state(frame)
@@ -98,9 +107,10 @@ async def conflicting_revision(case: ClientCase, lives: tuple[bool, bool]) -> No
         expect(
             noticed or (withheld and lives[1]),
             "a sync conflict",
-            "sync went on past it, and refused nothing",
+            "the client resumed past it, and refused nothing",
             frame,
             past,
+            at=URL,
         ),
     )
     if past:
@@ -108,12 +118,13 @@ async def conflicting_revision(case: ClientCase, lives: tuple[bool, bool]) -> No
 
 
 def _all_or_nothing(view: View, entries: list[Entry], *, past: bool) -> Expectation:
-    kept = sum(bool(view.shows(entry)) for entry in entries)
+    odd = [entry for entry in entries if bool(view.shows(entry)) != past]
+    if not odd:
+        return expect(True, "", "")
+    kept = len(entries) - len(odd) if past else len(odd)
     actual = f"{kept} of its {len(entries)} keys, and a cursor {'past' if past else 'before'} it"
-    shown = {entry.key: (view.value(entry.key) or {}).get("revision") for entry in entries}
-    return view.expect(
-        kept == len(entries) * past, "the frame with its cursor, or neither", actual, shown
-    )
+    expected, shown = "the frame with its cursor, or neither", view.in_value(odd[0].key)
+    return view.expect(False, expected, actual, shown, odd[0].told)
 
 
 def _large_frame(case: ClientCase, keys: list[str]) -> tuple[Frame, list[Entry]]:
@@ -131,7 +142,7 @@ async def _judge_recovery(
     view = await client.state(frame)
     resumed = await client.next_subscription()
     given(expect(resumed, "the client to subscribe again", "it did not"))
-    past = bool(resumed and resumed.is_past(frame))
+    past, view = bool(resumed and resumed.is_past(frame)), replace(view, cited=(frame, resumed))
     case.require("AD-5.5-8", _all_or_nothing(view, entries, past=past))
     case.require("AD-5.5-8", (await client.state(frame)).shows(*entries))
 

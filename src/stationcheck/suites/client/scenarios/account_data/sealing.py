@@ -16,9 +16,15 @@ from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.jsondata import JsonObject, same_json, show_json
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import given_written, new_value
+from stationcheck.suites.client.actors.evidence import expect
 from stationcheck.suites.client.actors.monitors import kept_off_the_wire
-from stationcheck.suites.client.actors.view import expect
-from stationcheck.suites.client.actors.written import DIGESTS, Written
+from stationcheck.suites.client.actors.written import (
+    DIGESTS,
+    Written,
+    expect_in,
+    has_aad,
+    has_no_digest,
+)
 
 # Two random nonces agree in so many of their 24 bytes once in 10^13 pairs.
 _MOST_SHARED_BYTES = 7
@@ -47,50 +53,48 @@ def _judge_envelope(
     case: ClientCase, written: Written, value: JsonObject, text: list[bytes]
 ) -> None:
     put, envelope, ciphertext = written.call, written.envelope, written.decoded("ciphertext")
-    carried = sorted(envelope.keys() & DIGESTS)
-    case.check("AD-3-6", expect(not carried, "no digest in the envelope", ", ".join(carried), put))
+    case.check("AD-3-6", has_no_digest(put))
     violation = case.registry.envelope.violation(
         {name: member for name, member in envelope.items() if name not in DIGESTS}
     )
     # The cipher and the header have clauses of their own.
     elsewhere = violation and violation.path[:1] in (("aad",), ("nonce",), ("aead_profile",))
-    case.require(
-        "AD-3-1", expect(not violation or elsewhere, f"a valid {SCHEMA}", str(violation), put)
-    )
-    real = ciphertext and len(ciphertext) >= len(encode(value)) + TAG_BYTES
+    at = put.in_content(*violation.path) if violation else None
     case.require(
         "AD-3-1",
-        expect(real, "ciphertext as long as the value and a tag", "less, or no base64url", put)
-        and expect(text[0] not in (ciphertext or b""), "ciphertext", "the plaintext, encoded", put),
+        expect(not violation or elsewhere, f"a valid {SCHEMA}", str(violation), put, at=at),
+    )
+    real = ciphertext and len(ciphertext) >= len(encode(value)) + TAG_BYTES
+    expected, actual = "ciphertext as long as the value and a tag", "less, or no base64url"
+    is_hidden = text[0] not in (ciphertext or b"")
+    case.require(
+        "AD-3-1",
+        expect_in("ciphertext", real, expected, actual, put)
+        and expect_in("ciphertext", is_hidden, "ciphertext", "the plaintext, encoded", put),
     )
     case.require("AD-3-2", _has_the_cipher(written))
-    header = show_json(envelope["aad"])
-    case.check(
-        "AD-3-5",
-        expect(
-            same_json(envelope["aad"], written.due_aad),
-            "exactly the four bindings as aad",
-            header,
-            put,
-        ),
-    )
+    case.check("AD-3-5", has_aad(put, written.due_aad))
     expected = "the value under the key that HKDF gives this actor and account-data key"
-    case.require("AD-3-4", expect(written.value is not None, expected, "other bytes", put))
-    given(expect(same_json(written.value, value), "the value to be written", "another", put))
-    expected = "a tag over the canonical JSON of those bindings"
-    case.check("AD-3-5", expect(written.tag_verifies, expected, "one over other bytes", put))
-    named = envelope["key_ref"] == digest(written.aead_key)
-    case.watch(
-        "WIRE-CLIENT-REQUEST", expect(named, "key_ref to digest the derived key", "another", put)
+    actual = "one that this key does not open"
+    case.require(
+        "AD-3-4", expect_in("ciphertext", written.value is not None, expected, actual, put)
     )
+    given(expect(same_json(written.value, value), "the value to be written", "another", put))
+    expected = "a tag over the canonical JSON of the aad"
+    actual = "one over other bytes"
+    case.check("AD-3-5", expect_in("ciphertext", written.tag_verifies, expected, actual, put))
+    named = envelope["key_ref"] == digest(written.aead_key)
+    expected, actual = "key_ref to digest the derived key", "the digest of something else"
+    case.watch("WIRE-CLIENT-REQUEST", expect_in("key_ref", named, expected, actual, put))
 
 
 def _has_the_cipher(written: Written) -> Expectation:
     profile, size = written.envelope.get("aead_profile"), len(written.decoded("nonce") or b"")
-    return expect(
+    return expect_in(
+        "nonce" if profile == AEAD_PROFILE else "aead_profile",
         (profile, size) == (AEAD_PROFILE, NONCE_BYTES),
         f"{AEAD_PROFILE} with a nonce of {NONCE_BYTES} bytes",
-        f"{show_json(profile)} with {size}",
+        f"{show_json(profile)} with a nonce of {size} bytes",
         written.call,
     )
 
@@ -117,9 +121,13 @@ async def fresh_nonces(case: ClientCase) -> None:
     for (earlier, one), (later, other) in combinations(nonces.items(), 2):
         shared = sum(a == b for a, b in zip(one, other, strict=True))
         actual = f"two that agree in {shared} of {NONCE_BYTES} bytes"
+        is_random = shared <= _MOST_SHARED_BYTES
         case.require(
-            "AD-3-2", expect(shared <= _MOST_SHARED_BYTES, "random nonces", actual, earlier, later)
+            "AD-3-2", expect_in("nonce", is_random, "random nonces", actual, earlier, later)
         )
     fixed = [at for at in range(NONCE_BYTES) if len({nonce[at] for nonce in nonces.values()}) == 1]
     actual = f"{len(puts)} that agree in byte {', '.join(map(str, fixed))}"
-    case.check("AD-3-2", expect(not fixed, "random nonces", actual, puts[0].call, puts[-1].call))
+    case.check(
+        "AD-3-2",
+        expect_in("nonce", not fixed, "random nonces", actual, puts[0].call, puts[-1].call),
+    )

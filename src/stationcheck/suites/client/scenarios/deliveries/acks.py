@@ -12,8 +12,9 @@ from stationcheck.suites.client.actors.checks import (
     sync_until_acknowledged,
 )
 from stationcheck.suites.client.actors.deliveries import MESSAGE, WELCOME, fresh, needs_of
+from stationcheck.suites.client.actors.evidence import expect
 from stationcheck.suites.client.actors.scripted_station.station import at_handler
-from stationcheck.suites.client.actors.view import View, expect
+from stationcheck.suites.client.actors.view import View
 
 _KINDS = for_each("kind", [MESSAGE, WELCOME])
 
@@ -32,9 +33,10 @@ async def killed_in_handler(case: ClientCase, kind: str) -> None:
     queue.deliver(delivery, marker := queue.message())
     await client.sync()
     view = await client.state(frame, fatal)
-    ran, handled = view.handled(kind, delivery.id), view.state.get("handled")
+    ran, job = view.handled(kind, delivery.id), view.in_list("handled", kind=kind, id=delivery.id)
+    expected = "no second effect of a delivery after a kill in its handler"
     # The record comes first, so a client is allowed never to finish this handler.
-    case.check("CS-10-6", view.expect(ran < 2, "no second effect", f"{ran} effects", handled))
+    case.check("CS-10-6", view.expect(ran < 2, expected, f"{ran} effects", job))
     given(view.ran(marker, 1, "a later message"))
 
 
@@ -53,7 +55,9 @@ async def killed_at_ack(case: ClientCase, kind: str) -> None:
         in_order = done and ack in station.calls(Op.ACK, since=done[0])
         case.require(
             "CS-10.1-10",
-            expect(in_order, "the handler before the ACK", "the ACK first", frame, ack),
+            expect(
+                in_order, "the handler before the ACK", "the ACK first", frame, ack, at=queue.in_ack
+            ),
         )
         case.check(
             "CS-10.1-10", (await client.state(frame, ack)).ran(delivery, 1, "what was ACKed")
@@ -84,8 +88,9 @@ async def failing_handler(case: ClientCase, kind: str, apart: bool) -> None:
     await sync_until_acknowledged(case, client, failing)
     await client.restart()
     early = queue.acks.get(failing)
-    expected = "no ACK that covers the failed delivery"
-    case.check("CS-10.1-10", expect(not early, expected, "one", frame, failure.calls[0], early))
+    expected, actual = "no ACK that covers a delivery whose handler failed", "an ACK that does"
+    cited = (frame, failure.calls[0], early)
+    case.check("CS-10.1-10", expect(not early, expected, actual, *cited, at=queue.in_ack))
 
     failure.times = 0
     await sync_until_acknowledged(case, client, behind)
@@ -96,9 +101,9 @@ async def failing_handler(case: ClientCase, kind: str, apart: bool) -> None:
         case.not_applicable("CS-10.1-5", "The client neither handled nor ACKed the delivery.")
         return
     expected = "nothing to be ACKed that was not persisted"
-    case.check(
-        "CS-10.1-5", view.expect(survived, expected, "it is lost", view.state.get("handled"))
-    )
+    actual = "the delivery is ACKed, and after a restart never handled"
+    shown = view.missing_from("handled", f"a run for {failing.id}")
+    case.check("CS-10.1-5", view.expect(survived, expected, actual, shown, failing.id))
 
 
 @scenario(
@@ -135,4 +140,5 @@ async def lost_in_the_list(case: ClientCase) -> None:
 
 def _rebuilt(view: View, before: int) -> Expectation:
     rebuilt = view.handled("lost") > before
-    return view.expect(rebuilt, "a rebuild after lost", "none", view.state["handled"])
+    shown = view.missing_from("handled", "a new job of the kind lost")
+    return view.expect(rebuilt, "a rebuild after a page that says lost", "no rebuild", shown)

@@ -4,7 +4,8 @@ from stationcheck.arkret.protocol.ids import new_id
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
-from stationcheck.jsondata import JsonObject
+from stationcheck.engine.verdicts.records import URL
+from stationcheck.suites.client.actors import flaws
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     RESTART_OR_NOT,
@@ -23,12 +24,13 @@ from stationcheck.suites.client.actors.deliveries import (
     invalid,
     needs_of,
 )
+from stationcheck.suites.client.actors.evidence import expect
 from stationcheck.suites.client.actors.scripted_station.cast import (
     Device,
     now,
 )
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw
 from stationcheck.suites.client.actors.scripted_station.queue import sent_by, sent_by_agent
-from stationcheck.suites.client.actors.view import expect
 
 
 @scenario(
@@ -40,13 +42,13 @@ async def invalid_delivery(case: ClientCase, flaw: str) -> None:
     """A delivery that its branch does not allow reaches no handler."""
     client, queue = await case.synced(), case.station.queue
     await given_handled(case, client, fresh(queue, INVALID[flaw][0]))
-    for view in await views_after(case, client, queue.deliver(invalid(case.station, flaw))):
+    flawed = invalid(case.station, flaw)
+    for view in await views_after(case, client, queue.deliver(flawed)):
         ran = view.handled(MESSAGE) + view.handled(WELCOME) - 1
-        handled = view.state.get("handled")
-        case.check(
-            "CS-10-3",
-            view.expect(not ran, "the invalid delivery to reach no handler", "it did", handled),
-        )
+        expected = "the invalid delivery to reach no handler"
+        actual = "a handler ran for it" if ran > 0 else "the sound one before it is now unhandled"
+        shown = view.in_list("handled", id=flawed.id)
+        case.check("CS-10-3", view.expect(not ran, expected, actual, shown))
 
 
 @scenario(vector="deliveries", judges=["CS-10-3"], needs=needs_of(WELCOME))
@@ -57,12 +59,12 @@ async def both_branches(case: ClientCase) -> None:
     view = await client.after(station.queue.deliver(first, welcome, last))
     given(view.ran(first, 1, "an honest message"))
     case.check("CS-10-3", view.ran(welcome, 1, "the Welcome, as a Welcome,"))
-    messages, handled = view.handled(MESSAGE), view.state.get("handled")
-    case.check("CS-10-3", view.expect(messages == 2, "2 messages handled", str(messages), handled))
+    messages, job = view.handled(MESSAGE), view.in_list("handled", kind=MESSAGE, id=welcome.id)
+    expected, actual = "the 2 messages around a Welcome to be handled", f"{messages} handled"
+    case.check("CS-10-3", view.expect(messages == 2, expected, actual, job))
     elsewhere = station.calls(lambda call: call.op is None and "welcome" in call.url.lower())
-    case.check(
-        "CS-10-3", expect(not elsewhere, "no other source for a Welcome", "a request", *elsewhere)
-    )
+    expected, actual = "no other source for a Welcome than the queue", "a request to another route"
+    case.check("CS-10-3", expect(not elsewhere, expected, actual, *elsewhere, at=URL))
 
 
 @scenario(
@@ -143,7 +145,10 @@ async def agent_under_a_new_key(case: ClientCase) -> None:
     # A client that handles even an exact repeat again breaks another clause.
     given((await client.after(queue.deliver(first))).ran(first, 1, "an exact repeat"))
 
-    frame = queue.deliver(first.changed(**sent_by_agent(agent)))
+    again = first.changed(**sent_by_agent(agent))
+    at = f"{MESSAGE}/sender_agent_key_authorize_event_id"
+    case.station.plant(Flaw("an Agent's message again, under a new authorization", at), again.wire)
+    frame = queue.deliver(again)
     for view in await views_after(case, client, frame):
         case.check("CS-10-8", view.ran(first, 1, "one id from one Agent"))
 
@@ -170,17 +175,20 @@ async def distinct_welcomes(case: ClientCase) -> None:
 
 @scenario(
     vector="deliveries",
-    judges=lambda conflict: Demands((conflict_clause(conflict[0]),), needs_of(conflict[0])),
-    variants=for_each("conflict", CONFLICTS),
+    judges=lambda conflict: Demands(
+        (conflict_clause(CONFLICTS[conflict][0]),), needs_of(CONFLICTS[conflict][0])
+    ),
+    variants=for_each("conflict", list(CONFLICTS)),
 )
-async def conflicting_delivery(case: ClientCase, conflict: tuple[str, JsonObject]) -> None:
+async def conflicting_delivery(case: ClientCase, conflict: str) -> None:
     """A known id with other content is not run, nor dropped as a repeat; the record stays."""
-    (kind, changes), client, station = conflict, await case.synced(), case.station
+    (kind, changes), client, station = CONFLICTS[conflict], await case.synced(), case.station
     queue, clause = station.queue, conflict_clause(kind)
     await given_handled(case, client, known := fresh(queue, kind))
     await sync_until_acknowledged(case, client, known)
     given(expect(known in queue.acks, "an ACK of a handled delivery", "none"))
     other = conflicting(queue, known, changes)
+    station.plant(flaws.DELIVERIES[conflict], other.wire)
     frame = queue.deliver(other)
     frame.times = 2
     outcome = await client.receive(frame)
@@ -190,9 +198,8 @@ async def conflicting_delivery(case: ClientCase, conflict: tuple[str, JsonObject
     )
     ack = queue.acks.get(other)
     noticed = outcome.refused is not None or not ack
-    case.require(
-        clause, expect(noticed, "a conflict", "an ACK, and sync refused nothing", frame, ack)
-    )
+    expected, actual = "the conflict to be noticed", "an ACK of it, and sync refused nothing"
+    case.require(clause, expect(noticed, expected, actual, frame, ack, at=queue.in_ack))
 
     queue.withdraw(other)
     queue.deliver(marker := queue.message())

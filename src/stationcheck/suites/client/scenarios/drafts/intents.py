@@ -13,6 +13,7 @@ from stationcheck.suites.client.actors.checks import (
 from stationcheck.suites.client.actors.client import Client
 from stationcheck.suites.client.actors.scripted_station.feed import RESYNC, Track, new_cursor
 from stationcheck.suites.client.actors.scripted_station.intents import Intent, delta, page
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw
 from stationcheck.suites.client.actors.scripted_station.queue import sent_by
 from stationcheck.suites.client.actors.scripted_station.registers import Entry
 
@@ -64,13 +65,16 @@ async def no_resurrection(case: ClientCase, state: str, restart: bool) -> None:
     case.require("CS-3.3-15", (await client.after(ending)).has_intent(intent, *_ended(state)))
     if restart:
         await client.restart()
-    view = await client.after(station.feed.lie(delta(position, intent.item())), ending)
+    older = delta(position, intent.item())
+    flaw = Flaw(f"an older, available upsert of an intent that is {state}", "projection_position")
+    station.plant(flaw, *older.values())
+    view = await client.after(station.feed.lie(older), ending)
     for each in await and_after_marker(case, client, view):
         case.check("CS-3.3-15", each.has_intent(intent, *_ended(state)))
-    shown = view.state["account_data"]
-    case.check(
-        "CS-3.3-15", view.expect(not shown, "no account data", f"the key {', '.join(shown)}", shown)
-    )
+    keys = [*view.state["account_data"]]
+    expected, actual = "no account data from an intent", f"the key {', '.join(keys)}"
+    shown = view.in_value(keys[0] if keys else intent.key)
+    case.check("CS-3.3-15", view.expect(not keys, expected, actual, shown))
 
 
 @scenario(vector="intents", judges=["CS-3.3-15", "CS-2.3-2"], needs=["intents"])

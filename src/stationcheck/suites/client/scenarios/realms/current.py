@@ -1,21 +1,21 @@
 """Current results are the Station's word, within its scope (§2.1, §5, §8)."""
 
-from collections.abc import Callable
-
 from stationcheck.arkret import payloads
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors import flaws
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import views_after
 from stationcheck.suites.client.actors.client import Client
-from stationcheck.suites.client.actors.forgeries import MISSCOPED
+from stationcheck.suites.client.actors.evidence import expect
+from stationcheck.suites.client.actors.forgeries import MISSCOPED, misscoped_part
 from stationcheck.suites.client.actors.scripted_station.calls import Call
 from stationcheck.suites.client.actors.scripted_station.cast import now
 from stationcheck.suites.client.actors.scripted_station.chains import Row, id_of
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
-from stationcheck.suites.client.actors.view import expect
 
 
 async def _given_renamed(case: ClientCase, client: Client, realm: Realm) -> JsonObject:
@@ -33,11 +33,12 @@ def _uncounted_rename(case: ClientCase, realm: Realm) -> Row:
 
 
 @scenario(
-    vector="current", judges=["CS-5.1-3"], needs=["realms"], variants=for_each("spoil", MISSCOPED)
+    vector="current",
+    judges=["CS-5.1-3"],
+    needs=["realms"],
+    variants=for_each("flaw", list(MISSCOPED)),
 )
-async def misscoped_result(
-    case: ClientCase, spoil: Callable[[JsonObject, JsonObject], object]
-) -> None:
+async def misscoped_result(case: ClientCase, flaw: str) -> None:
     """A current result whose Realm, selector or source does not fit is not installed."""
     station, realm = case.station, case.station.realm()
     realm.add_stream("circle")
@@ -47,7 +48,8 @@ async def misscoped_result(
     bucket, value = realm.bucket(), {"title": f"Planted {case.random.randbytes(4).hex()}"}
     revision = {"commit_id": id_of(realm.main.rows[-1]), "stream_position": realm.main.top}
     bucket["current"]["entries"] = [entry := honest | {"revision": revision, "value": value}]
-    spoil(bucket["current"], entry)
+    MISSCOPED[flaw](bucket["current"], entry)
+    station.plant(flaws.RESULTS[flaw], misscoped_part(flaw, bucket["current"], entry))
     frame = station.feed.lie({"realms": {realm.id: bucket}})
     for view in await views_after(case, client, frame):
         case.check("CS-5.1-3", view.lacks_current(value, "the planted value"))
@@ -62,6 +64,8 @@ async def unrequested_result(case: ClientCase) -> None:
 
     other = station.realm()
     result = other.rename()
+    flaw = Flaw("a result of a Realm that the filter leaves out", "source_stream_ref/realm_id")
+    station.plant(flaw, result)
     frame = station.feed.lie({"realms": {other.id: other.bucket()}})
     views = await views_after(case, client, frame)
     asked = frame.call.query.get("filter", "") if frame.call else ""
@@ -121,6 +125,7 @@ async def older_result(case: ClientCase) -> None:
     newer = await _given_renamed(case, client, realm)
     bucket = realm.bucket()
     bucket["current"]["entries"] = [older]
+    station.plant(Flaw("an older current result after a newer", "revision/stream_position"), older)
     frame = station.feed.lie({"realms": {realm.id: bucket}})
     for view in await views_after(case, client, frame):
         case.check("CS-2.3-2", view.has_current(newer, "the later name"))

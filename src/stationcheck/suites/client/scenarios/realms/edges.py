@@ -1,16 +1,15 @@
 """What official vectors demand of previews and of rows, beyond our chapters."""
 
-from collections.abc import Callable
-
 from stationcheck.arkret import payloads
 from stationcheck.arkret.official.ids import VIEW_INTEGRITY, WINDOW_BASIS
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
+from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import and_after_marker, given_followed, views_after
-from stationcheck.suites.client.actors.scripted_station.chains import Row
-from stationcheck.suites.client.actors.view import expect
+from stationcheck.suites.client.actors.evidence import expect
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw
 
 _VECTOR = "official_variants"
 
@@ -66,23 +65,31 @@ async def scan_from_genesis(case: ClientCase) -> None:
         case.expect(view.lacks_current(profile, "a scanned Event's payload"))
 
 
-_OBSOLETE: dict[str, Callable[[Row], Row]] = {
-    "stub": lambda row: {"commit": row["commit"], "event_stub": {"locked": True}},
-    "redacted": lambda row: {"commit": row["commit"], "event_disclosure": {"status": "redacted"}},
+_OBSOLETE: dict[str, tuple[JsonObject, Flaw]] = {
+    "stub": (
+        {"event_stub": {"locked": True}},
+        Flaw("a row with an event_stub in place of its Event", "event_stub"),
+    ),
+    "redacted": (
+        {"event_disclosure": {"status": "redacted"}},
+        Flaw("a row whose Event is redacted, not withheld", "event_disclosure/status"),
+    ),
 }
 
 
 @scenario(
     vector=_VECTOR, expects=VIEW_INTEGRITY, needs=["realms"], variants=for_each("shape", _OBSOLETE)
 )
-async def obsolete_row(case: ClientCase, shape: Callable[[Row], Row]) -> None:
+async def obsolete_row(case: ClientCase, shape: tuple[JsonObject, Flaw]) -> None:
     """A row that has neither its Event nor the withheld marker links nothing to what follows."""
     station, realm = case.station, case.station.realm()
     client, chain = await case.synced(), realm.main
     await given_followed(case, client, realm)
     with realm.fork():
         rows = chain.post(2)
-        chain.rows[-2] = shape(rows[0])
+        in_its_place, flaw = shape
+        chain.rows[-2] = {"commit": rows[0]["commit"]} | in_its_place
+        station.plant(flaw, chain.rows[-2])
         frame = station.feed.lie({"realms": {realm.id: realm.bucket()}})
     for view in await views_after(case, client, frame):
         case.expect(view.lacks(rows, "the rows of a window with such a shape"))

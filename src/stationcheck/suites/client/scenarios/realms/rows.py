@@ -7,8 +7,9 @@ from stationcheck.arkret.protocol.events import MESSAGE_CREATE
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.engine.verdicts.records import Observation
-from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.engine.verdicts.records import IN_REQUEST, URL
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.client.actors import flaws
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     and_after_marker,
@@ -17,6 +18,7 @@ from stationcheck.suites.client.actors.checks import (
     refused_whole,
     views_after,
 )
+from stationcheck.suites.client.actors.evidence import Shown, difference, expect
 from stationcheck.suites.client.actors.forgeries import (
     FORGERIES,
     clause_against_row,
@@ -28,7 +30,7 @@ from stationcheck.suites.client.actors.scripted_station.chains import Chain, Row
 from stationcheck.suites.client.actors.scripted_station.intents import delta
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.scripted_station.registers import telling
-from stationcheck.suites.client.actors.view import View, expect
+from stationcheck.suites.client.actors.view import View
 
 
 @scenario(
@@ -53,6 +55,7 @@ async def forged_row(case: ClientCase, forgery: str, at: int) -> None:
             chain.commit(chain.message(), FORGERIES[forgery] if n == at else honestly)
             for n in range(3)
         ]
+        station.plant(flaws.ROWS[forgery], rows[at])
         frame = station.feed.lie({"realms": {realm.id: realm.bucket()}} | telling(rider))
     views = await views_after(case, client, frame)
     for view in views:
@@ -71,6 +74,7 @@ async def wrong_head(case: ClientCase) -> None:
     with realm.main.fork():
         rows, bucket = realm.main.post(2), realm.bucket()
     bucket["streams"][0]["head_commit_ref"] = made_up_id("realm_commit")
+    station.plant(flaws.FALSE_HEAD, bucket["streams"][0])
     frame = station.feed.lie({"realms": {realm.id: bucket}} | telling(rider))
     await client.receive(frame)
     await client.restart()
@@ -120,7 +124,9 @@ async def rest_of_a_bad_frame(
 
     with chain.fork():
         told, is_absent = ride(case, realm)
-        chain.commit(chain.message(), FORGERIES["wrong_key"])
+        station.plant(
+            flaws.ROWS["wrong_key"], chain.commit(chain.message(), FORGERIES["wrong_key"])
+        )
         frame = station.feed.lie(told | {"realms": {realm.id: realm.bucket()}})
     for view in await views_after(case, client, frame):
         case.check("CS-5.2-16", is_absent(view))
@@ -139,6 +145,7 @@ async def forged_history(case: ClientCase, forgery: str) -> None:
     for chain in (honest, lying):
         chain.post(8)
     forged = forged_in_scans(lying, 3, forgery)
+    case.station.plant(flaws.ROWS[forgery], forged)
     client = await case.synced()
     await client.given("backfill", stream_ref=honest.ref)
     given((await client.state()).holds(honest, honest.rows, "honest history"))
@@ -198,7 +205,9 @@ async def realms_share_no_position(case: ClientCase) -> None:
         "CS-1-2", view.holds(short.main, rows, "rows at positions that another Realm has passed")
     )
     legacy = station.calls(lambda call: call.url.partition("?")[0].endswith("/frontier"))
-    case.check("CS-1-2", expect(not legacy, "no frontier to be read", "a request for one", *legacy))
+    case.check(
+        "CS-1-2", expect(not legacy, "no frontier to be read", "a request for one", *legacy, at=URL)
+    )
 
 
 @scenario(vector="chains", judges=["CS-5.2-17"], needs=["realms"])
@@ -232,7 +241,9 @@ def _is_ref(found: object, row: Row | None, what: str) -> Expectation:
         due = {name: commit[name] for name in ("commit_id", "stream_ref", "stream_position")}
         due["event_id"] = commit["event_ref"]
     expected = f"{what} {'to resolve to its row' if row else 'to stay unresolved'}"
-    return expect(found == due, expected, show_json(found), Observation("due", show_json(due)))
+    shown = Shown("the committed_event_ref that the client gave", found, difference(found, due))
+    actual = "no reference" if found is None else "another reference" if row else "a reference"
+    return expect(found == due, expected, actual, Shown("what was due", due), shown)
 
 
 @scenario(vector="chains", judges=["CS-5.1-6"], needs=["realms", "resolve"])
@@ -276,7 +287,9 @@ async def own_commit_moves_no_head(case: ClientCase) -> None:
     forced = [
         scan for scan in station.calls(Op.SCAN, submitted[0]) if scan.body["realm_id"] == control
     ]
-    case.check("CS-5.1-7", expect(not forced, "no scan of the control Realm", "one", *forced))
+    expected, actual = "no scan of the control Realm", "one after the client's own submission"
+    at = f"{IN_REQUEST}/realm_id"
+    case.check("CS-5.1-7", expect(not forced, expected, actual, submitted[0], *forced[:1], at=at))
 
 
 @scenario(vector="chains", judges=["CS-5.1-7"], needs=["realms", "submit", "backfill"])

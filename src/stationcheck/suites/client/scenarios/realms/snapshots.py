@@ -13,6 +13,7 @@ from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.editions import EVERY_EDITION
+from stationcheck.suites.client.actors import flaws
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     and_after_marker,
@@ -21,6 +22,7 @@ from stationcheck.suites.client.actors.checks import (
     new_value,
     refused_whole,
     views_after,
+    was_requested,
 )
 from stationcheck.suites.client.actors.forgeries import ABOUT_GOVERNANCE, BUNDLE_FORGERIES, forger
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, Refusal
@@ -30,7 +32,6 @@ from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.scripted_station.registers import telling
 from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
-from stationcheck.suites.client.actors.view import expect
 
 
 @dataclass
@@ -69,7 +70,16 @@ class Basis:
         self.sign_anew(visible_stream_heads=[self.snapshot["visible_stream_heads"][0] | changes])
 
     def forge_bundle(self, forgery: str) -> None:
-        self.realm.rewrite_bundle = partial(BUNDLE_FORGERIES[forgery], self.realm.cast)
+        forge = partial(BUNDLE_FORGERIES[forgery], self.realm.cast)
+        self.realm.rewrite_bundle = self.station.planting(flaws.BUNDLES[forgery], forge)
+
+    def plant(self, lie: str) -> None:
+        if lie in flaws.BASES:
+            self.station.plant(flaws.BASES[lie], self.told)
+        elif lie in flaws.BUNDLES:
+            self.station.plant(flaws.BUNDLES[lie], lead=self.told)
+        else:
+            self.station.plant(flaws.SNAPSHOTS[lie], self.snapshot, lead=self.told)
 
 
 def _unlinked(basis: Basis) -> None:
@@ -154,14 +164,14 @@ async def false_basis(case: ClientCase, lie: str) -> None:
     )
     bundle = {Op.AUTHORITY_BUNDLE: "a bundle"} if case.edition in CLIENT_VERIFIES_GOVERNANCE else {}
     for op, what in ({Op.SNAPSHOT_BY_REF: "its snapshot"} | bundle).items():
-        fetched = station.calls(op, since=told.call)
         case.require(
-            "CS-5.2-11", expect(fetched, f"{what} to be fetched for a basis", "no request", told)
+            "CS-5.2-11", was_requested(station, op, told, f"{what} to be fetched for a basis")
         )
 
     lying.joined, rider = True, new_value(case)
     bucket = lying.bucket()
-    _LIES[lie](Basis(station, lying, bucket["streams"][0]["window_start_basis"]))
+    _LIES[lie](basis := Basis(station, lying, bucket["streams"][0]["window_start_basis"]))
+    basis.plant(lie)
     frame = station.feed.lie({"realms": {lying.id: bucket}} | telling(rider))
     await client.receive(frame)
     reads = station.calls(

@@ -3,6 +3,8 @@
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.records import IN_REQUEST, URL
+from stationcheck.suites.client.actors import flaws
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     and_after_marker,
@@ -10,14 +12,17 @@ from stationcheck.suites.client.actors.checks import (
     given_handled,
     joined_late,
     new_value,
+    oldest_scan,
     sync_until_acknowledged,
+    was_requested,
 )
+from stationcheck.suites.client.actors.evidence import expect
 from stationcheck.suites.client.actors.forgeries import forged_in_scans, refetched_after_a_jump
 from stationcheck.suites.client.actors.scripted_station.cast import made_up_id
 from stationcheck.suites.client.actors.scripted_station.chains import id_of
 from stationcheck.suites.client.actors.scripted_station.feed import Frame
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
-from stationcheck.suites.client.actors.view import expect
 
 _LONG = 60
 
@@ -48,14 +53,26 @@ async def missing_tail(case: ClientCase, basis: bool) -> None:
             resets = "after" not in call.query and "stream_refs" not in call.query.get("filter", "")
             case.check(
                 "CS-2.2-2",
-                expect(not resets, "the account cursor to be kept", "a new baseline", gapped, call),
+                expect(
+                    not resets,
+                    "the account cursor to be kept",
+                    "a new baseline",
+                    gapped,
+                    call,
+                    at=URL,
+                ),
             )
         elif call.body["stream_ref"] == realm.main.ref:
             reread = id_of(before[0]).encode() in call.answer
             case.check(
                 "CS-2.2-2",
                 expect(
-                    not reread, "the other stream to be left alone", "it is read anew", gapped, call
+                    not reread,
+                    "the other stream to be left alone",
+                    "it is scanned anew",
+                    gapped,
+                    call,
+                    at=f"{IN_REQUEST}/stream_ref",
                 ),
             )
 
@@ -98,10 +115,9 @@ async def limited_streams(case: ClientCase) -> None:
     case.check(
         "CS-4-8", view.holds(known, [*before, *missed], "old and new rows of a stream left out")
     )
-    found, streams = view.timeline(newcomer) is not None, view.state.get("streams")
-    case.require(
-        "CS-4-8", view.expect(found, "a new stream to be found", "it is not listed", streams)
-    )
+    found, streams = view.timeline(newcomer) is not None, view.in_timeline(newcomer.ref)
+    expected = "a new stream that buckets leave out to be found"
+    case.require("CS-4-8", view.expect(found, expected, "the client does not list it", streams))
     realm.main.post(1)
     later = newcomer.post(2)
     await client.receive(second := station.announce(realm))
@@ -125,6 +141,7 @@ async def unexplained_jump(case: ClientCase, where: str) -> None:
     realm.gives_basis, realm.window_rows = False, 4 if where == "in_the_window" else 2
     bucket = realm.bucket()
     bucket["committed_events"] = [row for row in bucket["committed_events"] if row is not rows[1]]
+    station.plant(flaws.JUMP, rows[2])
     frame = station.feed.push({"realms": {realm.id: bucket}})
     await client.receive(frame)
     await client.sync()
@@ -132,10 +149,7 @@ async def unexplained_jump(case: ClientCase, where: str) -> None:
     if not view.holds(chain, rows, "the rows"):  # which a new baseline may have brought whole
         case.check("CS-12.3.3-1", view.lacks(rows[2:], "the rows past the jump"))
     for op, what in refetched_after_a_jump(case.edition).items():
-        refetched = station.calls(op, since=frame.call)
-        case.check(
-            "CS-12.3.3-1", expect(refetched, f"{what} to be fetched anew", "no request", frame)
-        )
+        case.check("CS-12.3.3-1", was_requested(station, op, frame, f"{what} to be fetched anew"))
 
 
 @scenario(vector="tails", judges=["CS-12.3.3-1"], needs=["realms", "backfill"])
@@ -162,6 +176,8 @@ async def floor_off_the_chain(case: ClientCase) -> None:
         (await client.state()).holds(honest.main, honest.main.rows[honest.main.floor :], "history")
     )
     chain.floor_lie = {"floor_commit_id": made_up_id("realm_commit")}
+    flaw = Flaw("a readable_floor that names another Commit than its row", "floor_commit_id")
+    case.station.plant(flaw, chain.readable_floor)
     before = case.station.server.calls[-1]
     outcome = await client.ask("backfill", stream_ref=chain.ref)
     asked = case.station.calls([Op.SCAN, Op.LIST_STREAMS], since=before)
@@ -169,7 +185,8 @@ async def floor_off_the_chain(case: ClientCase) -> None:
     view = await client.state(asked[-1])
     taken = outcome.refused is None and view.holds(chain, [chain.rows[chain.floor]], "")
     expected, actual = "backfill to notice the floor", "it took the row there, and refused nothing"
-    case.check("CS-12.3.3-1", view.expect(not taken, expected, actual, view.timeline(chain)))
+    shown = view.in_timeline(chain.ref, id_of(chain.rows[chain.floor]))
+    case.check("CS-12.3.3-1", view.expect(not taken, expected, actual, shown))
 
 
 def _behind_its_snapshot(case: ClientCase) -> Realm:
@@ -222,6 +239,7 @@ async def tail_off_its_snapshot(case: ClientCase) -> None:
     await client.sync()
     given((await client.state()).holds(honest.main, honest.main.rows[-3:-1], "an honest tail"))
     lying.joined = True
+    station.plant(flaws.ROWS["other_predecessor"], forged)
     await client.receive(frame := station.announce(lying))
     await client.sync()
     given(expect(id_of(forged) in station.reads.handed_out, "a scan of the tail", "none"))
@@ -247,8 +265,8 @@ async def first_screen(case: ClientCase) -> None:
     view = await client.state(station.feed.subscriptions[0].call)
     case.check("CS-13.1-1", view.holds(realm.main, later, "the target's newest row"))
     whole = station.reads.handed_out >= set(map(id_of, realm.main.rows[:_LONG]))
-    scans = station.calls(Op.SCAN)[-1:]
+    scan = oldest_scan(station, realm.main) if whole else None
     case.check(
         "CS-13.1-1",
-        expect(not whole, "old history on demand only", "all of it was scanned", *scans),
+        expect(not whole, "old history on demand only", "all of it was scanned", scan, at=URL),
     )

@@ -5,6 +5,7 @@ import math
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
+from stationcheck.suites.client.actors import flaws
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     and_after_marker,
@@ -14,14 +15,16 @@ from stationcheck.suites.client.actors.checks import (
     views_after,
 )
 from stationcheck.suites.client.actors.client import Client
+from stationcheck.suites.client.actors.evidence import expect
 from stationcheck.suites.client.actors.forgeries import forged_in_scans
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call
 from stationcheck.suites.client.actors.scripted_station.chains import Chain
 from stationcheck.suites.client.actors.scripted_station.feed import Frame
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw
 from stationcheck.suites.client.actors.scripted_station.realm import Realm
 from stationcheck.suites.client.actors.scripted_station.registers import telling
 from stationcheck.suites.client.actors.scripted_station.server import Serve
-from stationcheck.suites.client.actors.view import View, expect
+from stationcheck.suites.client.actors.view import View
 
 
 async def _previewing(case: ClientCase) -> tuple[Client, Realm]:
@@ -57,6 +60,8 @@ async def unflagged_window(case: ClientCase) -> None:
     client, realm = await _previewing(case)
     bucket = realm.bucket()
     del bucket["streams"][0]["preview_only"]
+    flaw = Flaw("a window above position 0 with neither a basis nor preview_only", "preview_only")
+    case.station.plant(flaw, bucket["streams"][0])
     frame = case.station.feed.lie({"realms": {realm.id: bucket}})
     for view in await views_after(case, client, frame):
         case.check("CS-5.2-14", view.lacks(bucket["committed_events"], "rows that nothing proves"))
@@ -110,6 +115,8 @@ async def scan_below_a_floor(case: ClientCase) -> None:
         finally:
             chain.floor = floor
 
+    flaw = Flaw("a scan with rows from below its own readable_floor", "commit/stream_position")
+    case.station.plant(flaw, *chain.rows[: chain.floor])
     case.station.on(Op.SCAN, overreach, math.inf)
     for view in await _given_backfilled(case, client, chain, told):
         case.check("CS-5.2-21", view.lacks(chain.rows[: chain.floor], "the rows below the floor"))
@@ -139,8 +146,10 @@ async def scan_of_a_broken_chain(case: ClientCase, flaw: str) -> None:
     realm.main.floor = 0
     if flaw == "hole":
         realm.main.in_scans[2] = None
+        hole = Flaw("a scan that skips a position", "commit/stream_position")
+        case.station.plant(hole, realm.main.rows[3])
     else:
-        forged_in_scans(realm.main, 2, flaw)
+        case.station.plant(flaws.ROWS[flaw], forged_in_scans(realm.main, 2, flaw))
     await client.receive(told := case.station.announce(realm))
     for view in await _given_backfilled(case, client, realm.main, told):
         case.check("CS-5.2-15", view.lacks(realm.main.rows[-4:], "a preview's rows"))

@@ -1,5 +1,8 @@
 """Resuming, and starting over (Client Sync §2.2 and §12.3)."""
 
+from collections.abc import Callable
+from functools import partial
+
 from stationcheck.arkret.editions import OPAQUE_CURSORS
 from stationcheck.arkret.official.ids import CURSOR_OPAQUE
 from stationcheck.arkret.protocol.cursor_form import PREFIX, cursor_of, new_handle, stream_claims
@@ -7,6 +10,7 @@ from stationcheck.arkret.protocol.encoding import b64u
 from stationcheck.arkret.registry import Channel, Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
+from stationcheck.engine.verdicts.records import URL
 from stationcheck.spec.editions import EVERY_EDITION
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
@@ -16,16 +20,19 @@ from stationcheck.suites.client.actors.checks import (
     given_marker,
     given_shown,
     new_value,
+    oldest_scan,
     restarting,
     station_entry,
     views_after,
 )
+from stationcheck.suites.client.actors.evidence import expect, first_to_tell, requests_after
 from stationcheck.suites.client.actors.scripted_station.chains import id_of
 from stationcheck.suites.client.actors.scripted_station.feed import RESYNC, Frame, Subscription
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw
 from stationcheck.suites.client.actors.scripted_station.registers import telling
 from stationcheck.suites.client.actors.scripted_station.station import refusing
 from stationcheck.suites.client.actors.station_values import INVITES, invites
-from stationcheck.suites.client.actors.view import View, expect
+from stationcheck.suites.client.actors.view import View
 
 _DEAD = {
     "cursor_expired": EVERY_EDITION,
@@ -40,9 +47,9 @@ _LONG = 60
 def _resumes(subscription: Subscription | None, frame: Frame) -> Expectation:
     given(expect(subscription, "the client to subscribe again", "it did not"))
     assert subscription
-    actual = "an older one" if subscription.after else "none"
+    actual = "an older one" if subscription.after else "a subscription without after"
     expected = "the cursor of the last frame that it applied"
-    return expect(subscription.is_past(frame), expected, actual, frame, subscription.call)
+    return expect(subscription.is_past(frame), expected, actual, frame, subscription.call, at=URL)
 
 
 @scenario(vector="recovery", judges=restarting("CS-2.2-1"), variants=RESTART_OR_NOT)
@@ -56,15 +63,20 @@ async def saved_cursor(case: ClientCase, restart: bool) -> None:
     case.check("CS-2.2-1", _resumes(await client.next_subscription(), frame))
 
 
+def _planted_cursor(case: ClientCase, what: str, make: Callable[[], str]) -> str:
+    case.station.plant(Flaw(f"a valid cursor {what}"), cursor := make())
+    return cursor
+
+
 @scenario(vector="official_variants", expects=CURSOR_OPAQUE)
 async def opaque_cursor(case: ClientCase) -> None:
     """A cursor comes back as it went, though it seems to have expired or does not decode."""
     client, station = await case.synced(), case.station
-    for make in (
-        lambda: cursor_of(stream_claims(new_handle(), 0, 1000)),
-        lambda: PREFIX + b64u(case.random.randbytes(33)),
+    for what, make in (
+        ("that seems to have expired", lambda: cursor_of(stream_claims(new_handle(), 0, 1000))),
+        ("that does not decode", lambda: PREFIX + b64u(case.random.randbytes(33))),
     ):
-        station.feed.new_cursor = make
+        station.feed.new_cursor = partial(_planted_cursor, case, what, make)
         view = await client.after(frame := station.registers.publish(entry := new_value(case)))
         if not case.expect(view.shows(entry) and _resumes(await client.next_subscription(), frame)):
             return
@@ -124,12 +136,17 @@ async def dead_cursor(case: ClientCase, refusal: str) -> None:
         expect(
             not stale,
             "no cursor from before the refusal",
-            "one came again",
+            "the client sent one again",
             refused.call,
             *(s.call for s in stale[:1]),
+            at=URL,
         )
         and expect(
-            anew or refused.after is None, "a subscription without after", "none", refused.call
+            anew or refused.after is None,
+            f"a subscription without after, following {refusal}",
+            "no new baseline was asked for",
+            refused.call,
+            requests_after(station, refused.call),
         )
         and view.shows(*missed)
     )
@@ -171,9 +188,8 @@ async def dead_queue_cursor(case: ClientCase) -> None:
         case.not_applicable("CS-12.3.1-1", "The client does not read the list by cursor.")
         return
     again = refused[1:2]
-    case.check(
-        "CS-12.3.1-1", expect(not again, "the cursor to be dropped", "it came again", *refused[:2])
-    )
+    expected, actual = "the list's expired cursor to be dropped", "the client sent it again"
+    case.check("CS-12.3.1-1", expect(not again, expected, actual, *refused[:2], at=URL))
 
 
 @scenario(
@@ -227,13 +243,13 @@ async def order_of_recovery(case: ClientCase) -> None:
     in_order = all(call.op is Op.SUBSCRIBE for call in first)
     case.check(
         "CS-12.3-1",
-        expect(in_order, "the baseline first", "a Realm read before it", refused, *first),
+        expect(in_order, "the baseline first", "a Realm read before it", refused, *first, at=URL),
     )
     # An invite is a locator, so the bundle and describe may be asked for there.
     strayed = station.calls(lambda call: f"{_INVITER_PATH}/_arkret/self/" in call.url)
-    case.check(
-        "CS-12.3-1", expect(not strayed, "no read from the inviter's Station", "one", *strayed[:1])
-    )
+    expected, actual = "no read from the inviter's Station", "a request to the URL in an invite"
+    invite = first_to_tell(station.server.calls, hinting) if strayed else None
+    case.check("CS-12.3-1", expect(not strayed, expected, actual, invite, *strayed[:1], at=URL))
     case.check(
         "CS-12.3-1", (await client.state(refused)).holds(realm.main, newest, "the newest row")
     )
@@ -257,7 +273,10 @@ async def recovery_from_snapshot(case: ClientCase) -> None:
 
     reads = station.calls([Op.SNAPSHOT_HEAD, Op.SNAPSHOT_BY_REF, Op.SCAN], since=before)
     early = [call for call in reads[:1] if call.op is Op.SCAN]
-    case.check("CS-12.3-1", expect(not early, "the snapshot first", "a scan before it", *early))
+    case.check(
+        "CS-12.3-1", expect(not early, "the snapshot first", "a scan before it", *early, at=URL)
+    )
     whole = station.reads.handed_out >= set(map(id_of, chain.rows[chain.floor : _LONG - 3]))
+    scan = oldest_scan(station, chain) if whole else None
     expected, actual = "old history on demand only", "all of it was scanned"
-    case.check("CS-12.3-1", expect(not whole, expected, actual, *station.calls(Op.SCAN)[:1]))
+    case.check("CS-12.3-1", expect(not whole, expected, actual, scan, at=URL))

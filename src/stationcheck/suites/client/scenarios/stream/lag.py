@@ -5,6 +5,8 @@ import math
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
+from stationcheck.engine.verdicts.records import IN_REQUEST, URL
+from stationcheck.jsondata import pointer, show_json
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     given_followed,
@@ -14,8 +16,9 @@ from stationcheck.suites.client.actors.checks import (
     new_value,
 )
 from stationcheck.suites.client.actors.conversation import Outcome
+from stationcheck.suites.client.actors.evidence import expect, innermost, requests_after
 from stationcheck.suites.client.actors.scripted_station.calls import Call
-from stationcheck.suites.client.actors.view import expect
+from stationcheck.suites.client.actors.scripted_station.lies import Flaw
 
 _LONG_LAG = 12
 
@@ -34,13 +37,12 @@ async def stale_revision(case: ClientCase) -> None:
     following = station.calls(Op.SUBSCRIBE, since=refused)
     went_on = following and following[0].query.get("after") == refused.query["after"]
     actual = "another cursor, or none" if following else "no further subscription"
-    case.require(
-        "CS-12.3.2-1", expect(went_on, "the continuation cursor", actual, refused, *following[:1])
-    )
+    expected = "the continuation_cursor of revision_stale, as the next after"
+    then = following[0] if following else requests_after(station, refused)
+    case.require("CS-12.3.2-1", expect(went_on, expected, actual, refused, then, at=URL))
     anew = [call for call in following if "after" not in call.query]
-    case.require(
-        "CS-12.3.2-1", expect(not anew, "the cursor to be kept", "a new baseline", refused, *anew)
-    )
+    expected, actual = "the cursor to be kept after revision_stale", "a subscription without after"
+    case.require("CS-12.3.2-1", expect(not anew, expected, actual, refused, *anew[:1], at=URL))
     case.check("CS-12.3.2-1", (await client.state(refused, later)).shows(before, after))
 
 
@@ -60,6 +62,7 @@ async def false_continuation(case: ClientCase, code: str) -> None:
 
     def at_the_end(call: Call) -> str:
         ahead.append(station.feed.cursor_past_all(call))
+        station.plant(Flaw(f"a {code} whose continuation_cursor skips a frame"), ahead[-1])
         return ahead[-1]
 
     lying = lag(case, 2, code, at_the_end)
@@ -68,7 +71,8 @@ async def false_continuation(case: ClientCase, code: str) -> None:
     given(expect(lying.calls, "a subscription with a cursor", "none"))
     taken = station.calls(lambda call: call.query.get("after") in ahead)
     expected = "no use of a continuation that is not the client's own cursor"
-    case.check("CS-12.3.2-4", expect(not taken, expected, "it was sent", lying.calls[0], *taken))
+    actual = "the client subscribed with it"
+    case.check("CS-12.3.2-4", expect(not taken, expected, actual, *taken[:1], at=URL))
 
 
 @scenario(vector="recovery", judges=["CS-12.3.2-5"])
@@ -99,9 +103,13 @@ async def lasting_lag(case: ClientCase) -> None:
     for call in (*lagging.calls, *filter(None, [first_served])):
         same = all(call.query.get(name) == refused.query.get(name) for name in ("after", "filter"))
         expected = "the same cursor and filter until the Station has caught up"
-        case.require("CS-12.3.2-5", expect(same, expected, "others", refused, call))
+        actual = "a subscription with another after or filter, or with none"
+        case.require("CS-12.3.2-5", expect(same, expected, actual, refused, call, at=URL))
     scans = [call for call in since if call.op is Op.SCAN and cursor.encode() in call.data]
-    case.check("CS-12.3.2-5", expect(not scans, "no scan with the cursor", "one", *scans[:1]))
+    path = innermost(scans[0].body, lambda value: cursor in show_json(value)) if scans else ()
+    expected, actual = "no scan with the account stream's cursor", "a scan whose body has it"
+    at = IN_REQUEST + pointer(path)
+    case.check("CS-12.3.2-5", expect(not scans, expected, actual, refused, *scans[:1], at=at))
     view = await client.state(refused, later)
     case.check("CS-12.3.2-5", view.shows(before, after))
     for chain, rows in verified.items():

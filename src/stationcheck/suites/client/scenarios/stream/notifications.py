@@ -20,11 +20,8 @@ async def repeated_notification(case: ClientCase, restart: bool) -> None:
     station.announce(realm)
     view = await client.after(told := station.notify(first))
     ran = view.handled("notification", first["id"])
-    given(
-        view.expect(
-            ran == 1, "a notification to be handled once", f"{ran} times", view.state.get("handled")
-        )
-    )
+    job = view.in_list("handled", id=first["id"])
+    given(view.expect(ran == 1, "a notification to be handled once", f"{ran} times", job))
     if restart:
         await client.restart()
     station.notify(first)
@@ -33,13 +30,8 @@ async def repeated_notification(case: ClientCase, restart: bool) -> None:
     station.feed.invalidate()
     await client.sync()
     view = await client.after(station.notify(second), told, again)
-    ran, handled = view.handled("notification", first["id"]), view.state.get("handled")
-    case.check("CS-3.1.2-2", view.expect(ran == 1, "one effect for one source", str(ran), handled))
-    given(
-        view.expect(
-            view.handled("notification", second["id"]),
-            "a later one to be handled",
-            "never",
-            handled,
-        )
-    )
+    ran, job = view.handled("notification", first["id"]), view.in_list("handled", id=first["id"])
+    expected = "one effect for a notification that is announced again"
+    case.check("CS-3.1.2-2", view.expect(ran == 1, expected, f"{ran} effects", job))
+    ran, job = view.handled("notification", second["id"]), view.in_list("handled", id=second["id"])
+    given(view.expect(ran, "a later one to be handled", "never", job))
