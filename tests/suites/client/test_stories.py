@@ -44,7 +44,7 @@ def test_each_forgery_has_its_words(about):
 def test_a_failure_names_and_shows_the_flaw_that_was_planted(cli):
     run = cli("run", "malformed_envelope[unknown_member]", *CLIENT, "--mutant", "open_schema")
     assert "an envelope with the extra member compression" in run.reason("AD-3-7")
-    assert "/encrypted_payload/compression" in run.out
+    assert "/encrypted_payload/compression" in run.output
 
 
 def test_the_manuals_story_passes(cli, tmp_path):

@@ -77,6 +77,8 @@ async def play(stage: Stage, steps: list[Step]) -> None:
         if step.do not in ("backfill", "lie"):
             stage.is_settled = False
         await ACTIONS[step.do].take(stage, step)
+        # If a later failure named this step's flaw, shrinking could never drop the step.
+        stage.station.lies.newest = None
         stage.case.end_at_breach(stage.client)
         if stage.has_stopped:
             return
