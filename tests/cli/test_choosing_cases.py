@@ -4,8 +4,8 @@ FAULTY = ("--mutant", "delete_ignores_revision")
 
 
 def test_an_excluded_case_is_not_run_and_the_report_says_so(cli):
-    run = cli("run", "second_create", "replace_then_delete", "--exclude", "REPLACE_*", *FAULTY)
-    assert (run.code, list(run.case_verdicts)) == (0, ["second_create"])
+    run = cli("run", "first_write", "replace_then_delete", "--exclude", "REPLACE_*", *FAULTY)
+    assert (run.code, list(run.case_verdicts)) == (0, ["first_write"])
     assert "excluded: REPLACE_*" in run.output
 
 
@@ -20,7 +20,7 @@ def test_to_exclude_what_does_not_exist_or_everything_is_no_pass(cli):
 
 
 def test_last_failed_runs_those_cases_with_their_seed_and_then_all(cli):
-    chosen = ("run", "second_create", "replace_then_delete")
+    chosen = ("run", "first_write", "replace_then_delete")
     seed = cli(*chosen, *FAULTY).report["seed"]
     mended = cli(*chosen, "--last-failed")
     assert (mended.code, list(mended.case_verdicts)) == (0, ["replace_then_delete"])

@@ -79,7 +79,7 @@ def test_a_part_does_not_look_like_the_whole(cli, station, suite, arguments, sai
     said = said.format(len(suite.cases))
     assert f"<title>{said} · stationcheck</title>" in run.text("report.html")
     assert said in run.text("report.md").splitlines()[0]
-    assert said in run.output
+    assert f"This run played 1 of the suite's {len(suite.cases)} cases" in run.output
     assert "<b>ours 1.2, Python/" in run.text("report.html")
 
 

@@ -194,7 +194,7 @@ def test_filters_outlive_a_reload_and_come_back_with_back(browser, failed):
         page.reload()
         expect(page.get_by_label("Text")).to_have_value("versioned tombstone")
         assert shown(page) == {"AD-5.3-1"}
-        page.get_by_role("link", name="CS-10.1-11: pass").click()
+        page.get_by_role("link", name="CS-10.1-11: ").click()
         assert len(shown(page)) == len(failed.verdicts)
         page.go_back()
         expect(page.get_by_label("Verdict")).to_have_value("fail")

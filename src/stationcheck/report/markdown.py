@@ -148,7 +148,7 @@ def _cause(run: Run, cause: analysis.Cause) -> str:
 
 
 def _item(title: str, fields: list[tuple[str, str]], run: Run, case_id: str, result: Result) -> str:
-    fields += [line for evidence in result.evidence[-2:] for line in evidence_lines(evidence)]
+    fields += [line for evidence in result.evidence[-3:] for line in evidence_lines(evidence)]
     fields += spot_lines(result)
     fields += [("rerun", command)] if (command := rerun_command(run, case_id)) else []
     lines = (f"  - {label or 'body'}: {foreign_text(text)}" for label, text in fields)

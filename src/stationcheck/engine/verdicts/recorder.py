@@ -1,6 +1,7 @@
 """How a scenario says what it saw."""
 
 import inspect
+import time
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -102,6 +103,7 @@ class Recorder:
         self._broken: dict[str, dict[Breach, Result]] = {}
         self._checks = defaultdict[str, dict[object, int]](dict)
         self._blamed: list[Evidence] = []
+        self.found_at: dict[Breach, float] = {}
         self._waived: dict[str, str] = {}
         self._ended_by: str | None = None
         self._doubt: Inconclusive | None = None
@@ -258,6 +260,7 @@ class Recorder:
             )
             if len(found) < _MOST_BREACHES and (breach := breach_of(result)) not in found:
                 found[breach] = replace(result, evidence=broken.focused)
+                self.found_at[breach] = time.time()
                 self._blamed += broken.evidence if check and not only_warns else ()
 
 

@@ -1,13 +1,15 @@
 """Gives a breach its past: who did what before it, and the exchange from which the duty came."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from urllib.parse import unquote
 
-from stationcheck.engine.verdicts.records import TARGET, Evidence, Exchange, Result, Timed
+from stationcheck.engine.verdicts.breaches import Breach, breach_of
+from stationcheck.engine.verdicts.records import Evidence, Exchange, Result, Timed
 
 _MOST_STEPS = 10
 _LAST_READS = 3
@@ -26,14 +28,18 @@ class Deed:
     what: str
 
 
-def with_its_past(result: Result, past: Sequence[Timed | Deed]) -> Result:
+def with_its_past(
+    result: Result, past: Sequence[Timed | Deed], found_at: Mapping[Breach, float]
+) -> Result:
     """`past` is in the order of time."""
     if not result.is_breach:
         return result
+    last_moment = found_at.get(breach_of(result), math.inf)
+    past = [step for step in past if step.started <= last_moment]
     cited = [each for each in result.evidence if isinstance(each, Exchange)]
     ends = [n for n, step in enumerate(past) if cited and _is(step, cited[-1])]
-    # What a client's state shows may have been done to it after the exchange that is cited.
-    is_open = cited and cited[-1].sender == TARGET and result.evidence[-1] is not cited[-1]
+    # What an observation shows may have been done after the exchange that is cited.
+    is_open = cited and result.evidence[-1] is not cited[-1]
     until = past[: ends[0] + 1] if ends and not is_open else past
     duty = _duty(result, cited, until[-_MOST_SEARCHED:]) if len(cited) < 2 else None
     evidence: tuple[Evidence, ...] = (*filter(None, [duty]), *result.evidence)
