@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from stationcheck.arkret.protocol.encoding import HOUR_MS, from_timestamp
@@ -11,12 +12,14 @@ from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.tasks.waiting import in_turns, seconds_left, together
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.jsondata import members, show_json
+from stationcheck.engine.verdicts.records import STATUS
+from stationcheck.jsondata import members, pointer, same_json, show_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device, Write
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.sessions import Credentials
 from stationcheck.suites.station.actors.stream_monitors import MAX_ITEMS
+from stationcheck.suites.station.model.contrast import first_difference
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.values import State
 
@@ -26,6 +29,8 @@ ENOUGH_FOR_INSTANCES = 8
 """Copies of a request, sent at once, of which one is likely to reach another instance."""
 
 T = TypeVar("T")
+
+_TELLING = ("type", "title", "detail", "reason_code")
 
 NEVER_COLLECTS = "the Station keeps its tombstones, as it may"
 
@@ -54,8 +59,30 @@ async def still_shows(reader: Device, state: State, after: Reply) -> Expectation
     return (await reader.read(state.key)).shows(state).after(after.exchange)
 
 
-async def refused_without_effect(reply: Reply, reader: Device, state: State) -> Expectation:
-    return reply.refused() and await still_shows(reader, state, reply)
+async def refused_without_effect(
+    reply: Reply, reader: Device, state: State, of: str = "", at: str | None = None
+) -> Expectation:
+    """`of` and `at` are as for `Reply.refused`."""
+    if not (refused := reply.refused(of=of, at=at)):
+        return refused
+    kept = await still_shows(reader, state, reply)
+    return replace(kept, expected=f"{kept.expected}, after the refusal of {of}") if of else kept
+
+
+def one_accepted(replies: Sequence[Reply], expected: str) -> Expectation:
+    """Of a race. The last that is cited is a winner too many, or else a loser."""
+    *others, last = sorted(replies, key=lambda reply: reply.ok)
+    won = sum(reply.ok for reply in replies)
+    one = last.expect(won == 1, expected, f"{won} accepted", STATUS)
+    return one.after(*(reply.exchange for reply in others))
+
+
+def answers_again(again: Reply, first: Reply, expected: str) -> Expectation:
+    """That a request which is repeated gets the very body that it got before."""
+    if again.ok and not same_json(again.body, first.body):
+        at = pointer(first_difference(first.body, again.body)[0])
+        return again.expect(False, expected, "another answer", at).after(first.exchange)
+    return again.expect(again.ok, expected).after(first.exchange)
 
 
 async def stored_or_refused(
@@ -114,12 +141,31 @@ def answers_alike(hidden: Reply, missing: Reply, what: str, names: Sequence[str]
             unavailable = filter(None, (members(b).get("unavailable") for b in buckets))
             said = [said.get("kind"), *unavailable]
         elif not reply.ok:  # an extension member may name the request
-            said = [said.get(name) for name in ("type", "title", "detail", "reason_code")]
-        text = f"{reply.status} {show_json(said)}"
-        for name in (*names, *re.findall(r"ak:event:[\w-]+", reply.exchange.request_body)):
-            text = text.replace(name, "its id")
-        return text
+            said = [said.get(name) for name in _TELLING]
+        return _without_ids(f"{reply.status} {show_json(said)}", reply, names)
 
     ours, theirs = told(hidden), told(missing)
     expected = f"the answer that a missing {what} gets, {theirs}"
-    return hidden.expect(ours == theirs, expected, ours).after(missing.exchange)
+    at = None if ours == theirs else _where_unlike(hidden, missing, names)
+    return hidden.expect(ours == theirs, expected, ours, at).after(missing.exchange)
+
+
+def _where_unlike(hidden: Reply, missing: Reply, names: Sequence[str]) -> str:
+    if hidden.status != missing.status:
+        return STATUS
+    if hidden.op is Op.SUBSCRIBE and hidden.ok:
+        return "/realms" if hidden.body.get("kind") == missing.body.get("kind") else "/kind"
+    compared = hidden.body | missing.body if hidden.ok else _TELLING
+    for name in compared:
+        ours, theirs = (
+            _without_ids(show_json(r.body.get(name)), r, names) for r in (hidden, missing)
+        )
+        if ours != theirs:
+            return pointer((name,))
+    return STATUS
+
+
+def _without_ids(text: str, reply: Reply, names: Sequence[str]) -> str:
+    for name in (*names, *re.findall(r"ak:event:[\w-]+", reply.exchange.request_body)):
+        text = text.replace(name, "its id")
+    return text

@@ -3,6 +3,7 @@
 from stationcheck.arkret.protocol.cursor_form import LONGEST_TTL_MS, PREFIX, claims_of, cursor_of
 from stationcheck.arkret.registry import Channel, Verb
 from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.records import Observation
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
@@ -28,9 +29,10 @@ async def working_cursor(
 
 async def brings(feed: Feed, written: State) -> Expectation:
     try:
-        return await feed.arrives(
-            "the write", lambda: bool(feed.history(Channel.EVENTS, written.key))
+        arrival = await feed.arrives(
+            "the write", lambda: bool(feed.history(Channel.EVENTS, written.key)), Channel.EVENTS
         )
+        return arrival.after(Observation("the key that was written", written.key))
     except Refused as refusal:
         return refusal.instead_of("the valid cursor to resume")
 

@@ -16,6 +16,7 @@ from stationcheck.arkret.registry import Op, Verb
 from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.engine.verdicts.recorder import given
+from stationcheck.engine.verdicts.records import Exchange
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.schemas import Schema
 from stationcheck.suites.station.actors.link import Request
@@ -179,6 +180,11 @@ class Device:
         listing.ensure_served()
         return listing
 
+    def evidence_of(self, state: State) -> list[Exchange]:
+        """The write that brought it about, or else the first answer that showed it."""
+        register = self.wire.world.registers.register(self.caller.account, state.key)
+        return register.history.evidence_of(state.revision) if register else []
+
     async def given_accepted(self, verb: Verb, before: State) -> State:
         write = self.prepare(verb, before.key, before.revision)
         given((await self.send(write)).accepted())
@@ -202,7 +208,9 @@ class Device:
 
     async def given_current(self, key: str) -> State:
         """Whatever the key holds now, for keys that only the Station writes."""
-        reading = await self.read(key)
+        return self.given_state(key, await self.read(key))
+
+    def given_state(self, key: str, reading: Reading) -> State:
         state = State(key, reading.revision or 0, reading.body.get("content"))
         self.wire.values.add(state.content, f"the Station's value at revision {state.revision}")
         given(reading.shows(state))

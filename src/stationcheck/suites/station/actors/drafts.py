@@ -12,6 +12,7 @@ from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.arkret.registry import Channel, Op, Verb
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.records import Observation
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.actors.devices import Device, HpkeKey, Write, ensure_valid
 from stationcheck.suites.station.actors.feed import Feed
@@ -43,6 +44,10 @@ class Proposal:
     def request(self) -> Request:
         return Request(Op.SUBMIT_PRIVATE_EVENT, body=encode({"event": self.event}))
 
+    @property
+    def observation(self) -> Observation:
+        return Observation("the Event that proposed the intent", self.event["event_id"])
+
     def seen_in(self, feed: Feed) -> Item | None:
         return feed.latest(Channel.INTENTS, intent_key(self.payload))
 
@@ -57,8 +62,22 @@ class Proposal:
         )
 
     def is_in(self, feed: Feed, state: str) -> Expectation:
-        item, actual = self.seen_in(feed), f"it {self.state_in(feed)}"
-        return (item or feed).expect(self.state_in(feed) == state, f"the intent {state}", actual)
+        item, found = self.seen_in(feed), self.state_in(feed)
+        expected, actual = f"the intent {state}", f"it {found}"
+        if item:
+            at = () if item.removes else ("state",)
+            return item.expect(found == state, expected, actual, at, [self.observation])
+        return feed.expect(found == state, expected, actual, Channel.INTENTS).after(
+            self.observation
+        )
+
+    async def reaches(self, feed: Feed, state: str) -> Expectation:
+        what = f"the intent {state}"
+        arrival = await feed.arrives(what, lambda: self.state_in(feed) == state, Channel.INTENTS)
+        told = feed.history(Channel.INTENTS, intent_key(self.payload))
+        if not arrival and (undone := [i for i in told if i.value.get("state") == state]):
+            return self.is_in(feed, state).after(undone[-1].exchange)
+        return arrival.after(self.observation)
 
     def is_whole_in(self, feed: Feed) -> Expectation:
         item = self.seen_in(feed)
@@ -69,7 +88,8 @@ class Proposal:
         """`...` stands for any text."""
         if item := self.seen_in(feed):
             return intent_values.shows(item, self.event, wanted)
-        return feed.expect(False, "the intent", "none with its key")
+        absent = feed.expect(False, "the intent", "none with its key", Channel.INTENTS)
+        return absent.after(self.observation)
 
 
 def propose(
@@ -124,6 +144,7 @@ def _hpke_key(device: Device) -> HpkeKey:
 def opens(device: Device, intent: Item, proposal: Proposal) -> Expectation:
     """From the intent and its own key alone, the device gets the content that was proposed."""
     value, expected = intent.value, f"a handoff that {device.name} can open"
+    at = ("content_handoff", "recipients")
     try:
         recipients = value["content_handoff"]["recipients"]
         (mine,) = (r for r in recipients if r["recipient_device_id"] == device.id)
@@ -133,9 +154,9 @@ def opens(device: Device, intent: Item, proposal: Proposal) -> Expectation:
             "content"
         )
     except (KeyError, TypeError, ValueError) as error:
-        return intent.expect(False, expected, f"{type(error).__name__}: {error}")
+        return intent.expect(False, expected, f"{type(error).__name__}: {error}", at)
     genuine = content == proposal.content and digest(encode(content)) == value["content_digest"]
-    return intent.expect(genuine, expected, "other content than was proposed")
+    return intent.expect(genuine, expected, "other content than was proposed", at)
 
 
 async def given_proposed(agent: Device, recipients: Sequence[Device], **how: Any) -> Proposal:
@@ -162,6 +183,6 @@ def consumption(write: Write) -> JsonObject:
     return intent_values.consumption(write.event["event_id"], write.key)
 
 
-def writes_in(feed: Feed) -> int:
-    """How many changes of intents and of account data it has been told of."""
-    return sum(channel in (Channel.INTENTS, Channel.EVENTS) for channel, _, _ in feed.changes)
+def writes_in(feed: Feed) -> list[Item]:
+    """The changes of intents and of account data that it has been told of."""
+    return [i for i in feed.changes.values() if i.channel in (Channel.INTENTS, Channel.EVENTS)]

@@ -8,6 +8,7 @@ from stationcheck.arkret.editions import HANDLE_CURSORS
 from stationcheck.arkret.registry import Channel
 from stationcheck.engine.tasks.waiting import waiting_for
 from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.records import STATUS
 from stationcheck.jsondata import elements
 from stationcheck.suites.station.actors.feed_reader import FeedReader
 from stationcheck.suites.station.actors.markers import waking, write_marker
@@ -91,16 +92,20 @@ class Feed(FeedReader):
         wire.world.settle(reader, self.cursor, as_of)
         return self
 
-    async def arrives(self, what: str, done: Done) -> Expectation:
-        """Reads until `done`, or until later markers have come three times with nothing else."""
+    async def arrives(self, what: str, done: Done, due: str | None = None) -> Expectation:
+        """Reads until `done`, or until later markers have come three times with nothing else.
+
+        `due` is as for `expect`. A reader of Realms is taken to wait for a bucket.
+        """
         waits = list(MARKER_WAITS_SECONDS)
         with waiting_for(f"{what} or a later marker on the stream"):
             while waits and not done():
                 if await self._listen(done, waits[0]):
                     waits.pop(0)
-        return self.expect(done(), f"{what} on the stream", "only our later marker writes")
+        due = due or ("/realms/-" if (self._chosen or {}).get("realm_ids") else None)
+        return self.expect(done(), f"{what} on the stream", "only our later marker writes", due)
 
-    async def arrives_or_admits_gap(self, what: str, done: Done) -> Expectation:
+    async def arrives_or_admits_gap(self, what: str, done: Done, due: str) -> Expectation:
         """For a cursor from before something that may have been collected."""
         try:
             await self.arrives(what, lambda: self.dropped or done())
@@ -109,9 +114,10 @@ class Feed(FeedReader):
             is_gone = refusal.cause in _NO_HANDLE and self.device.wire.edition in HANDLE_CURSORS
             honest = (refusal.cause in GAP or is_gone) and not self.frames
             expected = "dropped or resync_required, and nothing before it"
-            return refusal.reply.expect(honest, expected, refusal.summary)
+            return refusal.expect(honest, expected)
         admitted = self.dropped and not self.frames
-        return self.expect(admitted or done(), f"{what}, or word of the gap", "deltas without it")
+        expected = f"{what}, or word of the gap"
+        return self.expect(admitted or done(), expected, "deltas without it", due)
 
     async def drain(self) -> Self:
         """Reads all that is pending. Channels have no common order, so one marker is not enough."""
@@ -158,14 +164,16 @@ class Feed(FeedReader):
             return await self.poll(leave, patience)
 
 
-async def subscription_refused(feed: Feed, code: str | None = None) -> Expectation:
-    """That it is refused outright, by a 4xx or by a terminal frame before any other."""
+async def subscription_refused(feed: Feed, code: str | None = None, of: str = "") -> Expectation:
+    """That it is refused outright, by a 4xx or by a terminal frame before any other.
+
+    `of` names its flaw.
+    """
     expected = f"a refusal with {code}" if code else "a refusal (any 4xx, or a terminal frame)"
+    expected += of and f" of {of}"
     try:
         await feed.arrives("a frame", lambda: feed.frames > 0)
     except Refused as refusal:
         refused = not feed.frames and (refusal.reply.ok or refusal.reply.is_refusal)
-        return refusal.reply.expect(
-            refused and code in (None, refusal.cause), expected, refusal.summary
-        )
-    return feed.expect(False, expected, "it was served")
+        return refusal.expect(refused and code in (None, refusal.cause), expected)
+    return feed.expect(False, expected, "it was served").at(STATUS)

@@ -11,7 +11,7 @@ from stationcheck.engine.tasks.waiting import made_progress
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.engine.verdicts.records import Exchange
-from stationcheck.jsondata import JsonObject, members
+from stationcheck.jsondata import JsonObject, elements, members
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import Mailbox, mailbox
@@ -25,12 +25,15 @@ from stationcheck.suites.station.actors.polling import (
 from stationcheck.suites.station.actors.realms.buckets import Buckets
 from stationcheck.suites.station.actors.stream_monitors import MIB, StreamMonitor
 from stationcheck.suites.station.model.frames import (
+    LISTS,
     TERMINAL_KINDS,
     TO_DEVICE,
     Frame,
     Item,
     delivery_id,
+    due_in,
     hint_in,
+    where_due,
 )
 from stationcheck.suites.station.model.traffic import Call
 
@@ -52,8 +55,8 @@ class FeedReader:
         self.cursor = cursor
         self.items: list[Item] = []
         """In order of arrival, without identical replays, and without our markers."""
-        self.changes: set[tuple[str, str, int]] = set()
-        """The channel, key and order of each item. A value that is written again counts again."""
+        self.changes: dict[tuple[str, str, int], Item] = {}
+        """By channel, key and order. A value that is written again counts again."""
         self.repeated: list[Item] = []
         """Baseline rows that an earlier page had brought already."""
         self.realms = Buckets(device.wire.ledger)
@@ -66,6 +69,7 @@ class FeedReader:
         self.progressed = False
         """Whether the last round brought any item or baseline segment."""
         self.last: tuple[Exchange, ...] = ()
+        self._told: list[Frame] = []
         self._chosen, self._budget, self._spent = chosen, budget, 0
         self._by_key: dict[tuple[str, str], list[Item]] = {}
         self.ack_token: object = None
@@ -92,11 +96,20 @@ class FeedReader:
     @property
     def mailbox(self) -> Mailbox:
         deliveries = self.of(TO_DEVICE)
-        evidence = (deliveries[-1].exchange,) if deliveries else self.last
-        return Mailbox([item.value for item in deliveries], self.ack_token, None, evidence)
+        pages = list({id(item.reply): item.reply for item in deliveries}.values())
+        pages += [where_due(self._told, due_in(TO_DEVICE))] if self._told else []
+        return Mailbox([item.value for item in deliveries], self.ack_token, None, pages)
 
-    def expect(self, held: bool, expected: str, actual: str) -> Expectation:
-        return Expectation(held, expected, actual, self.last)
+    def expect(self, held: bool, expected: str, actual: str, due: str | None = None) -> Expectation:
+        """About all that has come. `due` is the channel that lacks something, or a pointer."""
+        if held or not self._told:
+            return Expectation(held, expected, actual, self.last)
+        frame, at = self.place_of(due or "")
+        return frame.expect(False, expected, actual, at or None)
+
+    def place_of(self, due: str) -> tuple[Frame, str]:
+        at = due_in(due) if due in LISTS else due
+        return where_due(self._told, at), at
 
     async def poll(self, leave: Done = lambda: False, patience: float | None = None) -> bool:
         """Reads one round, or its frames until `leave`. False if `patience` ran out before any."""
@@ -169,11 +182,12 @@ class FeedReader:
             self.cursor, self.frames = cursor, self.frames + (frame.kind != "dropped")
         token = frame.part(TO_DEVICE, self.device.wire.edition.name("ack_token"))
         if self.first_mail is None and (shown := frame.rows(TO_DEVICE, "deliveries")):
-            self.first_mail = Mailbox([members(each) for each in shown], token, None, self.last)
+            self.first_mail = Mailbox([members(each) for each in shown], token, None, [frame])
         self.ack_token = token or self.ack_token
         completed = frame.rows("baseline", "completed_channels")
         self.completed.update(channel for channel in Channel if channel in completed)
         if frame.kind != "heartbeat":
+            self._told.append(frame)
             self._spent += frame.size + _FRAME_OVERHEAD_BYTES
         if self._spent > self._budget:
             reason = "the account stream's baseline or deltas go far beyond what the account holds"
@@ -190,7 +204,7 @@ class FeedReader:
         about = item.key if item.channel == Channel.EVENTS else hinted_key(item.value)
         is_marker = about in self.device.wire.markers
         if not is_marker:
-            self.changes.add((item.channel, item.key, item.order))
+            self.changes.setdefault((item.channel, item.key, item.order), item)
         if any((e.value, e.removes) == (item.value, item.removes) for e in comparable):
             return False
         history.append(item)
@@ -201,10 +215,9 @@ class FeedReader:
     async def _fetch_mail(self, cursor: str) -> None:
         """A frame that is `limited` leaves the rest of the queue to the list operation."""
         rest = await mailbox(self.device, after=cursor)
-        for delivery in rest.deliveries:
-            self._keep(
-                Item(TO_DEVICE, delivery_id(delivery), delivery, 0, False, False, *rest.evidence)
-            )
+        for page in rest.pages:
+            for each in map(members, elements(page.body.get("deliveries"))):
+                self._keep(Item(TO_DEVICE, delivery_id(each), each, 0, False, False, page, each))
         self.ack_token = rest.ack_token or self.ack_token
 
 

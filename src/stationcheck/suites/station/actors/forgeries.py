@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from stationcheck.arkret.protocol.events import identify
 from stationcheck.arkret.protocol.ids import content_id, uuid7_id
 from stationcheck.arkret.protocol.signing import SigningKey, jws_segment
+from stationcheck.engine.verdicts.records import IN_REQUEST, URL
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.actors.devices import REVISION, Device, Write, carrying
 
@@ -108,21 +109,30 @@ def strangers_key(m: Material) -> JsonObject:
     return m.signed_with(m.stranger.signing_key, m.stranger.verification_method)
 
 
-FORGERIES: tuple[Forgery, ...] = (
-    no_body,
-    bare_payload,
-    plain_content,
-    two_events,
-    revision_beside_event,
-    other_kind,
-    unsigned,
-    algorithm_none,
-    borrowed_signature,
-    altered_payload,
-    altered_payload_with_new_id,
-    altered_revision,
-    wrong_id,
-    wrong_key,
-    unknown_device,
-    strangers_key,
-)
+_WRAPPER = f"{IN_REQUEST}/set_event"
+EVENT = f"{_WRAPPER}/event"
+_PROOF = f"{EVENT}/producer_proof"
+_SIGNATURE, _SIGNER = f"{_PROOF}/jws", f"{_PROOF}/verification_method"
+
+FORGERIES: dict[Forgery, tuple[str, str]] = {
+    no_body: ("a write with no body", URL),
+    bare_payload: ("a payload with no Event around it", _WRAPPER),
+    plain_content: ("a revision and a value with no Event", _WRAPPER),
+    two_events: ("a list of two Events", _WRAPPER),
+    revision_beside_event: ("a revision beside the Event", f"{IN_REQUEST}/{REVISION}"),
+    other_kind: ("an Event of another kind", f"{EVENT}/kind"),
+    unsigned: ("an Event with no proof", _PROOF),
+    algorithm_none: ("a proof whose algorithm is none", _SIGNATURE),
+    borrowed_signature: ("an Event with an earlier Event's signature", _SIGNATURE),
+    altered_payload: ("an earlier Event with a new payload", f"{EVENT}/payload"),
+    altered_payload_with_new_id: ("an earlier Event's proof on a new payload and id", _PROOF),
+    altered_revision: (
+        "an Event whose revision changed after signing",
+        f"{EVENT}/payload/{REVISION}",
+    ),
+    wrong_id: ("an Event whose id is not its digest", f"{EVENT}/event_id"),
+    wrong_key: ("an Event signed with another key than its device's", _SIGNATURE),
+    unknown_device: ("an Event signed by a device that does not exist", _SIGNER),
+    strangers_key: ("an Event signed by another account's device", _SIGNER),
+}
+"""With words for each, and the place of its flaw."""

@@ -10,12 +10,12 @@ from stationcheck.arkret.protocol.ids import uuid7_id
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.engine.verdicts.records import Exchange
-from stationcheck.jsondata import JsonObject, elements, members
+from stationcheck.engine.verdicts.records import Exchange, Observation
+from stationcheck.jsondata import JsonObject, elements, members, path_to
 from stationcheck.suites.station.actors.devices import Device, ensure_valid
 from stationcheck.suites.station.actors.link import Request
-from stationcheck.suites.station.model.frames import delivery_id
-from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.frames import TO_DEVICE, Frame, delivery_id, due_in
+from stationcheck.suites.station.model.replies import Place, Reply
 
 KIND = "ak.mls.application"
 
@@ -35,6 +35,10 @@ class Letter:
     @property
     def id(self) -> str:
         return delivery_id({self.kind: self.value})
+
+    @property
+    def observation(self) -> Observation:
+        return Observation(f"the delivery to {self.recipient.name}", self.id)
 
 
 def letter(
@@ -135,7 +139,12 @@ class Mailbox:
     deliveries: Sequence[JsonObject]
     ack_token: object
     next_cursor: object
-    evidence: tuple[Exchange, ...]
+    pages: Sequence[Reply]
+    """Or frames. The last is where one that is missing was due."""
+
+    @property
+    def evidence(self) -> tuple[Exchange, ...]:
+        return tuple(page.exchange for page in self.pages[-1:])
 
     @property
     def ours(self) -> list[JsonObject]:
@@ -157,17 +166,40 @@ class Mailbox:
         return self._text("next_cursor", self.next_cursor)
 
     def holds(self, letters: Iterable[Letter], *, in_order: bool = True) -> Expectation:
+        letters = list(letters)
         wanted, found = [each.id for each in letters], self.ids
         held = found == wanted if in_order else sorted(found) == sorted(wanted)
-        missing, extra = len(set(wanted) - set(found)), len(set(found) - set(wanted))
-        faults = []
-        if missing:
-            faults.append(f"{missing} missing")
-        if extra:
-            faults.append(f"{extra} that should not be")
-        actual = f"{len(found)}: {', '.join(faults) or 'repeated or out of order'}"
         expected = f"{len(wanted)} of our deliveries queued"
-        return Expectation(held, expected, actual, self.evidence, offending="/deliveries")
+        if held:
+            return Expectation(True, expected, "", self.evidence)
+        missing = [each for each in letters if each.id not in found]
+        extra = [each for each in dict.fromkeys(found) if each not in wanted]
+        faults = [f"{len(missing)} missing"] * bool(missing)
+        faults += [f"{len(extra)} that should not be"] * bool(extra)
+        actual = f"{len(found)}: {', '.join(faults) or 'repeated or out of order'}"
+        if missing and not extra:
+            return self.expect(False, expected, actual, missing[0].id).after(missing[0].observation)
+        repeated = [each for each in found if found.count(each) > 1]
+        misplaced = [ours for ours, due in zip(found, wanted, strict=False) if ours != due]
+        culprit = next(iter([*extra, *repeated, *misplaced]), "")
+        named = Observation("the delivery that is out of place", culprit)
+        return self.expect(False, expected, actual, culprit).after(named)
+
+    def expect(self, held: bool, expected: str, actual: str, about: str) -> Expectation:
+        """`about` is the id of a delivery that is there and should not be, or the reverse."""
+        if held or not self.pages:
+            return Expectation(held, expected, actual, self.evidence)
+        page, at = self.place_of(about)
+        return page.expect(False, expected, actual, at)
+
+    def place_of(self, wanted: str) -> tuple[Reply, Place | str]:
+        """The last copy of the delivery with that id, or else where it was due."""
+        for delivery in (each for each in reversed(self.deliveries) if delivery_id(each) == wanted):
+            for page in self.pages:
+                if path_to(page.body, delivery) is not None:
+                    return page, (delivery, ())
+        last = self.pages[-1]
+        return last, due_in(TO_DEVICE) if isinstance(last, Frame) else "/deliveries/-"
 
     def _text(self, name: str, value: object) -> str:
         given(Expectation(isinstance(value, str), name, "none", self.evidence))
@@ -178,21 +210,22 @@ async def list_page(device: Device, **query: object) -> tuple[Reply, Mailbox]:
     reply = await device.send(Request(Op.LIST_DELIVERIES, query=query))
     deliveries = [members(each) for each in elements(reply.body.get("deliveries"))]
     token, cursor = device.wire.edition.get(reply.body, "ack_token"), reply.body.get("next_cursor")
-    return reply, Mailbox(deliveries, token, cursor, (reply.exchange,))
+    return reply, Mailbox(deliveries, token, cursor, [reply])
 
 
 async def mailbox(device: Device, **query: object) -> Mailbox:
     """The whole queue by list, page after page."""
     deliveries: list[JsonObject] = []
-    token, size = None, 0
+    token, size, pages = None, 0, []
     while size < _MOST_QUEUE_BYTES:
         reply, page = await list_page(device, **query)
         given(reply.accepted())
         given(reply.expect("deliveries" in reply.body, "deliveries", f"{reply.summary} without"))
         deliveries += page.deliveries
+        pages.append(reply)
         token, size = page.ack_token if page.deliveries else token, size + reply.size
         if reply.body.get("has_more") is not True:
-            return Mailbox(deliveries, token, page.next_cursor, page.evidence)
+            return Mailbox(deliveries, token, page.next_cursor, pages)
         query["after"] = page.cursor
     raise Inconclusive("the list of deliveries never ends", *page.evidence)
 

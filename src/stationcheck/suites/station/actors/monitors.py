@@ -1,21 +1,25 @@
 """Rules that every exchange must keep. In a run they never pass a clause."""
 
+import re
 from http import HTTPStatus
 from itertools import islice
 from typing import Any
 
 from stationcheck.arkret.registry import OPERATION_HEADER, Op, Registry
-from stationcheck.engine.verdicts.recorder import Recorder
+from stationcheck.engine.verdicts.recorder import Expectation, Recorder
+from stationcheck.engine.verdicts.records import IN_HEADER
 from stationcheck.engine.verdicts.schema_counts import count_of
-from stationcheck.jsondata import JsonObject, elements
+from stationcheck.jsondata import JsonObject, elements, members, path_to
 from stationcheck.spec.schemas import Schema
 from stationcheck.spec.violations import Violation
 from stationcheck.suites.station.actors.plain_http import as_if_behind_tls
-from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.replies import Place, Reply
 
 _MOST_VIOLATIONS = 1000  # of one value
 _LEAST_OF_THEIR_CLAUSES = ("window", "window_start_basis")
 _PROBLEM_JSON = "application/problem+json"
+_ECHO = IN_HEADER + OPERATION_HEADER
+_REQUIRED = re.compile(r'"([^"]+)" is a required property')
 
 
 def watch(recorder: Recorder, registry: Registry, reply: Reply, *, by_holder: bool) -> None:
@@ -51,13 +55,16 @@ def watch_echo(recorder: Recorder, reply: Reply) -> None:
         return
     echoed = reply.exchange.header(OPERATION_HEADER)
     expected = f"the request's {OPERATION_HEADER} header in the reply"
-    recorder.watch(
-        "WIRE-OPERATION-ECHO", reply.expect(echoed == reply.op, expected, echoed or "none")
-    )
+    echo = reply.expect(echoed == reply.op, expected, echoed or "none", _ECHO)
+    recorder.watch("WIRE-OPERATION-ECHO", echo)
+
+
+def has_media_type(reply: Reply, due: str) -> Expectation:
+    found = reply.media_type
+    return reply.expect(found == due, f"Content-Type {due}", found, f"{IN_HEADER}Content-Type")
 
 
 def _problem(recorder: Recorder, registry: Registry, reply: Reply) -> None:
-    media_type = reply.media_type
     # Where the details stand is open, so no Problem schema gets to decide it.
     problem = reply.body
     if "details" in problem:
@@ -65,8 +72,10 @@ def _problem(recorder: Recorder, registry: Registry, reply: Reply) -> None:
     watch_schema(recorder, "WIRE-PROBLEM", reply, registry.problem, problem)
     stated = problem.get("status", reply.status)
     for expectation in (
-        reply.expect(media_type == _PROBLEM_JSON, f"Content-Type {_PROBLEM_JSON}", media_type),
-        reply.expect(stated == reply.status, "the HTTP status as status", f"status {stated}"),
+        has_media_type(reply, _PROBLEM_JSON),
+        reply.expect(
+            stated == reply.status, "the HTTP status as status", f"status {stated}", "/status"
+        ),
     ):
         recorder.watch("WIRE-PROBLEM", expectation, binding=registry.problem.supplied)
 
@@ -96,8 +105,19 @@ def watch_schema(
         firsts.setdefault(count_of(violation, schema.reference), violation)
     for violation in firsts.values():
         actual = f"a body that is not JSON: {fault}" if fault else str(violation)
-        expectation = reply.expect(False, expected, actual, (value, violation.path))
+        expectation = reply.expect(False, expected, actual, _place_of(violation, reply, value))
         recorder.watch(rule, expectation, binding=schema.supplied)
+
+
+def _place_of(violation: Violation, reply: Reply, value: Any) -> Place:
+    missing = _REQUIRED.fullmatch(violation.message)
+    path = (*violation.path, *(missing.groups() if missing else ()))
+    if path_to(reply.response.json, value) is not None:
+        return value, path
+    # It is a copy: of the body, or of the details, which may stand in two places.
+    nested = members(reply.body.get("details"))
+    is_nested = nested and nested.keys() <= members(value).keys()
+    return nested if is_nested and not reply.body.keys() & path[:1] else reply.body, path
 
 
 def watch_queue_page(
@@ -105,16 +125,17 @@ def watch_queue_page(
 ) -> None:
     watch_shapes(recorder, registry, "CS-10-1", reply, "delivery", elements(page.get("deliveries")))
     # Nothing that the runner does, on its new accounts, could make a real gap.
-    recorder.watch("CS-10.1-20", reply.expect(page.get("lost") is not True, "no loss", "lost true"))
+    if page.get("lost") is True:
+        expected = "no loss of deliveries to be reported"
+        recorder.watch("CS-10.1-20", reply.expect(False, expected, "lost true", (page, ("lost",))))
 
 
 def watch_shapes(
     recorder: Recorder, registry: Registry, clause: str, reply: Reply, shape: str, rows: list[Any]
 ) -> None:
     recorder.saw(clause, 0 if shape in _LEAST_OF_THEIR_CLAUSES else len(rows))
-    for row in rows:
+    for index, row in enumerate(rows):
         if violation := registry.clause_shape(shape).violation(row):
             expected = f"a well-formed {shape.replace('_', ' ')}"
-            recorder.watch(
-                clause, reply.expect(False, expected, str(violation), (row, violation.path))
-            )
+            at = _place_of(violation, reply, row) if isinstance(row, dict) else (rows, (index,))
+            recorder.watch(clause, reply.expect(False, expected, str(violation), at))

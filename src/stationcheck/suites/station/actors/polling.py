@@ -9,6 +9,7 @@ from stationcheck.engine.http.responses import OpenResponse
 from stationcheck.engine.tasks.waiting import deadline, seconds_left
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.records import STATUS
 from stationcheck.suites.station.actors.wire import Wire
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.traffic import Call
@@ -44,7 +45,10 @@ class Refused(Blocked):
     def instead_of(self, expected: str) -> Expectation:
         """A refusal for the session or for quota blames no clause."""
         self.reply.ensure_served()
-        return self.reply.expect(False, expected, self.summary)
+        return self.expect(False, expected)
+
+    def expect(self, held: bool, expected: str) -> Expectation:
+        return self.reply.expect(held, expected, self.summary, "/kind" if self.reply.ok else STATUS)
 
 
 async def refusal_of(wire: Wire, call: Call, answer: OpenResponse) -> Refused:

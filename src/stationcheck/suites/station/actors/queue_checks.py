@@ -58,7 +58,8 @@ async def streamed(feed: Feed, letters: list[Letter]) -> Mailbox:
 
 async def emptied_by(device: Device, token: str, *, leaving: list[Letter]) -> Expectation:
     reply = await acknowledge(device, token)
-    return reply.accepted() and (await mailbox(device)).holds(leaving).after(reply.exchange)
+    accepted = reply.accepted("an ACK with a token that was issued to its sender")
+    return accepted and (await mailbox(device)).holds(leaving).after(reply.exchange)
 
 
 async def given_stream_tokens_work(sender: Device, recipient: Device) -> None:

@@ -74,7 +74,9 @@ class Resumption:
         reply.ensure_served()
         ended = isinstance(reply, Frame) and "cursor" not in reply.body
         actual = f"a frame of kind {reply.body.get('kind')}" if ended else None
-        return reply.expect(reply.ok and not ended, f"{what} to be served", actual)
+        return reply.expect(
+            reply.ok and not ended, f"{what} to be served", actual, "/kind" if ended else None
+        )
 
     async def gets(self, code: str, what: str) -> Expectation:
         return is_refused_with(await self.answer(), code, what)

@@ -21,7 +21,7 @@ _WRITERS = 4
 _DRAFTERS = 2
 _MOST_LETTERS = 29  # and one before: no queue under test is smaller than 30
 _LOAD_SECONDS = (0.05, 0.4)
-_CLAUSES = {"stream": STREAM_CLAUSES, "queue": ("CS-10.1-11",), "agents": ("AD-1-10",)}
+_CLAUSES = {"stream": STREAM_CLAUSES, "queue": ("CS-10.1-11",), "agents": ("AD-1-9", "CS-2.3-5")}
 
 
 async def _send(sender: Device, recipient: Device, over: asyncio.Event, seconds: float) -> None:

@@ -88,9 +88,8 @@ class Confidences:
             is_own = token in tokens_in([call.key, dict(call.query), call.body])
             if not is_own and (sharing[0], clause) not in self._told:
                 self._told.add((sharing[0], clause))
-                where = f"in {place}" if reply.ok else "in a refusal"
                 leak = reply.expect_no_text(
-                    token[:_SHOWN_BYTES].decode(), sharing[0].what, where, reader.name
+                    token[:_SHOWN_BYTES].decode(), sharing[0].what, place, reader.name
                 )
                 self._findings.hold(clause, leak)
 

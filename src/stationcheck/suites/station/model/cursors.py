@@ -7,8 +7,9 @@ from http import HTTPStatus
 from stationcheck.arkret.editions import HANDLE_CURSORS
 from stationcheck.arkret.protocol.cursor_form import LONGEST_TTL_MS, claims_of
 from stationcheck.arkret.registry import Op
-from stationcheck.jsondata import members, show_json
-from stationcheck.suites.station.model.replies import Reply
+from stationcheck.engine.verdicts.records import STATUS
+from stationcheck.jsondata import members, pointer, show_json
+from stationcheck.suites.station.model.replies import Reply, path_of
 from stationcheck.suites.station.model.setting import CLOCK, Setting
 from stationcheck.suites.station.model.traffic import Call, Caller
 
@@ -108,19 +109,25 @@ class Cursors:
         after, hold = presented_by(call), self._setting.findings.hold
         if after is None:
             bare = "continuation_cursor" not in reply.body
-            hold("CS-12.3.2-3", reply.expect(bare, "no continuation for a request with no cursor"))
+            expected = "no continuation for a request with no cursor"
+            hold("CS-12.3.2-3", reply.expect(bare, expected, at="/continuation_cursor"))
             return
         expected = "409, with the request's own cursor as continuation_cursor"
         is_same = reply.body.get("continuation_cursor") == after
-        at = (reply.body, ("continuation_cursor",))
+        is_conflict = reply.status == HTTPStatus.CONFLICT
+        is_stated = is_conflict and reply.body.get("status") == reply.status
         hold(
             "CS-12.3.2-2",
-            reply.expect(reply.status == reply.body.get("status") == HTTPStatus.CONFLICT, expected)
-            and reply.expect(is_same, expected, "another continuation, or none", at),
+            reply.expect(is_stated, expected, at="/status" if is_conflict else STATUS)
+            and reply.expect(
+                is_same, expected, "another continuation, or none", "/continuation_cursor"
+            ),
         )
-        told = show_json({n: v for n, v in reply.body.items() if n not in ("title", "detail")})
-        leak = next((word for word in _OF_POSITIONS if word in told), None)
-        hold("CS-12.3.2-2", reply.expect(not leak, "no positions beside it", str(leak)))
+        told = {n: v for n, v in reply.body.items() if n not in ("title", "detail")}
+        leak = next((word for word in _OF_POSITIONS if word in show_json(told)), None)
+        at = pointer(path_of(leak, told) or ()) if leak else None
+        expected = "no positions beside the continuation_cursor"
+        hold("CS-12.3.2-2", reply.expect(not leak, expected, str(leak), at))
 
     def _judge_handle(self, token: str, issued: _Binding, reply: Reply) -> None:
         claims = claims_of(token) if self._setting.edition in HANDLE_CURSORS else {}
@@ -130,13 +137,12 @@ class Cursors:
                 handle, (issued.caller, facts, reply)
             )
             is_same = facts == earlier and not owner.is_other_than(issued.caller)
-            expected, actual = (
+            expected, at = (
                 "a new handle for a new cursor",
-                "an old one, with other times or uses",
+                None if is_same else reply.place_of(token),
             )
-            self._setting.findings.hold(
-                "CS-12.2-9", reply.expect(is_same, expected, actual).after(first.exchange)
-            )
+            is_new = reply.expect(is_same, expected, "an old one, with other times or uses", at)
+            self._setting.findings.hold("CS-12.2-9", is_new.after(first.exchange))
 
     def _judge(
         self, call: Call, used: _Binding, issued: dict[_Binding, float], reply: Reply
@@ -150,7 +156,7 @@ class Cursors:
         else:
             return
         self._setting.findings.hold(
-            clause, reply.expect(False, f"a refusal of {what}", "it was served")
+            clause, reply.expect(False, f"a refusal of {what}", "it was served", STATUS)
         )
 
     def _misuse_in(

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from stationcheck.arkret.registry import Channel
+from stationcheck.engine.verdicts.records import Evidence, Observation
 from stationcheck.jsondata import elements
 from stationcheck.suites.station.model.account_data.register import Register
 from stationcheck.suites.station.model.findings import Debt
-from stationcheck.suites.station.model.frames import Item
+from stationcheck.suites.station.model.frames import Item, due_in
 from stationcheck.suites.station.model.moments import Period
 from stationcheck.suites.station.model.realms.rows import rows_in
 from stationcheck.suites.station.model.realms.society import Society
@@ -49,9 +50,15 @@ def of_register(
         return
     is_old = register.state_at(trail.began) == state
     if register.row.station_only:
-        yield Debt("AD-5.5-2" if is_old else "AD-5.5-4", "each row of the Station's", _got(item))
+        clause, expected = "AD-5.5-2" if is_old else "AD-5.5-4", "each row of the Station's"
     elif not setting.may_have_outlived("cursor_ttl_ms", trail.began, register.account):
-        yield Debt("CS-2.3-5" if is_old else "CS-7-1", "each key's last write", _got(item))
+        clause, expected = "CS-2.3-5" if is_old else "CS-7-1", "each key's last write"
+    else:
+        return
+    named = Observation(f"the key whose revision {state.revision} is due", register.key)
+    place = due_in(channel_of(register), removal=not state.live)
+    cause: tuple[Evidence, ...] = (named, *register.history.evidence_of(state.revision))
+    yield Debt(clause, expected, _got(item), place, cause, is_old)
 
 
 def of_commits(society: Society, trail: Trail, as_of: float) -> Iterator[Debt]:
@@ -67,7 +74,10 @@ def of_commits(society: Society, trail: Trail, as_of: float) -> Iterator[Debt]:
         for event_id, act in stream.acts.items():
             is_due = trail.first_answered < act.period.start and act.period.end < as_of
             if is_due and (stream.key, event_id) not in shown:
-                yield Debt("CS-2-1", "each Commit of the chosen Realms", "one that never came")
+                # The fault is in the last frame, which says that nothing more is pending.
+                named = Observation("the Event whose Commit is due", event_id)
+                expected = "each Commit of the chosen Realms"
+                yield Debt("CS-2-1", expected, "one that never came", "/kind", (named,))
 
 
 def has_outlived_its_scope(society: Society, trail: Trail, moment: float) -> bool:

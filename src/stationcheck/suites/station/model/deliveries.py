@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.engine.verdicts.records import Observation
+from stationcheck.engine.verdicts.records import Evidence, Observation
 from stationcheck.jsondata import JsonObject, members, same_json
 from stationcheck.suites.station.model.contrast import ABSENT, contrasting
 from stationcheck.suites.station.model.moments import Period
@@ -37,6 +37,8 @@ class Delivery:
     """ACKs that surely cover it, each with the clause that is broken if it stays."""
     maybe_acknowledged: bool = False
     is_followed: bool = True
+    sent: tuple[Evidence, ...] = ()
+    """The request that first carried it, once that has been answered."""
 
     @property
     def identity(self) -> Identity:
@@ -70,7 +72,8 @@ class Delivery:
             return Expectation(True, "", "")
         name = min(changed)
         actual = f"one that differs in {', '.join(sorted(changed))}"
-        broken = reply.expect(False, f"the {self.kind} as it was sent", actual)
+        expected = f"the {self.kind} as it was sent"
+        broken = reply.expect(False, expected, actual, (shown, (self.kind, name))).after(*self.sent)
         return contrasting(broken, sent.get(name, ABSENT), value.get(name, ABSENT), (name,))
 
     def who_may_not_read(self, reader: Caller, call: Call, place: str) -> str | None:

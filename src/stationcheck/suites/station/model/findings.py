@@ -56,3 +56,5 @@ class Debt:
     """A pointer to where a frame would have it."""
     cause: tuple[Evidence, ...] = field(default=(), compare=False)
     """What made it due."""
+    is_old: bool = False
+    """It is from before the baseline, which should have had it."""

@@ -1,20 +1,29 @@
 """One line of the account stream, read without trusting its shape."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from stationcheck.arkret.registry import Channel
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.engine.verdicts.records import Exchange, Observation
-from stationcheck.jsondata import JsonObject, JsonPath, elements, members, pointer, show_json
+from stationcheck.engine.verdicts.records import Evidence, Exchange
+from stationcheck.jsondata import JsonObject, JsonPath, elements, members, show_json
 from stationcheck.suites.station.model.realms.windows import Bucket
 from stationcheck.suites.station.model.replies import Reply, is_revision
 
 TO_DEVICE = "to_device"
 TERMINAL_KINDS = ("dropped", "resync_required", "unauthorized")
 INTENT_KEY = ("controller_account_id", "agent_id", "draft_id")
+POSITION = f"/{Channel.INTENTS}/projection_position"
+LISTS: dict[str, str] = {
+    Channel.EVENTS: "/account_data/events",
+    Channel.STATION_CAS: "/account_data/station_cas/upserts",
+    Channel.NOTIFICATIONS: "/notifications/items",
+    Channel.INTENTS: f"/{Channel.INTENTS}/items",
+    TO_DEVICE: f"/{TO_DEVICE}/deliveries",
+}
+"""Where a frame has each channel's items."""
 
 _HINT = "ak.account_data.update"
 
@@ -39,12 +48,28 @@ class Item:
     """Of two items with one key, the higher is the newer: a revision or a position."""
     removes: bool
     in_baseline: bool
-    exchange: Exchange
+    reply: Reply = field(repr=False, compare=False)
+    row: JsonObject = field(repr=False, compare=False)
+    """What the list holds: the value, or an action around it."""
 
-    def expect(self, held: bool, expected: str, actual: str, at: JsonPath = ()) -> Expectation:
-        # A report cuts a long frame short, perhaps before the item.
-        itself = () if held else (Observation(f"in {self.channel}", show_json(self.value)),)
-        return Expectation(held, expected, actual, (self.exchange, *itself), pointer(at))
+    @property
+    def exchange(self) -> Exchange:
+        return self.reply.exchange
+
+    def expect(
+        self,
+        held: bool,
+        expected: str,
+        actual: str,
+        at: JsonPath = (),
+        cause: Sequence[Evidence] = (),
+    ) -> Expectation:
+        """`at` is within the value."""
+        if held:
+            return Expectation(True, expected, actual, (self.exchange,))
+        itself = ("action",) if self.row.get("action") == "remove" else ()
+        place = (self.value, at) if at and self.value else (self.row, itself)
+        return self.reply.expect(False, expected, actual, place).after(*cause)
 
 
 class Frame(Reply):
@@ -94,13 +119,39 @@ class Frame(Reply):
         for row in map(members, self.rows(Channel.INTENTS, "items")):
             value, removes = members(row.get("value")), row.get("action") == "remove"
             key = intent_key(members(value.get("key")) if removes else value)
-            yield self._item(Channel.INTENTS, key, value, position, removes)
+            yield self._item(Channel.INTENTS, key, value, position, removes, row)
         for delivery in map(members, self.rows(TO_DEVICE, "deliveries")):
             yield self._item(TO_DEVICE, delivery_id(delivery), delivery, 0, removes=False)
 
-    def _item(self, channel: str, key: Any, value: JsonObject, order: int, removes: bool) -> Item:
+    def _item(
+        self,
+        channel: str,
+        key: Any,
+        value: JsonObject,
+        order: int,
+        removes: bool,
+        row: JsonObject | None = None,
+    ) -> Item:
         in_baseline = channel in self.rows("baseline", "channels")
-        return Item(channel, str(key), value, order, removes, in_baseline, self.exchange)
+        return Item(channel, str(key), value, order, removes, in_baseline, self, row or value)
+
+
+def due_in(channel: str, *, removal: bool = False) -> str:
+    """The pointer to an item that a frame lacks."""
+    if channel == Channel.STATION_CAS and removal:
+        return "/account_data/station_cas/removals/-"
+    return f"{LISTS[channel]}/-"
+
+
+def where_due(frames: Sequence[Frame], place: str, *, in_baseline: bool = False) -> Frame:
+    """The last that could have brought what is missing: a delta, or the end of its baseline."""
+    deltas = [each for each in reversed(frames) if each.kind == "delta"]
+    channels = [c for c, at in LISTS.items() if place.startswith(at.removesuffix("/upserts"))]
+    for frame in deltas if channels else ():
+        is_later = not in_baseline and frame.part("baseline") is None
+        if is_later or channels[0] in frame.rows("baseline", "completed_channels"):
+            return frame
+    return deltas[0] if deltas else frames[-1]
 
 
 def _number(value: Any) -> int:

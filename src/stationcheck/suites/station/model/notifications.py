@@ -4,9 +4,11 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from stationcheck.arkret.registry import Channel
+from stationcheck.engine.verdicts.records import Evidence, Observation
 from stationcheck.suites.station.model.confidences import Confidence, Confidences
 from stationcheck.suites.station.model.findings import Debt
-from stationcheck.suites.station.model.frames import Item
+from stationcheck.suites.station.model.frames import Item, due_in
 from stationcheck.suites.station.model.moments import EVER
 from stationcheck.suites.station.model.setting import Setting
 from stationcheck.suites.station.model.traffic import Call, Caller
@@ -19,6 +21,8 @@ class _Seen:
     chain_began: float
     at: float
     is_removed: bool
+    told: Evidence
+    """The frame that has shown it, or else its removal."""
 
 
 class Notifications:
@@ -37,8 +41,10 @@ class Notifications:
 
     def shown(self, reader: Caller, item: Item, chain_began: float) -> None:
         own = self._seen.setdefault(reader.account, {})
-        seen = own.setdefault(item.key, _Seen(chain_began, self._setting.now, item.removes))
-        seen.is_removed |= item.removes
+        first = _Seen(chain_began, self._setting.now, item.removes, item.exchange)
+        seen = own.setdefault(item.key, first)
+        if item.removes:
+            seen.is_removed, seen.told = True, item.exchange
 
     def debts(
         self, account: str, live: Container[str], began: float, as_of: float
@@ -51,9 +57,13 @@ class Notifications:
             may_have_ended = self._ended.get(account, EVER) >= seen.chain_began
             is_aged = self._setting.aged_ms(min(seen.chain_began, began), account)
             if seen.is_removed and key in live and not is_aged:
-                yield Debt(clause, "a notification's removal on each device", "one without it")
+                expected = "a notification's removal on each device"
             elif not (seen.is_removed or key in live or may_have_ended or is_aged):
-                yield Debt(clause, "a notification on each device", "one without it")
+                expected = "a notification on each device"
+            else:
+                continue
+            cause = (Observation("the notification", key), seen.told)
+            yield Debt(clause, expected, "one without it", due_in(Channel.NOTIFICATIONS), cause)
 
 
 def _who_may_not_read(controller: str, reader: Caller, call: Call, _: str) -> str | None:

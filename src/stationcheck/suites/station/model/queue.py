@@ -15,7 +15,7 @@ from stationcheck.suites.station.model.deliveries import (
     identity_of,
 )
 from stationcheck.suites.station.model.moments import EVER, Period
-from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.replies import Place, Reply
 from stationcheck.suites.station.model.setting import RESTARTS, Setting
 from stationcheck.suites.station.model.traffic import Call, Caller
 
@@ -40,6 +40,8 @@ class Queue:
         self.owner = owner
         self.deliveries: list[Delivery] = []
         self._setting, self._findings = setting, setting.findings
+        self.acks: dict[Call, Evidence] = {}
+        """Those that have been answered."""
         self._has_blind_ack = False
         self._last_ack: tuple[str, float] | None = None
         """The clause that the next list shows to be kept or broken, and from when."""
@@ -92,7 +94,8 @@ class Queue:
                 and delivery.period.precedes(newest.period)
             ):
                 expected = "deliveries in the order in which they were queued"
-                self._blame("CS-10.0-2", delivery, reply, expected, "an older one after a newer")
+                actual = "an older one after a newer"
+                self._blame("CS-10.0-2", delivery, reply, expected, actual, (value, ()))
             if not newest or delivery.period.start > newest.period.start:
                 newest = delivery
             mask |= bit
@@ -115,7 +118,7 @@ class Queue:
         for delivery in self.lacking(reach, horizon):
             clause, causes = self._cause_of_loss(delivery, call)
             expected = "each delivery that no ACK has covered"
-            self._blame(clause, delivery, reply, expected, "one missing", *causes)
+            self._blame(clause, delivery, reply, expected, "one missing", "/deliveries/-", *causes)
 
     def lacking(self, reach: Reach, as_of: float) -> list[Delivery]:
         unseen = self._among(self.everything & ~reach.shown & ~self._passed(reach))
@@ -182,15 +185,20 @@ class Queue:
         acks = (pair for pair in delivery.acknowledged if pair[0].period.end < call.start)
         ack, if_it_stays = next(acks, (None, ""))
         if_again = "CS-15-4" if delivery.kind == WELCOME else "WIRE-IDEMPOTENCY"
+        at = (value, ())
         if delivery.queued is False:
             clause = delivery.if_shown_though_refused
-            self._blame(clause, delivery, reply, "nothing of a refused request", "its delivery")
+            self._blame(clause, delivery, reply, "nothing of a refused request", "its delivery", at)
         elif is_repeated:
             clause = if_again if delivery.repeats else "CS-10.0-1"
-            self._blame(clause, delivery, reply, "a delivery once in a page", "it twice")
+            self._blame(clause, delivery, reply, "a delivery once in a page", "it twice", at)
         elif ack and (self._setting.is_partial or self.owner.account in self._setting.whole):
             clause = if_again if delivery.repeats else if_it_stays
-            self._blame(clause, delivery, reply, "no delivery that an ACK has covered", "one")
+            expected, causes = (
+                "no delivery that an ACK has covered",
+                filter(None, [self.acks.get(ack)]),
+            )
+            self._blame(clause, delivery, reply, expected, "one that is still queued", at, *causes)
         else:
             intact = delivery.is_unaltered_in(value, reply)
             delivery.is_followed = self._findings.hold("CS-10-1", intact)
@@ -223,12 +231,13 @@ class Queue:
         reply: Reply,
         expected: str,
         actual: str,
+        at: Place | str,
         *causes: Evidence,
     ) -> None:
         if delivery.is_followed:
             delivery.is_followed = False
-            broken = reply.expect(False, expected, actual).after(delivery.observation, *causes)
-            self._findings.hold(clause, broken)
+            broken = reply.expect(False, expected, actual, at)
+            self._findings.hold(clause, broken.after(delivery.observation, *delivery.sent, *causes))
 
 
 def _seen_in(delivery: JsonObject) -> JsonObject:

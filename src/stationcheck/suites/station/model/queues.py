@@ -14,6 +14,7 @@ from stationcheck.suites.station.model.deliveries import (
     origin_of,
 )
 from stationcheck.suites.station.model.findings import Debt
+from stationcheck.suites.station.model.frames import TO_DEVICE, due_in
 from stationcheck.suites.station.model.moments import Period
 from stationcheck.suites.station.model.queue import UNKNOWN_REACH, Queue, Reach
 from stationcheck.suites.station.model.replies import Reply
@@ -89,6 +90,7 @@ class Queues:
         if is_full and call.flawless and len(deliveries) == 1:
             self._judge_refusal(deliveries[0], reply)
         for delivery in deliveries:
+            delivery.sent = delivery.sent or (reply.exchange,)
             if is_full:
                 self.of(delivery.recipient).suspect("CS-10.1-14", reply.exchange)
             is_whole = delivery.recipient.account in self._setting.whole
@@ -123,7 +125,8 @@ class Queues:
                 is_foreign = is_foreign or named[0] != reader.account
             if is_foreign:
                 clause = "CS-10-4" if reader.role is Role.AGENT else "CS-10-2"
-                foreign = reply.expect(False, "only one's own deliveries", "another's", (value, ()))
+                expected, actual = "only one's own deliveries", "one for another endpoint"
+                foreign = reply.expect(False, expected, actual, (value, ()))
                 self._setting.findings.hold(clause, foreign)
         if reader.endpoint and shown:
             self._served.add((reader.account, reader.endpoint))
@@ -145,7 +148,11 @@ class Queues:
         if reader.account in self._setting.whole:
             for delivery in self.of(reader).lacking(reach, as_of):
                 clause = "CS-10-5" if delivery.period.end < began else "CS-10.0-1"
-                yield Debt(clause, "each queued delivery on the stream", "one that never came")
+                expected, cause = (
+                    "each queued delivery on the stream",
+                    (delivery.observation, *delivery.sent),
+                )
+                yield Debt(clause, expected, "one that never came", due_in(TO_DEVICE), cause)
 
     def _token_in(self, call: Call) -> str:
         return str(self._setting.edition.get(call.body, "ack_token"))
@@ -169,6 +176,7 @@ class Queues:
                     self.of(each).suspect(_if_borrowed(owner, caller), reply.exchange)
             return
         queue.suspect(clause, reply.exchange)
+        queue.acks[call] = reply.exchange
         self._setting.findings.tried.update((clause, self._if_it_stays(token, caller)))
         if reply.ok:
             if clause == "CS-10.1-3":
@@ -188,7 +196,8 @@ class Queues:
         """Its sender vouches that the queue holds nothing but what the model knows of."""
         others = sum(each.may_take_room for each in self.of(refused.recipient).deliveries) - 1
         has_room = others < self._setting.limits.get("queue_capacity", 0)
-        self._setting.findings.hold("CS-10.1-19", reply.expect(not has_room, "room for it"))
+        expected = "room for a delivery, as its recipient's queue is not full"
+        self._setting.findings.hold("CS-10.1-19", reply.expect(not has_room, expected))
 
     def _judge_room(self, taken: Delivery, reply: Reply) -> None:
         capacity, queue = self._setting.limits.get("queue_capacity"), self.of(taken.recipient)

@@ -10,7 +10,13 @@ from stationcheck.arkret.registry import PROBLEM_TYPE_PREFIX, Op
 from stationcheck.engine.http.responses import Response
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive, Unjudged
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.engine.verdicts.records import STATUS, Exchange, Observation
+from stationcheck.engine.verdicts.records import (
+    IN_HEADER,
+    IN_REQUEST,
+    STATUS,
+    Exchange,
+    Observation,
+)
 from stationcheck.jsondata import (
     JsonObject,
     JsonPath,
@@ -35,6 +41,7 @@ _PROBLEM_MEMBERS = {
     "retry_after_ms",
 }
 _DETAIL_MEMBERS = {"account_data_key", "current_revision", "current_entry"}
+_ENTRIES = "account_data_entries"
 _NO_SUCH_OPERATION = {"unrecognized_endpoint", "not_implemented", "unsupported_operation_version"}
 _NO_SUCH_ROUTE = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.NOT_IMPLEMENTED)
 _OVER_A_LIMIT = {"payload_too_large", "quota_exceeded", "limit_exceeded"}
@@ -128,15 +135,33 @@ class Reply:
         return str(self.status) if self.ok else f"{self.status} with no Arkret Problem type"
 
     def expect(
-        self, held: bool, expected: str, actual: str | None = None, at: Place | None = None
+        self, held: bool, expected: str, actual: str | None = None, at: Place | str | None = None
     ) -> Expectation:
-        """Without `actual`, the status and the code are what counts."""
-        offending, json = STATUS if actual is None else None, self.response.json
-        if at and not held and (path := path_to(json, at[0])) is not None:
+        """Without `actual`, and of a refusal, the status and the code are what counts.
+
+        As text, `at` is an `offending`.
+        """
+        offending, whole = STATUS if actual is None or not self.ok else None, self.response.json
+        if isinstance(at, str):
+            offending, whole = at, None if at.startswith(IN_REQUEST) else whole
+        elif at and not held and (path := path_to(whole, at[0])) is not None:
             offending = pointer((*path, *at[1]))
+        elif at and self.ok and not isinstance(whole, dict):
+            offending = ""
         return Expectation(
-            held, expected, actual or self.summary, (self.exchange,), offending, whole=json
+            held, expected, actual or self.summary, (self.exchange,), offending, whole=whole
         )
+
+    def detail(self, member: str) -> Place:
+        return self._at(self.details, member)
+
+    def place_of(self, text: str, member: str = "") -> str:
+        """Of a text that it holds. Outside that member, if it has one, the text may be in order."""
+        part = {member: self.body[member]} if member in self.body else self.response.json
+        if (path := path_of(text, part)) is not None:
+            return pointer(path)
+        headers = (name for name, value in self.exchange.response_headers if text in value)
+        return next((IN_HEADER + name for name in headers), "")
 
     def _at(self, holder: JsonObject, member: str) -> Place:
         """Details are gathered from the root and from `details`, into an object of their own."""
@@ -163,30 +188,29 @@ class Reply:
         if obstacle := self.obstacle:
             raise obstacle
 
-    def expect_no_text(self, text: str, what: str, where: str, reader: str) -> Expectation:
+    def expect_no_text(self, text: str, what: str, place: str, reader: str) -> Expectation:
         """For a text that it has been found to hold."""
         found = Observation(f"shown to {reader}", text)
-        evidence = (found, self.exchange)
-        return Expectation(
-            False,
-            f"no trace of {what}",
-            f"one {where}",
-            evidence,
-            _pointer_to(text, self.response.json),
-            whole=self.response.json,
-        )
+        actual = f"one in {place}" if self.ok else "one in a refusal"
+        leak = self.expect(False, f"no trace of {what}", actual, self.place_of(text, place))
+        return leak.after(found)
 
-    def accepted(self) -> Expectation:
+    def accepted(self, what: str = "it") -> Expectation:
         self.ensure_served()
-        return self.expect(self.ok, "it to be accepted")
+        return self.expect(self.ok, f"{what} to be accepted")
 
-    def refused(self, code: str | None = None) -> Expectation:
-        """Without a code any 4xx will do, so show too that the flawless request succeeds."""
+    def refused(self, code: str | None = None, of: str = "", at: str | None = None) -> Expectation:
+        """Without a code any 4xx will do, so show too that the flawless request succeeds.
+
+        `of` names the request by its flaw, and `at` is where that lies, to be marked if it passed.
+        """
+        of, at = of and f" of {of}", at if self.ok else None
         if code is None:
-            return self.expect(self.is_refusal, "a refusal (any 4xx)")
+            return self.expect(self.is_refusal, f"a refusal (any 4xx){of}", at=at)
         if self.code != code:
             self.ensure_served()
-        return self.expect(self.is_refusal and self.code == code, f"a refusal with {code}")
+        held = self.is_refusal and self.code == code
+        return self.expect(held, f"a refusal with {code}{of}", at=at)
 
     def accepted_or_refused(self) -> Expectation:
         return self.expect(self.ok or self.is_refusal, "success or a refusal (any 4xx)")
@@ -214,7 +238,8 @@ class Reply:
             actual = f"details that also hold {', '.join(foreign)}"
             return self.expect(False, expected, actual, self._at(details, foreign[0]))
         if not isinstance(details.get("account_data_key"), str):
-            return self.expect(False, expected, "details with no account_data_key")
+            at = self._at(details, "account_data_key")
+            return self.expect(False, expected, "details with no account_data_key", at)
         if not is_revision(details.get("current_revision")):
             at = self._at(details, "current_revision")
             return self.expect(False, expected, _member(details, "current_revision"), at)
@@ -286,7 +311,7 @@ class Reading(Reply):
         if self.ok and "content" in self.body:
             actual += f" with {self.values.describe(self.body['content'])}"
         absent = self.is_refusal and self.code == "not_found"
-        return replace(self.expect(absent, "not_found", actual), offending=STATUS)
+        return self.expect(absent, "not_found", actual, STATUS)
 
     def has_revision(self, revision: int) -> Expectation:
         if self.ok:
@@ -309,20 +334,21 @@ class Listing(Reply):
 
     @cached_property
     def entries(self) -> list[JsonObject] | None:
-        entries = self.body.get("account_data_entries")
+        entries = self.body.get(_ENTRIES)
         usable = self.ok and isinstance(entries, list) and all(isinstance(e, dict) for e in entries)
         return entries if usable else None
 
     def agrees_with(self, state: State, found: list[JsonObject] | None = None) -> Expectation:
         """`found` are its entries of that key, for a caller who has sorted them out."""
         if self.entries is None:
-            return self.expect(False, "account_data_entries", f"{self.summary} without that list")
+            actual, at = f"{self.summary} without that list", f"/{_ENTRIES}" if self.ok else STATUS
+            return self.expect(False, _ENTRIES, actual, at)
         if found is None:
             found = [entry for entry in self.entries if entry.get("account_data_key") == state.key]
         count = f"{len(found)}, among {len(self.entries)} entries in all"
+        surplus = (found[-1], ()) if found else f"/{_ENTRIES}/-"
         if state.live:
-            at = (self.body, ("account_data_entries",))
-            once = self.expect(len(found) == 1, f"one entry for {state.key}", count, at)
+            once = self.expect(len(found) == 1, f"one entry for {state.key}", count, surplus)
             return once and self._is_entry_of(found[0], state)
         # A list may show a tombstone, but never with a value that was once live.
         expected = f"no live entry for {state.key}"
@@ -332,17 +358,21 @@ class Listing(Reply):
                 return self.expect(False, expected, actual, (entry, ("content",)))
             if not (current := self._shows(entry, "revision", state.revision)):
                 return current
-        return self.expect(len(found) <= 1, expected, count)
+        return self.expect(len(found) <= 1, expected, count, surplus)
 
 
 def _member(holder: JsonObject, name: str) -> str:
     return f"{name} {show_json(holder[name])}" if name in holder else f"no {name}"
 
 
-def _pointer_to(text: str, value: Any, path: JsonPath = ()) -> str | None:
+def path_of(text: str, value: Any) -> JsonPath | None:
+    """To the first string that holds the text, or the member whose name does."""
     if isinstance(value, str):
-        return pointer(path) if text in value else None
+        return () if text in value else None
     inner: Iterable[tuple[str | int, Any]] = (
         value.items() if isinstance(value, dict) else enumerate(elements(value))
     )
-    return next(filter(None, (_pointer_to(text, v, (*path, n)) for n, v in inner)), None)
+    for name, member in inner:
+        if (rest := () if text in str(name) else path_of(text, member)) is not None:
+            return (name, *rest)
+    return None

@@ -14,7 +14,7 @@ from stationcheck.suites.station.model.arrangements import Arrangements
 from stationcheck.suites.station.model.confidences import Confidences
 from stationcheck.suites.station.model.cursors import Cursors, presented_by
 from stationcheck.suites.station.model.findings import Debt
-from stationcheck.suites.station.model.frames import TO_DEVICE, Frame, hint_in
+from stationcheck.suites.station.model.frames import TO_DEVICE, Frame, hint_in, where_due
 from stationcheck.suites.station.model.moments import EVER, Period
 from stationcheck.suites.station.model.notifications import Notifications
 from stationcheck.suites.station.model.queue import Reach
@@ -147,7 +147,8 @@ class World:
             resumed = self.trails.at(reader, presented_by(call))
             if resumed and debts.has_outlived_its_scope(self.society, resumed, call.start):
                 expected = "word to start over, as a stream is lost"
-                self.findings.hold("CS-11.1-2", frame.expect(False, expected, "more Commits"))
+                served = frame.expect(False, expected, "more Commits", "/kind")
+                self.findings.hold("CS-11.1-2", served)
         self.trails.extend(call, trail, frame, mail, now)
 
     def debts(self, reader: Caller, cursor: str | None, as_of: float) -> list[Debt]:
@@ -167,7 +168,8 @@ class World:
         is_account_stream = trail.op is Op.SUBSCRIBE
         self.findings.tried.update(debts.ACCOUNT_CLAUSES if is_account_stream else ("CS-2-1",))
         for debt in dict.fromkeys(self.debts(reader, cursor, as_of)):
-            unpaid = trail.frame.expect(False, debt.expected, debt.actual).at(debt.place)
+            frame = where_due(trail.frames, debt.place, in_baseline=debt.is_old)
+            unpaid = frame.expect(False, debt.expected, debt.actual, debt.place)
             self.findings.hold(debt.clause, unpaid.after(*debt.cause))
 
     def _read(self, call: Call, reader: Caller, reply: Reply) -> None:

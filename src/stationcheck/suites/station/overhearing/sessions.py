@@ -9,7 +9,7 @@ from itertools import count
 from stationcheck.arkret.protocol.dpop import grant_hash
 from stationcheck.arkret.protocol.encoding import from_b64u
 from stationcheck.arkret.registry import Channel, Op
-from stationcheck.engine.verdicts.records import Exchange, Observation
+from stationcheck.engine.verdicts.records import IN_REQUEST, Exchange, Observation
 from stationcheck.jsondata import JsonObject, elements, members, parse_json
 from stationcheck.suites.station.model.account_data.writes import event_in
 from stationcheck.suites.station.model.deliveries import MESSAGE, WELCOME
@@ -60,7 +60,8 @@ class Session:
                 is_foreign = tie.account_id.get("principal_id") != caller.account
                 if call.op in (Op.REPLACE, Op.DELETE) and is_foreign:
                     expected, actual = "one account to a session", "a write of another accepted"
-                    return Finding(self.if_mistaken, reply.expect(False, expected, actual))
+                    at = f"{IN_REQUEST}/set_event/event/actor_id"
+                    return Finding(self.if_mistaken, reply.expect(False, expected, actual, at))
                 break
             caller.endpoint = caller.endpoint or tie.device_id
         return None

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.engine.verdicts.records import Evidence, Span, Timeline
+from stationcheck.engine.verdicts.records import STATUS, Span, Timeline
 from stationcheck.suites.station.model.account_data.history import Flaw, Look, Violation, Witness
 from stationcheck.suites.station.model.findings import Finding
 from stationcheck.suites.station.model.moments import Period
+from stationcheck.suites.station.model.replies import Place, Reply
 from stationcheck.suites.station.model.setting import Setting
 
 HISTORY_CLAUSES = (
@@ -18,10 +19,26 @@ HISTORY_CLAUSES = (
 def finding_of(violation: Violation, setting: Setting) -> Finding:
     clause, expected = _charge(violation)
     witnesses = violation.witnesses
-    exchanges = (each.reply.exchange for each in witnesses if each.reply)
-    evidence: tuple[Evidence, ...] = (_timeline(witnesses, setting), *exchanges)
-    actual = ", and ".join(map(_describe, witnesses))
-    return Finding(clause, Expectation(False, expected, actual, evidence))
+    actual, timeline = ", and ".join(map(_describe, witnesses)), _timeline(witnesses, setting)
+    answered = [(each, each.reply) for each in witnesses if each.reply]
+    if not answered:
+        return Finding(clause, Expectation(False, expected, actual, (timeline,)))
+    *earlier, (last, reply) = answered
+    broken = reply.expect(False, expected, actual, _place(violation.flaw, last, reply))
+    return Finding(clause, broken.after(timeline, *(each.exchange for _, each in earlier)))
+
+
+def _place(flaw: Flaw, witness: Witness, reply: Reply) -> Place | str:
+    if not isinstance(witness, Look):
+        return STATUS
+    is_of_value = flaw in (Flaw.WRONG_VALUE, Flaw.REFUSED_VALUE)
+    if witness.row and "payload" in witness.row:
+        return witness.row, ("payload",) if is_of_value else ("payload", "expected_server_revision")
+    if reply.ok:
+        return witness.row or reply.body, ("content" if is_of_value else "revision",)
+    if not is_of_value:
+        return reply.detail("current_revision")
+    return reply.detail("current_entry") if _is_conflict(witness) else STATUS
 
 
 def _charge(violation: Violation) -> tuple[str, str]:

@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
-from stationcheck.jsondata import same_json
+from stationcheck.engine.verdicts.records import Exchange
+from stationcheck.jsondata import JsonObject, same_json
 from stationcheck.suites.station.model.account_data.writes import Attempt
 from stationcheck.suites.station.model.moments import Rising
 from stationcheck.suites.station.model.replies import Reply
@@ -29,6 +30,8 @@ class Look:
     content: Any
     seen_at: float | None = None
     """For a frame, whose call goes on."""
+    row: JsonObject | None = None
+    """Of a list or a frame, the entry or the Event."""
 
 
 Witness = Attempt | Look
@@ -64,6 +67,14 @@ class History:
     def content_at(self, revision: int) -> Any:
         witness = self._shown.get(revision)
         return witness.content if witness else None
+
+    def evidence_of(self, revision: int) -> list[Exchange]:
+        """The write that made it, or else the first answer that showed it."""
+        witnesses = [
+            *(w for w in self.writes_of(revision) if w.accepted),
+            self._shown.get(revision),
+        ]
+        return [each.reply.exchange for each in witnesses if each and each.reply][:1]
 
     def is_shown(self, revision: int) -> bool:
         return revision in self._shown or revision == 0

@@ -65,7 +65,8 @@ def _shows(item: Item, wanted: JsonObject, shown: JsonObject, path: JsonPath) ->
             if not isinstance(found, str):
                 return item.expect(False, label, "none", at)
         elif isinstance(value, dict) and not same_json(found, value):
-            broken = item.expect(False, f"{label} in full", "another" if name in shown else "none")
+            actual = "an altered one" if name in shown else "none"
+            broken = item.expect(False, f"{label} in full", actual, at)
             return contrasting(broken, value, shown.get(name, ABSENT), at)
         elif not same_json(shown.get(name, ABSENT), value):
             actual = show_json(found) if name in shown else "none"

@@ -10,6 +10,7 @@ from stationcheck.arkret.protocol.encoding import from_timestamp, timestamp
 from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.arkret.registry import Channel, Op
 from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.records import Evidence
 from stationcheck.jsondata import JsonObject, elements, members
 from stationcheck.suites.station.model.account_data import intent_values
 from stationcheck.suites.station.model.account_data.flaws import is_refusal_of_its_own
@@ -17,13 +18,16 @@ from stationcheck.suites.station.model.account_data.registers import Registers
 from stationcheck.suites.station.model.account_data.writes import Attempt
 from stationcheck.suites.station.model.confidences import Confidence, Confidences, tokens_in
 from stationcheck.suites.station.model.findings import Debt
-from stationcheck.suites.station.model.frames import Item, intent_key
+from stationcheck.suites.station.model.frames import Item, due_in, intent_key
 from stationcheck.suites.station.model.moments import Period
-from stationcheck.suites.station.model.replies import Reply
+from stationcheck.suites.station.model.replies import Reply, path_of
 from stationcheck.suites.station.model.setting import COLLECT, Setting
 from stationcheck.suites.station.model.traffic import Call, Caller, Role
 
 _SLACK_MS = 60_000  # by how much the Station's time may lead ours
+_OWNER = "controller_account_id"
+_STATE = ("state",)
+_DUE = due_in(Channel.INTENTS)
 
 
 @dataclass(eq=False)
@@ -33,6 +37,8 @@ class Intent:
     accepted: bool | None = None
     consumers: list[Attempt] = field(default_factory=list)
     is_followed: bool = True
+    told: tuple[Evidence, ...] = ()
+    """The answer to its proposal."""
 
     @property
     def payload(self) -> JsonObject:
@@ -91,6 +97,7 @@ class Intents:
         intent = self._by_event.get(str(members(call.body.get("event")).get("event_id")))
         if not intent or intent.accepted:
             return
+        intent.told = (reply.exchange,)
         if reply.ok:
             intent.accepted, intent.period = True, Period(intent.period.start, call.period.end)
         elif reply.is_refusal and intent.period is call.period and self._is_whole(intent):
@@ -127,10 +134,12 @@ class Intents:
 
     def shown(self, call: Call, reader: Caller, item: Item, baseline_began: float) -> None:
         value, findings = item.value, self._setting.findings
-        owner = (members(value.get("key")) if item.removes else value).get("controller_account_id")
+        owner = (members(value.get("key")) if item.removes else value).get(_OWNER)
         if owner and owner != reader.account_id:
             clause = "CS-3.3-18" if reader.role is Role.PEER else "CS-3.3-17"
-            findings.hold(clause, item.expect(False, "only one's own intents", "another's"))
+            at = ("key", _OWNER) if item.removes else (_OWNER,)
+            actual = "one of another controller"
+            findings.hold(clause, item.expect(False, "only one's own intents", actual, at))
         intent = self._by_event.get(str(value.get("accepted_event_id")))
         if intent and intent.is_followed and intent.controller == reader.account:
             for clause, expectation in self._checks(call, intent, item, baseline_began):
@@ -155,27 +164,37 @@ class Intents:
                 continue
             item, consumer = told.get(intent_key(intent.payload)), intent.consumer_before(as_of)
             if not item and not self._may_be_gone(intent):
-                clause = "CS-2.3-5" if intent.period.end < began else "CS-3.3-7"
-                yield Debt(clause, "each pending intent on the stream", "one that never came")
-            elif item and consumer and item.value.get("state") == "available":
-                yield Debt("CS-3.3-7", "the consumption of an intent", "it available still")
-            elif (
-                item
-                and item.value.get("state") == "available"
-                and self._has_been_swept(intent, as_of)
-            ):
-                yield Debt("CS-3.3-7", "the expiry of an intent", "it available still")
+                is_old = intent.period.end < began
+                clause, expected = (
+                    "CS-2.3-5" if is_old else "CS-3.3-7",
+                    "each pending intent on the stream",
+                )
+                yield Debt(clause, expected, "one that never came", _DUE, intent.told, is_old)
+            elif not item or item.value.get("state") != "available":
+                continue
+            elif consumer:
+                cause = _answers_to([consumer])
+                yield Debt(
+                    "CS-3.3-7", "the consumption of an intent", "it available still", _DUE, cause
+                )
+            elif self._has_been_swept(intent, as_of):
+                yield Debt(
+                    "CS-3.3-7", "the expiry of an intent", "it available still", _DUE, intent.told
+                )
 
     def _checks(
         self, call: Call, intent: Intent, item: Item, baseline_began: float
     ) -> Iterator[tuple[str, Expectation]]:
         state, event = item.value.get("state"), intent.event
         accepted = intent.accepted is not False
-        yield "CS-3.3-3", item.expect(accepted, "no intent of a refused proposal", "one")
+        expected, at = "no intent of a refused proposal", ("accepted_event_id",)
+        yield "CS-3.3-3", item.expect(accepted, expected, "one on the stream", at, intent.told)
         draft = self._registers.register(intent.controller, intent.draft_key)
         if state != "available":
             left = tokens_in(item.value) & tokens_in(intent.sealed)
-            yield "CS-3.3-10", item.expect(not left, "no ciphertext once terminal", "some of it")
+            where = path_of(min(left).decode(), item.value) if left else None
+            expected = "no ciphertext once terminal"
+            yield "CS-3.3-10", item.expect(not left, expected, "some of it", where or ())
         if item.removes:
             kept = "the intent kept for its retention"
             yield "CS-3.3-13", item.expect(self._may_be_gone(intent), kept, "its removal")
@@ -186,16 +205,27 @@ class Intents:
             if not self._is_whole(intent):  # the draft may be that of an earlier intent
                 is_drafted = bool(intent.consumer_before(baseline_began))
             is_late = item.in_baseline and is_drafted
-            yield "AD-1-9", item.expect(not is_late, "a draft's intent consumed", "it available")
+            expected, cause = (
+                "a draft's intent consumed",
+                _answers_to(intent.consumers if is_late else []),
+            )
+            yield "AD-1-9", item.expect(not is_late, expected, "it available", _STATE, cause)
             is_overdue = item.in_baseline and self._has_been_swept(intent, baseline_began)
-            yield "CS-3.3-12", item.expect(not is_overdue, "an expired intent shown so", state)
+            yield (
+                "CS-3.3-12",
+                item.expect(not is_overdue, "an expired intent shown so", state, _STATE),
+            )
             self._setting.findings.saw("CS-3.3-9")
             yield "CS-3.3-9", intent_values.is_whole(item, event)
         elif state == "consumed":
             possible = [each for each in intent.consumers if each.accepted is not False]
             if self._is_whole(intent):
+                # Only where a creation has failed is it the fault of that failure.
+                unused = "an intent that no write has named to stay available"
+                yield "AD-1-9", item.expect(bool(intent.consumers), unused, "it consumed", _STATE)
                 unused = "an intent that no accepted write has consumed to stay available"
-                yield "AD-1-10", item.expect(bool(possible), unused, "it consumed")
+                refused = _answers_to([] if possible else intent.consumers)
+                yield "AD-1-10", item.expect(bool(possible), unused, "it consumed", _STATE, refused)
                 named = members(item.value.get("consumption")).get("account_data_set_event_id")
                 write = next((each for each in possible if each.event_id == named), possible[0])
                 more = {"consumption": intent_values.consumption(write.event_id, write.call.key)}
@@ -206,11 +236,13 @@ class Intents:
                 self._setting.findings.saw("CS-3.3-11")
                 yield "CS-3.3-11", intent_values.keeps_identity(item, event, consumption={})
         elif state == "expired":
-            is_consumed = any(each.accepted for each in intent.consumers)
-            yield "CS-3.3-11", item.expect(not is_consumed, "a consumed intent to stay so", state)
+            used = [each for each in intent.consumers if each.accepted]
+            expected = "a consumed intent to stay so"
+            yield "CS-3.3-11", item.expect(not used, expected, state, _STATE, _answers_to(used))
             in_time = self._may_have_expired(intent)
             self._setting.findings.saw("CS-3.3-12")
-            yield "CS-3.3-12", item.expect(in_time, "no expiry before expires_at", "an early one")
+            expected = "no expiry before expires_at"
+            yield "CS-3.3-12", item.expect(in_time, expected, "an early one", _STATE)
             yield "CS-3.3-12", intent_values.keeps_identity(item, event, expired_at=...)
 
     def _is_whole(self, intent: Intent) -> bool:
@@ -238,6 +270,12 @@ class Intents:
         return self._setting.may_be_over(
             "intent_retention_ms", ended_ms, intent.controller, intent.period.start
         )
+
+
+def _answers_to(writes: list[Attempt]) -> tuple[Evidence, ...]:
+    """To the one that was accepted, or else to the last."""
+    chosen = [each for each in writes if each.accepted][:1] or writes[-1:]
+    return tuple(each.reply.exchange for each in chosen if each.reply)
 
 
 def _is_retry(write: Attempt, intent: Intent) -> bool:

@@ -121,7 +121,7 @@ class Register:
             if is_revision(revision) and is_value:
                 if self.history.floor.at(call.start):
                     self._findings.saw("AD-5.5-11")
-                self._look(Look(call, listing, revision, content), "AD-5.5-11")
+                self._look(Look(call, listing, revision, content, row=entry), "AD-5.5-11")
 
     @_while_followed
     def streamed_event(self, call: Call, frame: Reply, item: Item) -> None:
@@ -130,28 +130,36 @@ class Register:
         possible = [each for each in same if each.accepted is not False]
         self._findings.tried.add("AD-5.1-17")
         if self.row.station_only:
-            self._hold(("AD-5.1-10",), item.expect(False, "no Event for a Station's write", "one"))
+            expected, actual = "no Event for a Station's write", "one in the holder's name"
+            self._hold(("AD-5.1-10",), item.expect(False, expected, actual))
             return
         if not possible:
             if self.history.whole or any(each.accepted for each in writes):
                 unknown = "one that was refused" if same else "one that nobody sent"
-                self._hold(("AD-5.1-17",), item.expect(False, "only accepted writes", unknown))
+                cause = [each.reply.exchange for each in same[:1] if each.reply]
+                broken = item.expect(False, "only accepted writes", unknown, cause=cause)
+                self._hold(("AD-5.1-17",), broken)
             return
         if any(each.accepted is False and each not in same for each in writes):
             self._findings.saw("AD-5.1-17")
         sent = _signed_part(possible[0].event)
         if not same_json(sent, shown := _signed_part(item.value)):
-            altered = item.expect(False, "the Event on the stream as it was sent", "another")
+            expected, cause = (
+                "the Event on the stream as it was sent",
+                self.history.evidence_of(item.order),
+            )
+            altered = item.expect(False, expected, "an altered one", cause=cause)
             self._hold(("AD-1-3",), contrasting(altered, sent, shown))
         elif not self.history.is_shown(item.order):
-            self._look(Look(call, frame, item.order, possible[0].content), "AD-5.1-17", lags=True)
+            look = Look(call, frame, item.order, possible[0].content, row=item.value)
+            self._look(look, "AD-5.1-17", lags=True)
 
     @_while_followed
     def summarised(self, call: Call, reply: Reply, row: JsonObject, clause: str) -> None:
         """By a row of the Station's on the stream, or by an update hint, which may omit a value."""
         revision, content = row.get("revision"), row.get("content")
         if is_revision(revision) and (content is not None or row.get("operation") != "put"):
-            self._look(Look(call, reply, revision, content), clause, lags=True)
+            self._look(Look(call, reply, revision, content, row=row), clause, lags=True)
 
     @_while_followed
     def implied(self, call: Call, write: Attempt, clause: str) -> None:
@@ -290,15 +298,23 @@ def _signed_part(event: JsonObject) -> dict[str, Any]:
     return {name: value for name, value in event.items() if name != "unsigned"}
 
 
+def _flaw_of(write: Attempt, due: Prediction) -> str:
+    if "AD-5.1-7" in due.clauses:
+        return f"a {write.verb} that the key's row does not list"
+    return "a first write of a draft that exists already"
+
+
 def _is_as_due(reply: Reply, write: Attempt, due: Prediction) -> Expectation:
     is_conflict = reply.is_refusal and reply.code == "cas_conflict"
     match due.answer:
         case Answer.ACCEPTED:
-            return reply.expect(reply.ok, "it to be accepted")
+            return reply.expect(
+                reply.ok, "a write that expects the current revision to be accepted"
+            )
         case Answer.CONFLICT:
             return reply.expect(is_conflict, "a refusal with cas_conflict")
         case Answer.REFUSED:
-            return reply.refused()
+            return reply.refused(of=_flaw_of(write, due))
         case Answer.ACCEPTED_OR_REFUSED:
             return reply.accepted_or_refused()
         case Answer.FIRST_OUTCOME_OR_CONFLICT:

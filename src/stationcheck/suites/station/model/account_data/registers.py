@@ -7,6 +7,7 @@ from functools import cache, partial
 from stationcheck.arkret.protocol.ids import account_actor
 from stationcheck.arkret.registry import KeyRow, Op, row_of
 from stationcheck.engine.verdicts.recorder import Expectation
+from stationcheck.engine.verdicts.records import Evidence, Observation
 from stationcheck.jsondata import JsonObject, elements, members
 from stationcheck.suites.station.model.account_data.flaws import flaw_in, is_refusal_of_its_own
 from stationcheck.suites.station.model.account_data.register import Register
@@ -126,7 +127,12 @@ class Registers:
             if deletions and history.stood_still(collection.period.start):
                 deleted_ms, since = deletions[0].call.station_ms, collection.period.start
                 is_due = setting.may_be_over("tombstone_retention_ms", deleted_ms, account, since)
-                expected, evidence = "a tombstone kept for its retention", (collection.evidence,)
+                expected, deletion = (
+                    "a tombstone kept for its retention",
+                    history.evidence_of(history.floor.value),
+                )
+                taken = Observation("a key that the gc hook collected", register.key)
+                evidence: tuple[Evidence, ...] = (*deletion, collection.evidence, taken)
                 setting.findings.hold(
                     "AD-5.3-2", Expectation(is_due, expected, "it collected", evidence)
                 )
@@ -134,7 +140,9 @@ class Registers:
     def streamed_event(self, call: Call, reader: Caller, frame: Reply, item: Item) -> None:
         actor = item.value.get("actor_id")
         if reader.role is Role.HUMAN and actor and actor != account_actor(reader.account_id):
-            foreign = item.expect(False, "only the holder's own Events", "another actor's")
+            foreign = item.expect(
+                False, "only the holder's own Events", "another actor's", ("actor_id",)
+            )
             self._setting.findings.hold("AD-1-2", foreign)
         elif register := self._by_account[reader.account].get(item.key):
             register.streamed_event(call, frame, item)
@@ -167,7 +175,9 @@ class Registers:
         if reader.role is not Role.HUMAN:
             return register
         if register and register.account != reader.account:
-            leak = reply.expect(False, "only the holder's own data", "another's", (entry, ()))
+            leak = reply.expect(
+                False, "only the holder's own data", "another account's", (entry, ())
+            )
             self._setting.findings.hold("AD-1-2", leak.after(first.exchange))
         bound = members(entry["content"].get("aad")).get("actor_id")
         is_new = not register and bound == account_actor(reader.account_id)

@@ -9,6 +9,7 @@ from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import KeyRow, Op, Verb
 from stationcheck.engine.authoring.scenario import for_each, scenario
+from stationcheck.engine.http.transcript import narrate
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.actors.case import StationCase
@@ -19,9 +20,12 @@ from stationcheck.suites.station.actors.checks import (
     still_shows,
 )
 from stationcheck.suites.station.actors.devices import Device, carrying
+from stationcheck.suites.station.actors.forgeries import EVENT
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.sessions import NOBODY, Credentials, FixedHeaders, Session
 from stationcheck.suites.station.model.replies import Listing
+
+_ACTOR = f"{EVENT}/actor_id"
 
 
 @scenario(vector="holder_access", judges=["AD-1-2"])
@@ -41,7 +45,8 @@ async def stranger_reads(case: StationCase, row: KeyRow) -> None:
             stale = signer.prepare(verb, state.key, expecting=7)
             await intrude(case, stale.request, stranger.session)
     # The answer to an exact retry is the entry, and is not for whoever overheard the write.
-    case.check("AD-1-2", (await intrude(case, write.request, stranger.session)).refused())
+    retry = await intrude(case, write.request, stranger.session)
+    case.check("AD-1-2", retry.refused(of="the holder's write, repeated by another account"))
 
 
 _IMPOSTORS: dict[str, Callable[[Device, Device], Device]] = {
@@ -67,7 +72,8 @@ async def stranger_writes(
     for verb, signer in product(Verb, signers):
         write = signer.prepare(verb, state.key, state.revision)
         reply = await intrude(case, write.request, stranger.session)
-        case.require("AD-1-2", await refused_without_effect(reply, phone, state))
+        flaw = "a write in the holder's name from another account's session"
+        case.require("AD-1-2", await refused_without_effect(reply, phone, state, flaw, _ACTOR))
     await stranger.given_accepted(Verb.DELETE, strangers)
 
 
@@ -87,7 +93,8 @@ async def stranger_as_delegate(case: StationCase, row: KeyRow) -> None:
         )
         request = Request(verb.op, state.key, encode(carrying(event)))
         reply = await intrude(case, request, stranger.session)
-        case.require("AD-1-2", await refused_without_effect(reply, phone, state))
+        flaw, at = "a write for the holder under a made-up grant", f"{EVENT}/authorization_ref"
+        case.require("AD-1-2", await refused_without_effect(reply, phone, state, flaw, at))
     await stranger.given_accepted(Verb.DELETE, strangers)
 
 
@@ -114,11 +121,14 @@ async def other_actor(
         for each in (disguised, bob)
     ]
     for write in (*writes, disguised.prepare(Verb.DELETE, bobs.key, bobs.revision)):
+        narrate(bob.name, "signs an Event whose actor is not his account")
         reply = await intrude(case, write.request, bob.session)
         for reader, state in ((ann, anns), (bob, bobs)):
             case.require("AD-1-2", await still_shows(reader, state, reply))
         expected = "a refusal of an Event whose actor is not the session's account"
-        case.recorder.watch("WIRE-ACTOR", reply.expect(reply.is_refusal, expected))
+        case.recorder.watch(
+            "WIRE-ACTOR", reply.expect(reply.is_refusal, expected, at=_ACTOR if reply.ok else None)
+        )
     await bob.given_written(Verb.DELETE, bobs)
 
 
@@ -133,7 +143,8 @@ async def anonymous_caller(case: StationCase) -> None:
     for credentials in (FixedHeaders(), nobody.session):
         listing = await case.wire.call(Listing, Request(Op.LIST), credentials, by_holder=False)
         shown = len(listing.entries or ())
-        case.check("AD-1-2", listing.expect(not shown, "no entries without a session", str(shown)))
+        expected, at = "no entries without a session", "/account_data_entries"
+        case.check("AD-1-2", listing.expect(not shown, expected, f"a list of {shown}", at))
         for verb in Verb:
             write = nobody.prepare(verb, case.ordinary_key(), expecting=0)
             reply = await intrude(case, write.request, credentials)
@@ -163,5 +174,6 @@ async def no_session(
     for verb in Verb:
         write = phone.prepare(verb, state.key, state.revision)
         reply = await intrude(case, write.request, credentials)
-        case.require("AD-1-2", await refused_without_effect(reply, phone, state))
+        flaw = "a write without a valid session"
+        case.require("AD-1-2", await refused_without_effect(reply, phone, state, flaw))
     await phone.given_accepted(Verb.DELETE, state)

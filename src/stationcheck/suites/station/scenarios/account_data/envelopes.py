@@ -6,6 +6,7 @@ from typing import Any
 from stationcheck.arkret.protocol.encoding import b64u, digest
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.engine.authoring.scenario import for_each, scenario
+from stationcheck.engine.http.transcript import narrate
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.actors.case import StationCase
@@ -108,6 +109,7 @@ async def malformed_envelope(
     state = await phone.given_written(Verb.PUT, await phone.given_value(case.fresh_key(row)))
 
     write = phone.prepare(Verb.PUT, state.key, state.revision, spoil(phone.seal(state.key)))
+    narrate(phone.name, "seals a malformed envelope, which a Station must keep as it is, or refuse")
     reply = await phone.send(write)
     case.require("AD-3-9", await stored_or_refused(phone, write, reply, state))
     # Well-formed envelopes all have the same members, so only here could a merge show.

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.engine.authoring.scenario import BadParameters, Demands, scenario
+from stationcheck.engine.http.transcript import narrate
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import (
     refused_without_effect,
@@ -59,7 +60,7 @@ async def station_value_is_protected(case: StationCase) -> None:
 async def _try_every_way(
     case: StationCase, device: Device, row: KeyRow, verb: Verb, state: State
 ) -> None:
-    clauses = forbidding_clauses(row, verb)
+    clauses, flaw = forbidding_clauses(row, verb), f"a {verb} that the key's row does not list"
     writes = [device.prepare(verb, state.key, state.revision)]
     if verb is Verb.PUT:
         # An envelope might be refused merely because the row holds plaintext.
@@ -68,7 +69,7 @@ async def _try_every_way(
         writes.append(device.prepare(verb, state.key, state.revision, plaintext, as_body))
     for write in writes:
         reply = await device.send(write)
-        require_all(case, clauses, await refused_without_effect(reply, device, state))
+        require_all(case, clauses, await refused_without_effect(reply, device, state, flaw))
     await case.given_working(device, verb)
 
     # What becomes of these is for other cases to judge, so long as the key stays as it is.
@@ -77,5 +78,6 @@ async def _try_every_way(
     for write in writes:
         request = write.request
         for detour in (replace(request, op=other_verb.op), replace(request, key=decoy.key)):
+            narrate(device.name, f"sends {flaw}, by the other operation or under another key")
             reply = await device.send(detour)
             require_all(case, clauses, await still_shows(device, state, reply))

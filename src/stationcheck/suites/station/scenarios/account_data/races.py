@@ -8,9 +8,15 @@ from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.engine.authoring.scenario import Demands, scenario
 from stationcheck.engine.http.racing import StartingGate
 from stationcheck.engine.tasks.waiting import in_turns, together
-from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.recorder import given
+from stationcheck.engine.verdicts.records import STATUS
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.checks import collect_tombstone, release, still_shows
+from stationcheck.suites.station.actors.checks import (
+    collect_tombstone,
+    one_accepted,
+    release,
+    still_shows,
+)
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.model.replies import Reading, Reply
 from stationcheck.suites.station.model.values import State
@@ -85,10 +91,7 @@ async def _one_wins(
     winners = [w for (_, w), reply in zip(racers, replies, strict=True) if reply.accepted()]
     exchanges = tuple(reply.exchange for reply in sorted(replies, key=lambda r: not r.ok))
     expected = f"exactly one of {len(racers)} concurrent writes accepted"
-    case.require(
-        "AD-5.1-13",
-        Expectation(len(winners) == 1, expected, f"{len(winners)} accepted", exchanges),
-    )
+    case.require("AD-5.1-13", one_accepted(replies, expected))
     won = winners[0].outcome
     for loser in (reply for reply in replies if not reply.ok):
         case.require("AD-5.1-14", loser.refused("cas_conflict"))
@@ -178,12 +181,15 @@ async def merge_until_converged(case: StationCase, row: KeyRow) -> None:
     await case.given_working(devices[0], PUT)
     case.wire.races.append(gate := StartingGate(len(devices)))
 
+    accepted: list[tuple[int, Reply]] = []
+
     async def add_own_name(device: Device) -> State:
         revision, names = 0, {device.name}
         while True:
             write = device.prepare(PUT, key, revision, device.seal(key, sorted(names)))
             reply = await device.send(write, gate if revision == 0 else None)
             if reply.ok:
+                accepted.append((write.outcome.revision, reply))
                 return write.outcome
             case.require("AD-5.1-14", reply.refused("cas_conflict"))
             case.require("AD-5.2-1", reply.has_closed_details())
@@ -191,19 +197,25 @@ async def merge_until_converged(case: StationCase, row: KeyRow) -> None:
             # Every conflict means that another device has got its one write in.
             expected = f"a current_revision above {revision} and below {len(devices)}"
             moved_on = revision < current < len(devices)
-            case.require("AD-5.2-1", reply.expect(moved_on, expected, str(current)))
+            at = reply.detail("current_revision")
+            case.require("AD-5.2-1", reply.expect(moved_on, expected, str(current), at))
             revision, names = current, names | _names_in(case, device, reply)
 
     outcomes = await together(map(add_own_name, devices))
     revisions = sorted(state.revision for state in outcomes)
     last = max(outcomes, key=lambda state: state.revision)
     reading = await devices[0].read(key)
-    in_turn = revisions == [1, 2, 3]
-    case.require("AD-5.1-13", reading.expect(in_turn, "revisions [1, 2, 3]", str(revisions)))
+    # A write that is out of turn goes last.
+    in_order = [reply for _, reply in sorted(accepted, key=lambda pair: pair[0])]
+    odd = next((r for n, r in enumerate(in_order) if revisions[n] != n + 1), None)
+    expected = "the accepted writes to make revisions [1, 2, 3]"
+    in_turn = (odd or reading).expect(not odd, expected, str(revisions), STATUS)
+    case.require("AD-5.1-13", in_turn.after(*(r.exchange for r in in_order if r is not odd)))
     case.require("AD-5.1-13", reading.shows(last))
     merged = devices[0].unseal(key, last.content)
     everyone = sorted(device.name for device in devices)
-    case.check("AD-5.2-3", reading.expect(merged == everyone, f"{everyone} merged", str(merged)))
+    expected = f"{everyone} merged from each conflict's current_entry"
+    case.check("AD-5.2-3", reading.expect(merged == everyone, expected, str(merged), "/content"))
 
 
 def _names_in(case: StationCase, device: Device, conflict: Reply) -> set[str]:
@@ -213,5 +225,6 @@ def _names_in(case: StationCase, device: Device, conflict: Reply) -> set[str]:
         return set(device.unseal(str(conflict.key), content))
     except BadEnvelope as error:
         actual = str(error) if entry else "no current_entry"
-        case.check("AD-5.2-3", conflict.expect(False, "a current_entry that decrypts", actual))
+        at = (entry, ("content",)) if isinstance(entry, dict) else conflict.detail("current_entry")
+        case.check("AD-5.2-3", conflict.expect(False, "a current_entry that decrypts", actual, at))
         case.recorder.end("AD-5.2-3")

@@ -91,7 +91,7 @@ async def all_rows_apart(case: StationCase) -> None:
     writes = [phone.prepare(Verb.PUT, fresh_key(row, Random(seed)), 0) for row in rows]
     for reply in await in_turns(phone.send(write) for write in writes):
         if reply.code == "cas_conflict":
-            case.require("AD-5.1-1", reply.accepted())
+            case.require("AD-5.1-1", reply.accepted("the first write of a key"))
         given(reply.accepted())
     readings = await in_turns(phone.read(write.key) for write in writes)
     for write, reading in zip(writes, readings, strict=True):
@@ -168,7 +168,8 @@ async def unchanged_value(case: StationCase, row: KeyRow) -> None:
 
     # A reused nonce is a flaw too, so the Station may refuse either write in its own words.
     stale = phone.prepare(Verb.PUT, state.key, 0, state.content)
-    case.require("AD-5.1-14", await refused_without_effect(await phone.send(stale), phone, state))
+    reply, flaw = await phone.send(stale), "a stale write of the value that is stored"
+    case.require("AD-5.1-14", await refused_without_effect(reply, phone, state, flaw))
     again = phone.prepare(Verb.PUT, state.key, state.revision, state.content)
     case.check("AD-5.1-3", await stored_or_refused(phone, again, await phone.send(again), state))
 
@@ -198,10 +199,13 @@ async def tombstone_retention(case: StationCase, row: KeyRow) -> None:
 
     for after_ms in (0, almost(retention)):
         early = await case.collect(phone.account, after_ms=after_ms)
-        kept = not {tombstone.key, value.key} & set(early.keys)
+        taken = [n for n, key in enumerate(early.keys) if key in (tombstone.key, value.key)]
         expected, actual = f"the tombstone kept for {retention} ms", f"it gone after {after_ms} ms"
         cause = (reply.exchange,) if value.key in early.keys else ()
-        case.require("AD-5.3-2", Expectation(kept, expected, actual, (*cause, early.evidence)))
+        at = f"/{taken[0]}" if taken else None
+        case.require(
+            "AD-5.3-2", Expectation(not taken, expected, actual, (*cause, early.evidence), at)
+        )
 
     late = await case.collect(phone.account, after_ms=past_retention(case))
     if tombstone.key not in late.keys:

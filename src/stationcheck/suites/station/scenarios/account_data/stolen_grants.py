@@ -68,7 +68,8 @@ async def stolen_grant(case: StationCase, row: KeyRow) -> None:
     stolen = Session(laptop.session.token, laptop.session.proof_key and SigningKey.generate())
     for verb in Verb:
         reply = await intrude(case, forger.prepare(verb, state.key, state.revision).request, stolen)
-        case.require("AD-1-2", await refused_without_effect(reply, phone, state))
+        flaw = "a write with a stolen grant, and none of the device's keys"
+        case.require("AD-1-2", await refused_without_effect(reply, phone, state, flaw))
 
     async def read_and_write(victim: Device, thief: Session) -> None:
         await victim.given_shown(state)

@@ -8,6 +8,7 @@ from stationcheck.arkret.protocol.ids import content_id
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
+from stationcheck.engine.verdicts.records import URL
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import (
@@ -16,7 +17,7 @@ from stationcheck.suites.station.actors.checks import (
     stored_or_refused,
 )
 from stationcheck.suites.station.actors.devices import REVISION, carrying
-from stationcheck.suites.station.actors.forgeries import FORGERIES, Forgery, Material
+from stationcheck.suites.station.actors.forgeries import EVENT, FORGERIES, Forgery, Material
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.values import State
 
@@ -41,7 +42,9 @@ async def forged_write(case: StationCase, row: KeyRow, forge: Forgery) -> None:
         write = phone.prepare(verb, state.key, state.revision)
         body = forge(Material(phone, stranger, write, earlier.event))
         reply = await phone.send(replace(write.request, body=encode(body) if body else b""))
-        case.require("AD-5.1-8", await refused_without_effect(reply, phone, state))
+        case.require(
+            "AD-5.1-8", await refused_without_effect(reply, phone, state, *FORGERIES[forge])
+        )
         state = await phone.given_written(verb, state)
 
 
@@ -63,6 +66,14 @@ _ALIASES: dict[str, Callable[[int], JsonObject]] = {
 }
 
 
+def _flaw_in(changes: JsonObject) -> tuple[str, str]:
+    """Words for it, and its place."""
+    if "expected_revision" in changes:
+        return "a write with a Realm's expected_revision", f"{EVENT}/payload/expected_revision"
+    lack = "no" if changes[REVISION] is ... else "no unsigned integer as"
+    return f"a write with {lack} {REVISION}", f"{EVENT}/payload/{REVISION}"
+
+
 async def _refused_throughout(
     case: StationCase, row: KeyRow, clause: str, flaw: Callable[[int], JsonObject]
 ) -> list[Reply]:
@@ -70,9 +81,12 @@ async def _refused_throughout(
     state = await phone.given_shown(State(case.fresh_key(row)))
     refusals = []
     for verb in _LIFE_OF_A_KEY:
-        write = phone.prepare(verb, state.key, state.revision, changes=flaw(state.revision))
+        changes = flaw(state.revision)
+        write = phone.prepare(verb, state.key, state.revision, changes=changes)
         refusals.append(await phone.send(write))
-        case.require(clause, await refused_without_effect(refusals[-1], phone, state))
+        case.require(
+            clause, await refused_without_effect(refusals[-1], phone, state, *_flaw_in(changes))
+        )
         state = await phone.given_written(verb, state)
     return refusals
 
@@ -81,7 +95,9 @@ async def _refused_throughout(
 async def missing_revision(case: StationCase, row: KeyRow) -> None:
     """A write with no expected_server_revision is refused, whatever the key holds."""
     for reply in await _refused_throughout(case, row, "AD-5.1-6", lambda _: {REVISION: ...}):
-        named = reply.expect(reply.code == "schema_violation", "schema_violation")
+        named = reply.expect(
+            reply.code == "schema_violation", f"schema_violation for a write with no {REVISION}"
+        )
         case.recorder.watch("WIRE-REFUSAL-CODE", named)
 
 
@@ -115,12 +131,14 @@ async def revision_in_query(case: StationCase, row: KeyRow, parameter: str) -> N
             given(await refused_without_effect(await phone.send(like), phone, state))
             write = phone.prepare(verb, state.key, state.revision, changes=flaw)
             reply = await phone.send(replace(write.request, query={parameter: state.revision}))
-            case.require("AD-5.1-9", await refused_without_effect(reply, phone, state))
+            what = "a write that has the current revision only in its query"
+            case.require("AD-5.1-9", await refused_without_effect(reply, phone, state, what, URL))
 
         # A Station may refuse a parameter that it does not know, but not compare it.
         good = phone.prepare(verb, state.key, state.revision)
         reply = await phone.send(replace(good.request, query={parameter: state.revision - 1}))
-        case.require("AD-5.1-9", reply.expect(reply.code != "cas_conflict", "no cas_conflict"))
+        expected = "no cas_conflict for a stale revision that is only in the query"
+        case.require("AD-5.1-9", reply.expect(reply.code != "cas_conflict", expected))
         case.require("AD-5.1-9", await stored_or_refused(phone, good, reply, state))
         state = good.outcome if reply.ok else await phone.given_written(verb, state)
 
@@ -146,13 +164,15 @@ async def misshapen_payload(
     write = phone.prepare(Verb.PUT, state.key, state.revision, changes=changes)
 
     reply = await phone.send(replace(write.request, op=verb.op))
+    flaw = f"a payload that does not suit a {verb}"
     if reply.ok:
         schema = case.registry.operations[verb.op].request
         binding = bool(schema and schema.supplied and schema.violation(carrying(write.event)))
-        case.recorder.watch("WIRE-REQUEST-SCHEMA", reply.refused(), binding=binding)
+        refused = reply.refused(of=flaw, at=f"{EVENT}/payload")
+        case.recorder.watch("WIRE-REQUEST-SCHEMA", refused, binding=binding)
         case.recorder.not_applicable("AD-5.1-8", "the clause itself does not forbid this Event")
     else:
-        case.require("AD-5.1-8", await refused_without_effect(reply, phone, state))
+        case.require("AD-5.1-8", await refused_without_effect(reply, phone, state, flaw))
         await phone.given_written(verb, state)
 
 
@@ -165,5 +185,6 @@ async def event_for_another_key(case: StationCase, row: KeyRow, verb: Verb) -> N
 
     write = phone.prepare(verb, signed_for.key, signed_for.revision)
     reply = await phone.send(replace(write.request, key=in_path.key))
-    case.recorder.watch("WIRE-PATH-KEY", reply.refused())
+    flaw = "an Event that is signed for another key than the path's"
+    case.recorder.watch("WIRE-PATH-KEY", reply.refused(of=flaw, at=f"{EVENT}/payload/key"))
     case.check("AD-5.1-1", await still_shows(phone, in_path, reply))

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.records import Evidence, Observation
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.checks import release
+from stationcheck.suites.station.actors.checks import one_accepted, release
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.mail import Letter, batch, letter, mailbox
@@ -15,16 +16,22 @@ from stationcheck.suites.station.actors.station_values import given_quarantined
 from stationcheck.suites.station.model.frames import delivery_id
 from stationcheck.suites.station.model.replies import Reply
 
+_RETRIED = "a request that a full queue refused to be accepted once there is room"
+
 
 def _maybe_too_many(*letters: Letter) -> Request:
     return replace(batch(*letters), expected_refusal="quota_exceeded")
+
+
+def _finds_no_room(reply: Reply) -> Expectation:
+    return reply.refused("quota_exceeded", "a send to a full queue")
 
 
 def _has_room(reply: Reply) -> Expectation:
     """Here a refusal for quota is the fault itself, not a limit on the test."""
     if reply.code != "quota_exceeded":
         given(reply.accepted())
-    return reply.expect(reply.ok, "room for it")
+    return reply.expect(reply.ok, "room for a delivery, as its recipient's queue is not full")
 
 
 @scenario(
@@ -44,12 +51,8 @@ async def full_queue(case: StationCase) -> None:
     listed = await mailbox(phone)
     accepted = [*letters, extra] if extra.id in listed.ids else letters
     case.check("CS-10.1-14", listed.holds(accepted, in_order=False))
-    case.require(
-        "CS-10.1-13", reply.refused("quota_exceeded") and listed.holds(letters, in_order=False)
-    )
-    case.require(
-        "CS-10.1-19", (await other.send(_maybe_too_many(letter(phone)))).refused("quota_exceeded")
-    )
+    case.require("CS-10.1-13", _finds_no_room(reply) and listed.holds(letters, in_order=False))
+    case.require("CS-10.1-19", _finds_no_room(await other.send(_maybe_too_many(letter(phone)))))
     case.require("CS-10.1-19", _has_room(await sender.send(_maybe_too_many(letter(laptop)))))
     await Feed(phone).baseline()
     case.check("CS-10.1-20", listed.holds(letters, in_order=False))  # the monitors read `lost`
@@ -60,7 +63,7 @@ async def full_queue(case: StationCase) -> None:
     letters.append(fresh)
     await free_one_place(phone, letters)
     retry = await sender.send(request)
-    case.require("CS-10.1-15", retry.expect(retry.ok, "the same request accepted now"))
+    case.require("CS-10.1-15", retry.expect(retry.ok, _RETRIED).after(reply.exchange))
     queued = (await mailbox(phone)).holds([*letters, extra], in_order=False)
     case.check("CS-10.1-15", queued.after(retry.exchange))
 
@@ -81,10 +84,10 @@ async def race_for_last_place(case: StationCase, rounds: int) -> None:
         exchanges = tuple(reply.exchange for reply in replies)
         given(Expectation(bool(won), "room after an ACK", "none", exchanges))
         case.require(
-            "CS-10.1-13", Expectation(len(won) == 1, "one accepted", str(len(won)), exchanges)
+            "CS-10.1-13", one_accepted(replies, "one send accepted for a queue's last place")
         )
         for loser in (reply for reply in replies if not reply.ok):
-            case.require("CS-10.1-13", loser.refused("quota_exceeded"))
+            case.require("CS-10.1-13", _finds_no_room(loser))
         letters += won
     case.check("CS-10.1-13", (await mailbox(phone)).holds(letters, in_order=False))
 
@@ -103,14 +106,14 @@ async def batch_with_full_recipient(case: StationCase) -> None:
     given((await sender.send(_maybe_too_many(letter(full)))).refused("quota_exceeded"))
 
     reply = await sender.send(request)
-    case.check("CS-10.1-16", reply.refused("quota_exceeded"))
+    case.check("CS-10.1-16", reply.refused("quota_exceeded", "a batch with one full recipient"))
     for device in devices:
         untouched = (await mailbox(device)).holds(queued[device.id], in_order=False)
         case.require("CS-10.1-16", untouched.after(reply.exchange))
 
     await free_one_place(full, queued[full.id])
     retry = await sender.send(request)
-    case.require("CS-10.1-15", retry.expect(retry.ok, "the same request accepted now"))
+    case.require("CS-10.1-15", retry.expect(retry.ok, _RETRIED).after(reply.exchange))
     for device, each in zip(devices, letters, strict=True):
         arrived = (await mailbox(device)).holds([*queued[device.id], each], in_order=False)
         case.check("CS-10.1-15", arrived.after(retry.exchange))
@@ -129,20 +132,26 @@ async def welcomes_count_too(case: StationCase) -> None:
     given((await sender.send(_maybe_too_many(letter(phone)))).refused("quota_exceeded"))
     surplus = await case.welcome(phone)
     listed = await mailbox(phone)
-    case.require(
-        "CS-10.1-19", Expectation(not surplus, "a Welcome refused", "it queued", listed.evidence)
-    )
+    expected, named = "a Welcome for a full queue to be refused", surplus.id if surplus else ""
+    refused = listed.expect(not surplus, expected, "it queued", named)
+    if surplus and named not in listed.ids:
+        refused = Expectation(False, expected, "it taken", (*listed.evidence, surplus.observation))
+    case.require("CS-10.1-19", refused)
     case.require("CS-10.1-14", listed.holds(letters, in_order=False))
     if "agents" in case.connection.hooks:
         fits = await case.welcome(await case.agent(phone.account))
         expected = "room in an Agent's queue, whatever its controller's holds"
-        case.check("CS-10.1-19", Expectation(bool(fits), expected, "none", listed.evidence))
+        told: tuple[Evidence, ...] = (
+            *listed.evidence,
+            Observation("the deliver_welcome hook", '{"welcome":null}'),
+        )
+        case.check(
+            "CS-10.1-19", Expectation(bool(fits), expected, "a Welcome refused", told, "/welcome")
+        )
 
     await free_one_place(phone, letters)
     await case.given_welcome(phone)
-    case.check(
-        "CS-10.1-19", (await sender.send(_maybe_too_many(letter(phone)))).refused("quota_exceeded")
-    )
+    case.check("CS-10.1-19", _finds_no_room(await sender.send(_maybe_too_many(letter(phone)))))
 
 
 @scenario(vector="delivery_queue", judges=["CS-10.1-19"], needs=["queue"])
@@ -154,9 +163,7 @@ async def expired_messages_take_room(case: StationCase) -> None:
     await free_one_place(phone, letters)
     letters.append(await given_expired(case, sender, phone))
     given((await mailbox(phone)).holds(letters, in_order=False))
-    case.check(
-        "CS-10.1-19", (await sender.send(_maybe_too_many(letter(phone)))).refused("quota_exceeded")
-    )
+    case.check("CS-10.1-19", _finds_no_room(await sender.send(_maybe_too_many(letter(phone)))))
 
 
 @scenario(vector="delivery_queue", judges=["CS-10.1-14"], needs=["queue", "consent"])
@@ -169,9 +176,11 @@ async def hints_evict_nothing(case: StationCase) -> None:
     await given_quarantined(sender, phone, "voice_call")
     case.check("CS-10.1-14", (await mailbox(phone)).holds(letters, in_order=False))
 
-    if hints := (await mailbox(laptop)).deliveries:
+    if (before := await mailbox(laptop)).deliveries:
         for _ in letters:
             await sender.send(_maybe_too_many(letter(laptop)))
         after = await mailbox(laptop)
-        kept = {*map(delivery_id, hints)} <= {*map(delivery_id, after.deliveries)}
-        case.check("CS-10.1-14", Expectation(kept, "each hint to stay", "one gone", after.evidence))
+        gone = {*map(delivery_id, before.deliveries)} - {*map(delivery_id, after.deliveries)}
+        expected = "each update hint to stay while messages fill the queue"
+        kept = after.expect(not gone, expected, "one gone", min(gone, default=""))
+        case.check("CS-10.1-14", kept.after(*before.evidence))

@@ -1,6 +1,7 @@
 """Client Sync §10: one private queue for each endpoint, which only an ACK empties."""
 
 from stationcheck.engine.authoring.scenario import scenario
+from stationcheck.engine.http.transcript import narrate
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.jsondata import same_json
 from stationcheck.suites.station.actors.case import StationCase
@@ -98,6 +99,7 @@ async def cumulative_ack(case: StationCase) -> None:
 
     case.require("CS-10.1-3", await emptied_by(phone, newer.token, leaving=unread))
     for token in (older.token, newer.token):
+        narrate(phone.name, "takes an old ACK token, which covers nothing that is left")
         case.require("CS-10.1-4", await emptied_by(phone, token, leaving=unread))
 
     # A page's token covers that page, not all that was queued when it was made.
@@ -159,6 +161,7 @@ async def borrowed_token(case: StationCase) -> None:
     ]
     token = queued[-1][2].token
     for borrower in (laptop, stranger):
+        narrate(borrower.name, f"takes an ACK token that was issued to {phone.name}")
         reply = await acknowledge(borrower, token)
         for device, letters, _ in queued:
             case.require("CS-10.1-8", (await mailbox(device)).holds(letters).after(reply.exchange))
@@ -177,12 +180,12 @@ async def expiry_deletes_nothing(case: StationCase) -> None:
     given(Expectation(lasting[0].id in shown.ids, "mail on the stream", "none", shown.evidence))
     case.require("CS-10.1-12", shown.holds(letters))
     case.check("CS-10.1-20", shown.holds(letters))  # the monitors read `lost`
-    await acknowledge(phone, before.token)
+    ack = await acknowledge(phone, before.token)
     remaining = await mailbox(phone)
     swept = brief.id not in remaining.ids and letters[-1].id in remaining.ids
-    case.check(
-        "CS-10.1-12", Expectation(not swept, "it kept", "it gone with an ACK", remaining.evidence)
-    )
+    expected = "an expired message to outlast an ACK that does not cover it"
+    kept = remaining.expect(not swept, expected, "it gone", brief.id)
+    case.check("CS-10.1-12", kept.after(brief.observation, ack.exchange))
 
 
 @scenario(
@@ -205,10 +208,12 @@ async def queue_outlives_restart(case: StationCase) -> None:
     await case.restart()
     after = await mailbox(phone)
     case.require("CS-10.1-11", after.holds(letters))
-    same = same_json(after.ours, before.ours)
-    case.check(
-        "CS-10.1-11", Expectation(same, "the same deliveries", "altered ones", after.evidence)
+    pairs = zip(after.ids, after.ours, before.ours, strict=True)
+    altered = next((name for name, now, then in pairs if not same_json(now, then)), "")
+    same = after.expect(
+        not altered, "the same deliveries after a restart", "an altered one", altered
     )
+    case.check("CS-10.1-11", same.after(*before.evidence))
     later = await given_sent(laptop, phone)
     case.require("CS-10.1-11", (await mailbox(phone)).holds(letters + later, in_order=False))
     case.check("CS-10.1-3", await emptied_by(phone, after.token, leaving=later))
@@ -222,5 +227,6 @@ async def invented_token(case: StationCase) -> None:
     given(await emptied_by(phone, earlier.token, leaving=[]))
     letters, _ = await given_queued(laptop, phone, 2)
     for token in (case.random.randbytes(24).hex(), "x" * len(earlier.token)):
+        narrate(phone.name, "makes up an ACK token")
         reply = await acknowledge(phone, token)
         case.require("CS-10-5", (await mailbox(phone)).holds(letters).after(reply.exchange))

@@ -7,8 +7,8 @@ from stationcheck.arkret.official.ids import DELIVERY_ACK, IDEMPOTENCY
 from stationcheck.arkret.protocol.encoding import DAY_MS
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
-from stationcheck.jsondata import same_json
 from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.checks import answers_again
 from stationcheck.suites.station.actors.mail import (
     acknowledge,
     batch,
@@ -28,7 +28,8 @@ async def error_of_borrowed_token(case: StationCase) -> None:
     phone, laptop = await case.devices("phone", "laptop")
     _, listed = await given_queued(laptop, phone, 1)
     for borrower in (laptop, await case.device("a stranger")):
-        case.expect((await acknowledge(borrower, listed.token)).refused("cursor_integrity_invalid"))
+        reply = await acknowledge(borrower, listed.token)
+        case.expect(reply.refused("cursor_integrity_invalid", "another device's ACK token"))
     given(await emptied_by(phone, listed.token, leaving=[]))
 
 
@@ -37,7 +38,8 @@ async def error_of_invented_token(case: StationCase) -> None:
     """A token that was never issued is param_invalid."""
     phone, laptop = await case.devices("phone", "laptop")
     _, listed = await given_queued(laptop, phone, 1)
-    case.expect((await acknowledge(phone, "never-issued")).refused("param_invalid"))
+    reply = await acknowledge(phone, "never-issued")
+    case.expect(reply.refused("param_invalid", "an ACK token that was never issued"))
     given(await emptied_by(phone, listed.token, leaving=[]))
 
 
@@ -48,8 +50,7 @@ async def same_key_same_body(case: StationCase) -> None:
     request = batch(sent := letter(phone))
     given((first := await sender.send(request)).accepted())
     again = await sender.send(request)
-    is_same = again.ok and same_json(again.body, first.body)
-    case.expect(again.expect(is_same, "the first outcome again").after(first.exchange))
+    case.expect(answers_again(again, first, "the first outcome again"))
     case.expect((await mailbox(phone)).holds([sent]))
 
 
@@ -64,15 +65,18 @@ async def same_key_other_body(case: StationCase, wait_ms: int) -> None:
     """For a day, another send under a used Idempotency-Key is duplicate_conflict."""
     phone, sender = await case.people("phone", "a sender")
     first = batch(letter(phone))
-    given((await sender.send(first)).accepted())
+    given((used := await sender.send(first)).accepted())
     if wait_ms:
         await case.advance_clock(wait_ms)
     second = batch(other := letter(phone))
     reply = await sender.send(replace(second, idempotency_key=first.idempotency_key))
-    is_queued = other.id in (await mailbox(phone)).ids
+    listed, flaw = await mailbox(phone), "another send under a used Idempotency-Key"
+    unqueued = listed.expect(
+        other.id not in listed.ids, f"no effect of {flaw}", "it queued", other.id
+    )
     if case.expect(
-        reply.refused("duplicate_conflict")
-        and reply.expect(not is_queued, "no effect", "it queued")
+        reply.refused("duplicate_conflict", flaw).after(used.exchange)
+        and unqueued.after(reply.exchange)
     ):
         given((await sender.send(second)).accepted())
 
@@ -81,7 +85,7 @@ async def same_key_other_body(case: StationCase, wait_ms: int) -> None:
 async def same_key_other_sender(case: StationCase) -> None:
     """An Idempotency-Key that one principal has used is still free for another."""
     phone, sender, stranger = await case.people("phone", "a sender", "another sender")
-    given((await sender.send(first := batch(sent := letter(phone)))).accepted())
+    given((used := await sender.send(first := batch(sent := letter(phone)))).accepted())
     letters, others = [sent], [stranger]
     if "agents" in case.connection.hooks:
         agent = await case.agent(sender.account, "the sender's Agent")
@@ -92,5 +96,6 @@ async def same_key_other_sender(case: StationCase) -> None:
         letters.append(letter(phone))
         reply = await other.send(replace(batch(letters[-1]), idempotency_key=first.idempotency_key))
         case.expect(
-            reply.accepted() and (await mailbox(phone)).holds(letters).after(reply.exchange)
+            reply.accepted("a send under another sender's Idempotency-Key").after(used.exchange)
+            and (await mailbox(phone)).holds(letters).after(reply.exchange)
         )

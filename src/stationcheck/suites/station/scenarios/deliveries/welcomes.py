@@ -1,6 +1,7 @@
 """Client Sync §10: Welcomes share the queue with messages, and are all that an Agent's holds."""
 
 from stationcheck.engine.authoring.scenario import scenario
+from stationcheck.engine.http.transcript import narrate
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.feed import Feed
@@ -47,13 +48,14 @@ async def agent_queue(case: StationCase) -> None:
     controllers += await given_sent(laptop, phone)
 
     reply, _ = await list_page(agent)
-    case.require("CS-10.0-3", reply.accepted())
+    case.require("CS-10.0-3", reply.accepted("an Agent's list of its own queue"))
     listed, controller_listed = await mailbox(agent), await mailbox(phone)
     case.require("CS-10-4", controller_listed.holds(controllers))
     borrowed = listed.holds([each for each in (*siblings, *own) if each.id in listed.ids])
     case.require("CS-10-4", borrowed)
     case.require("CS-10.0-3", listed.holds(own) and (await mailbox(sibling)).holds(siblings))
 
+    narrate(agent.name, "swaps ACK tokens with its controller")
     await acknowledge(agent, controller_listed.token)
     await acknowledge(phone, listed.token)
     case.require("CS-10-4", (await mailbox(phone)).holds(controllers))
@@ -75,6 +77,7 @@ async def agent_with_new_key(case: StationCase) -> None:
     new = await case.rekeyed(old)
     later = [await case.given_welcome(new)]
     before = await mailbox(new)
+    narrate(new.name, "takes an ACK token that was issued under its old key")
     reply = await acknowledge(new, listed.token)
     after = await mailbox(new)
     kept = [each for each in (*earlier, *later) if each.id in before.ids]
@@ -83,5 +86,6 @@ async def agent_with_new_key(case: StationCase) -> None:
 
     _, by_old_session = await list_page(old)
     case.check("CS-10.1-9", by_old_session.holds(e for e in earlier if e.id in by_old_session.ids))
+    narrate(old.name, "takes, in its old session, an ACK token that was issued under its new key")
     await acknowledge(old, after.token)
     case.check("CS-10.1-9", (await mailbox(new)).holds(later))

@@ -11,11 +11,13 @@ from stationcheck.arkret.protocol.events import DRAFT_PROPOSE
 from stationcheck.arkret.registry import Channel, Op
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.jsondata import JsonObject, same_json
+from stationcheck.engine.verdicts.records import IN_REQUEST, Observation
+from stationcheck.jsondata import same_json
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import (
     ELSEWHERE,
     almost,
+    answers_again,
     short_lived,
     still_shows,
     until_past,
@@ -36,6 +38,8 @@ from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.link import Request
 from stationcheck.suites.station.actors.needs import DRAFTS
 from stationcheck.suites.station.actors.realms.checks import commits_in
+from stationcheck.suites.station.model.contrast import first_difference
+from stationcheck.suites.station.model.frames import Item
 from stationcheck.suites.station.model.replies import Reply
 
 _VECTOR = "official_variants"
@@ -64,14 +68,23 @@ async def _desk(case: StationCase) -> _Desk:
 async def _sent_in_vain(feed: Feed, sender: Device, request: Request) -> tuple[Reply, Expectation]:
     """With whether the controller's intents stay as they were, by delta and by baseline."""
 
-    async def held() -> JsonObject:
-        return {i.key: i.value for i in (await Feed(feed.device).baseline()).of(Channel.INTENTS)}
+    async def held() -> tuple[Feed, dict[str, Item]]:
+        anew = await Feed(feed.device).baseline()
+        return anew, {item.key: item for item in anew.of(Channel.INTENTS)}
 
-    writes, before = writes_in(feed), await held()
+    known, (_, before) = len(writes_in(feed)), await held()
     reply = await sender.send(request)
     reply.ensure_served()
-    is_still = writes_in(await feed.drain()) == writes and same_json(await held(), before)
-    return reply, feed.expect(is_still, "nothing to be written", "a write").after(reply.exchange)
+    expected, cause = "nothing to be written", [reply.exchange]
+    if news := writes_in(await feed.drain())[known:]:
+        return reply, news[0].expect(False, expected, "a write", cause=cause)
+    anew, after = await held()
+    for key, item in after.items():
+        if key not in before or not same_json(item.value, before[key].value):
+            at = first_difference(before[key].value, item.value)[0] if key in before else ()
+            return reply, item.expect(False, expected, "a write", at, cause)
+    is_whole = before.keys() <= after.keys()
+    return reply, anew.expect(is_whole, expected, "an intent gone", Channel.INTENTS).after(*cause)
 
 
 Attempts = list[tuple[Device, Proposal]]
@@ -126,6 +139,21 @@ _INADMISSIBLE: dict[str, Callable[[_Desk], Awaitable[Attempts]]] = {
 }
 
 
+_PAYLOAD = f"{IN_REQUEST}/event/payload"
+_RECIPIENTS = f"{_PAYLOAD}/content_handoff/recipients"
+_IN_WORDS: dict[object, tuple[str, str]] = {
+    _foreign_station: (
+        "a proposal for a controller at another Station",
+        f"{_PAYLOAD}/controller_account_id",
+    ),
+    _stale_recipient: ("a proposal that is sealed for a revoked or a foreign device", _RECIPIENTS),
+    _other_key: ("a proposal that names another HPKE key than its recipient's", _RECIPIENTS),
+    _expired: ("a proposal that has expired", f"{_PAYLOAD}/expires_at"),
+    _unauthorized: ("a proposal by one who is no Agent of the controller", f"{_PAYLOAD}/agent_id"),
+    _plaintext: ("a proposal with its content or a secret in the clear", _PAYLOAD),
+}
+
+
 def _demands(flaw: object) -> Demands:
     needs = (*DRAFTS, "revocation") if flaw is _stale_recipient else DRAFTS
     return Demands((), frozenset(needs), expects=DRAFT_INTENT)
@@ -141,15 +169,15 @@ async def inadmissible_proposal(
     attempts, feed = await flaw(desk), await desk.watched()
     for sender, proposal in attempts:
         reply, is_still = await _sent_in_vain(feed, sender, proposal.request)
-        if not case.expect(reply.refused() and is_still):
+        if not case.expect(reply.refused(None, *_IN_WORDS[flaw]) and is_still):
             return
-    case.expect((await desk.agent.send(desk.proposal().request)).accepted())
+    sound = await desk.agent.send(desk.proposal().request)
+    case.expect(sound.accepted("a sound proposal under the refused one's draft id"))
 
 
 async def _is_replayed(desk: _Desk, proposal: Proposal, first: Reply) -> Expectation:
     again, is_still = await _sent_in_vain(await desk.watched(), desk.agent, proposal.request)
-    is_same = again.ok and same_json(again.body, first.body)
-    return again.expect(is_same, "the first outcome again").after(first.exchange) and is_still
+    return answers_again(again, first, "the first outcome again") and is_still
 
 
 @scenario(vector=_VECTOR, expects=DRAFT_INTENT, needs=DRAFTS)
@@ -159,8 +187,12 @@ async def replayed_proposal(case: StationCase) -> None:
     realm = await case.realm(desk.phone) if "realms" in case.connection.hooks else None
     commits, proposal = await commits_in(realm), desk.proposal(realm_id=realm and realm.id)
     given((first := await desk.agent.send(proposal.request)).accepted())
-    is_committed = "commit" in first.body or await commits_in(realm) > commits
-    case.expect(first.expect(not is_committed, "no Commit for a proposal", "one"))
+    expected = "no Commit for a proposal"
+    case.expect(first.expect("commit" not in first.body, expected, "one in its answer", "/commit"))
+    if "commit" not in first.body:
+        more = await commits_in(realm) - commits
+        counted = Observation("new Commits in the Realm that it is meant for", str(more))
+        case.expect(Expectation(more <= 0, expected, "one in the Realm", (first.exchange, counted)))
     case.expect(await _is_replayed(desk, proposal, first))
     await given_consumed(desk.phone, proposal)
     case.expect(await _is_replayed(desk, proposal, first))
@@ -192,12 +224,14 @@ async def expires_once(case: StationCase) -> None:
     case.expect(await _is_replayed(desk, proposal, first))
     items = (await feed.drain()).of(Channel.INTENTS)
     ends = [item for item in items if item.value.get("state") != "available"]
-    case.expect(ends[-1].expect(len(ends) == 1, "one expiry", f"{len(ends)} that differ"))
+    actual, cause = f"{len(ends)} that differ", [ends[0].exchange]
+    case.expect(ends[-1].expect(len(ends) == 1, "one expiry of the intent", actual, cause=cause))
 
 
 async def _conflicts(desk: _Desk, second: Proposal) -> Expectation:
     reply, is_still = await _sent_in_vain(await desk.watched(), desk.agent, second.request)
-    return reply.refused("duplicate_conflict") and is_still
+    flaw = "another proposal under a draft id that is taken"
+    return reply.refused("duplicate_conflict", flaw) and is_still
 
 
 @scenario(
@@ -249,7 +283,7 @@ async def proposal_on_shared_submit(case: StationCase) -> None:
         case.recorder.expect_nothing("an Agent's session may submit no shared Event at all")
     absent = proposal.is_in(await feed.drain(), "absent").after(reply.exchange)
     is_refused = reply.is_refusal or reply.is_rejected_softly or reply.code == WRONG_KIND
-    refused = reply.expect(is_refused, "a refusal")
+    refused = reply.expect(is_refused, "a refusal of a proposal by the operation for shared Events")
     if case.expect(refused and absent):
         given((await desk.agent.send(proposal.request)).accepted())
 
@@ -270,7 +304,13 @@ async def consumed_again(case: StationCase, is_retry: bool) -> None:
     )
     reply, is_still = await _sent_in_vain(feed := await desk.watched(), sender, write.request)
     is_conflict = reply.status == HTTPStatus.CONFLICT or str(reply.code).endswith("conflict")
-    conflict = reply.expect(reply.is_refusal and is_conflict, "a conflict")
-    case.expect((reply.accepted() and reply.confirms(first.outcome)) if is_retry else conflict)
+    conflict = reply.expect(
+        reply.is_refusal and is_conflict, "a conflict for an intent's second consumer"
+    )
+    case.expect(
+        (reply.accepted("the exact retry") and reply.confirms(first.outcome))
+        if is_retry
+        else conflict
+    )
     case.expect(is_still and await still_shows(desk.laptop, first.outcome, reply))
     case.expect(proposal.shows_in(feed, {"consumption": consumption(first)}))

@@ -140,7 +140,7 @@ async def refusals_name_no_intent(case: StationCase) -> None:
         events = (other.sign(each.payload, kind=DRAFT_PROPOSE) for each in (real, unsent))
         asked = [await other.send(Proposal(event, {}).request) for event in events]
         case.check("CS-3.3-17", answers_alike(asked[0], asked[1], "intent", names))
-        case.recorder.watch("CS-3.3-3", asked[1].refused())
+        case.recorder.watch("CS-3.3-3", asked[1].refused(of="a proposal in another Agent's name"))
     asked = [await stranger.send(consuming(stranger, each)) for each in (real, unsent)]
     case.check("CS-3.3-17", answers_alike(asked[0], asked[1], "intent", names))
 

@@ -18,7 +18,12 @@ from stationcheck.engine.authoring.scenario import Demands, scenario
 from stationcheck.engine.tasks.waiting import in_turns
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.checks import refused_without_effect, release, still_shows
+from stationcheck.suites.station.actors.checks import (
+    one_accepted,
+    refused_without_effect,
+    release,
+    still_shows,
+)
 from stationcheck.suites.station.actors.devices import REVISION, Device, Write
 from stationcheck.suites.station.actors.drafts import (
     Proposal,
@@ -28,12 +33,14 @@ from stationcheck.suites.station.actors.drafts import (
     given_proposed,
 )
 from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.forgeries import EVENT
 from stationcheck.suites.station.actors.needs import DRAFTS
 from stationcheck.suites.station.model.account_data.writes import SOURCE
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.values import State
 
 _BASE64URL = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+_AFTERWARDS = "a flawless first write, after a refused one,"
 
 
 @dataclass(frozen=True)
@@ -125,28 +132,76 @@ _FLAWS: dict[str, tuple[str, Flaw]] = {
 }
 
 
+_KEY, _SOURCE = f"{EVENT}/payload/key", f"{EVENT}/payload/{SOURCE}"
+_REVISION = f"{EVENT}/payload/{REVISION}"
+_IN_WORDS = {
+    "literal_ids": ("a draft key with the ids in place of their digests", _KEY),
+    "padded": ("a draft key with base64 padding", _KEY),
+    "too_short": ("a draft key that is a character too short", _KEY),
+    "too_long": ("a draft key that is a character too long", _KEY),
+    "unused_bits": ("a draft key whose unused base64 bits are set", _KEY),
+    "extra_separator": ("a draft key that ends in a colon", _KEY),
+    "one_component": ("a draft key with only one digest", _KEY),
+    "wrong_prefix": ("a draft key of another version", _KEY),
+    "no_source": ("a draft's first write with no source", _SOURCE),
+    "tombstone_first": ("a tombstone as a draft's first write", f"{EVENT}/payload/tombstone"),
+    "proposal_as_write": ("a proposal's kind of Event as a write", f"{EVENT}/kind"),
+    "revision_one": ("a draft's first write that expects revision 1", _REVISION),
+    "signed_by_agent": (
+        "a draft that the Agent has signed",
+        f"{EVENT}/producer_proof/verification_method",
+    ),
+    "unknown_source": ("a draft whose source is unknown", _SOURCE),
+    "source_of_other_kind": ("a draft whose source is a write, and no proposal", _SOURCE),
+    "cas_conflict": ("a write that expects revision 1 of an unwritten draft", _REVISION),
+    "bad_signature": ("a draft that is signed with a wrong key", f"{EVENT}/producer_proof/jws"),
+    "other_draft": ("a draft under the key of another intent than its source", _KEY),
+    "other_agent": ("a draft key with the digest of another Agent", _KEY),
+    "swapped_domains": ("a draft key whose digests have each other's domain", _KEY),
+    "one_domain": ("a draft key whose digests both have the Agent's domain", _KEY),
+    "draft_domain_twice": ("a draft key whose digests both have the draft's domain", _KEY),
+    "callers_selector": ("a draft key of another draft id than its source's", _KEY),
+}
+
+
 @scenario(
     vector="draft_pending_intent",
-    judges=lambda clause, flaw: Demands(tuple({clause: 0, "AD-1-10": 0}), frozenset(DRAFTS)),
-    variants={name: {"clause": clause, "flaw": flaw} for name, (clause, flaw) in _FLAWS.items()},
+    judges=lambda clause, **_: Demands(tuple({clause: 0, "AD-1-10": 0}), frozenset(DRAFTS)),
+    variants={
+        name: {"clause": clause, "flaw": flaw, "in_words": _IN_WORDS[name]}
+        for name, (clause, flaw) in _FLAWS.items()
+    },
 )
-async def source_gate(case: StationCase, clause: str, flaw: Flaw) -> None:
+async def source_gate(
+    case: StationCase, clause: str, flaw: Flaw, in_words: tuple[str, str]
+) -> None:
     """A flawed first write of a draft is refused, writes no key, and spares the intent."""
     phone = await case.device()
     agent = await case.agent(phone.account)
     control, *proposals = [await given_proposed(agent, [phone]) for _ in range(3)]
     desk = _Desk(phone, agent, proposals[0], proposals[1], await given_consumed(phone, control))
     await phone.given_shown(State(case.ordinary_key()))
-    given(desk.proposal.is_in(await Feed(phone).baseline(), "available"))
+    # One that is lost before any refusal is not lost by it.
+    feed = await Feed(phone).baseline()
+    for proposal in proposals:
+        given(proposal.is_in(feed, "available"))
 
     for write in flaw(desk):
         reply = await phone.send(write)
-        case.require(clause, reply.refused() and await _no_key_written(phone, write.key, reply))
+        case.require(
+            clause,
+            reply.refused(None, *in_words) and await _no_key_written(phone, write.key, reply),
+        )
         feed = await Feed(phone).baseline()
         for proposal in proposals:
-            case.require("AD-1-10", proposal.is_in(feed, "available").after(reply.exchange))
+            case.require("AD-1-10", _is_spared(proposal, feed, reply, in_words[0]))
         case.require("AD-1-10", await still_shows(phone, State(desk.proposal.key), reply))
-    case.check("AD-1-10", (await phone.send(consuming(phone, desk.proposal))).accepted())
+    case.check("AD-1-10", (await phone.send(consuming(phone, desk.proposal))).accepted(_AFTERWARDS))
+
+
+def _is_spared(proposal: Proposal, feed: Feed, refusal: Reply, flaw: str) -> Expectation:
+    spared = proposal.is_in(feed, "available").after(refusal.exchange)
+    return replace(spared, expected=f"{spared.expected}, after the refusal of {flaw}")
 
 
 @scenario(judges=["AD-5.2-2"], may_fail=["AD-1-5", "AD-1-6", "AD-1-7"])
@@ -159,13 +214,13 @@ async def draft_without_agent(case: StationCase, row: KeyRow) -> None:
     await case.given_working(phone)
     unwritten = await phone.given_shown(State(case.fresh_key(row)))
     invented = {SOURCE: content_id("event", case.random.randbytes(32))}
-    for clause, key, changes in (
-        ("AD-1-6", unwritten.key, {SOURCE: ...}),
-        ("AD-1-7", unwritten.key, invented),
-        ("AD-1-5", unwritten.key[:-1], {SOURCE: ...}),
+    for clause, key, changes, at in (
+        ("AD-1-6", unwritten.key, {SOURCE: ...}, _SOURCE),
+        ("AD-1-7", unwritten.key, invented, _SOURCE),
+        ("AD-1-5", unwritten.key[:-1], {SOURCE: ...}, _KEY),
     ):
         reply = await phone.send(phone.prepare(Verb.PUT, key, 0, changes=changes))
-        refused = reply.expect(not reply.ok, "no draft without a pending intent", "it accepted")
+        refused = reply.expect(not reply.ok, "no draft without a pending intent", "it accepted", at)
         case.require(clause, refused and await _no_key_written(phone, key, reply))
     case.check("AD-5.2-2", await still_shows(phone, unwritten, reply))
 
@@ -187,9 +242,10 @@ async def foreign_source(case: StationCase) -> None:
 
     await stranger.given_shown(State(proposal.key))
     reply = await stranger.send(consuming(stranger, proposal))
-    case.require("AD-1-7", await refused_without_effect(reply, stranger, State(proposal.key)))
-    case.require("AD-1-10", proposal.is_in(await Feed(phone).baseline(), "available"))
-    case.check("AD-1-10", (await phone.send(consuming(phone, proposal))).accepted())
+    flaw, unwritten = "a draft whose source is another account's intent", State(proposal.key)
+    case.require("AD-1-7", await refused_without_effect(reply, stranger, unwritten, flaw, _SOURCE))
+    case.require("AD-1-10", _is_spared(proposal, await Feed(phone).baseline(), reply, flaw))
+    case.check("AD-1-10", (await phone.send(consuming(phone, proposal))).accepted(_AFTERWARDS))
 
 
 @scenario(
@@ -207,7 +263,7 @@ async def draft_lifecycle(case: StationCase) -> None:
 
     first = consuming(phone, proposal)
     reply = await phone.send(first)
-    case.require("AD-1-6", reply.accepted())
+    case.require("AD-1-6", reply.accepted("a draft's flawless first write"))
     case.require(
         "AD-1-9", proposal.is_in(await Feed(laptop).baseline(), "consumed").after(reply.exchange)
     )
@@ -220,13 +276,16 @@ async def draft_lifecycle(case: StationCase) -> None:
     state = first.outcome
     for verb in (Verb.PUT, Verb.DELETE, Verb.PUT):
         reuse = await laptop.send(consuming(laptop, proposal))
-        case.require("AD-1-7", reuse.refused())
+        case.require(
+            "AD-1-7", reuse.refused(of="a draft whose source has been consumed", at=_SOURCE)
+        )
         case.require("AD-1-10", await still_shows(laptop, state, reuse))
         stale = await laptop.send(laptop.prepare(verb, state.key, state.revision + 1))
         case.require("AD-5.1-14", stale.refused("cas_conflict"))
         write = laptop.prepare(verb, state.key, state.revision)
         reply, state = await laptop.send(write), write.outcome
-        case.require("AD-5.1-3", reply.accepted() and await still_shows(phone, state, reply))
+        accepted = reply.accepted("a later write of a draft, which needs no source,")
+        case.require("AD-5.1-3", accepted and await still_shows(phone, state, reply))
     case.require("AD-1-9", proposal.is_in(feed := await Feed(phone).baseline(), "consumed"))
     case.check("CS-3.3-11", proposal.shows_in(feed, {"consumption": consumption(first)}))
 
@@ -245,9 +304,7 @@ async def race_to_consume(case: StationCase, rounds: int) -> None:
         racers = [(device, consuming(device, proposal)) for device in devices * 2]
         replies = await release(racers)
         won = [write for (_, write), reply in zip(racers, replies, strict=True) if reply.accepted()]
-        exchanges = tuple(reply.exchange for reply in replies)
-        one = Expectation(len(won) == 1, "exactly one consumer", f"{len(won)} accepted", exchanges)
-        case.require("AD-1-9", one)
+        case.require("AD-1-9", one_accepted(replies, "exactly one consumer of an intent"))
         for loser in (reply for reply in replies if not reply.ok):
             case.require("AD-1-9", await refused_without_effect(loser, devices[1], won[0].outcome))
         winners += won

@@ -3,7 +3,7 @@
 from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.registry import Channel
 from stationcheck.engine.authoring.scenario import scenario
-from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.recorder import given
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import (
     almost,
@@ -23,14 +23,12 @@ from stationcheck.suites.station.actors.drafts import (
     propose,
 )
 from stationcheck.suites.station.actors.feed import Feed
+from stationcheck.suites.station.actors.forgeries import EVENT
 from stationcheck.suites.station.actors.mail import mailbox
 from stationcheck.suites.station.actors.needs import DRAFTS
-from stationcheck.suites.station.model.frames import INTENT_KEY, intent_key
+from stationcheck.suites.station.model.account_data.writes import SOURCE
+from stationcheck.suites.station.model.frames import INTENT_KEY, POSITION, intent_key
 from stationcheck.suites.station.model.values import State
-
-
-async def _reaches(feed: Feed, proposal: Proposal, state: str) -> Expectation:
-    return await feed.arrives(f"the intent {state}", lambda: proposal.state_in(feed) == state)
 
 
 @scenario(vector="draft_pending_intent", judges=["CS-3.3-9", "CS-3.3-16"], needs=DRAFTS)
@@ -43,14 +41,16 @@ async def live_intent(case: StationCase) -> None:
     given(await following.arrives("the intent", lambda: bool(proposal.seen_in(following))))
     for feed in (following, await Feed(laptop).baseline()):
         intent = proposal.seen_in(feed)
-        case.require(
-            "CS-3.3-16", feed.expect(bool(intent), "the intent on an active device", "none")
-        )
+        shown = feed.expect(bool(intent), "the intent on an active device", "none", Channel.INTENTS)
+        case.require("CS-3.3-16", shown.after(proposal.observation))
         case.require("CS-3.3-9", proposal.is_whole_in(feed))
         assert intent
         case.check("CS-3.3-9", opens(feed.device, intent, proposal))
         surplus = sorted(intent.value.keys() - proposal.payload.keys() - _ADDED_BY_STATION)
-        case.check("CS-3.3-9", intent.expect(not surplus, "a closed value", f"also {surplus}"))
+        expected = "an intent with only the members of its schema"
+        case.check(
+            "CS-3.3-9", intent.expect(not surplus, expected, f"also {surplus}", tuple(surplus[:1]))
+        )
 
 
 _ADDED_BY_STATION = {"schema", "state", "accepted_event_id", "canonical_event_digest"}
@@ -70,7 +70,7 @@ async def forbidden_carriers(case: StationCase) -> None:
     await given_consumed(phone, consumed)
 
     for feed in (following, await Feed(laptop).baseline()):
-        given(await _reaches(feed, proposal, "available"))
+        given(await proposal.reaches(feed, "available"))
         await feed.drain()
         await mailbox(feed.device)
 
@@ -89,17 +89,26 @@ async def intent_key_is_exact(case: StationCase) -> None:
         propose(agents[0], [phone], draft_id="NOTE"),
     ]
     for agent, proposal in zip(reversed(agents), others, strict=True):
-        case.require("CS-3.3-3", (await agent.send(proposal.request)).accepted())
+        reply = await agent.send(proposal.request)
+        case.require(
+            "CS-3.3-3", reply.accepted("a proposal with another Agent or draft id than the first")
+        )
     # Neither a replay nor a rival of the same key may add an item or change the first.
     await agents[0].send(first.request)
     rival = await agents[0].send(propose(agents[0], [phone], draft_id="note").request)
-    case.check("CS-3.3-3", rival.refused())
+    case.check("CS-3.3-3", rival.refused(of="a second proposal with the same Agent and draft id"))
 
     feed = await Feed(phone).baseline()
     for proposal in (first, *others):
         case.check("CS-3.3-3", proposal.is_whole_in(feed))
-    count = len(feed.of(Channel.INTENTS)) + sum(i.channel == Channel.INTENTS for i in feed.repeated)
-    case.check("CS-3.3-3", feed.expect(count == 3, "3 items", str(count)))
+    items = [each for each in (*feed.items, *feed.repeated) if each.channel == Channel.INTENTS]
+    expected, actual = "3 intents in a baseline, each once", str(len(items))
+    if len(items) > 3:
+        keys = {intent_key(each.payload) for each in (first, *others)}
+        surplus = next((each for each in items if each.key not in keys), items[-1])
+        case.check("CS-3.3-3", surplus.expect(False, expected, actual))
+    else:
+        case.check("CS-3.3-3", feed.expect(len(items) == 3, expected, actual, Channel.INTENTS))
 
 
 @scenario(
@@ -118,8 +127,10 @@ async def consumed_intent(case: StationCase) -> None:
 
     given(await following.arrives("a change", lambda: proposal.state_in(following) != "available"))
     await following.drain()
-    removed = proposal.state_in(following) == "removed"
-    case.require("CS-3.3-13", following.expect(not removed, "the intent kept", "its removal"))
+    item = proposal.seen_in(following)
+    assert item
+    expected = "a consumed intent kept for its retention"
+    case.require("CS-3.3-13", item.expect(not item.removes, expected, "its removal"))
     for feed in (following, await Feed(phone).baseline()):
         wanted = {"state": "consumed", "consumption": consumption(write)}
         case.require("CS-3.3-11", proposal.shows_in(feed, wanted))
@@ -154,7 +165,8 @@ async def expired_intent(case: StationCase) -> None:
     await phone.given_shown(State(left.key))
     await until_past(case, left.payload["expires_at"])
     late = await phone.send(consuming(phone, left))
-    case.require("AD-1-8", await refused_without_effect(late, phone, State(left.key)))
+    flaw, at = "a draft whose source has expired", f"{EVENT}/payload/{SOURCE}"
+    case.require("AD-1-8", await refused_without_effect(late, phone, State(left.key), flaw, at))
 
     # The text does not say how soon a Station must notice, so no marker can prove it late.
     ended = ("absent", "available")
@@ -175,7 +187,7 @@ async def intent_catch_up(case: StationCase) -> None:
     from_start = following.fork()
 
     brief = await given_proposed(agent, [phone, laptop])
-    case.require("CS-3.3-7", await _reaches(following, brief, "available"))
+    case.require("CS-3.3-7", await brief.reaches(following, "available"))
     from_middle = following.fork()
     lasting = await given_proposed(agent, [phone, laptop])
     for proposal in (brief, old):
@@ -185,7 +197,7 @@ async def intent_catch_up(case: StationCase) -> None:
     final = ((old, "consumed"), (brief, "consumed"), (lasting, "available"))
     for feed in (following, from_middle, from_start):
         for proposal, state in final:
-            case.require("CS-3.3-7", await _reaches(feed, proposal, state))
+            case.require("CS-3.3-7", await proposal.reaches(feed, state))
     await following.drain()
     for proposal, state in final:
         case.require("CS-3.3-7", proposal.is_in(following, state))
@@ -193,9 +205,14 @@ async def intent_catch_up(case: StationCase) -> None:
     # The newest cursor covers the channel's position: it brings what is new, further on.
     onward = following.fork()
     newest = await given_proposed(agent, [phone, laptop])
-    case.require("CS-3.3-7", await _reaches(onward, newest, "available"))
-    before, after = (max(i.order for i in f.of(Channel.INTENTS)) for f in (following, onward))
-    case.check("CS-3.3-6", onward.expect(after > before, f"a position above {before}", str(after)))
+    case.require("CS-3.3-7", await newest.reaches(onward, "available"))
+    before, after = (max(f.of(Channel.INTENTS), key=lambda i: i.order) for f in (following, onward))
+    expected, actual = (
+        f"a projection_position above {before.order} for a later intent",
+        str(after.order),
+    )
+    further = after.reply.expect(after.order > before.order, expected, actual, POSITION)
+    case.check("CS-3.3-6", further.after(before.exchange))
 
 
 @scenario(
@@ -226,8 +243,9 @@ async def intent_removal(case: StationCase) -> None:
     if proposal.state_in(await Feed(phone).baseline()) == "consumed":
         case.recorder.not_applicable("CS-3.3-14", "the Station keeps terminal intents, as it may")
         return
-    arrival = await feed.arrives("the removal", lambda: _changed_again(feed, proposal))
-    case.require("CS-3.3-7", arrival)
+    what = "the removal of a collected intent"
+    arrival = await feed.arrives(what, lambda: _changed_again(feed, proposal), Channel.INTENTS)
+    case.require("CS-3.3-7", arrival.after(proposal.observation))
     payload = proposal.payload
     wanted = {name: payload[name] for name in ("content_digest", "expires_at")} | {
         "key": {name: payload[name] for name in INTENT_KEY},
@@ -240,9 +258,9 @@ async def intent_removal(case: StationCase) -> None:
 
     await case.collect(phone.account, after_ms=past_retention(case) + retention)
     honest = await asleep.arrives_or_admits_gap(
-        "the removal", lambda: proposal.state_in(asleep) == "removed"
+        what, lambda: proposal.state_in(asleep) == "removed", Channel.INTENTS
     )
-    case.check("CS-3.3-7", honest)
+    case.check("CS-3.3-7", honest.after(proposal.observation))
 
 
 def _changed_again(feed: Feed, proposal: Proposal) -> bool:

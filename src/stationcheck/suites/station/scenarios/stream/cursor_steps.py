@@ -8,7 +8,7 @@ from stationcheck.arkret.protocol.encoding import from_timestamp, timestamp
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.engine.verdicts.records import Observation
-from stationcheck.jsondata import JsonObject, show_json
+from stationcheck.jsondata import JsonObject, pointer, show_json
 from stationcheck.suites.station.actors import cursor_flaws
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.cursors import PAST_LONGEST_TTL_MS, brings, working_cursor
@@ -58,11 +58,11 @@ async def expired_and_worse(case: StationCase) -> None:
         await given_revoked(phone, revoked.cursor)
     await case.advance_clock(PAST_LONGEST_TTL_MS)
     for what, stale in (
-        ("its device", kept),
-        ("another", kept.by(laptop)),
-        ("one revoked", revoked),
+        ("an old cursor", kept),
+        ("another device's old cursor", kept.by(laptop)),
+        ("an old cursor that is revoked too", revoked),
     ):
-        case.check("CS-12.2-4", await stale.gets("cursor_expired", f"an old cursor, of {what}"))
+        case.check("CS-12.2-4", await stale.gets("cursor_expired", what))
 
 
 async def _misuses(case: StationCase, good: Resumption, sibling: Device) -> dict[str, Resumption]:
@@ -133,23 +133,28 @@ async def cursor_before_permission(case: StationCase, surface: Surface) -> None:
             case.check("CS-12.2-7", await good.with_cursor(cursor).gets(code, f"a leaver's {what}"))
         reply = await good.answer()
         has_data = bool(reply.ok and (reply.body.get("payload") or reply.body.get("streams")))
-        case.check("CS-12.2-7", reply.expect(not has_data, "nothing more for a leaver", "data"))
+        at = "/payload" if reply.body.get("payload") else "/streams"
+        nothing = reply.expect(not has_data, "nothing more for a leaver", "data of the Realm", at)
+        case.check("CS-12.2-7", nothing)
 
 
-def _form_fault(cursor: str, claims: JsonObject) -> str | None:
+def _form_fault(cursor: str, claims: JsonObject) -> tuple[str, str] | None:
+    """Words for it, and its place in the claims."""
     public = {name for name in claims if not name.startswith("_") or name in ("_mac", "_sig")}
-    if public != {"v", "purpose", "issued_at", "expires_at", "h"}:
-        return "other members" if claims else "no JSON object"
+    if odd := public ^ {"v", "purpose", "issued_at", "expires_at", "h"}:
+        return ("other members", pointer((min(odd),))) if claims else ("no JSON object", "")
     if cursor != cursor_of(claims):
-        return "JSON that is not canonical"
+        return "JSON that is not canonical", ""
     if (claims["v"], claims["purpose"]) != ("1", "stream"):
-        return "another version or purpose"
+        return "another version or purpose", "/purpose" if claims["v"] == "1" else "/v"
     if not _HANDLE.fullmatch(str(claims["h"])):
-        return "a handle of under 22 base64url characters"
+        return "a handle of under 22 base64url characters", "/h"
     issued, expires = cursor_flaws.times_of(claims)
-    if any(timestamp(from_timestamp(claims[n])) != claims[n] for n in ("issued_at", "expires_at")):
-        return "a time that is not canonical"
-    return None if 0 <= expires - issued <= LONGEST_TTL_MS else "a lifetime that is not allowed"
+    for name in ("issued_at", "expires_at"):
+        if timestamp(from_timestamp(claims[name])) != claims[name]:
+            return "a time that is not canonical", f"/{name}"
+    is_allowed = 0 <= expires - issued <= LONGEST_TTL_MS
+    return None if is_allowed else ("a lifetime that is not allowed", "/expires_at")
 
 
 @scenario(vector="cursors", judges=["CS-12.2-8"], needs=["stream"])
@@ -158,10 +163,13 @@ async def form_of_a_cursor(case: StationCase) -> None:
     phone = await case.device()
     first, second = await of_stream(case, phone), await of_stream(case, phone, {"window_limit": 1})
     for each in (first, second):
-        fault, seen = _form_fault(str(each.cursor), each.claims), show_json(each.claims)
+        (fault, at), seen = (
+            _form_fault(str(each.cursor), each.claims) or ("", ""),
+            show_json(each.claims),
+        )
         expected = "a cursor of v, purpose, issued_at, expires_at and h"
         evidence = (Observation("the cursor, decoded", seen),)
-        case.require("CS-12.2-8", Expectation(not fault, expected, str(fault), evidence))
+        case.require("CS-12.2-8", Expectation(not fault, expected, fault, evidence, at))
     handles = (first.claims["h"], second.claims["h"])
     # Of 22 random characters, 12 are alike by chance less than once in 10^13 times.
     differing = sum(a != b for a, b in zip(*handles, strict=False))
@@ -201,7 +209,9 @@ async def replaced_filter(case: StationCase) -> None:
     for what, cursor, code in cursor_flaws.by_step(old.claims):
         case.check("CS-12.2-10", await replacing.with_cursor(cursor).gets(code, what))
     for what, other in (("device", laptop), ("account", await case.device("a stranger"))):
-        case.check("CS-12.2-10", await replacing.by(other).gets(_MISBOUND, f"another {what}"))
+        case.check(
+            "CS-12.2-10", await replacing.by(other).gets(_MISBOUND, f"another {what}'s cursor")
+        )
     if await case.readable("queue") and "h" in (listing := await of_queue(case, phone)).claims:
         borrowed = replacing.with_cursor(listing.cursor)
         case.check("CS-12.2-10", await borrowed.gets(_MISBOUND, "another operation's cursor"))

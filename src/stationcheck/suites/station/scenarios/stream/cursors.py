@@ -28,6 +28,7 @@ from stationcheck.suites.station.actors.realms.reads import history
 from stationcheck.suites.station.actors.revoking import offers_revocation, revoke
 from stationcheck.suites.station.actors.surfaces import of_stream
 
+_OLD = "a cursor past its lifetime"
 _FILTER_CHANGES: dict[str, tuple[JsonObject | None, JsonObject | None]] = {
     "added": (None, {"window_limit": 5}),
     "dropped": ({"window_limit": 5}, None),
@@ -42,8 +43,8 @@ _FILTER_CHANGES: dict[str, tuple[JsonObject | None, JsonObject | None]] = {
 }
 
 
-async def _list_refused(device: Device, cursor: str) -> Expectation:
-    return (await list_page(device, after=cursor))[0].refused()
+async def _list_refused(device: Device, cursor: str, of: str = "") -> Expectation:
+    return (await list_page(device, after=cursor))[0].refused(of=of)
 
 
 @scenario(vector="cursors", judges=["CS-12.1-4"], needs=BOTH)
@@ -52,10 +53,11 @@ async def tampered_cursor(case: StationCase) -> None:
     phone, laptop = await case.devices("phone", "laptop")
     queue_cursor, _ = await given_queue_cursor(phone, laptop)
     cursor, _ = await working_cursor(case, phone)
+    flaw = "a cursor that has been altered or cut short"
     for tampered in tamperings(cursor):
-        case.check("CS-12.1-4", await subscription_refused(Feed(phone, tampered)))
+        case.check("CS-12.1-4", await subscription_refused(Feed(phone, tampered), of=flaw))
     for tampered in tamperings(queue_cursor):
-        case.check("CS-12.1-4", await _list_refused(phone, tampered))
+        case.check("CS-12.1-4", await _list_refused(phone, tampered, flaw))
 
 
 @scenario(
@@ -73,8 +75,9 @@ async def borrowed_cursor(case: StationCase, clause: str) -> None:
     await given_queue_cursor(borrower, borrower if clause == "CS-12.1-5" else phone)
     await working_cursor(case, borrower)
 
-    case.check(clause, await subscription_refused(Feed(borrower, cursor)))
-    case.check(clause, await _list_refused(borrower, queue_cursor))
+    flaw = f"another {'account' if clause == 'CS-12.1-5' else 'device'}'s cursor"
+    case.check(clause, await subscription_refused(Feed(borrower, cursor), of=flaw))
+    case.check(clause, await _list_refused(borrower, queue_cursor, flaw))
 
 
 @scenario(vector="cursors", judges=["CS-12.1-6"], needs=BOTH)
@@ -83,8 +86,10 @@ async def cursor_of_other_operation(case: StationCase) -> None:
     phone, laptop = await case.devices("phone", "laptop")
     queue_cursor, _ = await given_queue_cursor(phone, laptop)
     cursor, _ = await working_cursor(case, phone)
-    case.check("CS-12.1-6", await subscription_refused(Feed(phone, queue_cursor)))
-    case.check("CS-12.1-6", await _list_refused(phone, cursor))
+    case.check(
+        "CS-12.1-6", await subscription_refused(Feed(phone, queue_cursor), of="the queue's cursor")
+    )
+    case.check("CS-12.1-6", await _list_refused(phone, cursor, "the account stream's cursor"))
 
 
 @scenario(
@@ -100,7 +105,8 @@ async def cursor_of_other_filter(
     phone = await case.device()
     await Feed(phone, chosen=presented).baseline()
     cursor, _ = await working_cursor(case, phone, issued)
-    case.check("CS-11.1-1", await subscription_refused(Feed(phone, cursor, chosen=presented)))
+    feed = Feed(phone, cursor, chosen=presented)
+    case.check("CS-11.1-1", await subscription_refused(feed, of="another filter's cursor"))
 
 
 @scenario(vector="official_variants", expects=CURSOR_BINDING, needs=["stream"])
@@ -127,7 +133,9 @@ async def id_as_cursor(case: StationCase) -> None:
     event_id = write.event["event_id"]
     disguised = PREFIX + event_id.rpartition(":")[2]
     for identifier in (event_id, content_id("realm_commit", case.random.randbytes(32)), disguised):
-        case.check("CS-12-1", await subscription_refused(Feed(phone, identifier)))
+        case.check(
+            "CS-12-1", await subscription_refused(Feed(phone, identifier), of="an id as a cursor")
+        )
 
 
 @scenario(vector="cursors", judges=["CS-12.2-2"], needs=BOTH)
@@ -151,7 +159,9 @@ async def refused_cursor_moves_nothing(case: StationCase) -> None:
 
     case.check("CS-12.2-2", await brings(Feed(phone, cursor), written))
     case.check("CS-12.2-2", (await mailbox(phone)).holds(letters))
-    case.check("CS-12.2-2", (await list_page(phone, after=queue_cursor))[0].accepted())
+    case.check(
+        "CS-12.2-2", (await list_page(phone, after=queue_cursor))[0].accepted("the valid cursor")
+    )
 
 
 @scenario(vector="cursors", judges=["CS-12.2.1-1"], needs=BOTH)
@@ -170,14 +180,17 @@ async def revoked_cursor(case: StationCase) -> None:
     if not offers_revocation(case, "CS-12.2.1-1"):
         return
 
-    case.require("CS-12.2.1-1", (await revoke(phone, feed.cursor)).accepted())
+    case.require("CS-12.2.1-1", (await revoke(phone, feed.cursor)).accepted("a revocation"))
 
-    case.check("CS-12.2.1-1", await subscription_refused(feed.fork()))
+    case.check("CS-12.2.1-1", await subscription_refused(feed.fork(), of="a revoked cursor"))
     case.require("CS-12.2.1-1", (await mailbox(phone)).holds(letters))
-    case.require("CS-12.2.1-1", (await acknowledge(phone, feed.mailbox.token)).accepted())
-    case.check("CS-12.2.1-1", (await mailbox(phone)).holds([]))
+    ack = await acknowledge(phone, feed.mailbox.token)
+    case.require("CS-12.2.1-1", ack.accepted("the ACK token beside a revoked cursor"))
+    case.check("CS-12.2.1-1", (await mailbox(phone)).holds([]).after(ack.exchange))
     retry = await phone.send(write)
-    same = retry.expect(retry.summary == replayed.summary, f"{replayed.summary} as before")
+    same = retry.expect(
+        retry.summary == replayed.summary, f"{replayed.summary} for an exact retry, as before"
+    )
     case.check("CS-12.2.1-1", same and await still_shows(phone, write.outcome, retry))
 
 
@@ -193,11 +206,12 @@ async def expired_cursor(case: StationCase) -> None:
 
     await case.advance_clock(lifetime + MARGIN_MS)
     await Feed(phone).baseline()
-    case.check("CS-12.1-3", await subscription_refused(feed.fork(phone), code="cursor_expired"))
-    case.check("CS-12.1-3", await _list_refused(phone, queue_cursor))
+    case.check("CS-12.1-3", await subscription_refused(feed.fork(phone), "cursor_expired", _OLD))
+    case.check("CS-12.1-3", await _list_refused(phone, queue_cursor, _OLD))
     given((await mailbox(phone)).holds(letters))
-    case.require("CS-10.1-7", (await acknowledge(phone, feed.mailbox.token)).accepted())
-    case.check("CS-10.1-7", (await mailbox(phone)).holds([]))
+    ack = await acknowledge(phone, feed.mailbox.token)
+    case.require("CS-10.1-7", ack.accepted("the ACK token beside an expired cursor"))
+    case.check("CS-10.1-7", (await mailbox(phone)).holds([]).after(ack.exchange))
 
 
 @scenario(vector="cursors", judges=["CS-5.2-9"], may_fail=["CS-10.1-12"], needs=[*BOTH, "clock"])
@@ -210,5 +224,7 @@ async def week_old_cursor(case: StationCase) -> None:
 
     await case.advance_clock(PAST_LONGEST_TTL_MS)
     await Feed(phone).baseline()
-    case.check("CS-5.2-9", await subscription_refused(Feed(phone, cursor)))
+    case.check(
+        "CS-5.2-9", await subscription_refused(Feed(phone, cursor), of="a cursor over a week old")
+    )
     case.check("CS-10.1-12", (await mailbox(phone)).holds(letters))

@@ -17,7 +17,9 @@ def _heard_only(feed: Feed, state: State, accepted: int) -> Expectation:
     for what, items in (("Events", events), ("update hints", hints)):
         if len(items) > accepted or any(item.order > state.revision for item in items):
             expected = f"{what} for the {accepted} accepted writes only"
-            return items[-1].expect(False, expected, f"{len(items)}, or one past the last revision")
+            if ahead := [item for item in items if item.order > state.revision]:
+                return ahead[0].expect(False, expected, "one past the last revision")
+            return items[-1].expect(False, expected, str(len(items)))
     return feed.expect(True, "", "")
 
 

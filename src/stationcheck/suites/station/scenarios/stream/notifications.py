@@ -29,14 +29,17 @@ async def approval_notification(case: StationCase) -> None:
     requests = [await _request_approval(case, feed, agent) for agent in agents]
     (request_id, first), (_, second) = requests
     distinct = first.key != second.key
-    case.require("CS-3.1.1-1", second.expect(distinct, "an id for each request", "one for both"))
-    case.check(
-        "CS-3.1-1", first.expect(first.value.get("action") == "upsert", "upsert", "another action")
+    apart = second.expect(
+        distinct, "an id for each request", "one for both", ("id",), [first.exchange]
     )
+    case.require("CS-3.1.1-1", apart)
+    is_upsert, expected = first.value.get("action") == "upsert", "an upsert for a new request"
+    case.check("CS-3.1-1", first.expect(is_upsert, expected, "another action", ("action",)))
     for reader in (await outside.drain(), await Feed(stranger).baseline()):
         for item in reader.of(Channel.NOTIFICATIONS):
             leaked = item.key in (first.key, second.key)
-            case.check("CS-3.1.1-1", item.expect(not leaked, "none for another account", "one"))
+            expected = "no notification of another account's request"
+            case.check("CS-3.1.1-1", item.expect(not leaked, expected, "the controller's", ("id",)))
 
     known = len(feed.of(Channel.NOTIFICATIONS))
     ending = {"account_id": agents[0].account.id, "approval_request_id": request_id}
@@ -44,31 +47,37 @@ async def approval_notification(case: StationCase) -> None:
     await feed.wait_for(
         "the notification's removal", lambda: len(feed.of(Channel.NOTIFICATIONS)) > known
     )
-    removed = {item.key for item in (await feed.drain()).of(Channel.NOTIFICATIONS) if item.removes}
-    only_first = second.key not in removed and first.key in removed
-    case.check(
-        "CS-3.1.1-1", feed.expect(only_first, f"the removal of {first.key}", str(sorted(removed)))
-    )
+    removed = {i.key: i for i in (await feed.drain()).of(Channel.NOTIFICATIONS) if i.removes}
+    expected = "the removal of the withdrawn request's notification"
+    if wrong := removed.get(second.key):
+        only_first = wrong.expect(False, expected, "that of another request's", ("id",))
+    else:
+        only_first = feed.expect(first.key in removed, expected, "none", Channel.NOTIFICATIONS)
+    case.check("CS-3.1.1-1", only_first.after(first.exchange))
 
 
 async def _request_approval(case: StationCase, feed: Feed, agent: Device) -> tuple[str, Item]:
     known = len((await feed.drain()).of(Channel.NOTIFICATIONS))
     request = await case.hook(adapter.Approvals.request_approval, account_id=agent.account.id)
     arrival = await feed.arrives(
-        "a notification", lambda: len(feed.of(Channel.NOTIFICATIONS)) > known
+        "a notification of the approval request",
+        lambda: len(feed.of(Channel.NOTIFICATIONS)) > known,
+        Channel.NOTIFICATIONS,
     )
     case.require("CS-3.1.1-1", arrival)
     item = feed.of(Channel.NOTIFICATIONS)[-1]
 
     violation = case.registry.clause_shape("approval_id").violation(item.key)
-    case.check("CS-3.1.1-1", item.expect(not violation, "an id ak:notification:<uuidv7>", item.key))
+    case.check(
+        "CS-3.1.1-1",
+        item.expect(not violation, "an id ak:notification:<uuidv7>", item.key, ("id",)),
+    )
     # `data` is optional, but what it names must be this request.
     bound = request | {"agent_id": agent.account.id["principal_id"]}
     for name in ("approval_request_id", "agent_id"):
         shown = members(item.value.get("data")).get(name, bound[name])
-        case.check(
-            "CS-3.1.1-1", item.expect(shown == bound[name], f"{name} {bound[name]}", str(shown))
-        )
+        expected, at = f"{name} {bound[name]}", ("data", name)
+        case.check("CS-3.1.1-1", item.expect(shown == bound[name], expected, str(shown), at))
     return request["approval_request_id"], item
 
 
@@ -95,5 +104,6 @@ async def notification_cites_its_source(case: StationCase) -> None:
             return
         cited = any(event_id in show_json(item.value) for item in rows)
         case.check(
-            "CS-3.1.2-1", rows[-1].expect(cited, f"the source {event_id}", "a row without it")
+            "CS-3.1.2-1",
+            rows[-1].expect(cited, f"the source {event_id}", "a row without it", ("data",)),
         )

@@ -4,12 +4,13 @@ A limit is tested by bringing enough data to cross it. The monitors measure ever
 and a case passes the limit once all of that data has come.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from stationcheck.arkret.registry import Channel, KeyRow, Verb
 from stationcheck.engine.authoring.scenario import scenario
 from stationcheck.engine.tasks.waiting import in_turns
 from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.engine.verdicts.records import Observation
 from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.checks import TWO_PAGES, many_keys
 from stationcheck.suites.station.actors.drafts import (
@@ -21,6 +22,7 @@ from stationcheck.suites.station.actors.drafts import (
 from stationcheck.suites.station.actors.feed import Feed
 from stationcheck.suites.station.actors.needs import DRAFTS
 from stationcheck.suites.station.actors.stream_monitors import MAX_ITEMS, MAX_ROUND_FRAMES, MIB
+from stationcheck.suites.station.model.frames import LISTS
 from stationcheck.suites.station.model.values import State
 
 # As base64 this is 960,000 bytes: under an Event's 1 MiB, and 18 of them are over 16 MiB.
@@ -32,7 +34,15 @@ async def five_channels(case: StationCase) -> None:
     """A baseline completes the five channels and names no other, even where they are empty."""
     phone = await case.device()
     feed = await Feed(phone).baseline()
-    case.check("CS-2.3-3", feed.expect(feed.completed == set(Channel), "five channels", "fewer"))
+    case.check(
+        "CS-2.3-3",
+        feed.expect(
+            feed.completed == set(Channel),
+            "five channels",
+            "fewer",
+            "/baseline/completed_channels/-",
+        ),
+    )
     # No clause says what device_lists holds, so its delta is only shown to the monitors.
     await case.connection.create_device(phone.account.id)
     await feed.drain()
@@ -44,8 +54,34 @@ def _has_value(feed: Feed, state: State) -> bool:
     return bool(item and item.order == state.revision) if state.live else not item or item.removes
 
 
-def _all_of(feed: Feed, what: str, present: Sequence[bool]) -> Expectation:
-    return feed.expect(all(present), f"all {len(present)} {what}", f"{sum(present)} of them")
+def _all_of(feed: Feed, what: str, channel: Channel, present: Mapping[str, bool]) -> Expectation:
+    """`present` is by key, or by the id of a proposal."""
+    missing = [name for name, is_there in present.items() if not is_there]
+    expected, actual = f"all {len(present)} {what}", f"{len(present) - len(missing)} of them"
+    named = (Observation("the first that is missing", name) for name in missing[:1])
+    return feed.expect(not missing, expected, actual, channel).after(*named)
+
+
+def _all_values(feed: Feed, states: Sequence[State], what: str = "values") -> Expectation:
+    present = {state.key: _has_value(feed, state) for state in states}
+    missing = next((state for state in states if not present[state.key]), None)
+    written = feed.device.evidence_of(missing) if missing else []
+    return _all_of(feed, what, Channel.EVENTS, present).after(*written)
+
+
+def _all_intents(feed: Feed, proposals: Sequence[Proposal], what: str = "intents") -> Expectation:
+    present = {each.event["event_id"]: bool(each.seen_in(feed)) for each in proposals}
+    return _all_of(feed, what, Channel.INTENTS, present)
+
+
+async def _values_arrive(feed: Feed, states: Sequence[State], what: str) -> Expectation:
+    await feed.arrives(what, lambda: all(_has_value(feed, each) for each in states))
+    return _all_values(feed, states, what)
+
+
+def _is_paged(feed: Feed, channel: Channel) -> Expectation:
+    expected = f"{TWO_PAGES} items to take several frames"
+    return feed.expect(feed.frames > 1, expected, "all in one", LISTS[channel])
 
 
 @scenario(vector="whole_world", judges=["CS-2.3-5"], needs=["stream"], alone=True)
@@ -76,13 +112,10 @@ async def frozen_baseline(case: StationCase, row: KeyRow) -> None:
         states[key] = await phone.given_accepted(verb, states.get(key, State(key)))
 
     await feed.baseline(exactly=True)
-    case.require(
-        "CS-2.3-5", _all_of(feed, "values by completion", [_has_value(feed, s) for s in untouched])
-    )
-    case.check("CS-2.3-4", feed.expect(feed.frames > 1, "several frames", "one"))
+    case.require("CS-2.3-5", _all_values(feed, untouched, "values by completion"))
+    case.check("CS-2.3-4", _is_paged(feed, Channel.EVENTS))
     changed = [states[key] for key in touched]
-    converged = await feed.arrives("every write", lambda: all(_has_value(feed, s) for s in changed))
-    case.check("CS-7-1", converged)
+    case.check("CS-7-1", await _values_arrive(feed, changed, "writes that were made between pages"))
 
 
 @scenario(vector="account_stream", judges=["CS-2.3-7", "CS-7-1"], needs=["stream"])
@@ -94,7 +127,7 @@ async def long_catch_up(case: StationCase, row: KeyRow) -> None:
 
     await following.arrives("every write", lambda: len(following.of(Channel.EVENTS)) >= len(states))
     for feed in (following, await Feed(phone, budget=24 * MIB).baseline()):
-        complete = _all_of(feed, "values", [_has_value(feed, state) for state in states])
+        complete = _all_values(feed, states)
         if feed is following:
             case.require("CS-7-1", complete)
         given(complete)
@@ -120,7 +153,7 @@ async def many_intents(case: StationCase) -> None:
     proposals = await in_turns(given_proposed(agent, [phone]) for _ in range(TWO_PAGES))
 
     for feed in await _both_ways(following, proposals, 4 * MIB):
-        complete = _all_of(feed, "intents", [bool(p.seen_in(feed)) for p in proposals])
+        complete = _all_intents(feed, proposals)
         if feed is following:
             case.check("CS-3.3-7", complete)
         case.require("CS-2.3-10", complete)
@@ -140,7 +173,7 @@ async def frozen_intents(case: StationCase) -> None:
     agent = await case.agent(phone.account)
     proposals = await in_turns(given_proposed(agent, [phone]) for _ in range(TWO_PAGES))
     quiet = await Feed(phone).baseline()
-    given(_all_of(quiet, "intents", [bool(p.seen_in(quiet)) for p in proposals]))
+    given(_all_intents(quiet, proposals))
     feed = Feed(phone)
     await feed.first_page(Channel.INTENTS)
 
@@ -151,23 +184,23 @@ async def frozen_intents(case: StationCase) -> None:
     added = [await given_proposed(agent, [phone], draft_id=name) for name in ("0", "zzz")]
 
     await feed.baseline(exactly=True)
-    case.require(
-        "CS-3.3-4",
-        _all_of(feed, "intents by completion", [bool(p.seen_in(feed)) for p in proposals]),
-    )
+    case.require("CS-3.3-4", _all_intents(feed, proposals, "intents by completion"))
     for item in feed.repeated:
-        case.require(
-            "CS-3.3-4",
-            item.expect(item.channel != Channel.INTENTS, "each intent once", "one twice"),
+        is_other, first = item.channel != Channel.INTENTS, feed.history(item.channel, item.key)[0]
+        once = item.expect(
+            is_other, "each intent once in a baseline", "one twice", cause=[first.exchange]
         )
+        case.require("CS-3.3-4", once)
     final = [(p, "consumed") for p in consumed] + [(p, "available") for p in added]
-    converged = await feed.arrives(
-        "every change", lambda: all(p.state_in(feed) == s for p, s in final)
+    await feed.arrives("every change", lambda: all(p.state_in(feed) == s for p, s in final))
+    present = {p.event["event_id"]: p.state_in(feed) == state for p, state in final}
+    case.require(
+        "CS-3.3-7", _all_of(feed, "changes that were made between pages", Channel.INTENTS, present)
     )
-    case.require("CS-3.3-7", converged)
-    written = await feed.arrives("the drafts", lambda: all(_has_value(feed, s) for s in drafts))
-    case.check("CS-7-1", written)
-    case.check("CS-2.3-4", feed.expect(feed.frames > 1, "several frames", "one"))
+    case.check(
+        "CS-7-1", await _values_arrive(feed, drafts, "drafts that were written between pages")
+    )
+    case.check("CS-2.3-4", _is_paged(feed, Channel.INTENTS))
 
 
 @scenario(vector="draft_pending_intent", judges=["CS-2.3-6", "CS-2.3-7", "CS-2.3-10"], needs=DRAFTS)

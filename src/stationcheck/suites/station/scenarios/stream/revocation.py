@@ -9,9 +9,9 @@ from stationcheck.arkret.registry import Channel, Verb
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation, given
-from stationcheck.jsondata import same_json
 from stationcheck.suites.station.actors import cursor_flaws
 from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.checks import answers_again
 from stationcheck.suites.station.actors.cursors import brings
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.feed import Feed
@@ -61,12 +61,18 @@ async def revoking_what_is_not_ones_own(case: StationCase, scope: str) -> None:
     everyone = (phone, laptop, stranger := await case.device("a stranger"))
     cursors = [await of_stream(case, device) for device in everyone]
     attempts = [(phone, *each) for each in cursor_flaws.by_step(cursors[0].claims)[1:]]
-    for what, thief in (("another device's cursor", laptop), ("another account's", stranger)):
+    for what, thief in (
+        ("another device's cursor", laptop),
+        ("another account's cursor", stranger),
+    ):
         attempts.append((thief, what, str(cursors[0].cursor), "cursor_integrity_invalid"))
     for device, what, cursor, code in attempts:
         case.check("CS-12.2.1-2", is_refused_with(await revoke(device, cursor, scope), code, what))
     malformed = cursor_flaws.malformed(cursors[0].claims)["another version"]
-    case.check("CS-12.2.1-2", (await revoke(phone, malformed, scope)).refused())
+    case.check(
+        "CS-12.2.1-2",
+        (await revoke(phone, malformed, scope)).refused(of="a cursor of another version"),
+    )
     for each in cursors:
         case.check("CS-12.2.1-2", await each.works("a cursor that no revocation has reached"))
     case.ends_in_audit = False  # the device is left with no usable cursor
@@ -85,9 +91,8 @@ async def repeated_revocation(case: StationCase, scope: str) -> None:
     first = await given_revoked(phone, target.cursor, scope)
     await asyncio.sleep(1.05)  # a Station may count in whole seconds
     again = await revoke(phone, target.cursor, scope)
-    case.require("CS-12.2.1-3", again.accepted().after(first.exchange))
-    same = again.expect(same_json(first.body, again.body), "the first answer again", "another")
-    case.check("CS-12.2.1-3", same.after(first.exchange))
+    case.require("CS-12.2.1-3", again.accepted("a repeated revocation").after(first.exchange))
+    case.check("CS-12.2.1-3", answers_again(again, first, "the first answer again"))
     case.check("CS-12.2.1-3", await _is_revoked(target, "a cursor that was revoked twice"))
 
 
@@ -228,7 +233,10 @@ async def revocation_outlives_restart(case: StationCase, hook: str) -> None:
 
     for target, scope in zip(targets, _SCOPES, strict=True):
         # Its handle may not have outlived the restart, and then it is unknown.
-        case.check("CS-12.2.1-6", (await target.answer()).refused())
+        case.check(
+            "CS-12.2.1-6",
+            (await target.answer()).refused(of=f"a cursor that was revoked before a {hook}"),
+        )
         if scope in _GROUPS:
             still = await _new_cursor_is_revoked(case, target.device, f"after a {hook}")
             case.check("CS-12.2.1-6", still)
@@ -255,6 +263,8 @@ async def revocation_reaches_a_waiting_poll(case: StationCase) -> None:
         written = await laptop.send(write)
 
     given(revocation.accepted() and written.accepted())
-    came = bool(waiting.history(Channel.EVENTS, write.outcome.key))
-    stopped = waiting.expect(not came, "no more news under a revoked cursor", "a later write")
+    came = waiting.latest(Channel.EVENTS, write.outcome.key)
+    stopped = (came or waiting).expect(
+        not came, "no more news under a revoked cursor", "a later write"
+    )
     case.check("CS-12.2.1-7", stopped.after(revocation.exchange))

@@ -30,6 +30,7 @@ from stationcheck.suites.station.actors.station_values import (
     given_quarantined,
     plain_value,
 )
+from stationcheck.suites.station.model.frames import due_in
 from stationcheck.suites.station.model.replies import Reply
 from stationcheck.suites.station.model.values import State
 
@@ -42,11 +43,22 @@ def _shows(feed: Feed, state: State) -> Expectation:
     item = feed.latest(Channel.STATION_CAS, state.key)
     expected = f"{'an upsert' if state.live else 'a removal'} of {state.key} at {state.revision}"
     if item is None:
-        return feed.expect(False, expected, "no row of that key")
+        lack = feed.expect(False, expected, "no row of that key", _due(state))
+        return lack.after(*feed.device.evidence_of(state))
     same = same_json(item.value.get("content"), state.content) or not state.live
     held = same and (item.order, item.removes) == (state.revision, not state.live)
     actual = f"{'a removal' if item.removes else 'an upsert'} at {item.order}"
-    return item.expect(held, expected, actual if same else f"{actual} with other content")
+    actual += "" if same else " with other content"
+    if item.order < state.revision:  # a later frame, if there is one, lacks the newer row
+        lack = feed.expect(False, expected, actual, _due(state))
+        if item.exchange not in lack.evidence:
+            return lack.after(item.exchange, *feed.device.evidence_of(state))
+    at = ("revision",) if item.order != state.revision else () if same else ("content",)
+    return item.expect(held, expected, actual, at)
+
+
+def _due(state: State) -> str:
+    return due_in(Channel.STATION_CAS, removal=not state.live)
 
 
 async def _reaches(feed: Feed, state: State) -> Expectation:
@@ -83,6 +95,7 @@ async def station_row_on_stream(case: StationCase) -> None:
 
 
 _RACED_SCOPES = ("video_call", "presence")
+_ENTRIES = "/content/quarantine_entries"
 
 
 def _has_entry(reading: Reply, caller: Device, scope: str) -> bool:
@@ -109,7 +122,7 @@ async def station_writes_by_cas(case: StationCase) -> None:
     entries = show_json(reading.body.get("content")).count('"entry_digest"')
     writes = (reading.revision or 0) - state.revision
     expected = f"{writes + 1} entries after {writes} more writes"
-    case.check("AD-5.1-10", reading.expect(entries > writes, expected, str(entries)))
+    case.check("AD-5.1-10", reading.expect(entries > writes, expected, str(entries), _ENTRIES))
     # Without a CAS, a lost entry takes its revision with it. One that a quota held back stays out.
     if _has_entry(reading, callers[0], "voice_call"):
         for caller, scope in product(callers, _RACED_SCOPES):
@@ -118,8 +131,9 @@ async def station_writes_by_cas(case: StationCase) -> None:
                 again = await phone.read(QUARANTINE)
                 lost = _has_entry(again, caller, scope)
                 actual = "one that appeared only when it was sent again"
-                kept = again.expect(not lost, "an entry for each request of a race", actual)
-                case.require("AD-5.1-10", kept.after(reading.exchange))
+                expected = "an entry for each request of a race"
+                kept = reading.expect(not lost, expected, actual, f"{_ENTRIES}/-")
+                case.require("AD-5.1-10", kept.after(again.exchange))
 
     await following.drain()
 
@@ -209,15 +223,21 @@ async def _write(case: StationCase, device: Device, before: State, *, live: bool
         content=content,
     )
     seen = Observation(f"the station_write hook, expecting {before.revision}", show_json(result))
-    return Expectation(result["accepted"], "the Station's write accepted", "a refusal", (seen,))
+    return Expectation(
+        result["accepted"], "the Station's write accepted", "a refusal", (seen,), "/accepted"
+    )
+
+
+def _is_refused(write: Expectation) -> Expectation:
+    expected = "a refusal of a Station's write that expects another revision than the current"
+    return replace(write, held=not write, expected=expected, actual="it accepted")
 
 
 async def _given_written(case: StationCase, device: Device, before: State, *, live: bool) -> State:
-    given(await _write(case, device, before, live=live))
-    state = await device.given_current(before.key)
+    given(written := await _write(case, device, before, live=live))
+    state = device.given_state(before.key, reading := await device.read(before.key))
     given(Expectation(state.live == live, f"{before.key} written by the hook", "no such change"))
-    due = before.revision + 1
-    by_one = Expectation(state.revision == due, f"revision {due}", f"revision {state.revision}")
+    by_one = reading.has_revision(before.revision + 1).after(*written.evidence)
     case.recorder.watch("AD-5.1-10", by_one)
     given(by_one)
     return state
@@ -239,31 +259,31 @@ async def station_row_removal(case: StationCase, row: KeyRow) -> None:
     case.require("AD-5.5-2", _shows(await Feed(phone).baseline(), value))
     from_value = following.fork()
 
-    stale = await _write(case, phone, before, live=False)
-    case.require(
-        "AD-5.1-10", Expectation(not stale, "a stale write refused", "it accepted", stale.evidence)
-    )
+    case.require("AD-5.1-10", _is_refused(await _write(case, phone, before, live=False)))
     removed = await _given_written(case, phone, value, live=False)
 
     known = len(following.of(Channel.STATION_CAS))
     arrival = await following.arrives(
-        "the removal", lambda: len(following.of(Channel.STATION_CAS)) > known
+        "the removal of the Station's row",
+        lambda: len(following.of(Channel.STATION_CAS)) > known,
+        _due(removed),
     )
-    case.require("AD-5.5-4", arrival)
+    case.require("AD-5.5-4", arrival.after(*phone.evidence_of(removed)))
     case.require("AD-5.5-5", _shows(following, removed))
     case.require("AD-5.5-4", await _reaches(from_start, removed))
     fresh = (await Feed(phone).baseline()).latest(Channel.STATION_CAS, value.key)
     if fresh:
-        case.check("AD-5.5-2", fresh.expect(fresh.removes, "no removed row in a baseline", "one"))
+        case.check(
+            "AD-5.5-2",
+            fresh.expect(fresh.removes, "no removed row in a baseline", "an upsert of it"),
+        )
 
     again = await _given_written(case, phone, removed, live=True)
     case.check("AD-5.5-4", await _reaches(from_value, again))
     for wrong, live in product(
         (value, removed, replace(again, revision=again.revision + 1)), (True, False)
     ):
-        taken = await _write(case, phone, wrong, live=live)
-        refused = Expectation(not taken, "a stale write refused", "it accepted", taken.evidence)
-        case.require("AD-5.1-10", refused)
+        case.require("AD-5.1-10", _is_refused(await _write(case, phone, wrong, live=live)))
 
 
 async def _missed_removal(case: StationCase, row: KeyRow) -> tuple[Feed, State]:
@@ -305,7 +325,9 @@ async def gap_is_admitted(case: StationCase, row: KeyRow) -> None:
     """Once a change has been collected, a cursor from before it gets no partial delta."""
     feed, removed = await _missed_removal(case, row)
     collection = await case.collect(feed.device.account, after_ms=past_retention(case))
-    honest = await feed.arrives_or_admits_gap("the removal", lambda: _shows(feed, removed).held)
-    case.check("AD-5.5-10", honest.after(collection.evidence))
+    honest = await feed.arrives_or_admits_gap(
+        "the removal", lambda: _shows(feed, removed).held, _due(removed)
+    )
+    case.check("AD-5.5-10", honest.after(*feed.device.evidence_of(removed), collection.evidence))
     if _shows(feed, removed):
         case.recorder.not_applicable("AD-5.5-10", "the Station can resume even then, as it may")
