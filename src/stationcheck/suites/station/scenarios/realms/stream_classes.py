@@ -94,7 +94,9 @@ async def only_commits_have_positions(case: StationCase) -> None:
             paths = [(name,) if name in item.value else ("device_message", name) for name in found]
             expected = "no Commit coordinates on account data or a delivery"
             actual = f"an item with {', '.join(found)}"
-            case.check("CS-3-1", item.expect(not found, expected, actual, *paths[:1]))
+            case.check(
+                "CS-3-1", item.expect(not found, expected, actual, paths[0] if found else ())
+            )
 
 
 @scenario(vector="realm_streams", judges=["CS-9-1"], needs=["realms"])
