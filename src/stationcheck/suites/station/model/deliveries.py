@@ -1,10 +1,11 @@
 """What has been sent to an endpoint, as its sender wrote it."""
 
+import math
 from dataclasses import dataclass, field
 
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.verdicts.recorder import Expectation
-from stationcheck.engine.verdicts.records import Observation
+from stationcheck.engine.verdicts.records import Evidence, Observation
 from stationcheck.jsondata import JsonObject, members, same_json
 from stationcheck.suites.station.model.contrast import ABSENT, contrasting
 from stationcheck.suites.station.model.moments import Period
@@ -33,10 +34,15 @@ class Delivery:
     repeats: int = 0
     """How often it was sent again."""
     last_seen: float | None = None
+    """When the last request began that showed it. A poll may have begun before it was sent."""
+    shown_by: float = math.inf
+    """When it had first been received."""
     acknowledged: list[tuple[Call, str]] = field(default_factory=list)
     """ACKs that surely cover it, each with the clause that is broken if it stays."""
     maybe_acknowledged: bool = False
     is_followed: bool = True
+    sent: tuple[Evidence, ...] = ()
+    """The request that first carried it, once that has been answered."""
 
     @property
     def identity(self) -> Identity:
@@ -59,7 +65,7 @@ class Delivery:
         )
 
     def is_queued_since(self, moment: float) -> bool:
-        in_time = self.period.end < moment or (self.last_seen or moment) < moment
+        in_time = min(self.period.end, self.shown_by) < moment
         return bool(self.queued and in_time and self.is_followed and not self.maybe_acknowledged)
 
     def is_unaltered_in(self, shown: JsonObject, reply: Reply) -> Expectation:
@@ -70,7 +76,8 @@ class Delivery:
             return Expectation(True, "", "")
         name = min(changed)
         actual = f"one that differs in {', '.join(sorted(changed))}"
-        broken = reply.expect(False, f"the {self.kind} as it was sent", actual)
+        expected = f"the {self.kind} as it was sent"
+        broken = reply.expect(False, expected, actual, (shown, (self.kind, name))).after(*self.sent)
         return contrasting(broken, sent.get(name, ABSENT), value.get(name, ABSENT), (name,))
 
     def who_may_not_read(self, reader: Caller, call: Call, place: str) -> str | None:
