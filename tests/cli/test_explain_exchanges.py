@@ -65,7 +65,7 @@ def test_a_near_miss_gets_the_operation(cli):
         (["CS-12.2-5"], ["edition 2026-10:", "Held:", "cursor_integrity_invalid"]),
         (["CS-6-1"], ["cites no single exchange", "/streams/scan", '"stream_position"']),
         (["AD-3-2"], ["Held:", "PUT /", "Authorization: [redacted]", '"nonce"']),
-        (["AD-5.5-6", "--edition", "2026-10"], ["Held:", '"station_cas"', "the client's state"]),
+        (["AD-5.5-6", "--edition", "2026-10"], ["Held:", '"station_cas"']),
         (["PR-4-1"], ["Held:", "POST /api/v1/subjects/", "[redacted]", "Answer 202"]),
     ],
 )

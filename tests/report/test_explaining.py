@@ -70,8 +70,11 @@ def test_the_review_objects_to_evidence_without_a_mark(cli):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        (["first_write"], "PASSED, 1 of {} cases"),
-        (["second_create", "recreate", "--shard", "1/2"], "PASSED, 1 of {} cases, shard 1/2"),
+        (["first_write"], "PASSED, 1 of {} cases played"),
+        (
+            ["second_create", "recreate", "--shard", "1/2"],
+            "PASSED, 1 of {} cases played, shard 1/2",
+        ),
     ],
 )
 def test_a_part_does_not_look_like_the_whole(cli, station, suite, arguments, said):

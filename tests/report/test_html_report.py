@@ -58,7 +58,7 @@ def shown(page):
 
 def test_it_opens_on_the_outcome_and_the_map(browser, failed, suite):
     with opened(browser, failed) as page:
-        extent = f"{len(failed.report['cases'])} of {len(suite.cases)} cases"
+        extent = f"{len(failed.report['cases'])} of {len(suite.cases)} cases played"
         expect(page.get_by_role("heading", level=1)).to_have_text(f"Failed, {extent}")
         expect(page).to_have_title(f"FAILED, {extent} · stationcheck")
         expect(page.locator(".causes a").first).to_be_in_viewport()

@@ -20,7 +20,7 @@ def headline(run: Run) -> str:
     elif run.suite_cases is None:  # an older report
         parts += ["selected cases"] * bool(run.selectors or run.without)
     elif ran < run.suite_cases:
-        parts.append(f"{ran} of {run.suite_cases} cases")
+        parts.append(f"{ran} of {run.suite_cases} cases played")
     parts += [f"shard {run.shard}"] * bool(run.shard)
     parts += [count(known, "known failure")] * bool(known)
     parts += ["own vectors"] * bool(_own_files(run, "vectors/"))

@@ -26,7 +26,7 @@ class SenderGetsCopy(Outbox):
                 )
 
 
-@mutant(breaks="CS-10-5")
+@mutant(breaks="CS-10-5", also=["CS-10.0-1"])
 class StreamDeliversOnce(Pager):
     """Remembers how far it has streamed to a device, and starts a new subscription there."""
 
@@ -61,7 +61,7 @@ class CursorActsAsAck(Subscriptions):
         return subscription
 
 
-@mutant(breaks="CS-10.1-2")
+@mutant(breaks="CS-10.1-2", also=["CS-10-5"])
 class ListAfterActsAsAck(Inbox):
     """Deletes what lies before the list's `after`."""
 
@@ -71,7 +71,7 @@ class ListAfterActsAsAck(Inbox):
         return after
 
 
-@mutant(breaks="CS-10.1-3")
+@mutant(breaks="CS-10.1-3", also=["CS-10-5"])
 class TokenCoversWholeQueue(Inbox):
     """Gives a page the token of the queue's last delivery."""
 
@@ -91,7 +91,7 @@ class OldTokenRefused(Queue):
         raise Refusal("param_invalid", "the token is stale")
 
 
-@mutant(breaks="CS-10.1-6", also=["CS-10.1-7", "CS-12.2.1-1"])
+@mutant(breaks="CS-10.1-6", also=["CS-10.1-7", "CS-12.2.1-1", "CS-10.1-3"])
 class ResyncRenumbersQueue(Subscriptions):
     """Rebuilds a device's queue when it refuses its cursor, beyond the reach of earlier tokens."""
 
@@ -143,7 +143,7 @@ class ListPurgesExpired(Inbox):
         return await super().list_deliveries(request)
 
 
-@mutant(breaks="CS-10.1-4")
+@mutant(breaks="CS-10.1-4", also=["CS-10-5"])
 class PositionsRestartWhenEmpty(Queue):
     """Numbers an empty queue's next delivery from the start, so that old tokens cover it."""
 

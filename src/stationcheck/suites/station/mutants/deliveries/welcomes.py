@@ -35,7 +35,7 @@ class WelcomesAfterMessages(Queue):
         return replace(page, deliveries=sorted(page.deliveries, key=lambda d: d["delivery_kind"]))
 
 
-@mutant(breaks="CS-10.0-3", also=["CS-15-7"])
+@mutant(breaks="CS-10.0-3", also=["CS-15-7", "CS-10.1-3"])
 class AgentAckFindsNoDevice(Queue):
     """Deletes by device id, which an Agent lacks, so its ACK removes nothing."""
 

@@ -73,7 +73,7 @@ class GateOnlyGuardsValues(KeyPolicy):
             super().check_source(row, write)
 
 
-@mutant(breaks="AD-1-7")
+@mutant(breaks="AD-1-7", also=["CS-3.3-17"])
 class SourceOfAnyOwner(Intents):
     """Finds the source by its Event id, without asking whose it is."""
 
