@@ -23,7 +23,7 @@ def test_a_warning_gates_only_under_strict_and_keeps_its_verdict(cli, warning):
     run = cli("run", *warning, "--strict")
     assert (run.code, run.verdicts[RULE], run.report["outcome"]) == (1, "warn", "failed")
     assert f"Under --strict, these warnings fail the run: {RULE}" in run.output
-    assert "--strict --seed" in run.output
+    assert "--strict --out reports/rerun --seed" in run.output
     assert "<failure" in cli("report", "render", "reports", "--format", "junit").output
     assert cli("run", *warning, STATIONCHECK_STRICT="true").code == 1
 

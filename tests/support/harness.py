@@ -99,7 +99,7 @@ def stationcheck(folder, *arguments, under=None, **variables):
     assert "Traceback" not in output, output
     assert "itself failed" not in output, output
     finished = Finished(code, output, folder)
-    if arguments[0] == "run" and "Report: reports/" in output:
+    if arguments[0] == "run" and "Report: reports/report." in output:
         assert finished.junit_is_red == (code != 0)
     return finished
 

@@ -73,7 +73,7 @@ def test_a_race_is_reported_with_its_timeline_in_every_format(cli, tmp_path):
     result = next(r for r in run.report["cases"][0]["results"] if r["verdict"] == "fail")
     earlier, later = result["evidence"][0]["spans"]
     assert earlier["end_ms"] <= later["start_ms"]
-    assert "stationcheck explore races --mutant rare_stale_read --seed 1" in run.output
+    assert "explore races --out reports/rerun --mutant rare_stale_read --seed 1" in run.output
     page = run.text("report.html")
     # Several reads may be stale before the first is noticed, each with its own timeline.
     results = (r for case in run.report["cases"] for r in case["results"])

@@ -16,6 +16,7 @@ SMALL_ANSWER_BYTES = 2 * 2**20
 LARGE_ANSWER_BYTES = 16 * 2**20
 
 _MOST_VALUES = 100_000  # "{}," takes 3 bytes on the wire and 70 in memory
+_LINES_IN_A_TURN = 200
 _EVIDENCE_BYTES = 2**15  # more than a report shows, so that redaction sees past the cut
 
 
@@ -67,7 +68,9 @@ class OpenResponse:
         line = bytearray()
         async for chunk in self._chunks():
             *ends, rest = chunk.split(b"\n")
-            for end in ends:
+            for number, end in enumerate(ends, 1):
+                if number % _LINES_IN_A_TURN == 0:
+                    await asyncio.sleep(0)
                 line += end
                 if line and not line.isspace():
                     yield self._parse(line)

@@ -27,7 +27,8 @@ class Counter:
     async def stands_at(self, number):
         answer = await self._send("GET")
         count = members(answer.json).get("count")
-        return Expectation(count == number, f"count {number}", f"count {count}", (answer.exchange,))
+        expected, actual = f"count {number}", f"count {count}"
+        return Expectation(count == number, expected, actual, (answer.exchange,), "/count")
 
     def _send(self, method):
         url = f"{self.access.url}{self.access.options}/{self.id}"

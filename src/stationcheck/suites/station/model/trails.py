@@ -93,6 +93,9 @@ class Trails:
         self._of_call[call] = Trail(call, reader, EVER, False, UNKNOWN_REACH)
 
     def extend(self, call: Call, before: Trail, frame: Frame, mail: Reach, now: float) -> None:
+        if frame.kind == "heartbeat" and "cursor" not in frame.body:  # there may be no end of them
+            self._of_call[call] = replace(before, mail=mail, last_answered=now)
+            return
         is_unbroken = before.is_unbroken and frame.kind != "dropped"
         is_unbroken &= not frame.part("realm_invalidations")
         trail = replace(
