@@ -68,7 +68,7 @@ class HotKeyIsMuted(Fanout):
 @mutant(
     breaks="AD-5.1-4",
     also=[
-        *("AD-1-3", "AD-1-9", "AD-1-10", "AD-5.1-14", "AD-5.2-1", "AD-5.2-3"),
+        *("AD-1-3", "AD-1-9", "AD-5.1-14", "AD-5.2-1", "AD-5.2-3"),
         *("CS-2.3-5", "CS-7-1", "CS-10-5", "CS-10.1-11"),
     ],
     found_by="crashes",
