@@ -103,9 +103,9 @@ class View:
     def _shows(self, entry: Entry) -> Expectation:
         found, live = self.value(entry.key), entry.content is not None
         due = {"revision": entry.revision, "value": entry.value} if live else None
-        if same_json(found, due):
-            return _HELD
         expected = f"{entry.key} " + (f"as of revision {entry.revision}" if live else "deleted")
+        if same_json(found, due):
+            return expect(True, expected, "", *self.cited)
         actual = "the client has no value for it"
         if found:
             actual = f"the client shows revision {found['revision']}: {show_json(found['value'])}"
