@@ -93,3 +93,11 @@ def test_how_long_a_short_lived_message_may_last_follows_the_timeout(cli, statio
     with fake_server(handler) as url:
         run = cli("run", "expiry_deletes_nothing", "--url", url, "--timeout", timeout)
     assert (run.code, "--timeout" in run.output) == (code, bool(code))
+
+
+def test_the_audit_of_a_slow_mls_realm_posts_no_plain_marker(cli, station):
+    def resumes_subscription(request, _):
+        return "committed-events/subscribe" in request.path and "after" in request.query
+
+    with delaying(station, resumes_subscription, 0.8) as url:
+        assert cli("run", "commit_public_welcome_private", "--url", url).code == 0

@@ -47,6 +47,8 @@ class Wire:
     races: list[StartingGate] = field(default_factory=list)
     changes: list[tuple[Request, Credentials]] = field(default_factory=list)
     """Every request that could have changed something."""
+    encrypted: set[str] = field(default_factory=set, kw_only=True)
+    """The keys of the streams that may take no plain message any more."""
     hook_bytes: list[int] = field(default_factory=list)
     markers: set[str] = field(default_factory=set)
     """Keys that a reader has written to see its stream move. They are news to no reader."""

@@ -144,7 +144,9 @@ class CommitFeed:
 
         while not done() and await self.poll(done, GLIMPSE_SECONDS):
             pass
-        if not done():
+        if self.realms[0].key in wire.encrypted:  # it takes no marker
+            await self.until("all that is due", done)
+        elif not done():
             await self._reads_past_markers(done)
         wire.world.settle(reader, self.cursor, as_of)
 

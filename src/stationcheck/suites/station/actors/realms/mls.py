@@ -157,6 +157,7 @@ def _endpoint(device: Device) -> JsonObject:
 
 async def genesis(scope: Stream) -> Submission:
     built = await _built(adapter.Mls.build_genesis, scope, scope.host)
+    scope.host.wire.encrypted.add(scope.key)
     return Submission(scope, scope.host, built["event"])
 
 
