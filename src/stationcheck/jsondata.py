@@ -1,7 +1,7 @@
 """JSON values as every layer reads and compares them."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -103,3 +103,11 @@ def members(value: Any) -> JsonObject:
 
 def elements(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
+
+
+def innermost(value: Any, has_it: Callable[[Any], object]) -> JsonPath:
+    inner: Iterable[tuple[str | int, Any]] = members(value).items() or enumerate(elements(value))
+    for name, member in inner:
+        if has_it(member):
+            return (name, *innermost(member, has_it))
+    return ()

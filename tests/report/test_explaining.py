@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stationcheck.engine.verdicts.abridging import MOST_CHARACTERS, around
+from stationcheck.engine.verdicts.records import Exchange, Result, Timed, Verdict
+from stationcheck.engine.verdicts.stories import with_its_past
 from stationcheck.jsondata import pointer
 from stationcheck.report.explaining import shortfall
 from stationcheck.report.groups import groups_of
-from stationcheck.report.marking import Look, laid_out, spot_of
+from stationcheck.report.marking import Look, laid_out, short_url, spot_of
 from stationcheck.report.rerun import storable_flags
 from stationcheck.report.stored import read_run
 from support.harness import write
@@ -104,3 +106,29 @@ def test_known_failures_are_in_the_heading(cli):
 )
 def test_a_stored_command_loses_only_what_may_be_a_token(given_, kept):
     assert storable_flags(["--start", given_]) == ("--start", kept)
+
+
+def test_the_frames_of_a_stream_are_laid_out_one_by_one():
+    shown = "".join(text for text, _ in laid_out('{"a":1}\r\nnoise\n{"b":2,"c... (cut)'))
+    assert shown == '{\n  "a": 1\n}\nnoise\n{\n  "b": 2\n... (cut)'
+
+
+def test_a_long_cursor_keeps_both_its_ends():
+    pieces = short_url(f"/subscribe?after={'a' * 20}{'b' * 300}{'c' * 16}&catchup=true")
+    assert "".join(text for text, _ in pieces) == (
+        f"/subscribe?after={'a' * 20}... (300 characters cut){'c' * 16}&catchup=true"
+    )
+
+
+def test_the_exchange_behind_a_duty_is_cut_around_its_name():
+    name = "ak.reminders.v1:0123456789abcdef"
+    body = json.dumps({"items": [*["x" * 90] * 200, name]})
+    write = Timed(Exchange("PUT", "/a", (("n", "1"),), body, 200, (), ""), 0, 0)
+    result = Result("AD-5.1-1", Verdict.FAIL, expected=f"{name} to be listed")
+    (duty,) = with_its_past(result, [write], 1).evidence
+    assert name in duty.request_body[:MOST_CHARACTERS]
+
+
+def test_a_leak_says_why_the_stream_is_hidden(cli):
+    run = cli("run", "upheavals[access]", "--mutant", "later_pages_list_hidden_streams")
+    assert "who is not in that Circle" in run.text("report.html")

@@ -9,6 +9,7 @@ from stationcheck.engine.verdicts.records import CUT, Evidence, Observation, Tim
 
 _LONGEST_BODY = 400
 _LONGEST_STRING = 56
+_SEVERAL_FRAMES = re.compile(rb"\{.*\}\r?\n\s*[^\s,}]")
 
 
 def evidence_lines(evidence: Evidence) -> list[tuple[str, str]]:
@@ -29,6 +30,8 @@ def evidence_lines(evidence: Evidence) -> list[tuple[str, str]]:
 def parse_body(body: str) -> object:
     """As much as there is of one that was cut. Raises ValueError if it is not JSON."""
     data = body.removesuffix(CUT).encode()
+    if body.endswith(CUT) and _SEVERAL_FRAMES.match(data):  # it would stop at the first in silence
+        raise ValueError("a stream of several frames")
     return jiter.from_json(data, partial_mode=body.endswith(CUT), catch_duplicate_keys=True)
 
 

@@ -24,6 +24,11 @@ class Failure:
         return analysis.news_of(self.judged)[0]
 
     @property
+    def unlisted(self) -> list[str]:
+        """Cases that keep no result for it, since they only repeated a breach."""
+        return sorted(self.cases.difference(case_ids(self.judged.deciding)))
+
+    @property
     def weight(self) -> tuple[int, int]:
         return len(self.cases) + len(self.blocked), self.provoked
 

@@ -31,7 +31,7 @@ from stationcheck.report import analysis, extent, official, wording
 from stationcheck.report.bodies import request_outline
 from stationcheck.report.files import HAR
 from stationcheck.report.groups import groups_of
-from stationcheck.report.marking import Look, laid_out, place_in, spot_of
+from stationcheck.report.marking import Look, Piece, laid_out, place_in, short_url, spot_of
 from stationcheck.report.rerun import rerun_command
 
 _IN_A_LINK = "/:[]="
@@ -72,12 +72,14 @@ def html_report(run: Run) -> str:
         f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
     )
     groups = groups_of(run)
-    ranks = {f.judged.clause.id: n for n, f in enumerate(f for group in groups for f in group)}
+    failures = {each.judged.clause.id: each for group in groups for each in group}
+    ranks = {clause: rank for rank, clause in enumerate(failures)}
     return page_template().render(
         run=run,
         analysis=analysis,
         extent=extent,
         groups=groups,
+        failures=failures,
         anchor=_anchor,
         place_in=place_in,
         spot_of=spot_of,
@@ -92,6 +94,7 @@ def html_report(run: Run) -> str:
         describe=json.dumps(run.describe, ensure_ascii=False) if run.describe else "",
         first_showing=_FirstShowing(),
         body=_body,
+        url=lambda url: _markup(short_url(printable(url))),
         bars=_bars,
         outline=request_outline,
         rerun=lambda case_id: rerun_command(run, case_id),
@@ -140,7 +143,11 @@ def _anchor(clause: str, case_id: str, number: int = 0) -> str:
 
 
 def _body(text: str, offending: str | None = None) -> Markup:
-    return Markup().join(_LOOKS[look].format(piece) for piece, look in laid_out(text, offending))
+    return _markup(laid_out(text, offending))
+
+
+def _markup(pieces: list[Piece]) -> Markup:
+    return Markup().join(_LOOKS[look].format(text) for text, look in pieces)
 
 
 def _bars(timeline: Timeline) -> list[tuple[Span, str, str]]:

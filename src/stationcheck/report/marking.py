@@ -1,13 +1,15 @@
 """Lays a body out for reading, and sets the offending value apart. No cut is hidden."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import groupby
 from typing import Any
 
-from stationcheck.engine.verdicts.abridging import size_of_gap
+from stationcheck.engine.verdicts.abridging import gap, size_of_gap
 from stationcheck.engine.verdicts.records import (
     CUT,
     IN_HEADER,
@@ -26,6 +28,7 @@ from stationcheck.report.bodies import parse_body
 _LONGEST_SHOWN = 240
 _LONGEST_WHOLE = 600
 """To mark all of anything longer is to mark nothing."""
+_LONG_QUERY_VALUE = re.compile(r"([?&](?:after|before|cursor)=[^&]{20})([^&]{60,})(?=[^&]{16})")
 
 
 class Look(Enum):
@@ -92,9 +95,11 @@ def laid_out(body: str, offending: str | None = None) -> list[Piece]:
     try:
         value = parse_body(body)
     except ValueError:
-        lines = body.removesuffix(CUT).replace("\r\n", "\n").split("\n")
-        text = "\n".join(map(printable, lines)) or "(nothing)"
-        pieces = [(text, Look.OFFENDING if offending == "" else Look.PLAIN)]
+        lines = body.replace("\r\n", "\n").split("\n")
+        pieces = [piece for line in lines for piece in (("\n", Look.PLAIN), *_frame(line))][1:]
+        pieces = pieces if body.removesuffix(CUT) else [("(nothing)", Look.PLAIN)]
+        if offending == "":
+            pieces = [(text, Look.OFFENDING) for text, _ in pieces]
     else:
         # A Problem's code says more than its status.
         wanted = "/type" if offending == STATUS and _has_type(value) else offending
@@ -102,6 +107,24 @@ def laid_out(body: str, offending: str | None = None) -> list[Piece]:
     pieces += [(f"\n{CUT}", Look.GAP)] * is_cut
     runs = groupby(pieces, key=lambda piece: piece[1])
     return [("".join(text for text, _ in run), look) for look, run in runs]
+
+
+def _frame(line: str) -> Iterable[Piece]:
+    """One line of a stream, or of any text."""
+    if line.startswith("{"):
+        with suppress(ValueError):
+            return _pieces(parse_body(line), "", None, is_open=line.endswith(CUT))
+    return [(printable(line.removesuffix(CUT)), Look.PLAIN)]
+
+
+def short_url(url: str) -> list[Piece]:
+    """Both ends of a long value in its query are enough to tell two cursors apart."""
+    parts = _LONG_QUERY_VALUE.split(url)
+    pieces = [(parts[0], Look.PLAIN)]
+    for start, middle, rest in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        pieces += [(start, Look.PLAIN), (gap(len(middle), "character"), Look.GAP)]
+        pieces.append((rest, Look.PLAIN))
+    return pieces
 
 
 def _has_type(value: object) -> bool:

@@ -78,7 +78,7 @@ class Scheduler:
         results = as_planned(case, recorder.results(ending))
         if any(result.is_breach for result in results):
             past = sorted(transcript, key=lambda step: step.started)
-            results = [with_its_past(result, past, recorder.found_at) for result in results]
+            results = [with_its_past(result, past, recorder.found_at(result)) for result in results]
         if self.strict:
             results = [replace(each, strict=each.verdict is Verdict.WARN) for each in results]
         else:

@@ -1,9 +1,10 @@
 """How a scenario says what it saw."""
 
 import inspect
+import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from traceback import walk_stack
 from typing import Any, NoReturn, Self
@@ -86,6 +87,14 @@ class Ended(Exception):
     """A required expectation broke, so what would follow means nothing."""
 
 
+@dataclass(frozen=True)
+class _Noted:
+    result: Result
+    at: float
+    blamed: tuple[Evidence, ...]
+    """The evidence as it was cited, if a check of the scenario's own has failed on it."""
+
+
 class Recorder:
     def __init__(
         self,
@@ -105,10 +114,8 @@ class Recorder:
         self._tried = {*self._declared, *may_fail}
         self._clauses = clauses
         self._held: set[str] = set()
-        self._broken: dict[str, dict[Breach, Result]] = {}
+        self._broken: dict[str, dict[Breach, _Noted]] = {}
         self._checks = defaultdict[str, dict[object, int]](dict)
-        self._blamed: list[Evidence] = []
-        self.found_at: dict[Breach, float] = {}
         self._waived: dict[str, str] = {}
         self._ended_by: str | None = None
         self._doubt: Inconclusive | None = None
@@ -183,13 +190,17 @@ class Recorder:
     def has_blamed(self, other: Expectation) -> bool:
         """Whether a check has failed on the exchange that this ends with."""
         exchanges = [each for each in other.evidence if isinstance(each, Exchange)]
-        return bool(exchanges) and any(each is exchanges[-1] for each in self._blamed)
+        blamed = (each for noted in self._noted(self._broken) for each in noted.blamed)
+        return bool(exchanges) and any(each is exchanges[-1] for each in blamed)
+
+    def found_at(self, result: Result) -> float:
+        noted = self._broken.get(result.clause, {}).get(breach_of(result))
+        return noted.at if noted else math.inf
 
     def has_failed(self, clause: str | None = None, *, but_for: Container[str] = ()) -> bool:
         """Without a clause, any."""
         names = (name for name in self._broken if clause in (None, name) and name not in but_for)
-        found = (self._broken[name] for name in names)
-        return any(result.verdict is Verdict.FAIL for each in found for result in each.values())
+        return any(noted.result.verdict is Verdict.FAIL for noted in self._noted(names))
 
     def doubt(self, why: Inconclusive) -> None:
         """The target's state may not be what the case thinks, so no later breach is evidence."""
@@ -204,16 +215,20 @@ class Recorder:
         # Were the failures listed as known, nothing would show that the rest was not played.
         if ending and all(result.verdict is Verdict.FAIL for result in results):
             results += [_cut_short(clause, ending) for clause in self._declared]
-        others = (found for clause, found in self._broken.items() if clause not in self._declared)
-        return [*results, *(result for found in others for result in found.values())]
+        others = (clause for clause in self._broken if clause not in self._declared)
+        return [*results, *(noted.result for noted in self._noted(others))]
 
     def take_breaches(self) -> list[Result]:
         """For traffic that has no end: what has been noted since the last call."""
-        broken, self._broken = self._broken, {}
-        return [result for found in broken.values() for result in found.values()]
+        results = [noted.result for noted in self._noted(self._broken)]
+        self._broken.clear()
+        return results
+
+    def _noted(self, clauses: Iterable[str]) -> Iterator[_Noted]:
+        return (noted for clause in clauses for noted in self._broken.get(clause, {}).values())
 
     def _results(self, clause: str, ending: Unjudged | None) -> list[Result]:
-        broken = list(self._broken.get(clause, {}).values())
+        broken = [noted.result for noted in self._noted([clause])]
         if broken and broken[0].verdict is Verdict.FAIL:
             return broken
         # A case that ends early passes nothing: a later check of the clause may have been due.
@@ -264,9 +279,9 @@ class Recorder:
                 check=check,
             )
             if len(found) < _MOST_BREACHES and (breach := breach_of(result)) not in found:
-                found[breach] = replace(result, evidence=broken.focused)
-                self.found_at[breach] = time.time()
-                self._blamed += broken.evidence if check and not only_warns else ()
+                blamed = broken.evidence if check and not only_warns else ()
+                focused = replace(result, evidence=broken.focused)
+                found[breach] = _Noted(focused, time.time(), blamed)
 
 
 def _cut_short(clause: str, ending: Unjudged) -> Result:

@@ -1,15 +1,16 @@
 """Gives a breach its past: who did what before it, and the exchange from which the duty came."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 from urllib.parse import unquote
 
-from stationcheck.engine.verdicts.breaches import Breach, breach_of
+from stationcheck.engine.verdicts.abridging import MOST_CHARACTERS, around
 from stationcheck.engine.verdicts.records import Evidence, Exchange, Result, Timed
+from stationcheck.jsondata import innermost, parse_json, pointer, show_json
 
 _MOST_STEPS = 10
 _LAST_READS = 3
@@ -28,14 +29,11 @@ class Deed:
     what: str
 
 
-def with_its_past(
-    result: Result, past: Sequence[Timed | Deed], found_at: Mapping[Breach, float]
-) -> Result:
+def with_its_past(result: Result, past: Sequence[Timed | Deed], found_at: float) -> Result:
     """`past` is in the order of time."""
     if not result.is_breach:
         return result
-    last_moment = found_at.get(breach_of(result), math.inf)
-    past = [step for step in past if step.started <= last_moment]
+    past = [step for step in past if step.started <= found_at]
     cited = [each for each in result.evidence if isinstance(each, Exchange)]
     ends = [n for n, step in enumerate(past) if cited and _is(step, cited[-1])]
     # What an observation shows may have been done after the exchange that is cited.
@@ -73,8 +71,20 @@ def _duty(result: Result, cited: list[Exchange], past: Sequence[Timed | Deed]) -
     for candidates in (asking, issuing):
         counts = Counter(name for _, text in candidates for name in names if name in text)
         if name := min(counts, key=lambda each: (counts[each], -len(each), each), default=None):
-            return [each for each, text in candidates if name in text][-1]
+            last = [each for each, text in candidates if name in text][-1]
+            sent, answered = (_around(b, name) for b in (last.request_body, last.response_body))
+            return replace(last, request_body=sent, response_body=answered)
     return None
+
+
+def _around(body: str, name: str) -> str:
+    """A report keeps only the start of a long body, or of a stream."""
+    if len(body) > MOST_CHARACTERS and name in body:
+        for text in (body, next(line for line in body.split("\n") if name in line)):
+            with suppress(ValueError):
+                value = parse_json(text.encode())
+                return around(value, pointer(innermost(value, lambda v: name in show_json(v))))
+    return body
 
 
 def _own_part(url: str) -> str:

@@ -1,6 +1,6 @@
 """What a failure cites: the one frame that matters, cut around the value that matters."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,9 +11,8 @@ from stationcheck.engine.verdicts.recorder import Expectation
 from stationcheck.engine.verdicts.records import Evidence, Exchange, Observation
 from stationcheck.jsondata import (
     JsonPath,
-    elements,
+    innermost,
     json_bytes,
-    members,
     parse_json,
     pointer,
     same_json,
@@ -47,6 +46,11 @@ class Told:
     @property
     def exchange(self) -> Exchange:
         return replace(self.call.exchange, response_body=around(self.answer, pointer(self.path)))
+
+    def shows_as_much_as(self, other: "Cited") -> bool:
+        """Another frame of the same answer may be the one that misled the client."""
+        is_apart = isinstance(other, Frame) and not same_json(other.line, self.answer)
+        return call_of(other) is self.call and not is_apart
 
 
 Cited = Evidence | Shown | Told | Call | Frame | Subscription | None
@@ -104,14 +108,6 @@ def _refusal_of(call: Call) -> list[Any]:
     with suppress(ValueError):
         return [parse_json(call.answer)]
     return []
-
-
-def innermost(value: Any, has_it: Callable[[Any], object]) -> JsonPath:
-    inner: Iterable[tuple[str | int, Any]] = members(value).items() or enumerate(elements(value))
-    for name, member in inner:
-        if has_it(member):
-            return (name, *innermost(member, has_it))
-    return ()
 
 
 def difference(found: Any, due: Any) -> JsonPath:

@@ -13,9 +13,9 @@ from stationcheck.arkret.registry import OPERATION_HEADER, Op
 from stationcheck.engine.redaction.spellings import encoded_forms
 from stationcheck.engine.verdicts.recorder import Expectation, Recorder, first_broken
 from stationcheck.engine.verdicts.records import IN_REQUEST, IN_REQUEST_HEADER, URL
-from stationcheck.jsondata import members, pointer, show_json
+from stationcheck.jsondata import innermost, members, pointer, show_json
 from stationcheck.spec.violations import Violation
-from stationcheck.suites.client.actors.evidence import Shown, expect, innermost
+from stationcheck.suites.client.actors.evidence import Shown, expect
 from stationcheck.suites.client.actors.scripted_station.calls import Call
 from stationcheck.suites.client.actors.scripted_station.cast import Cast
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation

@@ -56,7 +56,7 @@ class View:
         own = [call for call in map(call_of, self.cited) if call]
         if not (told := first_to_tell(reversed([*self.calls, *own]), part)):
             return self.cited
-        others = (each for each in self.cited if call_of(each) is not told.call)
+        others = (each for each in self.cited if not told.shows_as_much_as(each))
         return sorted((told, *others), key=_time_of)
 
     def in_value(self, key: str, *path: str | int) -> Shown:

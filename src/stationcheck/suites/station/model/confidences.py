@@ -30,6 +30,8 @@ class Confidence:
     """
     may_recur: bool = False
     """Its traces are a caller's choice, so a reader may have come by them where we did not look."""
+    why: Callable[[Caller, Call], str | None] = lambda *_: None
+    """What keeps it from that reader, where `what` does not say."""
 
 
 def _words_in(value: Any) -> list[bytes]:
@@ -88,8 +90,9 @@ class Confidences:
             is_own = token in tokens_in([call.key, dict(call.query), call.body])
             if not is_own and (sharing[0], clause) not in self._told:
                 self._told.add((sharing[0], clause))
+                whom = ", ".join(filter(None, (reader.name, sharing[0].why(reader, call))))
                 leak = reply.expect_no_text(
-                    token[:_SHOWN_BYTES].decode(), sharing[0].what, place, reader.name
+                    token[:_SHOWN_BYTES].decode(), sharing[0].what, place, whom
                 )
                 self._findings.hold(clause, leak)
 

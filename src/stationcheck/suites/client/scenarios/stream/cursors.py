@@ -167,7 +167,8 @@ async def dead_amid_baseline(case: ClientCase) -> None:
     station.feed.invalidate()
     deleted = station.registers.store(station.registers.by_laptop(doomed.key, None))
     await client.sync()
-    case.check("CS-12.3.1-1", (await client.state(abandoned)).shows(kept, deleted))
+    view = await client.state(abandoned, *station.feed.subscriptions[-1:])
+    case.check("CS-12.3.1-1", view.shows(kept, deleted))
 
 
 @scenario(vector="recovery", judges=["CS-12.3.1-1"], needs=["deliveries"])

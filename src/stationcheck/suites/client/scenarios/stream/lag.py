@@ -6,7 +6,7 @@ from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.engine.verdicts.records import IN_REQUEST, URL
-from stationcheck.jsondata import pointer, show_json
+from stationcheck.jsondata import innermost, pointer, show_json
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import (
     given_followed,
@@ -16,7 +16,7 @@ from stationcheck.suites.client.actors.checks import (
     new_value,
 )
 from stationcheck.suites.client.actors.conversation import Outcome
-from stationcheck.suites.client.actors.evidence import expect, innermost, requests_after
+from stationcheck.suites.client.actors.evidence import expect, requests_after
 from stationcheck.suites.client.actors.scripted_station.calls import Call
 from stationcheck.suites.client.actors.scripted_station.lies import Flaw
 

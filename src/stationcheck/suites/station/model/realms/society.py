@@ -1,7 +1,6 @@
 """The Realms that have been made, what was done in them, and from whom that is hidden."""
 
 from collections.abc import Iterable
-from functools import partial
 
 from stationcheck.arkret.protocol.events import MLS_COMMIT, MLS_GENESIS
 from stationcheck.arkret.protocol.ids import stream_ref
@@ -87,9 +86,8 @@ class Society:
         return act
 
     def posting(self, stream: Stream, period: Period, texts: list[str]) -> list[Act]:
-        breaks = partial(_who_may_not_read, stream, period, True)
         starts = [text.partition(" ")[0] for text in texts]
-        self._confidences.keep(Confidence("a message", breaks), stream.key, starts)
+        self._confidences.keep(_confidence(stream, period, is_text=True), stream.key, starts)
         return [Act(period, is_message=True) for _ in texts]
 
     def committed(self, stream: Stream, acts: list[Act], event_ids: list[str]) -> None:
@@ -139,8 +137,7 @@ class Society:
 
     def _keep(self, stream: Stream, period: Period, ids: Iterable[object]) -> None:
         if (stream, period) not in self._commits_of:
-            breaks = partial(_who_may_not_read, stream, period, False)
-            self._commits_of[stream, period] = Confidence("a stream that is hidden", breaks)
+            self._commits_of[stream, period] = _confidence(stream, period, is_text=False)
         self._confidences.keep(self._commits_of[stream, period], stream.key, ids)
 
     def _keep_member(self, realm: Stream, account: str, period: Period) -> None:
@@ -170,15 +167,20 @@ def if_disclosed(stream: Stream, reader: Caller, call: Call) -> str:
     return "CS-4.1-5" if is_outsider and is_named else "CS-11-1"
 
 
-def _who_may_not_read(
-    stream: Stream, period: Period, is_text: bool, reader: Caller, call: Call, _: str
-) -> str | None:
-    # Anybody may ask who governs a Realm, and is told the head of its own stream.
-    if call.op is Op.AUTHORITY_BUNDLE and not stream.realm and not is_text:
+def _confidence(stream: Stream, period: Period, *, is_text: bool) -> Confidence:
+    def why(reader: Caller, call: Call) -> str | None:
+        if stream.bars(reader, period.start):
+            return f"who is not in that {'Circle' if stream.realm else 'Realm'}"
+        if reader.is_revoked(max(call.start, period.start)):
+            return "which is revoked"
+        if is_text and stream.is_before_joining(period, reader):
+            return "who joined later, and may read only from then on"
         return None
-    is_hidden = (
-        stream.bars(reader, period.start)
-        or reader.is_revoked(max(call.start, period.start))
-        or (is_text and stream.is_before_joining(period, reader))
-    )
-    return if_disclosed(stream, reader, call) if is_hidden else None
+
+    def breaks(reader: Caller, call: Call, _: str) -> str | None:
+        # Anybody may ask who governs a Realm, and is told the head of its own stream.
+        if call.op is Op.AUTHORITY_BUNDLE and not stream.realm and not is_text:
+            return None
+        return if_disclosed(stream, reader, call) if why(reader, call) else None
+
+    return Confidence("a message" if is_text else "a stream that is hidden", breaks, why=why)

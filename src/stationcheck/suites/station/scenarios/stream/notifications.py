@@ -103,7 +103,5 @@ async def notification_cites_its_source(case: StationCase) -> None:
             case.recorder.not_applicable("CS-3.1.2-1", "the Station's notifications have no data")
             return
         cited = any(event_id in show_json(item.value) for item in rows)
-        case.check(
-            "CS-3.1.2-1",
-            rows[-1].expect(cited, f"the source {event_id}", "a row without it", ("data",)),
-        )
+        expected = f"the notification's data to name the mentioning Event, {event_id}"
+        case.check("CS-3.1.2-1", rows[-1].expect(cited, expected, "data without it", ("data",)))
