@@ -43,7 +43,12 @@ def frame(chance):
         "removals": [row() for _ in range(4)],
     }
     notifications = [
-        {"id": f"ak:notification_projection:{token(44)}", "action": "remove"} for _ in range(3)
+        {
+            "id": f"ak:notification_projection:{token(44)}",
+            "action": "remove",
+            "data": {"reason": "expired"},
+        }
+        for _ in range(3)
     ]
     value = {
         "kind": "delta",

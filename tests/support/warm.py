@@ -20,6 +20,7 @@ import pytest
 from stationcheck.engine.processes import forking
 
 PRELOADED = (
+    *(f"cli.{name}" for name in ("run", "report", "init", "lint", "validate", "serve")),
     *("configuration.preparing", "report.concluding", "report.summary", "lint.linting"),
     *("validate.checking", "engine.commands.doctor", "engine.commands.exploring"),
     *("configuration.watching", "watch.commands"),

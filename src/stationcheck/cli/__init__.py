@@ -7,25 +7,14 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from stationcheck import __version__
-from stationcheck.cli.catalogue import list_
-from stationcheck.cli.doctor import doctor
-from stationcheck.cli.explain import explain
-from stationcheck.cli.explore import explore
-from stationcheck.cli.init import init
-from stationcheck.cli.lint import lint
-from stationcheck.cli.report import report
-from stationcheck.cli.run import run
-from stationcheck.cli.selftest import selftest
-from stationcheck.cli.serve import serve
-from stationcheck.cli.validate import validate
-from stationcheck.cli.vectors import vectors
-from stationcheck.cli.watch import watch
 from stationcheck.engine.posix import demand_posix
 from stationcheck.engine.standard_streams import blocking_input, reopen_outputs
 from stationcheck.errors import UsageError, describe_exception, printable
@@ -33,25 +22,29 @@ from stationcheck.errors import UsageError, describe_exception, printable
 EXIT_USAGE = 2
 EXIT_INCOMPLETE = 3
 
-_NEED_POSIX = (run.name, explore.name, watch.name, doctor.name, serve.name, selftest.name)
+_NEED_POSIX = ("run", "explore", "watch", "doctor", "serve", "selftest")
+_COMMANDS = (*_NEED_POSIX, "report", "init", "lint", "validate", "list", "explain", "vectors")
+
+
+class _OnDemand(Mapping[str, click.Command]):
+    """Each command is the function of its name, in the module of its name."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in _COMMANDS:
+            raise KeyError(name)
+        module, function = ("catalogue", "list_") if name == "list" else (name, name)
+        command: click.Command = getattr(import_module(f"{__name__}.{module}"), function)
+        return command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_COMMANDS)
+
+    def __len__(self) -> int:
+        return len(_COMMANDS)
 
 
 @click.group(
-    commands=[
-        run,
-        explore,
-        watch,
-        report,
-        doctor,
-        init,
-        lint,
-        validate,
-        serve,
-        selftest,
-        list_,
-        explain,
-        vectors,
-    ],
+    commands=_OnDemand(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="stationcheck")
@@ -63,7 +56,7 @@ def stationcheck(context: click.Context) -> None:
     """
     if context.invoked_subcommand in _NEED_POSIX:
         demand_posix(f"`stationcheck {context.invoked_subcommand}`")
-    if context.invoked_subcommand == validate.name:
+    if context.invoked_subcommand == "validate":
         context.with_resource(blocking_input())
 
 
@@ -75,15 +68,15 @@ def main() -> NoReturn:
         error.show()
         sys.exit(EXIT_USAGE)
     except UsageError as error:
-        _leave(EXIT_USAGE, f"Error: {error}")
+        _leave(EXIT_USAGE, f"Error: {error}", *getattr(error, "__notes__", ()))
     except (click.Abort, KeyboardInterrupt):
         _leave(EXIT_INCOMPLETE, "Interrupted.")
     except Exception as error:
         _leave(EXIT_INCOMPLETE, f"stationcheck itself failed: {describe_exception(error)}")
 
 
-def _leave(code: int, message: str) -> NoReturn:
-    click.echo(printable(message), err=True)
+def _leave(code: int, *lines: str) -> NoReturn:
+    click.echo("\n".join(map(printable, lines)), err=True)
     _exit(code)
 
 

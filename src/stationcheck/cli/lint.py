@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from stationcheck.cli import options
+from stationcheck.cli import common, options
 from stationcheck.cli.ctrl_c import ending_at_once
 from stationcheck.configuration.merged import Configuration
 from stationcheck.errors import printable
@@ -20,7 +20,7 @@ from stationcheck.errors import printable
     help="An older checkout: show what has changed, and only the findings that are new.",
 )
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
-@options.findings_format
+@common.findings_format
 @options.setting_flags("disable")
 @ending_at_once()
 def lint(*, path: Path | None, against: Path | None, strict: bool, form: str, **flags: Any) -> int:

@@ -3,34 +3,19 @@
 import os
 import secrets
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from stationcheck.configuration.sources import FILE_NAME
+from stationcheck.cli.common import Command, with_config_flags
 from stationcheck.configuration.table import MAX_SEED, SETTINGS, TABLES, path, token, url
 from stationcheck.engine.authoring.installed import SUITES
 from stationcheck.engine.settings import CONTROL_TOKEN_VARIABLE, DEFAULT_SUITE, Given
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-
 
 def setting_flags(*names: str) -> Callable[[Command], Command]:
     """Gives a command the flags of these settings, and those that choose the file."""
-    flags = [
-        *filter(None, map(_flag, names)),
-        click.option(
-            "--config", metavar="FILE", help=f"Read settings here.  [default: {FILE_NAME}]"
-        ),
-        click.option("--no-config", is_flag=True, help="Read no settings file."),
-    ]
-
-    def decorate(command: Command) -> Command:
-        for flag in reversed(flags):
-            command = flag(command)
-        return command
-
-    return decorate
+    return with_config_flags(*filter(None, map(_flag, names)))
 
 
 def _flag(name: str) -> Callable[[Any], Any] | None:
@@ -118,11 +103,4 @@ mutants = click.option(
 )
 variation = click.option(
     "--variation", metavar="NAME", help="Have the reference make other valid choices."
-)
-findings_format = click.option(
-    "--format",
-    "form",
-    type=click.Choice(["text", "json", "sarif"], case_sensitive=False),
-    default="text",
-    help="How to print the findings.",
 )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stationcheck.cli import options
+from stationcheck.cli import common
 from stationcheck.cli.ctrl_c import ending_at_once
 from stationcheck.errors import UsageError, printable
 
@@ -36,8 +36,11 @@ if TYPE_CHECKING:
     type=click.Choice(["json", "ndjson", "yaml"], case_sensitive=False),
     help="How to read the input.  [default: by its name, or else json]",
 )
-@options.findings_format
-@options.setting_flags("spec", "edition")
+@common.findings_format
+@common.with_config_flags(
+    click.option("--spec", metavar="DIR", help="A checkout in which to look up a schema's id."),
+    click.option("--edition", metavar="NAME", help="That of our own schemas: base or 2026-10."),
+)
 @ending_at_once()
 def validate(
     *,
@@ -55,7 +58,7 @@ def validate(
     Exit 1 for an invalid or unparsable document, and 2 for a broken schema or a missing file.
     """
     from stationcheck.diagnostics import output
-    from stationcheck.diagnostics.finding import counted, tally
+    from stationcheck.diagnostics.finding import Severity, counted, tally
     from stationcheck.validate.checking import RULES, STDIN, Checker
     from stationcheck.validate.choosing import choose_schema
 
@@ -75,7 +78,11 @@ def validate(
         click.echo(printable(remark), err=True)
     if form == "text":
         checked = f"{counted(checker.documents, 'document')} in {counted(checker.files, 'file')}"
-        output.emit(f"{checked}: {tally(counts) if counts else 'valid'}\n")
+        verdict = [
+            *([] if counts[Severity.ERROR] else ["valid"]),
+            *([tally(counts)] if counts else []),
+        ]
+        output.emit(f"{checked}: {', with '.join(verdict)}\n")
     if not checker.documents and not checker.unreadable:
         raise UsageError("There was no document to validate.")
-    return 2 if checker.unreadable else int(bool(counts))
+    return 2 if checker.unreadable else int(bool(counts[Severity.ERROR]))

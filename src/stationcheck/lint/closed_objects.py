@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from stationcheck.errors import did_you_mean
 from stationcheck.jsondata import elements, members
 from stationcheck.lint.tree import Tree
-from stationcheck.spec.drafts import DRAFT_7
+from stationcheck.spec.drafts import REF_STANDS_ALONE
 from stationcheck.spec.patterns import is_regex, matcher
 from stationcheck.spec.schema_file import BY_NAME, DEFINITIONS, SchemaFile, Subschema
 from stationcheck.spec.schema_set import SchemaSet
@@ -65,7 +65,7 @@ def _conjuncts(schemas: SchemaSet, subschema: Subschema) -> list[Subschema]:
             continue
         seen.add((part.file, part.path))
         queue += filter(None, [schemas.follow(part)])
-        if "$ref" not in part.keywords or part.draft != DRAFT_7:
+        if "$ref" not in part.keywords or part.draft not in REF_STANDS_ALONE:
             parts.append(part)
             queue += part.children("allOf")
     return parts

@@ -211,7 +211,7 @@ _RULES = (
         "schema-invalid",
         ERROR,
         "A schema is valid under its metaschema.",
-        "Drafts 7, 2019-09 and 2020-12 are known. Patterns must be ECMA-262.",
+        "Drafts 4, 6, 7, 2019-09 and 2020-12 are known. Patterns must be ECMA-262.",
     ),
     Rule(
         "schema-ref",
@@ -223,7 +223,7 @@ _RULES = (
         "schema-keyword",
         ERROR,
         "No keyword is misspelt, or belongs to another draft.",
-        "A validator passes over what it does not know, and under draft 7 over what stands beside "
+        "A validator passes over what it does not know, and up to draft 7 over what stands beside "
         "$ref, so such a keyword asserts nothing. Names that start with x-, or that resemble no "
         "keyword, are fine.",
     ),

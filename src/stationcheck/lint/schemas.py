@@ -1,5 +1,7 @@
 """The rules that read a schema without running it."""
 
+import jsonschema_rs
+
 from stationcheck.errors import did_you_mean
 from stationcheck.lint.closed_objects import check_required
 from stationcheck.lint.schema_folder import SchemaFolder
@@ -7,6 +9,8 @@ from stationcheck.lint.tree import Tree
 from stationcheck.spec.drafts import known_formats
 from stationcheck.spec.keywords import idle_keywords, unknown_formats
 from stationcheck.spec.schema_file import SchemaFile
+
+_is_uri = jsonschema_rs.validator_for({"format": "uri-reference"}, validate_formats=True).is_valid
 
 
 def check_schemas(tree: Tree, folder: SchemaFolder) -> None:
@@ -21,7 +25,17 @@ def check_schemas(tree: Tree, folder: SchemaFolder) -> None:
         for path, message in idle_keywords(file.subschemas.values()):
             tree.report("schema-keyword", file.document, path, message)
         check_required(tree, folder.set, file)
+        _check_uris(tree, file)
     _check_formats(tree, folder.files)
+
+
+def _check_uris(tree: Tree, file: SchemaFile) -> None:
+    """We follow `#/$defs/List<T>`, but other validators refuse it."""
+    for schema in file.subschemas.values():
+        for keyword in ("$id", "$ref", "$dynamicRef"):
+            if isinstance(text := schema.keywords.get(keyword), str) and not _is_uri(text):
+                message = f'"{text}" is not a URI reference'
+                tree.report("schema-invalid", file.document, (*schema.path, keyword), message)
 
 
 def _check_formats(tree: Tree, files: list[SchemaFile]) -> None:

@@ -13,7 +13,7 @@ import jsonschema_rs
 
 from stationcheck.jsondata import JsonObject, pointer
 from stationcheck.spec.canonical_size import KEYWORD, MaxCanonicalBytes
-from stationcheck.spec.drafts import DEFAULT_DRAFT, DRAFT_2019, DRAFTS
+from stationcheck.spec.drafts import DEFAULT_DRAFT, DRAFT_2019, DRAFTS, as_published
 from stationcheck.spec.schema_file import Subschema, direct_subschemas, join
 from stationcheck.spec.schema_flaws import Flaws
 from stationcheck.spec.schema_set import Dangling, SchemaSet, inside
@@ -23,6 +23,9 @@ Scope = tuple[tuple[str, Subschema], ...]
 """The outermost schema of each `$dynamicAnchor` on the way to a place. "" is `$recursiveAnchor`."""
 
 _ADDRESS = "https://stationcheck.invalid/linked/"
+_MOST_FLAWS = 100
+# The names are ours to give. Under drafts 6 and 7 the library would assert the last two.
+_LEFT_OUT = ("$id", "id", "$anchor", "$schema", "contentMediaType", "contentEncoding")
 
 
 class Compiler:
@@ -38,10 +41,15 @@ class Compiler:
         self._registry: jsonschema_rs.Registry | None = None
 
     def compile(self, subschema: Subschema) -> jsonschema_rs.Validator:
-        """Raises FileError at the first flaw of any file that it needs."""
-        for part in self.flaws.reachable_from(subschema.file.root, subschema):
-            if flaws := self.flaws.of(part):
-                raise flaws[0].error
+        """Raises FileError at the first flaw of any file that it needs, with the rest as notes."""
+        parts = self.flaws.reachable_from(subschema.file.root, subschema)
+        if flaws := [flaw for part in parts for flaw in self.flaws.of(part)]:
+            first = flaws[0].error
+            for flaw in flaws[1:_MOST_FLAWS]:
+                first.add_note(str(flaw.error))
+            if len(flaws) > _MOST_FLAWS:
+                first.add_note(f"There are {len(flaws) - _MOST_FLAWS} more.")
+            raise first
         try:
             return self.validator(subschema)
         except ValueError as error:
@@ -116,7 +124,7 @@ class Compiler:
         return self._copies[address]
 
     def _copy(self, schema: Subschema) -> JsonObject:
-        copy = {n: v for n, v in schema.keywords.items() if n not in ("$id", "$anchor", "$schema")}
+        copy = {n: v for n, v in schema.keywords.items() if n not in _LEFT_OUT}
         for keyword in ("$ref", "$dynamicRef"):
             if isinstance(copy.get(keyword), str):
                 copy[keyword] = self._link(schema, keyword)
@@ -135,7 +143,8 @@ class Compiler:
     def _link(self, schema: Subschema, keyword: str) -> str:
         reference, target = schema.keywords[keyword], self.schemas.follow(schema, keyword)
         if target is None:
-            return join(schema.base, reference)
+            uri, hash_mark, fragment = join(schema.base, reference).partition("#")
+            return as_published(uri) + hash_mark + fragment
         if keyword == "$dynamicRef" and (name := dynamic_anchor(reference, target)):
             return f"{self.address_of(target).partition('#')[0]}#{name}"
         return self.address_of(target)

@@ -16,7 +16,7 @@ from jsonschema_rs import ValidationError, Validator
 from stationcheck.jsondata import JsonObject, JsonPath, elements, members
 from stationcheck.spec.canonical_size import KEYWORD, MaxCanonicalBytes
 from stationcheck.spec.compiler import Compiler, Scope, dynamic_anchor
-from stationcheck.spec.drafts import DRAFT_7, DRAFTS, NOT_IN_DRAFT
+from stationcheck.spec.drafts import DRAFTS, NOT_IN_DRAFT, REF_STANDS_ALONE
 from stationcheck.spec.library_errors import Kind, count_values, errors_at_once, made, moved
 from stationcheck.spec.patterns import matcher
 from stationcheck.spec.schema_file import Subschema
@@ -93,7 +93,7 @@ class _Search:
     def _keywords(self) -> JsonObject:
         """Those that count. The library applies `dependencies` in every draft."""
         keywords, draft = self.schema.keywords, self.schema.draft
-        if draft == DRAFT_7 and "$ref" in keywords:
+        if draft in REF_STANDS_ALONE and "$ref" in keywords:
             return {"$ref": keywords["$ref"]}
         lacking = NOT_IN_DRAFT[draft] - {"dependencies"}
         return {name: value for name, value in keywords.items() if name not in lacking}
@@ -134,6 +134,8 @@ class _Search:
             own["required"] = list(dict.fromkeys(chain(own.get("required", ()), *lists)))
             present = filter(value.__contains__, own["required"])
             stand_in = dict.fromkeys(chain(islice(value, min(len(value), enough)), present))
+        if not own.get("required"):
+            own.pop("required", None)  # draft 4 allows no empty list
         for error in self._only(own).iter_errors(stand_in):
             yield made(error.kind, value, path, message=error.message)
 

@@ -6,7 +6,13 @@ from functools import cache
 
 from stationcheck.jsondata import JsonPath
 from stationcheck.spec.canonical_size import KEYWORD
-from stationcheck.spec.drafts import DRAFT_7, NOT_IN_DRAFT, known_formats, short_name
+from stationcheck.spec.drafts import (
+    DRAFT_4,
+    NOT_IN_DRAFT,
+    REF_STANDS_ALONE,
+    known_formats,
+    short_name,
+)
 from stationcheck.spec.schema_file import BY_NAME, DEFINITIONS, DIRECT, SchemaFile, Subschema
 
 ASSERTING = frozenset(
@@ -42,8 +48,11 @@ def idle_keywords(subschemas: Iterable[Subschema]) -> Iterator[tuple[JsonPath, s
             at = (*subschema.path, name)
             if name in NOT_IN_DRAFT.get(draft, ()):
                 yield at, f"{name} is no keyword of {short_name(draft)}"
-            elif draft == DRAFT_7 and _is_beside_a_ref(name, subschema):
-                yield at, f"draft-07 passes over {name} beside $ref. Put both into an allOf"
+            elif draft in REF_STANDS_ALONE and _is_beside_a_ref(name, subschema):
+                cause = f"{short_name(draft)} passes over {name} beside $ref"
+                yield at, f"{cause}. Put both into an allOf"
+            elif name == "id" and draft == DRAFT_4:
+                continue
             elif name not in KEYWORDS and (meant := _meant(name)):
                 yield at, f'"{name}" is no keyword, and asserts nothing. Did you mean {meant}?'
 
@@ -51,9 +60,11 @@ def idle_keywords(subschemas: Iterable[Subschema]) -> Iterator[tuple[JsonPath, s
 def reads_otherwise(file: SchemaFile, draft: str) -> bool:
     """Whether it would assert other things in that draft than in its own."""
     in_one_only = (NOT_IN_DRAFT[draft] ^ NOT_IN_DRAFT[file.root.draft]) & ASSERTING
-    is_one_7 = DRAFT_7 in (draft, file.root.draft)
+    differ_on_ref = (draft in REF_STANDS_ALONE) != (file.root.draft in REF_STANDS_ALONE)
+    if (draft == DRAFT_4) != (file.root.draft == DRAFT_4):  # there they are booleans
+        in_one_only |= {"exclusiveMinimum", "exclusiveMaximum"}
     return any(
-        name in in_one_only or (is_one_7 and _is_beside_a_ref(name, subschema))
+        name in in_one_only or (differ_on_ref and _is_beside_a_ref(name, subschema))
         for subschema in file.subschemas.values()
         for name in subschema.keywords
     )

@@ -1,5 +1,6 @@
 """A schema's regular expressions, which are those of ECMA-262."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -7,6 +8,10 @@ import jsonschema_rs
 
 from stationcheck.jsondata import JsonPath, members
 from stationcheck.spec.schema_file import Subschema
+
+_TOKEN = re.compile(r"\\[pP]\{\w*(?:=\w*)?\}|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|\\.|.", re.DOTALL)
+_CLASS = re.compile(r"\\.|\[\^?((?:\\.|[^\]\\])*+)\]", re.DOTALL)
+_SET = re.compile(r"\\[dDsSwWpP]")
 
 
 def patterns_of(subschema: Subschema) -> Iterator[tuple[JsonPath, str]]:
@@ -23,3 +28,22 @@ def matcher(pattern: str) -> jsonschema_rs.Validator:
 
 
 is_regex = cache(jsonschema_rs.validator_for({"format": "regex"}, validate_formats=True).is_valid)
+
+
+def flaw_of_pattern(pattern: str) -> str | None:
+    if is_regex(pattern):
+        return None
+    cause = f'"{pattern}" is not a regular expression of ECMA-262'
+    for first, last in _ranges(pattern):
+        if _SET.match(first) or _SET.match(last) or (len(first + last) == 2 and first > last):
+            return f"{cause}: {first}-{last} is no range. For a hyphen, write \\- or put it last"
+    return cause
+
+
+def _ranges(pattern: str) -> Iterator[tuple[str, str]]:
+    for inner in _CLASS.findall(pattern):
+        tokens, at = _TOKEN.findall(inner), 0
+        while at + 2 < len(tokens):
+            if is_range := tokens[at + 1] == "-":
+                yield tokens[at], tokens[at + 2]
+            at += 3 if is_range else 1

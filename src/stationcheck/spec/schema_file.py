@@ -9,7 +9,13 @@ from urllib.parse import urljoin, urlsplit
 
 from stationcheck.jsondata import JsonObject, JsonPath, members
 from stationcheck.spec.documents import Document
-from stationcheck.spec.drafts import DEFAULT_DRAFT, DRAFT_7, NOT_IN_DRAFT
+from stationcheck.spec.drafts import (
+    DEFAULT_DRAFT,
+    NOT_IN_DRAFT,
+    REF_STANDS_ALONE,
+    draft_of,
+    id_keyword,
+)
 
 BY_NAME = ("properties", "patternProperties", "dependentSchemas", "dependencies")
 DEFINITIONS = ("$defs", "definitions")
@@ -60,7 +66,7 @@ class Subschema:
         value = self.value
         for step in steps:
             value = value[step]
-        draft = _draft_of(value, self.draft)
+        draft = draft_of(members(value), self.draft)
         return Subschema(self.file, path, value, self.base, self.resource_path, draft)
 
     def children(self, keyword: str) -> list["Subschema"]:
@@ -92,19 +98,16 @@ class SchemaFile:
             self.names[uri].append(self.root)
 
     def _index(self, path: JsonPath, value: JsonObject, parent: Subschema) -> Subschema:
-        draft, base, resource_path = (
-            _draft_of(value, parent.draft),
-            parent.base,
-            parent.resource_path,
-        )
+        draft = draft_of(value, parent.draft)
+        base, resource_path = parent.base, parent.resource_path
         lacking = NOT_IN_DRAFT.get(draft, ())
         anchors = [value.get(name) for name in ("$anchor", "$dynamicAnchor") if name not in lacking]
-        # Draft 7 passes over all that stands beside $ref. A file keeps its name all the same.
-        is_passed_over = draft == DRAFT_7 and "$ref" in value and path
-        name = ""
-        if isinstance(value.get("$id"), str) and not is_passed_over:
-            name, _, anchor = value["$id"].partition("#")
-            anchors.append(anchor)  # as draft 7 writes one
+        # A file keeps its name even beside a $ref that stands alone.
+        is_passed_over = draft in REF_STANDS_ALONE and "$ref" in value and path
+        name, declared = "", value.get(id_keyword(value, draft))
+        if isinstance(declared, str) and not is_passed_over:
+            name, _, anchor = declared.partition("#")
+            anchors.append(anchor)  # as drafts up to 7 write one
         if name:
             base, resource_path = join(base, name), path
         self.subschemas[path] = own = Subschema(self, path, value, base, resource_path, draft)
@@ -115,11 +118,6 @@ class SchemaFile:
         for steps, child in direct_subschemas(value):
             self._index((*path, *steps), child, own)
         return own
-
-
-def _draft_of(value: Any, inherited: str) -> str:
-    declared = members(value).get("$schema")
-    return declared.removesuffix("#") if isinstance(declared, str) else inherited
 
 
 def direct_subschemas(schema: JsonObject) -> Iterator[tuple[JsonPath, JsonObject]]:

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import jsonschema_rs
-
 from stationcheck.errors import FileError
 from stationcheck.jsondata import JsonPath
 from stationcheck.spec.canonical_size import KEYWORD, is_limit
@@ -13,13 +11,12 @@ from stationcheck.spec.documents import Document
 from stationcheck.spec.drafts import DRAFTS, metaschema, short_name
 from stationcheck.spec.keywords import reads_otherwise
 from stationcheck.spec.library_errors import errors_at_once
-from stationcheck.spec.patterns import is_regex, patterns_of
+from stationcheck.spec.patterns import flaw_of_pattern, patterns_of
 from stationcheck.spec.schema_file import SchemaFile, Subschema
 from stationcheck.spec.schema_set import Dangling, SchemaSet
 from stationcheck.spec.violations import Explainer
 
 _LONGEST_CIRCLE = 32
-_is_uri = jsonschema_rs.validator_for({"format": "uri-reference"}, validate_formats=True).is_valid
 
 
 @dataclass(frozen=True)
@@ -88,15 +85,12 @@ class Flaws:
         for subschema in part.walk() if part.path else part.file.subschemas.values():
             keywords, path = subschema.keywords, subschema.path
             for at, pattern in patterns_of(subschema):
-                if not is_regex(pattern):
-                    yield Flaw(document, at, f'"{pattern}" is not a regular expression of ECMA-262')
+                if cause := flaw_of_pattern(pattern):
+                    yield Flaw(document, at, cause)
             if KEYWORD in keywords and not is_limit(keywords[KEYWORD]):
                 yield Flaw(document, (*path, KEYWORD), f"{KEYWORD} must be a whole number")
-            for keyword in ("$id", "$ref", "$dynamicRef"):
-                text = keywords.get(keyword)
-                if isinstance(text, str) and not _is_uri(text):
-                    yield Flaw(document, (*path, keyword), f'"{text}" is not a URI reference')
-                elif isinstance(text, str) and keyword != "$id":
+            for keyword in ("$ref", "$dynamicRef"):
+                if isinstance(text := keywords.get(keyword), str):
                     try:
                         self._check_reference(part, subschema, keyword)
                     except Dangling as dangling:

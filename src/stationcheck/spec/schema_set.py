@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from stationcheck.errors import did_you_mean
 from stationcheck.jsondata import members, pointer, same_json
 from stationcheck.spec.documents import Document
-from stationcheck.spec.drafts import BUILT_IN, DEFAULT_DRAFT, DRAFTS
+from stationcheck.spec.drafts import BUILT_IN, DEFAULT_DRAFT, DRAFTS, as_published
 from stationcheck.spec.schema_file import SchemaFile, Subschema, join
 
 Find = Callable[[str], Document | None]
@@ -45,7 +45,7 @@ class SchemaSet:
         uri = join(subschema.base, name)
         if own := subschema.file.names.get(uri):
             return inside(_the_one(own), fragment)
-        if uri.startswith(BUILT_IN):
+        if as_published(uri).startswith(BUILT_IN):
             return None
         draft = subschema.draft if subschema.draft in DRAFTS else DEFAULT_DRAFT
         return inside(self._resource(uri, draft), fragment)

@@ -102,9 +102,10 @@ class Explainer:
         path, keyword, instance = tuple(error.instance_path), error.kind.name, error.instance
         wrong_type = [[e for e in errors if _is_of_type(e, path)] for errors in branches]
         meant = [index for index, errors in enumerate(wrong_type) if not errors]
+        others = (errors[0].kind.as_dict()["types"] for errors in wrong_type if errors)
+        types = " or ".join(dict.fromkeys(name for names in others for name in names))
         if not meant:
-            types = {t: None for errors in wrong_type for t in errors[0].kind.as_dict()["types"]}
-            return [Violation(path, f"the value is not of type {' or '.join(types)}", "type")]
+            return [Violation(path, f"the value is not of type {types}", "type")]
         owner = self._owner(error)
         schemas = owner.children(keyword) if owner else []
         if len(meant) > 1 and isinstance(instance, dict) and len(schemas) == len(branches):
@@ -123,12 +124,13 @@ class Explainer:
                 if len(meant) == 1:
                     break
         found = [list(islice(self.explain_all(branches[i]), MOST_OF_A_BRANCH)) for i in meant]
-        if len(found) == 1:
-            return found[0]
         firsts = [branches[index][0] for index in meant]
         are_brief = all(len(each) == 1 and each[0].path == path for each in found)
-        if are_brief and (summary := _summary(firsts, path, instance)):
+        summary = _summary(firsts, path, instance, types) if are_brief else None
+        if summary and (len(found) > 1 or (types and summary.keyword == "enum")):
             return [summary]
+        if len(found) == 1:
+            return found[0]
         # Nothing tells them apart, so the one that the document follows furthest stands for all.
         nearest = min(found, key=lambda each: (-min(len(v.path) for v in each), len(each)))
         remark = f" (in the nearest of {len(found)} alternatives)"
@@ -183,15 +185,17 @@ def _misses(errors: list[ValidationError], path: JsonPath, name: str) -> bool:
     return any(kind.name != "required" or kind.as_dict()["property"] == name for kind in own)
 
 
-def _summary(errors: list[ValidationError], path: JsonPath, instance: Any) -> Violation | None:
-    """For branches that each have one complaint, all of a kind."""
+def _summary(
+    errors: list[ValidationError], path: JsonPath, instance: Any, types: str
+) -> Violation | None:
+    """For branches that each have one complaint, all of a kind. The others take `types`."""
     kinds, details = {e.kind.name for e in errors}, [e.kind.as_dict() for e in errors]
     if kinds == {"required"}:
         names = dict.fromkeys(f'"{each["property"]}"' for each in details)
         return Violation(path, f"{' or '.join(names)} is a required property", "required")
     if kinds <= {"const", "enum"}:
         choices = [c for each in details for c in each.get("options", [each.get("expected_value")])]
-        return _must_be(path, instance, choices, "enum")
+        return _must_be(path, instance, choices, "enum", types and f"of type {types}, or ")
     return None
 
 
@@ -199,12 +203,14 @@ def _not_allowed(path: JsonPath, keyword: str, hint: str = "") -> Violation:
     return Violation(path, f"this member is not allowed here{hint and '.'}{hint}", keyword)
 
 
-def _must_be(path: JsonPath, instance: Any, choices: list[Any], keyword: str) -> Violation:
+def _must_be(
+    path: JsonPath, instance: Any, choices: list[Any], keyword: str, besides: str = ""
+) -> Violation:
     words = [choice for choice in choices if isinstance(choice, str)]
     if len(choices) == 1:
-        return Violation(path, f"must be {show_json(choices[0])[:200]}", keyword)
+        return Violation(path, f"must be {besides}{show_json(choices[0])[:200]}", keyword)
     hint = did_you_mean(instance[:80], words) if isinstance(instance, str) else ""
-    return Violation(path, f"must be one of {_listed(choices)}.{hint}", keyword)
+    return Violation(path, f"must be {besides}one of {_listed(choices)}.{hint}", keyword)
 
 
 def _listed(choices: list[Any]) -> str:

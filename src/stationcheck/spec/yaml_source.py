@@ -1,7 +1,9 @@
 """Reads a YAML file as JSON data and finds where its values stand.
 
 PyYAML's own loaders let a duplicate key win silently, and their nodes take far more memory than the
-values. So libyaml only parses here, and the values are built from its events.
+values. So libyaml only parses here, and the values are built from its events. Of the YAML 1.2
+libraries, ruamel.yaml misreads `! 12` and refuses tabs, libfyaml lets a duplicate key win, and
+yaml-rs and py-yaml12 give no positions.
 """
 
 from collections.abc import Iterator
@@ -14,6 +16,7 @@ from yaml.composer import Composer
 
 from stationcheck.errors import FileError
 from stationcheck.jsondata import JsonPath
+from stationcheck.spec.yaml_disguise import Disguise
 from stationcheck.spec.yaml_scalars import TAG, value_of
 
 MAX_DEPTH = 64
@@ -21,9 +24,6 @@ MAX_DEPTH = 64
 # What stops an alias bomb: expanded, a file may hold this much, and its own size 20 times over.
 _SPARE_CHARACTERS, _GROWTH, _CHARACTERS_PER_VALUE = 1_000_000, 20, 10
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
-# Text in YAML 1.2, but libyaml breaks the line at them.
-_OLD_LINE_BREAKS = "\x85\u2028\u2029"
-_PRIVATE_USE = range(0x10FFFD, 0xFFFFF, -1)
 _COLUMNS = 2**32
 
 Place = int
@@ -31,6 +31,8 @@ Place = int
 Inner = dict[str, "Spot"] | list["Spot"] | None
 Spot = Place | tuple[Place, Inner]
 """Where a member or an item stands, and where those within it do, if it has any."""
+Tags = dict[str, tuple[int, int]]
+"""Each with the line and column of its first use."""
 
 
 class Positions:
@@ -51,16 +53,23 @@ class Positions:
         return _line_and_column(spot[0] if isinstance(spot, tuple) else spot)
 
 
-def parse_all(text: str, file: Path, *, exact: bool = False) -> Iterator[tuple[Any, Positions]]:
-    """`exact` reads fractions as decimals. An alias gives the very object that its anchor has."""
+def parse_all(
+    text: str, file: Path, *, exact: bool = False, tags: Tags | None = None
+) -> Iterator[tuple[Any, Positions]]:
+    """`exact` reads fractions as decimals. An alias gives the very object that its anchor has.
+
+    Given `tags`, an application's own are noted there and passed over, and not refused.
+    """
     with _syntax_errors(text, file):
-        yield from _Builder(text, file, exact).documents()
+        yield from _Builder(text, file, exact, tags).documents()
 
 
 def parse_one(text: str, file: Path, *, exact: bool = False) -> tuple[Any, Positions]:
     """The value may be changed in place: no two of its parts are one object."""
     documents = parse_all(text, file, exact=exact)
-    value, positions = next(documents)
+    if not (first := next(documents, None)):
+        raise FileError(file, 1, 1, "the file is empty")
+    value, positions = first
     if second := next(documents, None):
         _, place = second
         raise FileError(file, *place.of(()), "a second YAML document, where one is expected")
@@ -70,7 +79,7 @@ def parse_one(text: str, file: Path, *, exact: bool = False) -> tuple[Any, Posit
 def compose(text: str, file: Path) -> list[yaml.Node]:
     """The root of each document, for editing a text that `parse_all` accepts."""
     with _syntax_errors(text, file):
-        roots = list(yaml.compose_all(_without_old_line_breaks(text)[0], _Composer))
+        roots = list(yaml.compose_all(Disguise(text).text, _Composer))
     return [root for root in roots if not isinstance(root, yaml.ScalarNode) or root.value]
 
 
@@ -94,20 +103,8 @@ def _syntax_errors(text: str, file: Path) -> Iterator[None]:
             cause += f" ({error.context} from line {error.context_mark.line + 1})"
         raise FileError(file, line, column, cause) from None
     except yaml.reader.ReaderError as error:
-        line = _without_old_line_breaks(text)[0].encode().count(b"\n", 0, error.position) + 1
+        line = Disguise(text).text.encode().count(b"\n", 0, error.position) + 1
         raise FileError(file, line, 1, f"not valid YAML: {error.reason}") from None
-
-
-def _without_old_line_breaks(text: str) -> tuple[str, dict[int, str]]:
-    """Each gives way to a character that the text lacks. The table brings them back."""
-    present = [each for each in _OLD_LINE_BREAKS if each in text]
-    if not present:
-        return text, {}
-    escapes = {each[:4].upper() for each in text.split("\\U0010")}
-    taken = set(text)
-    free = (c for c in _PRIVATE_USE if chr(c) not in taken and f"{c:X}"[2:] not in escapes)
-    table = dict(zip(free, present, strict=False))
-    return text.translate({ord(old): code for code, old in table.items()}), table
 
 
 class _Built(NamedTuple):
@@ -120,31 +117,30 @@ class _Built(NamedTuple):
 
 
 class _Builder:
-    def __init__(self, text: str, file: Path, exact: bool) -> None:
-        self._file, self._exact = file, exact
+    def __init__(self, text: str, file: Path, exact: bool, tags: Tags | None) -> None:
+        self._file, self._exact, self._tags = file, exact, tags
         self._budget = _SPARE_CHARACTERS + _GROWTH * len(text)
-        text, self._old_line_breaks = _without_old_line_breaks(text)
-        self._events: Iterator[Any] = yaml.parse(text, yaml.CBaseLoader)
+        self._disguise = Disguise(text)
+        self._events: Iterator[Any] = yaml.parse(self._disguise.text, yaml.CBaseLoader)
         self._anchors: dict[str, tuple[_Built, int] | None] = {}
         """With what each costs. None stands for one that is still being read."""
 
     def documents(self) -> Iterator[tuple[Any, Positions]]:
-        is_empty = True
         for event in self._events:
             if isinstance(event, yaml.DocumentStartEvent):
                 self._anchors.clear()
                 root = self._node(next(self._events), depth=1)
                 # A final "---" starts a document of nothing, which its writer never means.
                 if root.value is not None or root.text:
-                    is_empty = False
                     yield root.value, Positions((root.place, root.inner))
-        if is_empty:
-            raise self._error(0, "the file is empty")
 
     def _node(self, event: Any, depth: int) -> _Built:
         place = event.start_mark.line * _COLUMNS + event.start_mark.column
         if isinstance(event, yaml.AliasEvent):
             return self._alias(str(event.anchor), place)
+        if self._tags is not None and event.tag not in (None, "!") and TAG not in event.tag:
+            self._tags.setdefault(event.tag, _line_and_column(place))
+            event.tag = None
         budget = self._budget
         if event.anchor:
             self._anchors[event.anchor] = None
@@ -178,13 +174,11 @@ class _Builder:
         return anchored[0]
 
     def _scalar(self, event: yaml.ScalarEvent, place: Place) -> _Built:
-        text = event.value
-        if self._old_line_breaks:
-            text = text.translate(self._old_line_breaks)
+        text = self._disguise.undo(event.value, has_escapes=event.style == '"')
         self._budget -= len(text)
         tag = f"{TAG}str" if event.tag == f"{TAG}merge" else event.tag
         try:
-            value = value_of(text, tag, is_plain=event.implicit[0], exact=self._exact)
+            value = value_of(text, tag, is_plain=not event.style, exact=self._exact)
         except ValueError as error:
             raise self._error(place, str(error)) from None
         return _Built(value, place, text=text)

@@ -1,12 +1,20 @@
 """--canonical: what keeps a document from being in Arkret's canonical form, and where."""
 
+import re
 from collections.abc import Iterable
 from itertools import takewhile
 from operator import eq
 from typing import Any
+from unicodedata import is_normalized
+
+import orjson
 
 from stationcheck.arkret.protocol.canonical import MAX_DEPTH, NotCanonical, encode
 from stationcheck.jsondata import JsonPath, elements
+
+_RARE = re.compile(rb"[\xf0-\xf4]|\xef\xbb\xbf")  # beyond U+FFFF keys sort otherwise; U+FEFF
+_ALL_BUT_OPENINGS = bytes(set(range(256)) - set(b"[{"))
+_TOO_DEEP = b"\n" + b"  " * MAX_DEPTH
 
 
 def flaw_of_value(value: Any, path: JsonPath = ()) -> tuple[JsonPath, str] | None:
@@ -38,6 +46,25 @@ def canonical_bytes(value: Any) -> bytes | None:
         return encode(value)
     except NotCanonical:
         return None
+
+
+def is_canonical(value: Any, data: bytes) -> bool:
+    """Whether `data`, from which `value` was parsed, is its canonical form and line ends."""
+    data = data.rstrip(b"\r\n")
+    return _is_plainly_canonical(value, data) or canonical_bytes(value) == data
+
+
+def _is_plainly_canonical(value: Any, data: bytes) -> bool:
+    """Without a walk through the value. orjson refuses a Decimal, as any fraction is here."""
+    try:
+        if orjson.dumps(value, option=orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER) != data:
+            return False
+    except TypeError:
+        return False
+    if not data.isascii() and (_RARE.search(data) or not is_normalized("NFC", data.decode())):
+        return False
+    is_small = len(data.translate(None, _ALL_BUT_OPENINGS)) <= MAX_DEPTH
+    return is_small or _TOO_DEEP not in orjson.dumps(value, option=orjson.OPT_INDENT_2)
 
 
 def first_difference(text: str, canonical: str) -> tuple[int, str]:

@@ -6,7 +6,7 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,6 +19,7 @@ from stationcheck.spec.folders import data_files
 from stationcheck.spec.json_memory import SURELY_SMALL, NoRoom, require_room
 from stationcheck.textfile import Lines, as_text, read_at_most
 from stationcheck.validate.choosing import Chosen
+from stationcheck.validate.sifting import sift
 
 SYNTAXES = {
     ".json": "json",
@@ -30,6 +31,7 @@ SYNTAXES = {
 STDIN = "-"
 RULES = {
     "syntax": "The file is strict UTF-8 JSON, NDJSON or YAML 1.2.",
+    "tag": "A YAML tag is an application's own, so its meaning is not judged.",
     "unreadable": "The file can be read.",
     "schema": "The document is valid under the schema.",
     "canonical": "The document is in Arkret's canonical form.",
@@ -54,6 +56,10 @@ class Checker:
 
     def __post_init__(self) -> None:
         self._is_valid = self.schema.validator.is_valid
+        if self.canonical:
+            from stationcheck.validate.canonical_form import is_canonical
+
+            self._is_canonical = is_canonical
 
     def check_all(self, names: Iterable[str]) -> Iterator[Finding]:
         for name in names:
@@ -94,10 +100,25 @@ class Checker:
             yield from self._check_json(data, shown)
 
     def _check_lines(self, file: BinaryIO, name: str) -> Iterator[Finding]:
+        numbers = count(1)
+        is_at_start = file.seekable() and not file.tell()
+        for end, passed in sift(file.fileno(), self._passes) if is_at_start else ():
+            if passed:
+                self.documents += passed
+                numbers = count(next(numbers) + passed)
+                file.seek(end)
+            else:
+                yield from self._check_lines_until(end, file, name, numbers)
+        yield from self._check_lines_until(None, file, name, numbers)
+
+    def _check_lines_until(
+        self, end: int | None, file: BinaryIO, name: str, numbers: Iterator[int]
+    ) -> Iterator[Finding]:
         limit = _MOST_MIB["ndjson"] * 2**20
         read_line, passes = partial(file.readline, limit + 1), self._passes
-        for number, line in enumerate(iter(read_line, b""), 1):
-            if len(line) <= SURELY_SMALL and passes(line):
+        while (end is None or file.tell() < end) and (line := read_line()):
+            number = next(numbers)
+            if passes(line):
                 self.documents += 1
             elif len(line) > limit:
                 self.documents += 1
@@ -122,7 +143,7 @@ class Checker:
         except ValueError as error:
             yield _syntax_finding(_fault_in(data, name, error), data, name, self._advice_on(name))
             return
-        if self._is_valid(value) and (not self.canonical or _is_canonical(value, data)):
+        if self._is_valid(value) and (not self.canonical or self._is_canonical(value, data)):
             return
         text = as_text(data, Path(name))
         located = _Located(name, Lines(text), json_source.Positions(text))
@@ -132,9 +153,11 @@ class Checker:
 
     def _passes(self, data: bytes) -> bool:
         """False only means that `_check_json` must look."""
+        if len(data) > SURELY_SMALL:
+            return False
         try:
             value = parse_json(data, exact=True)
-            return self._is_valid(value) and (not self.canonical or _is_canonical(value, data))
+            return self._is_valid(value) and (not self.canonical or self._is_canonical(value, data))
         except ValueError:
             return False
 
@@ -145,15 +168,23 @@ class Checker:
     def _check_yaml(self, data: bytes, name: str) -> Iterator[Finding]:
         from stationcheck.spec import yaml_source
 
+        tags, before = yaml_source.Tags(), self.documents
         try:
             text = as_text(data, Path(name))
             lines = Lines(text)
-            for value, positions in yaml_source.parse_all(text, Path(name), exact=True):
+            for value, positions in yaml_source.parse_all(text, Path(name), exact=True, tags=tags):
                 self.documents += 1
                 yield from self._explain(value, _Located(name, lines, positions))
         except FileError as error:
             self.documents += 1
             yield _syntax_finding(error, data, name)
+            return
+        if self.documents == before:  # as every loader has it
+            self.documents += 1
+            yield from self._explain(None, _Located(name, lines, yaml_source.Positions(0)))
+        for tag, (line, column) in islice(tags.items(), _MOST_FINDINGS):
+            message = f"the tag {tag} is passed over, and what it marks is judged as it stands"
+            yield Finding("tag", Severity.NOTE, name, line, column, (), message, lines.line(line))
 
     def _explain(self, value: Any, located: "_Located") -> Iterator[Finding]:
         violations = () if self._is_valid(value) else self.schema.violations(value)
@@ -191,12 +222,6 @@ def _fault_in(data: bytes, name: str, error: ValueError) -> FileError:
         return json_source.syntax_error(error, as_text(data, Path(name)), Path(name))
     except FileError as not_text:
         return not_text
-
-
-def _is_canonical(value: Any, data: bytes) -> bool:
-    from stationcheck.validate.canonical_form import canonical_bytes
-
-    return canonical_bytes(value) == _without_line_end(data)
 
 
 def _layout_findings(value: Any, data: bytes, text: str, located: _Located) -> Iterator[Finding]:

@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jsonschema_rs
 
 from stationcheck.errors import UsageError, did_you_mean
 from stationcheck.jsondata import elements, members
-from stationcheck.spec.bundle import Spec
 from stationcheck.spec.compiler import Compiler
 from stationcheck.spec.error_search import violations_in
 from stationcheck.spec.keywords import ASSERTING, KEYWORDS, idle_keywords, unknown_formats
@@ -19,6 +18,9 @@ from stationcheck.spec.schema_file import DEFINITIONS, SchemaFile, Subschema
 from stationcheck.spec.schema_set import Dangling, SchemaSet, inside
 from stationcheck.spec.violations import Violation
 from stationcheck.validate.schema_finder import SchemaFinder
+
+if TYPE_CHECKING:
+    from stationcheck.spec.bundle import Spec
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Chosen:
 
 
 def choose_schema(
-    given: str, references: Sequence[str], load_spec: Callable[[], Spec], *, formats: bool
+    given: str, references: Sequence[str], load_spec: Callable[[], "Spec"], *, formats: bool
 ) -> Chosen:
     """Raises UsageError for a schema that is missing or broken."""
     name, hash_mark, fragment = (given, "", "") if _exists(given) else given.partition("#")
@@ -91,7 +93,7 @@ def _from_disk(path: Path, references: Sequence[str]) -> tuple[SchemaSet, Schema
     return schemas, schemas.add(document, Path(os.path.abspath(path)).as_uri())  # noqa: PTH100
 
 
-def _registered(name: str, spec: Spec) -> str:
+def _registered(name: str, spec: "Spec") -> str:
     """As a reference within the specification's folders."""
     registry = spec.folders.get("registry/schema-registry.json")
     rows = {

@@ -1,6 +1,7 @@
 """Finds on disk the schema that a URI names: by path, by `$id`, or under a folder given for it."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -13,10 +14,12 @@ from urllib.parse import unquote, urlsplit
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import members
 from stationcheck.spec.documents import FORMATS, Document, read_document
+from stationcheck.spec.drafts import DEFAULT_DRAFT, draft_of, id_keyword
 from stationcheck.spec.folders import data_files
 from stationcheck.spec.schema_file import join
 
 _MOST_FILES_SEARCHED = 20_000
+_MAY_HAVE_AN_ID = re.compile(rb"\$id|draft-04")
 
 
 class SchemaFinder:
@@ -70,7 +73,7 @@ class SchemaFinder:
             for file in islice(data_files(folder, FORMATS), _MOST_FILES_SEARCHED):
                 # The documents to validate may stand here too, broken ones among them.
                 with suppress(UsageError, OSError):
-                    if file.stat().st_size < 2**25 and b"$id" in file.read_bytes():
+                    if file.stat().st_size < 2**25 and _MAY_HAVE_AN_ID.search(file.read_bytes()):
                         index[_id_of(read_document(file.name, file))][file.resolve()] = file
         return {uri: list(files.values()) for uri, files in index.items()}
 
@@ -97,5 +100,6 @@ def _uri_of(document: Document) -> str:
 
 
 def _id_of(document: Document) -> str:
-    declared = members(document.value).get("$id")
+    root = members(document.value)
+    declared = root.get(id_keyword(root, draft_of(root, DEFAULT_DRAFT)))
     return join(_uri_of(document), declared if isinstance(declared, str) else "").partition("#")[0]
