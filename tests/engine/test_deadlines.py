@@ -34,7 +34,7 @@ def test_progress_starts_a_deadline_anew():
 
 
 @pytest.mark.parametrize(
-    ("pauses", "said"), [([20, 31], "after 30 s$"), ([20] * 16, "after 300 s of slow progress$")]
+    ("pauses", "said"), [([20, 31], "after 30 s$"), ([20] * 46, "after 900 s of slow progress$")]
 )
 def test_it_passes_without_progress_or_at_ten_times_its_length(pauses, said):
     with pytest.raises(Unanswered, match=said):

@@ -12,8 +12,11 @@ from stationcheck.engine.verdicts.endings import Unanswered
 
 T = TypeVar("T")
 
-OUTER_BOUND = 10
-"""However a target keeps answering, it gets only so many times a deadline's seconds."""
+OUTER_BOUND = 30
+"""However a target keeps answering, it gets only so many times a deadline's seconds.
+
+Pages of one item are lawful, and one case reads 1,601 items: four minutes at 150 ms each.
+"""
 TIMED_OUT = "timed out after"
 
 
