@@ -14,11 +14,10 @@ from pathlib import Path
 
 from processes import STATIONCHECK, cost_of, goal, median_seconds
 
-SCHEMA = str(Path(__file__).resolve().parents[1] / "schemas/account-subscribe-frame.schema.json")
+SCHEMA = Path(__file__).resolve().parents[1] / "schemas/account-subscribe-frame.schema.json"
 FILES = 2000
 MB = 10**6
 DAY = "2026-02-03"
-OURS = (*STATIONCHECK, "validate", "--schema", SCHEMA)
 
 
 def frame(chance):
@@ -66,52 +65,59 @@ def write_lines(path, frames, size):
     return str(path)
 
 
-def many_files(folder, frames, peer):
+def many_files(folder, frames, ours, native, python):
     names = [str(folder / f"{number}.json") for number in range(len(frames))]
     for name, text in zip(names, frames, strict=True):
         Path(name).write_text(text)
     print(f"{len(frames):,} files of {len(frames[0]):,} bytes")
     seconds = median_seconds(
         {
-            "stationcheck": (*OURS, *names),
-            "stationcheck --canonical": (*OURS, "--canonical", *names),
-            "check-jsonschema": (*peer, *names),
+            "stationcheck": (*ours, *names),
+            "stationcheck --canonical": (*ours, "--canonical", *names),
+            "Sourcemeta": (*native, *names),
+            "Sourcemeta --fast": (*native, "--fast", *names),
         }
+        | ({"check-jsonschema": (*python, *names)} if python else {})
     )
-    ratio = seconds["check-jsonschema"] / seconds["stationcheck"]
-    return goal(f"{ratio:.1f} times as fast, and the goal is 10", ratio >= 10)
+    ratio = seconds["stationcheck"] / seconds["Sourcemeta --fast"]
+    return goal(f"{ratio:.2f} times as long as --fast, and the goal is 1.15", ratio <= 1.15)
 
 
-def long_stream(stream, peer):
+def long_stream(stream, ours, native):
     print("100 MB of NDJSON")
     seconds = median_seconds(
         {
-            "stationcheck": (*OURS, stream),
-            "stationcheck --canonical": (*OURS, "--canonical", stream),
-            "Sourcemeta": (*peer, stream),
-            "Sourcemeta --fast": (*peer, "--fast", stream),
+            "stationcheck": (*ours, stream),
+            "stationcheck --canonical": (*ours, "--canonical", stream),
+            "Sourcemeta": (*native, stream),
+            "Sourcemeta --fast": (*native, "--fast", stream),
         }
     )
-    usual, fast = (
-        seconds[f"Sourcemeta{mode}"] / seconds["stationcheck"] for mode in ("", " --fast")
-    )
-    print(f"{fast:.2f} times as fast as --fast, which gives up exact messages")
-    return goal(f"{usual:.2f} times as fast as its default, and the goal is 1", usual > 1)
+    fast = seconds["Sourcemeta --fast"] / seconds["stationcheck"]
+    cost = seconds["stationcheck --canonical"] / seconds["stationcheck"]
+    return [
+        goal(f"{fast:.2f} times as fast as --fast, and the goal is 1.5", fast >= 1.5),
+        goal(f"--canonical takes {cost:.2f} times as long, and the goal is 2", cost <= 2),
+    ]
 
 
-def flat_memory(short, long):
-    little, much = (cost_of((*OURS, stream)).peak_mib for stream in (short, long))
+def flat_memory(ours, short, long):
+    little, much = (cost_of((*ours, stream)).peak_mib for stream in (short, long))
     text = f"{little:.0f} MiB at 100 MB and {much:.0f} MiB at 1 GB, and the goal is a tenth more"
     return goal(text, much <= 1.1 * little)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check-jsonschema", default="check-jsonschema", metavar="PROGRAM")
+    parser.add_argument("--schema", type=Path, default=SCHEMA, help="Of a frame.")
+    parser.add_argument("--check-jsonschema", metavar="PROGRAM")
     parser.add_argument("--sourcemeta", default="jsonschema", metavar="PROGRAM")
     given = parser.parse_args()
-    python_peer = (given.check_jsonschema, "--schemafile", SCHEMA)
-    native_peer = (given.sourcemeta, "validate", "--format-assertion", SCHEMA)
+    schema, python = str(given.schema), given.check_jsonschema
+    ours = (*STATIONCHECK, "validate", "--schema", schema)
+    python = python and (python, "--schemafile", schema)
+    native = (given.sourcemeta, "validate", "--format-assertion", schema)
+    native += () if given.schema == SCHEMA else ("--resolve", str(given.schema.parent))
 
     chance = random.Random(1)
     frames = [frame(chance) for _ in range(FILES)]
@@ -119,13 +125,13 @@ def main():
         folder = Path(temporary)
         flawed = folder / "flawed.json"
         flawed.write_text(frames[0].replace(DAY, "2026-02-30", 1))
-        for command, refusal in ((OURS, 1), (python_peer, 1), (native_peer, 2)):
-            cost_of((*command, str(flawed)), expected_exit=refusal)
-        cost_of((*native_peer, "--fast", str(flawed)), expected_exit=2)
+        for command, refusal in ((ours, 1), (python, 1), (native, 2), ((*native, "--fast"), 2)):
+            if command:
+                cost_of((*command, str(flawed)), expected_exit=refusal)
 
         stream = write_lines(folder / "short.jsonl", frames, 100 * MB)
-        met = [many_files(folder, frames, python_peer), long_stream(stream, native_peer)]
-        met.append(flat_memory(stream, write_lines(folder / "long.jsonl", frames, 1000 * MB)))
+        met = [many_files(folder, frames, ours, native, python), *long_stream(stream, ours, native)]
+        met.append(flat_memory(ours, stream, write_lines(folder / "long.jsonl", frames, 1000 * MB)))
     return int(not all(met))
 
 

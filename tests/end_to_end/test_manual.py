@@ -14,7 +14,7 @@ import pytest
 from stationcheck.suites.client.known_answers import known_answers
 from support.certificates import Authority
 from support.harness import CHECKOUT, SERVE, environment, serving, write
-from support.spec_checkout import checkout
+from support.spec_checkout import PROSE, TEXT, checkout
 
 pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
 
@@ -87,6 +87,7 @@ def furnish(folder):
     script(folder, "serve.sh", f"PYTHONPATH=tests exec python -c {shlex.quote(station)}")
 
     write(folder, "path/to/arkret-spec/artifacts/fixtures/empty.json", {})
+    write(folder, "path/to/arkret-spec/zh/models/account-data.md", TEXT)
     example = (
         (CHECKOUT / "docs/vectors.md").read_text("utf-8").split("```yaml\n")[1].split("```")[0]
     )
@@ -101,6 +102,7 @@ def furnish(folder):
 def furnish_a_specification(folder):
     checkout(folder)
     checkout(folder / "path/to/arkret-spec")
+    checkout(folder / "path/to/some-files", (PROSE, None, None))
     checkout(folder.parent / "arkret-spec-main")
     shutil.copy(CHECKOUT / "registry/account-data-key-registry.json", folder)
     git = "git -c user.name=Test -c user.email=test@example.net"

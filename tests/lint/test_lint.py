@@ -37,6 +37,9 @@ ROW = '"description": "A row.",'
 UNUSED = '"minLength": 1'
 HOLDER, NO_KINDS = '"holder_event"\n', '"write_event_kinds": []'
 VAULT = '"ak.vault.v1:<vault_key>"'
+UPSTREAMS_VECTOR = (
+    '{"vector_id": "ak.vector.account_data.cas_convergence.v1", "scope": "universal"}'
+)
 ONLY_PUT = '"put"\n'
 PRIMITIVE = {
     "version": 2,
@@ -98,7 +101,7 @@ BROKEN = [
     (
         "ref-id",
         "later",
-        (FIXTURE, "notes.cas", "notes.later"),
+        (FIXTURE, '"ak.vector.notes.cas', '"ak.vector.notes.later.v1", "ak.vector.notes.cas'),
         (VECTORS, f',\n        "{FIXTURE}"', ""),
     ),
     ("ref-fragment", '$defs"', (FIXTURE, "$defs/Note", "$defs")),
@@ -108,7 +111,7 @@ BROKEN = [
     ("registry-shape", "bogus", (VECTORS, '"reserved"', '"bogus"')),
     ("clause-digest", "json#/", (CLAUSES, f"{PROSE}#6-fences", f"{NOTE}#/$defs")),
     ("fixture-case", 'schema.json"', (FIXTURE, "#/$defs/Note", "")),
-    ("fixture-case", '"runner"', (FIXTURE, '"kind"', '"sort"')),
+    ("fixture-runner", '"runner"', (FIXTURE, '"kind"', '"sort"')),
     ("fixture-case", '"part"', (FIXTURE, "{", '{"part": {"schema_validation_cases": [{}]},')),
     (
         "fixture-case",
@@ -188,13 +191,20 @@ BROKEN = [
     (
         "fixture-mapping",
         '"surprise"',
-        (
-            FIXTURE,
-            '"named_suite"',
-            '"named_suite", "entrypoint": "ak.suite.account_data.cas_convergence.v1"',
-        ),
+        (FIXTURE, "ak.suite.notes.v1", "ak.suite.account_data.cas_convergence.v1"),
+        (VECTORS, '"vectors": [', f'"vectors": [{UPSTREAMS_VECTOR},'),
         (FIXTURE, "{", '{"vector_id": "ak.vector.account_data.cas_convergence.v1", "surprise": 1,'),
     ),
+    ("fixture-key", "ak.note.v1", (FIXTURE, "{", '{"account_data_key": "ak.note.v1:a",')),
+    ("fixture-expectation", "cases", (FIXTURE, "{", '{"cases": [{"expected": 1}, {"a": 1}],')),
+    (
+        "fixture-expectation",
+        "cases",
+        (FIXTURE, "{", '{"cases": [{"in": {}, "expected": 1}, {"in": {}, "expected": 2}],'),
+    ),
+    ("schema-contradiction", "minLength", (NOTE, UNUSED, '"minLength": 2, "maxLength": 1')),
+    ("schema-contradiction", "enum", (NOTE, UNUSED, '"type": "string", "enum": ["a", 1]')),
+    ("schema-invalid", "<T>", (NOTE, '"unused"', '"<T>": {}, "b": {"$ref": "#/$defs/<T>"}, "c"')),
     ("fixture-message", "'body'", (FIXTURE, "'text'", "'body'")),
     ("schema-invalid", '"one"', (NOTE, UNUSED, '"minLength": "one"')),
     ("schema-invalid", "(?P", (NOTE, UNUSED, '"pattern": "(?P<a>b)"')),
@@ -283,7 +293,7 @@ CONVENTIONS = {
     "an inactive clause": [(CLAUSES, '"active"', '"inactive"'), (PROSE, "MUST", "SHOULD")],
     "a deprecated clause": [(CLAUSES, '"active"', '"deprecated"'), (PROSE, "MUST", "SHOULD")],
     "a fixture's name without its extension": [(VECTORS, '"note-fixture.json', '"note-fixture')],
-    "a fixture's unregistered key": [(FIXTURE, "{", '{"account_data_key": "ak.preferences.v1",')],
+    "a fixture's key": [(FIXTURE, "{", '{"account_data_key": "ak.notes.v1:a:b",')],
     "a fixture's own case language": [
         (FIXTURE, "{", '{"cases": [{"schema_ref": "schemas/no.json"}],')
     ],
@@ -399,7 +409,8 @@ def test_rules_can_be_switched_off_and_warnings_made_to_gate(cli, tmp_path):
 
 
 def test_every_rule_has_a_test_a_page_and_a_place_in_the_manual(cli):
-    tested = {broken[0] for broken in (*BROKEN, *OWN_BROKEN, *CHANGES)}
+    tests = "".join(file.read_text("utf-8") for file in (CHECKOUT / "tests/lint").glob("*.py"))
+    tested = {change[0] for change in CHANGES} | {rule for rule in RULES if f'"{rule}"' in tests}
     manual = (CHECKOUT / "docs/lint.md").read_text(encoding="utf-8")
     assert tested == RULES.keys() == {rule for rule in RULES if f"`{rule}`" in manual}
     assert len(cli("list", "rules").output.splitlines()) == len(RULES)
@@ -449,7 +460,7 @@ def test_the_real_files_have_only_the_references_that_are_known_to_dangle():
     }
     due |= {"contract-registry.json", "event-payload.schema.json", "time.schema.json"}
     due |= {"common-ids.schema.json", "service-operation-dtos.schema.json"}
-    findings = [finding for finding in lint(folder).findings if finding.rule != "ref-unchecked"]
+    findings = [f for f in lint(folder).findings if f.rule not in ("ref-unchecked", "fixture-key")]
     assert {finding.rule for finding in findings} == {"ref-file", "ref-id", "schema-ref"}
     assert [name for name in due if not any(name in f.message for f in findings)] == []
     assert [

@@ -3,24 +3,16 @@
 import json
 import re
 import shlex
-import shutil
 import sys
-from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from support.browser import needs_chromium, opened_file
 from support.harness import SERVE, serving, stationcheck
 from support.hostile import SHOWN, hostile_station
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+pytestmark = needs_chromium
 
 
 @pytest.fixture(scope="module")
@@ -37,19 +29,8 @@ def failed(tmp_path_factory):
     )
 
 
-@contextmanager
 def opened(browser, run, fragment="", **how):
-    """Fails if the page logs anything, opens a dialog, or asks for any other file."""
-    page, noises = browser.new_page(**how), []
-    url = (run.folder / "reports/report.html").as_uri()
-    page.on("console", lambda message: noises.append(message.text))
-    page.on("pageerror", noises.append)
-    page.on("dialog", lambda dialog: (noises.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url.startswith(url) or noises.append(request.url))
-    page.goto(url + fragment)
-    yield page
-    page.close()
-    assert noises == []
+    return opened_file(browser, run.folder / "reports/report.html", fragment, **how)
 
 
 def shown(page):

@@ -186,7 +186,7 @@ def files():
         },
         FIXTURE: {
             "profile": "ak.profile.core.v1",
-            "runner": {"kind": "named_suite"},
+            "runner": {"kind": "named_suite", "entrypoint": "ak.suite.notes.v1"},
             "covers_vectors": ["ak.vector.notes.cas.v1"],
             "schema_validation_cases": [
                 {"name": "good", **case, "instance": {"text": "yes"}, "expect_valid": True},
@@ -228,5 +228,5 @@ CHANGES = [
     ("breaking-change", "inactive", 'is now "inactive"', (KEYS, '"active"', '"inactive"')),
     ("breaking-change", "holder_self_op", 'lost "put"', (KEYS, '"put",', "")),
     ("breaking-change", "POST", "had http", (OPERATIONS, "GET", "POST"), (CONTRACT, "GET", "POST")),
-    ("prose-changed", "### 5.1", "AK-NC-001, AD-5.1-1, AD-5.1-2", (PROSE, "; see", ". See")),
+    ("prose-changed", "### 5.1", "Review AK-NC-001", (PROSE, "; see", ". See")),
 ]

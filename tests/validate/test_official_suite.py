@@ -71,6 +71,7 @@ def test_a_value_that_is_taken_apart_gets_the_findings_of_a_whole_one(tmp_path, 
             assert bool(apart) != test["valid"], group["description"]
             # An additional item is then blamed by itself, and unevaluated ones come last.
             missed = {violation.keyword for violation in whole - apart}
+            missed -= {"multipleOf"}  # no real number is large enough to be taken apart
             assert missed <= {"additionalItems", "unevaluatedItems", "unevaluatedProperties"}
             assert apart <= whole or missed == {"additionalItems"}, group["description"]
     assert tried > 300

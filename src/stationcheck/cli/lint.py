@@ -19,11 +19,16 @@ from stationcheck.errors import printable
     callback=options.as_path,
     help="An older checkout: show what has changed, and only the findings that are new.",
 )
+@click.option(
+    "--partial", is_flag=True, help="PATH is a part of a checkout: what it lacks is one note."
+)
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
 @common.findings_format
 @options.setting_flags("disable")
 @ending_at_once()
-def lint(*, path: Path | None, against: Path | None, strict: bool, form: str, **flags: Any) -> int:
+def lint(
+    *, path: Path | None, against: Path | None, partial: bool, strict: bool, form: str, **flags: Any
+) -> int:
     """Check a specification's registries, schemas, vectors and fixtures.
 
     PATH is a checkout of the Arkret specification, its artifacts folder, or one registry file. By
@@ -36,7 +41,7 @@ def lint(*, path: Path | None, against: Path | None, strict: bool, form: str, **
     from stationcheck.spec.documents import bundled_root
 
     disabled = Configuration(flags).checked().get("disable", ())
-    linted = linting.lint(path or bundled_root(), against, disabled)
+    linted = linting.lint(path or bundled_root(), against, disabled, partial=partial)
     summaries = {rule.id: rule.summary for rule in RULES.values()}
     counts = output.show(linted.findings, form, summaries)
     if form == "text":

@@ -1,7 +1,7 @@
-"""stationcheck report diff, merge, render, claim and accept"""
+"""stationcheck report diff, merge, render, claim, trace and accept"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +10,10 @@ from stationcheck.cli.reporting import Flags, ReportingCommand
 from stationcheck.configuration.merged import Configuration
 from stationcheck.errors import UsageError
 from stationcheck.report import files
+
+if TYPE_CHECKING:
+    from stationcheck.engine.verdicts.run_record import Run
+    from stationcheck.spec.chapters import Chapter
 
 _FORMATS = {"junit": files.JUNIT, "markdown": files.MARKDOWN, "html": files.HTML}
 
@@ -23,7 +27,7 @@ def _report_file(text: str) -> Path:
 
 @click.group()
 def report() -> None:
-    """Compare, merge and render stored reports, make a claim of one, or accept its failures.
+    """Compare, merge and render stored reports, make a claim or a trace, or accept failures.
 
     A REPORT is a report.json, or the folder that holds one.
     """
@@ -146,6 +150,51 @@ def claim(*, source: str | None, implementation: str | None, version: str | None
     if not version and not run.target.embedded:
         click.echo("A claim names the implementation's version: give --version.", err=True)
     return 0
+
+
+@report.command()
+@click.argument("sources", metavar="[REPORT]...", nargs=-1)
+@options.setting_flags("spec", "edition", "out")
+def trace(*, sources: tuple[str, ...], **flags: Any) -> int:
+    """Write the chapters of --spec as trace.html, with each sentence coloured by its clauses.
+
+    The colours show the verdicts of the reports, one for each suite, or else what we can test.
+    """
+    from stationcheck.engine.authoring.installed import SUITES
+    from stationcheck.engine.commands.loading import load_suite
+    from stationcheck.report.stored import read_run
+    from stationcheck.report.terminal import Terminal
+    from stationcheck.report.trace_page import trace_page
+    from stationcheck.spec.chapters import read_chapters
+
+    configuration = Configuration(flags).checked()
+    checkout, out = configuration.get("spec"), configuration.out
+    if not (chapters := read_chapters(checkout) if checkout else []):
+        lacks = f"{checkout} has none of them" if checkout else "stationcheck holds none"
+        raise UsageError(f"Give --spec a checkout with the text of the chapters: {lacks}.")
+    runs = [read_run(_report_file(name)) for name in sources]
+    if len({run.suite for run in runs}) < len(runs):
+        raise UsageError("Two reports are of one suite. Give one, or `report merge` its shards.")
+    edition = _edition_to_trace(configuration.get("edition"), chapters, runs)
+    suites = [load_suite(name, None, edition) for name in SUITES.working]
+    files.make_room(out, [files.TRACE])
+    files.write_reports(out, {files.TRACE: trace_page(chapters, suites, runs)})
+    Terminal().line(f"Wrote {out / files.TRACE}")
+    return 0
+
+
+def _edition_to_trace(given: str | None, chapters: list["Chapter"], runs: list["Run"]) -> str:
+    """A verdict of one edition must not colour the sentences of another."""
+    from stationcheck.engine.authoring.installed import SUITES
+    from stationcheck.spec.editions import editions
+
+    known = {chapter.sources.edition for chapter in chapters if chapter.sources}
+    edition = given or max(known, key=list(editions()).index, default="base")
+    for run in runs:
+        if SUITES[run.suite].has_editions and run.edition != edition:
+            cause = f"The {run.suite} report is of the edition {run.edition}, the text of {edition}"
+            raise UsageError(f"{cause}. To trace it all the same, give --edition {run.edition}.")
+    return edition
 
 
 @report.command()

@@ -9,28 +9,47 @@ from stationcheck.diagnostics.finding import Finding, Severity
 from stationcheck.jsondata import JsonPath, elements, members, same_json, show_json
 from stationcheck.lint import registries as kinds
 from stationcheck.lint.clauses import anchor_of
+from stationcheck.lint.fixtures.expectations import check_changed_expectations
 from stationcheck.lint.key_patterns import shape_of
+from stationcheck.lint.member_use import cases_using
+from stationcheck.lint.profiles import check_profile_changes
 from stationcheck.lint.prose import Prose, Section
 from stationcheck.lint.registries import Kind, Row, label_of
+from stationcheck.lint.schema_changes import Change, Comparison, Side
+from stationcheck.lint.schema_folder import SchemaFolder
 from stationcheck.lint.tree import V1, Tree
-from stationcheck.spec.bundle import Spec
-from stationcheck.spec.clauses import load_clauses
+from stationcheck.report.wording import some
 from stationcheck.spec.documents import Document
 from stationcheck.spec.folders import data_files
 
 _MUST_STAY = {
-    kinds.KEYS: ("storage", "deletion_mode", "plaintext_schema", "encrypted_value_schema"),
-    kinds.OPERATIONS: (
-        *("http", "body_class", "success_shape_kind"),
-        *("request_schema_ref", "response_schema_ref"),
+    kinds.KEYS: (
+        "storage",
+        "deletion_mode",
+        "plaintext_schema",
+        "encrypted_value_schema",
+        "scope",
+        "key_encoding",
     ),
+    kinds.OPERATIONS: (
+        *("http", "grpc", "mq", "body_class", "success_shape_kind"),
+        *("request_schema_ref", "response_schema_ref", "idempotency_mechanism", "retry_safe"),
+        *("canonical_hash_input", "durable_effect", "auth_requirements"),
+    ),
+    kinds.OPERATION_CLAUSES: ("selector",),
+    kinds.AEAD: ("algorithm", "key_length_bytes", "nonce_length_bytes", "tag_length_bytes"),
     kinds.CODES: ("http_status",),
     kinds.EVENT_KINDS: ("wire_scope", "payload_schema_ref"),
     kinds.SCHEMAS: ("file", "fragment"),
 }
-_MUST_NOT_SHRINK = ("writer_authorities", "holder_self_operations", "write_event_kinds")
+_MUST_NOT_SHRINK = {
+    kinds.KEYS: ("writer_authorities", "holder_self_operations", "write_event_kinds"),
+    kinds.CLAUSES: ("evidence_refs",),
+    kinds.OPERATION_CLAUSES: ("required_evidence",),
+}
 _IN_FORCE = ("active", "deprecated")
-_OUR_CHAPTERS = {"models/account-data.md": "AD", "sync/client-sync.md": "CS"}
+_MOST_CASES = 8
+_WHO = {Side.SENDERS: "senders", Side.READERS: "readers", Side.BOTH: "senders and readers"}
 
 
 def only_new(old: Tree, new: Tree) -> list[Finding]:
@@ -79,7 +98,31 @@ def check_changes(old: Tree, new: Tree) -> None:
             for place, message in _breaks(old, new, kind, before, before.name.lower() in closed):
                 new.report("breaking-change", *place, message)
     if not new.is_single:
+        check_profile_changes(old, new)
+        check_changed_expectations(old, new)
+        _check_schemas(old, new)
         _check_prose(old, new)
+
+
+def _check_schemas(old: Tree, new: Tree) -> None:
+    before, after = SchemaFolder(old), SchemaFolder(new)
+    comparison = Comparison(before.set, after.set)
+    twins = {file.document.name.lower().rpartition(".")[0]: file for file in after.files}
+    for file in before.files:
+        stem = file.document.name.lower().rpartition(".")[0]
+        if not new.named(stem) and new.documents:
+            new.report("schema-change", file.document, (), f"{file.document.name} is gone")
+        elif (twin := twins.get(stem)) and twin.document.data != file.document.data:
+            for change in comparison.of_files(file.root, twin.root):
+                place = (change.schema.file.document, (*change.schema.path, *change.at))
+                new.report("schema-change", *place, _in_words(change), doubtful=change.is_addition)
+
+
+def _in_words(change: Change) -> str:
+    who = "readers that take only what they know" if change.is_addition else _WHO[change.breaks]
+    cases = cases_using(change.member) if change.member else []
+    ours = f". Our cases that use {change.member}: {some(cases, _MOST_CASES)}" if cases else ""
+    return f"{change.what}, which breaks {who}{ours}"
 
 
 def _by_identity(tree: Tree, kind: Kind) -> dict[str, Row]:
@@ -109,11 +152,10 @@ def _breaks(
             if name in was.members and not same_json(was.members[name], now.members.get(name)):
                 earlier, later = (show_json(row.members.get(name)) for row in (was, now))
                 yield now.at(name), f"{what} had {name} {earlier}, and now has {later}"
-        if kind is kinds.KEYS:
-            for name in _MUST_NOT_SHRINK:
-                for item in elements(was.members.get(name)):
-                    if item not in elements(now.members.get(name)):
-                        yield now.at(name), f"{what} has lost {show_json(item)} from {name}"
+        for name in _MUST_NOT_SHRINK.get(kind, ()):
+            for item in elements(was.members.get(name)):
+                if item not in elements(now.members.get(name)):
+                    yield now.at(name), f"{what} has lost {show_json(item)} from {name}"
     if is_closed:
         for identity in news.keys() - olds.keys():
             yield news[identity].at(), f"the {kind.noun} {news[identity].id} is new in a closed set"
@@ -126,17 +168,14 @@ def _check_prose(old: Tree, new: Tree) -> None:
     anchored = defaultdict[tuple[str, str], list[str]](list)
     for row in (*kinds.rows_of(old, kinds.CLAUSES), *kinds.rows_of(new, kinds.CLAUSES)):
         anchored[anchor_of(row)].append(row.id)
-    ours = list(load_clauses(Spec()))
     for file in data_files(folder, {".md": None}):
         name = f"{V1}zh/{file.relative_to(folder).as_posix()}"
         before, twin = old.load(file), new.locate(name)
         after = new.load(twin) if twin else None
         if not isinstance(before, Prose) or (twin and not isinstance(after, Prose)):
             continue
-        chapter = next((c for end, c in _OUR_CHAPTERS.items() if name.lower().endswith(end)), None)
         for prose, section, how in _changed(before, after if isinstance(after, Prose) else None):
             review = [clause for slug in section.lineage for clause in anchored[name, slug]]
-            review += [c for c in ours if c.rpartition("-")[0] == f"{chapter}-{section.number}"]
             advice = f". Review {', '.join(dict.fromkeys(review))}" if review else ""
             severity = Severity.WARNING if review else Severity.NOTE
             message = f'"{section.title}" {how}{advice}'
@@ -144,7 +183,7 @@ def _check_prose(old: Tree, new: Tree) -> None:
 
 
 def _changed(before: Prose, after: Prose | None) -> Iterator[tuple[Prose, Section, str]]:
-    if after and before.lines == after.lines:
+    if not before.sections or (after and before.lines == after.lines):
         return
     now = after.sections if after else {}
     for slug, section in now.items():

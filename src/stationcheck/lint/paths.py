@@ -8,16 +8,18 @@ from urllib.parse import unquote
 from stationcheck.errors import did_you_mean
 from stationcheck.jsondata import JsonPath, elements, members, show_json
 from stationcheck.lint import registries
+from stationcheck.lint.absences import slip_of
 from stationcheck.lint.prose import Prose
 from stationcheck.lint.registries import KEYS, SCHEMAS, VECTORS, Row, names_a_schema, texts, walk
 from stationcheck.lint.tree import ARTIFACTS, PUBLISHED, V1, Tree
 from stationcheck.spec.documents import FORMATS, Document
 from stationcheck.spec.schema_file import SchemaFile
-from stationcheck.spec.schema_set import Dangling, inside
+from stationcheck.spec.schema_set import Absent, Dangling, inside
 
 CASES = "schema_validation_cases"
 
 _FIXTURES, _REGISTRY = f"{ARTIFACTS}fixtures/", f"{ARTIFACTS}registry/"
+_NO_DATA = ("vector_id", "clause_id")
 _GOES_ON = re.compile("[A-Za-z0-9_]")
 _BASES = {
     "source_refs": "",
@@ -26,7 +28,10 @@ _BASES = {
     "file": ARTIFACTS,
     "applies_to_fixtures": _FIXTURES,
     "required_fixtures": _FIXTURES,
+    "artifact_fixture": _FIXTURES,
     "contract_ref": _REGISTRY,
+    "machine_contracts": ARTIFACTS,
+    "spec_anchor": "",
 }
 
 
@@ -37,6 +42,8 @@ def fields_of(tree: Tree) -> Iterator[tuple[Document, JsonPath, str, object]]:
     for document in tree.within("fixtures"):
         root = members(document.value)
         yield from ((document, (name,), name, value) for name, value in root.items())
+        inner = (member for member in walk(root) if len(member[0]) > 1)
+        yield from ((document, *member) for member in inner if member[1] in _NO_DATA)
         for path, cases in case_lists_of(document):
             for index, case in enumerate(map(members, elements(cases))):
                 yield document, (*path, index, "schema_ref"), "schema_ref", case.get("schema_ref")
@@ -108,8 +115,11 @@ class Paths:
         else:
             start = base.removeprefix(V1) or base or "the repository"
             mistaken = any(tree.locate(other + path) for other in dict.fromkeys(_BASES.values()))
-            hint = f": {name} starts from {start}" if mistaken else ""
-            tree.report("ref-file", document, at, f"there is no file {show_json(path)}{hint}")
+            message = f"there is no file {show_json(path)}"
+            if mistaken:
+                tree.report("ref-file", document, at, f"{message}: {name} starts from {start}")
+            else:
+                tree.report_missing_file("ref-file", (document, at), message, base + path)
 
     def _check_fragment(
         self,
@@ -130,6 +140,9 @@ class Paths:
             try:
                 if not inside(self._indexed[target].root, fragment).is_schema and is_schema:
                     raise Dangling("points at something that is no schema")
+            except Absent as absent:
+                message, file = f'"{text}" {absent}', ARTIFACTS + target.name
+                report_dangling(self._tree, "ref-fragment", (document, at), message, file, absent)
             except Dangling as dangling:
                 self._tree.report("ref-fragment", document, at, f'"{text}" {dangling}')
 
@@ -150,6 +163,16 @@ class Paths:
         targets = [(at, self.target("", reference)) for at, reference in cited]
         read = [(at, target.text) for at, target in targets if target]
         return read if len(read) == len(targets) else []
+
+
+def report_dangling(
+    tree: Tree, rule: str, place: tuple[Document, JsonPath], message: str, file: str, absent: Absent
+) -> None:
+    if name := absent.definition:
+        what = ("definition", f"{file}#{name}")
+        tree.report_absent(rule, place, message, what, slip=slip_of(name, absent.beside))
+    else:
+        tree.report_missing_file(rule, place, message, file)
 
 
 def _mentions(text: str, name: str) -> bool:

@@ -10,7 +10,6 @@ from pathlib import Path
 _HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
 _LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")
 _EXPLICIT_ANCHOR = re.compile(r"""<a\s+(?:id|name)=["']([^"']+)["']|\{#([\w-]+)\}""")
-_NUMBER = re.compile(r"§?(\d+(?:\.\d+)*)")
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,6 @@ class Section:
     @property
     def digest(self) -> str:
         return f"sha256:{hashlib.sha256(f'{self.text}{chr(10)}'.encode()).hexdigest()}"
-
-    @property
-    def number(self) -> str | None:
-        found = _NUMBER.match(self.title)
-        return found[1] if found else None
 
 
 @dataclass(frozen=True, eq=False)

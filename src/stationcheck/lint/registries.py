@@ -13,6 +13,7 @@ STATUSES = ("active", "reserved", "deprecated", "inactive")
 
 _NAME = r"[a-z0-9][a-z0-9_-]*"
 _OPERATION_KINDS = "read|stream|resource|command|upload|exchange"
+_ROUTE = re.compile(r"(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) /\S*")
 _SCOPES = ("scope", "applies_to_profiles", "applies_to_vector_groups", "applies_to_fixtures")
 
 
@@ -67,6 +68,16 @@ EVENT_KINDS = Kind(
     r"ak(\.[a-z0-9_]+)+",
     "ak.<name>.<verb>",
 )
+OPERATION_CLAUSES = Kind(
+    "operation clause",
+    "operation-clause-registry",
+    "clauses",
+    "clause_id",
+    "AK-OP-[0-9]{3,}",
+    "AK-OP-001",
+)
+AEAD = Kind("AEAD profile", "aead-profile-registry", "profiles", "canonical_id")
+RUNNERS = Kind("runner kind", "runner-kind-registry", "runner_kinds", "kind")
 MANIFEST = Kind("registry name", "registry-manifest", "registries", "name")
 OUR_CLAUSES = Kind("clause", "clause-registry", "clauses", "id")
 KINDS = (
@@ -78,6 +89,9 @@ KINDS = (
     REASONS,
     SCHEMAS,
     EVENT_KINDS,
+    OPERATION_CLAUSES,
+    AEAD,
+    RUNNERS,
     MANIFEST,
     OUR_CLAUSES,
 )
@@ -131,6 +145,7 @@ def check_registries(tree: Tree) -> None:
         if kind is not KEYS:
             _check_ids(tree, kind)
     _check_schema_rows(tree)
+    _check_bindings(tree)
     for row in rows_of(tree, VECTORS):
         _check_vector(tree, row)
     for row in rows_of(tree, CODES):
@@ -149,7 +164,8 @@ def _shape_flaws(document: Document, kind: Kind) -> Iterator[tuple[JsonPath, str
         if not isinstance(members(row).get(kind.id), str):
             yield (kind.rows, index, kind.id), f"each row of {kind.rows} needs {kind.id}, as text"
         # Any other word would read as "not active", which switches rules off.
-        if kind in (VECTORS, CLAUSES) and members(row).get("status", "active") not in STATUSES:
+        has_status = kind in (VECTORS, CLAUSES, OPERATION_CLAUSES)
+        if has_status and members(row).get("status", "active") not in STATUSES:
             yield (kind.rows, index, "status"), f"status must be one of {', '.join(STATUSES)}"
         for name, value in members(row).items():
             if names_a_schema(name) and not isinstance(value, str | None):
@@ -181,6 +197,21 @@ def _check_schema_rows(tree: Tree) -> None:
             if first != row.id:
                 message = f"{row.id} and {first} both name all of {file}"
                 tree.report("id-duplicate", *row.at("file"), message)
+
+
+def _check_bindings(tree: Tree) -> None:
+    taken: dict[tuple[str, str], Row] = {}
+    for row in rows_of(tree, OPERATIONS):
+        route = row.members.get("http")
+        if isinstance(route, str) and not _ROUTE.fullmatch(route):
+            message = f"the route of {row.id} is not of the form GET /path"
+            tree.report("id-grammar", *row.at("http"), message, doubtful=True)
+        for name in ("http", "grpc", "mq"):
+            if isinstance(bound := row.members.get(name), str) and row.is_active:
+                first = taken.setdefault((name, re.sub(r"\{\w*\}", "{}", bound)), row)
+                if first.id != row.id:
+                    message = f"{first.id} has {bound} too"
+                    tree.report("id-duplicate", *row.at(name), message, doubtful=True)
 
 
 def _check_vector(tree: Tree, row: Row) -> None:
@@ -227,7 +258,7 @@ def texts(path: JsonPath, value: object) -> Iterator[tuple[JsonPath, str]]:
 def label_of(item: object) -> str:
     """What identifies an item of a list, wherever it stands in it."""
     own = members(item)
-    for name in (*(kind.id for kind in KINDS), *own):
+    for name in (*(kind.id for kind in KINDS if kind is not RUNNERS), *own):
         if isinstance(own.get(name), str):
             return str(own[name])
     return item if isinstance(item, str) else show_json(item)[:200]

@@ -140,6 +140,13 @@ _RULES = (
         "It is noted once for each kind of id.",
     ),
     Rule(
+        "partial",
+        NOTE,
+        "Under --partial: some files, definitions and ids are absent, and go unchecked.",
+        "One that misses a name which is present by a letter or two is a warning, under its own "
+        "rule. So is one to which the checkout of --against did not yet refer.",
+    ),
+    Rule(
         "id-grammar",
         ERROR,
         "An id has the form of its kind.",
@@ -174,6 +181,12 @@ _RULES = (
         "By scope, applies_to_profiles, applies_to_vector_groups or applies_to_fixtures.",
     ),
     Rule(
+        "profile",
+        ERROR,
+        "Each profile has one role, and does not inherit from itself.",
+        "The roles are those that profile_roles_rule lists. No list has an item twice.",
+    ),
+    Rule(
         "clause-digest",
         ERROR,
         "An active clause's section_digest is that of its section.",
@@ -184,18 +197,67 @@ _RULES = (
         "clause-evidence",
         ERROR,
         "A clause has the evidence that its grade takes.",
-        "Grade vector takes evidence_refs. api_shape and audit take test_plan. None takes both.",
+        "Grade vector takes evidence_refs. api_shape and audit take test_plan. None takes both. "
+        "Its category is one that the registry includes, and each fixture that an operation's "
+        "clause cites exists.",
     ),
     Rule(
         "fixture-case",
         ERROR,
         "Each of a fixture's schema_validation_cases comes out as it expects.",
-        "Formats are asserted. A case is not run while a schema that it needs has an error.",
+        "Formats are asserted. A case may take its instance from another, by instance_from and "
+        "mutations. Where a $ref leads to an absent file or definition, a case is judged only if "
+        "that cannot change its outcome. It is not run while its schema has any other error.",
+    ),
+    Rule(
+        "fixture-runner",
+        ERROR,
+        "A fixture's runner has a kind, and a well-formed entrypoint.",
+        "named_suite needs an entrypoint of the form ak.suite.<name>.v1. It is a warning if two "
+        "fixtures share one, or if a kind's contract spells a member otherwise than its fixtures "
+        "do.",
+    ),
+    Rule(
+        "fixture-expectation",
+        ERROR,
+        "Each case and variant expects something, and no twin expects otherwise.",
+        "Where most cases of a list have an expectation, all need one. Where most variants have a "
+        "member of their name in expected, all need one.",
+    ),
+    Rule(
+        "fixture-answer",
+        ERROR,
+        "A known answer follows from its inputs.",
+        "Digests, Event ids, signatures, cursors and derived keys are computed again, and a "
+        "signed object is validated under its schema. This holds for the fixtures that `run` "
+        "plays offline.",
+    ),
+    Rule(
+        "fixture-steps",
+        ERROR,
+        "What a case expects is what its own steps lead to.",
+        "Writes to one key are followed by the rules of compare-and-set, a stream's tail by its "
+        "positions and links, and a scan by its range and limit.",
+    ),
+    Rule(
+        "fixture-key",
+        WARNING,
+        "A key that a fixture is about matches a row of the key registry.",
+        "No row gives such a key its writers and its deletion mode, so a runner must guess or "
+        "substitute one.",
+    ),
+    Rule(
+        "fixture-ref",
+        ERROR,
+        "What a fixture names is there.",
+        "That is the pointers of its decision points, and the variants, signers and payloads that "
+        "a variant names. Its security evidence is for a vector that the clause lists. It is a "
+        "warning if a vector names a fixture that does not cover it.",
     ),
     Rule(
         "fixture-mapping",
         WARNING,
-        "Each variant that is only a name has a mapping to stationcheck's cases, or a reason.",
+        "stationcheck understands each case, and has a mapping or a reason for each bare name.",
         "This holds for the official vectors of Account Data and Client Sync. A mapping was "
         "reviewed against the variant as it then stood, so one that is new, gone or changed is "
         "untested until stationcheck's official-vector-registry.json follows.",
@@ -247,6 +309,14 @@ _RULES = (
         "and not those of an allOf or a $ref.",
     ),
     Rule(
+        "schema-contradiction",
+        ERROR,
+        "No keyword rules out what another beside it allows.",
+        "Such as a minimum above the maximum, a value of an enum that its type or pattern "
+        "refuses, or one that is listed twice. It is a warning if an $id ends in another file's "
+        "name, or if a closed object's condition misspells one of its members.",
+    ),
+    Rule(
         "schema-example",
         ERROR,
         "A schema's examples are valid under it.",
@@ -279,17 +349,43 @@ _RULES = (
         ERROR,
         "Under --against: nothing that implementations rely on is gone or different.",
         "That is an active id removed or withdrawn; a writer, self operation or Event kind taken "
-        "from a key; a changed storage, deletion mode, route, status code or schema reference; "
-        "and a new id where value_set_evolution is closed. Deprecating breaks nothing. It compares "
-        "keys, vectors, clauses, operations, error codes, schema ids and Event kinds, and no other "
-        "registry.",
+        "from a key, or evidence from a clause; a changed storage, deletion mode, binding, status "
+        "code or schema reference; a new demand or role of a profile; a case that expects "
+        "otherwise of the same input; and a new id where "
+        "value_set_evolution is closed. Deprecating breaks nothing. It compares keys, vectors, "
+        "clauses, operations, error codes, schema ids, Event kinds, AEAD profiles and runner "
+        "kinds, and no other registry.",
+    ),
+    Rule(
+        "schema-change",
+        ERROR,
+        "Under --against: each schema takes and refuses what it did.",
+        "Senders break if it refuses more, as when a member is newly required, an enum narrowed "
+        "or an object closed. Readers break if it takes more, as when a member is removed or no "
+        "longer required. A new optional member, value or alternative is a warning. Schemas are "
+        "compared by their structure, so one that is rewritten to the same effect may be "
+        "reported.",
     ),
     Rule(
         "prose-changed",
         WARNING,
         "Under --against: a section of the prose has changed.",
-        "The finding names the clauses to review: those anchored there or above, and "
-        "stationcheck's own for Account Data and Client Sync. With none, it is a note.",
+        "The finding names the normative clauses that are anchored there or above. With none, it "
+        "is a note.",
+    ),
+    Rule(
+        "sentence-changed",
+        WARNING,
+        "The sentences from which stationcheck's clauses come are unchanged.",
+        "They are held against the checkout of --against, or else against the nearest edition "
+        "that we know. Markup, punctuation and line breaks make no difference.",
+    ),
+    Rule(
+        "sentence-uncovered",
+        WARNING,
+        "Each binding sentence of our chapters is the source of a clause.",
+        "A sentence binds if it has MUST, SHALL, SHOULD or REQUIRED, or their usual Chinese "
+        "words. One that we know of and have no clause for is a note.",
     ),
 )
 RULES = {rule.id: rule for rule in _RULES}

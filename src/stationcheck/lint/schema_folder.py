@@ -1,11 +1,13 @@
 """The tree's schemas as a set, with validators from both libraries for those that are sound."""
 
 from collections import Counter
-from functools import cached_property
+from copy import deepcopy
+from functools import cached_property, reduce
+from operator import getitem
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
-from stationcheck.jsondata import pointer
+from stationcheck.jsondata import JsonPath, pointer
 from stationcheck.lint.tree import ARTIFACTS, PUBLISHED, Tree
 from stationcheck.spec.compiler import Compiler
 from stationcheck.spec.documents import Document
@@ -15,6 +17,7 @@ from stationcheck.spec.schema_file import SchemaFile, Subschema, join
 from stationcheck.spec.schema_flaws import Flaw, Flaws
 from stationcheck.spec.schema_set import Dangling, SchemaSet
 from stationcheck.spec.schemas import SUPPLIED
+from stationcheck.spec.unknowns import Unknowns
 from stationcheck.spec.violations import Violation
 
 if TYPE_CHECKING:
@@ -31,6 +34,7 @@ class SchemaFolder:
             for file in self.files
         }
         self._flaws = Flaws(self.set)
+        self._unknowns = Unknowns()
         self._compilers: dict[bool, Compiler] = {}
 
     def named_by(self, reference: str) -> Subschema | None:
@@ -78,21 +82,42 @@ class SchemaFolder:
 
     @cached_property
     def sound(self) -> set[SchemaFile]:
-        """Those that have no flaw, and need no file that has."""
+        """Those that have no flaw but for what is absent, and need no file that has."""
         users: dict[SchemaFile, list[SchemaFile]] = {part.file: [] for part in self._parts}
         for part in self._parts:
             for other in self._flaws.needs_of(part):
                 users[other.file].append(part.file)
         ids = Counter(file.root.base for file in users)
-        unsound = {p.file for p in self._parts if self._flaws.of(p) or ids[p.file.root.base] > 1}
+        flawed = {p.file for p in self._parts if not all(f.absent for f in self._flaws.of(p))}
+        unsound = flawed | {file for file in users if ids[file.root.base] > 1}
         for file in (queue := list(unsound)):
             queue += [user for user in users[file] if user not in unsound]
             unsound.update(users[file])
         return users.keys() - unsound
 
     def violation(self, subschema: Subschema, value: Any) -> Violation | None:
-        """Raises ValueError if the schema does not compile."""
-        return next(violations_in(self._compiler(formats=True), subschema, value), None)
+        """One that nothing absent could excuse. Raises ValueError if it does not compile."""
+        compiler = self._compiler(formats=True)
+        is_valid = compiler.validator(subschema).is_valid
+        if self._unknowns.may_be(is_valid, value, valid=True):
+            return None
+        for found in violations_in(compiler, subschema, value):
+            # What is absent may have been what evaluates a member.
+            if "unevaluated" not in found.keyword or not self.meets_the_absent(subschema, value):
+                return found
+        return None
+
+    def meets_the_absent(self, subschema: Subschema, value: Any) -> bool:
+        validator = self._compiler(formats=True).validator(subschema)
+        return bool(self._unknowns.questions(lambda v: not list(validator.iter_errors(v)), value))
+
+    def is_surely_valid(self, subschema: Subschema, value: Any) -> bool:
+        is_valid = self._compiler(formats=True).validator(subschema).is_valid
+        return not self._unknowns.may_be(is_valid, value, valid=False)
+
+    def take_as_valid(self, subschema: Subschema, value: Any) -> None:
+        is_valid = self._compiler(formats=True).validator(subschema).is_valid
+        self._unknowns.learn_from_valid(is_valid, value)
 
     def is_plainly_valid(self, subschema: Subschema, value: Any) -> bool:
         """With formats and Arkret's own keyword left aside."""
@@ -101,7 +126,7 @@ class SchemaFolder:
 
     def _compiler(self, *, formats: bool) -> Compiler:
         if formats not in self._compilers:
-            compiler = Compiler(self.set, formats=formats)
+            compiler = Compiler(self.set, formats=formats, unknowns=self._unknowns)
             compiler.preload(file.root for file in self.sound)
             self._compilers[formats] = compiler
         return self._compilers[formats]
@@ -118,11 +143,23 @@ class SchemaFolder:
         from referencing.jsonschema import DRAFT202012
 
         resources = [
-            (name, Resource.from_contents(named[0].value, DRAFT202012))
+            (name, Resource.from_contents(_at(value, named[0].path), DRAFT202012))
             for file in self.sound
+            for value in [self._without_the_absent(file)]
             for name, named in file.names.items()
         ]
         return Draft202012Validator({}, registry=Registry[Any]().with_resources(resources))
+
+    def _without_the_absent(self, file: SchemaFile) -> Any:
+        absent = [flaw.path for flaw in self._flaws.of(file.root) if flaw.absent]
+        value = deepcopy(file.document.value) if absent else file.document.value
+        for *path, keyword in absent:
+            del _at(value, tuple(path))[keyword]
+        return value
+
+
+def _at(value: Any, path: JsonPath) -> Any:
+    return reduce(getitem, path, value)
 
 
 def _referring_to(subschema: Subschema) -> dict[str, str]:

@@ -1,11 +1,15 @@
 """The rules that read a schema without running it."""
 
+from posixpath import normpath
+
 import jsonschema_rs
 
 from stationcheck.errors import did_you_mean
 from stationcheck.lint.closed_objects import check_required
+from stationcheck.lint.contradictions import check_contradictions
+from stationcheck.lint.paths import report_dangling
 from stationcheck.lint.schema_folder import SchemaFolder
-from stationcheck.lint.tree import Tree
+from stationcheck.lint.tree import ARTIFACTS, Tree
 from stationcheck.spec.drafts import known_formats
 from stationcheck.spec.keywords import idle_keywords, unknown_formats
 from stationcheck.spec.schema_file import SchemaFile
@@ -16,7 +20,14 @@ _is_uri = jsonschema_rs.validator_for({"format": "uri-reference"}, validate_form
 def check_schemas(tree: Tree, folder: SchemaFolder) -> None:
     for flaw in folder.flaws:
         rule = "schema-ref" if flaw.referrer else "schema-invalid"
-        tree.report(rule, flaw.document, flaw.path, flaw.cause)
+        if flaw.absent and flaw.referrer:
+            reference = flaw.referrer.keywords[str(flaw.path[-1])]
+            home = normpath(f"{ARTIFACTS}{flaw.document.name}/..")
+            name, place = reference.partition("#")[0], (flaw.document, flaw.path)
+            target = f"{home}/{name.rpartition('/')[2] or flaw.document.file.name}"
+            report_dangling(tree, rule, place, flaw.cause, target, flaw.absent)
+        else:
+            tree.report(rule, flaw.document, flaw.path, flaw.cause)
     ids: dict[str, SchemaFile] = {}
     for file in folder.files:
         if (first := ids.setdefault(file.root.base, file)) is not file:
@@ -26,6 +37,8 @@ def check_schemas(tree: Tree, folder: SchemaFolder) -> None:
             tree.report("schema-keyword", file.document, path, message)
         check_required(tree, folder.set, file)
         _check_uris(tree, file)
+        if file in folder.sound:
+            check_contradictions(tree, file)
     _check_formats(tree, folder.files)
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from posixpath import normpath
@@ -10,8 +11,10 @@ from posixpath import normpath
 from stationcheck.diagnostics.finding import Finding, Severity
 from stationcheck.errors import FileError, UsageError
 from stationcheck.jsondata import JsonPath
+from stationcheck.lint.absences import Absences, slip_of
 from stationcheck.lint.prose import Prose
 from stationcheck.lint.rules import RULES
+from stationcheck.spec.chapters import chapter_files
 from stationcheck.spec.documents import FORMATS, Document, read_document
 from stationcheck.spec.folders import ROOTS_IN_A_CHECKOUT, data_files
 from stationcheck.textfile import Lines, as_text, read_bytes
@@ -26,7 +29,10 @@ _FOLDERS = ("registry", "schemas", "vectors", "fixtures", "profiles")
 class Tree:
     """Files go by the names that they have in a whole checkout, wherever the folder stands."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, is_partial: bool = False) -> None:
+        self.path, self.is_partial = path, is_partial
+        self.absences = Absences()
+        self.absent_at: set[tuple[str, JsonPath]] = set()
         self.findings: list[Finding] = []
         self.documents: dict[str, Document] = {}
         """By name within the artifacts folder, less those that cannot be read."""
@@ -48,7 +54,7 @@ class Tree:
         if self.is_single:
             yield f"registry/{path.name}", path
             return
-        for folder in _folders_in(self.root):
+        for folder in _folders_in(self.root) if self.root.is_dir() else ():
             for file in data_files(folder, FORMATS):
                 yield f"{folder.name.lower()}/{file.relative_to(folder).as_posix()}", file
 
@@ -89,14 +95,17 @@ class Tree:
         if not parts[0]:
             return None
         for part in filter(None, parts):
-            if place not in self._listings:
-                self._listings[place] = {}
-                with suppress(OSError):
-                    self._listings[place] = {_folded(e.name): e.name for e in place.iterdir()}
-            if _folded(part) not in self._listings[place]:
+            if _folded(part) not in self._listing(place):
                 return None
-            place /= self._listings[place][_folded(part)]
+            place /= self._listing(place)[_folded(part)]
         return place
+
+    def _listing(self, folder: Path) -> dict[str, str]:
+        if folder not in self._listings:
+            self._listings[folder] = {}
+            with suppress(OSError):
+                self._listings[folder] = {_folded(e.name): e.name for e in folder.iterdir()}
+        return self._listings[folder]
 
     def load(self, file: Path, name: str = "") -> Document | Prose | None:
         """None for a file that is neither data nor prose, or that has been reported as broken."""
@@ -113,10 +122,43 @@ class Tree:
                 self.report_fault("syntax", fault)
         return self._loaded[file]
 
-    def report(self, rule: str, document: Document, path: JsonPath, message: str) -> None:
+    def report(
+        self, rule: str, document: Document, path: JsonPath, message: str, *, doubtful: bool = False
+    ) -> None:
+        """What is `doubtful` may be meant so, and is at most a warning."""
+        finding = self._finding(rule, document, path, message)
+        self.findings.append(replace(finding, severity=Severity.WARNING) if doubtful else finding)
+
+    def report_absent(
+        self,
+        rule: str,
+        place: tuple[Document, JsonPath],
+        message: str,
+        what: tuple[str, str],
+        *,
+        slip: str | None = None,
+    ) -> None:
+        """`what` is a noun and a name. `slip` is something present that may have been meant."""
+        if self.is_partial and not slip:
+            self.absent_at.add((str(place[0].file), place[1]))
+            self.absences.add(*what, self._finding(rule, *place, message))
+            return
+        hint = f". Did you mean {slip}?" if slip and "Did you mean" not in message else ""
+        self.report(rule, *place, message.removesuffix(hint[:1]) + hint, doubtful=self.is_partial)
+
+    def report_missing_file(
+        self, rule: str, place: tuple[Document, JsonPath], message: str, reference: str
+    ) -> None:
+        """`reference` is from the root of the repository."""
+        folder, _, name = normpath(reference).rpartition("/")
+        found = self.locate(folder) if folder else None
+        slip = slip_of(name, self._listing(found).values()) if found else None
+        self.report_absent(rule, place, message, ("file", normpath(reference)), slip=slip)
+
+    def _finding(self, rule: str, document: Document, path: JsonPath, message: str) -> Finding:
         line, column = document.positions.of(path)
         place, source = (str(document.file), line, column, path), self._line_of(document, line)
-        self.findings.append(Finding(rule, RULES[rule].severity, *place, message, source))
+        return Finding(rule, RULES[rule].severity, *place, message, source)
 
     def report_in_prose(
         self, rule: str, severity: Severity, prose: Prose, line: int, message: str
@@ -152,6 +194,8 @@ def _artifacts_in(path: Path) -> Path:
     for root in (path / inner for inner in ROOTS_IN_A_CHECKOUT):
         if root.is_dir() and any(any(data_files(f, FORMATS)) for f in _folders_in(root)):
             return root
+    if chapter_files(path):  # the prose alone
+        return path / ARTIFACTS if (path / V1).is_dir() else path
     above = f" Did you mean {path.parent}?" if path.name.lower() in _FOLDERS else ""
     folders = ", ".join(f"{name}/" for name in _FOLDERS)
     raise UsageError(f"{path} has no JSON or YAML file under {folders}.{above}")

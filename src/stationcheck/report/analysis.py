@@ -37,6 +37,10 @@ def is_partial_pass(judged: ClauseVerdict) -> bool:
     return judged.verdict is Verdict.PASS and bool(judged.clause.not_judged)
 
 
+def label(judged: ClauseVerdict) -> str:
+    return PARTIAL_PASS if is_partial_pass(judged) else standing(judged)
+
+
 def partial_passes(run: Run) -> list[ClauseVerdict]:
     return list(filter(is_partial_pass, run.judgement.clauses))
 

@@ -89,7 +89,7 @@ def matrix(suite: Suite) -> list[str]:
         "|---|---|---|---|",
     ]
     for clause in suite.own_clauses:
-        cases = ", ".join(_families(suite.cases_of(clause.id))) or clause.no_case
+        cases = ", ".join(families_of(suite.cases_of(clause.id))) or clause.no_case
         mutants = ", ".join(m.name for m in suite.provers_of(clause.id))
         lines.append(f"| {clause.id} | {cases} | {mutants} | {clause.not_judged or ''} |")
     return lines
@@ -107,13 +107,18 @@ def show_clause(
         raise UsageError(f'There is no clause "{clause_id}".{hint}')
     terminal.line((clause.id, "bold"), f"  {clause.source}")
     terminal.prose(clause.requirement, indent=2)
+    if clause.sentences:
+        terminal.line()
+        terminal.line(("In the specification's words", "bold"))
+        for sentence in clause.sentences:
+            terminal.prose(sentence, indent=2)
     terminal.line()
     facts = f"Level {clause.level}, basis {clause.basis}, subject {clause.subject}"
     terminal.line(f"{facts}, edition {suite.spec.edition.id}.")
 
     cases = suite.cases_of(clause.id)
     if not cases:
-        terminal.prose(_why_no_case(suite, clause))
+        terminal.prose(why_no_case(suite, clause))
         return clause
     if clause.not_judged:
         terminal.line()
@@ -121,7 +126,7 @@ def show_clause(
         terminal.prose(clause.not_judged, indent=2)
     descriptions = {case.family: case.description for case in cases}
     sections = {
-        "Judged by": list(zip(_families(cases), descriptions.values(), strict=True)),
+        "Judged by": list(zip(families_of(cases), descriptions.values(), strict=True)),
         "Proven by the mutants": [(m.name, m.summary) for m in suite.provers_of(clause.id)],
     }
     for title, rows in sections.items():
@@ -170,7 +175,7 @@ def flags_for(suite: Suite) -> list[str]:
     return [*suite_flags(suite.name), *([] if edition == BASE else ["--edition", edition.id])]
 
 
-def _why_no_case(suite: Suite, clause: Clause) -> str:
+def why_no_case(suite: Suite, clause: Clause) -> str:
     if clause.subject == WIRE_SUBJECT:
         return (
             "This is our own rule, not a clause. It rests on a neighbouring revision of the "
@@ -181,6 +186,6 @@ def _why_no_case(suite: Suite, clause: Clause) -> str:
     return clause.no_case or "No case judges it."
 
 
-def _families(cases: Iterable[Case]) -> list[str]:
+def families_of(cases: Iterable[Case]) -> list[str]:
     sizes = Counter(case.family for case in cases)
     return [family if size == 1 else f"{family} ({size})" for family, size in sizes.items()]

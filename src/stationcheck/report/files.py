@@ -18,6 +18,7 @@ JUNIT = "report.xml"
 MARKDOWN = "report.md"
 HTML = "report.html"
 HAR = "report.har"
+TRACE = "trace.html"
 SELFTEST = "selftest.json"
 OF_A_RUN = (REPORT, JUNIT, MARKDOWN, HTML, HAR)
 
@@ -26,6 +27,7 @@ _KINDS = {
     JUNIT: Kind.JUNIT,
     MARKDOWN: Kind.MARKDOWN,
     HTML: Kind.HTML,
+    TRACE: Kind.HTML,
     HAR: Kind.HAR,
     SERVER_LOG: Kind.LOG,
     SELFTEST: Kind.SELFTEST,

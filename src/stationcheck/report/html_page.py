@@ -45,7 +45,7 @@ _GLYPHS[analysis.PARTIAL_PASS] = _GLYPHS["partial"] = "◐"
 
 
 @cache
-def page_template() -> jinja2.Template:
+def page_template(name: str = "report.html.jinja") -> jinja2.Template:
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -56,21 +56,20 @@ def page_template() -> jinja2.Template:
     )
     environment.filters |= {
         "standing": analysis.standing,
-        "label": _label,
+        "label": analysis.label,
         "first_upper": lambda s: s[:1].upper() + s[1:],
         "slug": lambda s: s.replace(" ", "-"),
     }
     environment.tests["named"] = lambda name, other: name.lower() == other.lower()
     environment.tests["exchange"] = lambda evidence: isinstance(evidence, Exchange)
     environment.tests["timeline"] = lambda evidence: isinstance(evidence, Timeline)
-    return environment.from_string(_asset("report.html.jinja"))
+    return environment.from_string(asset(name))
 
 
 def html_report(run: Run) -> str:
-    style, script = _asset("report.css"), _asset("report.js")
-    policy = (
-        f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
-    )
+    style, script = asset("report.css"), asset("report.js")
+    sources = f"style-src {hash_of(style)}; script-src {hash_of(script)}"
+    policy = f"default-src 'none'; img-src data:; {sources}"
     groups = groups_of(run)
     failures = {each.judged.clause.id: each for group in groups for each in group}
     ranks = {clause: rank for rank, clause in enumerate(failures)}
@@ -127,10 +126,6 @@ class _FirstShowing:
         return self._anchors[key], is_first
 
 
-def _label(judged: ClauseVerdict) -> str:
-    return analysis.PARTIAL_PASS if analysis.is_partial_pass(judged) else analysis.standing(judged)
-
-
 def _urgency(judged: ClauseVerdict) -> int:
     if gating := {result.verdict for _, result in judged.gating}:
         return 0 if gating & {Verdict.FAIL, Verdict.WARN} else 1
@@ -165,9 +160,9 @@ def _bars(timeline: Timeline) -> list[tuple[Span, str, str]]:
     ]
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return files("stationcheck.report").joinpath("page", name).read_text(encoding="utf-8")
 
 
-def _hash(source: str) -> str:
+def hash_of(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -1,9 +1,11 @@
 """A specification as one run sees it."""
 
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from stationcheck.spec.chapters import Chapter, read_chapters
 from stationcheck.spec.documents import Document
 from stationcheck.spec.editions import BASE, edition_of, editions
 from stationcheck.spec.folders import Folders, Supplied
@@ -36,6 +38,11 @@ class Spec:
         # What the program relies on in its own formats is not for --spec to change.
         self._own_folders = Folders(Supplied(), self.edition, suite_data=suite_data)
         self._own_schemas = Schemas(self._own_folders)
+
+    @cached_property
+    def chapters(self) -> list[Chapter]:
+        """Their text, if the overlay has it."""
+        return read_chapters(self.overlay) if self.overlay else []
 
     def schema_for(self, what: str, ours: str, theirs: str | None = None) -> Schema:
         """`ours` and `theirs` are references. A checkout may lack its own, or parts of that."""

@@ -17,6 +17,7 @@ from stationcheck.spec.drafts import DEFAULT_DRAFT, DRAFT_2019, DRAFTS, as_publi
 from stationcheck.spec.schema_file import Subschema, direct_subschemas, join
 from stationcheck.spec.schema_flaws import Flaws
 from stationcheck.spec.schema_set import Dangling, SchemaSet, inside
+from stationcheck.spec.unknowns import UNKNOWN, Unknowns
 from stationcheck.spec.violations import Explainer
 
 Scope = tuple[tuple[str, Subschema], ...]
@@ -29,7 +30,13 @@ _LEFT_OUT = ("$id", "id", "$anchor", "$schema", "contentMediaType", "contentEnco
 
 
 class Compiler:
-    def __init__(self, schemas: SchemaSet, *, formats: bool = True) -> None:
+    def __init__(
+        self, schemas: SchemaSet, *, formats: bool = True, unknowns: Unknowns | None = None
+    ) -> None:
+        """Given `unknowns`, a `$ref` that leads nowhere is theirs to answer."""
+        self._keywords: dict[str, Any] = {KEYWORD: MaxCanonicalBytes}
+        if unknowns:
+            self._keywords[UNKNOWN] = unknowns.keyword()
         self.schemas, self.flaws = schemas, Flaws(schemas)
         self.explainer = Explainer(self._subschema_at, schemas.follow)
         self._formats = formats
@@ -71,7 +78,7 @@ class Compiler:
                 retriever=self._retrieve,
                 validate_formats=self._formats,
                 mask="the value",
-                keywords={KEYWORD: MaxCanonicalBytes},
+                keywords=self._keywords,
             )
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             raise ValueError(str(error).partition("\n")[0]) from None
@@ -128,6 +135,8 @@ class Compiler:
         for keyword in ("$ref", "$dynamicRef"):
             if isinstance(copy.get(keyword), str):
                 copy[keyword] = self._link(schema, keyword)
+        if UNKNOWN in self._keywords and self.schemas.dangles(schema):
+            copy[UNKNOWN] = copy.pop("$ref")
         for steps, _ in direct_subschemas(schema.keywords):
             keyword, child = str(steps[0]), schema.child(*steps)
             is_apart = child.resource_path != schema.resource_path or child.draft != schema.draft

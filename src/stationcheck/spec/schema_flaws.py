@@ -13,7 +13,7 @@ from stationcheck.spec.keywords import reads_otherwise
 from stationcheck.spec.library_errors import errors_at_once
 from stationcheck.spec.patterns import flaw_of_pattern, patterns_of
 from stationcheck.spec.schema_file import SchemaFile, Subschema
-from stationcheck.spec.schema_set import Dangling, SchemaSet
+from stationcheck.spec.schema_set import Absent, Dangling, SchemaSet
 from stationcheck.spec.violations import Explainer
 
 _LONGEST_CIRCLE = 32
@@ -26,6 +26,7 @@ class Flaw:
     cause: str
     referrer: Subschema | None = None
     """The schema whose reference is at fault, if one is."""
+    absent: Absent | None = None
 
     @property
     def error(self) -> FileError:
@@ -95,7 +96,8 @@ class Flaws:
                         self._check_reference(part, subschema, keyword)
                     except Dangling as dangling:
                         cause = f'{keyword} "{text}" {dangling}'
-                        yield Flaw(document, (*path, keyword), cause, subschema)
+                        absent = dangling if isinstance(dangling, Absent) else None
+                        yield Flaw(document, (*path, keyword), cause, subschema, absent)
 
     def _check_reference(self, part: Subschema, referrer: Subschema, keyword: str) -> None:
         target = self._schemas.target(referrer, referrer.keywords[keyword])

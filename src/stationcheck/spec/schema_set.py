@@ -1,14 +1,14 @@
 """Schemas that refer to each other, and where a $ref leads."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import unquote
 
 from stationcheck.errors import did_you_mean
 from stationcheck.jsondata import members, pointer, same_json
 from stationcheck.spec.documents import Document
 from stationcheck.spec.drafts import BUILT_IN, DEFAULT_DRAFT, DRAFTS, as_published
-from stationcheck.spec.schema_file import SchemaFile, Subschema, join
+from stationcheck.spec.schema_file import DEFINITIONS, SchemaFile, Subschema, join
 
 Find = Callable[[str], Document | None]
 """Given an absolute URI without a fragment. It must never use a network."""
@@ -18,6 +18,14 @@ HomeOf = Callable[[Document], str | None]
 
 class Dangling(LookupError):
     """A reference leads nowhere. Its text completes a sentence about that reference."""
+
+
+class Absent(Dangling):
+    """It names a whole file or definition that is not there, as in a part of a checkout."""
+
+    def __init__(self, words: str, definition: str = "", beside: Iterable[str] = ()) -> None:
+        super().__init__(words)
+        self.definition, self.beside = definition, beside
 
 
 class SchemaSet:
@@ -58,6 +66,14 @@ class SchemaSet:
         except Dangling:
             return None
 
+    def dangles(self, subschema: Subschema) -> bool:
+        if isinstance(reference := subschema.keywords.get("$ref"), str):
+            try:
+                self.target(subschema, reference)
+            except Dangling:
+                return True
+        return False
+
     def custom_metaschema(self, subschema: Subschema) -> Subschema | None:
         try:
             return None if "json-schema.org" in subschema.draft else self.resolve(subschema.draft)
@@ -85,7 +101,7 @@ class SchemaSet:
         if file := self._files.get(uri):
             return file.root
         if not claims:
-            raise Dangling("names no file that we can find")
+            raise Absent("names no file that we can find")
         return _the_one(claims)
 
 
@@ -104,7 +120,11 @@ def inside(resource: Subschema, fragment: str) -> Subschema:
             found = found.child(part)
         else:
             hint = did_you_mean(part, members(value))
-            raise Dangling(f"points at nothing in {file.document.file.name}{hint and '.'}{hint}")
+            words = f"points at nothing in {file.document.file.name}{hint and '.'}{hint}"
+            steps = (*found.path, part)
+            if steps[0] in DEFINITIONS and len(steps) <= 2:
+                raise Absent(words, part, members(value))
+            raise Dangling(words)
     return found
 
 

@@ -13,8 +13,8 @@ from stationcheck.engine.verdicts.records import Verdict
 from stationcheck.jsondata import JsonObject, elements, members, show_json
 from stationcheck.spec.documents import Document
 
-_NAMED_SUITE = "named_suite"
-_SUITE_ID = re.compile(r"ak\.suite\.[a-z0-9_.-]+\.v1")
+NAMED_SUITE = "named_suite"
+SUITE_ID = re.compile(r"ak\.suite\.[a-z0-9_.-]+\.v1")
 
 
 def _texts(value: Any) -> list[str]:
@@ -46,7 +46,7 @@ class Fixture:
 
     @property
     def layout(self) -> Layout | None:
-        if self.kind == _NAMED_SUITE:
+        if self.kind == NAMED_SUITE:
             return BY_SUITE.get(str(self.suite))
         return BY_KIND.get(str(self.kind))
 
@@ -86,12 +86,12 @@ class Checkout:
         kind, row = show_json(fixture.kind), self._kinds.get(str(fixture.kind))
         if not isinstance(fixture.kind, str) or (self._kinds and row is None):
             return Verdict.ERROR, f"The runner-kind registry does not have the kind {kind}."
-        if fixture.kind == _NAMED_SUITE and not _SUITE_ID.fullmatch(fixture.suite or ""):
+        if fixture.kind == NAMED_SUITE and not SUITE_ID.fullmatch(fixture.suite or ""):
             return Verdict.ERROR, f"Its entrypoint, {show_json(fixture.suite)}, is no suite id."
         if row and row.get("execution_status", "contract_published") != "contract_published":
             return Verdict.UNTESTED, f"The contract of the kind {kind} is not published."
         if fixture.layout is None:
-            what = f"suite {fixture.suite}" if fixture.kind == _NAMED_SUITE else f"kind {kind}"
+            what = f"suite {fixture.suite}" if fixture.kind == NAMED_SUITE else f"kind {kind}"
             return Verdict.UNTESTED, f"stationcheck has no runner for the {what}."
         return None
 

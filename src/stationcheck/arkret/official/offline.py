@@ -26,7 +26,7 @@ class Unsettled(Exception):
 
 
 def offline_players(spec: Spec) -> dict[str, Player]:
-    known = {name: Player(partial(_read_answer, r), _compare) for name, r in RECIPES.items()}
+    known = {name: Player(partial(read_answer, r), _compare) for name, r in RECIPES.items()}
     return known | {"schema_case": Player(partial(_read_instance, spec), _validate)}
 
 
@@ -80,7 +80,7 @@ async def _validate(
         raise Blocked("the instance is valid, but its semantic rules are another chapter's")
 
 
-def _read_answer(recipe: Recipe, case: JsonObject) -> Script:
+def read_answer(recipe: Recipe, case: JsonObject) -> Script:
     observed = Observed()
     try:
         computed = recipe.compute(case)

@@ -83,7 +83,9 @@ async def senders_race_recipients(case: StationCase, rounds: int) -> None:
         await _race(rounds, subscriber, lambda: send(case.random.choice(senders)))
     await send(senders[0])
     for device in (phone, laptop):
-        await acknowledge(device, (await mailbox(device)).token)
+        # That send may have met a full queue, which an ACK still on its way has emptied since.
+        if (left := await mailbox(device)).deliveries:
+            await acknowledge(device, left.token)
     await subscriber.catches_up()
 
 
