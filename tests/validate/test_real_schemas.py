@@ -82,7 +82,7 @@ def test_a_bad_range_is_named(tmp_path, pattern, span):
     assert f": {span} is no range" in str(refusal.value)
 
 
-@pytest.mark.parametrize("text", ["# nothing yet\n", "", "---\n# nothing\n"])
+@pytest.mark.parametrize("text", ["# nothing yet\n", "---\n# nothing\n"])
 def test_yaml_without_a_value_is_null(tmp_path, text):
     assert findings(tmp_path, {"type": "null"}, "a.yaml", text) == []
     assert places(findings(tmp_path, {"type": "object"}, "a.yaml", text)) == [("schema", 1, 1)]

@@ -63,6 +63,7 @@ BOMB += "".join(
         ("a.jsonl", '1\n{"a": 1, "a": 2}\n3', 2, "duplicate key"),
         ("a.jsonl", b"1\n2\n\xff\n", 3, "not UTF-8"),
         ("a.jsonl", '1\n"' + "a" * 2**25 + '"\n3', 2, "limit of 32 MiB"),
+        ("a.yaml", "\n", 1, "empty"),
         ("a.yaml", "a: 1\na: 2", 2, "duplicate key"),
         ("a.yaml", "a: 1\nb: .nan", 2, "no NaN"),
         ("a.json", "[\n1e99999999999999999999\n]", 2, "exponent"),

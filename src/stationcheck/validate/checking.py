@@ -171,6 +171,8 @@ class Checker:
         tags, before = yaml_source.Tags(), self.documents
         try:
             text = as_text(data, Path(name))
+            if not text.strip():  # more likely a failed export than a null
+                raise FileError(name, 1, 1, "the file is empty")
             lines = Lines(text)
             for value, positions in yaml_source.parse_all(text, Path(name), exact=True, tags=tags):
                 self.documents += 1
