@@ -22,6 +22,7 @@ D4, D6, D7 = (f"http://json-schema.org/draft-0{n}/schema#" for n in (4, 6, 7))
         ({"$schema": D6, "const": 1, "if": True, "then": False}, 1, 2),
         ({"$schema": "https://json-schema.org/draft-07/schema", "items": [False]}, [], [1]),
         ({"$schema": "http://json-schema.org/draft/2020-12/schema#", "items": False}, [], [1]),
+        ({"$schema": "http://json-schema.org/schema#", "prefixItems": [False]}, [], [1]),
         ({"$ref": "https://json-schema.org/draft-07/schema#"}, {}, {"type": 1}),
         ({"$ref": "#/$defs/List<T>", "$defs": {"List<T>": {"type": "array"}}}, [], 1),
         ({"$ref": "#/$defs/a b[100%]", "$defs": {"a b[100%]": {"type": "array"}}}, [], 1),

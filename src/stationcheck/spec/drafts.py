@@ -37,6 +37,7 @@ NOT_IN_DRAFT = {
     DRAFT_4: {*_NOT_IN_6, "const", "contains", "propertyNames"},
 }
 _BY_PLACE = {draft.partition(":")[2]: draft for draft in DRAFTS}
+_BY_PLACE["//json-schema.org/schema"] = DEFAULT_DRAFT  # it stands for the latest
 
 
 def as_published(uri: str) -> str:
