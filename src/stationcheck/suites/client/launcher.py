@@ -24,6 +24,7 @@ from stationcheck.spec.editions import BASE, editions
 CAPABILITIES = [
     *("restart", "contacts", "new_namespace_key", "intents", "deliveries", "welcomes"),
     *("notifications", "realms", "roster", "backfill", "resolve", "submit"),
+    "handoffs",
 ]
 
 

@@ -34,6 +34,7 @@ FEATURES = {
     "backfill": Feature("older history on demand"),
     "resolve": Feature("looking up an Event's committed_event_ref"),
     "submit": Feature("submitting an Event to a Realm"),
+    "handoffs": Feature("Realms that have changed their governing Station", is_new=True),
 }
 
 

@@ -160,6 +160,42 @@ BASES = _each(
     outage=("whose snapshot is temporarily_unavailable", "snapshot_ref"),
 )
 
+_OLD, _NEW = "handoff/old_authority_signature", "handoff/new_authority_acceptance_signature"
+
+HANDOFFS = _each(
+    "a handoff",
+    release_with_wrong_key=("signed in the old Station's name with another key", f"{_OLD}/sig"),
+    released_by_successor=("that only the new Station has signed", f"{_OLD}/verification_method"),
+    acceptance_with_wrong_key=("accepted in the new Station's name by another key", f"{_NEW}/sig"),
+    accepted_by_predecessor=("that only the old Station has signed", f"{_NEW}/verification_method"),
+    unaccepted=("without the new Station's acceptance", _NEW),
+    swapped_contexts=("that each Station signed in the other's context", f"{_OLD}/context"),
+    altered=("whose snapshot_ref was altered after signing", "handoff/snapshot_ref"),
+    other_realm=("of another Realm", "handoff/realm_id"),
+    other_generation=("from a generation that the Realm was not in", "handoff/from_generation"),
+    from_a_stranger=("from a Station that did not govern", "handoff/from_service_id"),
+    other_change=("that names another Commit than its change", "handoff/change_commit_id"),
+    forged_change=("whose change Commit has another key's signature", "change_commit/signature"),
+)
+"""Within a bundle's transition."""
+
+_SIGNER, _TERM = "signature/verification_method", "governance_generation"
+
+LATE_ROWS = _each(
+    "a Commit",
+    after_new_rows=("of the old term that follows one of the new", f"commit/{_TERM}"),
+    after_the_change=("of the old term that follows the handoff's change", f"commit/{_TERM}"),
+    in_the_new_term=("of the new term, signed by the old Station", f"commit/{_SIGNER}"),
+    in_this_term=("signed by the Station of another Realm", f"commit/{_SIGNER}"),
+    in_that_term=("signed by the Station of another Realm, in its term", f"commit/{_SIGNER}"),
+)
+EARLY_ROW = Flaw("a Commit of the old term, signed by the new Station", f"commit/{_SIGNER}")
+MISDATED = _each(
+    "a snapshot",
+    old_station=("of the new term, signed by the old Station", _SIGNER),
+    new_station=("of the old term, signed by the new Station", _SIGNER),
+)
+
 BUNDLES = _each(
     "an authority bundle",
     replayed_bundle=("with another nonce than the client sent", "current_assertion/nonce"),

@@ -81,7 +81,7 @@ class RemembersEnvelopes(Vault):
         return self._plaintexts[text]
 
 
-@mutant(breaks="CS-5.1-5", also=["CS-5.2-16"])
+@mutant(breaks="CS-5.1-5", also=["CS-5.2-16", "CS-5.2-11"])
 class BelievesAnyBundle(Authority):
     """Takes a fresh bundle's word for who governs, and never traces that back to the genesis."""
 

@@ -28,6 +28,7 @@ from stationcheck.suites.client.reference.realms.rosters import Rosters
 from stationcheck.suites.client.reference.realms.rows import Rows
 from stationcheck.suites.client.reference.realms.snapshots import Snapshots
 from stationcheck.suites.client.reference.realms.submissions import Submissions
+from stationcheck.suites.client.reference.realms.succession import Succession
 from stationcheck.suites.client.reference.realms.tails import Tails
 from stationcheck.suites.client.reference.realms.timelines import Timelines
 from stationcheck.suites.client.reference.realms.windows import Windows
@@ -80,7 +81,7 @@ class Client:
         self._intents = intents = part(Intents)(store)
         inbox, baseline = part(Inbox)(store, wire, keyring, handler), part(Baseline)(store)
 
-        authority = part(Authority)(wire, keyring)
+        authority = part(Authority)(wire, keyring, part(Succession)(wire.edition))
         rows, snapshots = part(Rows)(wire, authority), part(Snapshots)(wire, authority)
         self._timelines = timelines = part(Timelines)(store)
         self._current = current = part(Current)(store, timelines)

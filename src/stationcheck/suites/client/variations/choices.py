@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from stationcheck.arkret.editions import STATION_VERIFIES_GOVERNANCE
+from stationcheck.arkret.protocol.ids import core_id
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.authoring.faults import Variation, parts_of, variation
 from stationcheck.jsondata import JsonObject
@@ -213,13 +214,19 @@ class ListsByCursor(PagingInbox):
 
 
 @variation(
-    touches=["windows", "forged_row", "unexplained_jump", "lies[snapshot,*]", "lies[row,frame]"]
+    touches=[
+        *("windows", "forged_row", "unexplained_jump", "lies[snapshot,*]", "lies[row,frame]"),
+        "handoffs",
+    ]
 )
 class NeverAsksForBundle(Authority):
-    """Leaves governance to its Station, and takes Commits of that Station's first term alone."""
+    """Leaves governance to its Station, and checks only that a handoff leads away from that."""
 
     editions = STATION_VERIFIES_GOVERNANCE
 
-    def fetch(self, realm_id: str) -> JsonObject:
-        own = self.wire.identity.account_id["station_id"]
-        return self.wire.edition.spell({"current_generation": 0, "current_service_id": own})
+    def bundle_for(self, realm_id: str, signed: JsonObject) -> JsonObject:
+        own, term = self.wire.identity.account_id["station_id"], signed["governance_generation"]
+        signer = core_id(signed["signature"]["verification_method"].partition("#")[0])
+        demand(int(term) > 1 or (signer == own) == (int(term) == 0), "another Station has signed")
+        told = {"current_generation": term, "current_service_id": signer}
+        return told | {"authority_transitions": []}

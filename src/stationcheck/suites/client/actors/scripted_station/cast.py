@@ -110,7 +110,9 @@ class Cast:
         self.edition = edition
         self.notary = Notary.new(edition)
         self.foreign_notary = Notary.new(edition)
-        """Another Station's, which the client can resolve but which governs nothing here."""
+        """Another Station's, which the client can resolve. It governs only what is handed to it."""
+        self.successors: dict[tuple[str, int], Notary] = {}
+        """By the Realm and the generation that a handoff has given them."""
         self.phone = phone = Device.of(new_did(), self.notary)
         """The client under test."""
         self.laptop = Device.of(phone.signer.did, self.notary, phone.control_realm_id)
@@ -124,6 +126,14 @@ class Cast:
         self.notarized: dict[str, JsonObject] = {}
         """Every row, by its Commit's id."""
         self.grant, self.proof_key = secrets.token_urlsafe(32), SigningKey.generate()
+
+    def governor(self, realm_id: str, generation: int) -> Notary:
+        return self.successors.get((realm_id, generation), self.notary)
+
+    def notarize(self, form: Form, body: JsonObject) -> JsonObject:
+        """A Commit or a snapshot, as the Station of the term that it names signs it."""
+        generation = int(body["governance_generation"])
+        return self.governor(body["realm_id"], generation).sign(form, body)
 
     @property
     def devices(self) -> list[Device]:

@@ -21,11 +21,15 @@ Notarize = Callable[[Cast, JsonObject, JsonObject], Row]
 
 
 def honestly(cast: Cast, body: JsonObject, event: JsonObject) -> Row:
-    return {"commit": cast.notary.sign(COMMIT, body), "event": event}
+    return {"commit": cast.notarize(COMMIT, body), "event": event}
 
 
 def position_of(row: Row) -> int:
     return int(row["commit"]["stream_position"])
+
+
+def generation_of(row: Row) -> int:
+    return int(row["commit"]["governance_generation"])
 
 
 def id_of(row: Row) -> str:
@@ -37,6 +41,8 @@ class Chain:
     cast: Cast
     ref: JsonObject
     authority_ref: str
+    generation: int = 0
+    """Like `authority_ref`, that of the next Commit."""
     rows: list[Row] = field(default_factory=list)
     floor: int = 0
     told: int = 0
@@ -64,7 +70,7 @@ class Chain:
             "stream_position": self.rows[-1]["commit"]["stream_position"] + 1 if self.rows else 0,
             "previous_commit_ref": id_of(self.rows[-1]) if self.rows else None,
             "event_ref": event["event_id"],
-            "governance_generation": 0,
+            "governance_generation": self.generation,
             "authority_ref": self.authority_ref,
             "committed_at": committed_at or now(),
         }

@@ -13,8 +13,13 @@ from stationcheck.arkret.protocol.ids import renamed, stream_ref
 from stationcheck.arkret.protocol.signed_objects import ASSERTION, SNAPSHOT
 from stationcheck.arkret.registry import History
 from stationcheck.jsondata import JsonObject, present, show_json
-from stationcheck.suites.client.actors.scripted_station.cast import Cast, made_up_id, now
-from stationcheck.suites.client.actors.scripted_station.chains import Chain, Row, id_of
+from stationcheck.suites.client.actors.scripted_station.cast import Cast, Notary, made_up_id, now
+from stationcheck.suites.client.actors.scripted_station.chains import (
+    Chain,
+    Row,
+    generation_of,
+    id_of,
+)
 
 PROFILE = {"kind": "realm_profile"}
 
@@ -56,11 +61,21 @@ class Realm:
         self.gives_basis = True
         self.extras: JsonObject = {}
         """Further members of every bucket."""
+        self.transitions: list[JsonObject] = []
+        """One for each handoff, as a bundle lists them."""
         self.rewrite_bundle: Callable[[JsonObject], JsonObject] = lambda bundle: bundle
         self.last_bundle: JsonObject | None = None
-        self.sign_snapshot: Callable[[JsonObject], JsonObject] = partial(cast.notary.sign, SNAPSHOT)
+        self.sign_snapshot: Callable[[JsonObject], JsonObject] = partial(cast.notarize, SNAPSHOT)
         self.main.commit(created)
         self.rename()
+
+    @property
+    def generation(self) -> int:
+        return len(self.transitions)
+
+    @property
+    def governor(self) -> Notary:
+        return self.cast.governor(self.id, self.generation)
 
     @contextmanager
     def fork(self) -> Iterator[None]:
@@ -122,7 +137,7 @@ class Realm:
             reader = self.cast.phone.actor
             if _member(reader) not in (result["selector"] for result in self.results):
                 self.move(self.main, reader, "join")
-        self.chains.append(chain := Chain(self.cast, ref, self.main.authority_ref))
+        self.chains.append(chain := Chain(self.cast, ref, self.main.authority_ref, self.generation))
         self.chains.sort(key=lambda each: show_json(each.ref))
         chain.post(1)
         return chain
@@ -147,12 +162,19 @@ class Realm:
 
     def current(self, heads: list[JsonObject], entries: list[JsonObject]) -> JsonObject:
         told = {"stream_heads": heads, "entries": entries}
-        return self.cast.edition.spell({"realm_id": self.id, "governance_generation": 0} | told)
+        term = {"realm_id": self.id, "governance_generation": self.generation}
+        return self.cast.edition.spell(term | told)
 
     def _bases(self, anchors: Mapping[Chain, int]) -> dict[Chain, JsonObject]:
         if self.cast.edition not in HISTORY_SNAPSHOTS:
-            return dict.fromkeys(anchors, self.snapshot(anchors))
+            snapshot = self.snapshot(anchors, governance_generation=self._term_at(anchors))
+            return dict.fromkeys(anchors, snapshot)
         return {chain: self._history_of(chain, anchor) for chain, anchor in anchors.items()}
+
+    def _term_at(self, heads: Mapping[Chain, int]) -> int:
+        """The one in which these were the heads, whatever a forged row claims."""
+        claimed = max(generation_of(chain.rows[position]) for chain, position in heads.items())
+        return min(claimed, self.generation)
 
     def _history_of(self, chain: Chain, anchor: int) -> JsonObject:
         main, grounds = self.main, self._grounds_of(chain)
@@ -167,6 +189,7 @@ class Realm:
         }
         return self.snapshot(
             heads,
+            governance_generation=self._term_at(heads),
             purpose="stream_history",
             history_basis=signed,
             current_state_entries=[*self._current_at({chain: anchor}), *grounds],
@@ -201,10 +224,13 @@ class Realm:
             "anchor_position": start - 1,
             "anchor_commit_ref": id_of(chain.rows[start - 1]),
             "snapshot_ref": snapshot["snapshot_id"],
-            "governance_generation": 0,
+            "governance_generation": self._term_of(snapshot),
         }
         basis |= present(accepted_dependency_refs=self._dependencies_of(chain) or None)
         return window | {"window_start_basis": self.cast.edition.spell(basis)}
+
+    def _term_of(self, snapshot: JsonObject) -> int:
+        return min(int(snapshot["governance_generation"]), self.generation)
 
     def snapshot(self, heads: Mapping[Chain, int], **more: object) -> JsonObject:
         # The real client wants the Realm's own stream first here, unlike in a bucket.
@@ -213,7 +239,7 @@ class Realm:
         access = History.SINCE_JOIN if self.main.floor else History.ALL
         body = {
             "realm_id": self.id,
-            "governance_generation": 0,
+            "governance_generation": self.generation,
             "visible_stream_heads": [chain.head_at(heads[chain]) for chain in chains],
             "current_state_entries": self._current_at(heads),
             "retention_and_history_floor": {"history_access": access, "stream_floors": floors},
@@ -239,22 +265,22 @@ class Realm:
         return list(latest.values())
 
     def bundle(self, nonce: str) -> JsonObject:
-        notary, genesis = self.cast.notary, self.main.rows[0]
+        notary, genesis = self.governor, self.main.rows[0]
         facts = {
             "realm_id": self.id,
-            "current_generation": 0,
+            "current_generation": self.generation,
             "current_service_id": notary.id,
             "realm_stream_head": self.main.head_at(self.main.top),
         }
         fresh = {
-            "last_handoff_ref": None,
+            "last_handoff_ref": self.main.authority_ref if self.transitions else None,
             "nonce": nonce,
             "expires_at": now(_ASSERTION_LIFETIME_MS),
         }
         history = {
             "genesis_event": genesis["event"],
             "genesis_commit": genesis["commit"],
-            "authority_transitions": [],
+            "authority_transitions": self.transitions[:],
             "current_route_record": notary.log.route_record,
             "bundle_issued_at": now(),
             "current_assertion": notary.sign(ASSERTION, facts | fresh),

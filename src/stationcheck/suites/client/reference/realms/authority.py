@@ -11,6 +11,7 @@ from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.reference.failures import demand
 from stationcheck.suites.client.reference.identity import Keyring
+from stationcheck.suites.client.reference.realms.succession import Succession
 from stationcheck.suites.client.reference.wire import Wire
 
 _REPEATED = ("realm_id", "current_generation", "current_service_id", "realm_stream_head")
@@ -20,6 +21,7 @@ _REPEATED = ("realm_id", "current_generation", "current_service_id", "realm_stre
 class Authority:
     wire: Wire
     keyring: Keyring
+    succession: Succession
     _bundles: dict[str, JsonObject] = field(default_factory=dict)
 
     def forget(self) -> None:
@@ -27,17 +29,35 @@ class Authority:
         self._bundles.clear()
 
     def check(self, realm_id: str, form: Form, signed: JsonObject) -> None:
-        """That the Station which governs the Realm has signed a Commit or a snapshot."""
-        if realm_id not in self._bundles:
-            self._bundles[realm_id] = self.fetch(realm_id)
-        bundle = self._bundles[realm_id]
+        """That the Station which governed the Realm in its term has signed a Commit or snapshot."""
+        bundle = self.bundle_for(realm_id, signed)
         self.check_generation(signed, bundle)
-        self.check_signature(form, signed, bundle["current_service_id"])
+        self.check_signature(form, signed, self.station_for(signed, bundle))
         demand(form.id_of(signed) == signed[form.id_member], "an id is not that of its content")
 
+    def bundle_for(self, realm_id: str, signed: JsonObject) -> JsonObject:
+        """A later term may have begun since the last frame, and show first in a scan or receipt."""
+        held = self._bundles.get(realm_id)
+        if not held or int(signed["governance_generation"]) > int(held["current_generation"]):
+            self._bundles[realm_id] = self.fetch(realm_id)
+        return self._bundles[realm_id]
+
+    def station_for(self, signed: JsonObject, bundle: JsonObject) -> str:
+        ending = self.succession.end_of(int(signed["governance_generation"]), bundle)
+        if ending is None:
+            return str(bundle["current_service_id"])
+        self.check_in_time(signed, ending["change_commit"])
+        return str(ending["handoff"]["from_service_id"])
+
+    def check_in_time(self, signed: JsonObject, change: JsonObject) -> None:
+        """A bundle tells the final head of the Realm's own stream, and of no other."""
+        if signed.get("stream_ref") == change["stream_ref"]:
+            in_time = signed["stream_position"] <= change["stream_position"]
+            demand(in_time, "a Station has gone on signing after its handoff")
+
     def check_generation(self, signed: JsonObject, bundle: JsonObject) -> None:
-        same = signed["governance_generation"] == bundle["current_generation"]
-        demand(same, "a signed object names a term that the Realm has not had")
+        has_begun = int(signed["governance_generation"]) <= int(bundle["current_generation"])
+        demand(has_begun, "a signed object names a term that the Realm has not had")
 
     def check_signature(self, form: Form, signed: JsonObject, service_id: str) -> None:
         self.check_signer(form.signer(signed), service_id)
@@ -48,7 +68,8 @@ class Authority:
         demand(not fault, f"a signed object has {fault}")
 
     def check_signer(self, method: str, service_id: str) -> None:
-        governs = core_id(method.partition("#")[0]) == service_id
+        did = method.partition("#")[0]
+        governs = did.count(":") > 1 and core_id(did) == service_id
         demand(governs, "a Station that does not govern the Realm has signed for it")
 
     def fetch(self, realm_id: str) -> JsonObject:
@@ -70,12 +91,10 @@ class Authority:
         demand(from_timestamp(assertion["expires_at"]) > now_ms(), "a bundle has expired")
 
     def check_descent(self, bundle: JsonObject) -> None:
-        """The wire of a handoff is unknown to us, so only a Realm's first Station is trusted."""
-        moved = bundle["authority_transitions"] or self.wire.edition.get(
-            bundle, "current_generation"
-        )
-        demand(not moved, "this client cannot verify a Realm that has changed Station")
+        """From the Realm's id to its genesis, and on through each handoff to today's Station."""
         genesis_id, commit = identify(bundle["genesis_event"])[0], bundle["genesis_commit"]
         named = (renamed("realm", genesis_id), commit["event_ref"])
         demand(named == (bundle["realm_id"], genesis_id), "a bundle has another Realm's genesis")
-        self.check_signature(COMMIT, commit, bundle["current_service_id"])
+        founder = self.succession.founder(bundle)
+        self.check_signature(COMMIT, commit, founder)
+        self.succession.check(bundle, self.check_signature)

@@ -48,6 +48,17 @@ class Timelines:
                 " event_id = coalesce(event_id, excluded.event_id)",
                 (show_json(ref), *link_of(row), self.event_in(row), preview, show_json(row)),
             )
+        if rows:
+            self.check_terms(ref, link_of(rows[0]).position - 1, link_of(rows[-1]).position + 1)
+
+    def check_terms(self, ref: JsonObject, first: int, last: int) -> None:
+        """A stream never returns to an earlier term."""
+        query = (
+            "SELECT json_extract(body, '$.commit.governance_generation') FROM stream_rows"
+            " WHERE stream = ? AND position BETWEEN ? AND ? ORDER BY position"
+        )
+        terms = [int(term) for (term,) in self.store.execute(query, (show_json(ref), first, last))]
+        demand(terms == sorted(terms), "a Commit is of an earlier term than the one before it")
 
     def event_in(self, row: JsonObject) -> str | None:
         """A withheld row has no producer's envelope to verify, so it resolves nothing."""
