@@ -28,7 +28,7 @@ reasons:
     why: "The edge is one millisecond, one byte or one status wide, and no Station can aim at it."
     faults:
       - "realms.authority:Authority.check_freshness:bound:from_timestamp(assertion['expires_at']) > now_ms()"
-      - "wire:Wire._open:bound:response.status < 300"
+      - "wire:Wire._send:bound:response.status < 300"
       - "wire:_frame:bound:len(line) > _MOST_BYTES"
       - "wire:_parsed:bound:len(data) <= _MOST_BYTES"
   - kind: no visible effect
@@ -127,7 +127,7 @@ reasons:
       - "realms.authority:Authority.check:call:demand(form.id_of(signed) == signed[form.id_member], 'an id is not that of its content')"
       - "stream.subscriber:Subscriber.round:guard:frame['kind'] == 'unauthorized'"
       - "wire:Wire._credentials:guard:seed is None"
-      - "wire:Wire._open:operand:retries_left"
+      - "wire:Wire._send:operand:retries_left"
       - "wire:_frame:guard:line.endswith(b'\\n') or len(line) > _MOST_BYTES"
       - "wire:_frame:operand:line.endswith(b'\\n')"
       - "wire:_frame:operand:len(line) > _MOST_BYTES"
@@ -136,11 +136,6 @@ reasons:
       - "wire:_asks_for_nonce:operand:any((_NONCE_ERROR in str(each) for each in words))"
       - "wire:_asks_for_nonce:operand:asks"
       - "wire:_asks_for_nonce:operand:NONCE_HEADER in response.headers"
-  - kind: outside our clauses
-    why: "It takes a Realm that has changed Station, and the scripted Station plays no handoff."
-    faults:
-      - "realms.authority:Authority.check_descent:operand:bundle['authority_transitions']"
-      - "realms.authority:Authority.check_descent:call:demand(not moved, 'this client cannot verify a Realm that has changed Station')"
   - kind: gap
     why: "The scripted Station sends no malformed conflict details or account-data Event, refuses no Event with a 200, and omits no floor."
     faults:

@@ -7,7 +7,7 @@ from operator import getitem
 
 import pytest
 
-from stationcheck.arkret.protocol import signed_objects
+from stationcheck.arkret.protocol import handoffs, signed_objects
 from stationcheck.arkret.protocol.encoding import from_b64u
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import Op, Registry
@@ -82,6 +82,26 @@ def test_a_published_signature_verifies_and_is_reproduced(name):
     assert signed_objects.object_signature(LATER.edition, key, unsigned, fields) == proof
 
 
+def test_the_published_handoff_verifies_and_is_reproduced():
+    known = outside_json(
+        f"arkret-spec/{ARTIFACTS}/fixtures/detached-object-signature-kat-fixture.json"
+    )
+    cases = {case["context"]: case for case in known["cases"]}
+    seeds = {key["test_key_ref"]: key["private_seed_hex"] for key in known["test_keys"]}
+    signed, made = (
+        cases[handoffs.RELEASE.context][n] for n in ("host_object", "unsigned_projection")
+    )
+    for side in (handoffs.RELEASE, handoffs.ACCEPTANCE):
+        key = SigningKey(bytes.fromhex(seeds[cases[side.context]["test_key_ref"]]))
+        assert side.fault(LATER.edition, signed, key.public) is None
+        assert side.fault(LATER.edition, signed | {"to_generation": "3"}, key.public)
+        proof = signed[side.signature_member]
+        made = side.sign(
+            LATER.edition, made, key, proof["verification_method"], proof["created_at"]
+        )
+    assert made == signed
+
+
 def instance_of(case, cases):
     if "instance" in case:
         return deepcopy(case["instance"])
@@ -120,10 +140,11 @@ def play(suite_name, *selectors):
 def test_the_scripted_stations_honest_answers_are_valid_in_the_checkout(closed, monkeypatch):
     theirs, calls = Registry(Spec(closed)), []
     monkeypatch.setattr(monitors, "watch", lambda _, station: calls.extend(station.server.calls))
-    play("client", "again*", "intents", "tails")
+    play("client", "again*", "intents", "tails", "handoffs")
     answers = [(theirs.operations[c.op].response, told) for c in calls if c.op for told in c.told]
     answers += [(theirs.problem, parse_json(c.answer)) for c in calls if c.status >= 400]
     assert {call.op for call in calls} >= {Op.SUBSCRIBE, Op.SCAN, Op.SNAPSHOT_BY_REF, Op.ACK}
+    assert any(told.get("authority_transitions") for _, told in answers)
     assert {str(schema.violation(answer)) for schema, answer in answers} == {"None"}
 
 

@@ -16,5 +16,8 @@ STATION_VERIFIES_GOVERNANCE = Span(since="2026-10")
 SIGNER_FACTS = Span(since="2026-10")
 """A Commit digests the key that signed its Event, and a client asks its Station for that key."""
 
+SIGNER_RESOLUTIONS = Span(since="2026-10")
+"""The answer about a signer's key has renamed its list and its key."""
+
 FOREIGN_TOKEN_IS_MISBOUND = Span(since="2026-10")
 """Another endpoint's ACK token is cursor_integrity_invalid, as the official vector has it."""

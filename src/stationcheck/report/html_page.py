@@ -84,6 +84,7 @@ def html_report(run: Run) -> str:
         spot_of=spot_of,
         official=official,
         count=wording.count,
+        FOR_A_PERSON=wording.FOR_A_PERSON,
         case_ids=case_ids,
         clauses=sorted(
             run.judgement.clauses, key=lambda c: (_urgency(c), ranks.get(c.clause.id, len(ranks)))

@@ -14,7 +14,7 @@ from stationcheck.report.bodies import evidence_lines
 from stationcheck.report.groups import Group, groups_of
 from stationcheck.report.marking import spot_lines
 from stationcheck.report.rerun import rerun_command
-from stationcheck.report.wording import count, some
+from stationcheck.report.wording import FOR_A_PERSON, count, some
 
 _MOST_ITEMS = 20  # of each kind, which keeps the page far below GitHub's 1 MiB
 _MARKUP = re.compile(r"[\\`*\[\]~|$]|(?<![^\W_])_|_(?![^\W_])")
@@ -66,6 +66,7 @@ def _blocks(run: Run) -> Iterator[str]:
     rows = ((_text(name), analysis.tally_text(own)) for name, own in sections)
     yield _table(("Section", "Clauses"), rows)
     yield from _partial_passes(run)
+    yield from _for_a_person(run)
     yield from _vectors(run)
     yield "<details><summary>This run</summary>"
     yield _table(("", ""), ((name, foreign_text(value)) for name, value in facts.items()))
@@ -78,6 +79,16 @@ def _partial_passes(run: Run) -> Iterator[str]:
         rows = ((_text(clause.id), _text(str(clause.not_judged))) for clause in clauses)
         yield _table(("Clause", "Not judged"), rows)
         yield "</details>"
+
+
+def _for_a_person(run: Run) -> Iterator[str]:
+    if run.for_a_person:
+        yield "### For a person to check"
+        yield FOR_A_PERSON
+        yield "\n".join(
+            f"- **{_text(clause.id)}** ({_text(clause.level)}) {_text(clause.requirement)}"
+            for clause in run.for_a_person
+        )
 
 
 def _vectors(run: Run) -> Iterator[str]:

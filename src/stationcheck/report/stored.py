@@ -96,6 +96,7 @@ def run_to_json(run: Run) -> JsonObject:
         violations=[asdict(each) for each in run.violations] or None,
         known_failures=run.known and _known(run.known, judgement),
         clauses=[_clause(judged, run.scope) for judged in judgement.clauses],
+        for_a_person=[_said(clause) for clause in run.for_a_person] or None,
         profiles=profiles_to_json(run) or None,
         vectors=list(map(vector_to_json, judgement.vectors)) or None,
         cases=[case_to_json(record) for record in judgement.cases],

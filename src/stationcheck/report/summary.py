@@ -124,6 +124,8 @@ def show_summary(terminal: Terminal, run: Run, out: Path | None) -> None:
     terminal.prose((outcome.upper(), STYLES[outcome]), f" in {run.seconds:.1f} s: ", *tally)
     for remark in (*extent.sentences(run)[: bool(extent.headline(run))], *analysis.remarks(run)):
         terminal.prose(remark)
+    if named := ", ".join(clause.id for clause in run.for_a_person):
+        terminal.prose(f"Not judged, and for a person to check in the user interface: {named}.")
     results = (result for record in run.judgement.cases for result in record.results)
     nothing_held = all(result.verdict is not Verdict.PASS for result in results)
     if (

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+FOR_A_PERSON = (
+    "These are about what the user sees. No case judges them, and no count includes them."
+)
 KNOWN_FAIL = "known fail"
 
 

@@ -184,6 +184,8 @@ class Suite:
     broad_vector: str | None = None
     """A vector whose cases can fail many clauses that they are not about."""
     official: Catalogue = field(default_factory=Catalogue)
+    for_a_person: tuple[Clause, ...] = ()
+    """Clauses that no case judges, and that its reports list for someone to check by eye."""
 
     @property
     def server(self) -> Server:

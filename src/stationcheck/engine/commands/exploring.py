@@ -204,7 +204,7 @@ class Explorer:
         judged = {clause for case in cases for clause in case.clauses}
         clauses = [clause for clause in self.suite.clauses.values() if clause.id in judged]
         runner.plan = replace(self._plan, cases=cases, left_out=(), clauses=clauses, watched={})
-        return replace(runner.conclude(), exploration=self._figures())
+        return replace(runner.conclude(), exploration=self._figures(), for_a_person=())
 
 
 @scenario(judges=())

@@ -209,6 +209,7 @@ class Runner:
             shard=settings.shard,
             side_effects=tuple(self._target.side_effects if self._target else ()),
             server_log=log,
+            for_a_person=self.suite.for_a_person,
             waivers=tuple(self._target.waivers if self._target else ()),
             violations=tuple(
                 replace(each, message=self.secrets.scrub(each.message)) for each in summed(counts)

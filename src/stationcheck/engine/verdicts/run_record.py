@@ -10,12 +10,13 @@ from stationcheck.engine.verdicts.known_failures import KnownFailures
 from stationcheck.engine.verdicts.schema_counts import SchemaCount
 from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.jsondata import JsonObject
+from stationcheck.spec.clauses import Clause
 
-FORMAT_MINOR = 6
+FORMAT_MINOR = 7
 """Since 1, a report has every breach of a clause in a case, and its log has our last line.
 Since 2, a clause says what of it is not judged. Since 3, a report names its edition.
 Since 4, it has the official vectors. Since 5, it may be of `watch`, says what it covers,
-and has the steps before a breach."""
+and has the steps before a breach. Since 7, it may list clauses for a person to check."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,8 @@ class Run:
     suite_clauses: int | None = None
     """Both as a whole run would have them."""
     has_har: bool = False
+    for_a_person: tuple[Clause, ...] = ()
+    """They have no verdict, and are in no count."""
     format_minor: int = FORMAT_MINOR
     server_log: str | None = field(default=None, repr=False)
 

@@ -14,7 +14,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from stationcheck.arkret.client import Client, ClientError, Identity, Job, Keyring
-from stationcheck.arkret.protocol.encoding import from_b64u
+from stationcheck.arkret.protocol.encoding import b64u, from_b64u
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.hosting import reach
 from stationcheck.jsondata import JsonObject
@@ -24,7 +24,7 @@ from stationcheck.spec.editions import BASE, editions
 CAPABILITIES = [
     *("restart", "contacts", "new_namespace_key", "intents", "deliveries", "welcomes"),
     *("notifications", "realms", "roster", "backfill", "resolve", "submit"),
-    "handoffs",
+    *("handoffs", "agent_signers"),
 ]
 
 
@@ -117,6 +117,12 @@ class Driver:
 
     def submit(self, realm_id: str, kind: str, payload: JsonObject) -> JsonObject:
         return {"committed_event_ref": self._client.submit(realm_id, kind, payload)}
+
+    def agent_signer(
+        self, realm_id: str, account_id: JsonObject, verification_method: str
+    ) -> JsonObject:
+        key = self._client.agent_signer(realm_id, account_id, verification_method)
+        return {"public_key": b64u(key) if key else None}
 
     def _handle(self, job: Job, execute: Callable[..., sqlite3.Cursor]) -> None:
         named = {"kind": job.kind, "id": job.id}

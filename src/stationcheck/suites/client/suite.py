@@ -35,6 +35,7 @@ FEATURES = {
     "resolve": Feature("looking up an Event's committed_event_ref"),
     "submit": Feature("submitting an Event to a Realm"),
     "handoffs": Feature("Realms that have changed their governing Station", is_new=True),
+    "agent_signers": Feature("looking up an Agent's current key", is_new=True),
 }
 
 
@@ -57,4 +58,7 @@ def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Su
         smoke_case="saved_cursor[running]",
         broad_vector="stories",
         official=official,
+        for_a_person=tuple(
+            c for c in clauses.values() if c.subject == "ui" and c.id.startswith("CS-")
+        ),
     )

@@ -30,6 +30,7 @@ FEATURES = {
     "stream": Feature("the account stream"),
     "queue": Feature("sending, listing and acknowledging device messages"),
     "consent": Feature("consent requests, which make the Station write a key"),
+    "signer_keys": Feature("the query for an Agent's current key", is_new=True),
     **{
         hook: Feature(
             f"the adapter's {hook} hook",

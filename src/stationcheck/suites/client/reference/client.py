@@ -19,6 +19,7 @@ from stationcheck.suites.client.reference.deliveries.inbox import Handler, Inbox
 from stationcheck.suites.client.reference.drafts.intents import Intents
 from stationcheck.suites.client.reference.failures import ClientError
 from stationcheck.suites.client.reference.identity import Identity, Keyring
+from stationcheck.suites.client.reference.realms.agent_signers import AgentSigners
 from stationcheck.suites.client.reference.realms.authority import Authority
 from stationcheck.suites.client.reference.realms.buckets import Buckets
 from stationcheck.suites.client.reference.realms.current import Current
@@ -88,6 +89,7 @@ class Client:
         self._rosters = rosters = part(Rosters)(store)
         self._history = part(History)(rows, timelines)
         self._submissions = part(Submissions)(wire, rows, timelines)
+        self._agent_signers = part(AgentSigners)(rows, timelines)
         tails = part(Tails)(rows, snapshots, timelines, current)
         windows = part(Windows)(rows, snapshots, timelines, tails)
         buckets = part(Buckets)(authority, windows, tails, current, rosters)
@@ -147,6 +149,10 @@ class Client:
     def submit(self, realm_id: str, kind: str, payload: JsonObject) -> JsonObject:
         """Signs an Event for the Realm's own stream, and returns its committed_event_ref."""
         return self._submissions.submit(realm_id, kind, payload)
+
+    def agent_signer(self, realm_id: str, account_id: JsonObject, method: str) -> bytes | None:
+        """The Agent's public key, if the Station says that it may sign with that method now."""
+        return self._agent_signers.current_key(realm_id, account_id, method)
 
     def current(self, realm_id: str) -> list[JsonObject]:
         return self._current.results(realm_id)

@@ -7,6 +7,7 @@ from typing import Any
 
 from aiohttp import web
 
+from stationcheck.arkret import signer_query
 from stationcheck.arkret.protocol.canonical import NotCanonical, decode, encode
 from stationcheck.arkret.registry import NDJSON, OPERATION_HEADER, PATH_PARAMETER, Op
 from stationcheck.jsondata import json_bytes
@@ -29,6 +30,7 @@ def station_app(station: Station, public_url: str | None) -> web.Application:
     for operation in station.registry.operations.values():
         path = PATH_PARAMETER.sub("{key:[^/]+}", operation.path)
         app.router.add_route(operation.method, path, gateway.handler(operation.id))
+    app.router.add_post(signer_query.PATH, gateway.signer_keys)
     for route in station.extensions.routes():
         app.router.add_route(*route, gateway.extension(route))
     for route in station.extensions.operations():
@@ -52,6 +54,13 @@ class _Gateway:
             return response
 
         return handle
+
+    async def signer_keys(self, http: web.Request) -> web.StreamResponse:
+        _demand_selected(signer_query.OPERATION, http)
+        request = await self._admit(signer_query.OPERATION, http)
+        response = _respond(self._station.signer_keys.query(request), "application/json")
+        response.headers[OPERATION_HEADER] = signer_query.OPERATION
+        return response
 
     def extension(self, route: Route) -> Handler:
         async def handle(http: web.Request) -> web.StreamResponse:

@@ -42,6 +42,7 @@ from stationcheck.suites.station.reference.realms.snapshots import Snapshots
 from stationcheck.suites.station.reference.realms.submissions import Submissions
 from stationcheck.suites.station.reference.realms.windows import Windows
 from stationcheck.suites.station.reference.sessions import Sessions, SpentProofs
+from stationcheck.suites.station.reference.signer_keys import SignerKeys
 from stationcheck.suites.station.reference.stream.changes import Changes
 from stationcheck.suites.station.reference.stream.cursors import Cursors
 from stationcheck.suites.station.reference.stream.fanout import Fanout
@@ -137,6 +138,7 @@ class Station:
         self.welcomes = part(Welcomes)(registry.edition, database, accounts, self.queue)
         self.submissions = part(Submissions)(registry, events, self.governance, self.welcomes)
 
+        self.signer_keys = part(SignerKeys)(registry.edition, accounts, access)
         self.scans = part(Scans)(registry, access)
         self.discovery = part(Discovery)(access, cursors)
         self.authority = part(Authority)(registry, accounts, chains, notary)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection
 
+from stationcheck.arkret import signer_query
 from stationcheck.arkret.description import station_description
 from stationcheck.arkret.editions import SIGNER_FACTS
 from stationcheck.arkret.protocol.canonical import encode
@@ -157,7 +158,7 @@ class ScriptedStation:
         }
         if call.url.endswith(HANDLER_PATH):
             return {}
-        if call.path == signer_keys.PATH and self.cast.edition in SIGNER_FACTS:
+        if call.path == signer_query.PATH and self.cast.edition in SIGNER_FACTS:
             return signer_keys.query(self.cast, call.body)
         if call.op is None and (row := self.reads.dependency(call)):
             return row

@@ -54,10 +54,11 @@ class Timelines:
     def check_terms(self, ref: JsonObject, first: int, last: int) -> None:
         """A stream never returns to an earlier term."""
         query = (
-            "SELECT json_extract(body, '$.commit.governance_generation') FROM stream_rows"
+            "SELECT body FROM stream_rows"
             " WHERE stream = ? AND position BETWEEN ? AND ? ORDER BY position"
         )
-        terms = [int(term) for (term,) in self.store.execute(query, (show_json(ref), first, last))]
+        rows = self.store.documents(query, show_json(ref), first, last)
+        terms = [int(row["commit"]["governance_generation"]) for row in rows]
         demand(terms == sorted(terms), "a Commit is of an earlier term than the one before it")
 
     def event_in(self, row: JsonObject) -> str | None:
