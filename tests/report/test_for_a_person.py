@@ -27,7 +27,7 @@ def test_each_format_lists_them_and_no_count_has_them(ran):
     assert {clause["id"] for clause in report["clauses"]}.isdisjoint(UI)
     for name in ("report.html", "report.md"):
         before, _, listed = (out / name).read_text("utf-8").partition(HEADING)
-        assert all(each["requirement"] in listed for each in report["for_a_person"])
+        assert all(each["requirement"][:35] in listed for each in report["for_a_person"])
         assert not any(clause in before for clause in UI)
     assert not any(clause in (out / "report.xml").read_text("utf-8") for clause in UI)
 

@@ -11,7 +11,13 @@ from stationcheck.suites.client.reference.store import Store
 
 STREAM = {"kind": "realm", "realm_id": "r"}
 WITHHELD = {
-    "commit": {"commit_id": "c", "stream_ref": STREAM, "stream_position": 0, "event_ref": "e"}
+    "commit": {
+        "commit_id": "c",
+        "stream_ref": STREAM,
+        "stream_position": 0,
+        "event_ref": "e",
+        "governance_generation": 0,
+    }
 }
 DISCLOSED = WITHHELD | {"event": {"event_id": "e"}}
 

@@ -220,7 +220,7 @@ class ListsByCursor(PagingInbox):
     ]
 )
 class NeverAsksForBundle(Authority):
-    """Leaves governance to its Station, and checks only that a handoff leads away from that."""
+    """Leaves governance to its Station, and demands only that the second term is another's."""
 
     editions = STATION_VERIFIES_GOVERNANCE
 

@@ -106,6 +106,16 @@ class StationsOfAllRealms(Authority):
         return signer if signer in others else super().station_for(signed, bundle)
 
 
+@mutant(breaks="CS-5.1-5", also=["CS-5.2-16", "CS-5.2-11"])
+class OneBundleAFrame(Authority):
+    """Verifies all of a frame's Realms by the bundle of the first."""
+
+    editions = CLIENT_VERIFIES_GOVERNANCE
+
+    def bundle_for(self, realm_id: str, signed: JsonObject) -> JsonObject:
+        return super().bundle_for(next(iter(self._bundles), realm_id), signed)
+
+
 @mutant(breaks="CS-5.2-26")
 class BasisSetsTheTerm(Windows):
     """Drops a Realm's current results when a basis names another term than its window ends in."""

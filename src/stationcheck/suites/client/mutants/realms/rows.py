@@ -95,7 +95,7 @@ class SortsByTime(Timelines):
         return sorted(super().verified(ref), key=lambda row: row["commit"]["committed_at"])
 
 
-@mutant(breaks="CS-1-2", also=["CS-13-2", "CS-5.2-11", "CS-5.2-15"])
+@mutant(breaks="CS-1-2", also=["CS-13-2", "CS-5.2-11", "CS-5.2-15", "CS-5.2-16"])
 class OneFrontierForAllRealms(Windows):
     """Passes over a window that ends below the highest position of any other Realm."""
 

@@ -41,7 +41,7 @@ class StepsOverJump(Windows):
             return below
 
 
-@mutant(breaks="CS-2.2-2")
+@mutant(breaks="CS-2.2-2", also=["CS-2.2-1"])
 class GapResetsAccount(Subscriber):
     """Redoes the whole baseline when one window has passed over rows."""
 
