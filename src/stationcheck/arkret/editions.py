@@ -18,3 +18,6 @@ SIGNER_FACTS = Span(since="2026-10")
 
 FOREIGN_TOKEN_IS_MISBOUND = Span(since="2026-10")
 """Another endpoint's ACK token is cursor_integrity_invalid, as the official vector has it."""
+
+KNOWN_MLS_WIRE = Span(before="2026-10")
+"""We know how a KeyPackage claim and a message's authenticated data are spelt."""

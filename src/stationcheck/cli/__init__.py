@@ -23,7 +23,8 @@ EXIT_USAGE = 2
 EXIT_INCOMPLETE = 3
 
 _NEED_POSIX = ("run", "explore", "watch", "doctor", "serve", "selftest")
-_COMMANDS = (*_NEED_POSIX, "report", "init", "lint", "validate", "list", "explain", "vectors")
+_ANYWHERE = ("report", "init", "install", "lint", "validate", "list", "explain", "vectors")
+_COMMANDS = (*_NEED_POSIX, *_ANYWHERE)
 
 
 class _OnDemand(Mapping[str, click.Command]):

@@ -24,6 +24,7 @@ from stationcheck.spec.editions import BASE, editions
 CAPABILITIES = [
     *("restart", "contacts", "new_namespace_key", "intents", "deliveries", "welcomes"),
     *("notifications", "realms", "roster", "backfill", "resolve", "submit"),
+    *("mls", "clear_plaintexts"),
 ]
 
 
@@ -45,6 +46,7 @@ class Driver:
             from_b64u(given["signing_key"]),
             given["session"]["grant"],
             from_b64u(seed) if (seed := given["session"]["proof_key"]) else None,
+            given.get("mls", {}).get("device_authorize_event_id"),
         )
         keyring = Keyring(
             from_b64u(given["account_secret"]),
@@ -96,6 +98,11 @@ class Driver:
                 for realm_id in realm_ids
                 for actor in client.members(realm_id)
             ],
+            "groups": client.groups(),
+            "plaintexts": [
+                {"event_id": event_id, "body": content["body"]}
+                for event_id, content in client.plaintexts().items()
+            ],
         }
 
     def write_contact(self, principal_id: str, **edit: JsonObject) -> None:
@@ -116,6 +123,15 @@ class Driver:
 
     def submit(self, realm_id: str, kind: str, payload: JsonObject) -> JsonObject:
         return {"committed_event_ref": self._client.submit(realm_id, kind, payload)}
+
+    def key_package(self) -> JsonObject:
+        return {"key_package": self._client.key_package()}
+
+    def add_member(self, realm_id: str, claim: JsonObject) -> None:
+        self._client.add_member(realm_id, claim["claims"][0])
+
+    def clear_plaintexts(self) -> None:
+        self._client.clear_plaintexts()
 
     def _handle(self, job: Job, execute: Callable[..., sqlite3.Cursor]) -> None:
         named = {"kind": job.kind, "id": job.id}

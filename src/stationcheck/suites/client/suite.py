@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from stationcheck.arkret.mls import extra
 from stationcheck.arkret.official.cataloguing import with_official
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.authoring.clauses import read_clauses
@@ -34,6 +35,8 @@ FEATURES = {
     "backfill": Feature("older history on demand"),
     "resolve": Feature("looking up an Event's committed_event_ref"),
     "submit": Feature("submitting an Event to a Realm"),
+    "mls": Feature("real MLS groups", is_new=True, missing_extra=extra.lack),
+    "clear_plaintexts": Feature("clearing the cache of MLS plaintext", is_new=True),
 }
 
 

@@ -87,6 +87,8 @@ class ClientCase:
             self._recorder.end(clause)
 
     def _report_breaches(self) -> None:
+        if self.station.has_real_groups:
+            return  # a client may then hold back rows and Welcomes, which the model takes as lost
         self._recorder.infer_unless_failed(b for c in self._clients for b in c.world.breaches)
 
     def _conclude(self, station: ScriptedStation) -> None:

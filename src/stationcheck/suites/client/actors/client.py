@@ -234,8 +234,10 @@ class Client:
         station, cast = self._station, self._station.cast
         proof_key = b64u(cast.proof_key.seed)
         # A driver that knows only `base` may refuse a member that it does not know.
-        edition = {} if cast.edition == BASE else {"edition": cast.edition.id}
-        return edition | {
+        added: JsonObject = {} if cast.edition == BASE else {"edition": cast.edition.id}
+        if station.has_real_groups:
+            added["mls"] = {"device_authorize_event_id": cast.phone.authorization["event_id"]}
+        return added | {
             "folder": str(self._folder),
             "station_url": station.server.url,
             "handler_url": station.server.url + HANDLER_PATH,

@@ -16,6 +16,7 @@ _STATE_MEMBERS = {
     "intents": ("intents",),
     "realms": ("streams", "current"),
     "roster": ("members",),
+    "mls": ("groups", "plaintexts"),
 }
 
 

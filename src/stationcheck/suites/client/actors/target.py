@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from random import Random
 
+from stationcheck.arkret.mls import extra
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.authoring.scenario import Case
 from stationcheck.engine.processes.driver import Launcher
@@ -14,6 +15,8 @@ from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.conversation import converse
+
+_TAKE_MLS = ("mls", "clear_plaintexts")
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class ClientTarget:
 
     def lacks(self, feature: str) -> str | None:
         declared = [name.lower() for name in self.description["capabilities"]]
+        if feature in _TAKE_MLS and (lack := extra.lack()):
+            return lack
         if feature in declared:
             return None
         alike = "".join(

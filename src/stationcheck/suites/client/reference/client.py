@@ -1,9 +1,14 @@
 """The client's parts, put together behind the calls that an application makes."""
 
-from collections.abc import Iterable, Sequence
+import json
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from stationcheck.arkret.editions import KNOWN_MLS_WIRE
+from stationcheck.arkret.mls.helper import Helper
+from stationcheck.arkret.mls.library import Library
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.hosting.parts import Parts, assembling
 from stationcheck.errors import UsageError
@@ -15,10 +20,15 @@ from stationcheck.suites.client.reference.account_data.moves import Moves
 from stationcheck.suites.client.reference.account_data.namespaces import Contacts
 from stationcheck.suites.client.reference.account_data.revisions import Registers, Value
 from stationcheck.suites.client.reference.account_data.vault import Vault
-from stationcheck.suites.client.reference.deliveries.inbox import Handler, Inbox
+from stationcheck.suites.client.reference.deliveries.inbox import Handler, Inbox, Job
 from stationcheck.suites.client.reference.drafts.intents import Intents
 from stationcheck.suites.client.reference.failures import ClientError
 from stationcheck.suites.client.reference.identity import Identity, Keyring
+from stationcheck.suites.client.reference.mls.additions import Additions
+from stationcheck.suites.client.reference.mls.claims import Claims
+from stationcheck.suites.client.reference.mls.epochs import Epochs
+from stationcheck.suites.client.reference.mls.groups import Groups
+from stationcheck.suites.client.reference.mls.keystore import Keystore
 from stationcheck.suites.client.reference.realms.authority import Authority
 from stationcheck.suites.client.reference.realms.buckets import Buckets
 from stationcheck.suites.client.reference.realms.current import Current
@@ -78,7 +88,8 @@ class Client:
         self._editor = editor = part(Editor)(wire, registers)
         self._contacts = part(Contacts)(registers, editor, part(Moves)(registers, editor))
         self._intents = intents = part(Intents)(store)
-        inbox, baseline = part(Inbox)(store, wire, keyring, handler), part(Baseline)(store)
+        self._handler = handler
+        inbox, baseline = part(Inbox)(store, wire, keyring, self._handle), part(Baseline)(store)
 
         authority = part(Authority)(wire, keyring)
         rows, snapshots = part(Rows)(wire, authority), part(Snapshots)(wire, authority)
@@ -94,6 +105,20 @@ class Client:
             store, wire, baseline, registers, intents, inbox, buckets, realm_ids
         )
 
+        self._has_mls = bool(identity.authorize_event_id) and registry.edition in KNOWN_MLS_WIRE
+        self._keystore = keystore = part(Keystore)(store, identity, keyring)
+        self._library = library = Library(part(Helper)())
+        epochs = part(Epochs)(library, part(Claims)(wire, keyring))
+        self._groups = part(Groups)(keystore, library, epochs, timelines, self._history, inbox)
+        self._additions = part(Additions)(keystore, library, wire, rows, current)
+
+    def _handle(self, job: Job, execute: Callable[..., sqlite3.Cursor]) -> None:
+        if self._has_mls and job.kind == "mls_welcome":
+            with self._keystore.changing() as held:
+                held.welcomes[job.id] = job.body
+        else:
+            self._handler(job, execute)
+
     def __enter__(self) -> Self:
         return self
 
@@ -101,11 +126,14 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        self._library.helper.close()
         self.store.close()
 
     def sync(self) -> None:
         """One round of the account stream, which waits up to 30 s for news. Call it in a loop."""
         self._subscriber.sync()
+        if self._has_mls:
+            self._groups.settle()
 
     def edit(self, key: str, change: Change) -> int:
         """`change` gets the value or None, and gives the next or DELETE. A conflict repeats it."""
@@ -152,6 +180,29 @@ class Client:
 
     def members(self, realm_id: str) -> list[JsonObject]:
         return self._rosters.members(realm_id)
+
+    def key_package(self) -> str:
+        """A fresh one in base64url, for the application to publish."""
+        if not self._has_mls:
+            raise ClientError("MLS takes the edition base, and the identity's authorize_event_id.")
+        return self._additions.key_package()
+
+    def add_member(self, realm_id: str, claim: JsonObject) -> None:
+        """Adds the endpoint of that claim record to the Realm's own group."""
+        self._additions.add(realm_id, claim)
+
+    def groups(self) -> list[JsonObject]:
+        """The `stream_ref` and `epoch` of each MLS group that this device is in."""
+        held = self._keystore.read().groups.items()
+        return [{"stream_ref": json.loads(ref), "epoch": at["group"]["epoch"]} for ref, at in held]
+
+    def plaintexts(self) -> dict[str, JsonObject]:
+        """The content of each message that has been decrypted, by its Event's id."""
+        return {name: text for name, text in self._keystore.read().plaintexts.items() if text}
+
+    def clear_plaintexts(self) -> None:
+        """For good: their keys are used up. The groups stay."""
+        self._groups.clear_plaintexts()
 
 
 def _open(file: Path, identity: Identity, edition: str | None) -> Store:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from stationcheck.arkret.protocol.canonical import NotCanonical
-from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject, members
 
 
@@ -19,7 +18,7 @@ class Unreachable(ClientError):
 class Refused(ClientError):
     """The Station answered with a Problem."""
 
-    def __init__(self, op: Op, code: str, problem: JsonObject) -> None:
+    def __init__(self, op: str, code: str, problem: JsonObject) -> None:
         super().__init__(f"the Station refused {op} with {code}")
         self.op, self.code = op, code
         self.details = members(problem.get("details")) or problem

@@ -18,6 +18,12 @@ class Identity:
     grant: str = field(repr=False)
     proof_key: bytes | None = field(repr=False)
     """The seed of the Ed25519 key to which the grant is bound. None for a Bearer token."""
+    authorize_event_id: str | None = None
+    """The device's `ak.device.authorize`. With it, the client opens Welcomes and keeps groups."""
+
+    @property
+    def device_id(self) -> str:
+        return self.verification_method.partition("#")[2]
 
     @property
     def actor(self) -> JsonObject:

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from typing import Any
@@ -54,6 +54,11 @@ class Wire:
         with self._open(op, key, body, query) as response:
             return self.validated(op, _parsed(_whole(response)))
 
+    def post(self, operation_id: str, path: str, body: JsonObject) -> JsonObject:
+        """An operation of another chapter, which our registry has no route or schema for."""
+        with self._send(operation_id, "POST", path, body, {}) as response:
+            return members(_parsed(_whole(response)))
+
     def frames(self, query: Mapping[str, str]) -> Iterator[JsonObject]:
         """One round of the account stream."""
         with self._open(Op.SUBSCRIBE, "", None, query) as response:
@@ -80,9 +85,9 @@ class Wire:
         with sendable():
             return sign_event(content, key, self.identity.verification_method)
 
-    def headers(self, op: Op, method: str, url: str) -> dict[str, str]:
+    def headers(self, op: str, method: str, url: str) -> dict[str, str]:
         content = {} if method == "GET" else {"Content-Type": "application/json"}
-        return {OPERATION_HEADER: op.value, **self._credentials(method, url), **content}
+        return {OPERATION_HEADER: str(op), **self._credentials(method, url), **content}
 
     def _credentials(self, method: str, url: str) -> dict[str, str]:
         grant, seed = self.identity.grant, self.identity.proof_key
@@ -97,21 +102,26 @@ class Wire:
         proof = make_proof(SigningKey(seed), grant, claims, self._nonce)
         return {"Authorization": f"DPoP {grant}", "DPoP": proof}
 
-    @contextmanager
     def _open(
         self, op: Op, key: str, body: JsonObject | None, query: Mapping[str, str]
-    ) -> Iterator[HTTPResponse]:
+    ) -> AbstractContextManager[HTTPResponse]:
         operation = self.registry.operations[op]
         path = PATH_PARAMETER.sub(lambda _: quote(key, safe=":"), operation.path)
+        return self._send(op, operation.method, path, body, query)
+
+    @contextmanager
+    def _send(
+        self, op: str, method: str, path: str, body: JsonObject | None, query: Mapping[str, str]
+    ) -> Iterator[HTTPResponse]:
         url = self.identity.station_url.rstrip("/") + path
         parts, search = urlsplit(url), f"?{urlencode(query, quote_via=quote)}" if query else ""
         connect = HTTPSConnection if parts.scheme == "https" else HTTPConnection
         data = None if body is None else encode(body)
         try:
             for retries_left in range(_MOST_CHALLENGES, -1, -1):
-                headers = self.headers(op, operation.method, url)
+                headers = self.headers(op, method, url)
                 with closing(connect(parts.netloc, timeout=_SILENCE_SECONDS)) as connection:
-                    connection.request(operation.method, parts.path + search, data, headers)
+                    connection.request(method, parts.path + search, data, headers)
                     with connection.getresponse() as response:
                         self._nonce = response.getheader(NONCE_HEADER, self._nonce)
                         if response.status < 300:
@@ -159,6 +169,6 @@ def _asks_for_nonce(response: HTTPResponse, problem: JsonObject) -> bool:
     return asks and NONCE_HEADER in response.headers
 
 
-def _refusal(op: Op, response: HTTPResponse, problem: JsonObject) -> Refused:
+def _refusal(op: str, response: HTTPResponse, problem: JsonObject) -> Refused:
     code = str(problem.get("type", f"status {response.status}"))
     return Refused(op, code.removeprefix(PROBLEM_TYPE_PREFIX), problem)

@@ -52,6 +52,8 @@ class ScriptedStation:
         self.intents, self.reads = intents.Intents(cast, feed), RealmReads()
         self.notifications: dict[str, JsonObject] = {}
         self.lies = Lies()
+        self.has_real_groups = False
+        """Its Welcomes are then to be opened, and the client is told so as it starts."""
         self.server = Server(registry, self._serve)
 
     def realm(self, *, joined: bool = True) -> Realm:

@@ -1,0 +1,1 @@
+"""Real MLS groups at the scripted Station."""

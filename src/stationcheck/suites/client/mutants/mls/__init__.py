@@ -1,0 +1,1 @@
+"""Faults in a client's MLS groups."""

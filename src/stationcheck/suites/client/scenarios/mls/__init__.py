@@ -1,0 +1,1 @@
+"""Real MLS groups (Client Sync §14 and §15)."""
