@@ -9,6 +9,7 @@ from stationcheck.provisioning.genesis import Genesis, new_account
 from stationcheck.provisioning.grants import introspection
 from stationcheck.provisioning.hooks import SUBMIT_DID, Hooks, Submission
 from stationcheck.provisioning.identity import StationFacts
+from stationcheck.provisioning.mls_hooks import MlsHooks
 from stationcheck.provisioning.realm_hooks import RealmHooks
 from stationcheck.provisioning.revocation import RevocationHooks
 
@@ -18,6 +19,7 @@ __all__ = [
     "Device",
     "Genesis",
     "Hooks",
+    "MlsHooks",
     "RealmHooks",
     "RevocationHooks",
     "StationFacts",

@@ -63,7 +63,7 @@ class Device:
 
     def session_headers(self, method: str, url: str) -> dict[str, str]:
         """They are good for one request."""
-        claims = {"jti": secrets.token_urlsafe(16), "htm": method, "htu": url}
+        claims = {"jti": secrets.token_urlsafe(16), "htm": method, "htu": url.partition("?")[0]}
         proof = dpop.make_proof(self.proof_key, self.grant, claims | {"iat": now_ms() // 1000})
         return {"Authorization": f"DPoP {self.grant}", "DPoP": proof}
 

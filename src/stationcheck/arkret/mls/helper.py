@@ -31,8 +31,8 @@ class Helper:
         self._owner = 0
 
     def options(self) -> list[str]:
-        """Node's. It lives too briefly for the optimizing compiler to pay."""
-        return ["--no-warnings", "--no-opt"]
+        """Node's. Version 20 warns that its Ed25519 is experimental."""
+        return ["--no-warnings"]
 
     def call(self, name: str, **arguments: Any) -> JsonObject:
         with self._lock:

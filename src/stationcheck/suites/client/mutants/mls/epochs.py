@@ -22,7 +22,7 @@ class JoinsWithoutAdd(Epochs):
         pass
 
 
-@mutant(breaks="CS-14.1-2", also=["CS-15.1-1"])
+@mutant(breaks="CS-14.1-2")
 class JoinsBeforeCommit(Epochs):
     """Opens a Welcome whose Commit it has not seen, and takes that for accepted."""
 
