@@ -22,7 +22,8 @@ def test_without_it_its_clauses_name_the_command_and_gate_only_by_name(
 ):
     monkeypatch.setattr(extra, "folder", lambda: tmp_path)
     suite = load_suite(SPEC)
-    plan = make_plan(suite, ["saved_cursor[running]", "mls"], insist=is_named)
+    named = [case.id for case in suite.cases if case.vector == "mls"]
+    plan = make_plan(suite, ["saved_cursor[running]", *(named if is_named else ["mls"])])
     run = asyncio.run(Runner(suite, plan, Settings(1)).run(asyncio.Event()))
     judged = [each for each in run.judgement.clauses if each.clause.id in CLAUSES]
     assert len(judged) == len(CLAUSES)

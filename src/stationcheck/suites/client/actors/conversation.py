@@ -16,7 +16,6 @@ _STATE_MEMBERS = {
     "intents": ("intents",),
     "realms": ("streams", "current"),
     "roster": ("members",),
-    "mls": ("groups", "plaintexts"),
 }
 
 

@@ -97,7 +97,7 @@ class Member:
         return welcome
 
     async def told(self, room: Room, *deliveries: Delivery) -> Standing:
-        """The second sync shows that the client is past the first, whatever it has put off."""
+        """It syncs twice, for a client that puts work off until the next round."""
         frames = [self.station.announce(room.realm)]
         frames += [self.station.queue.deliver(*deliveries)] if deliveries else []
         await self.client.receive(frames[0])

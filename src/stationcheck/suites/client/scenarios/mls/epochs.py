@@ -60,7 +60,7 @@ async def missing_commits(case: ClientCase) -> None:
     station.queue.add(await member.added(room))
     due = [room.realm.main.rows[-1], await room.commit()]
     await room.say()
-    await member.client.given("sync")
+    await member.client.sync()
     await room.say()
     standing = await member.told(room)
 
