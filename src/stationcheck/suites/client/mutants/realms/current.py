@@ -35,7 +35,7 @@ class NameFromTimeline(Current):
         ]
 
 
-@mutant(breaks="CS-5.0-1", also=["CS-12.3.3-1"])
+@mutant(breaks="CS-5.0-1", also=["CS-12.3.3-1", "CS-15.1-1"])
 class CurrentMeansComplete(History):
     """Fetches no history for a Realm whose current results it has."""
 
