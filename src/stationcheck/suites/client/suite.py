@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from stationcheck.arkret.mls import extra
 from stationcheck.arkret.official.cataloguing import with_official
 from stationcheck.arkret.registry import Registry
 from stationcheck.engine.authoring.clauses import read_clauses
@@ -36,6 +37,8 @@ FEATURES = {
     "submit": Feature("submitting an Event to a Realm"),
     "handoffs": Feature("Realms that have changed their governing Station", is_new=True),
     "agent_signers": Feature("looking up an Agent's current key", is_new=True),
+    "mls": Feature("real MLS groups", is_new=True, missing_extra=extra.lack),
+    "clear_plaintexts": Feature("clearing the cache of MLS plaintext", is_new=True),
 }
 
 
