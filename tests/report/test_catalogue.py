@@ -31,7 +31,7 @@ def test_list_starts_each_line_with_a_name(cli, kind, name):
         ("CS-3.1.3-1", ["not on the wire"]),
         ("PR-2-1", ["reading_roles", "editors_read", "--suite privacy --url URL"]),
         ("AD-3-2", ["fresh_nonces", "--suite client --client COMMAND"]),
-        ("PR-6-3", ["binds the ui"]),
+        ("CS-2.1-2", ["binds the ui"]),
         ("WIRE-PROBLEM", ["our own rule"]),
     ],
 )

@@ -21,6 +21,7 @@ from stationcheck.engine.verdicts.records import (
     URL,
     Exchange,
     Result,
+    Screenshot,
     Span,
     Timeline,
     Verdict,
@@ -63,6 +64,7 @@ def page_template(name: str = "report.html.jinja") -> jinja2.Template:
     environment.tests["named"] = lambda name, other: name.lower() == other.lower()
     environment.tests["exchange"] = lambda evidence: isinstance(evidence, Exchange)
     environment.tests["timeline"] = lambda evidence: isinstance(evidence, Timeline)
+    environment.tests["screenshot"] = lambda evidence: isinstance(evidence, Screenshot)
     return environment.from_string(asset(name))
 
 

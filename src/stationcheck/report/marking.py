@@ -19,6 +19,7 @@ from stationcheck.engine.verdicts.records import (
     URL,
     Exchange,
     Result,
+    Screenshot,
     Timeline,
 )
 from stationcheck.errors import printable
@@ -51,7 +52,7 @@ class Spot:
 def place_in(result: Result) -> str | None:
     """A short observation is itself what was found wrong."""
     last = result.evidence[-1] if result.evidence else None
-    if result.offending is None and last and not isinstance(last, Exchange | Timeline):
+    if result.offending is None and last and not isinstance(last, Exchange | Timeline | Screenshot):
         return "" if len(last.value) <= _LONGEST_WHOLE else None
     return result.offending
 

@@ -21,6 +21,7 @@ from stationcheck.engine.verdicts.records import (
     Exchange,
     Observation,
     Result,
+    Screenshot,
     Timeline,
     Verdict,
 )
@@ -239,6 +240,8 @@ def _converter() -> "Converter":
     def evidence(row: JsonObject, _: object) -> Evidence:
         if "name" not in row:
             return from_json(row, Exchange)
+        if "jpeg" in row:
+            return from_json(row, Screenshot)
         return from_json(row, Timeline if "spans" in row else Observation)
 
     converter = Converter(detailed_validation=False)

@@ -1,6 +1,7 @@
 """All that the engine knows of a protocol."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
@@ -184,6 +185,8 @@ class Suite:
     broad_vector: str | None = None
     """A vector whose cases can fail many clauses that they are not about."""
     official: Catalogue = field(default_factory=Catalogue)
+    keeping_tools: Callable[[], AbstractAsyncContextManager[object]] = nullcontext
+    """What its cases start and share, such as a browser, lasts until the outermost of these ends."""
 
     @property
     def server(self) -> Server:

@@ -166,7 +166,9 @@ class Runner:
     async def play(self, stop: asyncio.Event, drive: Drive) -> None:
         """Holds the target open while `drive` runs cases on it and puts them into `records`."""
         try:
-            if not await unless_stopped(self._with_target(drive), stop) and not self.stopped:
+            async with self.suite.keeping_tools():
+                finished = await unless_stopped(self._with_target(drive), stop)
+            if not finished and not self.stopped:
                 self.note_interruption()
         except Unjudged as ending:
             self.stopped = self.secrets.scrub(ending.reason)

@@ -140,7 +140,8 @@ class Selftest:
         )
 
     async def run(self, stop: asyncio.Event, on_trial: Callable[[Trial], None]) -> None:
-        self.finished = await unless_stopped(self._try_all(on_trial), stop)
+        async with self.suite.keeping_tools():
+            self.finished = await unless_stopped(self._try_all(on_trial), stop)
 
     async def _try_all(self, on_trial: Callable[[Trial], None]) -> None:
         self.reference = await self._run(self._everything, Settings(self.seed))

@@ -101,6 +101,17 @@ class Timeline(Observation):
         return cls(name, "\n".join(lines), tuple(spans))
 
 
+MOST_JPEG_BYTES = 150_000
+
+
+@dataclass(frozen=True)
+class Screenshot(Observation):
+    """`value` says what it is, for the formats that show no picture."""
+
+    jpeg: str
+    """In base64. It cannot be redacted, so whoever takes it answers for what it shows."""
+
+
 Evidence = Exchange | Observation
 
 TARGET = "the client"

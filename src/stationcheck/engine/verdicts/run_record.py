@@ -11,7 +11,7 @@ from stationcheck.engine.verdicts.schema_counts import SchemaCount
 from stationcheck.engine.verdicts.scope import Scope
 from stationcheck.jsondata import JsonObject
 
-FORMAT_MINOR = 6
+FORMAT_MINOR = 7
 """Since 1, a report has every breach of a clause in a case, and its log has our last line.
 Since 2, a clause says what of it is not judged. Since 3, a report names its edition.
 Since 4, it has the official vectors. Since 5, it may be of `watch`, says what it covers,

@@ -8,6 +8,7 @@ ENTRY = SuiteEntry(
     tables=(
         OwnTable("stores", "store", "search this store."),
         OwnTable("members", "member", "your name for a member."),
+        OwnTable("workbench", "workbench", "a control or words of your page."),
     ),
     serve_tables=(OwnTable("stores", "store", "its database, cache or objects, by URL."),),
 )

@@ -56,5 +56,9 @@ class Adapter(Protocol):
     async def inspect(self, subject_id: str, request_id: str) -> JsonObject:
         """Hook `inspect`. Report, from the database, on the subject and on that request."""
 
+    @CALLS.add("sign_in/create", "sign_in", "browser_session")
+    async def sign_in(self, family_id: str, subject_id: str, token: str) -> JsonObject:
+        """Hook `sign_in`. Say what a browser needs to be that member, on the subject's page."""
+
 
 HOOKS = CALLS.capabilities - {"capabilities", "families", "subjects"}

@@ -15,6 +15,7 @@ from stationcheck.suites.privacy import ENTRY, scenarios
 from stationcheck.suites.privacy.actors.examination import examine
 from stationcheck.suites.privacy.actors.options import read_options
 from stationcheck.suites.privacy.actors.target import open_service
+from stationcheck.suites.privacy.actors.workbench.browser import SharedBrowser
 from stationcheck.suites.privacy.adapter import CALLS, HOOKS
 from stationcheck.suites.privacy.mutants import MUTANTS
 from stationcheck.suites.privacy.terms import API
@@ -25,12 +26,17 @@ FEATURES = {
     "stores": Feature("stores to search, named by --store"),
     "logs": Feature("a folder of logs among those stores"),
     "endpoints": Feature("other_paths and export, in what the adapter says of a subject"),
-    **{h: Feature(f"the adapter's {h} hook", exclusive=h == "worker") for h in sorted(HOOKS)},
+    "browser": Feature("the extra `workbench`, and Chromium", is_new=True),
+    "workbench": Feature("the page's controls and words, in [workbench]", is_new=True),
+    **{
+        h: Feature(f"the adapter's {h} hook", exclusive=h == "worker", is_new=h == "sign_in")
+        for h in sorted(HOOKS)
+    },
 }
 
 
 def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Suite:
-    clauses = read_clauses(spec)
+    clauses, browser = read_clauses(spec), SharedBrowser()
     return Suite(
         name="privacy",
         subject=ENTRY.subject,
@@ -43,8 +49,8 @@ def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Su
             calls=CALLS,
             probe=lambda url: Outgoing("GET", f"{url}{API}/privacy-requests/none", dict),
             own_headers=frozenset({"authorization", "content-type", "idempotency-key"}),
-            open_target=partial(open_service, spec),
-            examine=partial(examine, spec),
+            open_target=partial(open_service, spec, browser),
+            examine=partial(examine, spec, browser),
             read_options=read_options,
         ),
         strategies={},
@@ -52,4 +58,5 @@ def load_suite(spec: Spec, on_fault: Callable[[FileError], None] = refuse) -> Su
         variations=VARIATIONS,
         smoke_case="accepted[ACCESS]",
         broad_vector="households",
+        keeping_tools=browser.held,
     )

@@ -21,6 +21,7 @@ from stationcheck.suites.privacy.actors.people import Api, Family, Member
 from stationcheck.suites.privacy.actors.replies import Reply
 from stationcheck.suites.privacy.actors.residue.canaries import CanarySet, DigestSet
 from stationcheck.suites.privacy.actors.residue.scan import Find, Scanner
+from stationcheck.suites.privacy.actors.workbench.visits import Workbench
 from stationcheck.suites.privacy.terms import ACCESS, CATEGORIES
 
 IN_DATABASE = (
@@ -50,6 +51,7 @@ class PrivacyCase:
         checked: CheckedAdapter,
         hooks: frozenset[str],
         scanner: Scanner,
+        workbench: Workbench,
         ledger: Ledger,
         recorder: Recorder,
         random: Random,
@@ -58,7 +60,7 @@ class PrivacyCase:
         self.hook, self.hooks, self.random = checked.call, hooks, random
         self.has_stores = bool(scanner.stores) and "stores" not in access.without
         self.families: dict[str, Family] = {}
-        self._recorder = recorder
+        self._recorder, self.workbench = recorder, workbench
         self._scanner, self._made, self.read_logs = scanner, ledger.subjects, scanner.read_logs
         self._strangers: dict[str, Member] = {}
         self.check, self.require, self.watch = recorder.check, recorder.require, recorder.watch

@@ -1,4 +1,4 @@
-"""The suite's own settings: the stores to search, and the names that the text leaves open."""
+"""The suite's own settings: the stores to search, the names that the text leaves open, the page."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 from stationcheck.engine.settings import SuiteOptions
 from stationcheck.errors import did_you_mean
 from stationcheck.jsondata import JsonObject, JsonPath, members
+from stationcheck.suites.privacy.actors.workbench.settings import PageSettings, read_page_settings
 from stationcheck.suites.privacy.store_urls import StoreUrl
 
 DEFAULT_PATHS = {
@@ -51,6 +52,7 @@ class Names:
 class Options:
     names: Names
     stores: Mapping[str, StoreUrl]
+    page: PageSettings
 
 
 def read_options(tables: SuiteOptions) -> Options:
@@ -61,4 +63,4 @@ def read_options(tables: SuiteOptions) -> Options:
             raise given.error(f'maps "{name}", which is no member that the suite uses.{hint}')
         paths[name] = given.value
     stores = {name: StoreUrl.of(given) for name, given in tables.get("stores", {}).items()}
-    return Options(Names(paths), stores)
+    return Options(Names(paths), stores, read_page_settings(tables.get("workbench", {})))

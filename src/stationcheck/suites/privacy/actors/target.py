@@ -15,6 +15,9 @@ from stationcheck.spec.bundle import Spec
 from stationcheck.suites.privacy.actors.audit import Audit
 from stationcheck.suites.privacy.actors.case import Ledger, PrivacyCase
 from stationcheck.suites.privacy.actors.residue.scan import Scanner
+from stationcheck.suites.privacy.actors.workbench.browser import SharedBrowser
+from stationcheck.suites.privacy.actors.workbench.settings import read_page_settings
+from stationcheck.suites.privacy.actors.workbench.visits import Workbench
 from stationcheck.suites.privacy.adapter import CALLS, HOOKS, Adapter
 from stationcheck.suites.privacy.store_urls import StoreUrl
 
@@ -25,6 +28,7 @@ class ServiceTarget:
     adapter: CheckedAdapter
     hooks: frozenset[str]
     scanner: Scanner
+    workbench: Workbench
     _ledger: Ledger = field(default_factory=Ledger)
 
     @property
@@ -49,12 +53,21 @@ class ServiceTarget:
             return "no --store is named"
         if feature == "logs" and not self.scanner.has_logs:
             return "no --store NAME=logs:DIR is named"
-        return f"the adapter has no {feature} hook" if feature in HOOKS - self.hooks else None
+        if feature in HOOKS - self.hooks:
+            return f"the adapter has no {feature} hook"
+        return self.workbench.lacks(feature)
 
     def new_case(self, recorder: Recorder, random: Random) -> PrivacyCase:
         hooks = self.hooks - self.access.without
         return PrivacyCase(
-            self.access, self.adapter, hooks, self.scanner, self._ledger, recorder, random
+            self.access,
+            self.adapter,
+            hooks,
+            self.scanner,
+            self.workbench,
+            self._ledger,
+            recorder,
+            random,
         )
 
     async def play(self, case: Case, recorder: Recorder, random: Random) -> None:
@@ -70,12 +83,15 @@ class ServiceTarget:
             recorder.infer_unless_failed(playing.api.model.breaches)
 
 
-async def open_service(spec: Spec, access: Access) -> ServiceTarget:
+async def open_service(spec: Spec, browser: SharedBrowser, access: Access) -> ServiceTarget:
     adapter = CheckedAdapter(access.backend, CALLS, spec, access.secrets, access.adapter_timeout)
     offered, stores = await adapter.call(Adapter.capabilities), access.options.stores
+    page = access.options.page
     if access.is_reference:  # nobody else's service may say where we look
         stores = {
             name: StoreUrl.of(Given(url, name)) for name, url in offered["own_stores"].items()
         }
+        page = read_page_settings({n: Given(v, n) for n, v in offered["own_workbench"].items()})
     hooks = HOOKS.intersection(map(str.lower, offered["hooks"]))
-    return ServiceTarget(access, adapter, hooks, Scanner(stores, access.adapter_timeout))
+    scanner = Scanner(stores, access.adapter_timeout)
+    return ServiceTarget(access, adapter, hooks, scanner, Workbench(access, adapter, browser, page))

@@ -44,7 +44,8 @@ class Control:
         self._pausing: set[str] = set()
 
     async def capabilities(self) -> JsonObject:
-        return {"hooks": sorted(HOOKS), "own_stores": self._own_stores}
+        page = self._service.workbench.settings()
+        return {"hooks": sorted(HOOKS), "own_stores": self._own_stores, "own_workbench": page}
 
     async def create_family(self, tenant_id: str | None = None) -> JsonObject:
         family = {"family_id": new_id("family"), "tenant_id": tenant_id or new_id("tenant")}
@@ -147,6 +148,9 @@ class Control:
     async def add_provider_reference(self, subject_id: str) -> JsonObject:
         self._database.update("memory_index", subject_id, provider_ref=new_id("outside"))
         return {}
+
+    async def sign_in(self, family_id: str, subject_id: str, token: str) -> JsonObject:
+        return self._service.workbench.session(subject_id, token)
 
     async def inspect(self, subject_id: str, request_id: str) -> JsonObject:
         database = self._database

@@ -16,6 +16,7 @@ from stationcheck.suites.privacy.reference.subjects import Subjects
 from stationcheck.suites.privacy.reference.subtasks import Eraser
 from stationcheck.suites.privacy.reference.tokens import Issuer, Tokens
 from stationcheck.suites.privacy.reference.views import Views
+from stationcheck.suites.privacy.reference.workbench import Workbench
 from stationcheck.suites.privacy.reference.worker import Worker
 
 
@@ -32,6 +33,7 @@ class Service:
             access = part(Access)(database)
             self.views = views = part(Views)(database, access)
             self.subjects = part(Subjects)(database, access)
+            self.workbench = part(Workbench)(database)
             self.intake = part(Intake)(database, access, part(Orders)(), views, journal, news)
             eraser = part(Eraser)(database, cache, objects)
             self.worker = part(Worker)(database, part(Inventory)(database), eraser, journal, news)
