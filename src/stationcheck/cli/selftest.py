@@ -50,7 +50,7 @@ def selftest(
     import asyncio
 
     from stationcheck.engine.authoring.faults import Mutant, Variation, look_up
-    from stationcheck.engine.commands.selftest import Selftest
+    from stationcheck.engine.commands.selftest import Selftest, can_try
     from stationcheck.engine.tasks.interrupts import run_interruptibly, unless_stopped
     from stationcheck.report.explaining import shortfall
     from stationcheck.report.selftest_json import selftest_report
@@ -62,7 +62,8 @@ def selftest(
     demand_edition_of(suite_name, edition)
     suite = load_suite(suite_name, overlay, edition)
     known: dict[str, Mutant | Variation] = {**suite.variations, **suite.mutants}
-    usual = [*suite.variations, *(n for n, m in suite.mutants.items() if suite.can_catch(m))]
+    usual = [name for name, each in suite.variations.items() if can_try(suite, each)]
+    usual += [name for name, each in suite.mutants.items() if suite.can_catch(each)]
     subjects = [look_up("mutant", name, known) for name in dict.fromkeys(names or usual)]
     trial = Selftest(suite, subjects, seed, full=full, review=partial(shortfall, is_whole=full))
 

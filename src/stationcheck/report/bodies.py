@@ -5,7 +5,7 @@ import re
 
 import jiter
 
-from stationcheck.engine.verdicts.records import CUT, Evidence, Observation, Timeline
+from stationcheck.engine.verdicts.records import CUT, Evidence, Observation, Screenshot, Timeline
 
 _LONGEST_BODY = 400
 _LONGEST_STRING = 56
@@ -16,6 +16,8 @@ def evidence_lines(evidence: Evidence) -> list[tuple[str, str]]:
     """Each with its label."""
     if isinstance(evidence, Timeline):
         return [("timeline", evidence.name), *(("", line) for line in evidence.value.splitlines())]
+    if isinstance(evidence, Screenshot):
+        return [("observed", f"a screenshot of {evidence.name}, {evidence.value}")]
     if isinstance(evidence, Observation):
         return [("observed", f"{evidence.name}: {_response_outline(evidence.value)}")]
     sender = f", from {evidence.sender}" if evidence.sender else ""

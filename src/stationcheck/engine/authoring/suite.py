@@ -74,6 +74,8 @@ class Feature:
     """It disturbs the whole target, so cases that need it run alone, after the others."""
     is_new: bool = False
     """No released case needed it, so an upgrade must not turn a target that lacks it red."""
+    missing_extra: Callable[[], str | None] = lambda: None
+    """What the runner itself has not installed for it."""
 
 
 class Example(Protocol):
@@ -186,7 +188,7 @@ class Suite:
     """A vector whose cases can fail many clauses that they are not about."""
     official: Catalogue = field(default_factory=Catalogue)
     keeping_tools: Callable[[], AbstractAsyncContextManager[object]] = nullcontext
-    """What its cases start and share, such as a browser, lasts until the outermost of these ends."""
+    """What its cases start and share, such as a browser, lasts until the last of these ends."""
 
     @property
     def server(self) -> Server:
@@ -222,6 +224,9 @@ class Suite:
 
     def can_catch(self, mutant: Mutant) -> bool:
         """One that breaks no clause may need a fixture, or another edition."""
+        cases = self.cases_of(mutant.breaks)
+        if cases and all(any(self.features[n].missing_extra() for n in c.needs) for c in cases):
+            return False
         return mutant.breaks in self.clauses or bool(self.official.proven_by(mutant.name))
 
     def cases_of(self, clause: str) -> list[Case]:

@@ -72,6 +72,12 @@ async def staging(suite: Suite, seed: int) -> AsyncIterator[Stage]:
         yield hosted
 
 
+def can_try(suite: Suite, variation: Variation) -> bool:
+    """Not if every case that it touches needs an extra which is not installed."""
+    absent = {name for name, feature in suite.features.items() if feature.missing_extra()}
+    return not absent or bool(make_plan(suite, variation.touches, absent).cases)
+
+
 class Selftest:
     def __init__(
         self,

@@ -15,7 +15,7 @@ from stationcheck.suites.privacy import ENTRY, scenarios
 from stationcheck.suites.privacy.actors.examination import examine
 from stationcheck.suites.privacy.actors.options import read_options
 from stationcheck.suites.privacy.actors.target import open_service
-from stationcheck.suites.privacy.actors.workbench.browser import SharedBrowser
+from stationcheck.suites.privacy.actors.workbench.browser import SharedBrowser, lack_of_extra
 from stationcheck.suites.privacy.adapter import CALLS, HOOKS
 from stationcheck.suites.privacy.mutants import MUTANTS
 from stationcheck.suites.privacy.terms import API
@@ -26,7 +26,9 @@ FEATURES = {
     "stores": Feature("stores to search, named by --store"),
     "logs": Feature("a folder of logs among those stores"),
     "endpoints": Feature("other_paths and export, in what the adapter says of a subject"),
-    "browser": Feature("the extra `workbench`, and Chromium", is_new=True),
+    "browser": Feature(
+        "the extra `workbench`, and Chromium", is_new=True, missing_extra=lack_of_extra
+    ),
     "workbench": Feature("the page's controls and words, in [workbench]", is_new=True),
     **{
         h: Feature(f"the adapter's {h} hook", exclusive=h == "worker", is_new=h == "sign_in")

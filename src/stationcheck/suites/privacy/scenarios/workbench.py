@@ -83,6 +83,7 @@ async def _given_confirmed_draft(panel: Panel, requests: Submissions) -> None:
 async def _is_cleared(case: PrivacyCase, panel: Panel, requests: Submissions, step: str) -> None:
     case.require("PR-6-5", await requests.none(f"from {step}"))
     await panel.open()
+    case.watch("PR-6-3", await panel.names_its_subject())  # which waits out a slow switch, too
     case.require("PR-6-5", await panel.is_unconfirmed(f"after {step}"))
     case.require("PR-6-5", await requests.none_unconfirmed(f"from the old draft after {step}"))
 

@@ -29,6 +29,11 @@ def lack_of_extra() -> str | None:
     return "Playwright is not installed (pip install 'stationcheck[workbench]')"
 
 
+def address_of(url: URL) -> str:
+    """Without the scheme, so that an origin's WebSockets go with it."""
+    return f"{url.host_subcomponent}:{url.port}"
+
+
 class SharedBrowser:
     """It starts when a case first asks for a window, and ends when nobody holds it any more."""
 
@@ -64,7 +69,7 @@ class SharedBrowser:
             if isinstance(started, str):
                 raise Lacking(started, "browser")
             browser, dead_end = started
-            reachable = (f"{each.host_subcomponent}:{each.port}" for each in origins)
+            reachable = map(address_of, origins)
             context = await browser.new_context(
                 proxy={"server": dead_end, "bypass": ",".join((_NOT_EVEN_LOOPBACK, *reachable))},
                 viewport={"width": width, "height": HEIGHT},

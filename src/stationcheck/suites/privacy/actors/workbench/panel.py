@@ -200,7 +200,8 @@ class Panel:
         errors = self.window.traffic.errors
         seen = Observation("the browser's errors", show_json(errors))
         expected = "no browser error but those in expected_errors"
-        return await self.pictured(Expectation(not errors, expected, "one", (seen,), "/0"))
+        first = errors[0].partition("\n")[0] if errors else ""
+        return await self.pictured(Expectation(not errors, expected, first, (seen,), "/0"))
 
     async def pictured(self, seen: Expectation) -> Expectation:
         """A page that was kept from something that it needs is not to blame for its looks."""

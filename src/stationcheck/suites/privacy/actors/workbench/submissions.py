@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from stationcheck.engine.tasks.waiting import explain_delay, waiting_for
+from stationcheck.engine.tasks.waiting import explain_delay, made_progress, waiting_for
 from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.engine.verdicts.records import IN_REQUEST, STATUS, URL, Exchange
@@ -32,6 +32,7 @@ class Submissions:
     async def none(self, when: str) -> Expectation:
         """So far. `confirmed` is the marker that shows that none was on its way."""
         await self.panel.window.settle(_DELAY_SECONDS)
+        made_progress()
         accepted, expected = _accepted(await self._look()), f"no request {when}"
         if accepted:
             broken = Expectation(False, expected, "one from the page", (accepted[0],), STATUS)
@@ -68,8 +69,8 @@ class Submissions:
                 await asyncio.sleep(_POLL_SECONDS)
         if len(ids) > 1:
             reason = f"{len(ids)} requests were listed after one confirmed submission"
-            evidence = (await self.panel.window.picture(), *_accepted(posts))
-            raise Inconclusive(f"{reason}, so an earlier step may have made one", *evidence)
+            reason += ", so an earlier step may have made one"
+            raise Inconclusive(reason, await self.panel.window.picture(), *_accepted(posts))
 
     async def has_the_scope(self) -> Expectation:
         """Whether the confirmed one is an ACCESS of the current subject, in all categories."""
@@ -111,5 +112,5 @@ class Submissions:
 
 
 def _accepted(posts: Sequence[Exchange]) -> list[Exchange]:
-    """A page may leave the refusal to its server, which then need not use the API's statuses."""
+    """A page may leave the refusal to its server. What that refuses has created nothing."""
     return [each for each in posts if each.status in (201, 202)]

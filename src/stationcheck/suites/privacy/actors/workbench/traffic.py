@@ -14,6 +14,7 @@ from stationcheck.engine.http.transcript import transcribe
 from stationcheck.engine.redaction.scrubbing import Secrets
 from stationcheck.engine.tasks.waiting import waiting_for
 from stationcheck.engine.verdicts.records import Exchange, Timed
+from stationcheck.suites.privacy.actors.workbench.browser import address_of
 from stationcheck.suites.privacy.terms import KEY_HEADER
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _ENDLESS = ("eventsource", "media")
 _FAILED_LOAD = "Failed to load resource"
 _REFUSED = re.compile(r"status of 4\d\d")
 _MOST_ERRORS, _MOST_CHARACTERS = 20, 2**15
-_PATIENCE_SECONDS, _POLL_SECONDS = 2, 0.02
+_POLL_SECONDS = 0.02
 
 
 @dataclass
@@ -50,9 +51,9 @@ class Traffic:
         context.on("weberror", self._on_uncaught)
         page.on("websocket", lambda socket: self._note_origin(socket.url.replace("ws", "http", 1)))
 
-    async def is_answered(self) -> bool:
-        """Waits a while for what is under way. A long poll never ends."""
-        until = time.monotonic() + _PATIENCE_SECONDS
+    async def is_answered(self, seconds: float) -> bool:
+        """Waits so long for what is under way. A long poll never ends."""
+        until = time.monotonic() + seconds
         while self._pending and time.monotonic() < until:
             await asyncio.sleep(_POLL_SECONDS)
         return not self._pending
@@ -83,9 +84,12 @@ class Traffic:
     def _on_end(self, request: "Request") -> None:
         self._pending.discard(request)
 
+    def _is_out_of_reach(self, url: str) -> bool:
+        return url.startswith("http") and address_of(URL(url)) not in map(address_of, self.origins)
+
     def _note_origin(self, url: str) -> None:
-        if url.startswith("http") and (origin := URL(url).origin()) not in self.origins:
-            self.kept_from.add(str(origin))
+        if self._is_out_of_reach(url):
+            self.kept_from.add(str(URL(url).origin()))
 
     def _on_console(self, message: "ConsoleMessage") -> None:
         if message.type != "error":
@@ -93,8 +97,8 @@ class Traffic:
         text, url = message.text, message.location.get("url", "")
         if text.startswith(_FAILED_LOAD):
             # The browser asks for an icon unbidden, and a page may well handle a refusal.
-            path = urlsplit(url).path
-            if path == "/favicon.ico" or (url in self._calls and _REFUSED.search(text)):
+            path, is_refusal = urlsplit(url).path, url in self._calls and _REFUSED.search(text)
+            if path == "/favicon.ico" or is_refusal or self._is_out_of_reach(url):
                 return
             text = f"{text}: {path}"
         self._note_error(text)

@@ -1,4 +1,4 @@
-"""A browser window on the workbench: it finds controls, lets the page settle, and takes pictures."""
+"""A browser window: it finds controls, lets the page settle, and takes pictures."""
 
 import asyncio
 import base64
@@ -73,8 +73,9 @@ class Window:
 
         for _ in range(_ROUNDS):
             sent = self.traffic.sent
-            if not await self.traffic.is_answered():
-                return False  # a jump would make the page give up on a slow answer
+            # A jump would make the page give up on a slow answer, so then the time really passes.
+            if not await self.traffic.is_answered(seconds):
+                return False
             try:
                 with waiting_for("the page to come to rest"):
                     await self.page.clock.fast_forward(seconds * 1000)
@@ -85,7 +86,7 @@ class Window:
                 continue
             if sent == self.traffic.sent:
                 break
-        return await self.traffic.is_answered()
+        return await self.traffic.is_answered(1)
 
     async def in_the_end(self, look: Callable[[], Awaitable[T]]) -> T:
         """What `look` gives once that is true, or once the page has nothing left to do."""

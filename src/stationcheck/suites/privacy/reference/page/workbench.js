@@ -168,7 +168,8 @@ class Workbench {
     if (elder !== this.elder) return;
     $("empty").hidden = items.length > 0;
     $("history").replaceChildren(...items.map((request) => {
-      const counts = Object.entries(request.counts ?? {}).map(([name, n]) => `${words[name]} ${n}`);
+      const counts = Object.entries(request.counts ?? {})
+        .map(([name, count]) => `${words[name]}\u00a0${count}`);
       const row = element("li", "");
       row.append(
         element("b", `${request.type} · ${request.status}`),
