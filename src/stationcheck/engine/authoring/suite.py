@@ -1,6 +1,7 @@
 """All that the engine knows of a protocol."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
@@ -188,6 +189,8 @@ class Suite:
     official: Catalogue = field(default_factory=Catalogue)
     for_a_person: tuple[Clause, ...] = ()
     """Clauses that no case judges, and that its reports list for someone to check by eye."""
+    keeping_tools: Callable[[], AbstractAsyncContextManager[object]] = nullcontext
+    """What its cases start and share, such as a browser, lasts until the last of these ends."""
 
     @property
     def server(self) -> Server:

@@ -72,6 +72,12 @@ async def staging(suite: Suite, seed: int) -> AsyncIterator[Stage]:
         yield hosted
 
 
+def can_try(suite: Suite, variation: Variation) -> bool:
+    """Not if every case that it touches needs an extra which is not installed."""
+    absent = {name for name, feature in suite.features.items() if feature.missing_extra()}
+    return not absent or bool(make_plan(suite, variation.touches, absent).cases)
+
+
 class Selftest:
     def __init__(
         self,
@@ -140,7 +146,8 @@ class Selftest:
         )
 
     async def run(self, stop: asyncio.Event, on_trial: Callable[[Trial], None]) -> None:
-        self.finished = await unless_stopped(self._try_all(on_trial), stop)
+        async with self.suite.keeping_tools():
+            self.finished = await unless_stopped(self._try_all(on_trial), stop)
 
     async def _try_all(self, on_trial: Callable[[Trial], None]) -> None:
         self.reference = await self._run(self._everything, Settings(self.seed))
