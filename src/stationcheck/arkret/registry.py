@@ -152,6 +152,7 @@ class Registry:
         self.rows = _key_rows(_registry(spec, "account-data-key-registry", "keys"))
         self.operations = _operations(spec)
         self.clause_shape = partial(spec.own_schema, "clause-shapes")
+        self.peer_shape = partial(spec.own_schema, "peers")
         codes = rows_by(_registry(spec, "error-code-registry", "error_codes"), "codes", "code")
         self.statuses: dict[str, int] = {
             code: row["http_status"]

@@ -169,6 +169,32 @@ class Federation(Protocol):
         """Hook `federation`. Give credentials that the Station knows as a trusted peer's."""
 
 
+class Peers(Protocol):
+    @CALLS.add("peers/trust", "trust_peer", "done")
+    async def trust_peer(
+        self,
+        service_id: str,
+        trust_domain: str,
+        url: str,
+        verification_method: str,
+        public_key: str,
+        did_log: list[JsonObject],
+    ) -> JsonObject:
+        """Hook `peers`. Have the Station take this peer, which the runner plays, for a resolved
+        and allowed one, and reach it at `url` instead of the endpoint in its DID document.
+        """
+
+
+class RemoteMembers(Protocol):
+    @CALLS.add("remote_members/join", "join_remote_member", "committed")
+    async def join_remote_member(
+        self, realm_id: str, account_id: JsonObject, device: JsonObject, station: JsonObject
+    ) -> JsonObject:
+        """Hook `remote_members`. Have this account of a trusted peer join a Realm of yours.
+        Sign as its device and as its Station where you must. Name the Event that did it.
+        """
+
+
 class StationWrite(Protocol):
     @CALLS.add("station_write/write", "write_station_value", "written")
     async def write_station_value(

@@ -34,7 +34,7 @@ FEATURES = {
         hook: Feature(
             f"the adapter's {hook} hook",
             exclusive=hook in ("clock", *RESTARTS),
-            is_new=hook in ("kill", "lag"),
+            is_new=hook in ("kill", "lag", "peers", "remote_members"),
         )
         for hook in sorted(HOOKS)
     },

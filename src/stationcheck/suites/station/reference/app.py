@@ -7,7 +7,9 @@ from typing import Any
 
 from aiohttp import web
 
+from stationcheck.arkret import peer_routes
 from stationcheck.arkret.protocol.canonical import NotCanonical, decode, encode
+from stationcheck.arkret.protocol.http_signatures import Post
 from stationcheck.arkret.registry import NDJSON, OPERATION_HEADER, PATH_PARAMETER, Op
 from stationcheck.jsondata import json_bytes
 from stationcheck.suites.station.reference.describe import describe
@@ -29,6 +31,8 @@ def station_app(station: Station, public_url: str | None) -> web.Application:
     for operation in station.registry.operations.values():
         path = PATH_PARAMETER.sub("{key:[^/]+}", operation.path)
         app.router.add_route(operation.method, path, gateway.handler(operation.id))
+    for each in (peer_routes.SUBMIT, peer_routes.SCAN, peer_routes.BOOTSTRAP):
+        app.router.add_post(each.path, gateway.peer_operation(each))
     for route in station.extensions.routes():
         app.router.add_route(*route, gateway.extension(route))
     for route in station.extensions.operations():
@@ -49,6 +53,23 @@ class _Gateway:
                 return await self._subscribe(op, http)
             response = _respond(await self._answer(op, http), "application/json")
             response.headers[OPERATION_HEADER] = op.value
+            return response
+
+        return handle
+
+    def peer_operation(self, route: peer_routes.PeerRoute) -> Handler:
+        async def handle(http: web.Request) -> web.StreamResponse:
+            _demand_selected(route.operation, http)
+            url, station = self._base_url(http) + http.rel_url.raw_path_qs, self._station
+            post = Post(url, http.headers, await http.read())
+            peer = station.directory.admit(post)
+            answer = {
+                peer_routes.SUBMIT: station.replicas.receive,
+                peer_routes.SCAN: station.peer_reads.scan,
+                peer_routes.BOOTSTRAP: station.peer_reads.bootstrap,
+            }[route]
+            response = _respond(await answer(peer, await _canonical_body(http)), "application/json")
+            response.headers[OPERATION_HEADER] = route.operation
             return response
 
         return handle

@@ -10,7 +10,7 @@ class Database(SqliteFile):
     owner = "Station"
     application_id = 0x53544348  # "STCH"
     tables = Path(__file__).with_name("schema.sql")
-    migrations = (Path(__file__).with_name("migration_2.sql"),)
+    migrations = (tables.with_name("migration_2.sql"), tables.with_name("migration_3.sql"))
 
 
 def edition_in(file: Path) -> str | None:

@@ -22,6 +22,14 @@ from stationcheck.suites.station.reference.drafts.proposals import Proposals
 from stationcheck.suites.station.reference.extensions import Extensions
 from stationcheck.suites.station.reference.mls.groups import Groups
 from stationcheck.suites.station.reference.mls.welcomes import Welcomes
+from stationcheck.suites.station.reference.peers.bootstraps import Bootstraps
+from stationcheck.suites.station.reference.peers.charters import Charters
+from stationcheck.suites.station.reference.peers.courier import Courier
+from stationcheck.suites.station.reference.peers.directory import Directory
+from stationcheck.suites.station.reference.peers.exports import Exports
+from stationcheck.suites.station.reference.peers.reads import PeerReads
+from stationcheck.suites.station.reference.peers.replicas import Replicas
+from stationcheck.suites.station.reference.peers.welcomes import ReplicatedWelcomes
 from stationcheck.suites.station.reference.problems import Problems
 from stationcheck.suites.station.reference.realms.access import Access
 from stationcheck.suites.station.reference.realms.authority import Authority
@@ -76,6 +84,7 @@ class Station:
 
     def stop(self) -> None:
         self.wakeups.close()
+        self.exports.close()
         self.database.close()
 
     def collect(self, account: str, as_of_ms: int) -> list[str]:
@@ -131,8 +140,13 @@ class Station:
         chains, current = part(Chains)(database, notary), part(Current)(database)
         self.access = access = part(Access)(database, chains)
         self.groups = groups = part(Groups)(registry.edition, current)
+        self.directory = part(Directory)(database, accounts, self.clock)
+        courier = part(Courier)(self.directory, notary)
+        self.exports = part(Exports)(database, groups, courier)
+        charters = part(Charters)(registry, courier)
+        bootstraps = part(Bootstraps)(charters)
         self.governance = part(Governance)(
-            database, chains, access, current, groups, self.fanout, wakeups
+            database, chains, access, current, groups, self.fanout, wakeups, self.exports
         )
         self.welcomes = part(Welcomes)(registry.edition, database, accounts, self.queue)
         self.submissions = part(Submissions)(registry, events, self.governance, self.welcomes)
@@ -140,7 +154,10 @@ class Station:
         self.scans = part(Scans)(registry, access)
         self.discovery = part(Discovery)(access, cursors)
         self.authority = part(Authority)(registry, accounts, chains, notary)
-        self.snapshots = part(Snapshots)(database, access, current, notary, cursors)
+        self.snapshots = part(Snapshots)(database, access, current, notary, cursors, bootstraps)
+        replicated = part(ReplicatedWelcomes)(self.welcomes)
+        self.replicas = part(Replicas)(registry, charters, bootstraps, self.governance, replicated)
+        self.peer_reads = part(PeerReads)(registry, access, self.authority, self.snapshots)
         self.bookmarks = bookmarks = part(Bookmarks)(database, self.clock, access)
         self.commit_feeds = part(CommitFeeds)(accounts, access, bookmarks, cursors, wakeups)
         self.selections = part(Selections)(access)

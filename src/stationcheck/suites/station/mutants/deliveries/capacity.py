@@ -66,7 +66,7 @@ class BatchCommitsEachMessage(Outbox):
         self.database.execute("BEGIN IMMEDIATE")
 
 
-@mutant(breaks="CS-10.1-19", also=["CS-10.1-17"])
+@mutant(breaks="CS-10.1-19", also=["CS-10.1-17", "CS-10.1-18"])
 class WelcomesTakeNoRoom(Queue):
     """Counts only device messages against the capacity."""
 

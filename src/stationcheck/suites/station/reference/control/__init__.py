@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from stationcheck.suites.station.reference.control.accounts import AccountControl
 from stationcheck.suites.station.reference.control.mls import MlsControl
+from stationcheck.suites.station.reference.control.peers import PeerControl
 
 
 @dataclass
-class Control(AccountControl, MlsControl):
+class Control(AccountControl, MlsControl, PeerControl):
     pass

@@ -107,6 +107,10 @@ class RealmControl(
             raise BadCall("this Station has no such stream")
         return stream_key(ref)
 
+    def _demand_governed(self, scope: JsonObject) -> None:
+        if self.station.access.replica(scope.get("realm_id", "")):
+            raise BadCall("another Station governs that Realm")
+
     def _member(self, ref: JsonObject, account_id: JsonObject, name: str | None = None) -> Device:
         device = self._device(account_id, name)
         if device.account not in self.station.access.members(stream_key(ref)):
@@ -126,6 +130,7 @@ class RealmControl(
         return self._commit(author, ref, MESSAGE_CREATE, payload)
 
     def _commit(self, author: Device, scope: JsonObject, kind: str, payload: JsonObject) -> str:
+        self._demand_governed(scope)
         # Two alike within a millisecond would be one Event.
         dated = (self._sign(author, scope, kind, payload, later_by_ms) for later_by_ms in count())
         chains = self.station.governance.chains

@@ -41,6 +41,9 @@ class Queue:
     def enqueue(self, recipient: Device, kind: str, value: JsonObject) -> None:
         """Call it inside a transaction, which a full queue then rolls back whole."""
         self.check_room(recipient)
+        self.append(recipient, kind, value)
+
+    def append(self, recipient: Device, kind: str, value: JsonObject) -> None:
         item = json_text({"delivery_kind": kind, kind: value})
         query = "INSERT INTO deliveries VALUES (NULL, ?, ?)"
         self.database.execute(query, (self.endpoint(recipient), item))

@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.registry import History
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.messages import Refusal
-from stationcheck.suites.station.reference.realms.chains import Chains, Stored
+from stationcheck.suites.station.reference.realms.chains import Chains, Stored, stream_key
 
 _VIEWS = (
     "SELECT account, stream, floor, next_position, head FROM members JOIN streams USING (stream)"
@@ -44,6 +45,26 @@ class View:
         }
 
 
+@dataclass(frozen=True)
+class Replica:
+    """Of a Realm that another Station governs."""
+
+    governor: str
+    generation: int
+    anchor: int
+
+
+@dataclass(frozen=True)
+class RemoteMember:
+    station: str
+    principal: str
+    floor: int
+
+    @property
+    def account_id(self) -> JsonObject:
+        return {"principal_id": self.principal, "station_id": self.station}
+
+
 @dataclass
 class Access:
     database: Database
@@ -52,7 +73,8 @@ class Access:
     def admit(self, account: str, stream: str, position: int) -> None:
         """`position` is that of the Commit that lets it in."""
         realm_id = json.loads(stream)["realm_id"]
-        floor = position if self.history(realm_id) is History.SINCE_JOIN else 0
+        is_from_join = self.history(realm_id) is History.SINCE_JOIN or self.replica(realm_id)
+        floor = position if is_from_join else 0
         row = (account, stream, floor)
         self.database.execute("INSERT OR IGNORE INTO members VALUES (?, ?, ?)", row)
 
@@ -63,6 +85,36 @@ class Access:
         for each in inside if ref["kind"] == "realm" else [stream]:
             query = "DELETE FROM members WHERE account = ? AND stream = ?"
             self.database.execute(query, (account, each))
+
+    def seat_remote(self, account_id: JsonObject, stream: str, floor: int | None) -> None:
+        """Without a floor, the account is a member no more."""
+        key = (stream, account_id["station_id"], account_id["principal_id"])
+        if floor is None:
+            query = "DELETE FROM remote_members WHERE stream = ? AND station = ? AND principal = ?"
+            self.database.execute(query, key)
+        else:
+            query = "INSERT OR IGNORE INTO remote_members VALUES (?, ?, ?, ?)"
+            self.database.execute(query, (*key, floor))
+
+    def remote_members(self, stream: str) -> list[RemoteMember]:
+        query = "SELECT station, principal, floor FROM remote_members WHERE stream = ?"
+        return [RemoteMember(*row) for row in self.database.execute(query, (stream,))]
+
+    def hold(self, realm_id: str, history: str, anchor: int) -> None:
+        """Begins a replica anew. Its first Commit then says whom it follows."""
+        stream = stream_key(stream_ref(realm_id))
+        self.database.execute("DELETE FROM remote_members WHERE stream = ?", (stream,))
+        self.database.execute("REPLACE INTO realms VALUES (?, ?)", (realm_id, history))
+        self.database.execute("REPLACE INTO replicas VALUES (?, '', 0, ?)", (realm_id, anchor))
+
+    def follow(self, realm_id: str, governor: str, generation: int) -> None:
+        query = "UPDATE replicas SET governor = ?, generation = ? WHERE realm_id = ?"
+        self.database.execute(query, (governor, generation, realm_id))
+
+    def replica(self, realm_id: str) -> Replica | None:
+        query = "SELECT governor, generation, anchor FROM replicas WHERE realm_id = ?"
+        row = self.database.execute(query, (realm_id,)).fetchone()
+        return Replica(*row) if row else None
 
     def history(self, realm_id: str) -> History:
         query = "SELECT history_access FROM realms WHERE realm_id = ?"

@@ -24,7 +24,10 @@ class Authority:
 
     def bundle(self, body: JsonObject) -> Answer:
         require_valid(self.registry.operations[Op.AUTHORITY_BUNDLE].request, body)
-        ref = stream_ref(body["realm_id"])
+        return Answer(self.proof(body["realm_id"], body["nonce"]))
+
+    def proof(self, realm_id: str, nonce: str) -> JsonObject:
+        ref = stream_ref(realm_id)
         genesis = next(self.chains.read(stream_key(ref), range(1)), None)
         if genesis is None:
             raise Refusal("not_found", "this Station governs no such Realm")
@@ -33,7 +36,7 @@ class Authority:
         next_position, commit_id = self.chains.tip(stream_key(ref))
         head = {"stream_ref": ref, "stream_position": next_position - 1, "commit_id": commit_id}
         facts = {
-            "realm_id": body["realm_id"],
+            "realm_id": realm_id,
             "current_generation": GENERATION,
             "current_service_id": self.accounts.station_id,
             "realm_stream_head": head,
@@ -45,8 +48,8 @@ class Authority:
             "current_route_record": route_record(self.accounts.station_did),
             "bundle_issued_at": self.notary.clock.timestamp(),
         }
-        asserted = {"current_assertion": self.assertion(facts, body["nonce"])}
-        return Answer(self.registry.edition.spell(facts) | history | asserted)
+        asserted = {"current_assertion": self.assertion(facts, nonce)}
+        return self.registry.edition.spell(facts) | history | asserted
 
     def assertion(self, facts: JsonObject, nonce: str) -> JsonObject:
         expires_at = self.notary.clock.timestamp(later_by_ms=_LIFETIME_MS)

@@ -85,9 +85,10 @@ class Buckets:
             for view in order.bookmark.behind(views)
             for result in self.current.changed_since(view, order.bookmark.tail(view) or 0)
         ]
+        replica = self.selections.access.replica(order.realm_id)
         current = {
             "realm_id": order.realm_id,
-            "governance_generation": GENERATION,
+            "governance_generation": replica.generation if replica else GENERATION,
             "stream_heads": [view.stream_head for view in views],
             "entries": entries,
         }

@@ -50,6 +50,17 @@ class Chains:
             "committed_at": self.notary.clock.timestamp(),
         }
         commit = self.notary.sign(COMMIT, body)
+        self.keep(commit, event, audience)
+        return commit
+
+    def resume(self, commit: JsonObject) -> None:
+        """Has another Station's stream go on with this Commit, whatever came before it."""
+        place = (commit["stream_position"], commit["previous_commit_ref"])
+        row = (stream_key(commit["stream_ref"]), commit["realm_id"], *place)
+        self.database.execute("REPLACE INTO streams VALUES (?, ?, '', ?, ?)", row)
+
+    def keep(self, commit: JsonObject, event: JsonObject, audience: str | None) -> None:
+        stream, position = stream_key(commit["stream_ref"]), commit["stream_position"]
         self.database.execute(
             "INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?)",
             (stream, position, event["event_id"], audience, json_text(commit), json_text(event)),
@@ -58,7 +69,6 @@ class Chains:
             "UPDATE streams SET next_position = ?, head = ? WHERE stream = ?",
             (position + 1, commit["commit_id"], stream),
         )
-        return commit
 
     def tip(self, stream: str) -> tuple[int, str | None]:
         """The position and the predecessor of the next Commit."""

@@ -21,6 +21,15 @@ class Current:
         row = (*key, commit["stream_position"], json_text(result))
         self.database.execute("REPLACE INTO current_results VALUES (?, ?, ?, ?)", row)
 
+    def replace_all(self, ref: JsonObject, results: list[JsonObject]) -> None:
+        """With those that the governing Station has signed."""
+        stream = stream_key(ref)
+        self.database.execute("DELETE FROM current_results WHERE stream = ?", (stream,))
+        for result in results:
+            position = result["revision"]["stream_position"]
+            row = (stream, json_text(result["selector"]), position, json_text(result))
+            self.database.execute("REPLACE INTO current_results VALUES (?, ?, ?, ?)", row)
+
     def result(self, commit: JsonObject, selector: JsonObject, value: object) -> JsonObject:
         return {
             "selector": selector,

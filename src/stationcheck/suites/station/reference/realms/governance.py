@@ -7,6 +7,7 @@ from stationcheck.arkret.protocol.ids import renamed, stream_ref
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.mls.groups import Groups
+from stationcheck.suites.station.reference.peers.exports import Exports
 from stationcheck.suites.station.reference.realms.access import Access
 from stationcheck.suites.station.reference.realms.chains import Chains, stream_key
 from stationcheck.suites.station.reference.realms.current import Current
@@ -26,6 +27,7 @@ class Governance:
     groups: Groups
     fanout: Fanout
     wakeups: Wakeups
+    exports: Exports
 
     def commit(self, event: JsonObject) -> JsonObject:
         """Call it inside a transaction. Returns the Commit."""
@@ -47,8 +49,14 @@ class Governance:
             self.access.admit(author, stream_key(ref), 0)
         for member in self.access.members(stream_key(ref)):
             self.wakeups.wake(member)
+        peers = self.peers_in(ref)  # one whose last member leaves is told of that
         self.apply(commit, event)
+        if not audience:
+            self.exports.publish(peers | self.peers_in(ref), commit, event)
         return commit
+
+    def peers_in(self, ref: JsonObject) -> set[str]:
+        return {member.station for member in self.access.remote_members(stream_key(ref))}
 
     def apply(self, commit: JsonObject, event: JsonObject) -> None:
         kind, payload = event["kind"], event["payload"]
@@ -63,7 +71,7 @@ class Governance:
             self.fanout.mention(mention["subject_account_id"], commit)
 
     def change_membership(self, commit: JsonObject, actor: JsonObject, membership: str) -> None:
-        ref, account = commit["stream_ref"], actor["account_id"]["principal_id"]
+        ref = commit["stream_ref"]
         selector, value = {"kind": "member_state", "actor_id": actor}, {"membership": membership}
         if ref["kind"] == "circle":
             about = {"circle_id": ref["circle_id"], "member_actor_id": actor}
@@ -71,6 +79,19 @@ class Governance:
             value["effective_at"] = commit["committed_at"]
         self.current.set(commit, selector, value)
         self.groups.membership_changed(commit, membership)
+        self.seat(commit, actor, membership)
+
+    def is_remote(self, actor: JsonObject) -> bool:
+        """One principal may have an account here and another elsewhere."""
+        own = self.fanout.accounts.station_id
+        return bool(members(actor.get("account_id")).get("station_id", own) != own)
+
+    def seat(self, commit: JsonObject, actor: JsonObject, membership: str) -> None:
+        ref, account = commit["stream_ref"], actor["account_id"]["principal_id"]
+        if self.is_remote(actor):
+            floor = commit["stream_position"] if membership == "join" else None
+            self.access.seat_remote(actor["account_id"], stream_key(ref), floor)
+            return
         self.wakeups.wake(account)
         if membership != "join":
             self.access.expel(account, stream_key(ref))

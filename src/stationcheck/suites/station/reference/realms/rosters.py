@@ -20,9 +20,15 @@ class Rosters:
     page_items: ClassVar[int] = 100
 
     def roster(self, reader: str, realm_id: str) -> JsonObject:
-        members = self.access.members(stream_key(stream_ref(realm_id)))
+        stream = stream_key(stream_ref(realm_id))
+        members, remote = self.access.members(stream), self.remote(stream)
         entries = [self.entry(reader, member) for member in members[: self.page_items]]
-        return {"entries": entries, "limited": len(members) > len(entries)}
+        for account_id in remote[: self.page_items - len(entries)]:
+            entries.append({"actor_id": account_actor(account_id), "membership": "join"})
+        return {"entries": entries, "limited": len(members) + len(remote) > len(entries)}
+
+    def remote(self, stream: str) -> list[JsonObject]:
+        return [member.account_id for member in self.access.remote_members(stream)]
 
     def entry(self, reader: str, member: str) -> JsonObject:
         """No account here has a handle. A digest stands in for a claim that is never sent."""

@@ -9,7 +9,8 @@ from stationcheck.arkret.registry import Op
 from stationcheck.jsondata import JsonObject, json_text
 from stationcheck.suites.station.reference.database import Database
 from stationcheck.suites.station.reference.messages import Answer, Refusal, Request
-from stationcheck.suites.station.reference.realms.access import Access, View
+from stationcheck.suites.station.reference.peers.bootstraps import Bootstraps
+from stationcheck.suites.station.reference.realms.access import Access, Replica, View
 from stationcheck.suites.station.reference.realms.chains import stream_key
 from stationcheck.suites.station.reference.realms.current import Current
 from stationcheck.suites.station.reference.realms.notary import GENERATION, Notary
@@ -26,11 +27,14 @@ class Snapshots:
     current: Current
     notary: Notary
     cursors: Cursors
+    bootstraps: Bootstraps
 
     @serves(Op.SNAPSHOT_HEAD)
     async def head(self, request: Request) -> Answer:
         account, realm_id = request.caller.account, _realm_of(request)
         views = self.access.demand_realm(account, realm_id, "not_found")
+        if replica := self.access.replica(realm_id):
+            return Answer(await self.relayed(replica, views[0]))
         with self.database.transaction():
             return Answer(self.issue(account, self.cut(realm_id, views)))
 
@@ -42,6 +46,12 @@ class Snapshots:
         if not snapshot or snapshot["realm_id"] != realm_id or not self.may_see(account, snapshot):
             raise Refusal("realm_state_snapshot_unavailable", "no such snapshot is kept for you")
         return Answer(snapshot)
+
+    async def relayed(self, replica: Replica, view: View) -> JsonObject:
+        """Only the governing Station can sign one."""
+        join = self.access.chains.at(view.stream, view.floor).commit
+        account_id = self.notary.accounts.account_id(view.account)
+        return await self.bootstraps.snapshot(replica.governor, account_id, join)
 
     def cut(self, realm_id: str, views: list[View]) -> JsonObject:
         floors = [{"stream_ref": view.ref, "oldest_position": view.floor} for view in views]

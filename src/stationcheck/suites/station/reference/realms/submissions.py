@@ -41,6 +41,8 @@ class Submissions:
         require_event_size(encode(event))
         self.check_sender(event, request.caller)
         self.governance.access.demand(request.caller.account, stream_key(event["scope_ref"]))
+        if self.governance.access.replica(event["scope_ref"]["realm_id"]):
+            raise Refusal("not_implemented", "this Station forwards no Event to another")
         if "mentions" in members(event["payload"].get("content")):
             raise Refusal("param_invalid", "this Station takes mentions from its control API only")
         return Answer(self.accept(event, body.get("welcomes", [])))

@@ -1,0 +1,1 @@
+"""The Stations that the runner plays, and the Realms that they govern."""

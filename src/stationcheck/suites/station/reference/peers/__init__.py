@@ -1,0 +1,1 @@
+"""Other Stations: what this one takes from them, and what it sends them."""

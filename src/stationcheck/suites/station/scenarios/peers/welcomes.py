@@ -1,0 +1,121 @@
+"""Client Sync §10.1 and §15: Welcomes that come with a Commit of another Station's."""
+
+from dataclasses import replace
+
+from stationcheck.arkret.protocol.signed_objects import COMMIT
+from stationcheck.arkret.protocol.signing import SigningKey
+from stationcheck.engine.authoring.scenario import scenario
+from stationcheck.engine.http.transcript import narrate
+from stationcheck.engine.verdicts.recorder import Expectation, given
+from stationcheck.jsondata import JsonObject
+from stationcheck.suites.station.actors.case import StationCase
+from stationcheck.suites.station.actors.devices import Device
+from stationcheck.suites.station.actors.mail import Letter, batch, given_sent, letter, mailbox
+from stationcheck.suites.station.actors.needs import MLS
+from stationcheck.suites.station.actors.peers.foreign_realm import ForeignRealm
+from stationcheck.suites.station.actors.peers.peer import Peer, Signer, playing
+from stationcheck.suites.station.actors.peers.replicating import (
+    as_read_by,
+    given_joined,
+    given_replicated,
+    hosted,
+    offer,
+    once_shown,
+    replicate,
+    row_of,
+)
+from stationcheck.suites.station.actors.queue_checks import filled, free_one_place
+from stationcheck.suites.station.actors.realms import mls
+
+_NEEDS = (*MLS, "queue", "peers")
+
+
+async def _with_group(peer: Peer, author: Device, *others: Device) -> ForeignRealm:
+    """The author is the target's too, so that its adapter can build the group and claim keys."""
+    realm = ForeignRealm(peer)
+    await given_joined(realm, author, *others)
+    genesis = await mls.genesis(as_read_by(author, realm))
+    await given_replicated(realm, item := realm.add(realm.draft(Signer.of(author), genesis.event)))
+    await once_shown(author, realm, item)
+    return realm
+
+
+async def _adding(realm: ForeignRealm, author: Device, added: Device) -> tuple[JsonObject, Letter]:
+    commit = await mls.commit(as_read_by(author, realm), added)
+    (welcome,) = commit.welcomes
+    return realm.draft(Signer.of(author), commit.event) | {"welcomes": [welcome.value]}, welcome
+
+
+async def _queued(welcome: Letter, why: str, *, due: bool = True) -> Expectation:
+    queue = await mailbox(welcome.recipient)
+    expected = f"{'the' if due else 'no'} Welcome in its recipient's queue, {why}"
+    is_there = welcome.id in queue.ids
+    actual, place = ("holds", "/deliveries") if is_there else ("lacks", "/deliveries/-")
+    found = Expectation(
+        is_there == due, expected, f"a queue that {actual} it", queue.evidence, place
+    )
+    return found.after(welcome.observation)
+
+
+async def _has_no_room(sender: Device, recipient: Device, why: str) -> Expectation:
+    request = replace(batch(letter(recipient)), expected_refusal="quota_exceeded")
+    reply = await sender.send(request)
+    return reply.expect(not reply.ok, f"a device message to be refused, {why}")
+
+
+@scenario(vector="replication", judges=["CS-15-2"], needs=_NEEDS)
+async def welcome_with_its_replica(case: StationCase) -> None:
+    """A refused replica leaves no Welcome. A stored one has its Welcome queued by then."""
+    author, bob = await hosted(case, "Ann", "Bob")
+    async with playing(case) as peer:
+        realm = await _with_group(peer, author, bob)
+        item, welcome = await _adding(realm, author, bob)
+        body = {
+            n: v for n, v in item["source_commit"].items() if n not in ("signature", "commit_id")
+        }
+        forged = COMMIT.sign(case.edition, body, SigningKey.generate(), peer.method, peer.now())
+
+        narrate(peer.name, "replicates a Commit that adds Bob, under a forged signature")
+        receipt = await offer(peer, item | {"source_commit": forged})
+        absent = await _queued(welcome, "as its Commit was refused", due=False)
+        # Checking that signature is another chapter's demand.
+        if not receipt.is_held and not await row_of(author, realm, item):
+            case.require("CS-15-2", absent.after(receipt.response.exchange))
+
+        receipt = await replicate(peer, item)
+        given(receipt.expect(receipt.is_held, "a flawless replicated Commit to be stored"))
+        await once_shown(author, realm, realm.add(item))
+        queued = await _queued(welcome, "as its Commit is stored, and a scan shows that")
+        case.check("CS-15-2", queued.after(receipt.response.exchange))
+
+
+@scenario(vector="replication", judges=["CS-10.1-18"], needs=_NEEDS)
+async def replicated_welcome_for_full_queue(case: StationCase) -> None:
+    """A full queue takes a replicated Welcome, loses nothing for it, and counts it."""
+    author, bob, full = await hosted(case, "Ann", "Bob", "Cy")
+    async with playing(case) as peer:
+        realm = await _with_group(peer, author, bob, full)
+        item, welcome = await _adding(realm, author, bob)
+        await given_replicated(realm, item)
+        await once_shown(author, realm, realm.add(item))
+        given(await _queued(welcome, "which has room"))
+        letters = await filled(case, author, full)
+        given(await _has_no_room(author, full, "as the queue is full"))
+
+        item, welcome = await _adding(realm, author, full)
+        receipt = await replicate(peer, item)
+        expected = "a replicated Commit to be stored, though its Welcome meets a full queue"
+        case.require("CS-10.1-18", receipt.expect(receipt.is_held, expected))
+        await once_shown(author, realm, realm.add(item))
+        queued = await _queued(welcome, "though that was full")
+        case.require("CS-10.1-18", queued.after(receipt.response.exchange))
+        letters.append(welcome)
+        case.require("CS-10.1-18", (await mailbox(full)).holds(letters, in_order=False))
+
+        await free_one_place(full, letters)
+        given(await _queued(welcome, "as the ACK was of an older delivery"))
+        why = "as the replicated Welcome takes the one place that an ACK has freed"
+        if counted := await _has_no_room(author, full, why):
+            await free_one_place(full, letters)
+            await given_sent(author, full)
+        case.check("CS-10.1-18", counted.after(receipt.response.exchange))
