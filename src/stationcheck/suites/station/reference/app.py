@@ -7,8 +7,9 @@ from typing import Any
 
 from aiohttp import web
 
-from stationcheck.arkret import signer_query
+from stationcheck.arkret import peer_routes, signer_query
 from stationcheck.arkret.protocol.canonical import NotCanonical, decode, encode
+from stationcheck.arkret.protocol.http_signatures import Post
 from stationcheck.arkret.registry import NDJSON, OPERATION_HEADER, PATH_PARAMETER, Op
 from stationcheck.jsondata import json_bytes
 from stationcheck.suites.station.reference.describe import describe
@@ -31,6 +32,8 @@ def station_app(station: Station, public_url: str | None) -> web.Application:
         path = PATH_PARAMETER.sub("{key:[^/]+}", operation.path)
         app.router.add_route(operation.method, path, gateway.handler(operation.id))
     app.router.add_post(signer_query.PATH, gateway.signer_keys)
+    for each in (peer_routes.SUBMIT, peer_routes.SCAN, peer_routes.BOOTSTRAP):
+        app.router.add_post(each.path, gateway.peer_operation(each))
     for route in station.extensions.routes():
         app.router.add_route(*route, gateway.extension(route))
     for route in station.extensions.operations():
@@ -61,6 +64,23 @@ class _Gateway:
         response = _respond(self._station.signer_keys.query(request), "application/json")
         response.headers[OPERATION_HEADER] = signer_query.OPERATION
         return response
+
+    def peer_operation(self, route: peer_routes.PeerRoute) -> Handler:
+        async def handle(http: web.Request) -> web.StreamResponse:
+            _demand_selected(route.operation, http)
+            url, station = self._base_url(http) + http.rel_url.raw_path_qs, self._station
+            post = Post(url, http.headers, await http.read())
+            peer = station.directory.admit(post)
+            answer = {
+                peer_routes.SUBMIT: station.replicas.receive,
+                peer_routes.SCAN: station.peer_reads.scan,
+                peer_routes.BOOTSTRAP: station.peer_reads.bootstrap,
+            }[route]
+            response = _respond(await answer(peer, await _canonical_body(http)), "application/json")
+            response.headers[OPERATION_HEADER] = route.operation
+            return response
+
+        return handle
 
     def extension(self, route: Route) -> Handler:
         async def handle(http: web.Request) -> web.StreamResponse:
