@@ -24,12 +24,12 @@ from stationcheck.suites.client.reference.deliveries.inbox import Handler, Inbox
 from stationcheck.suites.client.reference.drafts.intents import Intents
 from stationcheck.suites.client.reference.failures import ClientError
 from stationcheck.suites.client.reference.identity import Identity, Keyring
-from stationcheck.suites.client.reference.realms.agent_signers import AgentSigners
 from stationcheck.suites.client.reference.mls.additions import Additions
 from stationcheck.suites.client.reference.mls.claims import Claims
 from stationcheck.suites.client.reference.mls.epochs import Epochs
 from stationcheck.suites.client.reference.mls.groups import Groups
 from stationcheck.suites.client.reference.mls.keystore import Keystore
+from stationcheck.suites.client.reference.realms.agent_signers import AgentSigners
 from stationcheck.suites.client.reference.realms.authority import Authority
 from stationcheck.suites.client.reference.realms.buckets import Buckets
 from stationcheck.suites.client.reference.realms.current import Current

@@ -1,4 +1,4 @@
-"""A Station that the runner plays: it signs requests to the target, and listens for the target's."""
+"""A Station that the runner plays: it signs requests to the target, and hears the target's."""
 
 import secrets
 from collections.abc import AsyncIterator, Callable

@@ -12,7 +12,7 @@ class ReplicatedWelcomes:
     local: Welcomes
 
     def deliver_all(self, event: JsonObject, welcomes: list[JsonObject]) -> None:
-        """Call it inside the Commit's transaction. A bad Welcome is dropped, and the Commit kept."""
+        """Call it in the Commit's transaction. A bad Welcome is dropped, and the Commit kept."""
         for welcome in welcomes:
             if (recipient := self.recipient(event, welcome)) and self.is_new(welcome):
                 self.deliver(recipient, welcome)

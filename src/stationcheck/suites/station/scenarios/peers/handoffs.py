@@ -61,7 +61,7 @@ async def unproven_authority(case: StationCase, flaw: str) -> None:
 
 @scenario(vector="replication", judges=["CS-13-1"], needs=_NEEDS)
 async def old_station_signs_on(case: StationCase) -> None:
-    """After a handoff, the genesis Station only locates: Commits and snapshots are the new one's."""
+    """After a handoff, the old Station only locates: Commits and snapshots are the new one's."""
     (member,) = await hosted(case, "a member")
     async with playing(case, "the old Station") as old, playing(case, "the new Station") as new:
         realm = ForeignRealm(old)
