@@ -3,6 +3,7 @@
 import pytest
 
 from stationcheck.lint.linting import lint
+from support.harness import write
 from support.spec_checkout import CHANGES, CODES, MANIFEST, VECTORS, assert_only_finding, checkout
 
 
@@ -38,3 +39,17 @@ def test_only_new_findings_are_shown_wherever_the_old_ones_have_moved(cli, tmp_p
     assert (linted.code, "1 error, besides 1 that old has too" in linted.output) == (1, True)
     assert "at /codes/0/normative_ref" in linted.output
     assert cli("lint", "old", "--against", "old").code == 0
+
+
+def test_a_nested_member_is_named_and_its_comments_may_change(tmp_path):
+    def breaks(name, **effect):
+        row = {"operation_id": "ak.self.a.read.b.v1", "durable_effect": effect}
+        write(tmp_path, f"{name}/registry/operation-registry.json", {"operations": [row]})
+        findings = lint(tmp_path / name, tmp_path / "old").findings
+        return [found.message.partition(" had ")[2] for found in findings]
+
+    breaks("old", kind="none", description="Old.", event_kind_sources=["a", "b"])
+    assert breaks("same", event_kind_sources=["b", "a"], description="New.", kind="none") == []
+    assert breaks("other", kind="event", event_kind_sources=["a", "b"]) == [
+        'durable_effect.kind "none", and now has "event"'
+    ]

@@ -78,6 +78,10 @@ def test_growth_only_warns(tmp_path, old, new):
         (having(), having(a=TEXT)),
         ({"enum": [1, 2], "required": ["a", "b"]}, {"enum": [2, 1], "required": ["b", "a"]}),
         ({"oneOf": [TEXT, NUMBER]}, {"oneOf": [NUMBER, TEXT]}),
+        (
+            {"oneOf": [{"required": ["a", "b"]}, {"enum": [1, 2]}, {"type": ["null", "array"]}]},
+            {"oneOf": [{"type": ["array", "null"]}, {"enum": [2, 1]}, {"required": ["b", "a"]}]},
+        ),
         ({"const": 1}, {"enum": [1]}),
         ({}, {"additionalProperties": True, "uniqueItems": False}),
     ],

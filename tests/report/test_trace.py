@@ -19,6 +19,16 @@ def test_a_checkout_lends_its_sentences(cli):
     assert '<blockquote lang="zh">' in run.text("report.html")
 
 
+def test_explain_takes_the_text_alone_and_says_what_has_changed(cli, tmp_path):
+    text = outside("spec/account-data.md").read_text(encoding="utf-8")
+    write(tmp_path, "same/account-data.md", text)
+    write(tmp_path, "changed/account-data.md", text.replace("revision = 0", "revision = 1"))
+    same, changed = (cli("explain", "AD-5.1-2", "--spec", n).output for n in ("same", "changed"))
+    assert ("revision = 0" in same, "has changed" in same) == (True, False)
+    assert "has changed or dropped its sentence 5.1/" in changed
+    assert cli("run", "--spec", "same").code == 2
+
+
 @needs_chromium
 def test_a_sentence_has_its_verdict_and_opens_its_tests(cli, browser, tmp_path):
     cli("run", "AD-5.1-14", "--mutant", "delete_ignores_revision")

@@ -30,6 +30,16 @@ D4, D6, D7 = (f"http://json-schema.org/draft-0{n}/schema#" for n in (4, 6, 7))
         ({"$schema": D4, "$ref": "https://example.org/named"}, 1, "a"),
         ({"$schema": D7, "type": "string", "contentMediaType": "application/json"}, "", 1),
         ({"$schema": D6, "type": "string", "contentEncoding": "base64"}, "%", 1),
+        ({"pattern": r"^\<[\>a]\>$"}, "<>>", "a"),
+        ({"pattern": r"\bfoo\b"}, "éfooé", "afoo"),
+        ({"pattern": r"^.\B.$"}, " é", "aé"),
+        ({"pattern": r"^[\b]\\b$"}, "\b\\b", "\b"),
+        ({"patternProperties": {r"\ba": False}}, {"ba": 1}, {"éa": 1}),
+        (
+            {"$ref": r"#/patternProperties/\b", "patternProperties": {r"\b": {"maximum": 1}}},
+            1,
+            2,
+        ),
         ({"properties": {"id": False, "contentEncoding": False}}, {}, {"id": 1}),
     ],
 )
@@ -113,3 +123,14 @@ def test_any_json_is_yaml_of_the_same_value(value, is_escaped):
 def test_only_double_quotes_have_escapes():
     pair = r"\ud83d\ude00"
     assert parse_one(f"- {pair}\n- '{pair}'\n- \"{pair}\"", None)[0] == [pair, pair, "😀"]
+
+
+def test_a_pattern_is_quoted_as_it_is_written(tmp_path):
+    (found,) = findings(tmp_path, {"pattern": r"\bfoo"}, "a.json", '"afoo"')
+    assert found.message.endswith(r'"\bfoo"')
+
+
+@pytest.mark.parametrize("value", ["&job:base 1", "!!int &job?x 1"])
+def test_an_anchor_that_readers_end_differently_is_refused(tmp_path, value):
+    (found,) = findings(tmp_path, {}, "a.yaml", f"é😀: &fine 1\na: {value}\n")
+    assert (found.line, "where the anchor &job" in found.message) == (2, True)

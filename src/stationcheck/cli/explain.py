@@ -7,7 +7,7 @@ import click
 
 from stationcheck.cli.options import setting_flags
 from stationcheck.configuration.merged import Configuration
-from stationcheck.engine.commands.loading import suite_that_judges
+from stationcheck.engine.commands.loading import load_suite, suite_that_judges
 from stationcheck.engine.posix import demand_posix
 
 if TYPE_CHECKING:
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from stationcheck.engine.authoring.suite import Suite
     from stationcheck.engine.commands.demonstration import Demonstration, Demonstrator
     from stationcheck.report.terminal import Terminal
+    from stationcheck.spec.chapters import Chapter
+
+Load = Callable[[str | None, str | None], "Suite"]
+"""Takes a suite's name and an edition. None leaves either to the settings."""
 
 
 @click.command()
@@ -35,16 +39,17 @@ def explain(*, name: str, exchange: bool, **flags: Any) -> int:
     from stationcheck.report.terminal import Terminal
 
     terminal, rule = Terminal(), find_rule(name)
+    load, chapters = _sources(flags)
     if name.strip().lower() in set(Op):
-        station = Configuration(flags | {"suite": "station"}).load_suite()
-        return _explain_operation(terminal, station, Op(name.strip().lower()))
-    suite = Configuration(flags).load_suite()
+        return _explain_operation(terminal, load("station", None), Op(name.strip().lower()))
+    suite = load(None, None)
     is_official = show_official(terminal, suite, name)
     clause = None
     if not is_official:
-        suite = _suite_with(terminal, suite, name.strip().upper(), flags)
+        suite = _suite_with(terminal, suite, name.strip().upper(), load)
         if rule is None or rule.id in suite.clauses:
-            clause = show_clause(terminal, suite, name, [*RULES, *suite.official.names, *Op])
+            others = [*RULES, *suite.official.names, *Op]
+            clause = show_clause(terminal, suite, name, others, chapters)
         if rule:
             show_rule(terminal, rule, after_its_clause=rule.id in suite.clauses)
     if clause and suite.cases_of(clause.id):
@@ -58,20 +63,37 @@ def explain(*, name: str, exchange: bool, **flags: Any) -> int:
     return 0
 
 
-def _suite_with(
-    terminal: "Terminal", suite: "Suite", clause: str, flags: dict[str, Any]
-) -> "Suite":
+def _sources(flags: dict[str, Any]) -> tuple[Load, list["Chapter"]]:
+    """Here --spec may hold the chapters alone, which a run would refuse."""
+    from stationcheck.spec.chapters import edition_of_text, read_chapters
+    from stationcheck.spec.folders import has_data
+
+    configuration = Configuration(flags).checked()
+    checkout = configuration.get("spec")
+    chapters = read_chapters(checkout) if checkout else []
+
+    def load(name: str | None, edition: str | None) -> "Suite":
+        name = name or configuration.suite_name
+        if chapters and not has_data(checkout):
+            edition = edition or configuration.get("edition") or edition_of_text(chapters)
+            return load_suite(name, None, edition)
+        return Configuration(flags | {"suite": name}).load_suite(edition)
+
+    return load, chapters
+
+
+def _suite_with(terminal: "Terminal", suite: "Suite", clause: str, load: Load) -> "Suite":
     """The one that judges the clause, in an edition that has it."""
     from stationcheck.spec.editions import editions
 
     if clause in suite.void_clauses:
-        others = (Configuration(flags).load_suite(name) for name in editions())
+        others = (load(None, name) for name in editions())
         other = next(each for each in others if clause in each.clauses)
         terminal.prose(f"The edition {suite.spec.edition.id} lacks {clause}.")
         suite = other
     known, edition = suite.clauses.get(clause), suite.spec.edition.id
     if known and (judging := suite_that_judges(known.subject)) not in (None, suite.name):
-        return Configuration(flags | {"suite": judging}).load_suite(edition)
+        return load(judging, edition)
     return suite
 
 

@@ -35,7 +35,7 @@ def lint(
     default it is stationcheck's own folders. `stationcheck explain RULE` says what a rule demands.
     """
     from stationcheck.diagnostics import output
-    from stationcheck.diagnostics.finding import Severity, tally
+    from stationcheck.diagnostics.finding import Severity, counted, tally
     from stationcheck.lint import linting
     from stationcheck.lint.rules import RULES
     from stationcheck.spec.documents import bundled_root
@@ -45,7 +45,7 @@ def lint(
     summaries = {rule.id: rule.summary for rule in RULES.values()}
     counts = output.show(linted.findings, form, summaries)
     if form == "text":
-        where = f"{linted.files:,} files of {path or 'stationcheck itself'}"
+        where = f"{counted(linted.files, 'file')} of {path or 'stationcheck itself'}"
         old = ""
         if linted.old_findings:
             old = f", besides {linted.old_findings:,} that {against} has too"

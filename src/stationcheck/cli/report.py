@@ -154,7 +154,8 @@ def claim(*, source: str | None, implementation: str | None, version: str | None
 
 @report.command()
 @click.argument("sources", metavar="[REPORT]...", nargs=-1)
-@options.setting_flags("spec", "edition", "out")
+@click.option("--spec", metavar="DIR", help="A checkout, or a folder with the chapters' text.")
+@options.setting_flags("edition", "out")
 def trace(*, sources: tuple[str, ...], **flags: Any) -> int:
     """Write the chapters of --spec as trace.html, with each sentence coloured by its clauses.
 
@@ -186,14 +187,14 @@ def trace(*, sources: tuple[str, ...], **flags: Any) -> int:
 def _edition_to_trace(given: str | None, chapters: list["Chapter"], runs: list["Run"]) -> str:
     """A verdict of one edition must not colour the sentences of another."""
     from stationcheck.engine.authoring.installed import SUITES
-    from stationcheck.spec.editions import editions
+    from stationcheck.spec.chapters import edition_of_text
 
-    known = {chapter.sources.edition for chapter in chapters if chapter.sources}
-    edition = given or max(known, key=list(editions()).index, default="base")
+    edition = given or edition_of_text(chapters)
     for run in runs:
         if SUITES[run.suite].has_editions and run.edition != edition:
             cause = f"The {run.suite} report is of the edition {run.edition}, the text of {edition}"
-            raise UsageError(f"{cause}. To trace it all the same, give --edition {run.edition}.")
+            anyway = f"to trace it all the same, give --edition {run.edition}"
+            raise UsageError(f"{cause}. Run again with this --spec or, {anyway}.")
     return edition
 
 

@@ -39,7 +39,7 @@ class Absences:
 
 def slip_of(name: str, known: Iterable[str]) -> str | None:
     """The known name that it misses by a letter or two."""
-    for other in known if len(name) >= _SHORTEST_NAME else ():
+    for other in sorted(known) if len(name) >= _SHORTEST_NAME else ():
         if abs(len(name) - len(other)) <= _MOST_EDITS and other != name:
             blocks = SequenceMatcher(None, name.lower(), other.lower()).get_matching_blocks()
             if len(name) + len(other) - 2 * sum(block.size for block in blocks) <= _MOST_EDITS:

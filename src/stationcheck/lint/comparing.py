@@ -47,6 +47,8 @@ _MUST_NOT_SHRINK = {
     kinds.CLAUSES: ("evidence_refs",),
     kinds.OPERATION_CLAUSES: ("required_evidence",),
 }
+_COMMENTS = ("description", "rationale", "note", "notes")
+_SETS = ("event_kind_sources", "effect_branches")
 _IN_FORCE = ("active", "deprecated")
 _MOST_CASES = 8
 _WHO = {Side.SENDERS: "senders", Side.READERS: "readers", Side.BOTH: "senders and readers"}
@@ -149,9 +151,12 @@ def _breaks(
         if (status := now.members.get("status", "active")) not in _IN_FORCE:
             yield now.at("status"), f"{what} is now {show_json(status)}"
         for name in _MUST_STAY.get(kind, ()):
-            if name in was.members and not same_json(was.members[name], now.members.get(name)):
-                earlier, later = (show_json(row.members.get(name)) for row in (was, now))
-                yield now.at(name), f"{what} had {name} {earlier}, and now has {later}"
+            if name not in was.members:
+                continue
+            for path, *values in _differences(was.members[name], now.members.get(name), (name,)):
+                earlier, later = (show_json(value)[:200] for value in values)
+                member = ".".join(map(str, path))
+                yield now.at(*path), f"{what} had {member} {earlier}, and now has {later}"
         for name in _MUST_NOT_SHRINK.get(kind, ()):
             for item in elements(was.members.get(name)):
                 if item not in elements(now.members.get(name)):
@@ -159,6 +164,20 @@ def _breaks(
     if is_closed:
         for identity in news.keys() - olds.keys():
             yield news[identity].at(), f"the {kind.noun} {news[identity].id} is new in a closed set"
+
+
+def _differences(was: Any, now: Any, path: JsonPath) -> Iterator[tuple[JsonPath, Any, Any]]:
+    """Each at the deepest place that both have."""
+    if isinstance(was, dict) and isinstance(now, dict):
+        for name in (name for name in was | now if name not in _COMMENTS):
+            yield from _differences(was.get(name), now.get(name), (*path, name))
+    elif isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
+        if path[-1] in _SETS and all(each in now for each in was):
+            return
+        for index, pair in enumerate(zip(was, now, strict=True)):
+            yield from _differences(*pair, (*path, index))
+    elif not same_json(was, now):
+        yield path, was, now
 
 
 def _check_prose(old: Tree, new: Tree) -> None:

@@ -4,6 +4,7 @@ Senders break if the new one refuses what the old one took. Readers break if it 
 never told to expect. The two are compared by their structure, and no value is tried.
 """
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Flag, auto
@@ -254,7 +255,7 @@ def _is_a_ref(keywords: JsonObject) -> bool:
 
 
 def _meaning(schema: Any) -> Any:
-    """Without its annotations, so that two can be compared."""
+    """Without its annotations, or an order that means nothing, so that two can be compared."""
     if isinstance(schema, list):
         return list(map(_meaning, schema))
     if not isinstance(schema, dict):
@@ -264,7 +265,15 @@ def _meaning(schema: Any) -> Any:
         value = schema[keyword]
         if keyword in ("properties", *_NAMED):
             meaning[keyword] = {name: _meaning(own) for name, own in members(value).items()}
+        elif keyword in ("required", "enum", "type"):
+            meaning[keyword] = sorted(map(_as_text, value if isinstance(value, list) else [value]))
+        elif keyword.endswith("Of") and isinstance(value, list):
+            meaning[keyword] = sorted(map(_meaning, value), key=_as_text)
         else:
             is_inner = keyword in (*_INNER, *_BRANCHES)
-            meaning[keyword] = _meaning(value) if is_inner else show_json(value)
+            meaning[keyword] = _meaning(value) if is_inner else _as_text(value)
     return meaning
+
+
+def _as_text(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, default=str)

@@ -11,6 +11,7 @@ from stationcheck.errors import UsageError, did_you_mean
 from stationcheck.report.rerun import run_command
 from stationcheck.report.terminal import Terminal
 from stationcheck.report.wording import count
+from stationcheck.spec.chapters import Chapter
 from stationcheck.spec.clauses import WIRE_SUBJECT, Clause
 from stationcheck.spec.editions import BASE
 
@@ -95,8 +96,24 @@ def matrix(suite: Suite) -> list[str]:
     return lines
 
 
+def _show_sentences(terminal: Terminal, chapter: Chapter, clause: str) -> None:
+    sentences, lost = chapter.sentences_of(clause), chapter.lost_by(clause)
+    if sentences or lost:
+        terminal.line()
+        terminal.line(("In the specification's words", "bold"))
+    for sentence in sentences:
+        terminal.prose(sentence, indent=2)
+    if lost:
+        changed = f"This text has changed or dropped its sentence {', '.join(lost)}"
+        terminal.prose(f"{changed}, so the clause may be out of date.", indent=2)
+
+
 def show_clause(
-    terminal: Terminal, suite: Suite, clause_id: str, other_names: Collection[str] = ()
+    terminal: Terminal,
+    suite: Suite,
+    clause_id: str,
+    other_names: Collection[str],
+    chapters: list[Chapter],
 ) -> Clause:
     wanted = clause_id.strip().upper()
     clause = suite.clauses.get(wanted)
@@ -107,11 +124,8 @@ def show_clause(
         raise UsageError(f'There is no clause "{clause_id}".{hint}')
     terminal.line((clause.id, "bold"), f"  {clause.source}")
     terminal.prose(clause.requirement, indent=2)
-    if clause.sentences:
-        terminal.line()
-        terminal.line(("In the specification's words", "bold"))
-        for sentence in clause.sentences:
-            terminal.prose(sentence, indent=2)
+    for chapter in chapters:
+        _show_sentences(terminal, chapter, clause.id)
     terminal.line()
     facts = f"Level {clause.level}, basis {clause.basis}, subject {clause.subject}"
     terminal.line(f"{facts}, edition {suite.spec.edition.id}.")

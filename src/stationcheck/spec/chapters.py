@@ -5,13 +5,14 @@ We hold no text of the specification: only the place and the digest of each such
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stationcheck.spec.documents import bundled_root, read_document
+from stationcheck.spec.editions import BASE, editions
 from stationcheck.textfile import as_text, read_bytes
 
 if TYPE_CHECKING:
@@ -78,6 +79,16 @@ class Chapter:
         nearest = max(sources_of(self.id), key=nearness)
         return nearest if nearness(nearest)[0] else None
 
+    def lost_by(self, clause: str) -> list[str]:
+        """The places of those of its sentences that this text has changed or dropped."""
+        own = self.sources.clauses.get(clause, {}) if self.sources else {}
+        return [place for place, digest in own.items() if digest not in self.digests]
+
+    def sentences_of(self, clause: str) -> list[str]:
+        return list(
+            {s.digest: s.text for s in self.sentences if clause in self.clauses_of(s)}.values()
+        )
+
     def clauses_of(self, sentence: "Sentence") -> list[str]:
         """A text between two editions has sentences of both."""
         editions = [*filter(None, [self.sources]), *sources_of(self.id)]
@@ -111,3 +122,8 @@ def read_chapters(checkout: Path) -> list[Chapter]:
         Chapter(chapter, file, as_text(read_bytes(file, _MOST_MIB), file))
         for chapter, file in chapter_files(checkout).items()
     ]
+
+
+def edition_of_text(chapters: Iterable[Chapter]) -> str:
+    known = {chapter.sources.edition for chapter in chapters if chapter.sources}
+    return max(known, key=list(editions()).index, default=BASE.id)

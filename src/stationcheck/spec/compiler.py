@@ -5,7 +5,7 @@ names one. So a reference leads where `SchemaSet` says, for every command and fo
 """
 
 from collections.abc import Iterable
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 from urllib.parse import quote
 
@@ -14,6 +14,7 @@ import jsonschema_rs
 from stationcheck.jsondata import JsonObject, pointer
 from stationcheck.spec.canonical_size import KEYWORD, MaxCanonicalBytes
 from stationcheck.spec.drafts import DEFAULT_DRAFT, DRAFT_2019, DRAFTS, as_published
+from stationcheck.spec.patterns import for_library
 from stationcheck.spec.schema_file import Subschema, direct_subschemas, join
 from stationcheck.spec.schema_flaws import Flaws
 from stationcheck.spec.schema_set import Dangling, SchemaSet, inside
@@ -96,7 +97,10 @@ class Compiler:
         if resource not in self._addresses:
             address = f"{_ADDRESS}{next(self._numbers)}"
             self._resources[address], self._addresses[resource] = resource, address
-        steps = pointer(subschema.path[len(resource.path) :])
+        way = pairwise(("", *subschema.path[len(resource.path) :]))
+        steps = pointer(
+            tuple(for_library(str(s)) if under == "patternProperties" else s for under, s in way)
+        )
         return f"{self._addresses[resource]}#{quote(steps, safe='/$~')}"
 
     def _entry(self, subschema: Subschema, scope: Scope) -> JsonObject:
@@ -147,6 +151,10 @@ class Compiler:
             if copy[keyword] is schema.value[keyword]:
                 copy[keyword] = copy[keyword].copy()
             copy[keyword][steps[1]] = inner
+        if isinstance(copy.get("pattern"), str):
+            copy["pattern"] = for_library(copy["pattern"])
+        if isinstance(patterns := copy.get("patternProperties"), dict):
+            copy["patternProperties"] = {for_library(p): inner for p, inner in patterns.items()}
         return copy
 
     def _link(self, schema: Subschema, keyword: str) -> str:

@@ -18,7 +18,7 @@ from stationcheck.spec.canonical_size import KEYWORD, MaxCanonicalBytes
 from stationcheck.spec.compiler import Compiler, Scope, dynamic_anchor
 from stationcheck.spec.drafts import DRAFTS, NOT_IN_DRAFT, REF_STANDS_ALONE
 from stationcheck.spec.library_errors import Kind, count_values, errors_at_once, made, moved
-from stationcheck.spec.patterns import matcher
+from stationcheck.spec.patterns import for_library, matcher
 from stationcheck.spec.schema_file import Subschema
 from stationcheck.spec.violations import MOST_OF_A_BRANCH, Violation
 
@@ -136,6 +136,8 @@ class _Search:
             stand_in = dict.fromkeys(chain(islice(value, min(len(value), enough)), present))
         if not own.get("required"):
             own.pop("required", None)  # draft 4 allows no empty list
+        if "pattern" in own:
+            own["pattern"] = for_library(own["pattern"])
         for error in self._only(own).iter_errors(stand_in):
             yield made(error.kind, value, path, message=error.message)
 

@@ -108,6 +108,11 @@ class Folders:
         return [each for slot, each in self.supplied.documents.items() if slot not in self._used]
 
 
+def has_data(overlay: Path) -> bool:
+    roots = (overlay / inner for inner in ROOTS_IN_A_CHECKOUT)
+    return any(root.is_dir() and _index(root, (*FOLDERS, *_OF_A_CHECKOUT)) for root in roots)
+
+
 def _read(files: Mapping[str, tuple[str, Path]]) -> dict[str, Document]:
     return {slot: read_document(name, file) for slot, (name, file) in files.items()}
 

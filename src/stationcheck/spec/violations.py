@@ -10,6 +10,7 @@ from jsonschema_rs import ValidationErrorKind as Kind
 
 from stationcheck.errors import did_you_mean
 from stationcheck.jsondata import JsonPath, members, pointer, show_json
+from stationcheck.spec.patterns import as_written
 from stationcheck.spec.schema_file import Subschema
 
 Tags = dict[str, list[Any]]
@@ -66,7 +67,7 @@ class Explainer:
                     _not_allowed((*path, n), keyword, did_you_mean(n[:80], absent)) for n in names
                 )
             case Kind.PropertyNames(inner):
-                cause = f"this member's name is not allowed: {inner.message}"
+                cause = f"this member's name is not allowed: {as_written(inner.message)}"
                 return [
                     Violation(
                         (*path, str(inner.instance)), cause.replace("the value", "it", 1), keyword
@@ -90,7 +91,7 @@ class Explainer:
                 return [_must_be(path, error.instance, options, keyword)]
             case Kind.Constant(value):
                 return [_must_be(path, error.instance, [value], keyword)]
-        return [Violation(path, error.message, keyword)]
+        return [Violation(path, as_written(error.message), keyword)]
 
     def _owner(self, error: ValidationError) -> Subschema | None:
         location = error.absolute_keyword_location

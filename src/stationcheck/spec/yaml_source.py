@@ -6,6 +6,7 @@ libraries, ruamel.yaml misreads `! 12` and refuses tabs, libfyaml lets a duplica
 yaml-rs and py-yaml12 give no positions.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +26,7 @@ MAX_DEPTH = 64
 _SPARE_CHARACTERS, _GROWTH, _CHARACTERS_PER_VALUE = 1_000_000, 20, 10
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 _COLUMNS = 2**32
+_CUT_ANCHOR = re.compile(r"(?:!\S*\s+)?(&[\w-]+[?:%@`]\S*)")
 
 Place = int
 """A line and a column, both from 0, in one number."""
@@ -143,6 +145,10 @@ class _Builder:
             event.tag = None
         budget = self._budget
         if event.anchor:
+            # YAML 1.2 reads on, where libyaml ends the name and takes the rest for the value.
+            if cut := _CUT_ANCHOR.match(self._disguise.text, event.start_mark.index):
+                cause = f"YAML readers differ on where the anchor {cut[1][:80]} ends"
+                raise self._error(place, f"{cause}. Name it with letters, digits, - and _")
             self._anchors[event.anchor] = None
         self._budget -= _CHARACTERS_PER_VALUE
         is_list = isinstance(event, yaml.SequenceStartEvent)
