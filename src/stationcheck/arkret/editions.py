@@ -16,6 +16,9 @@ STATION_VERIFIES_GOVERNANCE = Span(since="2026-10")
 SIGNER_FACTS = Span(since="2026-10")
 """A Commit digests the key that signed its Event, and a client asks its Station for that key."""
 
+MANAGEMENT_DIGEST = Span(since="2026-10")
+"""A handoff digests the private state that its Stations exchange."""
+
 SIGNER_RESOLUTIONS = Span(since="2026-10")
 """The answer about a signer's key has renamed its list and its key."""
 
@@ -23,4 +26,4 @@ FOREIGN_TOKEN_IS_MISBOUND = Span(since="2026-10")
 """Another endpoint's ACK token is cursor_integrity_invalid, as the official vector has it."""
 
 KNOWN_MLS_WIRE = Span(before="2026-10")
-"""We know how a KeyPackage claim and a message's authenticated data are spelt."""
+"""We know whether a message's authenticated data has its epoch as a number or a string."""

@@ -191,7 +191,8 @@ class RemoteMembers(Protocol):
         self, realm_id: str, account_id: JsonObject, device: JsonObject, station: JsonObject
     ) -> JsonObject:
         """Hook `remote_members`. Have this account of a trusted peer join a Realm of yours.
-        Sign as its device and as its Station where you must. Name the Event that did it.
+        Sign as its device and as its Station where you must. Let the peer see the Realm's
+        plaintext. Name the Event of the join.
         """
 
 

@@ -4,8 +4,8 @@ import secrets
 from copy import copy
 from typing import Self
 
-from stationcheck.arkret import payloads, peer_routes
-from stationcheck.arkret.editions import HISTORY_SNAPSHOTS, SIGNER_FACTS
+from stationcheck.arkret import payloads, peer_routes, signer_query
+from stationcheck.arkret.editions import HISTORY_SNAPSHOTS, MANAGEMENT_DIGEST
 from stationcheck.arkret.protocol import handoffs, ids
 from stationcheck.arkret.protocol.canonical import digest_of
 from stationcheck.arkret.protocol.encoding import b64u
@@ -22,9 +22,9 @@ _AUTHORIZED_AT = "2020-01-01T00:00:00.000Z"
 
 
 class ForeignRealm:
-    def __init__(self, governor: Peer) -> None:
+    def __init__(self, governor: Peer, *, has_signer_facts: bool) -> None:
         self.governor, self.edition = governor, governor.link.registry.edition
-        self.founder = governor.account()
+        self.founder, self._has_signer_facts = governor.account(), has_signer_facts
         self.items: list[JsonObject] = []
         """Each Commit with its Event, as they are replicated."""
         self.transitions: list[JsonObject] = []
@@ -69,7 +69,7 @@ class ForeignRealm:
 
     def draft(self, author: Signer, event: JsonObject) -> JsonObject:
         """The next item. Until it is added, no read shows it."""
-        fact = self._signer_fact(author, event) if self.edition in SIGNER_FACTS else None
+        fact = self._signer_fact(author, event) if self._has_signer_facts else None
         body = {
             "realm_id": self.id,
             "stream_ref": self.ref,
@@ -104,6 +104,11 @@ class ForeignRealm:
         change = self.commit(self.founder, handoffs.STATION_CHANGE, payload)
         event, commit = change["event_submission"]["event"], change["source_commit"]
         draft = handoffs.draft(self.edition, commit, self.snapshot(0), old.id, new.id)
+        if self._has_signer_facts:
+            draft["historical_signer_facts_digest"] = digest_of(_signer_facts(self.items))
+        if self.edition in MANAGEMENT_DIGEST:  # of a manifest that only the two Stations see
+            draft["management_private_state_digest"] = digest_of(secrets.token_hex(32))
+        draft = handoffs.named(draft)
         handoff = new.sign(handoffs.ACCEPTANCE, old.sign(handoffs.RELEASE, draft))
         fork = copy(self)
         fork.items, fork._results = list(self.items), dict(self._results)
@@ -169,7 +174,9 @@ class ForeignRealm:
             return None
         later = self.items[after + 1 :]
         rows = [{"commit": i["source_commit"]} | i["event_submission"] for i in later[:limit]]
-        return {"committed_events": rows, "truncated": len(later) > len(rows)}
+        facts = _signer_facts(later[:limit]) if self._has_signer_facts else None
+        page = {"committed_events": rows, "truncated": len(later) > len(rows)}
+        return page | present(producer_signer_facts=facts)
 
     @property
     def _last_handoff(self) -> str | None:
@@ -198,7 +205,7 @@ class ForeignRealm:
         revision = {"commit_id": commit_id, "stream_position": 1}
         source = revision | {"event_id": event_id, "stream_ref": ids.stream_ref(realm_id)}
         key = {
-            "public_key_base64url": b64u(author.key.public),
+            signer_query.key_member(self.edition): b64u(author.key.public),
             "authorization_ref": source,
             "revision": revision,
             "governance_generation": 0,
@@ -234,3 +241,14 @@ class ForeignRealm:
             return None
         value = payload.get("value", payload.get("to", payload))
         return {"kind": kind.removeprefix("ak.").replace(".", "_")}, value
+
+
+def _signer_facts(items: list[JsonObject]) -> list[JsonObject]:
+    def target(commit: JsonObject) -> JsonObject:
+        place = {name: commit[name] for name in ("commit_id", "stream_ref", "stream_position")}
+        return {"event_id": commit["event_ref"]} | place
+
+    return [
+        {"target": target(i["source_commit"]), "producer_signer_fact": i["producer_signer_fact"]}
+        for i in items
+    ]

@@ -78,6 +78,7 @@ class Liar:
         self.told: list[JsonObject] = []
         self.has_told_truth = False
         self._bootstraps = 0
+        old.answers.clear()  # the true proof, had from there, would rightly open the Realm
         realm.governor.answers[peer_routes.BOOTSTRAP.path] = self._bootstrap
         if flaw.member == "authority_bundle":
             realm.governor.answers[peer_routes.BUNDLE.path] = self._bundle

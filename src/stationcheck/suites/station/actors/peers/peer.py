@@ -64,7 +64,8 @@ class Peer:
     def __init__(self, case: StationCase, name: str) -> None:
         self.name, self.link, self._case = name, case.wire.link, case
         self.key = SigningKey.generate()
-        self.log = StationLog.of(_HOST, self.key)
+        # An adapter may have to serve each log at its DID's host.
+        self.log = StationLog.of(f"{secrets.token_hex(6)}.{_HOST}", self.key)
         self.id, self.method = ids.core_id(self.log.did), f"{self.log.did}#{KEY_NAME}"
         described = case.connection.description
         self._target = Party(described["service_id"], str(described.get("trust_domain")))
@@ -146,6 +147,7 @@ async def playing(case: StationCase, name: str = "the peer") -> AsyncIterator[Pe
     """A new peer, which the target trusts and can reach on our loopback."""
     case.ends_in_audit = False  # it would come after the peer has gone
     peer, app = Peer(case, name), web.Application(client_max_size=_MOST_BODY_BYTES)
+    case.wire.ledger.keys[peer.method] = peer.key.public
     app.router.add_route("*", "/{path:.*}", peer.hear)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()

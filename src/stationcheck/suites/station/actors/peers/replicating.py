@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 
 from stationcheck.arkret import peer_routes
+from stationcheck.arkret.editions import SIGNER_FACTS
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.http.responses import Response
 from stationcheck.engine.tasks.waiting import made_progress, waiting_for
@@ -15,7 +16,7 @@ from stationcheck.suites.station.actors.case import StationCase
 from stationcheck.suites.station.actors.devices import Device
 from stationcheck.suites.station.actors.peers.foreign_realm import ForeignRealm
 from stationcheck.suites.station.actors.peers.peer import NOT_YET, Peer, Signer
-from stationcheck.suites.station.actors.realms.reads import Page, scan_request
+from stationcheck.suites.station.actors.realms.reads import Page, history, scan_request
 from stationcheck.suites.station.actors.realms.streams import Realm
 from stationcheck.suites.station.model.realms.rows import Row
 from stationcheck.suites.station.model.replies import problem_code
@@ -67,6 +68,15 @@ async def hosted(case: StationCase, *names: str) -> list[Device]:
     for device in devices:
         world.meet(device.caller, has_new_account=True)
     return [replace(device, wire=wire) for device in devices]
+
+
+async def realm_of(case: StationCase, governor: Peer) -> ForeignRealm:
+    """In `base`, one Station demands signer facts and another knows none. Its own Commits tell."""
+    own = await case.realm(reader := await case.device("a reader"))
+    await own.post()
+    commit = (await history(reader, own))[-1].commit
+    has_facts = case.edition in SIGNER_FACTS or "producer_signer_fact_digest" in commit
+    return ForeignRealm(governor, has_signer_facts=has_facts)
 
 
 def as_read_by(member: Device, realm: ForeignRealm) -> Realm:

@@ -9,6 +9,7 @@ from stationcheck.arkret.protocol.encoding import from_b64u
 from stationcheck.arkret.protocol.events import MLS_COMMIT, identify, proof_verifies
 from stationcheck.arkret.protocol.ids import core_id
 from stationcheck.arkret.registry import Registry
+from stationcheck.arkret.signer_query import key_member
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.station.reference.messages import Answer, Refusal, require_valid
 from stationcheck.suites.station.reference.peers.bootstraps import Bootstraps, row_about
@@ -81,7 +82,8 @@ class Replicas:
         if fact is None:
             return self.registry.edition not in SIGNER_FACTS
         try:
-            public_key = from_b64u(str(members(fact.get("key")).get("public_key_base64url")))
+            name = key_member(self.registry.edition)
+            public_key = from_b64u(str(members(fact.get("key")).get(name)))
         except ValueError:
             return False
         is_named = commit.get("producer_signer_fact_digest") == digest_of(fact)

@@ -7,7 +7,6 @@ from stationcheck.engine.http.transcript import narrate
 from stationcheck.engine.tasks.waiting import waiting_for
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.suites.station.actors.case import StationCase
-from stationcheck.suites.station.actors.peers.foreign_realm import ForeignRealm
 from stationcheck.suites.station.actors.peers.lies import FLAWS, Liar
 from stationcheck.suites.station.actors.peers.peer import Signer, playing
 from stationcheck.suites.station.actors.peers.replicating import (
@@ -18,6 +17,7 @@ from stationcheck.suites.station.actors.peers.replicating import (
     hosted,
     offer,
     once_shown,
+    realm_of,
     row_of,
 )
 from stationcheck.suites.station.actors.realms.reads import given_snapshot
@@ -36,7 +36,7 @@ async def unproven_authority(case: StationCase, flaw: str) -> None:
     """No member is shown a Realm on a flawed bundle or snapshot. On flawless ones, it is."""
     (member,), what = await hosted(case, "a member"), FLAWS[flaw].words
     async with playing(case, "the old Station") as old, playing(case, "the new Station") as new:
-        realm = ForeignRealm(old)
+        realm = await realm_of(case, old)
         realm.hand_over(new)
         join, liar = realm.move(Signer.of(member), "join"), Liar(realm, old, FLAWS[flaw])
         narrate(new.name, f"replicates a member's join, and will serve {what}")
@@ -64,7 +64,7 @@ async def old_station_signs_on(case: StationCase) -> None:
     """After a handoff, the old Station only locates: Commits and snapshots are the new one's."""
     (member,) = await hosted(case, "a member")
     async with playing(case, "the old Station") as old, playing(case, "the new Station") as new:
-        realm = ForeignRealm(old)
+        realm = await realm_of(case, old)
         fork = realm.hand_over(new)
         fork.serve()
         # It passes on the true bundle. One that hid the handoff could be told from no honest one.

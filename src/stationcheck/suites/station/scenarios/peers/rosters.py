@@ -13,6 +13,7 @@ from stationcheck.suites.station.actors.peers.replicating import (
     given_replicated,
     hosted,
     once_shown,
+    realm_of,
 )
 from stationcheck.suites.station.actors.realms.subscribing import given_windows, realm_feed
 from stationcheck.suites.station.model.realms.rows import noted
@@ -48,7 +49,7 @@ async def one_principal_at_two_stations(case: StationCase) -> None:
     """Two accounts of one principal are two rows, and one stays when the other leaves."""
     reader, ann = await hosted(case, "a member", "Ann")
     async with playing(case) as peer:
-        realm, twin = ForeignRealm(peer), peer.account(twin_of=ann)
+        realm, twin = await realm_of(case, peer), peer.account(twin_of=ann)
         await given_joined(realm, reader, ann)
         await given_replicated(realm, realm.move(twin, "join"))
         if not await _judge(case, reader, realm, Signer.of(ann), twin):

@@ -21,6 +21,7 @@ from stationcheck.suites.station.actors.peers.replicating import (
     hosted,
     offer,
     once_shown,
+    realm_of,
     replicate,
     row_of,
 )
@@ -30,9 +31,11 @@ from stationcheck.suites.station.actors.realms import mls
 _NEEDS = (*MLS, "queue", "peers")
 
 
-async def _with_group(peer: Peer, author: Device, *others: Device) -> ForeignRealm:
+async def _with_group(
+    case: StationCase, peer: Peer, author: Device, *others: Device
+) -> ForeignRealm:
     """The author is the target's too, so that its adapter can build the group and claim keys."""
-    realm = ForeignRealm(peer)
+    realm = await realm_of(case, peer)
     await given_joined(realm, author, *others)
     genesis = await mls.genesis(as_read_by(author, realm))
     await given_replicated(realm, item := realm.add(realm.draft(Signer.of(author), genesis.event)))
@@ -68,7 +71,7 @@ async def welcome_with_its_replica(case: StationCase) -> None:
     """A refused replica leaves no Welcome. A stored one has its Welcome queued by then."""
     author, bob = await hosted(case, "Ann", "Bob")
     async with playing(case) as peer:
-        realm = await _with_group(peer, author, bob)
+        realm = await _with_group(case, peer, author, bob)
         item, welcome = await _adding(realm, author, bob)
         body = {
             n: v for n, v in item["source_commit"].items() if n not in ("signature", "commit_id")
@@ -82,10 +85,15 @@ async def welcome_with_its_replica(case: StationCase) -> None:
         if not receipt.is_held and not await row_of(author, realm, item):
             case.require("CS-15-2", absent.after(receipt.response.exchange))
 
-        receipt = await replicate(peer, item)
+        receipt = await replicate(peer, realm.add(item))
         given(receipt.expect(receipt.is_held, "a flawless replicated Commit to be stored"))
-        await once_shown(author, realm, realm.add(item))
+        await once_shown(author, realm, item)
         queued = await _queued(welcome, "as its Commit is stored, and a scan shows that")
+        if not queued:
+            # A Station drops a Welcome with a bad claim in silence, but in its own Realm says so.
+            host, guest = await case.people("Di", "Ed")
+            await mls.given_active(own := await case.realm(host, guest))
+            await mls.given_commit(own, guest)
         case.check("CS-15-2", queued.after(receipt.response.exchange))
 
 
@@ -94,19 +102,19 @@ async def replicated_welcome_for_full_queue(case: StationCase) -> None:
     """A full queue takes a replicated Welcome, loses nothing for it, and counts it."""
     author, bob, full = await hosted(case, "Ann", "Bob", "Cy")
     async with playing(case) as peer:
-        realm = await _with_group(peer, author, bob, full)
+        realm = await _with_group(case, peer, author, bob, full)
         item, welcome = await _adding(realm, author, bob)
-        await given_replicated(realm, item)
-        await once_shown(author, realm, realm.add(item))
+        await given_replicated(realm, realm.add(item))
+        await once_shown(author, realm, item)
         given(await _queued(welcome, "which has room"))
         letters = await filled(case, author, full)
         given(await _has_no_room(author, full, "as the queue is full"))
 
         item, welcome = await _adding(realm, author, full)
-        receipt = await replicate(peer, item)
+        receipt = await replicate(peer, realm.add(item))
         expected = "a replicated Commit to be stored, though its Welcome meets a full queue"
         case.require("CS-10.1-18", receipt.expect(receipt.is_held, expected))
-        await once_shown(author, realm, realm.add(item))
+        await once_shown(author, realm, item)
         queued = await _queued(welcome, "though that was full")
         case.require("CS-10.1-18", queued.after(receipt.response.exchange))
         letters.append(welcome)
