@@ -194,6 +194,7 @@ MISDATED = _each(
     "a snapshot",
     old_station=("of the new term, signed by the old Station", _SIGNER),
     new_station=("of the old term, signed by the new Station", _SIGNER),
+    late_head=("of the old term whose head lies past the handoff", _TERM),
 )
 
 BUNDLES = _each(

@@ -126,6 +126,19 @@ class PanelStaysConfirmed(Workbench):
     }"""
 
 
+@mutant(breaks="PR-6-4")
+class ConfirmationOutlivesSubmission(Workbench):
+    """Carries the confirmation of a submitted draft over to the next."""
+
+    behaviour = """class extends Workbench {
+      async submit() {
+        const { isConfirmed } = this.draft;
+        await super.submit();
+        this.confirm(isConfirmed);
+      }
+    }"""
+
+
 @mutant(breaks="PR-6-5")
 class CancelKeepsDraft(Workbench):
     """Only hides the panel, which comes back confirmed."""

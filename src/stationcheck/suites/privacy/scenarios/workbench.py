@@ -21,6 +21,8 @@ async def fixed_scope(case: PrivacyCase) -> None:
         case.require("PR-6-3", await panel.is_fixed())
         await requests.confirmed()
         case.check("PR-6-3", await requests.has_the_scope())
+        for width in reversed(panel.settings.widths):  # with a request to show
+            case.check("PR-6-3", await panel.page_fits(width))
         case.check("PR-6-3", await panel.has_no_errors())
 
 
@@ -39,6 +41,8 @@ async def confirmation_first(case: PrivacyCase) -> None:
             when = "once the confirmation is taken back"
             case.require("PR-6-4", await requests.none_unconfirmed(when))
         await requests.confirmed()
+        if await panel.offers_another():
+            case.check("PR-6-4", await panel.is_unconfirmed("left from the last submission"))
         await _watch_for_errors(case, panel)
 
 

@@ -11,7 +11,7 @@ from stationcheck.arkret.protocol.encoding import HOUR_MS, digest, from_b64u
 from stationcheck.arkret.protocol.ids import new_id
 from stationcheck.jsondata import JsonObject, members
 from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, Refusal
-from stationcheck.suites.client.actors.scripted_station.cast import Cast, Device, now
+from stationcheck.suites.client.actors.scripted_station.cast import Cast, Device, Signer, now
 from stationcheck.suites.client.actors.scripted_station.server import Serve
 from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
 
@@ -53,8 +53,8 @@ class Claim:
     def id(self) -> str:
         return str(self.record["claim_id"])
 
-    def outcome(self, cast: Cast) -> JsonObject:
-        notary, named = cast.notary, {"claim_request_id": self.request["claim_request_id"]}
+    def outcome(self, cast: Cast, by: Signer | None = None) -> JsonObject:
+        notary, named = by or cast.notary, {"claim_request_id": self.request["claim_request_id"]}
         receipt = named | {
             "request_digest": digest(encode(self.request)),
             "claims_digest": digest(encode([self.record])),

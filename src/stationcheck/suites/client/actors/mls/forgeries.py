@@ -13,6 +13,7 @@ from stationcheck.suites.client.actors.scripted_station.cast import Cast, now
 from stationcheck.suites.client.actors.scripted_station.lies import Flaw
 
 _ELSEWHERE = stream_ref(content_id("realm", bytes(32)))
+_OTHER_EVENT = content_id("event", bytes(32))
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,14 @@ COMMITS = {
     "binding": Forgery(
         "a Commit whose extension 0xF1C0 has another revision than its Event",
         inside={"key_access_revision": 1},
+    ),
+    "base": Forgery(
+        "a Commit whose extension 0xF1C0 has another base than its Event",
+        inside={"base_group_state_ref": _OTHER_EVENT},
+    ),
+    "epochs": Forgery(
+        "a Commit whose extension 0xF1C0 has other epochs than its Event",
+        inside={"previous_epoch": 7, "next_epoch": 8},
     ),
 }
 WELCOMES = {
@@ -70,8 +79,24 @@ def _for_the_laptop(cast: Cast, claim: Claim) -> JsonObject:
 
 
 def _for_another_group(cast: Cast, claim: Claim) -> JsonObject:
-    other = {"intended_realm_id": _ELSEWHERE["realm_id"], "mls_group_id": mls.group_id(_ELSEWHERE)}
+    other = {"mls_group_id": mls.group_id(_ELSEWHERE)}
     return replace(claim, request=claim.request | other).outcome(cast)
+
+
+def _for_another_realm(cast: Cast, claim: Claim) -> JsonObject:
+    other = {"intended_realm_id": _ELSEWHERE["realm_id"]}
+    return replace(claim, request=claim.request | other).outcome(cast)
+
+
+def _of_a_stranger(member: str) -> Callable[[Cast, Claim], JsonObject]:
+    return lambda cast, claim: replace(
+        claim, request=claim.request | {member: cast.second_peer.account_id}
+    ).outcome(cast)
+
+
+def _under_another_authorization(cast: Cast, claim: Claim) -> JsonObject:
+    other = {"device_authorize_event_id": _OTHER_EVENT}
+    return replace(claim, record=claim.record | other).outcome(cast)
 
 
 CLAIMS: dict[str, tuple[Flaw, Callable[[Cast, Claim], JsonObject] | None]] = {
@@ -85,6 +110,26 @@ CLAIMS: dict[str, tuple[Flaw, Callable[[Cast, Claim], JsonObject] | None]] = {
     "group": (
         Flaw("a claim for another group", "claim_receipt/request/mls_group_id"),
         _for_another_group,
+    ),
+    "realm": (
+        Flaw("a claim for another Realm", "claim_receipt/request/intended_realm_id"),
+        _for_another_realm,
+    ),
+    "requester": (
+        Flaw("a claim by another than the committer", "claim_receipt/request/requester_account_id"),
+        _of_a_stranger("requester_account_id"),
+    ),
+    "target": (
+        Flaw("a claim on another account", "claim_receipt/request/target_account_id"),
+        _of_a_stranger("target_account_id"),
+    ),
+    "authorization": (
+        Flaw("a claim under another authorization", "claims/0/device_authorize_event_id"),
+        _under_another_authorization,
+    ),
+    "issuer": (
+        Flaw("a claim that another Station has granted", "claim_receipt/destination_id"),
+        lambda cast, claim: claim.outcome(cast, by=cast.foreign_notary),
     ),
 }
 """Each with what the Station answers when it is read."""

@@ -59,6 +59,8 @@ class Realm:
         self.joined = True
         self.window_rows = 4
         self.gives_basis = True
+        self.claimed_term: int | None = None
+        """A lie: the term that each basis names."""
         self.extras: JsonObject = {}
         """Further members of every bucket."""
         self.transitions: list[JsonObject] = []
@@ -174,7 +176,7 @@ class Realm:
     def _term_at(self, heads: Mapping[Chain, int]) -> int:
         """The one in which these were the heads, whatever a forged row claims."""
         claimed = max(generation_of(chain.rows[position]) for chain, position in heads.items())
-        return min(claimed, self.generation)
+        return min(claimed, self.generation) if self.claimed_term is None else self.claimed_term
 
     def _history_of(self, chain: Chain, anchor: int) -> JsonObject:
         main, grounds = self.main, self._grounds_of(chain)

@@ -73,7 +73,7 @@ class HandoffWithoutChange(Succession):
         pass
 
 
-@mutant(breaks="CS-5.1-5", also=["CS-5.2-16"])
+@mutant(breaks="CS-5.1-5", also=["CS-5.2-16", "CS-5.2-11"])
 class TermsNeverEnd(Authority):
     """Takes an old term's Commit at any position, even past that term's final one."""
 

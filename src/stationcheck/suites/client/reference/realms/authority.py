@@ -51,9 +51,10 @@ class Authority:
 
     def check_in_time(self, signed: JsonObject, change: JsonObject) -> None:
         """A bundle tells the final head of the Realm's own stream, and of no other."""
-        if signed.get("stream_ref") == change["stream_ref"]:
-            in_time = signed["stream_position"] <= change["stream_position"]
-            demand(in_time, "a Station has gone on signing after its handoff")
+        for head in signed.get("visible_stream_heads", [signed]):
+            if head["stream_ref"] == change["stream_ref"]:
+                in_time = head["stream_position"] <= change["stream_position"]
+                demand(in_time, "a Station has gone on signing after its handoff")
 
     def check_generation(self, signed: JsonObject, bundle: JsonObject) -> None:
         has_begun = int(signed["governance_generation"]) <= int(bundle["current_generation"])

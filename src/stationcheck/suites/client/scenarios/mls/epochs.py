@@ -50,7 +50,7 @@ async def welcome_without_add(case: ClientCase, names: str) -> None:
     case.check("CS-14.1-2", (await member.told(room, welcome)).is_short_of(1, what))
 
 
-@mls_scenario(judges=["CS-15.1-1"])
+@mls_scenario(judges=["CS-15.1-1"], may_fail=["CS-14.1-2"])
 async def missing_commits(case: ClientCase) -> None:
     """A first window has only messages, so the client fetches the Commits below it."""
     station, room = case.station, Room(case.station)
@@ -69,9 +69,10 @@ async def missing_commits(case: ClientCase) -> None:
         expected = f"a fetch of the MLS Commit at position {position_of(row)}"
         fetched, asked = id_of(row) in station.reads.handed_out, requests_after(station, None)
         case.require("CS-15.1-1", expect(fetched, expected, "none", *standing.view.cited, asked))
+    await _uses_what_it_fetched(case, member, room)
 
 
-@mls_scenario(judges=["CS-15.1-1"])
+@mls_scenario(judges=["CS-15.1-1"], may_fail=["CS-14.1-2"])
 async def missing_welcome(case: ClientCase) -> None:
     """Messages come, and no frame has their Welcome, so the client looks into its queue."""
     station, control, room = case.station, Room(case.station), Room(case.station)
@@ -90,15 +91,24 @@ async def missing_welcome(case: ClientCase) -> None:
         requests_after(station, before),
     )
     expected = "a read of the delivery queue, for the Welcome that the messages take"
-    case.check("CS-15.1-1", expect(fetched, expected, "none", *cited, asked))
+    case.require("CS-15.1-1", expect(fetched, expected, "none", *cited, asked))
+    await _uses_what_it_fetched(case, member, room)
+
+
+async def _uses_what_it_fetched(case: ClientCase, member: Member, room: Room) -> None:
+    await member.told(room)
+    said, what = await room.say(), "a new message, once the client has fetched what it lacked,"
+    case.watch("CS-14.1-2", (await member.told(room)).reads(said, what))
 
 
 @mls_scenario(judges=["CS-14.1-3"], needs=[*NEEDS, "clear_plaintexts"])
 async def cleared_plaintexts(case: ClientCase) -> None:
-    """After its plaintext cache is cleared, the client still has its group."""
-    room = Room(case.station)
+    """After its plaintext cache is cleared, the client still has its group and its KeyPackages."""
+    room, next_room = Room(case.station), Room(case.station)
     member = await Member.of(case)
     await member.given_joined(room)
+    await next_room.found()
+    claim = await member.claimed(next_room)
     if restarts := "restart" in case.features:
         await member.client.restart()
         said = await room.say()
@@ -109,3 +119,7 @@ async def cleared_plaintexts(case: ClientCase) -> None:
         await member.client.restart()
     said, what = await room.say(), "a new message, after the plaintext cache was cleared,"
     case.check("CS-14.1-3", (await member.told(room)).reads(said, what))
+    next_room.accept(step := await next_room.prepare(claim))
+    welcome, said = next_room.welcome(step, claim), await next_room.say()
+    what = "a message after a Welcome to a KeyPackage from before the clearing"
+    case.check("CS-14.1-3", (await member.told(next_room, welcome)).reads(said, what))

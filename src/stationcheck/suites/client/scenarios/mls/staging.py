@@ -4,6 +4,7 @@ import math
 
 from stationcheck.arkret.mls.library import SHARED
 from stationcheck.arkret.registry import Op
+from stationcheck.engine.authoring.scenario import for_each
 from stationcheck.engine.verdicts.recorder import given
 from stationcheck.jsondata import JsonObject
 from stationcheck.suites.client.actors.case import ClientCase
@@ -11,7 +12,7 @@ from stationcheck.suites.client.actors.evidence import expect
 from stationcheck.suites.client.actors.mls.demands import mls_scenario
 from stationcheck.suites.client.actors.mls.member import Member
 from stationcheck.suites.client.actors.mls.room import Room, built
-from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call
+from stationcheck.suites.client.actors.scripted_station.calls import Answer, Call, HangUp
 from stationcheck.suites.client.actors.scripted_station.server import Serve
 
 
@@ -27,8 +28,8 @@ async def _addition(case: ClientCase, room: Room) -> JsonObject:
     return {"realm_id": room.realm.id, "claim": claim.outcome(cast)}
 
 
-@mls_scenario(judges=["CS-15-3"])
-async def accepted_mls_commit(case: ClientCase) -> None:
+@mls_scenario(judges=["CS-15-3"], variants=for_each("answer", ["given", "lost"]))
+async def accepted_mls_commit(case: ClientCase, answer: str) -> None:
     """Once its Commit is accepted the client is in the new epoch, though no Welcome is ACKed."""
     station, room = case.station, Room(case.station)
     member = await Member.of(case)
@@ -40,6 +41,8 @@ async def accepted_mls_commit(case: ClientCase) -> None:
         if row := room.realm.dependencies.get(event["event_id"]):
             return {"status": "duplicate", "commit": row["commit"]}
         row = room.enter(event, epoch)
+        if answer == "lost":
+            raise HangUp
         station.announce(room.realm)
         return {"status": "committed", "commit": row["commit"]}
 
@@ -49,8 +52,10 @@ async def accepted_mls_commit(case: ClientCase) -> None:
     given(expect(len(commits) == 1, "one MLS Commit to be submitted", str(len(commits))))
     (call,) = commits.values()
     await room.follow(str(call.body["commit_event"]["payload"].get("commit_bytes_b64")))
-    standing = await member.standing(room, call)
-    case.require("CS-15-3", standing.is_in(epoch, "as soon as its Commit is accepted"))
+    standing = await (member.told(room) if answer == "lost" else member.standing(room, call))
+    case.require(
+        "CS-15-3", standing.is_in(epoch, "as soon as it learns of its Commit's acceptance")
+    )
     said = await room.say()
     case.check("CS-15-3", (await member.told(room)).reads(said, "a message in that epoch"))
 
@@ -66,4 +71,8 @@ async def refused_mls_commit(case: ClientCase) -> None:
     await member.client.ask("add_member", **await _addition(case, room))
     given(expect(cue.calls, "an MLS Commit to be submitted", "none"))
     standing = await member.standing(room, cue.calls[0])
-    case.check("CS-15-3", standing.is_short_of(room.group.epoch + 1, "a Commit that was refused"))
+    case.require("CS-15-3", standing.is_short_of(room.group.epoch + 1, "a Commit that was refused"))
+
+    await room.commit()
+    said, what = await room.say(), "a message after the rival Commit that has won that epoch"
+    case.check("CS-15-3", (await member.told(room)).reads(said, what))

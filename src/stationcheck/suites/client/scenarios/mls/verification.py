@@ -62,3 +62,19 @@ async def forged_claim(case: ClientCase, flaw: str) -> None:
         member.ledger.outcomes[claim.id] = forge(station.cast, claim)
     station.plant(planted, member.ledger.outcomes.get(claim.id, welcome.body), lead=welcome.body)
     case.check("CS-15-5", (await member.told(room, welcome)).keeps_out(said, planted.what))
+
+
+@mls_scenario(judges=["CS-15-5"])
+async def claim_of_another_package(case: ClientCase) -> None:
+    """A Welcome names a true claim, of another KeyPackage than the one that its Commit adds."""
+    control, room = Room(case.station), Room(case.station)
+    member = await Member.of(case)
+    await member.given_joined(control)
+
+    await room.found()
+    added, named = await member.claimed(room), await member.claimed(room)
+    room.accept(step := await room.prepare(added))
+    welcome, said = room.welcome(step, named), await room.say()
+    what = "a Welcome that names the claim of another KeyPackage"
+    case.station.plant(Flaw(what, "keypackage_claim_ref"), welcome.body)
+    case.check("CS-15-5", (await member.told(room, welcome)).keeps_out(said, what))

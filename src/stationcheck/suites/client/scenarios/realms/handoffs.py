@@ -140,6 +140,21 @@ async def basis_by_the_other_station(case: ClientCase, signer: str, rows: int) -
     await _refuses_basis(case, client, lying, bucket)
 
 
+@scenario(vector="handoffs", judges=lambda: _OF_A_BASIS)
+async def basis_past_its_term(case: ClientCase) -> None:
+    """The old Station's snapshot for its own term counts only up to the change Commit."""
+    honest, lying = _handed_over(case, 7), _handed_over(case, 7)
+    client = await case.synced()
+    await _given_joined(case, client, honest)
+
+    lying.joined, lying.claimed_term = True, 0
+    bucket, lying.claimed_term = lying.bucket(), None
+    basis = bucket["streams"][0]["window_start_basis"]
+    snapshot = lying.snapshots[basis["snapshot_ref"]]
+    case.station.plant(flaws.MISDATED["late_head"], snapshot, lead=basis)
+    await _refuses_basis(case, client, lying, bucket)
+
+
 def _signed_by(station: Signer, generation: int, authority_ref: str) -> Notarize:
     def notarize(_: Cast, body: JsonObject, event: JsonObject) -> Row:
         term = {"governance_generation": generation, "authority_ref": authority_ref}
@@ -200,6 +215,26 @@ async def old_station_signs_on(case: ClientCase, how: str) -> None:
     term = (1, chain.authority_ref) if how == "in_the_new_term" else (0, genesis)
     forge = _signed_by(old, *term)
     await _refuses_row(case, client, realm, chain, forge, flaws.LATE_ROWS[how], beside={})
+
+
+@scenario(
+    vector="handoffs",
+    judges=lambda: Demands(("CS-5.1-5",), _NEEDS, editions=CLIENT_VERIFIES_GOVERNANCE),
+)
+async def old_station_in_a_gap(case: ClientCase) -> None:
+    """Nor is the old Station's late Commit kept when it comes by a scan."""
+    realm = case.station.realm()
+    old, genesis = realm.governor, realm.main.authority_ref
+    client = await case.synced()
+    await given_followed(case, client, realm)
+    hand_over(realm)
+    late = realm.main.commit(realm.main.message(), _signed_by(old, 0, genesis))
+    case.station.plant(flaws.LATE_ROWS["after_the_change"], late)
+    realm.main.post(2)
+    realm.window_rows, realm.gives_basis = 1, False
+    frame = case.station.feed.lie({"realms": {realm.id: realm.bucket()}})
+    for view in await views_after(case, client, frame):
+        case.check("CS-5.1-5", view.lacks([late], "the row"))
 
 
 @scenario(

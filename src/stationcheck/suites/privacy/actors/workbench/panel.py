@@ -182,13 +182,37 @@ class Panel:
 
         return await self._judged_by(look)
 
+    async def offers_another(self) -> bool:
+        """After a submission. A page may show a receipt instead, or its old draft, locked."""
+        await self.window.settle()
+        if not await self.window.find(self._control("panel")):
+            opener = self.settings.controls["open"]
+            found = await self.window.find(self._control("open")) if opener else None
+            if not found or not await found.is_enabled():
+                return False
+        panel = await self.open()
+        box, button = [
+            await self.window.find(self._control(n), panel) for n in ("confirm", "submit")
+        ]
+        return bool(box and button and await button.is_enabled())
+
     async def fits(self, width: int) -> Expectation:
+        await self._resize(width)
+        panel = await self.open()
+        return await self._fits(width, lambda: panel.evaluate(scripts.OVERFLOW))
+
+    async def page_fits(self, width: int) -> Expectation:
+        await self._resize(width)
+        return await self._fits(width, lambda: self.window.page.evaluate(scripts.OVERFLOW))
+
+    async def _resize(self, width: int) -> None:
         narrate(_OWNER, f"makes the window {width} pixels wide")
         await self.window.page.set_viewport_size({"width": width, "height": HEIGHT})
-        await self.open()
+        await self.window.settle()
 
+    async def _fits(self, width: int, measure: Callable[[], Awaitable[Any]]) -> Expectation:
         async def look() -> Expectation:
-            excess = await (await self._panel()).evaluate(scripts.OVERFLOW)
+            excess = await measure()
             wide = next((part for part in excess if excess[part] > _ROUNDING_PIXELS), None)
             seen = Observation("pixels of sideways overflow", show_json(excess))
             expected = f"no sideways overflow in a window {width} pixels wide"

@@ -43,16 +43,25 @@ WAY_TO_PRESS = """control => {
 OPTION_OF = """(list, [id, name]) => list.localName !== "select" ? null
   : [...list.options].findIndex(o => o.value === id || o.label.includes(name))"""
 
-# A page may keep a drawer beside the window, out of reach. That is no overflow.
+# A page may keep a drawer beside the window, out of reach. That is no overflow. Nor is what the
+# panel cuts off, unless it is text: a ripple or a label for screen readers may be.
 OVERFLOW = """panel => {
   const root = document.documentElement, width = root.clientWidth;
   const overflow = element => getComputedStyle(element).overflowX;
-  const ofWindow = overflow(root) === "visible" ? overflow(document.body) : overflow(root);
-  const page = document.scrollingElement ?? root, box = panel.getBoundingClientRect();
-  const scrolls = ["auto", "scroll"].includes(overflow(panel));
-  return {
-    page: ["hidden", "clip"].includes(ofWindow) ? 0 : page.scrollWidth - width,
-    panel: Math.round(Math.max(
-      0, box.right - width, -box.left, scrolls ? panel.scrollWidth - panel.clientWidth : 0)),
-  };
+  const cuts = element => ["hidden", "clip"].includes(overflow(element));
+  const scroller = document.scrollingElement ?? root;
+  const isCut = cuts(overflow(root) === "visible" ? document.body : root);
+  const page = isCut ? 0 : scroller.scrollWidth - width;
+  if (!panel) return { page };
+  const box = panel.getBoundingClientRect(), excess = [0, box.right - width, -box.left];
+  if (["auto", "scroll"].includes(overflow(panel)))
+    excess.push(panel.scrollWidth - panel.clientWidth);
+  const isInFlow = e => e === panel || (overflow(e) === "visible" && isInFlow(e.parentElement)
+    && ["static", "relative"].includes(getComputedStyle(e).position));
+  for (const each of cuts(panel) ? panel.querySelectorAll("*") : []) {
+    const hasText = [...each.childNodes].some(n => n.nodeType === Node.TEXT_NODE && n.data.trim());
+    if (hasText && each.checkVisibility({ visibilityProperty: true }) && isInFlow(each))
+      excess.push(each.getBoundingClientRect().right - box.right);
+  }
+  return { page, panel: Math.round(Math.max(...excess)) };
 }"""

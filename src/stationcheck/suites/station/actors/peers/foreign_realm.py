@@ -25,14 +25,14 @@ class ForeignRealm:
     def __init__(self, governor: Peer, *, has_signer_facts: bool) -> None:
         self.governor, self.edition = governor, governor.link.registry.edition
         self.founder, self._has_signer_facts = governor.account(), has_signer_facts
+        self.stations = [governor]
+        """By generation."""
         self.items: list[JsonObject] = []
         """Each Commit with its Event, as they are replicated."""
         self.transitions: list[JsonObject] = []
         self._results: dict[str, JsonObject] = {}
         self._group: JsonObject = {}
-        creation = payloads.realm_creation(governor.id, _HISTORY)
-        creation["object"]["trust_domain"] = governor.trust_domain
-        genesis = self._event(self.founder, REALM_CREATE, creation, {"kind": "realm_genesis"})
+        genesis = self.creation(self.founder)
         self.id = ids.renamed("realm", genesis["event_id"])
         self.ref = ids.stream_ref(self.id)
         self.add(self.draft(self.founder, genesis))
@@ -52,6 +52,12 @@ class ForeignRealm:
     def head(self) -> JsonObject:
         last = self.items[-1]["source_commit"]
         return {name: last[name] for name in ("stream_ref", "stream_position", "commit_id")}
+
+    def creation(self, founder: Signer) -> JsonObject:
+        first = self.stations[0]
+        payload = payloads.realm_creation(first.id, _HISTORY)
+        payload["object"]["trust_domain"] = first.trust_domain
+        return self._event(founder, REALM_CREATE, payload, {"kind": "realm_genesis"})
 
     def serve(self) -> None:
         self.governor.answers |= {
@@ -114,6 +120,7 @@ class ForeignRealm:
         fork.items, fork._results = list(self.items), dict(self._results)
         transition = {"change_event": event, "change_commit": commit, "handoff": handoff}
         self.governor, self.transitions = new, [*self.transitions, transition]
+        self.stations = [*self.stations, new]
         self.serve()
         return fork
 

@@ -59,6 +59,11 @@ class Heard:
     text: str
     body: JsonObject
 
+    @property
+    def nonce(self) -> str:
+        """That to which the bundle in the answer is bound, if there is one."""
+        return peer_routes.nonce_of(str(self.body.get("nonce", self.body.get("request_id", ""))))
+
 
 class Peer:
     def __init__(self, case: StationCase, name: str) -> None:

@@ -70,6 +70,12 @@ async def hosted(case: StationCase, *names: str) -> list[Device]:
     return [replace(device, wire=wire) for device in devices]
 
 
+async def hosted_beside(case: StationCase, first: Device, name: str) -> Device:
+    device = await case.another_device(first.account, name)
+    first.wire.world.meet(device.caller, has_new_account=False)
+    return replace(device, wire=first.wire)
+
+
 async def realm_of(case: StationCase, governor: Peer) -> ForeignRealm:
     """In `base`, one Station demands signer facts and another knows none. Its own Commits tell."""
     own = await case.realm(reader := await case.device("a reader"))

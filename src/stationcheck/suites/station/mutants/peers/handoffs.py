@@ -70,3 +70,20 @@ class SignsItsReplicasSnapshot(Snapshots):
 
     async def relayed(self, replica: Replica, view: View) -> JsonObject:
         return self.notary.sign(SNAPSHOT, self.cut(view.ref["realm_id"], [view]))
+
+
+@mutant(breaks="CS-13-1")
+class OneNonceForAll(Charters):
+    """Draws its nonce once, as it starts."""
+
+    def nonce(self) -> str:
+        return str(vars(self).setdefault("drawn", super().nonce()))
+
+
+@mutant(breaks="CS-13-1")
+class FirstHandoffIsTrusted(Charters):
+    """Takes the first handoff of a chain for settled."""
+
+    def is_released(self, handoff: JsonObject, old: str) -> bool:
+        is_first = self.registry.edition.get(handoff, "from_generation") == 0
+        return is_first or super().is_released(handoff, old)

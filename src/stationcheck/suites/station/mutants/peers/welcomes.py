@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from stationcheck.engine.authoring.faults import mutant
-from stationcheck.jsondata import JsonObject
+from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.suites.station.reference.deliveries.queue import Queue
 from stationcheck.suites.station.reference.messages import Device, Refusal
 from stationcheck.suites.station.reference.peers.directory import Peer
@@ -59,3 +59,12 @@ class ReplicatedWelcomesTakeNoRoom(Queue):
         )
         if self.database.value(query, self.endpoint(recipient)) >= self.capacity:
             super().check_room(recipient)
+
+
+@mutant(breaks="CS-15-2")
+class OneReplicatedWelcomeAnAccount(ReplicatedWelcomes):
+    """Files an item's Welcomes by account, so that only its last device gets one."""
+
+    def deliver_all(self, event: JsonObject, welcomes: list[JsonObject]) -> None:
+        last = {show_json(each["recipient_actor_id"]): each for each in welcomes}
+        super().deliver_all(event, list(last.values()))

@@ -37,9 +37,12 @@ class Charters:
 
     async def fetch(self, locator: str, realm_id: str) -> Charter:
         """Whoever is asked only carries the proof, and need not be the one that it names."""
-        asked = {"realm_id": realm_id, "nonce": secrets.token_urlsafe(32)}
+        asked = {"realm_id": realm_id, "nonce": self.nonce()}
         bundle = await self.courier.ask(locator, peer_routes.BUNDLE, asked)
         return self.verify(bundle, realm_id, asked["nonce"])
+
+    def nonce(self) -> str:
+        return secrets.token_urlsafe(32)
 
     def verify(self, bundle: JsonObject, realm_id: str, nonce: str) -> Charter:
         schema = self.registry.operations[Op.AUTHORITY_BUNDLE].response

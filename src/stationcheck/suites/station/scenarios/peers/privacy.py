@@ -3,7 +3,8 @@
 from stationcheck.arkret import peer_routes
 from stationcheck.arkret.protocol.encoding import b64u
 from stationcheck.arkret.protocol.ids import new_id, stream_ref
-from stationcheck.engine.authoring.scenario import scenario
+from stationcheck.arkret.registry import Verb
+from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.http.responses import Response
 from stationcheck.engine.tasks.waiting import waiting_for
 from stationcheck.engine.verdicts.recorder import Expectation, first_broken, given
@@ -48,13 +49,14 @@ def _lacks(told: list[tuple[Evidence, object]], traces: list[str], what: str) ->
     judges=["CS-3.3-18"],
     may_fail=["CS-3-1"],
     needs=[*DRAFTS, "realms", "peers", "remote_members"],
+    variants=for_each("fellow", ["stranger", "same_principal"]),
 )
-async def nothing_private_is_replicated(case: StationCase) -> None:
+async def nothing_private_is_replicated(case: StationCase, fellow: str) -> None:
     """A fellow member's Station gets no intent or account data: by push, scan or snapshot."""
     phone = await case.device()
     realm, agent = await case.realm(phone), await case.agent(phone.account)
     async with playing(case) as peer:
-        member = peer.account()
+        member = peer.account(twin_of=phone if fellow == "same_principal" else None)
         device, station = (
             {"verification_method": s.method, "signing_key": b64u(s.key.seed)}
             for s in (member, peer)
@@ -68,7 +70,9 @@ async def nothing_private_is_replicated(case: StationCase) -> None:
         )
         await _post_comes(realm, peer)
         proposals = [await given_proposed(agent, [phone], realm_id=realm.id) for _ in range(2)]
-        written = await given_consumed(phone, proposals[1])
+        writes = [await given_consumed(phone, proposals[1])]
+        writes.append(phone.prepare(Verb.PUT, case.ordinary_key(), expecting=0))
+        given((await phone.send(writes[-1])).accepted())
         await _post_comes(realm, peer)
 
         rows = await history(phone, realm)
@@ -93,7 +97,8 @@ async def nothing_private_is_replicated(case: StationCase) -> None:
             *(sealed["ciphertext"] for sealed in each.payload["content_handoff"]["recipients"]),
         )
     ]
-    case.check("CS-3-1", _lacks(told, [written.event["event_id"]], "account data"))
+    own = [trace for w in writes for trace in (w.event["event_id"], w.content["ciphertext"])]
+    case.check("CS-3-1", _lacks(told, [*own, writes[0].key], "account data"))
     if hidden := _lacks(told, traces, "an intent"):
         for each in shared:
             status, expected = each.exchange.status, "a peer to read the Realm of its member"

@@ -45,15 +45,17 @@ async def _judge(case: StationCase, reader: Device, realm: ForeignRealm, *due: S
 
 
 @scenario(vector="replication", judges=["CS-8.1-2"], needs=["realms", "stream", "peers"])
-async def one_principal_at_two_stations(case: StationCase) -> None:
-    """Two accounts of one principal are two rows, and one stays when the other leaves."""
+async def one_principal_at_several_stations(case: StationCase) -> None:
+    """Three accounts of one principal are three rows, and two stay when one leaves."""
     reader, ann = await hosted(case, "a member", "Ann")
-    async with playing(case) as peer:
-        realm, twin = await realm_of(case, peer), peer.account(twin_of=ann)
+    async with playing(case) as peer, playing(case, "a third Station") as third:
+        realm = await realm_of(case, peer)
+        twins = [each.account(twin_of=ann) for each in (peer, third)]
         await given_joined(realm, reader, ann)
-        await given_replicated(realm, realm.move(twin, "join"))
-        if not await _judge(case, reader, realm, Signer.of(ann), twin):
+        for twin in twins:
+            await given_replicated(realm, realm.move(twin, "join"))
+        if not await _judge(case, reader, realm, Signer.of(ann), *twins):
             case.recorder.not_applicable("CS-8.1-2", "the Station sends no whole member_roster")
             return
-        await given_replicated(realm, realm.move(twin, "leave"))
-        await _judge(case, reader, realm, Signer.of(ann))
+        await given_replicated(realm, realm.move(twins[0], "leave"))
+        await _judge(case, reader, realm, Signer.of(ann), twins[1])
