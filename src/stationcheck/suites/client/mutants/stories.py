@@ -20,7 +20,7 @@ class StartsOverOnce(Subscriber):
             super().discard_cursor()
 
 
-@mutant(breaks="CS-3.3-8", also=["AD-5.5-8", "CS-3.3-15"])
+@mutant(breaks="CS-3.3-8", also=["AD-5.5-8", "CS-3.3-15", "CS-2.3-2"])
 class IntentsByDraftId(Intents):
     """Keys an intent by its draft's id alone, so that two Agents overwrite each other's."""
 

@@ -45,7 +45,7 @@ class CurrentMeansComplete(History):
             super().backfill(ref)
 
 
-@mutant(breaks="CS-2.3-2")
+@mutant(breaks="CS-2.3-2", also=["AD-5.5-8", "CS-2.2-1"])
 class LastResultWins(Current):
     """Installs current results in the order of their arrival."""
 

@@ -23,7 +23,7 @@ class AnyKnownStationSigns(Authority):
         pass
 
 
-@mutant(breaks="CS-5.1-5", also=["CS-5.2-16", "CS-5.2-11"])
+@mutant(breaks="CS-5.1-5", also=["CS-5.2-16", "CS-5.2-11", "CS-12.3.3-1", "CS-13-2"])
 class IgnoresGeneration(Authority):
     """Never looks at governance_generation."""
 
@@ -64,7 +64,7 @@ class IgnoresWindowHead(Windows):
         pass
 
 
-@mutant(breaks="CS-5.2-17", also=["CS-5.2-16"])
+@mutant(breaks="CS-5.2-17", also=["CS-5.2-16", "CS-5.2-14"])
 class UnhashedEvent(Rows):
     """Takes an Event's id on trust."""
 

@@ -100,7 +100,7 @@ class GapResetsDeliveries(Subscriber):
         return super().apply(frame)
 
 
-@mutant(breaks="CS-13-2", also=["CS-10-6", "CS-10-7"])
+@mutant(breaks="CS-13-2", also=["CS-10-6", "CS-10-7", "CS-10-8", "CS-10.1-21"])
 class BaselineHasNoDeliveries(Subscriber):
     """Looks for to_device only in a delta, as it is none of the baseline's channels."""
 

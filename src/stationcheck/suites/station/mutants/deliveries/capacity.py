@@ -30,7 +30,7 @@ class CapacityCheckedOutsideTransaction(Outbox):
         return await Outbox.send(replace(self, queue=unbounded), request)
 
 
-@mutant(breaks="CS-10.1-14", also=["CS-10.1-17", "CS-10.1-13"])
+@mutant(breaks="CS-10.1-14", also=["CS-10.1-17", "CS-10.1-13", "CS-10-5"])
 class FullQueueEvictsOldest(Queue):
     """Makes room by dropping the oldest delivery."""
 

@@ -26,7 +26,7 @@ class SenderGetsCopy(Outbox):
                 )
 
 
-@mutant(breaks="CS-10-5", also=["CS-10.0-1"])
+@mutant(breaks="CS-10-5", also=["CS-10.0-1", "CS-10.1-3"])
 class StreamDeliversOnce(Pager):
     """Remembers how far it has streamed to a device, and starts a new subscription there."""
 
@@ -39,7 +39,7 @@ class StreamDeliversOnce(Pager):
         return frame
 
 
-@mutant(breaks="CS-10.0-1")
+@mutant(breaks="CS-10.0-1", also=["CS-10.1-3"])
 class StreamTokenClearsNothing(Pager):
     """Issues the stream's ACK token for where the frame began, not where it ends."""
 

@@ -45,7 +45,7 @@ class AgentAckFindsNoDevice(Queue):
         return super().acknowledge(reader, token)
 
 
-@mutant(breaks="CS-10.1-9")
+@mutant(breaks="CS-10.1-9", also=["CS-10-4"])
 class OldSessionFollowsNewKey(Sessions):
     """Resolves an Agent's session to whichever key is authorized now."""
 

@@ -13,7 +13,7 @@ from stationcheck.suites.station.reference.stream.paging import Place
 from stationcheck.suites.station.reference.stream.subscriptions import Subscription, Subscriptions
 
 
-@mutant(breaks="CS-3.3-16")
+@mutant(breaks="CS-3.3-16", also=["CS-11-1"])
 class OpenPollKeepsAuthority(Subscriptions):
     """Keeps news of its revocation from a device's open poll, but not the news after that."""
 

@@ -119,7 +119,7 @@ class ResumesAcrossGap(Pager):
         return False
 
 
-@mutant(breaks="AD-5.5-12")
+@mutant(breaks="AD-5.5-12", also=["AD-5.5-2"])
 class AckedHintClearsDelta(Queue):
     """Takes an acknowledged hint as delivery of the change, and drops the change."""
 
