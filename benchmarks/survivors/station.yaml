@@ -151,7 +151,7 @@ reasons:
     why: "Client Sync names the channel device_lists, but does not say whom it lists."
     faults:
       - "accounts:Accounts.acquaintances:where:ours.account = ?"
-      - "realms.governance:Governance.change_membership:call:self.fanout.introduce(account, self.access.members(stream_key(ref)))"
+      - "realms.governance:Governance.seat:call:self.fanout.introduce(account, self.access.members(stream_key(ref)))"
       - "stream.fanout:Fanout.introduce:call:self.changes.record(reader, Channel.DEVICE_LISTS, subject, actor)"
       - "stream.fanout:Fanout.devices_changed:call:self.changes.record(reader, Channel.DEVICE_LISTS, account, actor)"
   - kind: outside our clauses
@@ -163,9 +163,9 @@ reasons:
     why: "A Station need not wake a waiting poll."
     faults:
       - "wakeups:Wakeups.wake:call:event.set()"
-      - "deliveries.queue:Queue.enqueue:call:self.wakeups.wake(recipient.account)"
+      - "deliveries.queue:Queue.append:call:self.wakeups.wake(recipient.account)"
       - "realms.governance:Governance.commit:call:self.wakeups.wake(member)"
-      - "realms.governance:Governance.change_membership:call:self.wakeups.wake(account)"
+      - "realms.governance:Governance.seat:call:self.wakeups.wake(account)"
       - "stream.changes:Changes.record:call:self.wakeups.wake(account)"
   - kind: lawful
     why: "A Station may keep what it could collect, and need never remove a terminal intent."
@@ -195,7 +195,7 @@ reasons:
       - "app:_Gateway._base_url.forwarded:operand:proxied"
       - "app:_Gateway._base_url:operand:self._public_url"
       - "clock:Clock.advance:call:self._database.execute('UPDATE station SET clock_offset_ms = ?', (self._offset_ms,))"
-      - "realms.authority:Authority.bundle:call:self.notary.clock.use_time_of(genesis.event['actor_id']['account_id']['principal_id'])"
+      - "realms.authority:Authority.proof:call:self.notary.clock.use_time_of(genesis.event['actor_id']['account_id']['principal_id'])"
       - "station:Station.stop:call:self.wakeups.close()"
       - "station:Station._start:call:database.stop_syncing()"
       - "wakeups:Wakeups.close:call:self.wake(account)"
@@ -279,7 +279,7 @@ reasons:
     why: "A Station may say that more follows, or that rows were passed over, when it cannot tell."
     faults:
       - "realms.discovery:Discovery.list_streams:bound:len(views) <= limit"
-      - "realms.rosters:Rosters.roster:bound:len(members) > len(entries)"
+      - "realms.rosters:Rosters.roster:bound:len(members) + len(remote) > len(entries)"
       - "realms.windows:Windows.cut:bound:start > tail"
   - kind: outside our clauses
     why: "Which typed current results a Realm has is said in another chapter."
@@ -396,7 +396,7 @@ reasons:
   - kind: outside our clauses
     why: "Neither chapter says how an unknown Realm is answered."
     faults:
-      - "realms.authority:Authority.bundle:guard:genesis is None"
+      - "realms.authority:Authority.proof:guard:genesis is None"
   - kind: lawful
     why: "No clause forbids a repeated removal."
     faults:

@@ -425,14 +425,14 @@ def test_our_own_folders_are_clean(cli):
 OWN_CLAUSES = "registry/clause-registry.json"
 CAS = "vectors/cas_convergence.yaml"
 OWN_BROKEN = [
-    ("chain-clause", OWN_CLAUSES, '"CS-15-2"', OWN_CLAUSES, r'("CS-15-2".*), "no_case".*"', r"\1"),
+    ("chain-clause", OWN_CLAUSES, '"CS-14-1"', OWN_CLAUSES, r'("CS-14-1".*), "no_case".*"', r"\1"),
     ("chain-clause", OWN_CLAUSES, '"AD-5-1"', OWN_CLAUSES, '"AD-5-1",', r'\g<0> "no_case": "x",'),
     (
         "chain-clause",
         OWN_CLAUSES,
-        '"CS-15-2"',
+        '"CS-14-1"',
         OWN_CLAUSES,
-        '"CS-15-2",',
+        '"CS-14-1",',
         r'\g<0> "not_judged": "x",',
     ),
     ("chain-case", CAS, "unwriten", CAS, "o: unwritten_key", "o: unwriten_key"),

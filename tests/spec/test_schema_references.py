@@ -135,8 +135,8 @@ def test_a_supplied_specification(tmp_path, files, fragment, valid, invalid):
 @every_meaning
 def test_lint(tmp_path, files, fragment, valid, invalid):
     save(tmp_path, files)
-    case = {"name": "n", "schema_ref": f"schemas/a.json{fragment}", "expect_valid": True}
-    cases = [case | {"instance": valid}, case | {"instance": invalid}]
+    case = {"schema_ref": f"schemas/a.json{fragment}", "expect_valid": True}
+    cases = [case | {"name": "a", "instance": valid}, case | {"name": "b", "instance": invalid}]
     write(tmp_path, "fixtures/f.json", {"schema_validation_cases": cases})
     found = [f for f in lint(tmp_path).findings if f.rule != "schema-keyword"]
     ids = [schema["$id"] for schema in files.values() if "$id" in schema]

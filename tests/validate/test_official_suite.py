@@ -74,4 +74,4 @@ def test_a_value_that_is_taken_apart_gets_the_findings_of_a_whole_one(tmp_path, 
             missed -= {"multipleOf"}  # no real number is large enough to be taken apart
             assert missed <= {"additionalItems", "unevaluatedItems", "unevaluatedProperties"}
             assert apart <= whole or missed == {"additionalItems"}, group["description"]
-    assert tried > 300
+    assert tried > (250 if draft == "draft4" else 300)

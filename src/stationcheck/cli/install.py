@@ -14,5 +14,5 @@ def mls() -> int:
     from stationcheck.arkret.mls import extra
 
     extra.install()
-    click.echo(f"Installed MLS into {extra.folder()}.")
+    click.echo(f"MLS is installed in {extra.folder()}.")
     return 0

@@ -46,3 +46,10 @@ def test_the_reference_keeps_its_mls_state_encrypted(tmp_path):
         pytest.raises(ClientError, match="does not open"),
     ):
         client.groups()
+
+
+@needs_mls
+def test_installing_again_leaves_it_alone(cli):
+    before = extra.modules().stat().st_ctime_ns
+    assert cli("install", "mls").code == 0
+    assert extra.modules().stat().st_ctime_ns == before

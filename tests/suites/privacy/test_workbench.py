@@ -77,8 +77,8 @@ def test_without_the_extra_the_clauses_say_what_to_install(cli, tmp_path):
     write(tmp_path, "absent/sitecustomize.py", "import sys\nsys.modules['playwright'] = None")
     run = cli("run", "workbench", "PR-4-5", *PRIVACY, PYTHONPATH=str(tmp_path / "absent"))
     assert (run.code, run.having("untested")) == (0, CLAUSES)
-    assert "stationcheck[workbench]" in run.reason("PR-6-4")
-    assert "stationcheck[workbench]" in run.output
+    assert "pip install '.[workbench]'" in run.reason("PR-6-4")
+    assert "pip install '.[workbench]'" in run.output
 
 
 def test_without_a_browser_the_clauses_say_how_to_get_one(cli, tmp_path):

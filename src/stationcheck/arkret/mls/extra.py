@@ -44,10 +44,15 @@ def modules() -> Path:
     return folder() / "node_modules" / "ts-mls" / "dist" / "src"
 
 
-def lack() -> str | None:
-    """Why no group can be made here. What another release has installed does not count."""
+def _is_installed() -> bool:
+    """What another release has installed does not count."""
     receipt = folder() / "installed.json"
-    if not receipt.is_file() or receipt.read_bytes() != _RECEIPT.encode():
+    return receipt.is_file() and receipt.read_bytes() == _RECEIPT.encode() and modules().is_dir()
+
+
+def lack() -> str | None:
+    """Why no group can be made here."""
+    if not _is_installed():
         return f"the MLS extra is missing, which `{COMMAND}` installs"
     if not shutil.which("node"):
         return f"Node.js is missing, on which the extra of `{COMMAND}` runs"
@@ -58,6 +63,8 @@ def install() -> None:
     npm, target = shutil.which("npm"), folder()
     if not npm or not shutil.which("node"):
         raise UsageError("MLS takes Node.js 20.19 or later, with npm, on the PATH.")
+    if _is_installed():  # and perhaps in use by a run
+        return
     try:
         shutil.rmtree(target, ignore_errors=True)
         target.mkdir(parents=True)

@@ -26,7 +26,7 @@ _FLAGS = ["--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--disabl
 def lack_of_extra() -> str | None:
     if find_spec("playwright"):
         return None
-    return "Playwright is not installed (pip install 'stationcheck[workbench]')"
+    return "Playwright is not installed (in the checkout: pip install '.[workbench]')"
 
 
 def address_of(url: URL) -> str:
