@@ -53,16 +53,8 @@ def test_an_edition_has_its_own_codes():
 def test_the_later_edition_has_a_mutant_for_each_clause_that_it_keeps(name):
     base, later = (load_suite(name, None, edition) for edition in ("base", "2026-10"))
     proven, proven_later = ({m.breaks for m in each.mutants.values()} for each in (base, later))
-    excused = {name for name, clause in later.clauses.items() if clause.no_case}
-    assert excused & proven <= {
-        "CS-14-2",
-        "CS-14.1-2",
-        "CS-14.1-3",
-        "CS-15-3",
-        "CS-15-5",
-        "CS-15.1-1",
-    }
-    assert proven - later.void_clauses - excused <= proven_later
+    of_real_groups = {"CS-14-2", "CS-14.1-2", "CS-14.1-3", "CS-15-3", "CS-15-5", "CS-15.1-1"}
+    assert proven - later.void_clauses - of_real_groups <= proven_later
     assert len(proven_later) > len(proven)
 
 

@@ -184,6 +184,20 @@ def rewriting(url, change):
     return fake_server(handler)
 
 
+def editing(url, path, change):
+    """A proxy that lets `change` edit the successful answers of one path."""
+
+    async def handler(request):
+        response = await forward(request, url)
+        if request.path.endswith(path) and response.status == 200:
+            body = json.loads(response.body)
+            change(body)
+            response.body = json.dumps(body).encode()
+        return response
+
+    return fake_server(handler)
+
+
 def with_case(url, story, edition=None):
     """Plays `story(case)` on a Station with the runner's own actors, judging nothing."""
 

@@ -1,31 +1,15 @@
 """Realm cases against adapters and Stations that lack something, and the row monitor."""
 
-import json
-
 import pytest
 from aiohttp import web
 
 from stationcheck.arkret.protocol.ids import content_id
-from support.harness import fake_server, forward, problem
+from support.harness import editing, problem
 from support.proxies import Proxy
 
 REALM_HOOKS = {"realms", "circles", "sidecars", "mentions", "mls", "second_station"}
 REALM_VECTORS = ("realm_*", "mls_delivery")
 OTHER_ID = content_id("realm_commit", bytes(32))
-
-
-def editing(url, path, change):
-    """A proxy that lets `change` edit the successful answers of one path."""
-
-    async def handler(request):
-        response = await forward(request, url)
-        if request.path.endswith(path) and response.status == 200:
-            body = json.loads(response.body)
-            change(body)
-            response.body = json.dumps(body).encode()
-        return response
-
-    return fake_server(handler)
 
 
 def test_an_adapter_without_realm_hooks_leaves_their_clauses_untested(cli, suite, station):
