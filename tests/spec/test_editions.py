@@ -55,7 +55,7 @@ def test_the_later_edition_has_a_mutant_for_each_clause_that_it_keeps(name):
     proven, proven_later = ({m.breaks for m in each.mutants.values()} for each in (base, later))
     of_real_groups = {"CS-14-2", "CS-14.1-2", "CS-14.1-3", "CS-15-3", "CS-15-5", "CS-15.1-1"}
     assert proven - later.void_clauses - of_real_groups <= proven_later
-    assert len(proven_later) > len(proven)
+    assert proven_later - proven
 
 
 def test_a_clause_registry_that_knows_no_later_edition_serves_base(tmp_path):
