@@ -13,9 +13,12 @@ async def fixed_scope(case: PrivacyCase) -> None:
     """The panel shows one subject, eight categories and its notice, and submits just that."""
     family = await case.family()
     neighbour, subject = await case.subject(family), await case.subject(family)
-    async with case.workbench.opened(family, subject, neighbour) as (panel, requests):
-        case.check("PR-6-3", await panel.has_its_words())
+    async with case.workbench.opened(family, neighbour, subject) as (panel, requests):
         case.check("PR-6-3", await panel.names_its_subject())
+        await panel.switch_to(subject)  # so that the current subject is not the first
+        await panel.open()
+        case.check("PR-6-3", await panel.names_its_subject())
+        case.check("PR-6-3", await panel.has_its_words())
         for width in reversed(panel.settings.widths):
             case.check("PR-6-3", await panel.fits(width))
         case.require("PR-6-3", await panel.is_fixed())
@@ -68,9 +71,6 @@ async def switched_subject(case: PrivacyCase) -> None:
         for subject, step in ((second, "switching subject"), (first, "switching back")):
             await panel.switch_to(subject)
             await _is_cleared(case, panel, requests, step)
-        await panel.switch_to(second)
-        await panel.open()
-        case.watch("PR-6-3", await panel.names_its_subject())
         await requests.confirmed()
         case.watch("PR-6-3", await requests.has_the_scope())
         await _watch_for_errors(case, panel)
