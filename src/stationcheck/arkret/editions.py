@@ -24,3 +24,6 @@ FOREIGN_TOKEN_IS_MISBOUND = Span(since="2026-10")
 
 KNOWN_MLS_WIRE = Span(before="2026-10")
 """We know how a KeyPackage claim and a message's authenticated data are spelt."""
+
+KNOWN_PAIRING_WIRE = Span(since="2026-10")
+"""We know how the answer to the approval of an Agent's runtime is spelt."""

@@ -25,6 +25,7 @@ CAPABILITIES = [
     *("restart", "contacts", "new_namespace_key", "intents", "deliveries", "welcomes"),
     *("notifications", "realms", "roster", "backfill", "resolve", "submit"),
     *("handoffs", "agent_signers", "mls", "clear_plaintexts"),
+    *("runtime_approvals",),
 ]
 
 
@@ -33,6 +34,7 @@ class Driver:
 
     def __init__(self, registry_of: Callable[[str], Registry], parts: Sequence[type]) -> None:
         self._registry_of, self._parts = registry_of, parts
+        self._notifications: dict[str, JsonObject] = {}
 
     def hello(self, protocol: int) -> JsonObject:
         return {"protocol": 1, "name": "stationcheck's reference", "capabilities": CAPABILITIES}
@@ -130,6 +132,11 @@ class Driver:
         key = self._client.agent_signer(realm_id, account_id, verification_method)
         return {"public_key": b64u(key) if key else None}
 
+    def approve_runtime(self, notification_id: str) -> JsonObject:
+        if notification_id not in self._notifications:
+            raise ClientError("no such notification has come")
+        return {"approved": self._client.approve_runtime(self._notifications[notification_id])}
+
     def key_package(self) -> JsonObject:
         return {"key_package": self._client.key_package()}
 
@@ -142,6 +149,8 @@ class Driver:
     def _handle(self, job: Job, execute: Callable[..., sqlite3.Cursor]) -> None:
         named = {"kind": job.kind, "id": job.id}
         self._post(named | {"step": "before"})
+        if job.kind == "notification":
+            self._notifications[job.id] = job.body
         execute("INSERT INTO handled VALUES (?)", (json.dumps(named),))
         self._post(named | {"step": "after"})
 

@@ -39,6 +39,7 @@ FEATURES = {
     "agent_signers": Feature("looking up an Agent's current key", is_new=True),
     "mls": Feature("real MLS groups", is_new=True, missing_extra=extra.lack),
     "clear_plaintexts": Feature("clearing the cache of MLS plaintext", is_new=True),
+    "runtime_approvals": Feature("approving an Agent's runtime", is_new=True),
 }
 
 

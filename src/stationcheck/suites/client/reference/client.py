@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from stationcheck.arkret.editions import KNOWN_MLS_WIRE
+from stationcheck.arkret.editions import KNOWN_MLS_WIRE, KNOWN_PAIRING_WIRE
 from stationcheck.arkret.mls.helper import Helper
 from stationcheck.arkret.mls.library import Library
 from stationcheck.arkret.registry import Registry
@@ -14,7 +14,7 @@ from stationcheck.engine.hosting.parts import Parts, assembling
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
-from stationcheck.spec.editions import BASE, editions, parts_in
+from stationcheck.spec.editions import BASE, Span, editions, parts_in
 from stationcheck.suites.client.reference.account_data.editor import Change, Editor
 from stationcheck.suites.client.reference.account_data.moves import Moves
 from stationcheck.suites.client.reference.account_data.namespaces import Contacts
@@ -45,6 +45,7 @@ from stationcheck.suites.client.reference.realms.timelines import Timelines
 from stationcheck.suites.client.reference.realms.windows import Windows
 from stationcheck.suites.client.reference.store import Store
 from stationcheck.suites.client.reference.stream.baselines import Baseline
+from stationcheck.suites.client.reference.stream.runtime_approvals import RuntimeApprovals
 from stationcheck.suites.client.reference.stream.subscriber import Subscriber
 from stationcheck.suites.client.reference.wire import Wire
 
@@ -86,10 +87,12 @@ class Client:
     ) -> None:
         store = self.store
         wire, vault = part(Wire)(registry, identity), part(Vault)(registry, identity, keyring)
+        self._wire = wire
         self._registers = registers = part(Registers)(store, vault)
         self._editor = editor = part(Editor)(wire, registers)
         self._contacts = part(Contacts)(registers, editor, part(Moves)(registers, editor))
         self._intents = intents = part(Intents)(store)
+        self._runtime_approvals = part(RuntimeApprovals)(store, wire)
         self._handler = handler
         inbox, baseline = part(Inbox)(store, wire, keyring, self._handle), part(Baseline)(store)
 
@@ -121,6 +124,10 @@ class Client:
                 held.welcomes[job.id] = job.body
         else:
             self._handler(job, execute)
+
+    def _demand_edition(self, span: Span, what: str) -> None:
+        if self._wire.edition not in span:
+            raise ClientError(f"{what} takes the edition {span.since}.")
 
     def __enter__(self) -> Self:
         return self
@@ -181,6 +188,11 @@ class Client:
     def agent_signer(self, realm_id: str, account_id: JsonObject, method: str) -> bytes | None:
         """The Agent's public key, if the Station says that it may sign with that method now."""
         return self._agent_signers.current_key(realm_id, account_id, method)
+
+    def approve_runtime(self, notification: JsonObject) -> bool:
+        """Takes the body of its job. False until the approval is committed: call it again."""
+        self._demand_edition(KNOWN_PAIRING_WIRE, "Approving a runtime")
+        return self._runtime_approvals.approve(notification["data"])
 
     def current(self, realm_id: str) -> list[JsonObject]:
         return self._current.results(realm_id)

@@ -52,3 +52,12 @@ def sendable() -> Iterator[None]:
         yield
     except (NotCanonical, TypeError) as error:
         raise ClientError(f"the value cannot be sent as canonical JSON: {error}") from None
+
+
+@contextmanager
+def readable(what: str) -> Iterator[None]:
+    """Around the use of an answer to which no schema has been applied."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise Rejected(f"{what} is malformed: {error!r}") from None

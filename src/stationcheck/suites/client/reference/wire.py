@@ -8,6 +8,7 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnec
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
+from stationcheck.arkret.other_chapters import Route
 from stationcheck.arkret.protocol.canonical import NotCanonical, decode, encode
 from stationcheck.arkret.protocol.dpop import NONCE_HEADER, make_proof
 from stationcheck.arkret.protocol.encoding import now_ms, timestamp
@@ -56,7 +57,21 @@ class Wire:
 
     def post_unregistered(self, operation: str, path: str, body: JsonObject) -> JsonObject:
         """For another chapter's operation, whose answer is left to the caller to check."""
-        with self._send(operation, "POST", path, body, {}) as response:
+        return self.call_route(Route(operation, "POST", path), body=body)
+
+    def call_route(
+        self,
+        route: Route,
+        about: str = "",
+        *,
+        body: JsonObject | None = None,
+        idempotency_key: str = "",
+        **query: str,
+    ) -> JsonObject:
+        """Likewise, with any method."""
+        path = route.path.format(quote(about, safe=":"))
+        keyed = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
+        with self._send(route.operation, route.method, path, body, query, keyed) as response:
             return members(_parsed(_whole(response)))
 
     def frames(self, query: Mapping[str, str]) -> Iterator[JsonObject]:
@@ -107,11 +122,17 @@ class Wire:
     ) -> AbstractContextManager[HTTPResponse]:
         operation = self.registry.operations[op]
         path = PATH_PARAMETER.sub(lambda _: quote(key, safe=":"), operation.path)
-        return self._send(op, operation.method, path, body, query)
+        return self._send(op, operation.method, path, body, query, {})
 
     @contextmanager
     def _send(
-        self, op: str, method: str, path: str, body: JsonObject | None, query: Mapping[str, str]
+        self,
+        op: str,
+        method: str,
+        path: str,
+        body: JsonObject | None,
+        query: Mapping[str, str],
+        more_headers: Mapping[str, str],
     ) -> Iterator[HTTPResponse]:
         url = self.identity.station_url.rstrip("/") + path
         parts, search = urlsplit(url), f"?{urlencode(query, quote_via=quote)}" if query else ""
@@ -119,7 +140,7 @@ class Wire:
         data = None if body is None else encode(body)
         try:
             for retries_left in range(_MOST_CHALLENGES, -1, -1):
-                headers = self.headers(op, method, url)
+                headers = {**self.headers(op, method, url), **more_headers}
                 with closing(connect(parts.netloc, timeout=_SILENCE_SECONDS)) as connection:
                     connection.request(method, parts.path + search, data, headers)
                     with connection.getresponse() as response:

@@ -1,11 +1,13 @@
 """A client's request, and what the scripted Station answers."""
 
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
+from stationcheck.arkret.other_chapters import Route
 from stationcheck.arkret.registry import Op
 from stationcheck.engine.http.responses import excerpt
 from stationcheck.engine.verdicts.records import IN_REQUEST, TARGET, Exchange, Headers
@@ -70,6 +72,11 @@ class Call:
     @property
     def path(self) -> str:
         return "/" + unquote(self.url.partition("?")[0].split("/", 3)[-1])
+
+    def id_in(self, route: Route) -> str | None:
+        """None if it is another route's, and empty if the route has no id."""
+        found = re.fullmatch(route.path.format("([^/]+)"), self.path)
+        return "".join(found.groups()) if found and self.method == route.method else None
 
     @property
     def accepted(self) -> bool:

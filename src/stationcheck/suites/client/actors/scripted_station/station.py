@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from stationcheck.arkret import signer_query
 from stationcheck.arkret.description import station_description
 from stationcheck.arkret.editions import SIGNER_FACTS
+from stationcheck.arkret.other_chapters import Route
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encoding import domain_separated, sha256
 from stationcheck.arkret.protocol.ids import content_id
@@ -27,7 +28,7 @@ NO_ANSWER = "no_answer"
 
 _PAGES = 3
 
-Fits = Op | Collection[Op] | Callable[[Call], bool]
+Fits = Op | Route | Collection[Op] | Callable[[Call], bool]
 
 
 def refusing(code: str) -> Act:
@@ -55,6 +56,7 @@ class ScriptedStation:
         self.lies = Lies()
         self.has_real_groups = False
         """Its Welcomes are then to be opened, and the client is told so as it starts."""
+        self._offered: dict[Route, Serve] = {}
         self.server = Server(registry, self._serve)
 
     def realm(self, *, joined: bool = True) -> Realm:
@@ -126,6 +128,10 @@ class ScriptedStation:
 
         return forge_and_plant
 
+    def offer(self, route: Route, serve: Serve) -> None:
+        """Another chapter's operation, which is served in this case only."""
+        self._offered[route] = serve
+
     def on(self, fits: Fits, act: Act, times: float = 1) -> Cue:
         self.server.cues.append(cue := Cue(_test(fits), act, times))
         return cue
@@ -162,6 +168,9 @@ class ScriptedStation:
             return {}
         if call.path == signer_query.PATH and self.cast.edition in SIGNER_FACTS:
             return signer_keys.query(self.cast, call.body)
+        for route, serve in self._offered.items():
+            if call.id_in(route) is not None:
+                return serve(call)
         if call.op is None and (row := self.reads.dependency(call)):
             return row
         if call.op not in operations:
@@ -172,5 +181,7 @@ class ScriptedStation:
 def _test(fits: Fits) -> Callable[[Call], bool]:
     if callable(fits):
         return fits
+    if isinstance(fits, Route):
+        return lambda call: call.id_in(fits) is not None
     ops = [fits] if isinstance(fits, Op) else fits
     return lambda call: call.op in ops
