@@ -25,7 +25,7 @@ CAPABILITIES = [
     *("restart", "contacts", "new_namespace_key", "intents", "deliveries", "welcomes"),
     *("notifications", "realms", "roster", "backfill", "resolve", "submit"),
     *("handoffs", "agent_signers", "mls", "clear_plaintexts"),
-    *("runtime_approvals",),
+    *("runtime_approvals", "strand_watches"),
 ]
 
 
@@ -136,6 +136,9 @@ class Driver:
         if notification_id not in self._notifications:
             raise ClientError("no such notification has come")
         return {"approved": self._client.approve_runtime(self._notifications[notification_id])}
+
+    def strand_watch(self, realm_id: str, strand_id: str) -> None:
+        self._client.strand_watch(realm_id, strand_id)
 
     def key_package(self) -> JsonObject:
         return {"key_package": self._client.key_package()}

@@ -40,6 +40,7 @@ FEATURES = {
     "mls": Feature("real MLS groups", is_new=True, missing_extra=extra.lack),
     "clear_plaintexts": Feature("clearing the cache of MLS plaintext", is_new=True),
     "runtime_approvals": Feature("approving an Agent's runtime", is_new=True),
+    "strand_watches": Feature("reading the watch of a Strand", is_new=True),
 }
 
 

@@ -38,6 +38,7 @@ from stationcheck.suites.client.reference.realms.history_snapshots import Histor
 from stationcheck.suites.client.reference.realms.rosters import Rosters
 from stationcheck.suites.client.reference.realms.rows import Rows
 from stationcheck.suites.client.reference.realms.snapshots import Snapshots
+from stationcheck.suites.client.reference.realms.strand_watches import StrandWatches
 from stationcheck.suites.client.reference.realms.submissions import Submissions
 from stationcheck.suites.client.reference.realms.succession import Succession
 from stationcheck.suites.client.reference.realms.tails import Tails
@@ -104,6 +105,7 @@ class Client:
         self._history = part(History)(rows, timelines)
         self._submissions = part(Submissions)(wire, rows, timelines)
         self._agent_signers = part(AgentSigners)(rows, timelines)
+        self._strand_watches = part(StrandWatches)(wire)
         tails = part(Tails)(rows, snapshots, timelines, current)
         windows = part(Windows)(rows, snapshots, timelines, tails)
         buckets = part(Buckets)(authority, windows, tails, current, rosters)
@@ -193,6 +195,10 @@ class Client:
         """Takes the body of its job. False until the approval is committed: call it again."""
         self._demand_edition(KNOWN_PAIRING_WIRE, "Approving a runtime")
         return self._runtime_approvals.approve(notification["data"])
+
+    def strand_watch(self, realm_id: str, strand_id: str) -> JsonObject | None:
+        """The account's watch of that Strand, as the Station has it now. None if there is none."""
+        return self._strand_watches.read(realm_id, strand_id)
 
     def current(self, realm_id: str) -> list[JsonObject]:
         return self._current.results(realm_id)
