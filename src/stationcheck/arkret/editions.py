@@ -27,3 +27,6 @@ KNOWN_MLS_WIRE = Span(before="2026-10")
 
 KNOWN_PAIRING_WIRE = Span(since="2026-10")
 """We know how the answer to the approval of an Agent's runtime is spelt."""
+
+KNOWN_BACKUP_WIRE = Span(since="2026-10")
+"""We know how a key backup's envelope and keybag are spelt."""

@@ -3,6 +3,7 @@
 import argparse
 import codecs
 import json
+import secrets
 import sqlite3
 import sys
 from collections.abc import Callable, Sequence
@@ -25,7 +26,7 @@ CAPABILITIES = [
     *("restart", "contacts", "new_namespace_key", "intents", "deliveries", "welcomes"),
     *("notifications", "realms", "roster", "backfill", "resolve", "submit"),
     *("handoffs", "agent_signers", "mls", "clear_plaintexts"),
-    *("runtime_approvals", "strand_watches"),
+    *("runtime_approvals", "strand_watches", "key_backup"),
 ]
 
 
@@ -40,6 +41,7 @@ class Driver:
         return {"protocol": 1, "name": "stationcheck's reference", "capabilities": CAPABILITIES}
 
     def configure(self, **given: Any) -> None:
+        self._given, secret = given, given["account_secret"]
         identity = Identity(
             given["station_url"],
             given["account_id"],
@@ -51,7 +53,7 @@ class Driver:
             given.get("mls", {}).get("device_authorize_event_id"),
         )
         keyring = Keyring(
-            from_b64u(given["account_secret"]),
+            from_b64u(secret) if secret else secrets.token_bytes(32),  # until `recover`
             [from_b64u(key) for key in given["namespace_keys"]],
             {method: from_b64u(key) for method, key in given["public_keys"].items()}.get,
         )
@@ -139,6 +141,17 @@ class Driver:
 
     def strand_watch(self, realm_id: str, strand_id: str) -> None:
         self._client.strand_watch(realm_id, strand_id)
+
+    def back_up(
+        self, recovery_public_key: str, device_authorize_event_id: str, device_generation_ref: int
+    ) -> None:
+        key = from_b64u(recovery_public_key)
+        self._client.back_up(key, device_authorize_event_id, device_generation_ref)
+
+    def recover(self, recovery_private_key: str) -> None:
+        secret = self._client.recover(from_b64u(recovery_private_key))
+        self._client.close()
+        self.configure(**self._given | {"account_secret": b64u(secret)})
 
     def key_package(self) -> JsonObject:
         return {"key_package": self._client.key_package()}

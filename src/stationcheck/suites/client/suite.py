@@ -41,6 +41,7 @@ FEATURES = {
     "clear_plaintexts": Feature("clearing the cache of MLS plaintext", is_new=True),
     "runtime_approvals": Feature("approving an Agent's runtime", is_new=True),
     "strand_watches": Feature("reading the watch of a Strand", is_new=True),
+    "key_backup": Feature("backing up and recovering the account secret", is_new=True),
 }
 
 

@@ -237,7 +237,7 @@ class Client:
         added: JsonObject = {} if cast.edition == BASE else {"edition": cast.edition.id}
         if station.has_real_groups:
             added["mls"] = {"device_authorize_event_id": cast.phone.authorization["event_id"]}
-        return added | {
+        usual = {
             "folder": str(self._folder),
             "station_url": station.server.url,
             "handler_url": station.server.url + HANDLER_PATH,
@@ -253,3 +253,4 @@ class Client:
             "public_keys": {signer.method: b64u(signer.key.public) for signer in cast.signers},
             "realm_ids": [realm.id for realm in station.reads.realms],
         }
+        return added | usual | station.configured

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from stationcheck.arkret.editions import KNOWN_MLS_WIRE, KNOWN_PAIRING_WIRE
+from stationcheck.arkret.editions import KNOWN_BACKUP_WIRE, KNOWN_MLS_WIRE, KNOWN_PAIRING_WIRE
 from stationcheck.arkret.mls.helper import Helper
 from stationcheck.arkret.mls.library import Library
 from stationcheck.arkret.registry import Registry
@@ -16,6 +16,7 @@ from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
 from stationcheck.spec.editions import BASE, Span, editions, parts_in
 from stationcheck.suites.client.reference.account_data.editor import Change, Editor
+from stationcheck.suites.client.reference.account_data.key_backup import KeyBackup
 from stationcheck.suites.client.reference.account_data.moves import Moves
 from stationcheck.suites.client.reference.account_data.namespaces import Contacts
 from stationcheck.suites.client.reference.account_data.revisions import Registers, Value
@@ -92,6 +93,7 @@ class Client:
         self._registers = registers = part(Registers)(store, vault)
         self._editor = editor = part(Editor)(wire, registers)
         self._contacts = part(Contacts)(registers, editor, part(Moves)(registers, editor))
+        self._key_backup = part(KeyBackup)(wire, keyring)
         self._intents = intents = part(Intents)(store)
         self._runtime_approvals = part(RuntimeApprovals)(store, wire)
         self._handler = handler
@@ -163,6 +165,16 @@ class Client:
     def rotate(self, principal_ids: Iterable[str]) -> None:
         """Moves these contacts' notes to the keyring's newest namespace key."""
         self._contacts.rotate(principal_ids)
+
+    def back_up(self, recovery_public_key: bytes, authorize_event_id: str, generation: int) -> None:
+        """Makes the account's first key backup. The last two are of this device's authorization."""
+        self._demand_edition(KNOWN_BACKUP_WIRE, "Key backup")
+        self._key_backup.back_up(recovery_public_key, authorize_event_id, generation)
+
+    def recover(self, recovery_private_key: bytes) -> bytes:
+        """The account secret, for the Keyring of a new Client. This one's is not used."""
+        self._demand_edition(KNOWN_BACKUP_WIRE, "Key backup")
+        return self._key_backup.recover(recovery_private_key)
 
     def intents(self) -> list[JsonObject]:
         return self._intents.values()

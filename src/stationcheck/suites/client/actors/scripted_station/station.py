@@ -47,8 +47,8 @@ def at_handler(step: str, name: str | None = None) -> Callable[[Call], bool]:
 
 
 class ScriptedStation:
-    def __init__(self, registry: Registry) -> None:
-        self.cast = cast = Cast(registry.edition)
+    def __init__(self, registry: Registry, cast: Cast | None = None) -> None:
+        self.cast = cast = cast or Cast(registry.edition)
         self.feed = feed = Feed(self.finish_baseline)
         self.registers, self.queue = Registers(cast, feed), Queue(cast, feed)
         self.intents, self.reads = intents.Intents(cast, feed), RealmReads()
@@ -56,6 +56,8 @@ class ScriptedStation:
         self.lies = Lies()
         self.has_real_groups = False
         """Its Welcomes are then to be opened, and the client is told so as it starts."""
+        self.configured: JsonObject = {}
+        """What its client is told as it starts, beside the usual or in place of it."""
         self._offered: dict[Route, Serve] = {}
         self.server = Server(registry, self._serve)
 
