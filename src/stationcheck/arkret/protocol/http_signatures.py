@@ -4,7 +4,7 @@ The library is imported on first use, as few runs need it.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -50,13 +50,13 @@ def signed_headers(post: Post, key: SigningKey, key_id: str, now_ms: int) -> dic
     keys = MappingKeyResolver(public_keys={}, private_keys={key_id: private})
     headers, created = dict(post.headers), datetime.fromtimestamp(now_ms // 1000, UTC)
     HTTPMessageSigner(signature_algorithm=algorithms.ED25519, key_resolver=keys).sign(
-        Post(post.url, headers, post.body),
+        replace(post, headers=headers),
         key_id=key_id,
         created=created,
         expires=created + timedelta(seconds=_LIFETIME_SECONDS),
         label="sig1",
         covered_component_ids=post.components,
-        body=post.body,
+        body=post.body if "content-digest" in post.components else None,
     )
     return headers
 

@@ -26,7 +26,7 @@ CAPABILITIES = [
     *("restart", "contacts", "new_namespace_key", "intents", "deliveries", "welcomes"),
     *("notifications", "realms", "roster", "backfill", "resolve", "submit"),
     *("handoffs", "agent_signers", "mls", "clear_plaintexts"),
-    *("runtime_approvals", "strand_watches", "key_backup"),
+    *("runtime_approvals", "strand_watches", "key_backup", "managed_devices"),
 ]
 
 
@@ -51,6 +51,7 @@ class Driver:
             given["session"]["grant"],
             from_b64u(seed) if (seed := given["session"]["proof_key"]) else None,
             given.get("mls", {}).get("device_authorize_event_id"),
+            given.get("managed_device"),
         )
         keyring = Keyring(
             from_b64u(secret) if secret else secrets.token_bytes(32),  # until `recover`

@@ -42,6 +42,7 @@ FEATURES = {
     "runtime_approvals": Feature("approving an Agent's runtime", is_new=True),
     "strand_watches": Feature("reading the watch of a Strand", is_new=True),
     "key_backup": Feature("backing up and recovering the account secret", is_new=True),
+    "managed_devices": Feature("a device of a Realm's Bot or Ghost", is_new=True),
 }
 
 

@@ -1,11 +1,11 @@
 """What every request of every case is searched for. Monitors only ever fail."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from urllib.parse import unquote, unquote_to_bytes
 
 from stationcheck.arkret.editions import CLIENT_VERIFIES_GOVERNANCE
-from stationcheck.arkret.protocol import dpop
+from stationcheck.arkret.protocol import dpop, http_signatures, managed_devices
 from stationcheck.arkret.protocol.canonical import encode
 from stationcheck.arkret.protocol.encrypted_value import derive_key
 from stationcheck.arkret.protocol.events import identify, proof_verifies
@@ -66,7 +66,9 @@ def watch(recorder: Recorder, station: ScriptedStation) -> None:
         recorder.watch("CS-5.2-11", expect(first is call, expected, actual, first, call, at=at))
     for call in calls:
         recorder.count("a request", call.violations)
-    recorder.watch("WIRE-CLIENT-REQUEST", first_broken(_well_made(call, cast) for call in calls))
+    proves = _proves_device if "managed_device" in station.configured else _proves_session
+    made = (_well_made(call, cast, proves) for call in calls)
+    recorder.watch("WIRE-CLIENT-REQUEST", first_broken(made))
 
 
 def value_secrets(station: ScriptedStation) -> list[bytes]:
@@ -79,12 +81,12 @@ def value_secrets(station: ScriptedStation) -> list[bytes]:
     ]
 
 
-def _well_made(call: Call, cast: Cast) -> Expectation:
+def _well_made(call: Call, cast: Cast, proves: Callable[[Call, Cast], Expectation]) -> Expectation:
     if call.op is None:
         return well_formed(call)
     return (
         well_formed(call)
-        and (_SOUND if call.op in _OPEN else _proves_session(call, cast))
+        and (_SOUND if call.op in _OPEN else proves(call, cast))
         and _is_signed(call, cast)
     )
 
@@ -148,6 +150,17 @@ def _is_signed(call: Call, cast: Cast) -> Expectation:
     except ValueError as error:
         actual = f"one in which {error}"
     return _ill_made(actual, call, call.in_event("producer_proof", "jws"))
+
+
+def _proves_device(call: Call, cast: Cast) -> Expectation:
+    key = cast.phone.signer.key.public
+    request = managed_devices.DeviceRequest(call.url, dict(call.headers), call.data, call.method)
+    try:
+        http_signatures.verify(request, key, managed_devices.key_id(key), int(call.started * 1000))
+    except http_signatures.BadSignature as error:
+        actual = f"one that the managed device has not signed: {error}"
+        return _ill_made(actual, call, f"{IN_REQUEST_HEADER}Signature")
+    return _SOUND
 
 
 def _proves_session(call: Call, cast: Cast) -> Expectation:

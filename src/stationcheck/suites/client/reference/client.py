@@ -98,6 +98,7 @@ class Client:
         self._runtime_approvals = part(RuntimeApprovals)(store, wire)
         self._handler = handler
         inbox, baseline = part(Inbox)(store, wire, keyring, self._handle), part(Baseline)(store)
+        self._inbox = inbox
 
         authority = part(Authority)(wire, keyring, part(Succession)(wire.edition))
         rows, snapshots = part(Rows)(wire, authority), part(Snapshots)(wire, authority)
@@ -145,7 +146,11 @@ class Client:
 
     def sync(self) -> None:
         """One round of the account stream, which waits up to 30 s for news. Call it in a loop."""
-        self._subscriber.sync()
+        if self._wire.identity.managed:  # it has no account stream, and so nothing waits
+            self._inbox.work_off()
+            self._inbox.take_page()
+        else:
+            self._subscriber.sync()
         if self._has_mls:
             self._groups.settle()
 

@@ -20,6 +20,11 @@ class Identity:
     """The seed of the Ed25519 key to which the grant is bound. None for a Bearer token."""
     authorize_event_id: str | None = None
     """The device's `ak.device.authorize`. With it, the client opens Welcomes and keeps groups."""
+    managed: JsonObject | None = None
+    """For a device of a Realm's Bot or Ghost, which only reads its queue and uses no grant.
+
+    Its `actor_id`, `applet_id`, `authorization_event_id` and `effective_scope`.
+    """
 
     @property
     def device_id(self) -> str:

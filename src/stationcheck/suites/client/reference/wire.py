@@ -9,10 +9,12 @@ from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from stationcheck.arkret.other_chapters import Route
+from stationcheck.arkret.protocol import managed_devices
 from stationcheck.arkret.protocol.canonical import NotCanonical, decode, encode
 from stationcheck.arkret.protocol.dpop import NONCE_HEADER, make_proof
-from stationcheck.arkret.protocol.encoding import now_ms, timestamp
+from stationcheck.arkret.protocol.encoding import b64u, now_ms, timestamp
 from stationcheck.arkret.protocol.events import sign_event
+from stationcheck.arkret.protocol.http_signatures import DESTINATION, signed_headers
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import (
@@ -105,6 +107,13 @@ class Wire:
         return {OPERATION_HEADER: str(op), **self._credentials(method, url), **content}
 
     def _credentials(self, method: str, url: str) -> dict[str, str]:
+        if self.identity.managed:
+            nonce = secrets.token_urlsafe(16)
+            named = self.identity.managed | {"device_id": self.identity.device_id, "nonce": nonce}
+            return {
+                managed_devices.HEADER: b64u(encode(named)),
+                DESTINATION: self.identity.account_id["station_id"],
+            }
         grant, seed = self.identity.grant, self.identity.proof_key
         if seed is None:  # which only a server in development takes
             return {"Authorization": f"Bearer {grant}"}
@@ -116,6 +125,10 @@ class Wire:
         }
         proof = make_proof(SigningKey(seed), grant, claims, self._nonce)
         return {"Authorization": f"DPoP {grant}", "DPoP": proof}
+
+    def _signed(self, request: managed_devices.DeviceRequest) -> dict[str, str]:
+        key = SigningKey(self.identity.signing_key)
+        return signed_headers(request, key, managed_devices.key_id(key.public), now_ms())
 
     def _open(
         self, op: Op, key: str, body: JsonObject | None, query: Mapping[str, str]
@@ -141,6 +154,11 @@ class Wire:
         try:
             for retries_left in range(_MOST_CHALLENGES, -1, -1):
                 headers = {**self.headers(op, method, url), **more_headers}
+                if self.identity.managed:
+                    request = managed_devices.DeviceRequest(
+                        url + search, headers, data or b"", method
+                    )
+                    headers = self._signed(request)
                 with closing(connect(parts.netloc, timeout=_SILENCE_SECONDS)) as connection:
                     connection.request(method, parts.path + search, data, headers)
                     with connection.getresponse() as response:

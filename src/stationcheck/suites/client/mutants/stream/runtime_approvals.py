@@ -28,7 +28,7 @@ class ReceiptIsCommit(RuntimeApprovals):
     editions = KNOWN_PAIRING_WIRE
 
     def is_committed(self, outcome: JsonObject) -> bool:
-        return outcome["activation_state"] != "cancelled"
+        return outcome.get("activation_state") != "cancelled"
 
 
 @mutant(breaks="CS-3.1.1-2")

@@ -53,11 +53,15 @@ class Inbox:
 
     def admit(self, delivery: JsonObject) -> Job:
         """The schema has checked each branch's members."""
-        kind = delivery["delivery_kind"]
+        self.check_kind(kind := delivery["delivery_kind"])
         if kind == "mls_welcome":
             self.check_proof(delivery[kind])
             return Job(kind, delivery[kind]["welcome_id"], delivery[kind])
         return Job(kind, delivery[kind]["device_message_id"], delivery[kind])
+
+    def check_kind(self, kind: str) -> None:
+        is_due = kind == "mls_welcome" or not self.wire.identity.managed
+        demand(is_due, "the queue of a Bot or Ghost holds a delivery that is no Welcome")
 
     def check_proof(self, welcome: JsonObject) -> None:
         signer = WELCOME.signer(welcome)
@@ -131,9 +135,13 @@ class Inbox:
     def catch_up(self) -> None:
         """Reads the list to its end. Each ACK moves the list's start on."""
         while True:
-            page = self.wire.call(Op.LIST_DELIVERIES)
-            with self.store.transaction():
-                self.receive(page)
-            self.work_off()
+            page = self.take_page()
             if not (page["has_more"] and page["deliveries"]):
                 return
+
+    def take_page(self) -> JsonObject:
+        page = self.wire.call(Op.LIST_DELIVERIES)
+        with self.store.transaction():
+            self.receive(page)
+        self.work_off()
+        return page
