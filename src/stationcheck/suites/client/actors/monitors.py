@@ -1,6 +1,6 @@
 """What every request of every case is searched for. Monitors only ever fail."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from urllib.parse import unquote, unquote_to_bytes
 
@@ -66,8 +66,7 @@ def watch(recorder: Recorder, station: ScriptedStation) -> None:
         recorder.watch("CS-5.2-11", expect(first is call, expected, actual, first, call, at=at))
     for call in calls:
         recorder.count("a request", call.violations)
-    proves = _proves_device if "managed_device" in station.configured else _proves_session
-    made = (_well_made(call, cast, proves) for call in calls)
+    made = (_well_made(call, cast, "managed_device" in station.configured) for call in calls)
     recorder.watch("WIRE-CLIENT-REQUEST", first_broken(made))
 
 
@@ -81,7 +80,8 @@ def value_secrets(station: ScriptedStation) -> list[bytes]:
     ]
 
 
-def _well_made(call: Call, cast: Cast, proves: Callable[[Call, Cast], Expectation]) -> Expectation:
+def _well_made(call: Call, cast: Cast, is_managed: bool = False) -> Expectation:
+    proves = _proves_device if is_managed else _proves_session
     if call.op is None:
         return well_formed(call)
     return (

@@ -47,7 +47,8 @@ async def sidecar_after_failed_watch(case: ClientCase, code: str) -> None:
         given(view.shows(marker))
         return view.holds(sidecar, [newest], "the newest row")
 
-    given(await resumes_after_watch())
+    for _ in range(2):  # a client that stalls of itself after one delta is not blamed here
+        given(await resumes_after_watch())
     given(expect(not client.has_refused, "the client to take a sound watch", "a refusal"))
     station.refuse(READ_STRAND_WATCH, code)
     case.check("CS-5.0-3", await resumes_after_watch())
