@@ -8,7 +8,7 @@ from stationcheck.jsondata import JsonObject, show_json
 from stationcheck.suites.client.reference.realms.windows import Windows
 
 
-@mutant(breaks=CLIENT_STREAM, also=["AD-5.5-8"])
+@mutant(breaks=CLIENT_STREAM, also=["AD-5.5-8", "CS-5.0-2"])
 class TailMovesOnce(Windows):
     """Takes a stream's first window and one delta, and then no more rows of it."""
 
