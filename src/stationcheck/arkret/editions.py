@@ -27,3 +27,9 @@ FOREIGN_TOKEN_IS_MISBOUND = Span(since="2026-10")
 
 KNOWN_MLS_WIRE = Span(before="2026-10")
 """We know whether a message's authenticated data has its epoch as a number or a string."""
+
+KNOWN_PAIRING_WIRE = Span(since="2026-10")
+"""We know how the answer to the approval of an Agent's runtime is spelt."""
+
+KNOWN_BACKUP_WIRE = Span(since="2026-10")
+"""We know how a key backup's envelope and keybag are spelt."""

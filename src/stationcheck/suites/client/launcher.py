@@ -3,6 +3,7 @@
 import argparse
 import codecs
 import json
+import secrets
 import sqlite3
 import sys
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ CAPABILITIES = [
     *("restart", "contacts", "new_namespace_key", "intents", "deliveries", "welcomes"),
     *("notifications", "realms", "roster", "backfill", "resolve", "submit"),
     *("handoffs", "agent_signers", "mls", "clear_plaintexts"),
+    *("runtime_approvals", "strand_watches", "key_backup", "managed_devices"),
 ]
 
 
@@ -33,11 +35,13 @@ class Driver:
 
     def __init__(self, registry_of: Callable[[str], Registry], parts: Sequence[type]) -> None:
         self._registry_of, self._parts = registry_of, parts
+        self._notifications: dict[str, JsonObject] = {}
 
     def hello(self, protocol: int) -> JsonObject:
         return {"protocol": 1, "name": "stationcheck's reference", "capabilities": CAPABILITIES}
 
     def configure(self, **given: Any) -> None:
+        self._given, secret = given, given["account_secret"]
         identity = Identity(
             given["station_url"],
             given["account_id"],
@@ -47,9 +51,10 @@ class Driver:
             given["session"]["grant"],
             from_b64u(seed) if (seed := given["session"]["proof_key"]) else None,
             given.get("mls", {}).get("device_authorize_event_id"),
+            given.get("managed_device"),
         )
         keyring = Keyring(
-            from_b64u(given["account_secret"]),
+            from_b64u(secret) if secret else secrets.token_bytes(32),  # until `recover`
             [from_b64u(key) for key in given["namespace_keys"]],
             {method: from_b64u(key) for method, key in given["public_keys"].items()}.get,
         )
@@ -130,6 +135,25 @@ class Driver:
         key = self._client.agent_signer(realm_id, account_id, verification_method)
         return {"public_key": b64u(key) if key else None}
 
+    def approve_runtime(self, notification_id: str) -> JsonObject:
+        if notification_id not in self._notifications:
+            raise ClientError("no such notification has come")
+        return {"approved": self._client.approve_runtime(self._notifications[notification_id])}
+
+    def strand_watch(self, realm_id: str, strand_id: str) -> None:
+        self._client.strand_watch(realm_id, strand_id)
+
+    def back_up(
+        self, recovery_public_key: str, device_authorize_event_id: str, device_generation_ref: int
+    ) -> None:
+        key = from_b64u(recovery_public_key)
+        self._client.back_up(key, device_authorize_event_id, device_generation_ref)
+
+    def recover(self, recovery_private_key: str) -> None:
+        secret = self._client.recover(from_b64u(recovery_private_key))
+        self._client.close()
+        self.configure(**self._given | {"account_secret": b64u(secret)})
+
     def key_package(self) -> JsonObject:
         return {"key_package": self._client.key_package()}
 
@@ -142,6 +166,8 @@ class Driver:
     def _handle(self, job: Job, execute: Callable[..., sqlite3.Cursor]) -> None:
         named = {"kind": job.kind, "id": job.id}
         self._post(named | {"step": "before"})
+        if job.kind == "notification":
+            self._notifications[job.id] = job.body
         execute("INSERT INTO handled VALUES (?)", (json.dumps(named),))
         self._post(named | {"step": "after"})
 

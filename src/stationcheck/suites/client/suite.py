@@ -39,6 +39,10 @@ FEATURES = {
     "agent_signers": Feature("looking up an Agent's current key", is_new=True),
     "mls": Feature("real MLS groups", is_new=True, missing_extra=extra.lack),
     "clear_plaintexts": Feature("clearing the cache of MLS plaintext", is_new=True),
+    "runtime_approvals": Feature("approving an Agent's runtime", is_new=True),
+    "strand_watches": Feature("reading the watch of a Strand", is_new=True),
+    "key_backup": Feature("backing up and recovering the account secret", is_new=True),
+    "managed_devices": Feature("a device of a Realm's Bot or Ghost", is_new=True),
 }
 
 

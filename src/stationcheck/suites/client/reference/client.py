@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from stationcheck.arkret.editions import KNOWN_MLS_WIRE
+from stationcheck.arkret.editions import KNOWN_BACKUP_WIRE, KNOWN_MLS_WIRE, KNOWN_PAIRING_WIRE
 from stationcheck.arkret.mls.helper import Helper
 from stationcheck.arkret.mls.library import Library
 from stationcheck.arkret.registry import Registry
@@ -14,8 +14,9 @@ from stationcheck.engine.hosting.parts import Parts, assembling
 from stationcheck.errors import UsageError
 from stationcheck.jsondata import JsonObject
 from stationcheck.spec.bundle import Spec
-from stationcheck.spec.editions import BASE, editions, parts_in
+from stationcheck.spec.editions import BASE, Span, editions, parts_in
 from stationcheck.suites.client.reference.account_data.editor import Change, Editor
+from stationcheck.suites.client.reference.account_data.key_backup import KeyBackup
 from stationcheck.suites.client.reference.account_data.moves import Moves
 from stationcheck.suites.client.reference.account_data.namespaces import Contacts
 from stationcheck.suites.client.reference.account_data.revisions import Registers, Value
@@ -38,6 +39,7 @@ from stationcheck.suites.client.reference.realms.history_snapshots import Histor
 from stationcheck.suites.client.reference.realms.rosters import Rosters
 from stationcheck.suites.client.reference.realms.rows import Rows
 from stationcheck.suites.client.reference.realms.snapshots import Snapshots
+from stationcheck.suites.client.reference.realms.strand_watches import StrandWatches
 from stationcheck.suites.client.reference.realms.submissions import Submissions
 from stationcheck.suites.client.reference.realms.succession import Succession
 from stationcheck.suites.client.reference.realms.tails import Tails
@@ -45,6 +47,7 @@ from stationcheck.suites.client.reference.realms.timelines import Timelines
 from stationcheck.suites.client.reference.realms.windows import Windows
 from stationcheck.suites.client.reference.store import Store
 from stationcheck.suites.client.reference.stream.baselines import Baseline
+from stationcheck.suites.client.reference.stream.runtime_approvals import RuntimeApprovals
 from stationcheck.suites.client.reference.stream.subscriber import Subscriber
 from stationcheck.suites.client.reference.wire import Wire
 
@@ -86,12 +89,16 @@ class Client:
     ) -> None:
         store = self.store
         wire, vault = part(Wire)(registry, identity), part(Vault)(registry, identity, keyring)
+        self._wire = wire
         self._registers = registers = part(Registers)(store, vault)
         self._editor = editor = part(Editor)(wire, registers)
         self._contacts = part(Contacts)(registers, editor, part(Moves)(registers, editor))
+        self._key_backup = part(KeyBackup)(wire, keyring)
         self._intents = intents = part(Intents)(store)
+        self._runtime_approvals = part(RuntimeApprovals)(store, wire)
         self._handler = handler
         inbox, baseline = part(Inbox)(store, wire, keyring, self._handle), part(Baseline)(store)
+        self._inbox = inbox
 
         authority = part(Authority)(wire, keyring, part(Succession)(wire.edition))
         rows, snapshots = part(Rows)(wire, authority), part(Snapshots)(wire, authority)
@@ -101,6 +108,7 @@ class Client:
         self._history = part(History)(rows, timelines)
         self._submissions = part(Submissions)(wire, rows, timelines)
         self._agent_signers = part(AgentSigners)(rows, timelines)
+        self._strand_watches = part(StrandWatches)(wire)
         tails = part(Tails)(rows, snapshots, timelines, current)
         windows = part(Windows)(rows, snapshots, timelines, tails)
         buckets = part(Buckets)(authority, windows, tails, current, rosters)
@@ -122,6 +130,10 @@ class Client:
         else:
             self._handler(job, execute)
 
+    def _demand_edition(self, span: Span, what: str) -> None:
+        if self._wire.edition not in span:
+            raise ClientError(f"{what} takes the edition {span.since}.")
+
     def __enter__(self) -> Self:
         return self
 
@@ -134,7 +146,11 @@ class Client:
 
     def sync(self) -> None:
         """One round of the account stream, which waits up to 30 s for news. Call it in a loop."""
-        self._subscriber.sync()
+        if self._wire.identity.managed:  # it has no account stream, and so nothing waits
+            self._inbox.work_off()
+            self._inbox.take_page()
+        else:
+            self._subscriber.sync()
         if self._has_mls:
             self._groups.settle()
 
@@ -154,6 +170,16 @@ class Client:
     def rotate(self, principal_ids: Iterable[str]) -> None:
         """Moves these contacts' notes to the keyring's newest namespace key."""
         self._contacts.rotate(principal_ids)
+
+    def back_up(self, recovery_public_key: bytes, authorize_event_id: str, generation: int) -> None:
+        """Makes the account's first key backup. The last two are of this device's authorization."""
+        self._demand_edition(KNOWN_BACKUP_WIRE, "Key backup")
+        self._key_backup.back_up(recovery_public_key, authorize_event_id, generation)
+
+    def recover(self, recovery_private_key: bytes) -> bytes:
+        """The account secret, for the Keyring of a new Client. This one's is not used."""
+        self._demand_edition(KNOWN_BACKUP_WIRE, "Key backup")
+        return self._key_backup.recover(recovery_private_key)
 
     def intents(self) -> list[JsonObject]:
         return self._intents.values()
@@ -181,6 +207,15 @@ class Client:
     def agent_signer(self, realm_id: str, account_id: JsonObject, method: str) -> bytes | None:
         """The Agent's public key, if the Station says that it may sign with that method now."""
         return self._agent_signers.current_key(realm_id, account_id, method)
+
+    def approve_runtime(self, notification: JsonObject) -> bool:
+        """Takes the body of its job. False until the approval is committed: call it again."""
+        self._demand_edition(KNOWN_PAIRING_WIRE, "Approving a runtime")
+        return self._runtime_approvals.approve(notification["data"])
+
+    def strand_watch(self, realm_id: str, strand_id: str) -> JsonObject | None:
+        """The account's watch of that Strand, as the Station has it now. None if there is none."""
+        return self._strand_watches.read(realm_id, strand_id)
 
     def current(self, realm_id: str) -> list[JsonObject]:
         return self._current.results(realm_id)

@@ -8,10 +8,13 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnec
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
+from stationcheck.arkret.other_chapters import Route
+from stationcheck.arkret.protocol import managed_devices
 from stationcheck.arkret.protocol.canonical import NotCanonical, decode, encode
 from stationcheck.arkret.protocol.dpop import NONCE_HEADER, make_proof
-from stationcheck.arkret.protocol.encoding import now_ms, timestamp
+from stationcheck.arkret.protocol.encoding import b64u, now_ms, timestamp
 from stationcheck.arkret.protocol.events import sign_event
+from stationcheck.arkret.protocol.http_signatures import DESTINATION, signed_headers
 from stationcheck.arkret.protocol.ids import stream_ref
 from stationcheck.arkret.protocol.signing import SigningKey
 from stationcheck.arkret.registry import (
@@ -56,7 +59,21 @@ class Wire:
 
     def post_unregistered(self, operation: str, path: str, body: JsonObject) -> JsonObject:
         """For another chapter's operation, whose answer is left to the caller to check."""
-        with self._send(operation, "POST", path, body, {}) as response:
+        return self.call_route(Route(operation, "POST", path), body=body)
+
+    def call_route(
+        self,
+        route: Route,
+        about: str = "",
+        *,
+        body: JsonObject | None = None,
+        idempotency_key: str = "",
+        **query: str,
+    ) -> JsonObject:
+        """Likewise, with any method."""
+        path = route.path.format(quote(about, safe=":"))
+        keyed = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
+        with self._send(route.operation, route.method, path, body, query, keyed) as response:
             return members(_parsed(_whole(response)))
 
     def frames(self, query: Mapping[str, str]) -> Iterator[JsonObject]:
@@ -90,6 +107,13 @@ class Wire:
         return {OPERATION_HEADER: str(op), **self._credentials(method, url), **content}
 
     def _credentials(self, method: str, url: str) -> dict[str, str]:
+        if self.identity.managed:
+            nonce = secrets.token_urlsafe(16)
+            named = self.identity.managed | {"device_id": self.identity.device_id, "nonce": nonce}
+            return {
+                managed_devices.HEADER: b64u(encode(named)),
+                DESTINATION: self.identity.account_id["station_id"],
+            }
         grant, seed = self.identity.grant, self.identity.proof_key
         if seed is None:  # which only a server in development takes
             return {"Authorization": f"Bearer {grant}"}
@@ -102,16 +126,26 @@ class Wire:
         proof = make_proof(SigningKey(seed), grant, claims, self._nonce)
         return {"Authorization": f"DPoP {grant}", "DPoP": proof}
 
+    def _signed(self, request: managed_devices.DeviceRequest) -> dict[str, str]:
+        key = SigningKey(self.identity.signing_key)
+        return signed_headers(request, key, managed_devices.key_id(key.public), now_ms())
+
     def _open(
         self, op: Op, key: str, body: JsonObject | None, query: Mapping[str, str]
     ) -> AbstractContextManager[HTTPResponse]:
         operation = self.registry.operations[op]
         path = PATH_PARAMETER.sub(lambda _: quote(key, safe=":"), operation.path)
-        return self._send(op, operation.method, path, body, query)
+        return self._send(op, operation.method, path, body, query, {})
 
     @contextmanager
     def _send(
-        self, op: str, method: str, path: str, body: JsonObject | None, query: Mapping[str, str]
+        self,
+        op: str,
+        method: str,
+        path: str,
+        body: JsonObject | None,
+        query: Mapping[str, str],
+        more_headers: Mapping[str, str],
     ) -> Iterator[HTTPResponse]:
         url = self.identity.station_url.rstrip("/") + path
         parts, search = urlsplit(url), f"?{urlencode(query, quote_via=quote)}" if query else ""
@@ -119,7 +153,12 @@ class Wire:
         data = None if body is None else encode(body)
         try:
             for retries_left in range(_MOST_CHALLENGES, -1, -1):
-                headers = self.headers(op, method, url)
+                headers = {**self.headers(op, method, url), **more_headers}
+                if self.identity.managed:
+                    request = managed_devices.DeviceRequest(
+                        url + search, headers, data or b"", method
+                    )
+                    headers = self._signed(request)
                 with closing(connect(parts.netloc, timeout=_SILENCE_SECONDS)) as connection:
                     connection.request(method, parts.path + search, data, headers)
                     with connection.getresponse() as response:
