@@ -13,7 +13,7 @@ from processes import STATIONCHECK, goal, median_seconds
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 RELEASE = "0046ee3"
-GOALS = {"station": 1.4, "client": 1.0, "privacy": 1.5}
+GOALS = {"station": 1.8, "client": 1.0, "privacy": 1.5}
 
 
 def install(commit, folder):

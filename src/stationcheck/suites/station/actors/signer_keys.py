@@ -25,7 +25,7 @@ _NOT_OFFERED = (
 
 @dataclass(frozen=True)
 class KeyAnswer:
-    """To a query with one selector."""
+    """`key` is the first that it has: most queries have one selector."""
 
     asked: JsonObject
     response: Response
@@ -59,9 +59,24 @@ class KeyAnswer:
 
     def has_no_key(self, whose: str) -> Expectation:
         """A refusal of the whole request will do, but an outage shows nothing."""
+        self._given_answered()
+        return self.of_key(not self.key, f"no key for {whose}", "a key")
+
+    def has_no_key_but(self, member: str, due: list[tuple[JsonObject, str]]) -> Expectation:
+        """`due` has each sound selector with its key. They may come in any order, or not at all."""
+        self._given_answered()
+        wrong = [
+            at
+            for at, each in enumerate(self.results)
+            if (key := members(each.get("key")))
+            and (each.get("selector"), key.get(member)) not in due
+        ]
+        expected, at = "each key under its own Agent's selector alone", (self.list_name, *wrong[:1])
+        return self.expect(not wrong, expected, "a key under another selector", at)
+
+    def _given_answered(self) -> None:
         if self.status >= 500 or self.status == HTTPStatus.UNAUTHORIZED:
             raise self._unserved()
-        return self.of_key(not self.key, f"no key for {whose}", "a key")
 
     def given_offered(self) -> None:
         """Of a case's first query, which is flawless. An adapter of an earlier release may give
@@ -89,13 +104,13 @@ class KeyAnswer:
 
 
 async def ask_for_key(
-    reader: Device, realm_id: str, selector: JsonObject, recipient: Device | None = None
+    reader: Device, realm_id: str, *selectors: JsonObject, recipient: Device | None = None
 ) -> KeyAnswer:
     asked = {
         "request_id": new_id("request"),
         "realm_id": realm_id,
         "recipient_account_id": (recipient or reader).account.id,
-        "queries": [selector],
+        "queries": list(selectors),
     }
     response = await reader.wire.link.send_unregistered(
         f"POST {signer_query.PATH}", signer_query.OPERATION, encode(asked), reader.session

@@ -62,6 +62,7 @@ async def key_of_the_exact_agent(case: StationCase) -> None:
         await realm.join(each)
         await _resolve(case, phone, realm_id, each, is_first=each is agent)
 
+    sound = [(_selector(each), b64u(each.signing_key.public)) for each in agents]
     for whose, account_id in (
         ("one Agent with the method of another", other.account.id),
         ("the Agent's principal at another Station", agent.account.id | {"station_id": _ELSEWHERE}),
@@ -69,6 +70,9 @@ async def key_of_the_exact_agent(case: StationCase) -> None:
     ):
         selector = agent_selector(account_id, agent.verification_method)
         case.check("CS-3.2-1", (await ask_for_key(phone, realm_id, selector)).has_no_key(whose))
+        # Nor beside sound selectors, whose results a Station might reuse.
+        batch = await ask_for_key(phone, realm_id, _selector(agent), selector, _selector(other))
+        case.check("CS-3.2-1", batch.has_no_key_but(key_member(case.edition), sound))
     borrowed = await ask_for_key(phone, realm_id, _selector(agent), recipient=member)
     case.check("CS-3.2-1", borrowed.has_no_key("a recipient who is not the caller"))
 

@@ -1,27 +1,42 @@
 """The account secret goes into the key backup, and comes back from it (Account Data §3)."""
 
+import asyncio
+import math
+import time
+
 from stationcheck.arkret.editions import KNOWN_BACKUP_WIRE
+from stationcheck.arkret.other_chapters import PUT_BACKUP
 from stationcheck.arkret.protocol import handoff, key_backup
 from stationcheck.arkret.protocol.encoding import b64u, from_b64u
 from stationcheck.arkret.protocol.encrypted_value import BadEnvelope, unseal
 from stationcheck.arkret.registry import Op
-from stationcheck.engine.authoring.scenario import scenario
+from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.redaction.spellings import encoded_forms
-from stationcheck.engine.verdicts.endings import Blocked
+from stationcheck.engine.tasks.waiting import deadline
+from stationcheck.engine.verdicts.endings import Blocked, Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.engine.verdicts.records import IN_REQUEST
-from stationcheck.jsondata import elements, members, parse_json
+from stationcheck.jsondata import JsonObject, elements, members, parse_json
 from stationcheck.suites.client.actors.case import ClientCase
 from stationcheck.suites.client.actors.checks import given_written
 from stationcheck.suites.client.actors.client import Client
 from stationcheck.suites.client.actors.evidence import expect, requests_after
 from stationcheck.suites.client.actors.scripted_station.backups import Backups
 from stationcheck.suites.client.actors.scripted_station.calls import Call
-from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation
+from stationcheck.suites.client.actors.scripted_station.station import ScriptedStation, refusing
+
+_BACK_OFF_SECONDS = 0.1
+_OUTBOX_ROUNDS = 3  # for which an upload may wait, as an ACK may
 
 
-@scenario(vector="key_backup", judges=["AD-3-3"], needs=["key_backup"], editions=KNOWN_BACKUP_WIRE)
-async def secret_outlives_storage(case: ClientCase) -> None:
+@scenario(
+    vector="key_backup",
+    judges=["AD-3-3"],
+    needs=["key_backup"],
+    editions=KNOWN_BACKUP_WIRE,
+    variants=for_each("outage", {"at_once": False, "after_outage": True}),
+)
+async def secret_outlives_storage(case: ClientCase, outage: bool) -> None:
     """The backup holds the account secret, and a device that has lost its storage gets it back."""
     station, cast = case.station, case.station.cast
     (backups := Backups(cast)).serve_at(station)
@@ -29,13 +44,19 @@ async def secret_outlives_storage(case: ClientCase) -> None:
     given(await _writes_under_secret(case, client))
 
     last = station.server.calls[-1]
-    await client.given(
-        "back_up",
-        recovery_public_key=b64u(handoff.public_key(backups.recovery_key)),
-        device_authorize_event_id=cast.phone.authorization["event_id"],
-        device_generation_ref=1,
-    )
-    await client.sync()  # it may have an outbox
+    asking = {
+        "recovery_public_key": b64u(handoff.public_key(backups.recovery_key)),
+        "device_authorize_event_id": cast.phone.authorization["event_id"],
+        "device_generation_ref": 1,
+    }
+    if outage:
+        await _back_up_past_outage(case, client, backups, asking)
+    else:
+        await client.given("back_up", **asking)
+    for _ in range(_OUTBOX_ROUNDS):
+        await client.sync()
+        if backups.uploads:
+            break
     if not (stored := _holds_secret(case, backups, last)):
         _given_all_served(station)
     case.require("AD-3-3", stored)
@@ -52,9 +73,30 @@ async def secret_outlives_storage(case: ClientCase) -> None:
     case.check("AD-3-3", recovered)
 
 
+async def _back_up_past_outage(
+    case: ClientCase, client: Client, backups: Backups, asking: JsonObject
+) -> None:
+    """A client that tells of the failed upload is asked again. Any other must try again itself."""
+    cue = case.station.on(PUT_BACKUP, refusing("temporarily_unavailable"))
+    outcome, give_up = await client.ask("back_up", **asking), time.monotonic() + client.timeout
+    while outcome.refused is None and not backups.uploads:
+        outcome = await client.sync()
+        if not cue.calls:
+            return  # it has tried no upload at all
+        if time.monotonic() > give_up:  # the text sets no time, so this is not a failure
+            what = f"the client did not repeat a failed backup within {client.timeout:g} s"
+            raise Inconclusive(f"{what}, nor tell of it", cue.calls[0].exchange)
+        async with deadline(math.inf):
+            await asyncio.sleep(_BACK_OFF_SECONDS)
+    if not backups.uploads:
+        await client.given("back_up", **asking)
+
+
 def _given_all_served(station: ScriptedStation) -> None:
-    """A key that has no value is the one refusal that a client must expect."""
-    refused = station.calls(lambda call: not call.accepted and call.op is not Op.GET)
+    """A client must expect a key that has no value, and an outage."""
+    refused = station.calls(
+        lambda call: not (call.accepted or call.disrupted) and call.op is not Op.GET
+    )
     given(expect(not refused, "only requests that our Station serves", "another", *refused[:1]))
 
 

@@ -34,8 +34,10 @@ async def sidecar_after_failed_watch(case: ClientCase, code: str) -> None:
     station.offer(READ_STRAND_WATCH, never_written)
     client = await case.synced()
 
-    async def resumes_after_watch() -> Expectation:
-        newest = sidecar.post(realm.window_rows + 1)[-1]
+    async def resumes_after_watch(*, by_scan: bool = False) -> Expectation:
+        """`by_scan`: neither a basis nor the newest snapshot leads past the gap."""
+        newest = (rows := sidecar.post(realm.window_rows + 1))[-1]
+        realm.gives_basis, sidecar.snapshot_lag = not by_scan, len(rows) if by_scan else 0
         frame, last = station.announce(realm), station.server.calls[-1]
         await client.ask("strand_watch", realm_id=realm.id, strand_id=made_up_id("strand"))
         reads = station.calls(READ_STRAND_WATCH, since=last)
@@ -50,5 +52,10 @@ async def sidecar_after_failed_watch(case: ClientCase, code: str) -> None:
     for _ in range(2):  # a client that stalls of itself after one delta is not blamed here
         given(await resumes_after_watch())
     given(expect(not client.has_refused, "the client to take a sound watch", "a refusal"))
+    # A client may leave such a window a preview. One that scans must go on doing so.
+    if not (scans := await resumes_after_watch(by_scan=True)):
+        given(await resumes_after_watch())
     station.refuse(READ_STRAND_WATCH, code)
-    case.check("CS-5.0-3", await resumes_after_watch())
+    case.require("CS-5.0-3", await resumes_after_watch())
+    if scans:
+        case.check("CS-5.0-3", await resumes_after_watch(by_scan=True))

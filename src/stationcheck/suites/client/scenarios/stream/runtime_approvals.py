@@ -3,7 +3,7 @@
 from stationcheck.arkret.editions import KNOWN_PAIRING_WIRE
 from stationcheck.arkret.other_chapters import AGENT_KEY_AUTHORIZE, PAIR_AGENT_KEY
 from stationcheck.arkret.protocol.events import identify, proof_verifies
-from stationcheck.engine.authoring.scenario import scenario
+from stationcheck.engine.authoring.scenario import for_each, scenario
 from stationcheck.engine.verdicts.endings import Blocked
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.engine.verdicts.records import IN_REQUEST
@@ -20,8 +20,15 @@ from stationcheck.suites.client.actors.scripted_station.pairings import (
     local_id,
     serve_pairings,
 )
+from stationcheck.suites.client.actors.scripted_station.station import NO_ANSWER
 
 _NEEDS = ["notifications", "runtime_approvals"]
+_WITHOUT_COMMIT = {
+    "cancelled": "once the Station has cancelled the approval",
+    "removed": "once the notification of a cancelled approval is removed",
+    "refused": "once the Station refuses to repeat a cancelled approval",
+    "unanswered": "while the Station does not say how the approval has ended",
+}
 
 
 async def _approve(client: Client, notification: JsonObject) -> Shown:
@@ -62,9 +69,13 @@ async def stale_approval_request(case: ClientCase) -> None:
 
 
 @scenario(
-    vector="runtime_approvals", judges=["CS-3.1.1-2"], needs=_NEEDS, editions=KNOWN_PAIRING_WIRE
+    vector="runtime_approvals",
+    judges=["CS-3.1.1-2"],
+    needs=_NEEDS,
+    editions=KNOWN_PAIRING_WIRE,
+    variants=for_each("how", list(_WITHOUT_COMMIT)),
 )
-async def approval_awaits_commit(case: ClientCase) -> None:
+async def approval_awaits_commit(case: ClientCase, how: str) -> None:
     """An approval is an Event that the device has signed, and counts once it is committed."""
     station = case.station
     pairings = serve_pairings(station)
@@ -80,11 +91,24 @@ async def approval_awaits_commit(case: ClientCase) -> None:
         case.require("CS-3.1.1-2", is_open(said, "before its Event has a Commit"))
         case.require("CS-3.1.1-2", _is_signed(case, await _given_sent(client, pairing, said)))
         pairing.state = ending
+        if ending == CANCELLED:
+            await _make_known(case, client, notification, how)
         said = await _approve(client, notification)
         if ending == ACTIVE:
             given(expect(said.value["approved"], "a committed approval to count", "none", said))
         else:
-            case.check("CS-3.1.1-2", is_open(said, "once the Station has cancelled the approval"))
+            case.check("CS-3.1.1-2", is_open(said, _WITHOUT_COMMIT[how]))
+
+
+async def _make_known(case: ClientCase, client: Client, notification: JsonObject, how: str) -> None:
+    """None of these tells of a Commit, and the Agent's view has no key either."""
+    station = case.station
+    if how == "removed":
+        del station.notifications[notification["id"]]
+        removal = notification | {"action": "remove", "data": {"reason": "superseded"}}
+        await client.receive(station.feed.push({"notifications": {"items": [removal]}}))
+    elif how != "cancelled":
+        station.refuse(PAIR_AGENT_KEY, "failed_precondition" if how == "refused" else NO_ANSWER)
 
 
 def _is_signed(case: ClientCase, approval: Call) -> Expectation:
