@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from stationcheck.engine.http.pace import Pace
-from stationcheck.engine.tasks.waiting import deadline, made_progress, seconds_left
+from stationcheck.engine.tasks.waiting import deadline, made_progress, seconds_left, together
 from stationcheck.engine.verdicts.endings import Unanswered
 from stationcheck.report import terminal
 from support.harness import fake_server, forward, wait_until
@@ -75,3 +75,19 @@ def test_a_pipe_hears_of_a_run_that_is_stuck(monkeypatch, capsys):
     with terminal.Terminal().progress(7, "cases") as done:
         done("1 pass")
         wait_until(lambda: "1 of 7 cases; 1 pass" in capsys.readouterr().out)
+
+
+def test_a_deadline_still_passes_after_concurrent_work_has_failed():
+    async def refused():
+        await asyncio.sleep(0)
+        raise LookupError
+
+    async def main():
+        with pytest.raises(LookupError):
+            await together([refused(), asyncio.sleep(60)])
+        assert not asyncio.current_task().cancelling()
+        with pytest.raises(Unanswered):
+            async with deadline(0.01):
+                await asyncio.sleep(60)
+
+    asyncio.run(main())

@@ -7,6 +7,7 @@ import secrets
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -191,12 +192,11 @@ def _adopting_orphans() -> Iterator[None]:
 
 
 async def _comes_true(condition: Callable[[], bool]) -> bool:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_GRACE_SECONDS):
-            while not condition():
-                await asyncio.sleep(_POLL_SECONDS)
-            return True
-    return False
+    """By the clock: in a cancelled task, `asyncio.timeout` raises no TimeoutError before 3.11.3."""
+    end = time.monotonic() + _GRACE_SECONDS
+    while not (is_true := condition()) and time.monotonic() < end:
+        await asyncio.sleep(_POLL_SECONDS)
+    return is_true
 
 
 def _signal_group(group: int, number: signal.Signals) -> None:

@@ -126,6 +126,12 @@ async def is_set_within(event: asyncio.Event, seconds: float) -> bool:
 
 async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """Runs all at once. The first to raise cancels the others and is raised as itself."""
+    # A group whose child fails leaves its own task marked as cancelled. On Python 3.11.2, which
+    # Debian 12 has, that task's next timeout then ends it. So the group gets a task to itself.
+    return await asyncio.ensure_future(_in_one_group(work))
+
+
+async def _in_one_group(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(coroutine) for coroutine in work]
@@ -147,11 +153,11 @@ async def in_turns(work: Iterable[Coroutine[Any, Any, T]], at_once: int = 8) -> 
 
 
 @asynccontextmanager
-async def meanwhile(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+async def meanwhile(work: Coroutine[Any, Any, None]) -> AsyncIterator[asyncio.Future[None]]:
     """Runs `work` beside the block, and cancels it at the block's end if it is still going."""
     task = asyncio.ensure_future(work)
     try:
-        yield
+        yield task
     finally:
         task.cancel()
         await asyncio.wait((task,))

@@ -7,6 +7,7 @@ from stationcheck.arkret.protocol.cursor_form import LONGEST_TTL_MS
 from stationcheck.arkret.protocol.encoding import HOUR_MS
 from stationcheck.arkret.registry import Channel, Verb
 from stationcheck.engine.authoring.scenario import Demands, for_each, scenario
+from stationcheck.engine.tasks.waiting import meanwhile
 from stationcheck.engine.verdicts.endings import Inconclusive
 from stationcheck.engine.verdicts.recorder import Expectation, given
 from stationcheck.suites.station.actors import cursor_flaws
@@ -255,12 +256,12 @@ async def revocation_reaches_a_waiting_poll(case: StationCase) -> None:
         with suppress(Refused, Inconclusive):  # it may also end the round by hanging up
             await waiting.poll()
 
-    async with time_for_long_poll(), asyncio.TaskGroup() as tasks:
-        tasks.create_task(wait())
+    async with time_for_long_poll(), meanwhile(wait()) as waited:
         await asyncio.sleep(_TO_BE_WAITING_SECONDS)
         revocation = await revoke(phone, cursor)
         write = laptop.prepare(Verb.PUT, case.ordinary_key(), 0)
         written = await laptop.send(write)
+        await waited
 
     given(revocation.accepted() and written.accepted())
     came = waiting.latest(Channel.EVENTS, write.outcome.key)
