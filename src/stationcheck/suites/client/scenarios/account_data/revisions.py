@@ -26,6 +26,7 @@ from stationcheck.suites.client.actors.station_values import INVITES, VALUES
 from stationcheck.suites.client.actors.view import View
 
 _MANY = 60
+_MOST_KILLS = 6
 
 
 _PAIRS = {
@@ -138,13 +139,15 @@ def _large_frame(case: ClientCase, keys: list[str]) -> tuple[Frame, list[Entry]]
 
 async def _judge_recovery(
     case: ClientCase, client: Client, frame: Frame, entries: list[Entry]
-) -> None:
+) -> bool:
+    """Whether it had saved the frame."""
     view = await client.state(frame)
     resumed = await client.next_subscription()
     given(expect(resumed, "the client to subscribe again", "it did not"))
     past, view = bool(resumed and resumed.is_past(frame)), replace(view, cited=(frame, resumed))
     case.require("AD-5.5-8", _all_or_nothing(view, entries, past=past))
     case.require("AD-5.5-8", (await client.state(frame)).shows(*entries))
+    return past
 
 
 @scenario(vector="revisions", judges=["AD-5.5-8"])
@@ -167,7 +170,15 @@ async def killed_while_saving(case: ClientCase) -> None:
     """Killed as it writes to its folder, the client has a frame and its cursor, or neither."""
     client, keys = await case.synced(), [case.key() for _ in range(_MANY)]
     await given_shown(case, client, new_value(case))
-    for delay in (0, 0.004, 1):
+
+    async def comes_late(delay: float) -> bool:
         frame, entries = _large_frame(case, keys)
         await client.crash_while_saving(client.ask("sync"), delay)
-        await _judge_recovery(case, client, frame, entries)
+        return await _judge_recovery(case, client, frame, entries)
+
+    # On a busy machine a kill may come only once all is saved, and so show nothing.
+    for _ in range(_MOST_KILLS):
+        if not await comes_late(0):
+            break
+    for delay in (0.004, 1):
+        await comes_late(delay)
