@@ -31,9 +31,9 @@ def test_each_realm_hook_needs_realms(suite):
         assert "realms" in case.needs or not case.needs & REALM_HOOKS - {"second_station"}, case.id
 
 
-def test_a_clause_without_a_case_is_unseen_or_has_no_known_wire(suite):
+def test_a_clause_without_a_case_is_one_that_no_tester_can_see(suite):
     causes = {" ".join(c.no_case.split()[:4]).rstrip(":") for c in suite.own_clauses if c.no_case}
-    assert causes <= {"No tester can see", "Its wire is unknown"}
+    assert causes <= {"No tester can see"}
 
 
 @pytest.mark.parametrize("path", ["streams/scan", "committed-events", "realm-state-snapshot"])

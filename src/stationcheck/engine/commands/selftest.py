@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stationcheck.engine.authoring.faults import Mutant, Variation
+from stationcheck.engine.authoring.scenario import Case
 from stationcheck.engine.authoring.suite import Suite
 from stationcheck.engine.commands.case_reach import CaseReach
 from stationcheck.engine.commands.embedded_server import reference_process
@@ -26,6 +27,7 @@ from stationcheck.engine.verdicts.run_record import Run
 # Several servers share the machine here, and a valid one must not fail for being slow.
 GENEROUS_TIMEOUT = 180
 _EXPLORE_SECONDS = 120
+_JOBS_FOR_A_MUTANT = 3
 
 Stage = Callable[[Mutant | Variation], Awaitable[Settings]]
 """Gets the reference ready with that change, and gives the way to it."""
@@ -196,6 +198,8 @@ class Selftest:
             if caught and smoke in records and not self.full and not unproven():
                 decided.set()
 
+        if not self.full:  # whatever runs beside the catching case is wasted
+            settings = replace(settings, jobs=_JOBS_FOR_A_MUTANT)
         for plan in [whole] if (whole := self._full_plan(mutant)) else self._plans_for(mutant):
             run = await Runner(self.suite, plan, settings).run(decided, keep)
             if decided.is_set() or run.stopped:
@@ -258,11 +262,15 @@ class Selftest:
                 yield self._plan([self.suite.smoke_case, mutant.breaks])
             return
         plan = make_plan(self.suite, [self.suite.smoke_case, mutant.breaks])
-        # The smoke case, then one case of each family before the rest, for an early catch.
         firsts = {case.family: case.id for case in reversed(plan.cases)}
-        cases = sorted(
-            plan.cases, key=lambda c: (c.id != self.suite.smoke_case, c.id != firsts[c.family])
-        )
+        topic = mutant.part.__module__.partition(".mutants.")[2]
+
+        def unlikelihood(case: Case) -> tuple[bool, ...]:
+            """A mutant stands in the file that is named after the scenarios which catch it."""
+            is_namesake = case.scenario.play.__module__.endswith(f".scenarios.{topic}")
+            return case.id != self.suite.smoke_case, not is_namesake, case.id != firsts[case.family]
+
+        cases = sorted(plan.cases, key=unlikelihood)
         broad = [c for c in cases if c.vector == self.suite.broad_vector]  # they take longest
         yield replace(plan, cases=[case for case in cases if case not in broad])
         if broad:

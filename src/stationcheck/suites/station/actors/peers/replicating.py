@@ -110,11 +110,19 @@ async def given_replicated(realm: ForeignRealm, item: JsonObject) -> None:
 
 
 async def row_of(member: Device, realm: ForeignRealm, item: JsonObject) -> Row | None:
-    request = replace(scan_request(as_read_by(member, realm)), expected_refusal=NOT_YET)
-    response = await member.wire.link.send(request, member.session)
-    page = Page(Op.SCAN, None, response, member.wire.values)
-    page.ensure_served()
-    return next((row for row in page.rows if row.id == item["source_commit"]["commit_id"]), None)
+    """Page by page, up to the item's position."""
+    commit, stream, after = item["source_commit"], as_read_by(member, realm), None
+    while True:
+        request = replace(scan_request(stream, bound=after), expected_refusal=NOT_YET)
+        response = await member.wire.link.send(request, member.session)
+        page = Page(Op.SCAN, None, response, member.wire.values)
+        page.ensure_served()
+        if row := next((row for row in page.rows if row.id == commit["commit_id"]), None):
+            return row
+        furthest = max((row.position for row in page.rows), default=-1)
+        if not page.truncated or not (after or -1) < furthest < commit["stream_position"]:
+            return None
+        after = furthest
 
 
 async def once_shown(member: Device, realm: ForeignRealm, item: JsonObject) -> Row:

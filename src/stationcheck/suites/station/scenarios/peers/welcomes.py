@@ -63,10 +63,8 @@ async def _queued(welcome: Letter, why: str, *, due: bool = True) -> Expectation
     queue = await mailbox(welcome.recipient)
     expected = f"{'the' if due else 'no'} Welcome in its recipient's queue, {why}"
     is_there = welcome.id in queue.ids
-    actual, place = ("holds", "/deliveries") if is_there else ("lacks", "/deliveries/-")
-    found = Expectation(
-        is_there == due, expected, f"a queue that {actual} it", queue.evidence, place
-    )
+    actual = f"a queue that {'holds' if is_there else 'lacks'} it"
+    found = queue.expect(is_there == due, expected, actual, welcome.id)
     return found.after(welcome.observation)
 
 
