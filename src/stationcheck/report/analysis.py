@@ -277,14 +277,14 @@ def _on_checkout(run: Run) -> Iterator[str]:
 
 
 def _on_skipped(run: Run) -> Iterator[str]:
-    cases, reasons = defaultdict[str | None, list[str]](list), dict[str | None, str]()
+    cases, reasons = defaultdict[str | None, list[str]](list), dict[str | None, str | None]()
     for record in run.judgement.cases:
         lacking = {result.without: result.reason for result in record.results if result.optional}
         reasons |= lacking
         for feature in lacking:
             cases[feature].append(record.id)
     for feature, skipped in cases.items():
-        cause = reasons[feature].partition("; ")[0]  # the rest is how to leave it out
+        cause = str(reasons[feature]).partition("; ")[0]  # the rest is how to leave it out
         yield (
             f"Not tried for want of {feature}: {some(skipped, _MOST_NAMED)} ({cause}). "
             "Such a case gates only when selected by name, or under --strict."

@@ -71,7 +71,8 @@ class KeyAnswer:
             if (key := members(each.get("key")))
             and (each.get("selector"), key.get(member)) not in due
         ]
-        expected, at = "each key under its own Agent's selector alone", (self.list_name, *wrong[:1])
+        expected = "each key under its own Agent's selector alone"
+        at: JsonPath = (self.list_name, *wrong[:1])
         return self.expect(not wrong, expected, "a key under another selector", at)
 
     def _given_answered(self) -> None:
