@@ -242,7 +242,8 @@ async def old_station_in_a_gap(case: ClientCase) -> None:
 )
 async def station_of_another_realm(case: ClientCase, how: str) -> None:
     """A Station that has just been verified for one Realm cannot sign for the next."""
-    theirs, ours = case.station.realm(), case.station.realm()
+    # Theirs comes first in the frame, also where members are read in sorted order.
+    theirs, ours = sorted((case.station.realm() for _ in range(2)), key=lambda realm: realm.id)
     client = await case.synced()
     await given_followed(case, client, ours)
     await _given_new_term(case, client, theirs, theirs.main)
