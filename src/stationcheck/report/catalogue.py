@@ -97,7 +97,7 @@ def matrix(suite: Suite) -> list[str]:
 
 
 def _show_sentences(terminal: Terminal, chapter: Chapter, clause: str) -> None:
-    sentences, lost = chapter.sentences_of(clause), chapter.lost_by(clause)
+    sentences, lost = chapter.words_by_clause.get(clause, ()), chapter.lost_by(clause)
     if sentences or lost:
         terminal.line()
         terminal.line(("In the specification's words", "bold"))

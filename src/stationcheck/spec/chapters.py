@@ -84,10 +84,14 @@ class Chapter:
         own = self.sources.clauses.get(clause, {}) if self.sources else {}
         return [place for place, digest in own.items() if digest not in self.digests]
 
-    def sentences_of(self, clause: str) -> list[str]:
-        return list(
-            {s.digest: s.text for s in self.sentences if clause in self.clauses_of(s)}.values()
-        )
+    @cached_property
+    def words_by_clause(self) -> dict[str, tuple[str, ...]]:
+        """A sentence that stands twice counts once."""
+        found = defaultdict[str, dict[str, str]](dict)
+        for sentence in self.sentences:
+            for clause in self.clauses_of(sentence):
+                found[clause][sentence.digest] = sentence.text
+        return {clause: tuple(own.values()) for clause, own in found.items()}
 
     def clauses_of(self, sentence: "Sentence") -> list[str]:
         """A text between two editions has sentences of both."""

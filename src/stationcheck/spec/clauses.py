@@ -1,6 +1,5 @@
 """The normative clauses, and our own wire rules beside them."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 from stationcheck.spec.bundle import Spec, rows_by
@@ -36,11 +35,7 @@ def load_clauses(spec: Spec) -> dict[str, Clause]:
     document = spec.registry("clause-registry", "clauses")
     chapters = {chapter["id"]: chapter["title"] for chapter in document.value["chapters"]}
     titles = {(s["chapter"], s["section"]): s["title"] for s in document.value["sections"]}
-    sentences = defaultdict[str, dict[str, str]](dict)
-    for chapter in spec.chapters:
-        for sentence in chapter.sentences:
-            for clause_id in chapter.clauses_of(sentence):
-                sentences[clause_id][sentence.digest] = sentence.text
+    sentences = {name: own for each in spec.chapters for name, own in each.words_by_clause.items()}
     clauses = {}
     for clause_id, (index, first_words) in rows_by(document, "clauses", "id").items():
         if spec.edition not in Span.of(first_words):
@@ -65,7 +60,7 @@ def load_clauses(spec: Spec) -> dict[str, Clause]:
             heading=f"{chapters[prefix]} §{titled} {titles[prefix, titled]}",
             no_case=row.get("no_case"),
             not_judged=row.get("not_judged"),
-            sentences=tuple(sentences[clause_id].values()) or None,
+            sentences=sentences.get(clause_id),
         )
     return clauses
 

@@ -75,6 +75,15 @@ async def given_followed(
     return posted
 
 
+async def view_after_first_sync(case: ClientCase) -> View:
+    """Of a new client, with one more round in which to fetch what the first has left."""
+    client, feed = await case.start(), case.station.feed
+    await client.sync()
+    given(expect(feed.subscriptions, "the client to subscribe", "it did not"))
+    await client.sync()
+    return await client.state(feed.subscriptions[0].call)
+
+
 async def resumed_past(case: ClientCase, client: Client, frame: Frame) -> Subscription | None:
     """A subscription that has resumed past the frame, if the client has made or now makes one."""
     await client.next_subscription()

@@ -17,6 +17,7 @@ from stationcheck.suites.client.actors.checks import (
     joined_late,
     new_value,
     refused_whole,
+    view_after_first_sync,
     views_after,
 )
 from stationcheck.suites.client.actors.client import Client
@@ -290,18 +291,14 @@ async def new_station_signs_the_past(case: ClientCase) -> None:
 @scenario(vector="handoffs", judges=["CS-13-2"], needs=_NEEDS)
 async def first_sync_after_a_handoff(case: ClientCase) -> None:
     """A first sync follows each stream from the new Station's snapshot of the old one's heads."""
-    station, realm = case.station, case.station.realm()
+    realm = case.station.realm()
     realm.add_stream("circle").post(2)
     hand_over(realm)
     for chain in realm.chains:
         chain.post(3)
         chain.floor, chain.snapshot_lag = 1, 3
     realm.window_rows, realm.gives_basis = 1, False
-    client = await case.start()
-    await client.sync()
-    given(expect(station.feed.subscriptions, "the client to subscribe", "it did not"))
-    await client.sync()
-    view = await client.state(station.feed.subscriptions[0].call)
+    view = await view_after_first_sync(case)
     for chain in realm.chains:
         case.check("CS-13-2", view.holds(chain, chain.rows[-3:-1], "the new Station's first rows"))
 

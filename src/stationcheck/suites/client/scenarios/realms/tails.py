@@ -14,6 +14,7 @@ from stationcheck.suites.client.actors.checks import (
     new_value,
     oldest_scan,
     sync_until_acknowledged,
+    view_after_first_sync,
     was_requested,
 )
 from stationcheck.suites.client.actors.evidence import expect
@@ -205,11 +206,7 @@ async def initial_tails(case: ClientCase) -> None:
     """A first sync follows the Realm, a Circle and a Sidecar each from its own snapshot head."""
     realm, station = _behind_its_snapshot(case), case.station
     private = station.registers.store(new_value(case))
-    client = await case.start()
-    await client.sync()
-    given(expect(station.feed.subscriptions, "the client to subscribe", "it did not"))
-    await client.sync()
-    view = await client.state(station.feed.subscriptions[0].call)
+    view = await view_after_first_sync(case)
     for chain in realm.chains:
         tail = chain.rows[-chain.snapshot_lag : -1]
         case.check("CS-13-2", view.holds(chain, tail, "the tail behind the snapshot"))
