@@ -26,7 +26,10 @@ def run_interruptibly(main: Callable[[asyncio.Event], Awaitable[T]]) -> T:
     # What has been loaded stays, so the collector need not walk it again and again.
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    return asyncio.run(listen())
+    try:
+        return asyncio.run(listen())
+    finally:
+        gc.freeze()  # or Python would spend half a second on its garbage as it exits
 
 
 async def unless_stopped(work: Awaitable[None], stop: asyncio.Event) -> bool:

@@ -1,9 +1,11 @@
 """What a scenario is handed: its devices, its keys, the hooks and the recorder."""
 
 import secrets
+import weakref
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from random import Random
 
 from stationcheck.arkret.protocol import handoff, ids
@@ -52,7 +54,9 @@ class StationCase:
         self.connection = connection
         self.registry = connection.link.registry
         self.edition = self.registry.edition
-        self.wire = _wire(connection, connection.link, recorder, ensure_offered, self._add_spare)
+        # Without a cycle, all that the case has read is freed as it ends.
+        add_spare = partial(StationCase._add_spare, weakref.proxy(self))
+        self.wire = _wire(connection, connection.link, recorder, ensure_offered, add_spare)
         self.realms: list[Realm] = []
         self.cast: list[Device] = []
         """Every device and Agent of the case."""

@@ -22,18 +22,22 @@ class State:
 class ValueNames:
     """Ciphertexts all look alike, so reports name each by the write that carried it."""
 
-    _names: dict[str, str] = field(default_factory=dict)
+    _named: list[tuple[Any, str]] = field(default_factory=list)
 
     def add(self, content: Any, name: str) -> None:
         if content is not None:
-            self._names.setdefault(show_json(content), name)
+            self._named.append((content, name))
+
+    def _name_of(self, content: Any) -> str | None:
+        """A search will do, as only a failure asks."""
+        return next((name for own, name in self._named if same_json(own, content)), None)
 
     def knows(self, content: Any) -> bool:
-        return show_json(content) in self._names
+        return self._name_of(content) is not None
 
     def describe(self, content: Any, *, unlike: Any = None) -> str:
-        if self.knows(content):
-            return self._names[show_json(content)]
+        if name := self._name_of(content):
+            return name
         if isinstance(content, dict) and isinstance(unlike, dict):
             members = sorted(content.keys() | unlike.keys())
             changed = [m for m in members if not same_json(content.get(m, ()), unlike.get(m, ()))]

@@ -141,9 +141,11 @@ class Society:
         self._confidences.keep(self._commits_of[stream, period], stream.key, ids)
 
     def _keep_member(self, realm: Stream, account: str, period: Period) -> None:
+        callers = self._setting.callers
+
         def breaks(reader: Caller, _: Call, place: str) -> str | None:
             # An Agent's Events name its controller, and its owner's may name it.
-            related = (each for each in self._setting.callers.values() if each.controller)
+            related = (each for each in callers.values() if each.controller)
             if place not in _PLACES_OF_MEMBERS or reader.account == account:
                 return None
             if not realm.bars(reader, period.start):
