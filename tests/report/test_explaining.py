@@ -60,6 +60,19 @@ def test_the_weightiest_failure_comes_first_with_its_past(cli):
     assert shortfall(stored(run), "AD-5.1-14", is_whole=True) is None
 
 
+def test_a_wrong_answer_to_a_write_stands_with_the_read_that_follows(cli):
+    run = cli("run", "collected_tombstone", "--mutant", "recreation_starts_over")
+    (group,) = groups_of(stored(run))
+    assert {each.judged.clause.id for each in group} == {"AD-5.1-3", "AD-5.1-4"}
+
+
+def test_a_failure_that_its_own_case_found_comes_before_its_consequences(cli):
+    run = cli("run", "accounts_apart", "stranger_*", "--mutant", "delete_forgets_account")
+    first, second, *_ = (group[0] for group in groups_of(stored(run)))
+    assert first.judged.clause.id == "AD-5.1-1"
+    assert len(first.cases) < len(second.cases)
+
+
 def test_the_review_objects_to_evidence_without_a_mark(cli):
     run = cli("run", "replace_then_delete", "--mutant", "delete_ignores_revision")
     report = run.report

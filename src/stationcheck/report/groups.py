@@ -29,8 +29,8 @@ class Failure:
         return sorted(self.cases.difference(case_ids(self.judged.deciding)))
 
     @property
-    def weight(self) -> tuple[int, int]:
-        return len(self.cases) + len(self.blocked), self.provoked
+    def weight(self) -> tuple[bool, int, int]:
+        return _weight([self])
 
     @property
     def figures(self) -> str:
@@ -47,9 +47,9 @@ def groups_of(run: Run) -> list[Group]:
         return [[each] for each in failures]
     failures.sort(key=lambda each: each.weight, reverse=True)
     groups: list[Group] = []
-    by_answer: dict[tuple[str, object], Group] = {}
+    by_answer: dict[object, Group] = {}
     for failure in failures:
-        answers = [_answer(*pair) for pair in analysis.news_of(failure.judged)]
+        answers = [each for pair in analysis.news_of(failure.judged) for each in _answers(*pair)]
         group = next((by_answer[each] for each in answers if each in by_answer), None)
         if group is None:
             groups.append(group := [])
@@ -79,14 +79,21 @@ def _failures(run: Run) -> list[Failure]:
     ]
 
 
-def _answer(case_id: str, result: Result) -> tuple[str, object]:
-    """By its head, since its body may have been cut around another value for each clause."""
+def _answers(case_id: str, result: Result) -> list[object]:
+    """The answer at fault, and the write behind it, whose own answer may have broken a clause.
+
+    Each by its head, since its body may have been cut around another value for each clause.
+    """
     exchanges = [each for each in result.evidence if isinstance(each, Exchange)]
     if not exchanges:
-        return case_id, result.reason
-    last = exchanges[-1]
-    return case_id, (last.method, last.url, last.status, last.sender, result.steps)
+        return [(case_id, result.reason)]
+    heads = [(case_id, each.method, each.url, each.status, each.sender) for each in exchanges]
+    writes = [head for head in heads if head[1] in ("PUT", "DELETE")]
+    return [(heads[-1], result.steps), *writes[-1:]]
 
 
-def _weight(group: Group) -> int:
-    return len({c for each in group for c in each.cases} | {c for f in group for c in f.blocked})
+def _weight(group: Group) -> tuple[bool, int, int]:
+    """What no case about it has provoked is more likely a consequence than a cause."""
+    provoked = max(each.provoked for each in group)
+    harmed = {name for each in group for name in (*each.cases, *each.blocked)}
+    return provoked > 0, len(harmed), provoked

@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from support.harness import SERVE, fake_server, forward, problem, write
+from support.harness import SERVE, editing, fake_server, forward, problem, write
 
 
 def test_a_case_fails_a_clause_that_it_is_not_about(cli):
@@ -10,6 +10,22 @@ def test_a_case_fails_a_clause_that_it_is_not_about(cli):
     assert (run.code, run.having("fail")) == (1, {"CS-1-3"})
     assert run.verdicts["CS-8.1-4"] == "pass"
     assert "shown to one who left" in run.output
+
+
+def test_a_list_is_not_blamed_for_a_loss_that_a_get_shows_too(cli):
+    run = cli("run", "stranger_writes[holders_event]", "--mutant", "delete_forgets_account")
+    assert (run.code, run.having("fail")) == (1, {"AD-1-3", "AD-5.1-3"})
+
+
+def test_a_list_is_blamed_where_a_get_knows_better(cli, station):
+    emptied = editing(station, "/account_data", lambda body: body.update(account_data_entries=[]))
+    with emptied as url:
+        assert cli("run", "stale_write", "--url", url).having("fail") == {"AD-5.5-11"}
+
+
+def test_a_row_of_the_stations_is_not_held_to_the_clause_that_leaves_it_out(cli):
+    run = cli("run", "station_row_removal", "--mutant", "stale_delete_clears_value")
+    assert run.having("fail") == {"AD-5.1-10"}
 
 
 def test_no_case_waits_for_a_wake(cli):

@@ -50,6 +50,10 @@ class Findings:
                 self.breaches.append(Finding(clause, expectation))
         return expectation.held
 
+    def withdraw(self, broken: Expectation) -> None:
+        """For a breach that a later one explains better. Once reported, it stands."""
+        self.breaches = [each for each in self.breaches if each.broken is not broken]
+
     def saw(self, *clauses: str) -> None:
         self.situations.update(clauses)
 

@@ -5,7 +5,7 @@ While nothing overlaps, its state is known exactly, and so is the clause that a 
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate, NamedTuple, ParamSpec
 
 from stationcheck.arkret.registry import KeyRow, Verb
 from stationcheck.engine.verdicts.recorder import Expectation
@@ -47,6 +47,22 @@ def _while_followed(
     return guarded
 
 
+class Mislisting(NamedTuple):
+    """A wrong list. If a get then says the same, it is the value that is wrong, not the list."""
+
+    listing: Listing
+    entries: list[JsonObject]
+    broken: Expectation
+
+    def is_repeated_by(self, reading: Reading) -> bool:
+        if reading.revision is None:
+            return False
+        content = reading.body.get("content") if reading.ok else None
+        return self.listing.agrees_with(
+            State(reading.key, reading.revision, content), self.entries
+        ).held
+
+
 class Register:
     def __init__(self, setting: Setting, account: str, key: str, row: KeyRow) -> None:
         self.account, self.key, self.row = account, key, row
@@ -61,6 +77,8 @@ class Register:
         self._was_raced = False
         self._cause: tuple[Evidence, ...] = ()
         self._disputed: tuple[State, Expectation] | None = None
+        """What a get has denied. If a list then shows it, the two disagree."""
+        self.mislisted: Mislisting | None = None
 
     def state_at(self, moment: float) -> State:
         """The least that it was known to be at."""
@@ -69,7 +87,7 @@ class Register:
 
     def answered(self, write: Attempt, reply: Reply, *, by_holder: bool) -> None:
         """Only an active device of the holder's is owed the truth with a refusal."""
-        write.reply = reply
+        write.reply, self.mislisted = reply, None
         is_lost = not reply.ok and (reply.response.maybe_repeated or not reply.is_refusal)
         if not self.is_followed:
             write.accepted = None if is_lost else reply.ok
@@ -93,8 +111,19 @@ class Register:
         if reply.code == "cas_conflict" and by_holder and not known and not is_lost:
             self._conflicted(write, reply)
 
-    @_while_followed
     def read(self, call: Call, reading: Reading) -> None:
+        mislisted, self.mislisted = self.mislisted, None
+        if not (mislisted and mislisted.is_repeated_by(reading)):
+            self._read(call, reading)
+            return
+        self.is_followed = True
+        self._read(call, reading)
+        if not self.is_followed:
+            self._findings.withdraw(mislisted.broken)
+        self.is_followed = False
+
+    @_while_followed
+    def _read(self, call: Call, reading: Reading) -> None:
         if reading.revision is not None and self.history.floor.at(call.start):
             self._findings.saw("AD-5.1-4")
         known = self._known(call, at=reading.revision)
@@ -113,7 +142,9 @@ class Register:
         if not self.is_followed:
             return
         if self._known(call) or (not entries and self._must_be_live(state)):
-            self._hold(("AD-5.5-11",), listing.agrees_with(state, entries).after(*self._causes))
+            agrees = listing.agrees_with(state, entries).after(*self._causes)
+            if not self._hold(("AD-5.5-11",), agrees):
+                self.mislisted = Mislisting(listing, entries, agrees)
         for entry in () if self._known(call) else entries:
             # A list may show a tombstone, with whatever in place of a value.
             content, revision = entry.get("content"), entry.get("revision")
@@ -290,6 +321,8 @@ class Register:
             self._hold((clause or finding.clause,), finding.broken)
 
     def _hold(self, clauses: Clauses, expectation: Expectation) -> bool:
+        if self.row.station_only:  # AD-1-3 leaves these rows out
+            clauses = tuple("AD-5.1-10" if each == "AD-1-3" else each for each in clauses)
         self.is_followed &= self._findings.hold(clauses, expectation)
         return expectation.held
 
