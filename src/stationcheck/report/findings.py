@@ -131,7 +131,7 @@ def _show_title(terminal: Terminal, judged: ClauseVerdict, remark: str = "") -> 
 def _show_follower(terminal: Terminal, failure: Failure) -> None:
     """One wrong answer can break several clauses. Its exchanges are printed once."""
     case_id, result = failure.first
-    _show_title(terminal, failure.judged, "; by the same answer")
+    _show_title(terminal, failure.judged, "; by the same answer or write")
     _field(terminal, "case", f"{case_id} (it {failure.figures})")
     _field(terminal, "expected", str(result.expected))
     _field(terminal, "actual", str(result.actual))

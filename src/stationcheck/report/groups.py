@@ -80,16 +80,14 @@ def _failures(run: Run) -> list[Failure]:
 
 
 def _answers(case_id: str, result: Result) -> list[object]:
-    """The answer at fault, and the write behind it, whose own answer may have broken a clause.
-
-    Each by its head, since its body may have been cut around another value for each clause.
-    """
+    """The answer at fault, and the write behind it, whose own answer may have broken a clause."""
     exchanges = [each for each in result.evidence if isinstance(each, Exchange)]
     if not exchanges:
         return [(case_id, result.reason)]
-    heads = [(case_id, each.method, each.url, each.status, each.sender) for each in exchanges]
-    writes = [head for head in heads if head[1] in ("PUT", "DELETE")]
-    return [(heads[-1], result.steps), *writes[-1:]]
+    last, writes = exchanges[-1], [each for each in exchanges if each.method in ("PUT", "DELETE")]
+    # By its head, since its body may have been cut around another value for each clause.
+    head = (case_id, last.method, last.url, last.status, last.sender, result.steps)
+    return [head, *((case_id, each.url, each.sender, each.response_body) for each in writes[-1:])]
 
 
 def _weight(group: Group) -> tuple[bool, int, int]:

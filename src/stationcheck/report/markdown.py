@@ -133,8 +133,8 @@ def _group(run: Run, group: Group) -> str:
     leader, *others = group
     lines = [_breach(run, leader.judged, "" if run.watching else f" It {leader.figures}.")]
     lines += [
-        f"  - The same answer breaks **{_text(each.judged.clause.id)}**, which {each.figures}: "
-        + foreign_text(str(each.first[1].reason))
+        f"  - The same answer or write breaks **{_text(each.judged.clause.id)}**, "
+        f"which {each.figures}: " + foreign_text(str(each.first[1].reason))
         for each in others[:_MOST_ITEMS]
     ]
     return "\n".join(lines)

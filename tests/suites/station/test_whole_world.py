@@ -1,5 +1,7 @@
 """What the model, the audit and the races add to a run. `selftest` tries their mutants."""
 
+import json
+
 from aiohttp import web
 
 from support.harness import SERVE, editing, fake_server, forward, problem, write
@@ -21,6 +23,25 @@ def test_a_list_is_blamed_where_a_get_knows_better(cli, station):
     emptied = editing(station, "/account_data", lambda body: body.update(account_data_entries=[]))
     with emptied as url:
         assert cli("run", "stale_write", "--url", url).having("fail") == {"AD-5.5-11"}
+
+
+def test_a_list_that_shows_another_value_is_blamed_though_the_get_shows_none(cli, station):
+    listed = []
+
+    async def handler(request):
+        response = await forward(request, station)
+        body = json.loads(response.body) if "/account_data" in request.path else {}
+        if entries := body.get("account_data_entries"):
+            entries[0]["content"]["ciphertext"] = entries[0]["content"]["ciphertext"][::-1]
+            listed.append(entries[0])
+            return web.json_response(body)
+        if listed and body.get("account_data_key") == listed[0]["account_data_key"]:
+            known = {"account_data_key": body["account_data_key"]}
+            return problem(404, "not_found", current_revision=body["revision"], **known)
+        return response
+
+    with fake_server(handler) as url:
+        assert "AD-5.5-11" in cli("run", "stale_write", "--url", url).having("fail")
 
 
 def test_a_row_of_the_stations_is_not_held_to_the_clause_that_leaves_it_out(cli):

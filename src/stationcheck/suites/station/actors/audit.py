@@ -117,8 +117,7 @@ class Audit:
             await self._ask(device, Request(Op.GET, register.key, under_load=True))
         if device.caller.role is Role.HUMAN:
             await self._ask(device, Request(Op.LIST, flawless=True, under_load=True))
-            for key in self._world.registers.mislisted(device.caller.account):
-                await self._ask(device, Request(Op.GET, key, under_load=True))
+            await device.get_mislisted()
         if "queue" in self._features and self._world.queues.is_in_use:
             size = len(self._world.queues.of(device.caller).deliveries)
             await self._list_queue(device, **{"limit": ceil(size / 2)} if size else {})

@@ -178,7 +178,13 @@ class Device:
     async def list_keys(self) -> Listing:
         listing = await self.wire.call(Listing, Request(Op.LIST), self.session, by_holder=True)
         listing.ensure_served()
+        await self.get_mislisted()
         return listing
+
+    async def get_mislisted(self) -> None:
+        """After a wrong list, a get tells whether the list is to blame."""
+        for key in self.wire.world.registers.mislisted(self.caller.account):
+            await self.send(Request(Op.GET, key, flawless=True))
 
     def evidence_of(self, state: State) -> list[Exchange]:
         """The write that brought it about, or else the first answer that showed it."""

@@ -29,7 +29,7 @@ class ValueNames:
             self._named.append((content, name))
 
     def _name_of(self, content: Any) -> str | None:
-        """A search will do, as only a failure asks."""
+        """A search will do, as little but a failure asks."""
         return next((name for own, name in self._named if same_json(own, content)), None)
 
     def knows(self, content: Any) -> bool:

@@ -149,8 +149,7 @@ class Story:
 
     async def _list(self, device: Device) -> None:
         (await device.send(Request(Op.LIST, flawless=True))).ensure_served()
-        for key in self._world.registers.mislisted(device.caller.account):
-            (await device.send(Request(Op.GET, key, flawless=True))).ensure_served()
+        await device.get_mislisted()
 
     def _is_followed(self, device: Device, key: str) -> bool:
         register = self._world.registers.register(device.caller.account, key)

@@ -55,12 +55,12 @@ class Mislisting(NamedTuple):
     broken: Expectation
 
     def is_repeated_by(self, reading: Reading) -> bool:
-        if reading.revision is None:
-            return False
         content = reading.body.get("content") if reading.ok else None
-        return self.listing.agrees_with(
-            State(reading.key, reading.revision, content), self.entries
-        ).held
+        has_value = any("ciphertext" in members(each.get("content")) for each in self.entries)
+        if reading.revision is None or (has_value and content is None):
+            return False
+        state = State(reading.key, reading.revision, content)
+        return self.listing.agrees_with(state, self.entries).held
 
 
 class Register:
@@ -139,6 +139,8 @@ class Register:
         if self._disputed and listing.agrees_with(self._disputed[0], entries):
             self._findings.hold("AD-5.5-11", self._disputed[1].after(listing.exchange))
         self._disputed, state = None, self.state_at(call.start)
+        if self.mislisted and not same_json(self.mislisted.entries, entries):
+            self.mislisted = None  # no get can agree with both lists
         if not self.is_followed:
             return
         if self._known(call) or (not entries and self._must_be_live(state)):

@@ -39,7 +39,6 @@ class Registers:
         return (each for each in self._by_account[account].values() if each.is_followed)
 
     def mislisted(self, account: str) -> list[str]:
-        """The keys that a list has just got wrong. A get tells whether the list is to blame."""
         return [key for key, each in self._by_account[account].items() if each.mislisted]
 
     def register(self, account: str, key: str) -> Register | None:
