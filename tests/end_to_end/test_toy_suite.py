@@ -44,6 +44,10 @@ def test_it_runs_and_passes_selftest(installed, tmp_path):
     assert report["proven"] == ["TOY-1-1", "TOY-1-2"]
 
 
+def test_a_selftest_replaces_its_own_earlier_file(installed):
+    assert [installed("selftest", "--suite", "toy")[0] for _ in range(2)] == [0, 0]
+
+
 def test_it_has_its_own_setting(installed, tmp_path):
     start = f"{sys.executable} -m stationcheck serve --suite toy --port $PORT"
     write(tmp_path, "stationcheck.toml", '[paths]\ncounters = "/elsewhere"')

@@ -1,6 +1,7 @@
 """A deadline means no progress, under an outer bound."""
 
 import asyncio
+import inspect
 
 import pytest
 
@@ -91,3 +92,15 @@ def test_a_deadline_still_passes_after_concurrent_work_has_failed():
                 await asyncio.sleep(60)
 
     asyncio.run(main())
+
+
+def test_work_that_is_cancelled_before_it_began_leaves_no_warning():
+    async def main():
+        work = [asyncio.sleep(1), asyncio.sleep(1)]
+        task = asyncio.ensure_future(together(work))
+        await asyncio.sleep(0)
+        task.cancel()
+        await asyncio.wait([task])
+        return {inspect.getcoroutinestate(each) for each in work}
+
+    assert asyncio.run(main()) == {inspect.CORO_CLOSED}

@@ -160,8 +160,3 @@ def test_a_file_with_the_name_of_a_draft_stays(tmp_path, monkeypatch):
     with pytest.raises(UsageError, match="Cannot write"):
         files.write_all(tmp_path, {"a": "new"})
     assert contents(tmp_path) == own
-
-
-def test_a_selftest_replaces_its_own_earlier_file(cli):
-    command = ("selftest", "--suite", "privacy", "transcript_left_in_json")
-    assert [cli(*command).code for _ in range(2)] == [0, 0]

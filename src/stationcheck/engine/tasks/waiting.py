@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import AsyncIterator, Coroutine, Iterable, Iterator
+from collections.abc import AsyncIterator, Collection, Coroutine, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -128,7 +128,13 @@ async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """Runs all at once. The first to raise cancels the others and is raised as itself."""
     # A group whose child fails leaves its own task marked as cancelled. On Python 3.11.2, which
     # Debian 12 has, that task's next timeout then ends it. So the group gets a task to itself.
-    return await asyncio.ensure_future(_in_one_group(work))
+    group = asyncio.ensure_future(_in_one_group(work))
+    try:
+        return await group
+    finally:
+        # Cancelled before it began, it would leave Python to warn of each on the user's terminal.
+        for coroutine in work if group.cancelled() and isinstance(work, Collection) else ():
+            coroutine.close()
 
 
 async def _in_one_group(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

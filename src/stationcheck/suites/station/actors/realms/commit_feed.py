@@ -64,23 +64,23 @@ class CommitFeed:
 
     async def start(self) -> Self:
         """Reads the first frame with a cursor. A Station may send none until a Commit comes."""
-        await self._with_new_commits(self.until("a first frame", self._has_started))
+        await self._with_new_commits(lambda: self.until("a first frame", self._has_started))
         return self
 
     async def try_start(self) -> None:
         """Where none may come: reads until it does, or until the Station ends the round."""
         async with time_for_long_poll():
-            await self._with_new_commits(self.poll(leave=self._has_started))
+            await self._with_new_commits(lambda: self.poll(leave=self._has_started))
 
     def _has_started(self) -> bool:
         return any("cursor" in frame.body for frame in self.frames)
 
-    async def _with_new_commits(self, reading: Awaitable[object]) -> None:
+    async def _with_new_commits(self, reading: Callable[[], Awaitable[object]]) -> None:
         """The last Commit is awaited: one that was cut off could take effect at any later time."""
         finished = asyncio.Event()
 
         async def read() -> None:
-            await reading
+            await reading()
             finished.set()
 
         async def nudge() -> None:
