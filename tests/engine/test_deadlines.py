@@ -6,7 +6,13 @@ import inspect
 import pytest
 
 from stationcheck.engine.http.pace import Pace
-from stationcheck.engine.tasks.waiting import deadline, made_progress, seconds_left, together
+from stationcheck.engine.tasks.waiting import (
+    deadline,
+    is_set_within,
+    made_progress,
+    seconds_left,
+    together,
+)
 from stationcheck.engine.verdicts.endings import Unanswered
 from stationcheck.report import terminal
 from support.harness import fake_server, forward, wait_until
@@ -104,3 +110,22 @@ def test_work_that_is_cancelled_before_it_began_leaves_no_warning():
         return {inspect.getcoroutinestate(each) for each in work}
 
     assert asyncio.run(main()) == {inspect.CORO_CLOSED}
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+def test_a_cancellation_that_comes_as_the_event_is_set_is_not_lost(turns):
+    async def wait_and_go_on(event):
+        await is_set_within(event, 60)
+        await asyncio.sleep(0.1)
+
+    async def main():
+        task = asyncio.ensure_future(wait_and_go_on(event := asyncio.Event()))
+        await asyncio.sleep(0.01)
+        event.set()
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        task.cancel()
+        await asyncio.wait([task])
+        return task.cancelled()
+
+    assert asyncio.run(main())

@@ -119,8 +119,10 @@ def waiting_for(what: str) -> Iterator[None]:
 
 
 async def is_set_within(event: asyncio.Event, seconds: float) -> bool:
+    # Not `wait_for`, which on Python 3.11 loses a cancellation that comes as the event is set.
     with suppress(TimeoutError):
-        await asyncio.wait_for(event.wait(), seconds)
+        async with asyncio.timeout(seconds):
+            await event.wait()
     return event.is_set()
 
 

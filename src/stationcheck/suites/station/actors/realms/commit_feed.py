@@ -170,7 +170,8 @@ class CommitFeed:
         while waits:
             known = len(self.rows)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.until("the messages", done), waits[0])
+                async with asyncio.timeout(waits[0]):
+                    await self.until("the messages", done)
             await self.pass_marker()
             if done():
                 break
