@@ -262,21 +262,25 @@ class Selftest:
                 yield self._plan([self.suite.smoke_case, mutant.breaks])
             return
         plan = make_plan(self.suite, [self.suite.smoke_case, mutant.breaks])
-        firsts = {case.family: case.id for case in reversed(plan.cases)}
         topic = mutant.part.__module__.partition(".mutants.")[2]
-
-        def unlikelihood(case: Case) -> tuple[bool, ...]:
-            """A mutant stands in the file that is named after the scenarios which catch it."""
-            is_namesake = case.scenario.play.__module__.endswith(f".scenarios.{topic}")
-            return case.id != self.suite.smoke_case, not is_namesake, case.id != firsts[case.family]
-
-        cases = sorted(plan.cases, key=unlikelihood)
+        cases = self._likeliest_first(plan, topic)
         broad = [c for c in cases if c.vector == self.suite.broad_vector]  # they take longest
         yield replace(plan, cases=[case for case in cases if case not in broad])
         if broad:
             yield replace(plan, cases=broad)
         if self.suite.broad_vector:
-            yield make_plan(self.suite, [self.suite.broad_vector])
+            plan = make_plan(self.suite, [self.suite.broad_vector])
+            yield replace(plan, cases=self._likeliest_first(plan, topic))
+
+    def _likeliest_first(self, plan: Plan, topic: str) -> list[Case]:
+        """A mutant stands in the file that is named after the scenarios which catch it."""
+        firsts = {case.family: case.id for case in reversed(plan.cases)}
+
+        def unlikelihood(case: Case) -> tuple[bool, ...]:
+            is_namesake = case.scenario.play.__module__.endswith(f".scenarios.{topic}")
+            return case.id != self.suite.smoke_case, not is_namesake, case.id != firsts[case.family]
+
+        return sorted(plan.cases, key=unlikelihood)
 
     async def _run(self, plan: Plan, settings: Settings) -> Run:
         generous = replace(settings, timeout=GENEROUS_TIMEOUT)
