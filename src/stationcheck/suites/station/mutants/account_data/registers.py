@@ -27,7 +27,7 @@ class DeleteIgnoresRevision(Registers):
             super().compare(write, current)
 
 
-@mutant(breaks="AD-5.1-14", also=["AD-1-10"])
+@mutant(breaks="AD-5.1-14", also=["AD-1-10", "AD-5.1-10"])
 class FutureRevisionAccepted(Registers):
     """Refuses only revisions below the current one."""
 
@@ -63,7 +63,7 @@ class SameContentIsRetry(Registers):
         return (one_behind and same) or super().is_retry(write, current)
 
 
-@mutant(breaks="AD-5.1-15", also=["AD-5.1-13", "AD-5.1-18", "AD-5.2-3"])
+@mutant(breaks="AD-5.1-15", also=["AD-5.1-13", "AD-5.1-18", "AD-5.2-3", "AD-1-3", "AD-5.1-10"])
 class StaleDeleteClearsValue(Registers):
     """Removes the value before the comparison, and outside its transaction."""
 
@@ -77,7 +77,7 @@ class StaleDeleteClearsValue(Registers):
             raise
 
 
-@mutant(breaks="AD-5.1-16", also=["AD-5.1-13", "AD-5.1-18", "AD-5.2-1", "AD-1-10"])
+@mutant(breaks="AD-5.1-16", also=["AD-5.1-13", "AD-5.1-18", "AD-5.2-1", "AD-1-10", "AD-5.1-14"])
 class ConflictAdvancesTombstone(Registers):
     """Reserves the next revision of a deleted key, and keeps it when the write conflicts."""
 
@@ -171,7 +171,7 @@ class TombstoneIsFinal(Registers):
             raise Refusal("failed_precondition", "the key has been deleted")
 
 
-@mutant(breaks="AD-5.1-1")
+@mutant(breaks="AD-5.1-1", also=["AD-1-3", "AD-5.1-3"])
 class DeleteForgetsAccount(Registers):
     """Deletes by key and revision, in every account."""
 
@@ -184,7 +184,7 @@ class DeleteForgetsAccount(Registers):
         super().store(register)
 
 
-@mutant(breaks="AD-5.1-5")
+@mutant(breaks="AD-5.1-5", also=["AD-5.1-4", "AD-5.3-3"])
 class CollectorDropsRevision(Registers):
     """Collects a tombstone by deleting its row."""
 
@@ -204,7 +204,7 @@ class CollectsAfterThirtyDays(Registers):
         return super().collect(account, as_of_ms + TOMBSTONE_RETENTION_MS * 2 // 3)
 
 
-@mutant(breaks="AD-5.3-6")
+@mutant(breaks="AD-5.3-6", also=["AD-1-3"])
 class CollectorExpiresTransfers(Registers):
     """Takes the old values of value_tombstone keys for tombstones."""
 
@@ -225,7 +225,7 @@ class StartupDropsTombstones(Registers):
         self.database.execute("DELETE FROM registers WHERE content IS NULL")
 
 
-@mutant(breaks="AD-5.3-3")
+@mutant(breaks="AD-5.3-3", also=["AD-5.1-4"])
 class HighWaterOnlyInMemory(Registers):
     """Keeps tombstones across a restart, but not the revisions of collected ones."""
 
