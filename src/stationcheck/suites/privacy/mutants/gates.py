@@ -44,7 +44,7 @@ class StoppingIsOver(Intake):
     live_call_states = LIVE_CALL_STATES[:-1]
 
 
-@mutant(breaks="PR-2-13")
+@mutant(breaks="PR-2-13", also=["PR-3.1-5"])
 class ExportsWhileDeleting(Subjects):
     """Starts an export without looking at the subject's status."""
 
@@ -61,7 +61,7 @@ class VisibleUntilDeleted(Subjects):
         return subject if subject.status == "deleting" else super().visible(request)
 
 
-@mutant(breaks="PR-2-12")
+@mutant(breaks="PR-2-12", also=["PR-2-11"])
 class RefusalWithdrawsConsents(Intake):
     """A DELETE that is refused at a gate has withdrawn the consents all the same."""
 

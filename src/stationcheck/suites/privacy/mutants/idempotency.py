@@ -51,7 +51,7 @@ class FreezeBeforeReplay(Intake):
         return await super().submit(request)
 
 
-@mutant(breaks="PR-5-1")
+@mutant(breaks="PR-5-1", also=["PR-2-6"])
 class CheckThenInsert(Intake):
     """Looks for the key, and inserts a moment later with no constraint to stop a twin."""
 

@@ -27,7 +27,7 @@ class DefaultLacksMemories(Orders):
         return super().categories(named or list(CATEGORIES[:-1]))
 
 
-@mutant(breaks="PR-1-1")
+@mutant(breaks="PR-1-1", also=["PR-3-4"])
 class CountsWholeFamily(Inventory):
     """Counts the records of all the family's subjects."""
 

@@ -22,7 +22,7 @@ class NoProviderSubtask(Intake):
         return [name for name in planned if name != "provider_index"]
 
 
-@mutant(breaks="PR-3.1-7")
+@mutant(breaks="PR-3.1-7", also=["PR-3.1-6"])
 class GivesUpAtSlowRetry(SlowWorker):
     """Retries after three seconds, and writes the recordings off if that fails too."""
 
@@ -44,7 +44,7 @@ class ProviderSkippedAtSlowRetry(SlowWorker):
         super().attempt(job, subsystem)
 
 
-@mutant(breaks="PR-1-2", also=["PR-3.1-6"])
+@mutant(breaks="PR-1-2", also=["PR-3.1-6", "PR-3.1-10"])
 class FailedCountsAsFinished(Worker):
     """Completes a request once no subtask is pending."""
 

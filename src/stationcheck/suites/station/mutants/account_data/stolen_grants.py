@@ -27,7 +27,7 @@ class AnyKeyProves(Sessions):
         super().check_proof(proof, grant, bound_key, method, url)
 
 
-@mutant(breaks="AD-1-2")
+@mutant(breaks="AD-1-2", also=["CS-12.1-5"])
 class StreamSkipsProof(Sessions):
     """Guards the account stream with a check of its own, which reads only the grant."""
 

@@ -51,7 +51,7 @@ class StreamTokenClearsNothing(Pager):
         )
 
 
-@mutant(breaks="CS-10.1-1")
+@mutant(breaks="CS-10.1-1", also=["CS-10-5"])
 class CursorActsAsAck(Subscriptions):
     """Takes a cursor beyond a delivery as its acknowledgement, as older protocols do."""
 
@@ -130,7 +130,7 @@ class WelcomesOnlyInMemory(Queue):
         )
 
 
-@mutant(breaks="CS-10.1-12")
+@mutant(breaks="CS-10.1-12", also=["CS-10-5"])
 class ListPurgesExpired(Inbox):
     """Clears expired messages away before it lists."""
 

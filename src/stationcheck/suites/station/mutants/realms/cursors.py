@@ -13,7 +13,7 @@ from stationcheck.suites.station.reference.stream.cursors import Cursors
 from stationcheck.suites.station.reference.tokens import Tokens
 
 
-@mutant(breaks="CS-10.2-1")
+@mutant(breaks="CS-10.2-1", also=["CS-12.1-6"])
 class QueueCursorStartsAtHeads(CommitFeeds):
     """Takes any cursor of the caller's queue for the wish to start afresh."""
 

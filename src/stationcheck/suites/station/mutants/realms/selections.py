@@ -109,7 +109,7 @@ class SelectionImpliesRealm(Selections):
         return list(dict.fromkeys([*super().realms(chosen), *implied]))
 
 
-@mutant(breaks="CS-4.1-6")
+@mutant(breaks="CS-4.1-6", also=["CS-4.1-3"])
 class SelectionNeedsRealmStream(Selections):
     """Refuses a selection of Circles alone."""
 
@@ -138,7 +138,7 @@ class DigestCountsSelection(Cursors):
         return super().binding(replace(scope, filter=scope.filter | {"stream_refs": count}))
 
 
-@mutant(breaks="CS-4.1-9")
+@mutant(breaks="CS-4.1-9", also=["CS-4.1-11"])
 class OneTailForEachAccount(Bookmarks):
     """Keeps one position for each account and stream, which all its selections then share."""
 

@@ -12,7 +12,7 @@ from stationcheck.suites.station.reference.realms.buckets import Buckets, Order
 from stationcheck.suites.station.reference.realms.submissions import Submissions
 
 
-@mutant(breaks="CS-3-1")
+@mutant(breaks="CS-3-1", also=["CS-9-1"])
 class AccountDataInTimeline(Buckets):
     """Dresses the reader's account data as rows of the Realm, for clients with one reducer."""
 

@@ -8,7 +8,7 @@ from stationcheck.suites.station.reference.realms.access import Access
 from stationcheck.suites.station.reference.realms.chains import Stored
 
 
-@mutant(breaks="CS-11-2")
+@mutant(breaks="CS-11-2", also=["CS-4.1-11", "CS-5.2-19", "CS-5.2-20"])
 class HiddenRowsAreDropped(Access):
     """Leaves out a row that it should withhold, and so a link of the chain."""
 

@@ -131,7 +131,7 @@ class RevocationResetsQueue(Cursors):
         return await super().revoke(request)
 
 
-@mutant(breaks="CS-10.1-7")
+@mutant(breaks="CS-10.1-7", also=["CS-10.1-3"])
 class TokenExpiresWithCursor(Inbox):
     """Honours no token for deliveries that are older than a cursor can be."""
 
