@@ -54,12 +54,12 @@ class Mislisting(NamedTuple):
     entries: list[JsonObject]
     broken: Expectation
 
-    def is_repeated_by(self, reading: Reading) -> bool:
+    def is_repeated_by(self, key: str, reading: Reading) -> bool:
         content = reading.body.get("content") if reading.ok else None
         has_value = any("ciphertext" in members(each.get("content")) for each in self.entries)
         if reading.revision is None or (has_value and content is None):
             return False
-        state = State(reading.key, reading.revision, content)
+        state = State(key, reading.revision, content)
         return self.listing.agrees_with(state, self.entries).held
 
 
@@ -113,7 +113,7 @@ class Register:
 
     def read(self, call: Call, reading: Reading) -> None:
         mislisted, self.mislisted = self.mislisted, None
-        if not (mislisted and mislisted.is_repeated_by(reading)):
+        if not (mislisted and mislisted.is_repeated_by(self.key, reading)):
             self._read(call, reading)
             return
         self.is_followed = True
