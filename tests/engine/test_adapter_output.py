@@ -102,3 +102,19 @@ def test_nor_does_pytest_show_it(tmp_path, station, flag):
     )
     assert "hush" not in shown
     assert (code, [way for way in ways if f"{way} {MARK}" not in shown]) == (1, [])
+
+
+def test_a_call_that_is_given_up_has_time_to_end(tmp_path, station):
+    """Or it would print later, perhaps when pytest has the terminal to itself."""
+    adapter = """
+import time
+class Adapter:
+    def __init__(self, url, admin_token): pass
+    def capabilities(self):
+        time.sleep(1.5)
+        open("ended", "w").close()
+"""
+    write(tmp_path, "slow.py", adapter)
+    command = [*COMMAND, "run", "--url", station, "--adapter", "slow.py:Adapter"]
+    assert shown_by([*command, "--adapter-timeout", "0.5"], tmp_path, os.pipe)[0] == 3
+    assert (tmp_path / "ended").exists()

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import threading
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,6 +20,8 @@ from stationcheck.jsondata import JsonObject, parse_json, show_json
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_GRACE_SECONDS = 2
 
 
 class _DaemonThreads(ThreadPoolExecutor):
@@ -91,7 +93,14 @@ class PythonAdapter:
     async def _run(self, function: Callable[[], Any]) -> Any:
         if inspect.iscoroutinefunction(function):
             return await self._in_its_loop(function)
-        result = await asyncio.wrap_future(_DaemonThreads().submit(_guarded, function))
+        call = _DaemonThreads().submit(_guarded, function)
+        try:
+            result = await asyncio.wrap_future(call)
+        except asyncio.CancelledError:
+            # A thread cannot be stopped, and between two of pytest's phases nothing redacts
+            # what its child processes print.
+            await asyncio.to_thread(wait, [call], _GRACE_SECONDS)
+            raise
         # An async method behind a plain decorator.
         return await self._in_its_loop(lambda: result) if inspect.iscoroutine(result) else result
 
