@@ -54,7 +54,9 @@ def run_with(cli, folder, old, new, *arguments):
     ],
 )
 def test_a_planted_fault_fails_its_clause_and_no_other(cli, tmp_path, old, new, failed):
-    run = run_with(cli, tmp_path, old, new, "cas_convergence", "--without", "gc,stream")
+    # Where a write for a later revision overtakes another, the first fault breaks AD-5.1-3 too.
+    cases = ("cas_convergence", "--exclude", "back_to_back")
+    run = run_with(cli, tmp_path, old, new, *cases, "--without", "gc,stream")
     assert (run.code, run.having("fail")) == (1, failed)
 
 
