@@ -37,7 +37,8 @@ class RareStaleRead(AccountData):
         return Answer(stale.entry)
 
 
-@mutant(breaks="AD-5.1-13", also=["AD-5.1-14"], found_by="races")
+# If the stream shows the second winner before its answer comes, it is taken for a refused write.
+@mutant(breaks="AD-5.1-13", also=["AD-5.1-14", "AD-5.1-17"], found_by="races")
 class LockGivesUpUnderContention(Registers):
     """After 150 conflicts on a key, lets one write pass that is a single revision late."""
 
