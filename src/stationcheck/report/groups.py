@@ -29,10 +29,6 @@ class Failure:
         return sorted(self.cases.difference(case_ids(self.judged.deciding)))
 
     @property
-    def weight(self) -> tuple[bool, int, int]:
-        return _weight([self])
-
-    @property
     def figures(self) -> str:
         blocks = f", and blocks {count(len(self.blocked), 'clause')}" if self.blocked else ""
         return f"fails in {count(len(self.cases), 'case')}{blocks}"
@@ -45,7 +41,7 @@ def groups_of(run: Run) -> list[Group]:
     failures = _failures(run)
     if run.has_findings_for_cases:  # each is a distinct breach already
         return [[each] for each in failures]
-    failures.sort(key=lambda each: each.weight, reverse=True)
+    failures.sort(key=lambda each: _weight([each]), reverse=True)
     groups: list[Group] = []
     by_answer: dict[object, Group] = {}
     for failure in failures:
